@@ -1,0 +1,45 @@
+/** One exchange with one URL. Scope, robots.txt, budgets, cookies, redirects and retries are the engine's. */
+export interface FetchRequest {
+  url: string;
+  method: string;
+  /** Complete, with the user agent, cookies and content type. */
+  headers: Record<string, string>;
+  body: string | null;
+  /** The most bytes that the body may have, once decoded. */
+  maxBodyBytes: number;
+  /** False when the body of such a response would not be read, so that it need not be downloaded. */
+  wantsBody: (status: number, headers: Record<string, string>) => boolean;
+}
+
+export interface FetchResponse {
+  kind: "response";
+  status: number;
+  /** Lower-case names; repeated headers are joined with ", ". */
+  headers: Record<string, string>;
+  /** Each Set-Cookie header. */
+  setCookies?: string[];
+  /** With the content codings undone. */
+  body: Uint8Array;
+}
+
+export type FetchFailureReason =
+  "dns" | "connection_refused" | "connection_lost" | "tls" | "timeout" | "bad_response" | "too_large" | "fetch_error";
+
+export interface FetchFailure {
+  kind: "failure";
+  reason: FetchFailureReason;
+  detail: string;
+  /** Whether another attempt may go better. */
+  transient: boolean;
+}
+
+export type FetchOutcome = FetchResponse | FetchFailure;
+
+export interface Fetcher {
+  /**
+   * Answers with the response as it came, whatever its status: a redirect is not followed.
+   * `signal` aborts at the request's deadline and when the crawl stops; the outcome is then ignored.
+   */
+  fetch(request: FetchRequest, signal: AbortSignal): Promise<FetchOutcome>;
+  close?(): Promise<void>;
+}

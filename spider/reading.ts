@@ -1,0 +1,50 @@
+import type { JsonObject } from "./json.ts";
+import type { Link } from "./request.ts";
+
+/** A fetched document with the request that it answers. */
+export interface Page {
+  /** After redirects: its URL is the page's own, and its rule the one to apply. */
+  request: Link;
+  status: number;
+  /** Lower-case names; repeated headers are joined with ", ". */
+  headers: Record<string, string>;
+  /** With the content codings undone. */
+  body: Uint8Array;
+}
+
+export interface ExtractedItem {
+  /** The rule's fields in order, then carried values. The names that begin with `_` are added later. */
+  fields: JsonObject;
+  /** Identifies the item between runs: 32 hex digits. */
+  key: string;
+  /** Of the fields: 32 hex digits. */
+  contentHash: string;
+}
+
+/** How often one source of the rule was tried on a page, and how often it found something. */
+export interface Probe {
+  /** Within the rule: `each`, `fields.price`, `fields.author.fields.name`, `follow[0]`, `follow[0].carry.stock`. */
+  path: string;
+  tried: number;
+  found: number;
+}
+
+export type ReadFailure =
+  | "missing_field"
+  | "too_deep"
+  | "too_large"
+  | "bad_json"
+  | "bad_sitemap"
+  | "rule_error"
+  | "read_timeout"
+  | "read_error";
+
+/** What a page yields. It is plain data, so it can cross from a thread. */
+export type Reading =
+  | { kind: "read"; items: ExtractedItem[]; links: Link[]; probes: Probe[] }
+  /** The page only sends its visitors on, by a meta refresh or a Refresh header. The URL is absolute. */
+  | { kind: "redirect"; url: string }
+  /** The rule cannot read this kind of content, as with a PDF or an image. */
+  | { kind: "unsupported"; detail: string }
+  /** No item is stored, but the links that were found are still followed. */
+  | { kind: "failed"; reason: ReadFailure; detail: string; links: Link[]; probes: Probe[] };

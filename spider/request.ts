@@ -1,0 +1,47 @@
+import { hash } from "node:crypto";
+import type { JsonObject } from "./json.ts";
+
+export type FetcherName = "http" | "chrome" | "auto";
+export type RequestKind = "page" | "sitemap" | "robots";
+
+/** What is sent besides the URL. */
+export interface Payload {
+  /** Upper case. */
+  method: string;
+  body: string | null;
+  contentType: string | null;
+}
+
+export const PLAIN_GET: Payload = { method: "GET", body: null, contentType: null };
+
+/** A request before it has a row in the ledger. */
+export interface Link extends Payload {
+  key: string;
+  kind: RequestKind;
+  /** Normalised. */
+  url: string;
+  /** Empty unless the kind is `page`. */
+  rule: string;
+  /** A rule that was named stays through a redirect; one that was matched is chosen again. */
+  ruleNamed: boolean;
+  carry: JsonObject | null;
+  /** Higher goes first; 0 unless the task says otherwise. */
+  priority: number;
+  fetcher: FetcherName | null;
+}
+
+/** The first half of every key that `url` can have, so that the ledger finds a URL without an index on it. */
+export function keyPrefix(url: string): string {
+  return hash("sha256", url).slice(0, 16);
+}
+
+/** 128 bits as 32 hex digits. Keys are stored, so this function never changes. */
+export function requestKey(kind: RequestKind, rule: string, method: string, url: string, body: string | null): string {
+  return keyPrefix(url) + hash("sha256", JSON.stringify([kind, rule, method, url, body])).slice(0, 16);
+}
+
+/** A request for a document that no rule reads. */
+export function serviceLink(kind: "sitemap" | "robots", url: string): Link {
+  const key = requestKey(kind, "", "GET", url, null);
+  return { ...PLAIN_GET, key, kind, url, rule: "", ruleNamed: true, carry: null, priority: 0, fetcher: null };
+}

@@ -1,0 +1,62 @@
+import type { Json, JsonObject } from "./json.ts";
+import type { FetcherName } from "./request.ts";
+
+/** Turns one kind of page into items and further requests. */
+export interface Rule {
+  name: string;
+  /** URL patterns. */
+  match: string[];
+  fetcher: FetcherName | null;
+  each: Source | null;
+  /** In the order written. */
+  fields: Field[];
+  /** The fields that identify an item between runs; null for the default. */
+  key: string[] | null;
+  follow: Follow[];
+  /** Whether a function of the task's program reads the page as well. */
+  coded: boolean;
+}
+
+export interface Source {
+  kind: "selector" | "xpath" | "regex" | "json_path" | "json_ld" | "meta" | "header";
+  expression: string;
+}
+
+/** How one value is found and shaped. */
+export interface Extractor {
+  /** Null is the scope itself: the element or value of `each`, or the page. */
+  source: Source | null;
+  attribute: string | null;
+  type: "text" | "html" | "url" | "markdown" | "article" | "file";
+  remove: string[];
+  all: boolean;
+  required: boolean;
+  /** Stands in for a missing value; null for none. */
+  fallback: Json;
+  /** `post_process` as written: a name, or a table with one name and its argument. */
+  steps: Json[];
+  fields: Field[];
+}
+
+export interface Field extends Extractor {
+  name: string;
+}
+
+export interface Follow {
+  /** Finds the links, or the `{value}` of the templates. Its source is null under `increment` or a bare `url`. */
+  value: Extractor;
+  increment: { param: string; by: number; start: number | null } | null;
+  each: Source | null;
+  when: Extractor | null;
+  rule: string | null;
+  allowPatterns: string[];
+  denyPatterns: string[];
+  priority: number | null;
+  carry: Field[];
+  url: string | null;
+  method: string;
+  body: BodyTemplate | null;
+}
+
+export type BodyTemplate =
+  { kind: "body"; template: string } | { kind: "json"; template: Json } | { kind: "form"; template: JsonObject };

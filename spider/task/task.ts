@@ -1,0 +1,84 @@
+import type { JsonObject } from "../json.ts";
+import type { FetcherName, Payload } from "../request.ts";
+import type { Rule } from "../rule.ts";
+
+/** A checked task with every default filled in. It is plain data, so it can cross to a thread. */
+export interface Task {
+  name: string;
+  /**
+   * The task in the short spelling, with `extends` merged, variables expanded and no defaults added.
+   * This is what is stored: `parseTask(definition)` gives the same task again, with no file or environment.
+   */
+  definition: JsonObject;
+  seeds: Seed[];
+  /** An absolute path. */
+  seedsFile: string | null;
+  sitemaps: string[];
+  scope: Scope;
+  politeness: Politeness;
+  fetching: Fetching;
+  /** 1 to 10, 10 first. */
+  priority: number;
+  /** The most workers that share a run; null for all that match. */
+  workers: number | null;
+  /** Labels that a worker must have. */
+  requires: Record<string, string>;
+  /** Names of item hooks, applied in order. */
+  itemPipeline: string[];
+  /** Where `run` writes when no `--out` is given, and in which format when no extension says. */
+  output: { path: string | null; format: string | null };
+  /** In the order written; never empty. */
+  rules: Rule[];
+}
+
+export interface Seed extends Payload {
+  /** May still hold ranges such as `{1..50}`. */
+  url: string;
+  rule: string | null;
+  fetcher: FetcherName | null;
+  carry: JsonObject | null;
+}
+
+export interface Scope {
+  /** Lower-case ASCII names, each with an optional `:port`. Null means the seeds' hosts; `"*"` means every host. */
+  allowedDomains: string[] | null;
+  allowPatterns: string[];
+  denyPatterns: string[];
+  maxDepth: number | null;
+  maxPages: number | null;
+  order: "breadth_first" | "depth_first";
+  /** Query parameter names; a final `*` matches any ending. */
+  dropParams: string[];
+  /** The first pattern that fits gives a link its priority, unless its `follow` names one. */
+  urlPriorities: { pattern: string; priority: number }[];
+}
+
+export interface Politeness {
+  /** The least time between two starts on one host, from `rate_limit` and `politeness_delay`. 0 is no limit. */
+  intervalMs: number;
+  hostConcurrency: number;
+  /** Token buckets over the whole task: a token every `intervalMs`, and at most `burst` saved up. */
+  limits: { intervalMs: number; burst: number }[];
+  /** The longest random pause added after a start. */
+  waitTimeMs: number;
+  respectRobotsTxt: boolean;
+}
+
+export interface Fetching {
+  fetcher: FetcherName;
+  /** Names as typed. */
+  headers: Record<string, string>;
+  cookie: string | null;
+  userAgent: string;
+  timeoutMs: number;
+  retry: RetryPolicy;
+  followRedirects: boolean;
+  maxBodyBytes: number;
+}
+
+export interface RetryPolicy {
+  maxAttempts: number;
+  backoffMs: number;
+  /** The statuses worth another attempt. */
+  statusCodes: number[];
+}

@@ -1,0 +1,34 @@
+/** Longer addresses are refused: servers do not take them, and they are the mark of a crawler trap. */
+export const MAX_URL_LENGTH = 8192;
+
+/** The http(s) URL that `text` means, or null when it is not one. */
+export function parseHttpUrl(text: string, base?: string): URL | null {
+  const url = URL.parse(text, base);
+  return url?.protocol === "http:" || url?.protocol === "https:" ? url : null;
+}
+
+/** The URL Standard's form, less the fragment and the dropped parameters. The rest stays byte for byte. */
+export function normalizeUrl(url: URL, dropParams: readonly string[]): string {
+  const href = before(url.href, "#");
+  const mark = dropParams.length ? href.indexOf("?") : -1;
+  if (mark < 0) return href;
+  const pairs = href.slice(mark + 1).split("&");
+  const kept = pairs.filter((pair) => !isDropped(pair, dropParams));
+  return kept.length ? `${href.slice(0, mark)}?${kept.join("&")}` : href.slice(0, mark);
+}
+
+/** The name and port that a budget belongs to. */
+export function hostOf(url: string): string {
+  const { hostname, port, protocol } = new URL(url);
+  return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+}
+
+function isDropped(pair: string, dropParams: readonly string[]): boolean {
+  const [name = ""] = new URLSearchParams(pair).keys();
+  return dropParams.some((drop) => (drop.endsWith("*") ? name.startsWith(drop.slice(0, -1)) : name === drop));
+}
+
+function before(text: string, mark: string): string {
+  const index = text.indexOf(mark);
+  return index < 0 ? text : text.slice(0, index);
+}
