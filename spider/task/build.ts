@@ -1,0 +1,123 @@
+import type { JsonObject } from "../json.ts";
+import { readDomain } from "./addresses.ts";
+import { buildRules, fetcherOf, ruleNamed } from "./build-rules.ts";
+import { listOf, type TaskInput } from "./input.ts";
+import { payloadOf } from "./payload.ts";
+import { quote, refuse } from "./problem.ts";
+import { countUrls, MAX_INLINE_SEEDS } from "./ranges.ts";
+import type { Fetching, Politeness, Scope, Seed, Task } from "./task.ts";
+import { durationMs, rateIntervalMs, sizeBytes } from "./units.ts";
+
+const USER_AGENT = "Spinneret/0.1";
+const RETRIED_STATUSES = [408, 429, 500, 502, 503, 504, 522, 524];
+
+/** Fills in the defaults of a valid short definition, and refuses keys that contradict each other. */
+export function buildTask(input: TaskInput): Task {
+  const rules = buildRules(input);
+  checkLater(input);
+  return {
+    name: input.name ?? "task",
+    definition: structuredClone(input) as JsonObject,
+    seeds: buildSeeds(input),
+    seedsFile: input.seeds_file ?? null,
+    sitemaps: listOf(input.sitemaps),
+    scope: buildScope(input),
+    politeness: buildPoliteness(input),
+    fetching: buildFetching(input),
+    priority: input.priority ?? 5,
+    workers: input.workers ?? null,
+    requires: buildRequires(input.requires),
+    itemPipeline: listOf(input.item_pipeline),
+    output: { path: input.output?.path ?? null, format: input.output?.format ?? null },
+    rules,
+  };
+}
+
+function buildSeeds(input: TaskInput): Seed[] {
+  const names = Object.keys(input.rules ?? {});
+  const seeds = listOf(input.seeds).map((entry, index): Seed => {
+    const seed = typeof entry === "string" ? { url: entry } : entry;
+    const path = ["seeds", index];
+    const rule = ruleNamed(seed.rule, names, path);
+    return {
+      url: seed.url,
+      ...payloadOf(seed, path),
+      rule,
+      fetcher: fetcherOf(seed.fetcher),
+      carry: seed.carry ?? null,
+    };
+  });
+  const count = seeds.reduce((sum, seed) => sum + countUrls(seed.url), 0);
+  if (count > MAX_INLINE_SEEDS)
+    refuse(["seeds"], `their ranges give more than ${MAX_INLINE_SEEDS} URLs; use seeds_file`);
+  return seeds;
+}
+
+function buildScope(input: TaskInput): Scope {
+  const domains = listOf(input.allowed_domains).flatMap((domain) => readDomain(domain) ?? []);
+  return {
+    allowedDomains: domains.length ? domains : null,
+    allowPatterns: listOf(input.allow_patterns),
+    denyPatterns: listOf(input.deny_patterns),
+    maxDepth: input.max_depth ?? null,
+    maxPages: input.max_pages ?? null,
+    order: input.order ?? "breadth_first",
+    dropParams: listOf(input.drop_params),
+    urlPriorities: listOf(input.url_priorities),
+  };
+}
+
+function buildPoliteness(input: TaskInput): Politeness {
+  return {
+    intervalMs: Math.max(rateIntervalMs(input.rate_limit ?? "10/1s"), durationMs(input.politeness_delay ?? 0, 1)),
+    hostConcurrency: input.host_concurrency ?? 8,
+    limits: listOf(input.limits).map((limit) => ({
+      intervalMs: durationMs(limit.event_dur, 1000) / limit.event_count,
+      burst: limit.bucket ?? 1,
+    })),
+    waitTimeMs: durationMs(input.wait_time ?? 0, 1000),
+    respectRobotsTxt: input.respect_robots_txt ?? true,
+  };
+}
+
+function buildFetching(input: TaskInput): Fetching {
+  const headers = input.headers ?? {};
+  // robots.txt is read for the agent that the site sees, however that was set.
+  const [agentKey = "", agent] = Object.entries(headers).find(([name]) => name.toLowerCase() === "user-agent") ?? [];
+  if (agent !== undefined && (input.user_agent ?? agent) !== agent) {
+    refuse(["headers", agentKey], "disagrees with user_agent; keep one of them");
+  }
+  return {
+    fetcher: fetcherOf(input.fetcher) ?? "http",
+    headers,
+    cookie: input.cookie || null,
+    userAgent: input.user_agent ?? agent ?? USER_AGENT,
+    timeoutMs: Math.round(durationMs(input.timeout ?? "30s")),
+    retry: {
+      maxAttempts: input.retry?.max_attempts ?? 3,
+      backoffMs: Math.round(durationMs(input.retry?.backoff ?? "1s")),
+      statusCodes: [...listOf(input.retry?.status_codes ?? RETRIED_STATUSES)],
+    },
+    followRedirects: input.follow_redirects ?? true,
+    maxBodyBytes: sizeBytes(input.max_body_size ?? "20MB"),
+  };
+}
+
+function buildRequires(input: TaskInput["requires"]): Record<string, string> {
+  if (typeof input === "object" && !Array.isArray(input)) return input;
+  const pairs = listOf(input).map((label) => {
+    const [, key, value] = /^([^=]+)=(.*)$/.exec(label) ?? refuse(["requires"], `write ${quote(label)} as "key=value"`);
+    return [key, value];
+  });
+  return Object.fromEntries(pairs);
+}
+
+function checkLater({ proxy, start_time, end_time }: TaskInput): void {
+  if (start_time && end_time && Date.parse(end_time) <= Date.parse(start_time)) {
+    refuse(["end_time"], "must be after start_time");
+  }
+  if (typeof proxy !== "object" || Array.isArray(proxy)) return;
+  if (proxy.enabled && !listOf(proxy.list).length && !proxy.provider_url) {
+    refuse(["proxy"], "is enabled, but has no list and no provider_url");
+  }
+}

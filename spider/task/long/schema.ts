@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { chrome, cron, hooks, proxyUrl } from "../schema/later.ts";
+import { outputFormat, seedTable, taskKeys } from "../schema/task.ts";
+import * as values from "../schema/values.ts";
+
+const { oneOrMany, text } = values;
+const seconds = z.number().min(0).max(86_400);
+
+const step = z.union([text, z.strictObject({ name: text, params: values.json.optional() })]);
+
+const field = z
+  .strictObject({
+    description: z.string(),
+    selector: z.string(),
+    xpath: text,
+    regex: text,
+    json_path: text,
+    meta_name: text,
+    type: z.enum(["text", "html", "attr", "attribute", "url", "image_url", "meta", "json_ld"]),
+    attr: text,
+    attribute: text,
+    all: z.boolean(),
+    required: z.boolean(),
+    default: values.json,
+    post_process: oneOrMany(step),
+  })
+  .partial();
+
+const fieldMap = z.record(values.fieldName, z.union([text, field]));
+const fieldList = z.array(field.extend({ name: values.fieldName }));
+const urlTest = z.strictObject({ type: z.enum(["url"]).optional(), pattern: values.pattern });
+
+const pageTypes = z
+  .strictObject({
+    page_type_patterns: z.array(
+      z.strictObject({ type: values.ruleName, patterns: oneOrMany(z.union([values.pattern, urlTest])) }),
+    ),
+    page_definitions: z.record(values.ruleName, z.strictObject({ fields: z.union([fieldList, fieldMap]).optional() })),
+  })
+  .partial();
+
+const extractRules = z.union([pageTypes, fieldMap, fieldList]);
+
+/** These stand in `navigator_rules` or at the top. */
+const navigation = {
+  link_strategy: z.enum(["all_links", "same_domain", "custom"]),
+  link_selectors: oneOrMany(text),
+  priority_strategy: z.union([taskKeys.order, z.record(values.pattern, values.linkPriority)]),
+  allowed_domains: taskKeys.allowed_domains,
+  allow_patterns: values.patterns,
+  deny_patterns: values.patterns,
+  max_depth: taskKeys.max_depth,
+  max_pages: taskKeys.max_pages,
+};
+
+/** These stand in `http_config` or at the top. */
+const http = {
+  user_agent: taskKeys.user_agent,
+  headers: values.headers,
+  request_headers: values.headers,
+  cookie: taskKeys.cookie,
+  proxy: taskKeys.proxy,
+  proxy_strategy: z.enum(["none", "per_request", "on_failure"]),
+  proxy_list: oneOrMany(proxyUrl),
+  respect_robots_txt: z.boolean(),
+  follow_redirects: z.boolean(),
+  delay_between_requests: taskKeys.politeness_delay,
+  timeout: taskKeys.timeout,
+  timeouts: z.strictObject({ connection: seconds, read: seconds }).partial(),
+  http_method: values.method,
+  request_body: values.json,
+  max_retries: z.int().min(0).max(99),
+  retry_settings: z
+    .strictObject({
+      max_attempts: values.positive.max(100),
+      backoff: values.durationOr(1000),
+      status_codes: values.statusCodes,
+    })
+    .partial(),
+};
+
+/** A task as people write it: the keys of both spellings, which may be mixed. */
+export const writtenSchema = z
+  .strictObject({
+    ...taskKeys,
+    ...navigation,
+    ...http,
+    $schema: z.string(),
+    navigator_rules: z.strictObject(navigation).partial(),
+    http_config: z.strictObject(http).partial(),
+    task_id: z.string(),
+    user_id: z.string(),
+    creator: values.json,
+    environment_vars: values.jsonTable,
+    ext_options: values.jsonTable,
+    template_id: text,
+    overrides: values.jsonTable,
+    start_urls: taskKeys.seeds,
+    urls: oneOrMany(z.union([values.seedUrl, seedTable.extend({ mode: values.fetcher.optional() })])),
+    depth_limit: taskKeys.max_depth,
+    crawler_mode: values.fetcher,
+    extraction_type: z.enum(["static_html", "dynamic_js", "json_api"]),
+    js_rendering: z.boolean(),
+    chrome_config: chrome,
+    browser_settings: chrome,
+    extract_rules: extractRules,
+    extraction_rules: extractRules,
+    schedule_type: z.enum(["once", "cron"]),
+    cron_expression: z.union([z.literal(""), cron]),
+    custom_scripts: hooks,
+    parser: text,
+    storage: z.strictObject({ type: z.enum(["local", "s3", "database"]), path: text }).partial(),
+    output_path: text,
+    output_format: outputFormat,
+  })
+  .partial();
+
+export type Written = z.output<typeof writtenSchema>;
+export type LongField = z.output<typeof field>;
+export type LongFields = z.output<typeof fieldMap | typeof fieldList>;
+export type PageTypes = z.output<typeof pageTypes>;

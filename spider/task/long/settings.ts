@@ -1,0 +1,90 @@
+import type { JsonObject } from "../../json.ts";
+import { listOf, type TaskInput } from "../input.ts";
+import { type Path, refuse } from "../problem.ts";
+import { validate } from "../schema/validate.ts";
+import { Draft } from "./draft.ts";
+import { type Written, writtenSchema } from "./schema.ts";
+
+type Translators = { [Key in keyof Written]?: (value: NonNullable<Written[Key]>, task: Written) => Written };
+
+/** What each key of the long spelling means. A key that is not here stays as it is. */
+const TRANSLATORS: Translators = {
+  $schema: () => ({}),
+  task_id: (task_id) => ({ metadata: { task_id } }),
+  user_id: (user_id) => ({ metadata: { user_id } }),
+  creator: (creator) => ({ metadata: { creator } }),
+  environment_vars: (environment_vars) => ({ metadata: { environment_vars } }),
+  ext_options: (ext_options) => ({ metadata: { ext_options } }),
+  template_id: (template) => ({ extends: template }),
+
+  start_urls: (seeds) => ({ seeds }),
+  urls: (urls) => ({ seeds: listOf(urls).map(seedOf) }),
+  depth_limit: (max_depth) => ({ max_depth }),
+  priority_strategy: (strategy) =>
+    typeof strategy === "string"
+      ? { order: strategy }
+      : { url_priorities: Object.entries(strategy).map(([pattern, priority]) => ({ pattern, priority })) },
+
+  crawler_mode: (fetcher) => ({ fetcher }),
+  js_rendering: (rendered) => ({ fetcher: rendered ? "chrome" : "http" }),
+  extraction_type: (type) => ({ fetcher: type === "dynamic_js" ? "chrome" : "http", extraction_type: type }),
+  chrome_config: (chrome) => ({ chrome }),
+  browser_settings: (chrome) => ({ chrome }),
+
+  request_headers: (headers) => ({ headers }),
+  delay_between_requests: (politeness_delay) => ({ politeness_delay }),
+  timeouts: ({ connection = 10, read = 20 }) => ({ timeout: `${Math.round((connection + read) * 1000)}ms` }),
+  max_retries: (retries, task) => {
+    const settings = [task.retry, task.retry_settings, task.http_config?.retry_settings];
+    return settings.some((retry) => retry?.max_attempts) ? {} : { retry: { max_attempts: retries + 1 } };
+  },
+  retry_settings: ({ backoff, ...rest }) => ({
+    retry: backoff === undefined ? rest : { ...rest, backoff: Number(backoff) ? `${backoff}s` : String(backoff) },
+  }),
+  proxy_strategy: (strategy) => ({
+    proxy:
+      strategy === "none"
+        ? { enabled: false }
+        : { enabled: true, strategy: strategy === "per_request" ? "rotate" : strategy },
+  }),
+  proxy_list: (list) => ({ proxy: { list } }),
+
+  extraction_rules: (extract_rules) => ({ extract_rules }),
+  cron_expression: (cron) => (cron ? { cron } : {}),
+  custom_scripts: (hooks) => ({ hooks }),
+  output_path: (path) => ({ output: { path } }),
+  output_format: (format) => ({ output: { format } }),
+  storage: ({ type = "local", path }) => {
+    if (type === "local") return path === undefined ? {} : { output: { path } };
+    if (path !== undefined) return { sinks: [{ type, path }] };
+    // Items are in the crawler's own database in any case.
+    return type === "database" ? {} : refuse(["storage", "path"], "is missing");
+  },
+};
+
+/**
+ * Checks one file's keys, and moves its long settings to their short keys. The long keys that need the whole task,
+ * such as `link_selectors`, stay until the files of `extends` are merged; whole.ts translates those.
+ */
+export function translateSettings(input: JsonObject): JsonObject {
+  const task = validate(writtenSchema, input);
+  const draft = new Draft();
+  const take = (table: Written, at: Path): void => {
+    for (const [key, value] of Object.entries(table)) {
+      const translate = TRANSLATORS[key as keyof Written] as ((value: unknown, task: Written) => Written) | undefined;
+      if (key === "navigator_rules" || key === "http_config") take(value as Written, [key]);
+      else draft.add(translate ? translate(value, task) : { [key]: value }, [...at, key]);
+    }
+  };
+  take(task, []);
+  return draft.settings;
+}
+
+type Seed = Exclude<NonNullable<TaskInput["seeds"]>, unknown[]>;
+
+function seedOf(entry: Exclude<NonNullable<Written["urls"]>, unknown[]>, index: number): Seed {
+  if (typeof entry === "string") return entry;
+  const { mode, ...seed } = entry;
+  if (mode && seed.fetcher) refuse(["urls", index], "mode and fetcher cannot be used together");
+  return mode ? { ...seed, fetcher: mode } : seed;
+}

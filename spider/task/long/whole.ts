@@ -1,0 +1,55 @@
+import type { JsonObject } from "../../json.ts";
+import { type FollowInput, listOf, type PayloadInput, type TaskInput } from "../input.ts";
+import { oneOf, refuse } from "../problem.ts";
+import { translateSelector } from "./fields.ts";
+import { translatePages } from "./pages.ts";
+import type { Written } from "./schema.ts";
+
+/** Translates the long keys that bear on other keys, which may have come from another file. */
+export function translateWhole(settings: JsonObject): JsonObject {
+  const written = settings as Written;
+  const { extract_rules, extraction_type, link_strategy, link_selectors, parser, ...others } = written;
+  const { http_method, request_body, schedule_type, ...task } = others;
+
+  if (schedule_type === "cron" && !task.cron) refuse(["schedule_type"], "CRON needs a cron_expression");
+  if (schedule_type === "once" && task.cron)
+    refuse(["schedule_type"], "ONCE and a cron_expression contradict each other");
+
+  oneOf(written, ["rules", "extract_rules"], []);
+  const jsonApi = extraction_type === "json_api";
+  const follow = followsOf(link_strategy, listOf(link_selectors), jsonApi);
+  if (!task.rules && (extract_rules || follow.length || parser)) task.rules = translatePages(extract_rules, jsonApi);
+  for (const rule of Object.values(task.rules ?? {})) {
+    if (follow.length) rule.follow = [...listOf(rule.follow), ...follow];
+    if (parser) rule.script ??= parser;
+  }
+  if (link_strategy === "all_links" && !listOf(task.allowed_domains).length) task.allowed_domains = ["*"];
+
+  const payload = payloadOf(http_method, request_body);
+  if (Object.keys(payload).length) task.seeds = seedsWith(payload, task);
+  return task as JsonObject;
+}
+
+function followsOf(strategy: Written["link_strategy"], selectors: string[], jsonApi: boolean): FollowInput[] {
+  if (selectors.length) return selectors.map((selector) => translateSelector(selector, jsonApi));
+  if (strategy === "custom") refuse(["link_strategy"], "CUSTOM needs link_selectors");
+  return strategy ? [{ selector: "a[href]" }] : [];
+}
+
+function payloadOf(method: string | undefined, body: Written["request_body"]): PayloadInput {
+  const plainGet = method?.toUpperCase() === "GET";
+  if (body === undefined || body === "") return method === undefined || plainGet ? {} : { method };
+  if (plainGet) refuse(["request_body"], "a GET request has no body; set http_method to POST");
+  return { method: method ?? "POST", ...(typeof body === "string" ? { body } : { json: body }) };
+}
+
+/** A seed that has a method or body of its own keeps it. */
+function seedsWith(payload: PayloadInput, task: TaskInput): TaskInput["seeds"] {
+  if (task.seeds_file || listOf(task.sitemaps).length) {
+    refuse(["http_method"], "applies to seeds alone, so it cannot be used with seeds_file or sitemaps");
+  }
+  return listOf(task.seeds).map((entry) => {
+    const seed = typeof entry === "string" ? { url: entry } : entry;
+    return ["method", "body", "json", "form"].some((key) => key in seed) ? seed : { ...seed, ...payload };
+  });
+}

@@ -1,0 +1,20 @@
+import { buildTask } from "./build.ts";
+import { translateWhole } from "./long/whole.ts";
+import { layerOf } from "./merge.ts";
+import { plainTask } from "./plain.ts";
+import { refuse, within } from "./problem.ts";
+import { taskSchema } from "./schema/task.ts";
+import { validate } from "./schema/validate.ts";
+import type { Task } from "./task.ts";
+
+/** Checks a task in either spelling. It reads no file and no environment. `origin` names the task in messages. */
+export function parseTask(input: unknown, origin?: string): Task {
+  return within(origin, () => {
+    const settings = layerOf(plainTask(input));
+    if (settings.extends !== undefined) {
+      refuse(["extends"], "a template (extends, template_id) can be used only in a task that is loaded from a file");
+    }
+    const task = buildTask(validate(taskSchema, translateWhole(settings)));
+    return task;
+  });
+}

@@ -1,0 +1,24 @@
+import type { Payload } from "../request.ts";
+import type { BodyTemplate } from "../rule.ts";
+import { listOf, type PayloadInput } from "./input.ts";
+import { oneOf, type Path, refuse } from "./problem.ts";
+
+/** The method and the unfilled body of a seed or a `follow`. */
+export function requestOf(input: PayloadInput, path: Path): { method: string; body: BodyTemplate | null } {
+  const kind = oneOf(input, ["body", "json", "form"], path);
+  const method = input.method?.toUpperCase() ?? (kind ? "POST" : "GET");
+  if (kind && (method === "GET" || method === "HEAD")) refuse([...path, kind], `a ${method} request has no body`);
+  return { method, body: kind ? ({ kind, template: input[kind] } as BodyTemplate) : null };
+}
+
+/** What a seed sends. Nothing is filled into its body. */
+export function payloadOf(input: PayloadInput, path: Path): Payload {
+  const { method, body } = requestOf(input, path);
+  if (body?.kind === "json") return { method, body: JSON.stringify(body.template), contentType: "application/json" };
+  if (!input.form) return { method, body: input.body ?? null, contentType: null };
+  const form = new URLSearchParams();
+  for (const [name, values] of Object.entries(input.form)) {
+    for (const value of listOf(values)) form.append(name, String(value));
+  }
+  return { method, body: form.toString(), contentType: "application/x-www-form-urlencoded" };
+}

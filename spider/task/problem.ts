@@ -1,0 +1,39 @@
+import { InputError } from "../input-error.ts";
+
+/** The way from the top of a task to one value. */
+export type Path = readonly PropertyKey[];
+
+export function formatPath(path: Path): string {
+  const steps = path.map((step) => {
+    if (typeof step === "number") return `[${step}]`;
+    return /^[\p{L}\p{N}_$-]{1,100}$/u.test(String(step)) ? `.${String(step)}` : `.${quote(String(step))}`;
+  });
+  return steps.join("").replace(/^\./, "");
+}
+
+/** A user's text for a message: on one line, short, and without the password of a URL. */
+export function quote(text: string): string {
+  const shown = text.slice(0, 1000).replace(/\/\/[^/@\s]*@/, "//***@");
+  return JSON.stringify(shown.length > 100 ? `${shown.slice(0, 100)}…` : shown);
+}
+
+export function refuse(path: Path, cause: string): never {
+  throw new InputError(path.length ? `${formatPath(path)}: ${cause}` : cause);
+}
+
+/** Runs `work`, and puts the file's name in front of what it refuses. */
+export function within<T>(origin: string | undefined, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (origin && error instanceof InputError) throw new InputError(`${origin}: ${error.message}`, { cause: error });
+    throw error;
+  }
+}
+
+/** The one of `keys` that the table sets, if any. Two are a contradiction. */
+export function oneOf<K extends string>(table: { [_ in K]?: unknown }, keys: readonly K[], path: Path): K | undefined {
+  const [first, second] = keys.filter((key) => table[key] !== undefined);
+  if (second) refuse(path, `${first} and ${second} cannot be used together`);
+  return first;
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import type { FieldInput, FollowInput, RuleInput, SourceInput } from "../input.ts";
+import { chrome } from "./later.ts";
+import * as values from "./values.ts";
+
+const { oneOrMany, patterns, table, text } = values;
+
+const sources = {
+  selector: text.describe("A CSS selector."),
+  xpath: text.describe("An XPath 1.0 expression."),
+  regex: z.string().min(1).describe("An RE2 pattern."),
+  json_path: text.describe("A JSONPath."),
+  json_ld: text.describe("A JSONPath or a dotted path into the page's JSON-LD."),
+  meta: text.describe("The name or property of a meta element."),
+  header: text.describe("The name of a response header."),
+};
+
+const value = {
+  ...sources,
+  attribute: text.describe("Takes this attribute in place of the text."),
+  post_process: oneOrMany(z.union([text, values.jsonTable])).describe("Steps applied to the value, in order."),
+};
+
+export const payload = {
+  method: values.method.describe("GET, or POST where there is a body."),
+  body: z.string().describe("A body, sent as it is."),
+  json: values.json.describe("A body, sent as JSON."),
+  form: z
+    .record(z.string(), oneOrMany(z.union([z.string(), z.number(), z.boolean()])))
+    .describe("A body, sent as a form."),
+};
+
+const each = z.union([text, table<SourceInput>(sources)]).describe("The elements or JSON values to go through.");
+const field: z.ZodType<string | FieldInput> = z.lazy(() => fieldForms);
+const fields = z.record(values.fieldName, field);
+
+const fieldForms = z
+  .union([
+    text,
+    table<FieldInput>({
+      ...value,
+      description: z.string(),
+      type: z.enum(["text", "html", "url", "markdown", "article", "file"]),
+      remove: oneOrMany(text).describe("Selectors of what to leave out."),
+      all: z.boolean().describe("A list of every match, in place of the first."),
+      required: z.boolean().describe("A page without this value becomes a dead letter."),
+      default: values.json.describe("Stands in for a missing value."),
+      fields,
+    }),
+  ])
+  .meta({ id: "field" });
+
+const follow = table<FollowInput>({
+  ...value,
+  ...payload,
+  increment: z
+    .strictObject({
+      param: text,
+      by: values.checked(z.int(), (by) => (by ? null : "must not be 0")).optional(),
+      start: z.int().optional(),
+    })
+    .describe("Pages through a query parameter until a page gives no item."),
+  each,
+  when: field,
+  rule: text.describe("The rule that reads the linked page."),
+  allow_patterns: patterns,
+  deny_patterns: patterns,
+  priority: values.linkPriority.describe("Higher goes first."),
+  carry: fields.describe("Values that join the items of the linked page."),
+  url: text.describe("A template with {value}, {url} and carried names."),
+});
+
+export const rule = table<RuleInput>({
+  match: patterns.describe("URL patterns of the pages that this rule reads."),
+  fetcher: values.fetcher,
+  each,
+  fields,
+  key: oneOrMany(text).describe("The fields that identify an item between runs."),
+  follow: oneOrMany(z.union([text, follow]).meta({ id: "follow" })).describe("The links to follow."),
+  script: text,
+  chrome,
+  coded: z.boolean(),
+});

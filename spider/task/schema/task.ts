@@ -1,0 +1,80 @@
+import { z } from "zod";
+import type { SeedInput, TaskInput } from "../input.ts";
+import { durationMs } from "../units.ts";
+import { later } from "./later.ts";
+import { payload, rule } from "./rule.ts";
+import * as values from "./values.ts";
+
+const { oneOrMany, patterns, positive, text } = values;
+
+export const seedTable = z
+  .strictObject({ ...payload, rule: text, fetcher: values.fetcher, carry: z.record(values.fieldName, values.json) })
+  .partial()
+  .extend({ url: values.seedUrl }) satisfies z.ZodType<SeedInput>;
+
+const limit = z.strictObject({
+  event_count: positive,
+  event_dur: values.checked(values.durationOr(1000), (dur) => (durationMs(dur, 1000) === 0 ? "must not be 0" : null)),
+  bucket: positive.optional(),
+});
+
+const labels = z.union([oneOrMany(text), z.record(text, z.string())]);
+
+export const outputFormat = z.enum(["jsonl", "json", "csv", "xlsx", "parquet", "markdown", "warc"]);
+
+/** The keys of the short spelling. */
+export const taskKeys = {
+  name: values.taskName.describe("Runs are stored under this name. By default the file's."),
+  description: z.string(),
+  labels,
+  extends: oneOrMany(text).describe("Task files that this one builds on."),
+  metadata: values.jsonTable.describe("Kept with the task, and not read by the crawl."),
+
+  seeds: oneOrMany(z.union([values.seedUrl, seedTable]).meta({ id: "seed" })).describe(
+    "Where the crawl starts. A URL may hold ranges such as {1..50}.",
+  ),
+  seeds_file: text.describe("A text file with a URL on each line, or a CSV file with a URL column."),
+  sitemaps: oneOrMany(values.url).describe("Sitemaps, or robots.txt files that list some."),
+
+  allowed_domains: oneOrMany(values.domain).describe("Domains with their subdomains. By default the seeds' hosts."),
+  allow_patterns: patterns.describe("If there are any, a link must fit one of these RE2 patterns."),
+  deny_patterns: patterns.describe("A URL that fits one of these RE2 patterns is never fetched."),
+  max_depth: z.int().min(0).describe("The most links between a seed and a page."),
+  max_pages: positive.describe("The most page requests to start."),
+  order: z.enum(["breadth_first", "depth_first"]),
+  drop_params: oneOrMany(text).describe("Query parameters to take out of every URL; a final * matches any ending."),
+  url_priorities: oneOrMany(z.strictObject({ pattern: values.pattern, priority: values.linkPriority })).describe(
+    "The first pattern that fits gives a link its priority.",
+  ),
+
+  rate_limit: values.rate.describe('For each host: "10/1s" by default, or "none".'),
+  host_concurrency: positive.max(1000).describe("The most requests in flight to one host; 8 by default."),
+  politeness_delay: values.durationOr(1).describe("The least time between two starts on one host. A number is ms."),
+  limits: oneOrMany(limit).describe("Token buckets over the whole task."),
+  wait_time: values.durationOr(1000).describe("A random pause of up to this long. A number is seconds."),
+  respect_robots_txt: z.boolean(),
+
+  fetcher: values.fetcher,
+  headers: values.headers,
+  cookie: values.headerValue.describe("As in a Cookie header. It goes only to the seeds' hosts."),
+  user_agent: values.headerValue.min(1),
+  timeout: values.deadline.describe('For one exchange, from connect to last byte; "30s" by default.'),
+  retry: z
+    .strictObject({ max_attempts: positive.max(100), backoff: values.duration, status_codes: values.statusCodes })
+    .partial(),
+  follow_redirects: z.boolean(),
+  max_body_size: values.bodySize.describe('After decoding; "20MB" by default.'),
+
+  priority: positive.max(10).describe("Among runs: 10 goes first."),
+  workers: positive.describe("The most workers that share a run."),
+  requires: labels.describe("Labels that a worker must have."),
+  item_pipeline: oneOrMany(text).describe("Names of item hooks, applied in order."),
+  output: z
+    .strictObject({ path: text, format: outputFormat })
+    .partial()
+    .describe("Where items go when the command line does not say."),
+  rules: z.record(values.ruleName, rule).describe("By name, in order."),
+  ...later.shape,
+};
+
+export const taskSchema = values.table<TaskInput>(taskKeys);

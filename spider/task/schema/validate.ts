@@ -1,0 +1,69 @@
+import type { z } from "zod";
+import type { Json } from "../../json.ts";
+import { type Path, refuse } from "../problem.ts";
+import { respell } from "./respell.ts";
+
+type Issue = z.core.$ZodIssue;
+
+const TYPE_NAMES: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  tuple: "a list",
+  object: "a table",
+  record: "a table",
+};
+
+/** `value` in the schema's spelling and in the order written. Its first fault is thrown as one plain sentence. */
+export function validate<T>(schema: z.ZodType<T>, value: Json): T {
+  const respelled = respell(schema, value);
+  const [issue] = schema.safeParse(respelled, { reportInput: true }).error?.issues ?? [];
+  if (issue) explain(issue, []);
+  return respelled as T;
+}
+
+function explain(issue: Issue, parent: Path): never {
+  const path = [...parent, ...issue.path];
+  if (issue.code === "invalid_key" && issue.issues[0]) explain(issue.issues[0], path);
+  if (issue.code === "invalid_union") {
+    // The alternative that has the value's type is the one that the user meant.
+    const meant = issue.errors.flat().find((inner) => !wantedInstead(inner));
+    if (meant) explain(meant, path);
+  }
+  const wanted = wantedInstead({ ...issue, path: [] });
+  if (wanted) {
+    const choice = [...new Set(wanted)].join(" or ");
+    refuse(path, issue.input === undefined ? "is missing" : `must be ${choice}, not ${describe(issue.input)}`);
+  }
+  if (issue.code === "too_small") {
+    refuse(
+      path,
+      issue.origin === "string" ? "must not be empty" : `must ${bound("least", issue.minimum, issue.origin)}`,
+    );
+  }
+  refuse(path, issue.code === "too_big" ? `must ${bound("most", issue.maximum, issue.origin)}` : issue.message);
+}
+
+/** What would have been taken, if the issue is that the value as a whole is of the wrong kind. */
+function wantedInstead(issue: Issue): string[] | null {
+  if (issue.path.length) return null;
+  if (issue.code === "invalid_type") return [TYPE_NAMES[issue.expected] ?? issue.expected];
+  if (issue.code === "invalid_value") return [`one of ${issue.values.join(", ")}`];
+  if (issue.code !== "invalid_union") return null;
+  const alternatives = issue.errors.flat().map(wantedInstead);
+  return alternatives.every((wanted) => wanted !== null) ? alternatives.flat() : null;
+}
+
+function bound(side: "least" | "most", limit: number | bigint, origin: string): string {
+  if (origin === "string") return `have at ${side} ${limit} characters`;
+  return origin === "array" ? `have at ${side} ${limit} entries` : `be at ${side} ${limit}`;
+}
+
+/** A single word is shown; longer text may hold a credential. */
+function describe(value: unknown): string {
+  if (typeof value === "string") return /^[\w.,+ -]{0,24}$/.test(value) ? `"${value}"` : "text";
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  return Array.isArray(value) ? "a list" : "a table";
+}

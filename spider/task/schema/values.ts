@@ -1,0 +1,142 @@
+import { RE2JS } from "re2js";
+import { z } from "zod";
+import type { Json } from "../../json.ts";
+import { readDomain, readUrl } from "../addresses.ts";
+import type { OneOrMany } from "../input.ts";
+import { quote } from "../problem.ts";
+import { countUrls, expandRanges, MAX_INLINE_SEEDS, rangeProblem } from "../ranges.ts";
+import { durationMs, rateIntervalMs, sizeBytes } from "../units.ts";
+import { MAX_URL_LENGTH } from "../../url.ts";
+
+/** Node's timers hold no more than 24.8 days. */
+const MAX_DURATION_MS = 24 * 86_400_000;
+/** The HTTP client writes these itself, and a wrong one breaks the exchange. */
+const OWN_HEADERS = ["connection", "content-length", "expect", "host", "keep-alive", "transfer-encoding", "upgrade"];
+
+/** `schema`, refused with whatever `problem` has to say. */
+export function checked<S extends z.ZodType>(schema: S, problem: (value: z.output<S>) => string | null): S {
+  return schema.superRefine((value, context) => {
+    const message = problem(value);
+    if (message) context.addIssue({ code: "custom", message });
+  });
+}
+
+export function oneOrMany<T>(schema: z.ZodType<T>): z.ZodType<OneOrMany<T>> {
+  return z.union([schema, z.array(schema)]);
+}
+
+/** A table in which every key is optional. `Input` is its documented type, which must have the same keys. */
+export function table<Input>(shape: { [Key in keyof Required<Input>]: z.ZodType<Input[Key]> }): z.ZodType<Input> {
+  return z.strictObject(shape as z.ZodRawShape).partial() as z.ZodType as z.ZodType<Input>;
+}
+
+/** Tasks are plain JSON before they reach a schema. */
+export const json = z.unknown() as z.ZodType<Json>;
+export const jsonTable = z.record(z.string(), json);
+export const text = z.string().regex(/\S/, "must not be empty");
+export const positive = z.int().min(1);
+export const linkPriority = z.int().min(-1_000_000).max(1_000_000);
+export const fetcher = z.enum(["http", "chrome", "auto", "browser"]);
+export const statusCodes = oneOrMany(z.int().min(400).max(599));
+
+export const pattern = checked(z.string().min(1).max(10_000), (source) => {
+  if (source.length > 10_000) return null;
+  try {
+    RE2JS.compile(source);
+    return null;
+  } catch (error) {
+    const cause = /\(\?<?[=!]|\\[1-9k]/.test(source)
+      ? "lookahead, lookbehind and backreferences are not supported"
+      : (error as Error).message.replace("error parsing regexp: ", "");
+    return `${quote(source)} is not a valid RE2 pattern: ${cause}${source.startsWith("*") ? '; write ".*" for any text' : ""}`;
+  }
+});
+export const patterns = oneOrMany(pattern);
+
+function urlProblem(typed: string): string | null {
+  const read = readUrl(typed);
+  return typeof read === "string" && !typed.startsWith("${secret:") ? read : null;
+}
+
+export const url = checked(z.string(), urlProblem);
+
+export const seedUrl = checked(z.string(), (typed) => {
+  if (typed.length > MAX_URL_LENGTH) return `the URL is longer than ${MAX_URL_LENGTH} characters`;
+  const problem = rangeProblem(typed);
+  if (problem) return problem;
+  if (countUrls(typed) > MAX_INLINE_SEEDS) return `its ranges give more than ${MAX_INLINE_SEEDS} URLs; use seeds_file`;
+  const [first = ""] = expandRanges(typed);
+  return urlProblem(first);
+});
+
+export const domain = checked(z.string(), (typed) =>
+  readDomain(typed) ? null : `${quote(typed)} is not a domain; write it like "example.com" or "example.com:8080"`,
+);
+
+function durationProblem(value: string | number, bareUnitMs?: number): string | null {
+  const ms = durationMs(value, bareUnitMs);
+  if (ms > MAX_DURATION_MS) return "must be at most 24 days";
+  return ms >= 0 ? null : `${quote(String(value))} is not a duration; write it like "500ms", "30s" or "2h"`;
+}
+
+export const duration = checked(z.string().max(100), durationProblem);
+export const deadline = checked(duration, (value) => (durationMs(value) < 1 ? "must be at least 1ms" : null));
+
+/** A duration, or a bare number of the given unit. */
+export function durationOr(bareUnitMs: number): z.ZodType<string | number> {
+  return checked(z.union([z.string().max(100), z.number()]), (value) => durationProblem(value, bareUnitMs));
+}
+
+export const rate = checked(z.string().max(100), (value) => {
+  const intervalMs = rateIntervalMs(value);
+  if (intervalMs > MAX_DURATION_MS) return "must allow at least one request in 24 days";
+  return intervalMs >= 0 ? null : `${quote(value)} is not a rate; write it like "10/1s", "600/1m" or "none"`;
+});
+
+export const bodySize = checked(z.union([z.string(), z.number()]), (value) => {
+  const bytes = sizeBytes(value);
+  // A page becomes one string, and V8's hold just under 512 MB.
+  if (bytes > sizeBytes("500MB")) return "must be at most 500MB";
+  return bytes > 0 ? null : `${quote(String(value))} is not a size; write it like "500KB" or "10MB"`;
+});
+
+export const method = checked(
+  z.string().regex(/^[A-Za-z-]+$/, "must be an HTTP method, such as GET or POST"),
+  (name) => (name.toUpperCase() === "CONNECT" ? "CONNECT does not fetch a page" : null),
+);
+
+// The message leaves the value out, since it is often a credential.
+export const headerValue = z
+  .string()
+  .regex(/^[\t\x20-\x7e\x80-\xff]*$/, "HTTP allows no line breaks, control characters or text beyond Latin-1 here");
+
+const headerName = checked(z.string(), (name) => {
+  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) return "is not a header name that HTTP allows";
+  return OWN_HEADERS.includes(name.toLowerCase()) ? "this header is set by the HTTP client; remove it" : null;
+});
+
+export const headers = checked(z.record(headerName, headerValue), (typed) => {
+  const seen = new Set<string>();
+  const twice = Object.keys(typed).find((name) => seen.size === seen.add(name.toLowerCase()).size);
+  return twice === undefined ? null : `${quote(twice)} is given twice; header names match whatever their case`;
+});
+
+function printable(maxLength: number): z.ZodString {
+  return checked(text, (name) => {
+    if (Array.from(name).length > maxLength) return `the name is longer than ${maxLength} characters`;
+    return /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]/u.test(name) ? "the name must be printable text on one line" : null;
+  });
+}
+
+/** JavaScript and JSON readers move keys such as "2024" to the front of a table, which would lose the order. */
+function ordered(name: string): string | null {
+  return /^(0|[1-9]\d*)$/.test(name) ? `a name of digits alone cannot keep its place; write "n${name}"` : null;
+}
+
+export const taskName = checked(printable(100), (name) =>
+  /[/\\]|^\.\.?$/.test(name) ? 'the name may not hold a slash, nor be "." or ".."' : null,
+);
+export const ruleName = checked(printable(64), ordered);
+export const fieldName = checked(printable(200), (name) =>
+  name.startsWith("_") ? 'names that begin with "_" are reserved' : ordered(name),
+);

@@ -1,0 +1,47 @@
+import { InputError } from "../input-error.ts";
+import { type Link, serviceLink } from "../request.ts";
+import { createRouter } from "../router.ts";
+import { normalizeUrl } from "../url.ts";
+import { readUrl } from "./addresses.ts";
+import { type Path, refuse } from "./problem.ts";
+import { expandRanges } from "./ranges.ts";
+import { seedFileUrls } from "./seed-file/urls.ts";
+import type { Task } from "./task.ts";
+
+const BATCH_SIZE = 1000;
+
+/** The task's first requests, in batches, in flat memory. Repeats are left for the ledger to drop. */
+export async function* seedLinks(task: Task): AsyncIterable<Link[]> {
+  let batch: Link[] = [];
+  let count = 0;
+  for await (const link of eachLink(task)) {
+    batch.push(link);
+    if (++count % BATCH_SIZE) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length) yield batch;
+  if (count) return;
+  throw new InputError(
+    task.seedsFile ? `${task.seedsFile}: holds no URLs` : "the task has no seeds; give seeds, seeds_file or sitemaps",
+  );
+}
+
+async function* eachLink(task: Task): AsyncGenerator<Link> {
+  const route = createRouter(task);
+  for (const [index, seed] of task.seeds.entries()) {
+    const { rule, carry, fetcher } = seed;
+    for (const text of expandRanges(seed.url)) {
+      yield route(urlOf(text, ["seeds", index]), { rule, carry, fetcher, payload: seed });
+    }
+  }
+  if (task.seedsFile) for await (const url of seedFileUrls(task.seedsFile)) yield route(url);
+  for (const [index, text] of task.sitemaps.entries()) {
+    yield serviceLink("sitemap", normalizeUrl(urlOf(text, ["sitemaps", index]), []));
+  }
+}
+
+function urlOf(text: string, path: Path): URL {
+  const url = readUrl(text);
+  return typeof url === "string" ? refuse(path, url) : url;
+}

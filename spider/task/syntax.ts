@@ -1,0 +1,84 @@
+import { type ParseErrorCode, printParseErrorCode, visit, parse as parseJsonc } from "jsonc-parser";
+import { parse as parseToml } from "toml";
+import { InputError } from "../input-error.ts";
+import type { JsonObject } from "../json.ts";
+import { MAX_NESTING, plainTask } from "./plain.ts";
+import { quote, refuse, within } from "./problem.ts";
+
+export const MAX_TASK_BYTES = 1024 * 1024;
+export const TOO_LARGE = "a task may be at most 1 MB; put a long list of URLs in a seeds_file";
+
+/** Reads the syntax alone. JSON may have comments and trailing commas. */
+export function parseTaskText(text: string, format: "toml" | "json", origin: string): JsonObject {
+  return within(origin, () => {
+    if (Buffer.byteLength(text) > MAX_TASK_BYTES) refuse([], TOO_LARGE);
+    const source = text.replace(/^\uFEFF/, "");
+    if (!source.trim()) refuse([], "the task is empty");
+    const garbled = source.indexOf("\uFFFD");
+    if (garbled >= 0) refuseAt(source, garbled, "this is not UTF-8 text; save the file as UTF-8");
+    return plainTask(format === "toml" ? readToml(source) : readJson(source));
+  });
+}
+
+function readToml(source: string): unknown {
+  try {
+    return parseToml(source, { maxDepth: MAX_NESTING });
+  } catch (error) {
+    const { message, location, line, column } = error as TomlError;
+    if (!location) {
+      throw new InputError(line ? `line ${line}, column ${column}: ${message}` : message, { cause: error });
+    }
+    refuseAt(source, location.start.offset, message + tomlHint(source, location.start.offset));
+  }
+}
+
+interface TomlError extends Error {
+  location?: { start: { offset: number } };
+  line?: number;
+  column?: number;
+}
+
+/** Patterns and Windows paths are full of backslashes, which TOML reads as escapes between double quotes. */
+function tomlHint(source: string, offset: number): string {
+  const near = source.slice(Math.max(0, offset - 1), offset + 1);
+  return near.includes("\\") ? " Text with a backslash goes in single quotes, like '\\d+'." : "";
+}
+
+function readJson(source: string): unknown {
+  const options = { allowTrailingComma: true };
+  const open: Set<string>[] = [];
+  const enter = (offset: number): void => {
+    if (open.push(new Set()) > MAX_NESTING) refuseAt(source, offset, `nested more than ${MAX_NESTING} levels deep`);
+  };
+  const leave = (): void => void open.pop();
+  // The parser alone would keep the last of two equal keys, and read on past an error.
+  visit(
+    source,
+    {
+      onObjectBegin: enter,
+      onArrayBegin: enter,
+      onObjectEnd: leave,
+      onArrayEnd: leave,
+      onObjectProperty: (key, offset) => {
+        if (key === "__proto__") refuseAt(source, offset, 'the name "__proto__" is reserved');
+        if (open.at(-1)?.has(key)) refuseAt(source, offset, `the key ${quote(key)} is given twice`);
+        open.at(-1)?.add(key);
+      },
+      onError: (code, offset) => refuseAt(source, offset, jsonProblem(code)),
+    },
+    options,
+  );
+  return parseJsonc(source, [], options);
+}
+
+function jsonProblem(code: ParseErrorCode): string {
+  const name = printParseErrorCode(code);
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+  if (name === "InvalidEscapeCharacter") return `not valid JSON: ${words}; write a backslash as \\\\`;
+  return `not valid JSON: ${words}${name === "InvalidSymbol" ? '; text and keys go in straight double quotes (")' : ""}`;
+}
+
+function refuseAt(source: string, offset: number, cause: string): never {
+  const lines = source.slice(0, offset).split(/\r\n|\r|\n/);
+  refuse([], `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${cause}`);
+}

@@ -1,0 +1,80 @@
+import { isJsonObject, type Json } from "../json.ts";
+import { formatPath, type Path } from "./problem.ts";
+import type { Task } from "./task.ts";
+
+interface Unbuilt {
+  /** Fits a key path, in which `*` stands for every rule name, field name and list position. */
+  at: RegExp;
+  /** Whether the value asks for the feature; by default, whether it is set to anything. */
+  asks?: (value: Json) => boolean;
+  /** The keys of the long spelling that end up here. */
+  long?: string;
+}
+
+const isSet = (value: Json): boolean =>
+  typeof value === "object" ? Object.keys(value ?? {}).length > 0 : value !== false && value !== 0;
+const among =
+  (...words: string[]) =>
+  (value: Json): boolean =>
+    typeof value === "string" && words.includes(value);
+const rendered = among("chrome", "auto");
+
+/** When a feature is built, its row goes. */
+const UNBUILT: Unbuilt[] = [
+  { at: /^fetcher$/, asks: rendered, long: "crawler_mode, js_rendering, extraction_type" },
+  { at: /^seeds(\.\*)?\.fetcher$/, asks: rendered, long: "mode in urls" },
+  { at: /^rules\.\*\.fetcher$/, asks: rendered },
+  { at: /^chrome$/, long: "chrome_config, browser_settings" },
+  { at: /^rules\.\*\.chrome$/ },
+  { at: /^proxy$/, asks: usesProxy, long: "http_config.proxy, proxy_strategy, proxy_list" },
+  { at: /^(login|blocked_when|challenge_url)$/ },
+  { at: /^rules\.\*\.script$/, long: "parser" },
+  { at: /^hooks$/, long: "custom_scripts" },
+  { at: /^cron$/, long: "cron_expression" },
+  { at: /^(timezone|start_time|end_time|max_runtime|max_run_retries)$/ },
+  { at: /^reload$/, asks: (value) => value === false },
+  { at: /^sinks$/, long: "storage" },
+  { at: /^(archive|webhook_url|notify_on)$/ },
+  { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article", "file") },
+  { at: /^rules\..*\.post_process(\.\*)?$/, asks: (step) => stepNames(step).some(among("mask", "hash")) },
+  { at: /^output\.format$/, asks: (format) => !among("jsonl", "json", "csv")(format), long: "output_format" },
+  {
+    at: /^output\.path$/,
+    asks: (path) => typeof path === "string" && /\.(xlsx|parquet|warc)$/i.test(path),
+    long: "output_path",
+  },
+];
+
+/** These hold the user's own data, in which a key means nothing to us. */
+const OPAQUE = /^(metadata|seeds(\.\*)?\.(json|form|carry)|rules\..*\.(json|form|default))$/;
+const HOLDS_NAMES = /^(rules|rules\..*\.(fields|carry))$/;
+
+/** The settings that are valid, but ask for a feature that this version lacks. `run` refuses a task that has any. */
+export function unavailableSettings(task: Task): string[] {
+  return [...findUnbuilt(task.definition, [], [])];
+}
+
+function* findUnbuilt(value: Json, path: Path, shape: string[], opaque = false): Generator<string> {
+  const at = shape.join(".");
+  const row = opaque ? undefined : UNBUILT.find((each) => each.at.test(at) && (each.asks ?? isSet)(value));
+  if (row) {
+    yield formatPath(path) + (row.long ? ` (long spelling: ${row.long})` : "");
+  } else if (typeof value === "string") {
+    if (value.includes("${secret:")) yield `${formatPath(path)} (\${secret:NAME})`;
+  } else if (typeof value === "object" && value !== null) {
+    const isList = Array.isArray(value);
+    for (const [key, member] of Object.entries(value)) {
+      const step = isList || HOLDS_NAMES.test(at) ? "*" : key;
+      yield* findUnbuilt(member, [...path, isList ? Number(key) : key], [...shape, step], opaque || OPAQUE.test(at));
+    }
+  }
+}
+
+function usesProxy(proxy: Json): boolean {
+  if (!isJsonObject(proxy)) return isSet(proxy);
+  return proxy.enabled !== false && (isSet(proxy.list ?? null) || proxy.provider_url !== undefined);
+}
+
+function stepNames(step: Json): Json[] {
+  return isJsonObject(step) ? Object.keys(step) : [step];
+}
