@@ -31,6 +31,11 @@ export interface FetchFailure {
   detail: string;
   /** Whether another attempt may go better. */
   transient: boolean;
+  /**
+   * This was no attempt, as when a kept connection had just been closed: ask again as soon as the host's budget allows.
+   * Only given for an idempotent method.
+   */
+  again?: true;
 }
 
 export type FetchOutcome = FetchResponse | FetchFailure;

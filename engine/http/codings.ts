@@ -1,0 +1,99 @@
+import { constants } from "node:buffer";
+import { promisify } from "node:util";
+import zlib from "node:zlib";
+import { FetchFault, tooLarge } from "./failure.ts";
+
+interface Limit {
+  maxOutputLength: number;
+}
+type Decoder = (bytes: Buffer, limit: Limit) => Promise<Buffer>;
+
+const MAX_CODINGS = 5;
+const GZIP_TRAILER_BYTES = 8;
+const gunzip = promisify(zlib.gunzip);
+const inflate = promisify(zlib.inflate);
+const inflateRaw = promisify(zlib.inflateRaw);
+
+const DECODERS = new Map<string, Decoder>([
+  ["gzip", decodeGzip],
+  ["x-gzip", decodeGzip],
+  ["deflate", decodeDeflate],
+  ["br", promisify(zlib.brotliDecompress)],
+  ["zstd", () => Promise.reject(new FetchFault("bad_response", "zstd is not supported: do not accept it", false))],
+]);
+
+/** The codings to undo, the outermost first. Any other word ("none", "utf-8") says nothing about the bytes. */
+export function codingsOf(headers: Record<string, string>): string[] {
+  const names = headers["content-encoding"]?.toLowerCase().split(",") ?? [];
+  const codings = names.map((name) => name.trim()).filter((name) => DECODERS.has(name));
+  if (codings.length > MAX_CODINGS) {
+    throw new FetchFault("bad_response", `the body has more than ${MAX_CODINGS} content codings`, false);
+  }
+  return codings.reverse();
+}
+
+/** The most that a coded body within the limit can weigh: bytes that do not compress grow a little. */
+export function maxCodedBytes(maxBodyBytes: number): number {
+  return Math.min(Math.ceil(maxBodyBytes * 1.01) + 1024, constants.MAX_LENGTH);
+}
+
+/** Stops as soon as a step passes the limit, so a bomb costs no more than a page of the largest size. */
+export async function decode(coded: Buffer, codings: string[], maxBodyBytes: number): Promise<Buffer> {
+  const limit = { maxOutputLength: maxCodedBytes(maxBodyBytes) };
+  let bytes = coded;
+  for (const coding of codings) {
+    try {
+      if (bytes.length) bytes = (await DECODERS.get(coding)?.(bytes, limit)) ?? bytes;
+    } catch (error) {
+      if (error instanceof FetchFault) throw error;
+      if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw tooLarge(maxBodyBytes);
+      throw new FetchFault("bad_response", `the ${coding} body is corrupt: ${(error as Error).message}`, true);
+    }
+  }
+  if (bytes.length > maxBodyBytes) throw tooLarge(maxBodyBytes);
+  return bytes;
+}
+
+/** As in a browser, whole data counts even when its trailer is missing or rubbish follows. */
+async function decodeGzip(bytes: Buffer, limit: Limit): Promise<Buffer> {
+  try {
+    return await gunzip(bytes, limit);
+  } catch (error) {
+    if (!isGzip(bytes) || codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw error;
+    const data = bytes.subarray(gzipHeaderBytes(bytes));
+    // With `info`, zlib also tells how much of the input it used.
+    const result: unknown = await inflateRaw(data, { ...limit, info: true });
+    const { buffer, engine } = result as { buffer: Buffer; engine: zlib.InflateRaw };
+    const rest = data.subarray(engine.bytesWritten);
+    const badSum = rest.length >= GZIP_TRAILER_BYTES && rest.readUInt32LE() !== zlib.crc32(buffer);
+    if (badSum || isGzip(rest.subarray(GZIP_TRAILER_BYTES))) throw error;
+    return buffer;
+  }
+}
+
+/** Servers send it with the zlib wrapper, without it, and with the wrapper's checksum left off. */
+async function decodeDeflate(bytes: Buffer, limit: Limit): Promise<Buffer> {
+  const wrapped = bytes.length > 1 && (bytes.readUInt8() & 0x8f) === 8 && bytes.readUInt16BE() % 31 === 0;
+  if (!wrapped) return inflateRaw(bytes, limit);
+  return inflate(bytes, limit).catch((error: unknown) => {
+    if (codeOf(error) !== "Z_BUF_ERROR") throw error;
+    return inflateRaw(bytes.subarray(2), limit);
+  });
+}
+
+function isGzip(bytes: Buffer): boolean {
+  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}
+
+/** RFC 1952: ten bytes, then an extra field, a name, a comment and a checksum, as the flags say. */
+function gzipHeaderBytes(bytes: Buffer): number {
+  const flags = bytes[3] ?? 0;
+  let size = 10;
+  if (flags & 4) size += 2 + (bytes[10] ?? 0) + 256 * (bytes[11] ?? 0);
+  for (const text of [8, 16]) if (flags & text) size = bytes.indexOf(0, size) + 1 || bytes.length;
+  return flags & 2 ? size + 2 : size;
+}
+
+function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}

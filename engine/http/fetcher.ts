@@ -1,0 +1,93 @@
+import { LRUCache } from "lru-cache";
+import type { FetchFailure, Fetcher, FetchOutcome, FetchRequest } from "../fetcher.ts";
+import { standalone } from "./body.ts";
+import { decode } from "./codings.ts";
+import type { Connection } from "./connection.ts";
+import { Exchange, type Received } from "./exchange.ts";
+import { failureOf } from "./failure.ts";
+import { Pool } from "./pool.ts";
+import { dispatchOptions } from "./request.ts";
+
+export interface HttpFetcherOptions {
+  /** PEM certificates to trust, instead of the usual authorities. */
+  ca?: string;
+}
+
+const IDEMPOTENT = new Set(["GET", "HEAD", "OPTIONS", "PUT", "DELETE"]);
+
+/** Each call of `fetch` sends at most one request: where a repeat is due, the outcome asks for it with `again`. */
+export function createHttpFetcher(options: HttpFetcherOptions = {}): Fetcher {
+  return new HttpFetcher(new Pool(options.ca));
+}
+
+class HttpFetcher implements Fetcher {
+  readonly #pool: Pool;
+  /** URLs whose next request gets a new connection, so that a page which kills connections cannot ask forever. */
+  readonly #askedAgain = new LRUCache<string, true>({ max: 4096 });
+
+  constructor(pool: Pool) {
+    this.#pool = pool;
+  }
+
+  async fetch(request: FetchRequest, signal: AbortSignal): Promise<FetchOutcome> {
+    try {
+      signal.throwIfAborted();
+      const received = await this.#exchange(request, signal);
+      if ("kind" in received) return received;
+      const { head, body, codings } = received;
+      const decoded = codings.length ? await decode(body, codings, request.maxBodyBytes) : body;
+      return { kind: "response", ...head, body: standalone(decoded) };
+    } catch (error) {
+      if (!signal.aborted) return failureOf(error);
+      return { kind: "failure", reason: "timeout", detail: "the request was not finished in time", transient: true };
+    }
+  }
+
+  close(): Promise<void> {
+    this.#pool.close();
+    return Promise.resolve();
+  }
+
+  async #exchange(request: FetchRequest, signal: AbortSignal): Promise<Received | FetchFailure> {
+    const url = new URL(request.url);
+    const options = dispatchOptions(request, url);
+    const connection = this.#pool.lend(url.origin, this.#askedAgain.delete(request.url));
+    const exchange = new Exchange(request, connection);
+    const abort = (): void => exchange.abort(signal.reason);
+    signal.addEventListener("abort", abort);
+    let reusable = false;
+    try {
+      connection.dispatch(options, exchange);
+      const received = await exchange.received;
+      // Some servers say goodbye to an idle connection with a 408, which then looks like the next request's answer.
+      if (received.head.status === 408 && connection.reused && IDEMPOTENT.has(request.method)) {
+        const detail = "the server had timed the connection out";
+        return this.#again(request, { kind: "failure", reason: "connection_lost", detail, transient: true });
+      }
+      reusable = received.drained;
+      return received;
+    } catch (error) {
+      if (signal.aborted) throw error;
+      return this.#judge(request, connection, failureOf(error), exchange.head !== null);
+    } finally {
+      signal.removeEventListener("abort", abort);
+      if (reusable) this.#pool.keep(connection);
+      else this.#pool.discard(connection);
+    }
+  }
+
+  /** Tells a failure of the connection from a failure of the page. */
+  #judge(request: FetchRequest, connection: Connection, failure: FetchFailure, answered: boolean): FetchFailure {
+    if (!failure.transient) return failure;
+    // HTTP/1.1 is the more forgiving: of odd or large headers, and of a server that ends each session early.
+    const http2Failed = connection.http2 && !connection.reused && failure.reason === "connection_lost";
+    if (http2Failed) this.#pool.avoidHttp2(connection.origin);
+    const noAttempt = !answered && (connection.reused || http2Failed);
+    return noAttempt && IDEMPOTENT.has(request.method) ? this.#again(request, failure) : failure;
+  }
+
+  #again(request: FetchRequest, failure: FetchFailure): FetchFailure {
+    this.#askedAgain.set(request.url, true);
+    return { ...failure, again: true };
+  }
+}

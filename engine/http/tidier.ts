@@ -1,0 +1,109 @@
+import { FetchFault } from "./failure.ts";
+import { type Head, notHttp, parseHead } from "./head.ts";
+
+export const MAX_HEAD_BYTES = 256 * 1024;
+const MAX_CHUNK_LINE_BYTES = 16 * 1024;
+/** Stray bytes before the status line, such as a byte order mark or the end of a miscounted body. */
+const MAX_STRAY_BYTES = 8;
+const LF = 0x0a;
+const CR = 0x0d;
+
+/**
+ * Rewrites one HTTP/1 response, as it arrives, into a form that undici's strict parser takes. So whatever a browser
+ * accepts is accepted at the first asking. The headers stay here, in `head`: undici gets only the framing.
+ */
+export class Tidier {
+  head: Head | null = null;
+  readonly #emit: (bytes: Buffer | string) => void;
+  #state: "head" | "body" | "chunk size" | "chunk" | "chunk end" | "trailers" = "head";
+  /** The head or line that is not yet whole. */
+  #text = "";
+  #headBytes = 0;
+  #lineIsBlank = false;
+  #chunkBytesLeft = 0;
+
+  constructor(emit: (bytes: Buffer | string) => void) {
+    this.#emit = emit;
+  }
+
+  /** Throws a FetchFault at what a browser would refuse too. */
+  write(bytes: Buffer): void {
+    let at = 0;
+    while (at < bytes.length) {
+      if (this.#state === "body") return this.#emit(bytes.subarray(at));
+      if (this.#state === "head") at = this.#readHead(bytes, at);
+      else if (this.#state === "chunk") at = this.#readChunk(bytes, at);
+      else at = this.#readLine(bytes, at);
+    }
+  }
+
+  #readHead(bytes: Buffer, from: number): number {
+    let at = from;
+    let whole = false;
+    while (at < bytes.length && !whole) {
+      const byte = bytes[at++];
+      whole = byte === LF && this.#lineIsBlank;
+      if (byte !== CR) this.#lineIsBlank = byte === LF;
+    }
+    this.#headBytes += at - from;
+    if (this.#headBytes > MAX_HEAD_BYTES) {
+      throw new FetchFault("too_large", `the headers are larger than ${MAX_HEAD_BYTES} bytes`, false);
+    }
+    this.#text += bytes.toString("latin1", from, at);
+    const opening = this.#text.slice(0, MAX_STRAY_BYTES + "HTTP".length);
+    const start = opening.search(/HTTP/i);
+    if (start < 0 && this.#text.length > opening.length) throw notHttp(this.#text);
+    if (whole && start >= 0) this.#endHead(this.#take().slice(start));
+    return at;
+  }
+
+  #endHead(text: string): void {
+    const { head, framing } = parseHead(text);
+    if (head.status === 101) throw new FetchFault("bad_response", "the server switched protocols unasked", false);
+    if (head.status < 200) return;
+    this.head = head;
+    this.#state = framing.chunked ? "chunk size" : "body";
+    this.#emit(framing.text);
+  }
+
+  #readChunk(bytes: Buffer, from: number): number {
+    const part = bytes.subarray(from, from + this.#chunkBytesLeft);
+    this.#chunkBytesLeft -= part.length;
+    if (!this.#chunkBytesLeft) this.#state = "chunk end";
+    this.#emit(part);
+    return from + part.length;
+  }
+
+  #readLine(bytes: Buffer, from: number): number {
+    const end = bytes.indexOf(LF, from) + 1;
+    this.#text += bytes.toString("latin1", from, end || bytes.length);
+    if (this.#text.length > MAX_CHUNK_LINE_BYTES) throw badChunk(this.#text);
+    if (end) this.#endLine(this.#take().trim());
+    return end || bytes.length;
+  }
+
+  #endLine(line: string): void {
+    if (this.#state === "chunk size") {
+      const size = /^0*([\da-f]{1,12})[ \t]*(?:;|$)/i.exec(line)?.[1];
+      if (!size) throw badChunk(line);
+      this.#chunkBytesLeft = Number.parseInt(size, 16);
+      this.#state = this.#chunkBytesLeft ? "chunk" : "trailers";
+      this.#emit(`${size}\r\n`);
+    } else if (!line) {
+      this.#state = this.#state === "trailers" ? "body" : "chunk size";
+      this.#emit("\r\n");
+    } else if (this.#state === "chunk end") {
+      throw badChunk(line);
+    }
+  }
+
+  #take(): string {
+    const text = this.#text;
+    this.#text = "";
+    return text;
+  }
+}
+
+function badChunk(line: string): FetchFault {
+  return new FetchFault("bad_response", `the chunked body is broken at ${JSON.stringify(line.slice(0, 40))}`, true);
+}
