@@ -1,0 +1,52 @@
+import { extname } from "node:path";
+import { InputError } from "../../spider/input-error.ts";
+import { encodeCsv } from "./csv.ts";
+
+export const EXPORT_FORMATS = ["jsonl", "json", "csv"] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+
+/** Each call starts a fresh pass over the same batches of items. An item is the JSON text of an object, on one line. */
+type Items = () => AsyncIterable<string[]>;
+
+interface Format {
+  extensions: string[];
+  contentType: string;
+  encode: (items: Items) => AsyncIterable<string | Uint8Array>;
+}
+
+const FORMATS: Record<ExportFormat, Format> = {
+  jsonl: { extensions: [".jsonl", ".ndjson"], contentType: "application/x-ndjson", encode: encodeJsonLines },
+  json: { extensions: [".json"], contentType: "application/json", encode: encodeJson },
+  csv: { extensions: [".csv"], contentType: "text/csv; charset=utf-8", encode: encodeCsv },
+};
+
+export function formatOfPath(path: string): ExportFormat {
+  const extension = extname(path).toLowerCase();
+  const format = EXPORT_FORMATS.find((name) => FORMATS[name].extensions.includes(extension));
+  if (format) return format;
+  const known = EXPORT_FORMATS.flatMap((name) => FORMATS[name].extensions).join(", ");
+  throw new InputError(`Cannot tell the format of ${path}: its name must end in one of ${known}`);
+}
+
+export function contentTypeOf(format: ExportFormat): string {
+  return FORMATS[format].contentType;
+}
+
+/** Holds one batch at a time. */
+export function encodeItems(format: ExportFormat, items: Items): AsyncIterable<string | Uint8Array> {
+  return FORMATS[format].encode(items);
+}
+
+async function* encodeJsonLines(items: Items): AsyncIterable<string> {
+  for await (const batch of items()) if (batch.length) yield `${batch.join("\n")}\n`;
+}
+
+async function* encodeJson(items: Items): AsyncIterable<string> {
+  let started = false;
+  for await (const batch of items()) {
+    if (!batch.length) continue;
+    yield `${started ? "," : "["}\n${batch.join(",\n")}`;
+    started = true;
+  }
+  yield started ? "\n]\n" : "[]\n";
+}
