@@ -1,10 +1,9 @@
-import type { Dispatcher } from "undici";
 import type { FetchRequest } from "../fetcher.ts";
 import { Body } from "./body.ts";
 import { codingsOf, maxCodedBytes } from "./codings.ts";
-import type { Connection } from "./connection.ts";
 import { FetchFault, tooLarge } from "./failure.ts";
 import { announcedBytes, type Head } from "./head.ts";
+import type { Receiver } from "./transport.ts";
 
 /** An unwanted body is read on, to keep its connection, only while that is cheaper than opening another. */
 const MAX_DRAIN_BYTES = 64 * 1024;
@@ -19,13 +18,12 @@ export interface Received {
   drained: boolean;
 }
 
-/** Takes one response from undici. `received` settles once; the owner then keeps or discards the connection. */
-export class Exchange implements Dispatcher.DispatchHandler {
+/** Takes one response. `received` settles once; the owner then keeps or discards the connection. */
+export class Exchange implements Receiver {
   readonly received: Promise<Received>;
   /** Null until the server has answered. */
   head: Head | null = null;
   readonly #request: FetchRequest;
-  readonly #connection: Connection;
   #resolve!: (received: Received) => void;
   #reject!: (error: unknown) => void;
   /** Null while no body is wanted. */
@@ -36,41 +34,36 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #seenBytes = 0;
   #drainTimer: NodeJS.Timeout | undefined;
 
-  constructor(request: FetchRequest, connection: Connection) {
+  constructor(request: FetchRequest) {
     this.#request = request;
-    this.#connection = connection;
     this.received = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
     });
   }
 
-  onRequestStart(): void {
-    this.#connection.startRequest();
-  }
-
-  onResponseStart(controller: Dispatcher.DispatchController, status: number): void {
+  onHead(head: Head): void {
     try {
-      this.#begin(this.#connection.headOf(status, controller));
+      this.#begin(head);
     } catch (error) {
       this.#body = null;
       this.#reject(error);
     }
   }
 
-  onResponseData(_controller: Dispatcher.DispatchController, piece: Buffer): void {
+  onData(piece: Buffer): void {
     this.#seenBytes += piece.length;
     if (this.#seenBytes > this.#maxBytes) this.#overflow();
     else this.#body?.append(piece);
   }
 
-  onResponseEnd(controller: Dispatcher.DispatchController): void {
-    // undici checks the length for HTTP/1 only.
-    if (this.#seenBytes < (this.#announcedBytes ?? 0)) this.onResponseError(controller, this.#cutShort());
+  onEnd(): void {
+    // An HTTP/2 server may end a stream early and call that no error.
+    if (this.#seenBytes < (this.#announcedBytes ?? 0)) this.onError(this.#cutShort());
     else this.#finish(true);
   }
 
-  onResponseError(_controller: Dispatcher.DispatchController, error: Error): void {
+  onError(error: unknown): void {
     if (!this.head) this.#reject(error);
     else if (!this.#body) this.#finish(false);
     else this.#reject(error instanceof FetchFault ? error : this.#cutShort());

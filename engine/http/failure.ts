@@ -31,7 +31,7 @@ const KINDS: [code: RegExp, reason: FetchFailureReason, transient: boolean][] = 
     false,
   ],
   [/^(HPE_|HTTPParserError$)/, "bad_response", true],
-  [/^(ERR_INVALID_URL|UND_ERR_INVALID_ARG|UND_ERR_NOT_SUPPORTED)$/, "fetch_error", false],
+  [/^(ERR_INVALID_(URL|CHAR|HTTP_TOKEN)|UND_ERR_INVALID_ARG|UND_ERR_NOT_SUPPORTED)$/, "fetch_error", false],
 ];
 
 export function failureOf(error: unknown): FetchFailure {

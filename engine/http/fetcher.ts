@@ -6,7 +6,7 @@ import type { Connection } from "./connection.ts";
 import { Exchange, type Received } from "./exchange.ts";
 import { failureOf } from "./failure.ts";
 import { Pool } from "./pool.ts";
-import { dispatchOptions } from "./request.ts";
+import { outgoing } from "./request.ts";
 
 export interface HttpFetcherOptions {
   /** PEM certificates to trust, instead of the usual authorities. */
@@ -50,14 +50,14 @@ class HttpFetcher implements Fetcher {
 
   async #exchange(request: FetchRequest, signal: AbortSignal): Promise<Received | FetchFailure> {
     const url = new URL(request.url);
-    const options = dispatchOptions(request, url);
+    const message = outgoing(request, url);
     const connection = this.#pool.lend(url.origin, this.#askedAgain.delete(request.url));
-    const exchange = new Exchange(request, connection);
+    const exchange = new Exchange(request);
     const abort = (): void => exchange.abort(signal.reason);
     signal.addEventListener("abort", abort);
     let reusable = false;
     try {
-      connection.dispatch(options, exchange);
+      connection.send(message, exchange);
       const received = await exchange.received;
       // Some servers say goodbye to an idle connection with a 408, which then looks like the next request's answer.
       if (received.head.status === 408 && connection.reused && IDEMPOTENT.has(request.method)) {
@@ -79,7 +79,7 @@ class HttpFetcher implements Fetcher {
   /** Tells a failure of the connection from a failure of the page. */
   #judge(request: FetchRequest, connection: Connection, failure: FetchFailure, answered: boolean): FetchFailure {
     if (!failure.transient) return failure;
-    // HTTP/1.1 is the more forgiving: of odd or large headers, and of a server that ends each session early.
+    // HTTP/1.1 is the more forgiving: of odd headers, and of a server whose HTTP/2 is broken.
     const http2Failed = connection.http2 && !connection.reused && failure.reason === "connection_lost";
     if (http2Failed) this.#pool.avoidHttp2(connection.origin);
     const noAttempt = !answered && (connection.reused || http2Failed);

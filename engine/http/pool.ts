@@ -22,14 +22,15 @@ export class Pool {
 
   /** The connection that was used last, being the least likely to have been closed; or a new one. */
   lend(origin: string, fresh: boolean): Connection {
-    const connection = (fresh ? undefined : this.#idleByOrigin.get(origin)?.at(-1)) ?? this.#open(origin);
+    const kept = fresh ? undefined : this.#idleByOrigin.get(origin)?.findLast((idle) => idle.open);
+    const connection = kept ?? this.#open(origin);
     this.#leaveIdle(connection);
     this.#lent.add(connection);
     return connection;
   }
 
   keep(connection: Connection): void {
-    if (!this.#lent.delete(connection)) return;
+    if (!this.#lent.delete(connection) || !connection.open) return connection.destroy();
     connection.reused = true;
     this.#idle.set(connection, setTimeout(() => this.discard(connection), IDLE_MS).unref());
     const siblings = this.#idleByOrigin.get(connection.origin) ?? [];

@@ -1,5 +1,6 @@
-import type { Dispatcher } from "undici";
+import { validateHeaderName, validateHeaderValue } from "node:http";
 import type { FetchRequest } from "../fetcher.ts";
+import type { Outgoing } from "./transport.ts";
 
 /** These describe a connection and not a request. They come along when headers are copied from a browser. */
 const TRANSPORT_HEADERS = new Set([
@@ -14,11 +15,14 @@ const TRANSPORT_HEADERS = new Set([
   "upgrade",
 ]);
 
-export function dispatchOptions(request: FetchRequest, url: URL): Dispatcher.DispatchOptions {
+export function outgoing(request: FetchRequest, url: URL): Outgoing {
   const headers = new Map<string, string>();
   for (const [name, value] of Object.entries(request.headers)) {
     const key = name.toLowerCase();
-    if (!TRANSPORT_HEADERS.has(key)) headers.set(key, headerBytes(value));
+    const bytes = headerBytes(value);
+    validateHeaderName(name);
+    validateHeaderValue(name, bytes);
+    if (!TRANSPORT_HEADERS.has(key)) headers.set(key, bytes);
   }
   if (!headers.has("accept-encoding")) headers.set("accept-encoding", "gzip, deflate, br");
   // Cut from the whole address, because `search` drops a question mark that nothing follows.

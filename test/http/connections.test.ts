@@ -71,6 +71,12 @@ test("a page that kills every connection is excused only once", async () => {
   expect(await get(site.url)).not.toHaveProperty("again");
 });
 
+test("a site that closes every connection costs no repeats", async () => {
+  const site = await rawSite((socket) => socket.end(reply("ok", "Connection: close")));
+  const get = client();
+  for (let turn = 0; turn < 3; turn++) expect(await get(site.url)).toMatchObject({ text: "ok" });
+});
+
 test("a connection that the server closed while it was idle is not used", async () => {
   const site = await rawSite(reply("ok"));
   const get = client();

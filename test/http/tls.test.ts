@@ -49,6 +49,8 @@ test("speaks HTTP/2 where it is offered, with the same outcome", async () => {
 test.each([
   ["an error", (stream) => stream.destroy(new Error("broken")), {}],
   ["a cancellation", (stream) => stream.close(constants.NGHTTP2_CANCEL), { "content-length": 500 }],
+  ["a reset with no error", (stream) => stream.destroy(), { "content-length": 500 }],
+  ["a cancellation, with no length", (stream) => stream.destroy(new DOMException("", "AbortError")), {}],
   ["a lost session", (stream) => stream.session.destroy(), {}],
   ["a lost socket", (_, socket) => socket.destroy(), {}],
 ])("an HTTP/2 body cut short by %s is a transient failure", async (_, cut, headers) => {
@@ -63,8 +65,8 @@ test.each([
 
 test.each([
   ["is refused", (request) => request.stream.close(constants.NGHTTP2_HTTP_1_1_REQUIRED)],
-  ["is sent away", (request) => request.stream.session.goaway()],
-  ["cannot carry the headers", (_, response) => response.writeHead(200, { link: "x".repeat(70_000) }).end()],
+  ["breaks its session", (request) => request.stream.session.goaway(constants.NGHTTP2_PROTOCOL_ERROR)],
+  ["cannot carry the headers", (_, response) => response.writeHead(200, { link: Array(200).fill("</a.css>") }).end()],
 ])("an origin where HTTP/2 %s is asked by HTTP/1.1 from then on", async (_, fail) => {
   const versions = [];
   const site = await http2Site((request, response) => {
@@ -77,6 +79,33 @@ test.each([
   expect(await site.get(`${site.url}next`)).toMatchObject({ text: "ok" });
   expect(versions).toEqual(["2.0", "1.1", "1.1"]);
 });
+
+test("a session that the server retires still gives its last response", async () => {
+  const site = await http2Site((request, response) => {
+    request.stream.session.close();
+    setImmediate(() => response.end(request.httpVersion));
+  });
+  for (const method of ["GET", "POST", "GET"])
+    expect(await site.get(site.url, { method })).toMatchObject({ text: "2.0" });
+  expect(site.sockets).toHaveLength(3);
+});
+
+test.each([
+  ["GET", 200, 3_000_000],
+  ["GET", 200, 0],
+  ["GET", 204, 0],
+  ["HEAD", 200, 0],
+])(
+  "an HTTP/2 %s answered by %i with %i bytes is whole, though the session ends with it",
+  async (method, status, size) => {
+    const site = await http2Site((request, response) => {
+      response.writeHead(status).end(Buffer.alloc(size));
+      request.stream.session.close();
+    });
+    const response = await site.get(site.url, { method, maxBodyBytes: size });
+    expect([response.status, response.body?.length]).toEqual([status, size]);
+  },
+);
 
 test("limits and the signal hold over HTTP/2", async () => {
   const site = await http2Site((_, response) => response.write(Buffer.alloc(100_000)));
