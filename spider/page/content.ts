@@ -1,0 +1,103 @@
+import { MIMEType } from "node:util";
+import type { Extractor, Rule, Source } from "../rule.ts";
+
+export type ContentKind = "html" | "xhtml" | "xml" | "json" | "text" | "binary";
+
+export interface MediaType {
+  essence: string;
+  charset: string | null;
+}
+
+const GENERIC = /^(\*\/\*|unknown\/unknown|application\/unknown|(application|binary)\/octet-stream)$/;
+const TEXTUAL = /^text\/|^application\/(x-)?(javascript|ecmascript|ndjson|jsonl|yaml|toml|csv|www-form-urlencoded)$/;
+const BINARY_SIGNATURE = /^(%PDF-|%!PS-Adobe-|GIF8[79]a|RIFF|ID3|OggS|\xFF\xD8\xFF)/;
+// oxlint-disable-next-line no-control-regex -- these are the MIME Sniffing standard's binary data bytes
+const BINARY_BYTE = /[\x00-\x08\x0B\x0E-\x1A\x1C-\x1F]/;
+const SNIFFED_BYTES = 1445;
+
+/** False when the Content-Type alone shows that the rule cannot read the body. */
+export function mayRead(rule: Rule, headers: Record<string, string>): boolean {
+  const kind = declaredKind(mediaType(headers));
+  return kind === null || canRead(rule, kind);
+}
+
+export function canRead(rule: Rule, kind: ContentKind): boolean {
+  const sources = pageSources(rule);
+  const inBody = sources.filter((source) => source !== "header");
+  if (kind === "binary") return sources.length > 0 && inBody.length === 0 && !rule.coded;
+  if (rule.coded || inBody.length === 0) return true;
+  return inBody.some((source) => {
+    if (source === "regex") return true;
+    // APIs send JSON under every textual label.
+    if (source === "json_path") return kind !== "xml" && kind !== "xhtml";
+    if (source === "json_ld" && kind === "json") return true;
+    return kind !== "json" && kind !== "text";
+  });
+}
+
+/** The kinds of the sources that are applied to the whole page, and not to what another source found. */
+export function pageSources(rule: Rule): Source["kind"][] {
+  const outermost = (extractor: Extractor | null): Source["kind"][] =>
+    extractor?.source ? [extractor.source.kind] : (extractor?.fields.flatMap(outermost) ?? []);
+  return [
+    ...(rule.each ? [rule.each.kind] : rule.fields.flatMap(outermost)),
+    ...rule.follow.flatMap(({ each, value, when, carry }) =>
+      each ? [each.kind] : [value, when, ...carry].flatMap(outermost),
+    ),
+  ];
+}
+
+/** As the Fetch standard reads a repeated header: the last valid type wins, and keeps an earlier charset. */
+export function mediaType(headers: Record<string, string>): MediaType | null {
+  let found = null as MediaType | null;
+  for (const value of headers["content-type"]?.match(/(?:"[^"]*"|[^,])+/g) ?? []) {
+    const type = parseType(value);
+    if (!type || type.essence === "*/*") continue;
+    const earlier = found?.essence === type.essence ? found.charset : null;
+    found = { essence: type.essence, charset: type.params.get("charset") ?? earlier };
+  }
+  return found;
+}
+
+export function contentKind(type: MediaType | null, body: Uint8Array): ContentKind {
+  const declared = declaredKind(type);
+  if (declared !== null && declared !== "html") return declared;
+  const start = opening(body);
+  // Feeds are often labelled as HTML, whose parser would empty their <link> elements.
+  if (declared === "html") return /^(rss|feed|rdf:RDF|urlset|sitemapindex)$/.test(rootName(start)) ? "xml" : "html";
+  if (/^<\?xml/.test(start)) return rootName(start) === "html" ? "xhtml" : "xml";
+  if (/^<(rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]/.test(start)) return "xml";
+  if (/^<[!a-z]/i.test(start)) return "html";
+  if (BINARY_SIGNATURE.test(start) || BINARY_BYTE.test(start)) return "binary";
+  return /^[[{]/.test(start) ? "json" : "text";
+}
+
+function declaredKind(type: MediaType | null): ContentKind | null {
+  if (!type || GENERIC.test(type.essence)) return null;
+  const { essence } = type;
+  if (essence === "text/html") return "html";
+  if (essence === "application/xhtml+xml") return "xhtml";
+  if (/^(image|audio|video|font)\//.test(essence)) return "binary";
+  if (/[/+]xml$/.test(essence)) return "xml";
+  if (/[/+](x-)?json$/.test(essence)) return "json";
+  return TEXTUAL.test(essence) ? "text" : "binary";
+}
+
+function parseType(value: string): MIMEType | null {
+  try {
+    return new MIMEType(value);
+  } catch {
+    return null;
+  }
+}
+
+/** The first characters, as far as they are ASCII, without the byte order mark and leading white space. */
+function opening(body: Uint8Array): string {
+  const start = Buffer.from(body.subarray(0, SNIFFED_BYTES)).toString("latin1");
+  const narrow = /^(\xFF\xFE|\xFE\xFF)/.test(start) ? start.slice(2).replaceAll("\0", "") : start;
+  return narrow.replace(/^(\xEF\xBB\xBF)?\s*/, "");
+}
+
+function rootName(start: string): string {
+  return /<([a-z][^\s/>]*)/i.exec(start.replace(/<!--.*?(-->|$)/gs, ""))?.[1] ?? "";
+}

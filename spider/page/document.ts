@@ -1,0 +1,102 @@
+import type { Document, ParentNode } from "domhandler";
+import type { Json } from "../json.ts";
+import type { Page } from "../reading.ts";
+import { type ContentKind, contentKind, type MediaType, mediaType } from "./content.ts";
+import { PageError } from "./limits.ts";
+import { resolveLink } from "./link-url.ts";
+import { type Decoded, decode } from "./parse/decode.ts";
+import { parseHtml } from "./parse/html.ts";
+import { parseJson } from "./parse/json.ts";
+import { innerMarkup, outerMarkup } from "./parse/serialize.ts";
+import { parseXhtml, parseXml } from "./parse/xml.ts";
+import { findElements } from "./tree.ts";
+
+/** Some APIs put this before their JSON, so that it cannot be run as a script. */
+const SCRIPT_GUARD = /^\s*(\)\]\}',?|while\s?\(1\);|for\s?\(;;\);)/;
+
+/**
+ * A page as text, as a tree and as JSON, each made when it is first needed. Sources reach the parsers only through
+ * this object, so that checking a task loads none of them.
+ */
+export class PageDocument {
+  readonly page: Page;
+  readonly type: MediaType | null;
+  readonly kind: ContentKind;
+  /** The integers in the page's JSON that are held as strings, because a double would round them. */
+  readonly longIntegers = new Set<string>();
+  readonly innerMarkup = innerMarkup;
+  readonly outerMarkup = outerMarkup;
+  #decoded?: Decoded;
+  #tree?: Document;
+  #json?: { value: Json } | PageError;
+  #base?: string;
+  #fragment?: { markup: string; tree: Document };
+
+  constructor(page: Page) {
+    this.page = page;
+    this.type = mediaType(page.headers);
+    this.kind = contentKind(this.type, page.body);
+  }
+
+  get url(): string {
+    return this.page.request.url;
+  }
+
+  get isHtml(): boolean {
+    return this.kind === "html" || this.kind === "xhtml";
+  }
+
+  get text(): string {
+    return this.#decode().text;
+  }
+
+  /** Null unless the page is HTML or XML. */
+  get tree(): Document | null {
+    if (this.kind === "html") this.#tree ??= parseHtml(this.text);
+    if (this.kind === "xhtml") this.#tree ??= parseXhtml(this.text);
+    if (this.kind === "xml") this.#tree ??= parseXml(this.text);
+    return this.#tree ?? null;
+  }
+
+  /** The body as JSON, whatever its label says, or why it is not. */
+  get json(): { value: Json } | PageError {
+    return (this.#json ??= this.#parseJson());
+  }
+
+  /** Parses HTML that came as a string: in JSON, in an attribute, in a feed. */
+  fragment(markup: string): ParentNode {
+    // Fields follow one another on the same string. Rows and cells need a table around them.
+    if (this.#fragment?.markup !== markup) {
+      const rows = /^\s*<(t[rdh]|tbody|thead)[\s>]/i.test(markup);
+      this.#fragment = { markup, tree: parseHtml(rows ? `<table>${markup}` : markup) };
+    }
+    return this.#fragment.tree;
+  }
+
+  resolve(link: string): URL | null {
+    return resolveLink(link, (this.#base ??= this.#findBase()), this.isHtml ? this.#decode().encoding : "utf-8");
+  }
+
+  #decode(): Decoded {
+    return (this.#decoded ??= decode(this.page.body, this.kind, this.type?.charset ?? null));
+  }
+
+  #parseJson(): { value: Json } | PageError {
+    const text = this.text.replace(SCRIPT_GUARD, "");
+    if (this.page.status === 204) return { value: null };
+    if (/^\s*</.test(text)) return new PageError("bad_json", "the body is markup, not JSON");
+    try {
+      return { value: parseJson(text, this.longIntegers) };
+    } catch (error) {
+      if (error instanceof SyntaxError) return new PageError("bad_json", error.message);
+      throw error;
+    }
+  }
+
+  #findBase(): string {
+    const tree = this.isHtml && /<base[\s/]/i.test(this.text) ? this.tree : null;
+    const [base] = tree ? findElements(tree, ({ name, attribs }) => name === "base" && "href" in attribs) : [];
+    const url = base && resolveLink(base.attribs.href ?? "", this.url, this.#decode().encoding);
+    return url && url.protocol !== "data:" && url.protocol !== "javascript:" ? url.href : this.url;
+  }
+}

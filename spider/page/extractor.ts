@@ -1,0 +1,110 @@
+import { InputError } from "../input-error.ts";
+import type { Json, JsonObject } from "../json.ts";
+import type { Extractor, Field, Source } from "../rule.ts";
+import { atKey, type Place, within } from "./key-path.ts";
+import { type Match, members } from "./sources/match.ts";
+import { compileSource } from "./sources/source.ts";
+import { asText, compileStep, LIST_STEPS } from "./steps/steps.ts";
+import { compileValue, type Purpose } from "./value.ts";
+import type { Visit } from "./visit.ts";
+
+export type Extract<Result> = (scope: Match, visit: Visit) => Result;
+
+export interface Usage {
+  purpose: Purpose;
+  /** Whether a JSON array that the source names stands for its members. */
+  spread: boolean;
+}
+
+/** Each compile function adds the paths of its sources to `probes`. */
+export function compileFields(fields: Field[], place: Place, probes: string[]): Extract<JsonObject> {
+  const compiled = fields.map(
+    (field) => [field.name, compileExtractor(field, within(place, field.name), probes)] as const,
+  );
+  return (scope, visit) => Object.fromEntries(compiled.map(([name, extract]) => [name, extract(scope, visit)]));
+}
+
+/** The scopes that an `each` finds; without one, the page. */
+export function compileEach(each: Source | null, place: Place, probes: string[]): Extract<Iterable<Match>> {
+  const find = compileSource(each, place.key);
+  if (each) probes.push(place.probe);
+  return function* (scope, visit) {
+    let found = false;
+    for (const match of members(find(scope, visit.document))) {
+      if (match.kind === "json" && match.value === null) continue;
+      found = true;
+      yield match;
+    }
+    visit.probe(place.probe, found);
+  };
+}
+
+export function compileExtractor(
+  extractor: Extractor,
+  place: Place,
+  probes: string[],
+  { purpose, spread }: Usage = { purpose: "field", spread: extractor.all || extractor.fields.length > 0 },
+): Extract<Json> {
+  const { all, required, fallback } = extractor;
+  probes.push(place.probe);
+  const find = compileSource(extractor.source, place.key);
+  const read = compileReader(extractor, place, probes, purpose);
+  const steps = extractor.steps.map((written, index) => {
+    const key = `${place.key}.post_process[${index}]`;
+    const step = atKey(key, () => compileStep(written));
+    if (extractor.fields.length > 0 && !LIST_STEPS.has(step.name)) {
+      throw new InputError(`${key}: ${step.name} works on text, so it belongs on one of the nested fields`);
+    }
+    return step;
+  });
+
+  return (scope, visit) => {
+    const matches = find(scope, visit.document);
+    const values: Json[] = [];
+    for (const match of spread ? members(matches) : matches) {
+      const value = read(match, visit);
+      if (value === null) continue;
+      if (typeof value === "string") visit.spend(value.length);
+      values.push(value);
+      if (!all) break;
+    }
+
+    let value = all ? values : (values[0] ?? null);
+    let rejection: string | null = null;
+    for (const { name, apply } of steps) {
+      const before = value;
+      if (before !== null) value = apply(before);
+      if (isEmpty(value) && !isEmpty(before)) rejection = `was found, but the step ${name} rejected ${excerpt(before)}`;
+    }
+
+    visit.probe(place.probe, values.length > 0 && rejection === null);
+    if (!isEmpty(value)) {
+      if (extractor.fields.length === 0) visit.foundCount++;
+      return value;
+    }
+    if (fallback !== null) return fallback;
+    if (required) visit.miss(`${place.probe} ${rejection ?? (values.length > 0 ? "is empty" : "was not found")}`);
+    return value;
+  };
+}
+
+export function isEmpty(value: Json): boolean {
+  return value === null || value === "" || (Array.isArray(value) && value.every((member) => member === ""));
+}
+
+function compileReader(extractor: Extractor, place: Place, probes: string[], purpose: Purpose): Extract<Json> {
+  const valueOf = compileValue(extractor, place.key, purpose);
+  if (extractor.fields.length === 0) return (match, visit) => valueOf(match, visit.document);
+  const nested = compileFields(extractor.fields, within(place, "fields"), probes);
+  return (match, visit) => {
+    if (match.kind === "json" && match.value === null) return null;
+    if (extractor.attribute === null) return nested(match, visit);
+    const text = valueOf(match, visit.document);
+    return typeof text === "string" ? nested({ kind: "text", text }, visit) : null;
+  };
+}
+
+function excerpt(value: Json): string {
+  const text = asText(value);
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}

@@ -1,0 +1,26 @@
+import { isJsonObject, type Json } from "../json.ts";
+import type { Link } from "../request.ts";
+import type { Follow } from "../rule.ts";
+import { embeddedJson } from "./parse/json.ts";
+
+/** The parameter's next value, or null when its present one is no integer or the count would pass below zero. */
+export function nextCount({ param, by, start }: NonNullable<Follow["increment"]>, request: Link): number | null {
+  // A first page seldom names its number: pages count from 1, and offsets from 0.
+  const present = sentValue(param, request) || String(start ?? (by === 1 ? 1 : 0));
+  const next = /^-?\d+$/.test(present) ? Number(present) + by : NaN;
+  return Number.isSafeInteger(next) && next >= 0 ? next : null;
+}
+
+function sentValue(param: string, { url, body, contentType }: Link): string | null | undefined {
+  const inQuery = new URL(url).searchParams.get(param);
+  if (body === null) return inQuery;
+  if (contentType?.includes("json")) return findKey(embeddedJson(body), param) ?? inQuery;
+  return new URLSearchParams(body).get(param) ?? inQuery;
+}
+
+function findKey(value: Json, name: string): string | undefined {
+  if (typeof value !== "object" || value === null) return undefined;
+  const own = isJsonObject(value) ? value[name] : undefined;
+  if (typeof own === "string" || typeof own === "number") return String(own);
+  return Object.values(value).reduce<string | undefined>((found, member) => found ?? findKey(member, name), undefined);
+}

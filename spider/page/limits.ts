@@ -1,0 +1,30 @@
+import type { ReadFailure } from "../reading.ts";
+
+/** Unclosed tags take real pages hundreds deep, but the HTML parser's time per tag grows with the depth. */
+export const MAX_DEPTH = 2000;
+export const MAX_ELEMENTS = 1_000_000;
+export const MAX_ITEMS = 100_000;
+export const MAX_LINKS = 200_000;
+/** Nested matches and carried values repeat a page's text, so its size does not bound what it yields. */
+export const MAX_YIELD_CHARS = 100_000_000;
+/** The sitemap protocol's own limit, after decompression. */
+export const MAX_SITEMAP_BYTES = 50 * 1024 * 1024;
+
+/** Ends the reading of one page, which then fails for this reason. */
+export class PageError extends Error {
+  override name = "PageError";
+  readonly reason: ReadFailure;
+
+  constructor(reason: ReadFailure, detail: string) {
+    super(detail);
+    this.reason = reason;
+  }
+}
+
+export function checkDepth(depth: number): void {
+  if (depth > MAX_DEPTH) throw new PageError("too_deep", `nested more than ${MAX_DEPTH} levels deep`);
+}
+
+export function checkCount(count: number, limit: number, what: string): void {
+  if (count > limit) throw new PageError("too_large", `more than ${limit} ${what} on one page`);
+}

@@ -1,0 +1,77 @@
+import type { Page, ReadFailure, Reading } from "../reading.ts";
+import { createRouter, type Router } from "../router.ts";
+import type { Task } from "../task/task.ts";
+import { applyRule } from "./apply-rule.ts";
+import type { RuleFunction } from "./coded.ts";
+import { type CompiledRule, compileRule } from "./compile.ts";
+import { canRead } from "./content.ts";
+import { PageDocument } from "./document.ts";
+import { PageError } from "./limits.ts";
+import { findRefresh } from "./refresh.ts";
+import { type Returned, runFunction } from "./run-function.ts";
+import { readSitemap } from "./sitemap.ts";
+import { Visit } from "./visit.ts";
+import { wellFormedText } from "./well-formed.ts";
+
+/** A page that stays no longer than this is not meant to be read. */
+const MAX_REDIRECT_DELAY_SECONDS = 1;
+const MAX_DETAIL_CHARS = 1000;
+
+/** Compiles the task's rules. The function that it returns never throws: a bad page is a `failed` reading. */
+export function createReader(
+  task: Task,
+  functions: Record<string, RuleFunction> = {},
+): (page: Page) => Promise<Reading> {
+  const rules = new Map(task.rules.map((rule) => [rule.name, compileRule(rule)]));
+  const router = createRouter(task);
+
+  async function readPage(compiled: CompiledRule, visit: Visit): Promise<Reading> {
+    const { document } = visit;
+    const { rule } = compiled;
+    const refresh = task.fetching.followRedirects ? findRefresh(document, task.scope.dropParams) : null;
+    if (refresh && refresh.delaySeconds <= MAX_REDIRECT_DELAY_SECONDS)
+      return { kind: "redirect", url: refresh.url.href };
+    if (!canRead(rule, document.kind)) {
+      return { kind: "unsupported", detail: `the rule ${rule.name} cannot read ${describeContent(document)}` };
+    }
+
+    const route: Router = (url, options) => router(url, { ...options, otherwise: rule.name });
+    const callFunction = (): Promise<Returned> => {
+      const run = Object.hasOwn(functions, rule.name) ? functions[rule.name] : undefined;
+      if (!run) throw new PageError("rule_error", `the rule ${rule.name} is a function, which was not given`);
+      return runFunction(run, visit, route, [...rules.keys()]);
+    };
+    const items = await applyRule(compiled, visit, route, rule.coded ? callFunction : null);
+
+    if (visit.missing !== null) {
+      return refresh ? { kind: "redirect", url: refresh.url.href } : failure("missing_field", visit.missing, visit);
+    }
+    const { ruleNamed, carry } = document.page.request;
+    if (refresh) visit.addLink(route(refresh.url, { rule: ruleNamed ? rule.name : null, carry }));
+    return { kind: "read", items, links: visit.links, probes: visit.probes };
+  }
+
+  return async (page) => {
+    const compiled = rules.get(page.request.rule);
+    const visit = new Visit(new PageDocument(page), compiled?.probePaths ?? []);
+    try {
+      if (page.request.kind === "sitemap") {
+        readSitemap(visit, router);
+        return { kind: "read", items: [], links: visit.links, probes: [] };
+      }
+      if (!compiled) throw new PageError("rule_error", `the task has no rule "${page.request.rule}"`);
+      return await readPage(compiled, visit);
+    } catch (error) {
+      if (error instanceof PageError) return failure(error.reason, error.message, visit);
+      return failure("read_error", String(error), visit);
+    }
+  };
+}
+
+function failure(reason: ReadFailure, message: string, { links, probes }: Visit): Reading {
+  return { kind: "failed", reason, detail: wellFormedText(message.slice(0, MAX_DETAIL_CHARS)), links, probes };
+}
+
+function describeContent({ type, kind }: PageDocument): string {
+  return type ? `${type.essence} (${kind})` : `${kind} content`;
+}

@@ -1,0 +1,45 @@
+import { isTag, type ParentNode } from "domhandler";
+import type { Json } from "../../json.ts";
+import type { PageDocument } from "../document.ts";
+import { ownText } from "../tree.ts";
+
+export interface NodeMatch {
+  kind: "node";
+  node: ParentNode;
+  xml: boolean;
+}
+
+/** What a source finds, which is also the scope of the sources nested in it. */
+export type Match =
+  | { kind: "page" }
+  | NodeMatch
+  | { kind: "text"; text: string }
+  /** `list` marks an array that stands for its members wherever several values are wanted. */
+  | { kind: "json"; value: Json; list?: boolean };
+
+/** Lazy, so that a field that wants one value stops at the first. */
+export type Finder = (scope: Match, document: PageDocument) => Iterable<Match>;
+
+export const WHOLE_PAGE: Match = { kind: "page" };
+
+/** The tree that a scope offers to selectors and XPaths. A string is taken as HTML. */
+export function treeOf(scope: Match, document: PageDocument): NodeMatch | null {
+  if (scope.kind === "node") return scope;
+  if (scope.kind === "page")
+    return document.tree && { kind: "node", node: document.tree, xml: document.kind === "xml" };
+  const markup = scope.kind === "text" ? scope.text : scope.value;
+  return typeof markup === "string" ? { kind: "node", node: document.fragment(markup), xml: false } : null;
+}
+
+/** The HTML that a feed's element holds as escaped text or CDATA, or null when it holds elements of its own. */
+export function escapedHtml({ node, xml }: NodeMatch): string | null {
+  return xml && !node.children.some(isTag) ? ownText(node).trim() : null;
+}
+
+export function* members(matches: Iterable<Match>): Generator<Match> {
+  for (const match of matches) {
+    if (match.kind === "json" && match.list && Array.isArray(match.value)) {
+      for (const value of match.value) yield { kind: "json", value };
+    } else yield match;
+  }
+}

@@ -1,0 +1,88 @@
+import { compile } from "css-select";
+import { isTraversal, parse, type Selector, SelectorType } from "css-what";
+import { type AnyNode, type Element, isTag, type ParentNode } from "domhandler";
+import { findElements } from "../tree.ts";
+import { escapedHtml, type Finder, type NodeMatch, treeOf } from "./match.ts";
+
+type Test = (element: Element) => boolean;
+export type Select = (scope: NodeMatch) => Iterable<Element>;
+
+const HINTS: [RegExp, string][] = [
+  [/::text\b/, "leave out ::text, since a field takes an element's text by itself"],
+  [/::attr\(/, 'write attribute = "name" beside the selector in place of ::attr(name)'],
+  [/^\(*\.?\//, "this looks like an XPath, which goes under xpath"],
+  [/^\$/, "this looks like a JSONPath, which goes under json_path"],
+  [/:(first|last|eq|gt|lt|even|odd)(?![\w-])/, 'use :nth-child(), or all = true with the step "first" or "last"'],
+  [/^[\w\s>]*\w:\w+$/, "an XML name with a prefix is written prefix|name"],
+];
+
+export function selectorFinder(selector: string): Finder {
+  const select = compileSelector(selector);
+  const staysInside = siblingReach(parse(selector)) === 0 && !selector.includes(":scope");
+  return function* (scope, document) {
+    let tree = treeOf(scope, document);
+    const html = tree && staysInside && scope.kind === "node" ? escapedHtml(tree) : null;
+    if (html) tree = treeOf({ kind: "text", text: html }, document);
+    if (tree) for (const node of select(tree)) yield { kind: "node", node, xml: tree.xml };
+  };
+}
+
+/** Under an element the whole selector lies inside it, unless it begins with `+` or `~` or names `:scope`. */
+export function compileSelector(selector: string): Select {
+  const build = (xmlMode: boolean, scope?: ParentNode): Test =>
+    compile<AnyNode, Element>(joinPrefixes(parse(selector)), { xmlMode }, scope);
+  const [inHtml, inXml] = explained(selector, () => [build(false), build(true)] as const);
+  const alternatives = parse(selector);
+  const namesScope = selector.includes(":scope");
+  const relative = namesScope || alternatives.some((tokens) => tokens.some(isTraversal));
+  const reach = siblingReach(alternatives);
+
+  return function* ({ node, xml }) {
+    // A compiled combinator remembers the ancestors that failed, which holds for one scope only.
+    const test = relative && isTag(node) ? build(xml, node) : xml ? inXml : inHtml;
+    if (namesScope && isTag(node) && test(node)) yield node;
+    yield* findElements(node, test);
+    for (let sibling = node.next, passed = 0; sibling && passed < reach; sibling = sibling.next) {
+      if (!isTag(sibling)) continue;
+      passed++;
+      if (test(sibling)) yield sibling;
+      yield* findElements(sibling, test);
+    }
+  };
+}
+
+/** How many of the scope's following siblings can hold a match. */
+function siblingReach(alternatives: Selector[][]): number {
+  const reaches = alternatives.map((tokens) => {
+    const [first] = tokens;
+    const steps = first?.type === SelectorType.Pseudo && first.name === "scope" ? tokens.slice(1) : tokens;
+    if (steps[0]?.type !== SelectorType.Adjacent && steps[0]?.type !== SelectorType.Sibling) return 0;
+    if (steps.some(({ type }) => type === SelectorType.Sibling)) return Infinity;
+    return steps.filter(({ type }) => type === SelectorType.Adjacent).length;
+  });
+  return Math.max(...reaches);
+}
+
+/** The tree keeps names as written, so `dc|creator` is the element `dc:creator`. */
+function joinPrefixes(alternatives: Selector[][]): Selector[][] {
+  for (const token of alternatives.flat()) {
+    if (token.type === SelectorType.Pseudo && Array.isArray(token.data)) joinPrefixes(token.data);
+    if ((token.type === SelectorType.Tag || token.type === SelectorType.Attribute) && token.namespace) {
+      if (token.namespace === "*") throw new Error("write the prefix that the document uses in place of *|");
+      token.name = `${token.namespace}:${token.name}`;
+      token.namespace = null;
+    }
+  }
+  return alternatives;
+}
+
+function explained<Result>(selector: string, build: () => Result): Result {
+  try {
+    const ends = parse(selector).map((tokens) => tokens.at(-1));
+    if (ends.length === 0 || ends.some((token) => !token || isTraversal(token))) throw new Error("it is incomplete");
+    return build();
+  } catch (error) {
+    const why = HINTS.find(([sign]) => sign.test(selector))?.[1] ?? (error as Error).message;
+    throw new Error(`${JSON.stringify(selector)} is not a CSS selector: ${why}`, { cause: error });
+  }
+}

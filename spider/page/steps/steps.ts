@@ -1,0 +1,158 @@
+import { isJsonObject, type Json } from "../../json.ts";
+import { embeddedJson, parseJson } from "../parse/json.ts";
+import { captures, compilePattern } from "../sources/regex.ts";
+import { dateParser, parseDate } from "./date.ts";
+import { type DecimalMark, parseNumber } from "./number.ts";
+
+/** Null is a rejection. */
+type Apply = (value: Json) => Json;
+/** The argument is undefined for a step that is given by its name alone. */
+type Maker = (argument: Json | undefined) => Apply;
+
+export interface Step {
+  name: string;
+  apply: Apply;
+}
+
+const TRUE = /^(true|yes|y|on|1)$/i;
+const FALSE = /^(false|no|n|off|0)$/i;
+
+const MAKERS: Record<string, Maker> = {
+  number: (argument) => numeric(decimalMark(argument), false),
+  integer: (argument) => numeric(decimalMark(argument), true),
+  date: (argument) => onText(argument === undefined ? parseDate : dateParser(text(option(argument, "format")))),
+  regex(argument) {
+    const pattern = compilePattern(text(argument));
+    return onText((value) => captures(pattern, value).next().value ?? null);
+  },
+  replace: (argument) => onText(replacer(argument)),
+  split(argument = ",") {
+    const separator = text(argument);
+    const split = onText((value) => value.split(separator).flatMap((part) => part.trim() || []));
+    return (value) => (Array.isArray(value) ? (split(value) as Json[]).flat() : split(value));
+  },
+  join(argument = " ") {
+    if (typeof argument !== "string") throw new Error("expected the text to put between the values");
+    return onList((values) => (values.length > 0 ? values.map(asText).join(argument) : null));
+  },
+  upper: plain(onText((value) => value.toUpperCase())),
+  lower: plain(onText((value) => value.toLowerCase())),
+  title: plain(onText((value) => value.toLowerCase().replace(/(?<![\p{L}\p{M}\d]|\p{L}['’])\p{L}/gu, capital))),
+  trim: (argument) => onText(argument === undefined ? (value): string => value.trim() : trimmer(text(argument))),
+  first: plain(onList((values) => values[0] ?? null)),
+  last: plain(onList((values) => values.at(-1) ?? null)),
+  unique: plain((value) => (Array.isArray(value) ? [...new Map(value.map(keyed)).values()] : value)),
+  boolean: plain(onText((value) => (TRUE.test(value.trim()) ? true : FALSE.test(value.trim()) ? false : null))),
+  json: plain(onEach((value) => (typeof value === "string" ? jsonOf(value) : value))),
+};
+
+/** A task may name these, but is not run while it does. */
+const UNAVAILABLE = new Set(["mask", "hash"]);
+/** These take a list whole; the others work on each of its members. */
+export const LIST_STEPS: ReadonlySet<string> = new Set(["first", "last", "unique", "join"]);
+
+export function compileStep(written: Json): Step {
+  const entries = isJsonObject(written) ? Object.entries(written) : [];
+  const [name, argument] = entries.length === 1 && entries[0] ? entries[0] : [written, undefined];
+  if (typeof name !== "string") throw new Error('a step is a name, or a table with one name: { split = "," }');
+  if (UNAVAILABLE.has(name)) {
+    return {
+      name,
+      apply() {
+        throw new Error(`the step ${name} is not available`);
+      },
+    };
+  }
+  const make = Object.hasOwn(MAKERS, name) ? MAKERS[name] : undefined;
+  if (!make) throw new Error(`there is no step "${name}"; the steps are ${Object.keys(MAKERS).join(", ")}`);
+  try {
+    return { name, apply: make(argument === true || argument === null ? undefined : argument) };
+  } catch (error) {
+    throw new Error(`${name}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+export function asText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function onEach(apply: Apply): Apply {
+  return (value) => (Array.isArray(value) ? value.map(apply).filter((result) => result !== null) : apply(value));
+}
+
+function onText(apply: (value: string) => Json): Apply {
+  return onEach((value) => (typeof value === "object" ? null : apply(String(value))));
+}
+
+function onList(apply: (values: Json[]) => Json): Apply {
+  return (value) => apply(Array.isArray(value) ? value : [value]);
+}
+
+function plain(apply: Apply): Maker {
+  return (argument) => {
+    if (argument !== undefined) throw new Error("this step takes no argument");
+    return apply;
+  };
+}
+
+function text(argument: Json | undefined): string {
+  if (typeof argument !== "string" || argument === "") throw new Error("expected a text as the argument");
+  return argument;
+}
+
+/** A step's one option may be given bare, or in a table under its name. */
+function option(argument: Json, name: string): Json | undefined {
+  if (!isJsonObject(argument)) return argument;
+  if (Object.keys(argument).join() !== name) throw new Error(`the only option is ${name}`);
+  return argument[name];
+}
+
+function decimalMark(argument: Json | undefined): DecimalMark | null {
+  const mark = argument === undefined ? null : option(argument, "decimal");
+  if (mark !== null && mark !== "." && mark !== ",") throw new Error('the decimal mark is "." or ","');
+  return mark;
+}
+
+function numeric(mark: DecimalMark | null, whole: boolean): Apply {
+  return onEach((value) => {
+    if (typeof value === "number") return whole ? Math.trunc(value) : value;
+    return typeof value === "string" ? parseNumber(value, mark, whole) : null;
+  });
+}
+
+function replacer(argument: Json | undefined): (value: string) => string {
+  const isPattern = isJsonObject(argument);
+  const parts = isPattern && Object.keys(argument).length === 2 ? [argument.regex, argument.with] : argument;
+  const [from, to, ...more] = Array.isArray(parts) ? parts : [];
+  if (typeof from !== "string" || !from || typeof to !== "string" || more.length > 0) {
+    throw new Error('expected ["old", "new"], or { regex = "pattern", with = "new" }');
+  }
+  if (!isPattern) return (value) => value.replaceAll(from, () => to);
+  const pattern = compilePattern(from);
+  return (value) => pattern.matcher(value).replaceAll(to);
+}
+
+function trimmer(characters: string): (value: string) => string {
+  const isKept = (character: string): boolean => !characters.includes(character);
+  return (value) => {
+    const all = Array.from(value);
+    return all.slice(Math.max(0, all.findIndex(isKept)), all.findLastIndex(isKept) + 1).join("");
+  };
+}
+
+function capital(letter: string): string {
+  return letter.toUpperCase();
+}
+
+function keyed(value: Json): [string, Json] {
+  return [JSON.stringify(value), value];
+}
+
+function jsonOf(value: string): Json {
+  try {
+    return parseJson(value);
+  } catch (error) {
+    if (error instanceof SyntaxError) return embeddedJson(value)[0] ?? null;
+    throw error;
+  }
+}

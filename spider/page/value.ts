@@ -1,0 +1,75 @@
+import type { AnyNode } from "domhandler";
+import { InputError } from "../input-error.ts";
+import type { Json } from "../json.ts";
+import type { Extractor } from "../rule.ts";
+import type { PageDocument } from "./document.ts";
+import { atKey } from "./key-path.ts";
+import { PageError } from "./limits.ts";
+import { escapedHtml, type Match, type NodeMatch, treeOf } from "./sources/match.ts";
+import { compileSelector } from "./sources/selector.ts";
+import { attributeOf, visibleText } from "./tree.ts";
+
+/** Gives the value of what a source found, or null when it has none. */
+export type ValueReader = (match: Match, document: PageDocument) => Json;
+
+/** What an element gives when no attribute is named. A `cursor` is its address if it has one, and else its text. */
+export type Purpose = "field" | "link" | "cursor";
+
+export function compileValue(extractor: Extractor, key: string, purpose: Purpose): ValueReader {
+  checkSettings(extractor, key);
+  const { attribute, type } = extractor;
+  const removals = extractor.remove.map((selector, index) =>
+    atKey(`${key}.remove[${index}]`, () => compileSelector(selector)),
+  );
+
+  function ofNode(match: NodeMatch, document: PageDocument): string | null {
+    const { node, xml } = match;
+    if (attribute !== null) return attributeOf(node, attribute, xml)?.trim() ?? null;
+    if (purpose !== "field" || type === "url") {
+      const address = ["href", "src", ...(xml ? ["url"] : [])].reduce<string | null>(
+        (found, name) => found ?? attributeOf(node, name, xml),
+        null,
+      );
+      if (address !== null || (purpose === "link" && !xml)) return address;
+    }
+    const escaped = type === "html" || removals.length > 0 ? escapedHtml(match) : null;
+    if (escaped !== null && removals.length === 0) return escaped;
+    const tree = (escaped && bodyOf(escaped, document)) || match;
+    const removed = new Set<AnyNode>(removals.flatMap((select) => [...select(tree)]));
+    if (type === "html") return document.innerMarkup(tree.node, tree.xml, removed).trim();
+    return visibleText(tree.node, tree.xml, removed);
+  }
+
+  function read(match: Match, document: PageDocument): Json {
+    if (match.kind === "node") return ofNode(match, document);
+    if (match.kind === "text") return match.text;
+    if (match.kind === "json") return match.value;
+    const tree = treeOf(match, document);
+    if (tree) return ofNode(tree, document);
+    return document.kind === "json" && !(document.json instanceof PageError) ? document.json.value : document.text;
+  }
+
+  return type === "url" ? (match, document): Json => absolute(read(match, document), document) : read;
+}
+
+function bodyOf(html: string, document: PageDocument): NodeMatch | null {
+  const root = document.fragment(`<body>${html}`).lastChild;
+  const body = root && "children" in root ? root.lastChild : null;
+  return body && "attribs" in body ? { kind: "node", node: body, xml: false } : null;
+}
+
+function absolute(value: Json, document: PageDocument): Json {
+  if (Array.isArray(value)) return value.flatMap((member) => absolute(member, document) ?? []);
+  return typeof value === "string" && value.trim() ? (document.resolve(value)?.href ?? null) : null;
+}
+
+function checkSettings({ source, attribute, remove, fields, type }: Extractor, key: string): void {
+  const findsElements = !source || source.kind === "selector" || source.kind === "xpath";
+  if (attribute !== null && !findsElements && !(source.kind === "meta" && attribute === "content")) {
+    throw new InputError(`${key}.attribute: only a selector or an XPath finds elements, which have attributes`);
+  }
+  if (remove.length > 0 && (!findsElements || attribute !== null || fields.length > 0)) {
+    throw new InputError(`${key}.remove: this works on the text or HTML of an element, which this field does not take`);
+  }
+  if (fields.length > 0 && type !== "text") throw new InputError(`${key}.type: a field with nested fields has no type`);
+}
