@@ -59,7 +59,6 @@ function buildFields(inputs: RuleInput["fields"], path: Path): Field[] {
 function buildExtractor(input: string | FieldInput, path: Path): Extractor {
   const field = typeof input === "string" ? {} : input;
   if (field.required && field.default !== undefined) refuse(path, "a required field cannot have a default");
-  for (const key of ["attribute", "type"] as const) oneOf(field, ["fields", key], path);
   return {
     source: sourceOf(input, path),
     attribute: field.attribute ?? null,

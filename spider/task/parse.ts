@@ -1,3 +1,4 @@
+import { checkRules } from "../page/check.ts";
 import { buildTask } from "./build.ts";
 import { translateWhole } from "./long/whole.ts";
 import { layerOf } from "./merge.ts";
@@ -15,6 +16,8 @@ export function parseTask(input: unknown, origin?: string): Task {
       refuse(["extends"], "a template (extends, template_id) can be used only in a task that is loaded from a file");
     }
     const task = buildTask(validate(taskSchema, translateWhole(settings)));
+    const carried = task.seeds.flatMap(({ carry }) => Object.keys(carry ?? {}));
+    checkRules(task.rules, carried);
     return task;
   });
 }

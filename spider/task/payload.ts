@@ -1,6 +1,7 @@
+import { formBody, rawBodyType } from "../page/template.ts";
 import type { Payload } from "../request.ts";
 import type { BodyTemplate } from "../rule.ts";
-import { listOf, type PayloadInput } from "./input.ts";
+import type { PayloadInput } from "./input.ts";
 import { oneOf, type Path, refuse } from "./problem.ts";
 
 /** The method and the unfilled body of a seed or a `follow`. */
@@ -14,11 +15,8 @@ export function requestOf(input: PayloadInput, path: Path): { method: string; bo
 /** What a seed sends. Nothing is filled into its body. */
 export function payloadOf(input: PayloadInput, path: Path): Payload {
   const { method, body } = requestOf(input, path);
-  if (body?.kind === "json") return { method, body: JSON.stringify(body.template), contentType: "application/json" };
-  if (!input.form) return { method, body: input.body ?? null, contentType: null };
-  const form = new URLSearchParams();
-  for (const [name, values] of Object.entries(input.form)) {
-    for (const value of listOf(values)) form.append(name, String(value));
-  }
-  return { method, body: form.toString(), contentType: "application/x-www-form-urlencoded" };
+  if (!body) return { method, body: null, contentType: null };
+  if (body.kind === "form") return { method, ...formBody(body.template) };
+  if (body.kind === "body") return { method, body: body.template, contentType: rawBodyType(body.template) };
+  return { method, body: JSON.stringify(body.template), contentType: "application/json" };
 }

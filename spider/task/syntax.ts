@@ -1,6 +1,5 @@
 import { type ParseErrorCode, printParseErrorCode, visit, parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "toml";
-import { InputError } from "../input-error.ts";
 import type { JsonObject } from "../json.ts";
 import { MAX_NESTING, plainTask } from "./plain.ts";
 import { quote, refuse, within } from "./problem.ts";
@@ -20,28 +19,42 @@ export function parseTaskText(text: string, format: "toml" | "json", origin: str
   });
 }
 
-function readToml(source: string): unknown {
-  try {
-    return parseToml(source, { maxDepth: MAX_NESTING });
-  } catch (error) {
-    const { message, location, line, column } = error as TomlError;
-    if (!location) {
-      throw new InputError(line ? `line ${line}, column ${column}: ${message}` : message, { cause: error });
-    }
-    refuseAt(source, location.start.offset, message + tomlHint(source, location.start.offset));
-  }
-}
-
 interface TomlError extends Error {
+  /** Set where the grammar was broken. Other errors, such as a repeated key, have a line and a column. */
   location?: { start: { offset: number } };
   line?: number;
   column?: number;
 }
 
-/** Patterns and Windows paths are full of backslashes, which TOML reads as escapes between double quotes. */
-function tomlHint(source: string, offset: number): string {
-  const near = source.slice(Math.max(0, offset - 1), offset + 1);
-  return near.includes("\\") ? " Text with a backslash goes in single quotes, like '\\d+'." : "";
+function readToml(source: string): unknown {
+  // The grammar has no line ending of a CR alone.
+  const text = source.replace(/\r(?!\n)/g, "\n");
+  try {
+    return parseToml(text, { maxDepth: MAX_NESTING });
+  } catch (error) {
+    const { message, location, line, column } = error as TomlError;
+    const hint = message.startsWith("Invalid escape")
+      ? "; text with a backslash goes in single quotes, like '\\d+'"
+      : "";
+    if (!location) refuse([], line ? `line ${line}, column ${column}: ${message}${hint}` : message);
+    const { offset } = location.start;
+    // The parser's own words list every character that it would have taken.
+    refuseAt(text, offset, message.startsWith("Expected") ? `not valid TOML: ${unexpected(text, offset)}` : message);
+  }
+}
+
+function unexpected(text: string, offset: number): string {
+  const found = text[offset];
+  if (found === undefined) return "the file ends in the middle of a value";
+  if (/[\r\n]/.test(found)) return "the line ends too early; a value, a quote or a bracket is missing";
+  if (/[“”‘’]/.test(found)) return `unexpected ${found}; use straight quotes`;
+  if (/[\s\p{C}]/u.test(found)) return `unexpected invisible character U+${hex(found)}; use a plain space`;
+  const isValue = /[=[,]\s*$/.test(text.slice(Math.max(0, offset - 20), offset));
+  return `unexpected ${quote(found)}${isValue && /\p{L}/u.test(found) ? "; text goes in quotes" : ""}`;
+}
+
+function hex(character: string): string {
+  return character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
 }
 
 function readJson(source: string): unknown {

@@ -50,7 +50,7 @@ function explain(issue: Issue, parent: Path): never {
 function wantedInstead(issue: Issue): string[] | null {
   if (issue.path.length) return null;
   if (issue.code === "invalid_type") return [TYPE_NAMES[issue.expected] ?? issue.expected];
-  if (issue.code === "invalid_value") return [`one of ${issue.values.join(", ")}`];
+  if (issue.code === "invalid_value") return issue.values.map((word) => `"${String(word)}"`);
   if (issue.code !== "invalid_union") return null;
   const alternatives = issue.errors.flat().map(wantedInstead);
   return alternatives.every((wanted) => wanted !== null) ? alternatives.flat() : null;

@@ -52,13 +52,13 @@ function merit({ header, model, columns }: Layout): number {
 }
 
 function layoutOf({ delimiter, rows }: Reading): Layout | null {
-  const holdsUrls = (column: number, some: Row[]): boolean => some.some(({ cells }) => isUrl(cells[column]));
+  const urlsIn = (column: number, some: Row[]): number => some.filter(({ cells }) => isUrl(cells[column])).length;
 
   for (const [index, row] of rows.entries()) {
     const columns = columnsOf(row, (cell) => fold(cell) === "url");
     const isHeader = columns.length > 0 && !row.cells.some(isUrl);
-    // Further down it would be a header repeated in a joined file.
-    if (!isHeader || columns.some((column) => holdsUrls(column, rows.slice(0, index)))) continue;
+    // A title may name its source, but several URLs above are data and must not be skipped.
+    if (!isHeader || columns.some((column) => urlsIn(column, rows.slice(0, index)) > 1)) continue;
     // A title of that one word gives way to a wider header below it.
     const next = rows[index + 1]?.cells ?? [];
     if (!next.some((cell) => fold(cell) === "url")) return { delimiter, header: row, columns, model: row };
@@ -68,7 +68,7 @@ function layoutOf({ delimiter, rows }: Reading): Layout | null {
   const first = rows[start];
   if (!first) return null;
   const widest = rows.reduce((a, b) => (b.cells.length > a.cells.length ? b : a));
-  const columns = columnsOf(widest, (_, column) => holdsUrls(column, rows));
+  const columns = columnsOf(widest, (_, column) => urlsIn(column, rows) > 0);
   const header = headerAbove(rows.slice(0, start), columns);
   for (const name of BEST_NAMES) {
     const named = columns.filter((column) => name.test(fold(header?.cells[column] ?? "")));

@@ -55,8 +55,9 @@ function isComment({ cells }: Row): boolean {
 
 function problemIn({ cells }: Row, cell: string, layout: Layout | null): string | null {
   if (cell.includes("\uFFFD")) return "this is not UTF-8 text; save the file as UTF-8";
-  if (!layout) return null;
-  if (!cell) return "the row has no URL";
+  if (!layout)
+    return isUrl(cell) && /\s/.test(cell) ? "text follows the URL; remove it, or write a space as %20" : null;
+  if (!cell) return `the row has no URL in column ${(layout.columns[0] ?? 0) + 1}; fill it in or remove the row`;
   const width = layout.model.cells.length;
   if (!cells.slice(width).some(Boolean)) return null;
   return `the row has more cells than line ${layout.model.line}; put quotes around a cell that holds "${layout.delimiter}"`;

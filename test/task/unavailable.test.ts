@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { parseTask } from "../../spider/task/parse.ts";
+import { unavailableSettings } from "../../spider/task/unavailable.ts";
+
+const url = "https://a.example/";
+const page = (rule) => ({ rules: { page: rule } });
+const unavailable = (settings) => unavailableSettings(parseTask({ seeds: url, ...page({}), ...settings }));
+
+test.each([
+  [{ js_rendering: true }, /^fetcher .*js_rendering/],
+  [{ urls: [{ url, mode: "auto" }] }, /^seeds\[1\]\.fetcher .*mode/],
+  [page({ fetcher: "browser" }), /^rules\.page\.fetcher$/],
+  [page({ chrome: { wait_for: "b" } }), /^rules\.page\.chrome$/],
+  [page({ script: "mine" }), /^rules\.page\.script/],
+  [
+    page({ fields: { json: { selector: "b", fields: { b: { type: "markdown" } } } } }),
+    /^rules\.page\.fields\.json\.fields\.b\.type$/,
+  ],
+  [
+    page({ follow: { selector: "a", carry: { c: { post_process: ["trim", "hash"] } } } }),
+    /carry\.c\.post_process\[1\]$/,
+  ],
+  [{ proxy: "http://p.example:3128" }, /^proxy/],
+  [{ proxy_list: ["http://p.example:3128"] }, /^proxy .*proxy_list/],
+  [{ login: { url } }, /^login$/],
+  [{ custom_scripts: { pre_request: "sign" } }, /^hooks .*custom_scripts/],
+  [{ seeds: [{ url, json: { key: "${secret:KEY}" } }] }, /^seeds\[0\]\.json\.key .*secret/],
+  [{ cron: "0 2 * * *" }, /^cron/],
+  [{ max_runtime: "1h" }, /^max_runtime$/],
+  [{ reload: false }, /^reload$/],
+  [{ sinks: [{ type: "postgres", table: "t" }] }, /^sinks/],
+  [{ archive: true }, /^archive$/],
+  [{ output_format: "parquet" }, /^output\.format .*output_format/],
+])("names %j", (settings, name) => {
+  expect(unavailable(settings)).toEqual([expect.stringMatching(name)]);
+});
+
+test.each([
+  { fetcher: "http", reload: true, archive: false, schedule_type: "ONCE", max_run_retries: 0 },
+  { proxy: { enabled: false, list: ["http://p.example:3128"] }, chrome: {}, sinks: [], notify_on: [] },
+  { proxy_strategy: "none", storage: { type: "database" }, output_format: "csv" },
+  { priority: 1, workers: 2, requires: ["gpu=yes"], item_pipeline: "clean", description: "d", labels: ["l"] },
+  page({ fields: { script: "script", chrome: { selector: "b", default: { post_process: "hash" } } } }),
+])("lets %j run", (settings) => {
+  expect(unavailable(settings)).toEqual([]);
+});
