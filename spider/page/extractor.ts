@@ -96,12 +96,7 @@ function compileReader(extractor: Extractor, place: Place, probes: string[], pur
   const valueOf = compileValue(extractor, place.key, purpose);
   if (extractor.fields.length === 0) return (match, visit) => valueOf(match, visit.document);
   const nested = compileFields(extractor.fields, within(place, "fields"), probes);
-  return (match, visit) => {
-    if (match.kind === "json" && match.value === null) return null;
-    if (extractor.attribute === null) return nested(match, visit);
-    const text = valueOf(match, visit.document);
-    return typeof text === "string" ? nested({ kind: "text", text }, visit) : null;
-  };
+  return (match, visit) => (match.kind === "json" && match.value === null ? null : nested(match, visit));
 }
 
 function excerpt(value: Json): string {

@@ -68,7 +68,8 @@ export function compileFollow(follow: Follow, place: Place, probes: string[]): F
 /** One value for each link: an address, a cursor, a count, or just `true` where the templates need none. */
 function compileValues(follow: Follow, usesValue: boolean, place: Place, probes: string[]): Extract<Json[]> {
   const { increment, value: extractor } = follow;
-  if (increment) return (_scope, { document }) => [nextCount(increment, document.page.request) ?? []].flat();
+  if (increment)
+    return (_scope, { document }) => [nextCount(increment, follow.url, document.page.request) ?? []].flat();
   if (!extractor.source && !follow.each && usesValue) {
     throw new InputError(`${place.key}: {value} needs a source, an each or an increment to give it`);
   }

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { isJsonObject, type JsonObject } from "../json.ts";
 import type { ExtractedItem } from "../reading.ts";
 import type { Rule } from "../rule.ts";
+import { checkValueDepth } from "./limits.ts";
 import type { Visit } from "./visit.ts";
 import { wellFormed } from "./well-formed.ts";
 
@@ -9,6 +10,7 @@ import { wellFormed } from "./well-formed.ts";
 export function makeItem(own: JsonObject, rule: Rule, oneOfMany: boolean, visit: Visit): ExtractedItem {
   const { url, method, body, carry } = visit.document.page.request;
   const carried = Object.entries(carry ?? {}).filter(([name]) => !Object.hasOwn(own, name));
+  checkValueDepth(own);
   const fields = wellFormed({ ...own, ...Object.fromEntries(carried) });
   const content = canonical(fields);
   visit.spend(content.length);

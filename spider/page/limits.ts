@@ -2,6 +2,8 @@ import type { ReadFailure } from "../reading.ts";
 
 /** Unclosed tags take real pages hundreds deep, but the HTML parser's time per tag grows with the depth. */
 export const MAX_DEPTH = 2000;
+/** An item or a carried value has to cross between threads and into databases, which take less than the parsers. */
+export const MAX_VALUE_DEPTH = 100;
 export const MAX_ELEMENTS = 1_000_000;
 export const MAX_ITEMS = 100_000;
 export const MAX_LINKS = 200_000;
@@ -23,6 +25,13 @@ export class PageError extends Error {
 
 export function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new PageError("too_deep", `nested more than ${MAX_DEPTH} levels deep`);
+}
+
+export function checkValueDepth(value: unknown, depth = 1): void {
+  if (typeof value !== "object" || value === null) return;
+  if (depth > MAX_VALUE_DEPTH)
+    throw new PageError("too_deep", `an extracted value is more than ${MAX_VALUE_DEPTH} levels deep`);
+  for (const member of Object.values(value)) checkValueDepth(member, depth + 1);
 }
 
 export function checkCount(count: number, limit: number, what: string): void {

@@ -41,8 +41,7 @@ async function rulePage(visit: Visit, route: Router, ruleNames: readonly string[
     headers,
     carry: structuredClone(request.carry ?? {}),
     get $() {
-      // The function may change the tree, so the base is settled first.
-      if (!$) document.resolve("");
+      // Asking for the base also settles it, before the function can change the tree.
       return ($ ??= load(document.tree ?? "", {
         xml: document.kind === "xml",
         baseURI: document.resolve("") ?? undefined,

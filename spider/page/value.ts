@@ -63,7 +63,7 @@ function absolute(value: Json, document: PageDocument): Json {
   return typeof value === "string" && value.trim() ? (document.resolve(value)?.href ?? null) : null;
 }
 
-function checkSettings({ source, attribute, remove, fields, type }: Extractor, key: string): void {
+function checkSettings({ source, attribute, remove, fields }: Extractor, key: string): void {
   const findsElements = !source || source.kind === "selector" || source.kind === "xpath";
   if (attribute !== null && !findsElements && !(source.kind === "meta" && attribute === "content")) {
     throw new InputError(`${key}.attribute: only a selector or an XPath finds elements, which have attributes`);
@@ -71,5 +71,4 @@ function checkSettings({ source, attribute, remove, fields, type }: Extractor, k
   if (remove.length > 0 && (!findsElements || attribute !== null || fields.length > 0)) {
     throw new InputError(`${key}.remove: this works on the text or HTML of an element, which this field does not take`);
   }
-  if (fields.length > 0 && type !== "text") throw new InputError(`${key}.type: a field with nested fields has no type`);
 }

@@ -1,7 +1,7 @@
 import type { Probe } from "../reading.ts";
 import type { Link } from "../request.ts";
 import type { PageDocument } from "./document.ts";
-import { checkCount, MAX_LINKS, MAX_YIELD_CHARS } from "./limits.ts";
+import { checkCount, checkValueDepth, MAX_LINKS, MAX_YIELD_CHARS } from "./limits.ts";
 
 /** What one reading of one page has gathered so far. */
 export class Visit {
@@ -32,6 +32,7 @@ export class Visit {
   addLink(link: Link): void {
     if (this.#links.has(link.key)) return;
     checkCount(this.#links.size + 1, MAX_LINKS, "links");
+    checkValueDepth(link.carry);
     this.spend(link.url.length + (link.body?.length ?? 0) + (link.carry ? JSON.stringify(link.carry).length : 0));
     this.#links.set(link.key, link);
   }

@@ -3,6 +3,7 @@ import { isTraversal, parse, type Selector, SelectorType } from "css-what";
 import { type AnyNode, type Element, isTag, type ParentNode } from "domhandler";
 import { findElements } from "../tree.ts";
 import { escapedHtml, type Finder, type NodeMatch, treeOf } from "./match.ts";
+import { replaceNth } from "./nth.ts";
 
 type Test = (element: Element) => boolean;
 export type Select = (scope: NodeMatch) => Iterable<Element>;
@@ -13,7 +14,7 @@ const HINTS: [RegExp, string][] = [
   [/^\(*\.?\//, "this looks like an XPath, which goes under xpath"],
   [/^\$/, "this looks like a JSONPath, which goes under json_path"],
   [/:(first|last|eq|gt|lt|even|odd)(?![\w-])/, 'use :nth-child(), or all = true with the step "first" or "last"'],
-  [/^[\w\s>]*\w:\w+$/, "an XML name with a prefix is written prefix|name"],
+  [/^[\w\s>]*\w:\w+$/, "there is no such pseudo-class, and a name with an XML prefix is written prefix|name"],
 ];
 
 export function selectorFinder(selector: string): Finder {
@@ -29,8 +30,10 @@ export function selectorFinder(selector: string): Finder {
 
 /** Under an element the whole selector lies inside it, unless it begins with `+` or `~` or names `:scope`. */
 export function compileSelector(selector: string): Select {
-  const build = (xmlMode: boolean, scope?: ParentNode): Test =>
-    compile<AnyNode, Element>(joinPrefixes(parse(selector)), { xmlMode }, scope);
+  const build = (xmlMode: boolean, scope?: ParentNode): Test => {
+    const tokens = joinPrefixes(parse(selector));
+    return compile<AnyNode, Element>(tokens, { xmlMode, pseudos: replaceNth(tokens) }, scope);
+  };
   const [inHtml, inXml] = explained(selector, () => [build(false), build(true)] as const);
   const alternatives = parse(selector);
   const namesScope = selector.includes(":scope");

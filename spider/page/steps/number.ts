@@ -60,5 +60,7 @@ function isNegative(text: string, start: number, end: number): boolean {
   const after = text.slice(end, end + 4);
   // Accounts put a loss in brackets. Without a currency sign, brackets more often hold a count.
   const bracketed = /\(\p{Sc}\s?\)|\(\s?\p{Sc}\)|\p{Sc}\s?\(\)/u.test(before + after);
-  return bracketed || MINUS.test(before);
+  // "CHF-5" is a debt, but "SKU-5" is not.
+  const code = /\b([A-Z]{3})-$/.exec(before)?.[1];
+  return bracketed || MINUS.test(before) || (code !== undefined && Intl.supportedValuesOf("currency").includes(code));
 }
