@@ -1,0 +1,191 @@
+// Invariant: every lease in hand ends as exactly one outcome, and is in hand until that outcome is settled.
+import { setMaxListeners } from "node:events";
+import { Cookies } from "./cookies.ts";
+import { type Batch, type Claim, failed, type Frontier, type Lease, type Outcome, targetOf } from "./frontier.ts";
+import { Lane, type LaneOwner } from "./lane.ts";
+import { type Log, messageOf } from "./log.ts";
+import { pushesBack } from "./politeness/slowdown.ts";
+import { isFinished, type RunStatus } from "./run.ts";
+import { RunScope } from "./scope.ts";
+import { DEAD_AFTER_MS, HEARTBEAT_MS, type Store, StoreError } from "./store.ts";
+import { answerOf, type Equipment, Visitor } from "./visitor.ts";
+import { Alarm, sleep, unlessAborted } from "./waits.ts";
+
+export interface CrawlOptions extends Equipment {
+  store: Store;
+  runId: number;
+  processId: string;
+  log: Log;
+  /** The most requests that this crawl may have in hand just now. */
+  capacity: () => number;
+  capMs?: (host: string) => number;
+  /** How long requests under way may take to finish once the crawl is told to stop. */
+  drainMs: number;
+}
+
+/** The longest time between two claims, which is how a crawl hears of pauses and of hosts that want a rest. */
+const POLL_MS = 400;
+/** Nothing is started on knowledge older than this. */
+const STALE_MS = 1000;
+/** Outcomes wait this long for company, since a transaction costs much the same for one as for many. */
+const LINGER_MS = 8;
+const FULL_BATCH = 128;
+const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
+const RETRY_STORE_MS = 500;
+
+/** One process's work on one run: claim, fetch, read, settle. */
+export class Crawl {
+  readonly #options: CrawlOptions;
+  readonly #scope: RunScope;
+  readonly #cookies = new Cookies();
+  readonly #visitor: Visitor;
+  readonly #frontier: Frontier;
+  readonly #lanes = new Map<string, Lane>();
+  readonly #alarm = new Alarm();
+  /** Abandons the requests under way. */
+  readonly #abandon = new AbortController();
+  #outcomes: Outcome[] = [];
+  #inHand = 0;
+  #alone = false;
+  #unreadBytes = 0;
+  #claimedAt = 0;
+  #stopping = false;
+
+  readonly #owner: LaneOwner = {
+    mayStart: () => performance.now() - this.#claimedAt < STALE_MS && this.#unreadBytes < MAX_UNREAD_BYTES,
+    start: (lease, lane) => void this.#visit(lease, lane),
+    giveBack: (lease) => this.#conclude({ lease, answer: null, result: { kind: "returned" } }),
+  };
+
+  constructor(options: CrawlOptions) {
+    const { store, task, runId, processId, capMs } = options;
+    this.#options = options;
+    this.#scope = new RunScope(task.scope);
+    this.#visitor = new Visitor(options, this.#scope, this.#cookies);
+    this.#frontier = store.frontier({ runId, processId, capMs, refusal: (link) => this.#scope.refusal(link) });
+    setMaxListeners(0, this.#abandon.signal);
+  }
+
+  get inHand(): number {
+    return this.#inHand;
+  }
+
+  /** Works until the run ends or `stop` aborts, and hands back all that it holds. Answers with the last status seen. */
+  async run(stop: AbortSignal): Promise<RunStatus> {
+    let drained: NodeJS.Timeout | undefined;
+    const onStop = (): void => {
+      this.#stopping = true;
+      this.#giveBackAll();
+      drained = setTimeout(() => this.#abandon.abort(), this.#options.drainMs);
+      this.#alarm.ringWithin(0);
+    };
+    if (stop.aborted) onStop();
+    stop.addEventListener("abort", onStop);
+    try {
+      for (;;) {
+        await this.#settle();
+        const claim = await this.#claim();
+        if (this.#inHand === 0 && (this.#stopping || isFinished(claim.status))) return claim.status;
+        await this.#alarm.sleep(napMs(claim));
+      }
+    } finally {
+      stop.removeEventListener("abort", onStop);
+      clearTimeout(drained);
+      this.#giveBackAll();
+      this.#abandon.abort();
+    }
+  }
+
+  async #claim(): Promise<Claim> {
+    // One connection asks for a strict order, so nothing is claimed before the last page's links are in.
+    const strict = this.#options.task.politeness.hostConcurrency === 1;
+    const claim = await this.#persist(() =>
+      this.#frontier.claim({
+        max: this.#stopping || this.#alone ? 0 : Math.max(0, this.#options.capacity() - this.#inHand),
+        idle: this.#inHand === 0,
+        lanes: new Map([...this.#lanes].map(([host, lane]) => [host, lane.report(strict)])),
+      }),
+    );
+    // After such a silence the store may have given this process up, and its permits to others.
+    if (performance.now() - this.#claimedAt > DEAD_AFTER_MS - HEARTBEAT_MS) this.#giveBackAll();
+    this.#scope.addSeedOrigins(claim.seedOrigins);
+    this.#cookies.load(claim.cookies);
+    for (const { host, at } of claim.calmed) this.#lanes.get(host)?.giveBack(at);
+    for (const grant of claim.grants) {
+      const lane = this.#lanes.get(grant.host) ?? new Lane(this.#owner);
+      this.#lanes.set(grant.host, lane);
+      this.#inHand += grant.leases.length;
+      this.#alone ||= grant.leases.some((lease) => lease.alone);
+      lane.take(grant);
+    }
+    if (claim.status !== "RUNNING" || this.#stopping) this.#giveBackAll();
+    if (claim.status === "CANCELLING" || isFinished(claim.status)) this.#abandon.abort();
+    this.#claimedAt = performance.now();
+    for (const lane of this.#lanes.values()) lane.pump();
+    return claim;
+  }
+
+  async #visit(lease: Lease, lane: Lane): Promise<void> {
+    const { signal } = this.#abandon;
+    const fetched = await this.#visitor.fetch(lease, signal);
+    const answer = answerOf(fetched);
+    const sizeBytes = fetched.kind === "response" ? fetched.body.length : 0;
+    if (pushesBack(answer)) lane.halt();
+    this.#unreadBytes += sizeBytes;
+    lane.finished();
+    if (lane.backlog === 0) this.#alarm.ringWithin(LINGER_MS);
+    const concluding = this.#visitor
+      .conclude(lease, fetched, signal)
+      .catch((error) => failed("read_error", messageOf(error)));
+    const result = await unlessAborted(concluding, signal);
+    this.#unreadBytes -= sizeBytes;
+    this.#conclude({ lease, answer, result: result === "aborted" ? { kind: "returned" } : result });
+  }
+
+  #conclude(outcome: Outcome): void {
+    const waiting = this.#outcomes.push(outcome);
+    const urgent = waiting === this.#inHand || waiting >= FULL_BATCH || pushesBack(outcome.answer);
+    this.#alarm.ringWithin(urgent && outcome.result.kind !== "returned" ? 0 : LINGER_MS);
+  }
+
+  async #settle(): Promise<void> {
+    if (!this.#outcomes.length) return;
+    const batch: Batch = { outcomes: this.#outcomes, cookies: this.#cookies.takeChanges(), release: [] };
+    this.#outcomes = [];
+    for (const [host, lane] of this.#lanes) {
+      if (lane.release()) batch.release.push(host);
+      else if (lane.spent) this.#lanes.delete(host);
+    }
+    await this.#persist(() => this.#frontier.settle(batch));
+    this.#inHand -= batch.outcomes.length;
+    this.#alone &&= this.#inHand > 0;
+    for (const { lease, answer, result } of batch.outcomes) {
+      this.#lanes.get(lease.host)?.settled(pushesBack(answer));
+      if (result.kind === "failed")
+        this.#options.log.debug("An attempt failed", { url: targetOf(lease).url, ...result.failure });
+    }
+  }
+
+  /** While the store is away the crawl keeps what it holds, starts nothing, and asks again. */
+  async #persist<T>(call: () => Promise<T>): Promise<T> {
+    for (let attempt = 0; ; attempt += 1) {
+      try {
+        return await call();
+      } catch (error) {
+        if (!(error instanceof StoreError && error.transient) || this.#abandon.signal.aborted) throw error;
+        if (attempt % 20 === 0) this.#options.log.warn("Waiting for the store", { cause: error.message });
+        await sleep(RETRY_STORE_MS, this.#abandon.signal);
+      }
+    }
+  }
+
+  #giveBackAll(): void {
+    for (const lane of this.#lanes.values()) lane.giveBack();
+  }
+}
+
+/** The random part gives every process that shares a budget the same chance at its next slots. */
+function napMs({ grants, idleMs }: Claim): number {
+  if (grants.some(({ leases }) => leases.length > 0)) return 20 + 60 * Math.random();
+  return Math.min(Math.max(idleMs, 20) + 60 * Math.random(), POLL_MS);
+}

@@ -1,0 +1,147 @@
+import type { Probe } from "../spider/reading.ts";
+import type { Link } from "../spider/request.ts";
+import type { StoredCookie } from "./cookies.ts";
+import type { FailureReason, SkipReason } from "./ledger.ts";
+import type { Robots } from "./robots.ts";
+import type { RunStatus } from "./run.ts";
+
+export interface FrontierOptions {
+  runId: number;
+  processId: string;
+  /** Why a link that a page holds is not followed, if it is not. */
+  refusal: (link: Link) => SkipReason | null;
+  /** The operator's least time between two requests to a host. */
+  capMs?: (host: string) => number;
+}
+
+/** One process's hold on one run. Its calls are made one after another, and any may be repeated after an error. */
+export interface Frontier {
+  /** Leases due requests and books their start times. A claim whose answer was lost is undone by the next. */
+  claim(ask: Ask): Promise<Claim>;
+  /** Commits the whole batch or none of it. The outcome of a superseded lease changes nothing. */
+  settle(batch: Batch): Promise<void>;
+}
+
+export interface Ask {
+  /** The most leases to grant. */
+  max: number;
+  /** Whether the process has no request of this run in hand. */
+  idle: boolean;
+  /** The hosts that it is working on. */
+  lanes: Map<string, LaneReport>;
+}
+
+export interface LaneReport {
+  permits: number;
+  /** Open now; more than `permits` just after those were cut. */
+  connections: number;
+  /** How many requests it wants beyond one for each permit; negative for those it already has. */
+  spare: number;
+}
+
+export interface Claim {
+  status: RunStatus;
+  grants: Grant[];
+  /** Hosts that asked for a rest at that time on the store's clock. Earlier bookings on them are void. */
+  calmed: { host: string; at: number }[];
+  /** Until another claim can get something, as far as the store knows. */
+  idleMs: number;
+  /** What has come to the store since this frontier's last claim. */
+  seedOrigins: string[];
+  cookies: StoredCookie[];
+}
+
+/** What a claim gives on one host. */
+export interface Grant {
+  host: string;
+  /** The most connections that the process may have open to the host for this run, from now on. */
+  permits: number;
+  /** The least time between two starts. */
+  intervalMs: number;
+  leases: Lease[];
+}
+
+/** Where redirects have led a request. Each hop goes back to the frontier, so it is admitted and booked like any other. */
+export interface Hop {
+  link: Link;
+  /** As the site gave it, with the parameters that the task drops. */
+  url: string;
+  /** Key prefixes of the URLs that redirected. */
+  trail: string[];
+  /** Once the way has left the first origin, no credentials are sent. */
+  crossed: boolean;
+}
+
+export interface Lease {
+  id: number;
+  token: number;
+  link: Link;
+  hop: Hop | null;
+  host: string;
+  depth: number;
+  seed: boolean;
+  /** How often it has come back as `again`. */
+  repeats: number;
+  /** From the claim's answer to the booked start; null where no budget limits the host. */
+  delayMs: number | null;
+  /** The time of the claim, on the store's clock. */
+  bookedAt: number;
+  /** The one request that tests a rested host. */
+  probe: boolean;
+  /** Suspected of crashing its process, so nothing else is claimed while it is in hand. */
+  alone: boolean;
+}
+
+export interface NewItem {
+  json: string;
+  key: string;
+  contentHash: string;
+}
+
+export interface Failure {
+  reason: FailureReason;
+  detail: string;
+  transient: boolean;
+}
+
+export type Result =
+  /** Not tried; it goes back to the queue as it was. */
+  | { kind: "returned" }
+  /** The exchange broke off through no fault of the host, and was no attempt. */
+  | { kind: "again" }
+  | { kind: "hop"; hop: Hop }
+  | { kind: "robots"; robots: Robots }
+  | { kind: "page"; items: NewItem[]; links: Link[]; probes: Probe[] }
+  /** `target` is the refused end of a redirect. */
+  | { kind: "skipped"; reason: SkipReason; detail: string; target?: Link }
+  | { kind: "failed"; failure: Failure; links: Link[]; probes: Probe[] };
+
+/** What the host answered. */
+export interface Answer {
+  status: number;
+  retryAfterMs: number | null;
+  etag: string | null;
+  lastModified: string | null;
+}
+
+export interface Outcome {
+  lease: Lease;
+  answer: Answer | null;
+  result: Result;
+}
+
+export interface Batch {
+  outcomes: Outcome[];
+  cookies: StoredCookie[];
+  /** Hosts whose permits the process gives up. */
+  release: string[];
+}
+
+/** The request that is on the wire for a lease. */
+export function targetOf(lease: Lease): Link {
+  return lease.hop?.link ?? lease.link;
+}
+
+export function failed(reason: FailureReason, detail: string, transient = false): Result {
+  return { kind: "failed", failure: { reason, detail, transient }, links: [], probes: [] };
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import { type Log, messageOf } from "./log.ts";
+import { DEAD_AFTER_MS, HEARTBEAT_MS, type Processes } from "./store.ts";
+import { sleep } from "./waits.ts";
+
+export interface Heartbeat {
+  processId: string;
+  /** Leases that are still held are freed at once. */
+  stop(): Promise<void>;
+}
+
+/** Registers this process in the store and keeps it alive there. */
+export async function startHeartbeat(processes: Processes, name: string, log: Log): Promise<Heartbeat> {
+  const id = randomUUID();
+  const stopping = new AbortController();
+  await processes.beat({ id, name });
+
+  async function beatOn(): Promise<void> {
+    let [steadySince, lastAt] = [performance.now(), performance.now()];
+    for (;;) {
+      await sleep(HEARTBEAT_MS, stopping.signal);
+      if (stopping.signal.aborted) return;
+      try {
+        await processes.beat({ id, name });
+        const now = performance.now();
+        if (now - lastAt > 2 * HEARTBEAT_MS) steadySince = now;
+        lastAt = now;
+        // After an outage of the store everyone looks dead, so others are judged only after a steady spell.
+        if (now - steadySince >= DEAD_AFTER_MS) await processes.reap();
+      } catch (error) {
+        log.debug("A heartbeat failed", { cause: messageOf(error) });
+      }
+    }
+  }
+
+  const beating = beatOn();
+  return {
+    processId: id,
+    async stop() {
+      stopping.abort();
+      await beating;
+      await processes.forget({ id }).catch((error) => log.debug("Could not sign off", { cause: messageOf(error) }));
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { isJsonObject, type Json } from "../spider/json.ts";
+import type { ExtractedItem } from "../spider/reading.ts";
+import type { Link } from "../spider/request.ts";
+import type { NewItem } from "./frontier.ts";
+
+export interface Item {
+  [field: string]: Json;
+  _url: string;
+  _rule: string;
+  /** ISO 8601, in UTC. */
+  _fetched_at: string;
+}
+
+/**
+ * Sees each item before it is stored. It returns another to store in its place, null to drop it, or nothing to keep
+ * it as it now is. After a crash it may see an item again.
+ */
+export type ItemHook = (item: Item) => object | null | void | Promise<object | null | void>;
+
+/** Adds our own fields and applies the hooks, whose errors it lets through. */
+export async function finishItems(found: ExtractedItem[], page: Link, hooks: ItemHook[]): Promise<NewItem[]> {
+  const ours = { _url: withoutPassword(page.url), _rule: page.rule, _fetched_at: new Date().toISOString() };
+  const items: NewItem[] = [];
+  for (const { fields, key, contentHash } of found) {
+    let item: Item | null = { ...fields, ...ours };
+    for (const hook of hooks) {
+      if (!item) break;
+      const changed: unknown = await hook(item);
+      if (changed === null) item = null;
+      else if (isJsonObject(changed)) item = { ...changed, ...ours };
+      else if (changed !== undefined) throw new Error("an item hook must return an object, null or nothing");
+    }
+    if (item) items.push({ json: JSON.stringify(item), key, contentHash });
+  }
+  return items;
+}
+
+function withoutPassword(url: string): string {
+  return url.replace(/^(https?:\/\/)[^/]*@/, "$1");
+}

@@ -1,0 +1,142 @@
+// Invariant: a lane has at most `permits` connections open, starts nothing before its booked time, and never starts
+// two requests much closer than the host's interval, however late it is.
+import type { Grant, LaneReport, Lease } from "./frontier.ts";
+import { HORIZON_MS } from "./politeness/budget.ts";
+
+export interface LaneOwner {
+  mayStart(): boolean;
+  /** The owner calls `finished` when the connection is free again. */
+  start(lease: Lease, lane: Lane): void;
+  giveBack(lease: Lease): void;
+}
+
+/** A slot missed by more than this belongs to someone else by now. */
+const MAX_LATE_MS = 200;
+/** Timers fire a little late; without this much catching up a high rate could not be reached. */
+const CATCH_UP_MS = 5;
+const MAX_LOOKAHEAD = 256;
+
+/** The requests that one process holds for one host. */
+export class Lane {
+  readonly #owner: LaneOwner;
+  #waiting: { lease: Lease; startAt: number | null }[] = [];
+  /** Whether the store counts this lane among the host's holders. */
+  #granted = false;
+  #permits = 0;
+  #connections = 0;
+  #intervalMs = 0;
+  #nextStartAt = 0;
+  #unsettled = 0;
+  #halts = 0;
+  #timer: NodeJS.Timeout | null = null;
+  /** A decaying count of finished requests: about as many as one horizon sees. */
+  #pace = { count: 0, at: 0 };
+
+  constructor(owner: LaneOwner) {
+    this.#owner = owner;
+  }
+
+  take({ permits, intervalMs, leases }: Grant): void {
+    const now = performance.now();
+    [this.#granted, this.#permits, this.#intervalMs] = [true, permits, intervalMs];
+    this.#unsettled += leases.length;
+    for (const lease of leases)
+      this.#waiting.push({ lease, startAt: lease.delayMs === null ? null : now + lease.delayMs });
+    if (this.#halts > 0 || permits === 0) this.giveBack();
+    this.pump();
+  }
+
+  finished(): void {
+    const now = performance.now();
+    this.#connections -= 1;
+    this.#pace = { count: this.#recent(now) + 1, at: now };
+    this.pump();
+  }
+
+  /** Stops the lane at once, until the outcome that says why is settled. */
+  halt(): void {
+    this.#halts += 1;
+    this.giveBack();
+  }
+
+  settled(halting: boolean): void {
+    this.#unsettled -= 1;
+    if (halting) this.#halts -= 1;
+  }
+
+  giveBack(bookedBefore = Number.POSITIVE_INFINITY): void {
+    const dropped = this.#waiting.filter(({ lease }) => lease.bookedAt < bookedBefore);
+    this.#waiting = this.#waiting.filter(({ lease }) => lease.bookedAt >= bookedBefore);
+    this.#clearTimer();
+    for (const { lease } of dropped) this.#owner.giveBack(lease);
+    this.pump();
+  }
+
+  /** Gives up the permits if nothing uses them, and says whether it did. */
+  release(): boolean {
+    const unused = this.#granted && this.#load === 0;
+    if (unused) [this.#granted, this.#permits] = [false, 0];
+    return unused;
+  }
+
+  /**
+   * It asks ahead for as much as it has lately got through, so that a fast host's batches are large and a slow
+   * host's are not. A `strict` lane asks for nothing until all that it had is settled.
+   */
+  report(strict: boolean): LaneReport {
+    const ahead = Math.min(Math.floor(this.#recent(performance.now())), MAX_LOOKAHEAD);
+    const spare = this.#halts > 0 ? -Number.MAX_SAFE_INTEGER : strict ? -this.#unsettled : ahead - this.#load;
+    return { permits: this.#permits, connections: this.#connections, spare };
+  }
+
+  /** Whether forgetting it would change nothing. */
+  get spent(): boolean {
+    const now = performance.now();
+    return !this.#granted && this.#unsettled === 0 && now >= this.#nextStartAt && this.#recent(now) < 0.5;
+  }
+
+  get backlog(): number {
+    return this.#waiting.length;
+  }
+
+  pump(): void {
+    for (let next = this.#waiting[0]; next && !this.#timer; next = this.#waiting[0]) {
+      if (this.#connections >= this.#permits || !this.#owner.mayStart()) return;
+      const { lease, startAt } = next;
+      if (startAt !== null) {
+        const now = performance.now();
+        const at = Math.max(startAt, this.#nextStartAt - CATCH_UP_MS);
+        if (Math.max(now, at) > startAt + MAX_LATE_MS) {
+          this.#waiting.shift();
+          this.#owner.giveBack(lease);
+          continue;
+        }
+        if (at > now) return this.#pumpIn(at - now);
+        this.#nextStartAt = Math.max(this.#nextStartAt, now) + this.#intervalMs;
+      }
+      this.#waiting.shift();
+      this.#connections += 1;
+      this.#owner.start(lease, this);
+    }
+  }
+
+  get #load(): number {
+    return this.#waiting.length + this.#connections;
+  }
+
+  #recent(now: number): number {
+    return this.#pace.count * Math.exp((this.#pace.at - now) / HORIZON_MS);
+  }
+
+  #pumpIn(ms: number): void {
+    this.#timer = setTimeout(() => {
+      this.#timer = null;
+      this.pump();
+    }, Math.ceil(ms));
+  }
+
+  #clearTimer(): void {
+    if (this.#timer) clearTimeout(this.#timer);
+    this.#timer = null;
+  }
+}

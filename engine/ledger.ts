@@ -1,0 +1,65 @@
+import type { ReadFailure } from "../spider/reading.ts";
+import type { RequestKind } from "../spider/request.ts";
+import type { FetchFailureReason } from "./fetcher.ts";
+
+/** `queued`, `waiting` (for a retry) and `leased` are open; the others say what became of a request. */
+export const REQUEST_STATES = ["queued", "waiting", "leased", "done", "redirected", "skipped", "dead"] as const;
+export type RequestState = (typeof REQUEST_STATES)[number];
+
+export type SkipReason =
+  | "out_of_scope"
+  | "not_allowed"
+  | "denied"
+  | "url_too_long"
+  | "max_depth"
+  | "max_pages"
+  | "robots"
+  | "redirect_not_followed"
+  | "unsupported_content";
+
+export type FailureReason =
+  | FetchFailureReason
+  | ReadFailure
+  | `http_${number}`
+  | "redirect_loop"
+  | "bad_redirect"
+  | "hook_error"
+  | "robots_unavailable"
+  | "host_down"
+  | "crashed";
+
+/** One row of the ledger, as people read it. */
+export interface RequestRecord {
+  id: number;
+  kind: RequestKind;
+  url: string;
+  method: string;
+  rule: string;
+  depth: number;
+  /** The request whose page held the link, or that redirected here. */
+  parentId: number | null;
+  state: RequestState;
+  reason: string | null;
+  detail: string | null;
+  attempts: number;
+  httpStatus: number | null;
+  /** Where redirects have led. */
+  finalUrl: string | null;
+  fetcher: string | null;
+  /** When a waiting request may be tried again. */
+  retryAt: number | null;
+  updatedAt: number;
+}
+
+/** A request with the way to it. */
+export interface Trace {
+  request: RequestRecord;
+  /** URLs from the seed to the parent; of a very long way, only the end. */
+  path: string[];
+}
+
+export interface StoredItem {
+  /** The place in the run's item log: 1, 2, 3, with no gaps. */
+  seq: number;
+  json: string;
+}

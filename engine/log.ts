@@ -1,0 +1,19 @@
+/** Messages are constant; whatever varies goes into the fields. */
+export interface Log {
+  debug(message: string, fields?: object): void;
+  info(message: string, fields?: object): void;
+  warn(message: string, fields?: object): void;
+  error(message: string, fields?: object): void;
+}
+
+export const SILENT: Log = { debug() {}, info() {}, warn() {}, error() {} };
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The same log, with these fields on every line. */
+export function withFields(log: Log, common: object): Log {
+  const at = (level: keyof Log) => (message: string, fields?: object) => log[level](message, { ...common, ...fields });
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}

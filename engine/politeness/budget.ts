@@ -1,0 +1,95 @@
+// Invariant: booked starts on a host are at least the shared interval apart, and each run's at least its own.
+import type { Politeness } from "../../spider/task/task.ts";
+import type { HostWaitReason } from "../wait.ts";
+import type { Holder } from "./permits.ts";
+
+/** One host's state, shared by every run and process. Times are on the store's clock. */
+export interface Budget {
+  lastSlotAt: number;
+  pausedUntil: number;
+  /** The interval that 429 and 503 answers have forced; 0 for none. */
+  slowMs: number;
+  slowedAt: number;
+  holders: Holder[];
+}
+
+export function newBudget(): Budget {
+  return { lastSlotAt: 0, pausedUntil: 0, slowMs: 0, slowedAt: 0, holders: [] };
+}
+
+/** How far ahead a claim books. Short, so that a change of pace is felt soon and a crash wastes few slots. */
+export const HORIZON_MS = 250;
+/** A run slower than its neighbours books less far ahead than they do, so that it leaves no hole they could fill. */
+const SLOW_HORIZON_MS = 100;
+
+export interface Pace {
+  ownMs: number;
+  sharedMs: number;
+  sharedBy: HostWaitReason;
+  /** Whether a faster run is at work on the host. */
+  outpaced: boolean;
+}
+
+export function paceOf(budget: Budget, politeness: Politeness, capMs: number): Pace {
+  const ownMs = politeness.intervalMs;
+  const fastestMs = Math.min(ownMs, ...budget.holders.map((holder) => holder.intervalMs));
+  const [sharedBy, sharedMs] = latest([
+    ["rate_limit", fastestMs],
+    ["operator_cap", capMs],
+    ["crawl_delay", Math.max(0, ...budget.holders.map((holder) => holder.crawlDelayMs))],
+    ["slowed", budget.slowMs],
+  ]);
+  return { ownMs, sharedMs, sharedBy, outpaced: sharedMs < ownMs };
+}
+
+/** The buckets that one start draws on. Booking changes them in place. */
+export interface Buckets {
+  budget: Budget;
+  /** The run's last start on this host, plus its random pause. */
+  own: { lastSlotAt: number };
+  /** For each of the task's `limits`, the time at which its bucket is full again. */
+  fullAt: number[];
+}
+
+export interface Slot {
+  at: number;
+  /** The earliest time at which a claim may book it. */
+  bookableAt: number;
+  heldBy: HostWaitReason;
+}
+
+export function nextSlot({ budget, own, fullAt }: Buckets, pace: Pace, politeness: Politeness): Slot {
+  const sharedAt = pace.sharedMs > 0 ? budget.lastSlotAt + pace.sharedMs : 0;
+  const ownAt = own.lastSlotAt + pace.ownMs;
+  const [heldBy, at] = latest([
+    [pace.sharedBy, sharedAt],
+    ["rate_limit", ownAt],
+    ["task_limits", nextTokenAt(fullAt, politeness)],
+    ["retry_after", budget.pausedUntil],
+  ]);
+  const leavesHole = pace.outpaced && pace.sharedMs > 0 && at > sharedAt;
+  return { at, heldBy, bookableAt: at - (leavesHole ? SLOW_HORIZON_MS : HORIZON_MS) };
+}
+
+export function nextTokenAt(fullAt: number[], { limits }: Politeness): number {
+  return Math.max(0, ...limits.map(({ intervalMs, burst }, index) => (fullAt[index] ?? 0) - (burst - 1) * intervalMs));
+}
+
+/** `jitter` is in [0, 1). */
+export function book(buckets: Buckets, pace: Pace, politeness: Politeness, at: number, jitter: number): void {
+  buckets.budget.lastSlotAt = pace.sharedMs > 0 ? at : Math.max(at, buckets.budget.lastSlotAt);
+  buckets.own.lastSlotAt = at + politeness.waitTimeMs * jitter;
+  for (const [index, { intervalMs }] of politeness.limits.entries()) {
+    buckets.fullAt[index] = Math.max(buckets.fullAt[index] ?? 0, at) + intervalMs;
+  }
+}
+
+/** Whether start times matter at all. */
+export function isPaced(pace: Pace, politeness: Politeness): boolean {
+  return pace.ownMs > 0 || pace.sharedMs > 0 || politeness.waitTimeMs > 0 || politeness.limits.length > 0;
+}
+
+/** The first of the entries with the greatest value. */
+function latest(entries: [HostWaitReason, number][]): [HostWaitReason, number] {
+  return entries.reduce((best, entry) => (entry[1] > best[1] ? entry : best));
+}

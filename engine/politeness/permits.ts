@@ -1,0 +1,53 @@
+// Invariant: the `held` of a host's holders sum to at most the highest `limit` among them, and those of one run to
+// at most its own. A holder never has more connections open than it holds.
+
+/** One process at work on a host for one run. */
+export interface Holder {
+  processId: string;
+  runId: number;
+  held: number;
+  /** Whether it takes part in the sharing; false once it has nothing to fetch. */
+  wants: boolean;
+  /** The run's `host_concurrency`, least interval and Crawl-delay. */
+  limit: number;
+  intervalMs: number;
+  crawlDelayMs: number;
+  expiresAt: number;
+}
+
+/** Permits that do not divide evenly pass on at this interval, so that nobody waits for ever. */
+const TURN_MS = 3000;
+
+/** How many connections `me`, one of `holders`, may use: its fair share, as far as the others have let go. */
+export function allowance(holders: Holder[], me: Holder, now: number): number {
+  const others = holders.filter((holder) => holder !== me);
+  const hostLimit = Math.max(me.limit, ...others.filter((other) => other.wants).map((other) => other.limit));
+  const freeOnHost = hostLimit - heldBy(others);
+  const freeInRun = me.limit - heldBy(others.filter((other) => other.runId === me.runId));
+  return Math.max(0, Math.min(fairShare(holders, me, hostLimit, now), freeOnHost, freeInRun));
+}
+
+function heldBy(holders: Holder[]): number {
+  return holders.reduce((sum, holder) => sum + holder.held, 0);
+}
+
+/** Deals the host's permits out one at a time, passing over runs that have their limit. */
+function fairShare(holders: Holder[], me: Holder, hostLimit: number, now: number): number {
+  const rivals = holders.filter((holder) => holder.wants || holder === me);
+  if (rivals.length === 1) return me.limit;
+  const first = Math.floor(now / TURN_MS) % rivals.length;
+  const order = [...rivals.slice(first), ...rivals.slice(0, first)];
+  const dealtToRun = new Map<number, number>();
+  let share = 0;
+  // The run with the highest limit can take them all, so every round deals at least one.
+  for (let left = hostLimit; left > 0; ) {
+    for (const rival of order) {
+      const dealt = dealtToRun.get(rival.runId) ?? 0;
+      if (left === 0 || dealt >= rival.limit) continue;
+      dealtToRun.set(rival.runId, dealt + 1);
+      left -= 1;
+      if (rival === me) share += 1;
+    }
+  }
+  return share;
+}

@@ -1,0 +1,45 @@
+import { unescape } from "node:querystring";
+import type { Fetching } from "../spider/task/task.ts";
+import type { Cookies } from "./cookies.ts";
+import { type Lease, targetOf } from "./frontier.ts";
+import type { RunScope } from "./scope.ts";
+
+const ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,application/json;q=0.9,*/*;q=0.8";
+/** Sites name their credential headers freely, so this goes by the words in the name. `Host` is for one site too. */
+const CREDENTIAL = /auth|cookie|token|key|secret|sess|passw|credential|signature|srf|jwt|bearer|^host$/i;
+
+export interface Addressed {
+  /** Without a user name and password, which travel in a header. */
+  url: string;
+  headers: Record<string, string>;
+}
+
+export function address(lease: Lease, settings: Fetching, scope: RunScope, cookies: Cookies): Addressed {
+  const { contentType } = targetOf(lease);
+  const url = new URL(lease.hop?.url ?? lease.link.url);
+  const fetching = !lease.hop?.crossed && scope.trusts(url) ? settings : withoutCredentials(settings);
+  const byName = new Map<string, [string, string]>();
+  const set = (name: string, value: string): unknown => byName.set(name.toLowerCase(), [name, value]);
+
+  set("User-Agent", fetching.userAgent);
+  set("Accept", ACCEPT);
+  if (contentType) set("Content-Type", contentType);
+  for (const [name, value] of Object.entries(fetching.headers)) set(name, value);
+  if (url.username || url.password) {
+    set(
+      "Authorization",
+      `Basic ${Buffer.from(`${unescape(url.username)}:${unescape(url.password)}`).toString("base64")}`,
+    );
+    [url.username, url.password] = ["", ""];
+  }
+  const own = [fetching.cookie, byName.get("cookie")?.[1]].filter(Boolean).join("; ");
+  const cookie = cookies.header(url.href, own || null);
+  if (cookie) set("Cookie", cookie);
+  else byName.delete("cookie");
+  return { url: url.href, headers: Object.fromEntries(byName.values()) };
+}
+
+export function withoutCredentials(fetching: Fetching): Fetching {
+  const headers = Object.entries(fetching.headers).filter(([name]) => !CREDENTIAL.test(name));
+  return { ...fetching, cookie: null, headers: Object.fromEntries(headers) };
+}

@@ -1,0 +1,87 @@
+export type RunStatus =
+  "PENDING" | "SCHEDULING" | "RUNNING" | "PAUSED" | "CANCELLING" | "SUCCEEDED" | "FAILED" | "CANCELLED";
+
+export const UNFINISHED: readonly RunStatus[] = ["PENDING", "SCHEDULING", "RUNNING", "PAUSED", "CANCELLING"];
+
+export function isFinished(status: RunStatus): boolean {
+  return !UNFINISHED.includes(status);
+}
+
+export interface Counts {
+  pagesDone: number;
+  pagesFailed: number;
+  /** Not settled yet: waiting their turn, waiting for a retry, or in hand. */
+  pagesQueued: number;
+  pagesSkipped: number;
+  pagesRedirected: number;
+  items: number;
+  /** Dead letters by reason. */
+  failed: Record<string, number>;
+  /** Skipped requests by reason. */
+  skipped: Record<string, number>;
+}
+
+/** How often a source of a rule was tried in a run, and how often it found something. */
+export interface Fill {
+  rule: string;
+  path: string;
+  tried: number;
+  found: number;
+}
+
+/** One execution of one version of a task. */
+export interface Run {
+  id: number;
+  tenant: string;
+  task: string;
+  version: number;
+  status: RunStatus;
+  /** A local run belongs to the `run` command that started it; no master assigns it. */
+  local: boolean;
+  /** False until all its seeds are in the ledger. */
+  seeded: boolean;
+  createdAt: number;
+  finishedAt: number | null;
+  counts: Counts;
+  fills: Fill[];
+}
+
+export interface RunEvent {
+  seq: number;
+  at: number;
+  status: RunStatus;
+  note: string;
+}
+
+/** What can be done to a run from outside. It succeeds or fails by itself, when its last request is settled. */
+export type RunChange =
+  "seeded" | "assign" | "unassign" | "pause" | "resume" | "cancel" | "abandon" | "fail" | "reopen";
+
+const ACTIVE: RunStatus[] = ["PENDING", "SCHEDULING", "RUNNING"];
+
+/** The state machine: the status after a change, or null where it is impossible. A repeat changes nothing. */
+export function nextStatus(status: RunStatus, change: RunChange, seeded: boolean): RunStatus | null {
+  switch (change) {
+    case "seeded":
+      return status === "PENDING" ? "SCHEDULING" : status;
+    case "assign":
+      return status === "SCHEDULING" ? "RUNNING" : status;
+    case "unassign":
+      return status === "RUNNING" ? "SCHEDULING" : status;
+    case "pause":
+      return ACTIVE.includes(status) || status === "PAUSED" ? "PAUSED" : null;
+    case "resume":
+      if (status === "PAUSED") return seeded ? "RUNNING" : "PENDING";
+      return ACTIVE.includes(status) ? status : null;
+    case "cancel":
+      if (status === "CANCELLED") return status;
+      return isFinished(status) ? null : "CANCELLING";
+    case "abandon":
+      return isFinished(status) ? status : "CANCELLED";
+    case "fail":
+      return isFinished(status) ? status : "FAILED";
+    case "reopen":
+      if (status === "CANCELLING" || status === "CANCELLED") return null;
+      return isFinished(status) ? "RUNNING" : status;
+  }
+}

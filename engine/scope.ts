@@ -1,0 +1,62 @@
+import { anyPattern } from "../spider/pattern.ts";
+import type { Link } from "../spider/request.ts";
+import type { Scope } from "../spider/task/task.ts";
+import { MAX_URL_LENGTH } from "../spider/url.ts";
+import type { SkipReason } from "./ledger.ts";
+
+/** Which URLs a run may fetch, and which may have its credentials. It grows as seeds arrive. */
+export class RunScope {
+  readonly #domains: Set<string> | null;
+  readonly #allowed: ((url: string) => boolean) | null;
+  readonly #denied: (url: string) => boolean;
+  readonly #seedOrigins = new Set<string>();
+  /** The seeds' hosts, without `www.` or a default port. */
+  readonly #sites = new Set<string>();
+
+  constructor({ allowedDomains, allowPatterns, denyPatterns }: Scope) {
+    this.#domains = allowedDomains && new Set(allowedDomains);
+    this.#allowed = allowPatterns.length ? anyPattern(allowPatterns) : null;
+    this.#denied = anyPattern(denyPatterns);
+  }
+
+  addSeedOrigins(origins: string[]): void {
+    for (const origin of origins) {
+      this.#seedOrigins.add(origin);
+      this.#sites.add(siteOf(new URL(origin)));
+    }
+  }
+
+  /** The user named a seed, so only a denial stops it. */
+  seedRefusal({ url }: Link): SkipReason | null {
+    if (url.length > MAX_URL_LENGTH) return "url_too_long";
+    return this.#denied(url) ? "denied" : null;
+  }
+
+  /** `allow_patterns` describe the pages worth following, so they bind neither sitemaps nor a seed's redirects. */
+  refusal(link: Link, { fromSeed = false } = {}): SkipReason | null {
+    const url = new URL(link.url);
+    const onSeedSite = this.#sites.has(siteOf(url));
+    const covered = this.#domains ? isListed(url, this.#domains) || (fromSeed && onSeedSite) : onSeedSite;
+    if (!covered) return "out_of_scope";
+    const refusal = this.seedRefusal(link);
+    if (refusal || fromSeed || link.kind !== "page" || !this.#allowed) return refusal;
+    return this.#allowed(link.url) ? null : "not_allowed";
+  }
+
+  /** A seed's origin, or its upgrade to https. */
+  trusts(url: URL): boolean {
+    return this.#seedOrigins.has(url.origin) || (url.port === "" && this.#seedOrigins.has(`http://${url.host}`));
+  }
+}
+
+function isListed(url: URL, domains: Set<string>): boolean {
+  const port = url.port || (url.protocol === "https:" ? "443" : "80");
+  for (let name = url.hostname; ; name = name.slice(name.indexOf(".") + 1)) {
+    if (domains.has(name) || domains.has(`${name}:${port}`)) return true;
+    if (!name.includes(".")) return domains.has("*");
+  }
+}
+
+function siteOf({ host }: URL): string {
+  return host.startsWith("www.") ? host.slice(4) : host;
+}

@@ -1,0 +1,53 @@
+export type HostWaitReason =
+  | "rate_limit"
+  | "operator_cap"
+  | "crawl_delay"
+  | "slowed"
+  | "retry_after"
+  | "task_limits"
+  | "host_resting"
+  | "retry_backoff"
+  | "robots_txt";
+
+/** What a run waits for. */
+export type Wait =
+  | { reason: "seeds" | "resume" | "worker" | "run_command" | "responses" }
+  | { reason: HostWaitReason; host: string; forMs: number };
+
+export function describeWait(wait: Wait): string {
+  const rest = "forMs" in wait && wait.forMs >= 1000 ? ` (${Math.round(wait.forMs / 1000)} s)` : "";
+  return subject(wait) + rest;
+}
+
+function subject(wait: Wait): string {
+  switch (wait.reason) {
+    case "seeds":
+      return "its seeds to be loaded";
+    case "resume":
+      return "a resume";
+    case "worker":
+      return "a worker that matches the task";
+    case "run_command":
+      return "`spinneret run` to resume it";
+    case "responses":
+      return "responses";
+    case "rate_limit":
+      return `the rate limit on ${wait.host}`;
+    case "operator_cap":
+      return `the operator's rate limit on ${wait.host}`;
+    case "crawl_delay":
+      return `the Crawl-delay of ${wait.host}`;
+    case "slowed":
+      return `${wait.host}, slowed after a 429 or 503`;
+    case "retry_after":
+      return `the Retry-After of ${wait.host}`;
+    case "task_limits":
+      return "the task's limits";
+    case "host_resting":
+      return `${wait.host}, which is rested because it keeps failing`;
+    case "retry_backoff":
+      return `a retry on ${wait.host}`;
+    case "robots_txt":
+      return `the robots.txt of ${wait.host}`;
+  }
+}

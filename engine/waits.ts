@@ -1,0 +1,53 @@
+import { setTimeout } from "node:timers/promises";
+
+/** Ends early, and quietly, when the signal aborts. */
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  await setTimeout(ms, undefined, { signal }).catch(() => {});
+}
+
+/** Stops waiting for `work` when the signal aborts, whether or not the work heeds it. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | "aborted"> {
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => resolve("aborted");
+    if (signal.aborted) onAbort();
+    signal.addEventListener("abort", onAbort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", onAbort));
+  });
+}
+
+/** A sleep that others can cut short. A call that comes while nobody sleeps shortens the next sleep. */
+export class Alarm {
+  #ringAt = Number.POSITIVE_INFINITY;
+  #sleeper: (() => void) | null = null;
+  #timer: NodeJS.Timeout | undefined;
+
+  ringWithin(ms: number): void {
+    const at = performance.now() + ms;
+    if (at >= this.#ringAt) return;
+    this.#ringAt = at;
+    this.#arm();
+  }
+
+  /** Always lets the event loop turn once. */
+  sleep(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      this.#ringAt = Math.min(this.#ringAt, performance.now() + ms);
+      this.#sleeper = resolve;
+      this.#arm();
+    });
+  }
+
+  #arm(): void {
+    const sleeper = this.#sleeper;
+    if (!sleeper) return;
+    const ring = (): void => {
+      if (this.#sleeper !== sleeper) return;
+      [this.#sleeper, this.#ringAt] = [null, Number.POSITIVE_INFINITY];
+      sleeper();
+    };
+    clearTimeout(this.#timer);
+    const ms = this.#ringAt - performance.now();
+    if (ms < 1) setImmediate(ring);
+    else this.#timer = globalThis.setTimeout(ring, ms);
+  }
+}

@@ -1,0 +1,31 @@
+import type { JsonObject } from "../json.ts";
+
+export const POLITENESS_KEYS = [
+  "rate_limit",
+  "host_concurrency",
+  "politeness_delay",
+  "limits",
+  "wait_time",
+  "respect_robots_txt",
+];
+/** How pages are fetched and where items go, as against which pages and which items. */
+export const PROCESS_KEYS = ["headers", "cookie", "user_agent", "timeout", "retry", "max_body_size", "output"];
+const WITHOUT_EFFECT = ["description", "labels", "metadata"];
+
+/** A run's definition with `keys` taken from a newer one, and the other keys in which they differ. */
+export function revise(
+  running: JsonObject,
+  newer: JsonObject,
+  keys: string[],
+): { definition: JsonObject; deferred: string[] } {
+  const definition = { ...running };
+  const deferred: string[] = [];
+  for (const key of new Set([...Object.keys(running), ...Object.keys(newer)])) {
+    const value = newer[key];
+    if (JSON.stringify(value) === JSON.stringify(running[key]) || WITHOUT_EFFECT.includes(key)) continue;
+    if (!keys.includes(key)) deferred.push(key);
+    else if (value === undefined) delete definition[key];
+    else definition[key] = value;
+  }
+  return { definition, deferred };
+}

@@ -1,0 +1,45 @@
+import { hash } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
+import type { Store } from "../engine/store.ts";
+import { InputError } from "../spider/input-error.ts";
+import { isBusy, openSqlite } from "./sql/sqlite.ts";
+import { openStore } from "./store.ts";
+
+const STORE_FILE = "spinneret.db";
+
+/** The embedded store in a data folder. Only `create` makes one, so that a mistyped path is an error. */
+export async function openDataFolder(folder: string, { create }: { create: boolean }): Promise<Store> {
+  const path = join(folder, STORE_FILE);
+  if (create) makeFolder(folder);
+  else if (!existsSync(path))
+    throw new InputError(`${folder} holds no crawl: run a task first, or name its folder with --data`);
+  return openStore(await openSqlite(path));
+}
+
+/**
+ * Takes a lock that lasts until it is released or the process ends, however it ends. Null while another holds it.
+ * SQLite lends us the operating system's file locks, which Node does not expose.
+ */
+export function lockInFolder(folder: string, name: string): { release: () => void } | null {
+  makeFolder(join(folder, "locks"));
+  const db = new DatabaseSync(join(folder, "locks", hash("sha256", name).slice(0, 32)), { timeout: 200 });
+  try {
+    db.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    return { release: () => db.close() };
+  } catch (error) {
+    db.close();
+    if (isBusy(error)) return null;
+    throw error;
+  }
+}
+
+function makeFolder(folder: string): void {
+  try {
+    // The store holds the task's cookies and credentials.
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new InputError(`cannot use ${folder} as the data folder: ${(error as Error).message}`, { cause: error });
+  }
+}

@@ -1,0 +1,75 @@
+import { type Budget, newBudget } from "../../engine/politeness/budget.ts";
+import { allIn, type Sql, type Table } from "../sql/database.ts";
+
+interface BudgetRow {
+  host: string;
+  /** When the host last asked for a rest. Workers look for recent values, and hand back what they had booked. */
+  calmed_at: number;
+  /** A Budget, as JSON. */
+  state: string;
+}
+
+const BUDGETS: Table<BudgetRow> = { name: "budgets", key: ["host"], fixed: [], mutable: ["calmed_at", "state"] };
+const NEW_BUDGETS: Table<BudgetRow> = { ...BUDGETS, fixed: BUDGETS.mutable, mutable: [] };
+
+/** The shared budgets that one transaction has locked. They are changed in place. */
+export class Budgets {
+  readonly #sql: Sql;
+  readonly #locked = new Map<string, { row: BudgetRow; budget: Budget; calmedAt: number }>();
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  /** Called once in a transaction, after the run is locked. Sorted, so that two runs seldom deadlock. */
+  async lock(hosts: Iterable<string>): Promise<void> {
+    const names = [...new Set(hosts)].sort();
+    await this.#select(names);
+    const missing = names.filter((name) => !this.#locked.has(name));
+    const state = JSON.stringify(newBudget());
+    await this.#sql.upsert(
+      NEW_BUDGETS,
+      missing.map((host) => ({ host, calmed_at: 0, state })),
+    );
+    await this.#select(missing);
+  }
+
+  of(host: string): Budget {
+    return this.#entry(host).budget;
+  }
+
+  all(): Budget[] {
+    return [...this.#locked.values()].map(({ budget }) => budget);
+  }
+
+  calm(host: string, now: number): void {
+    this.#entry(host).calmedAt = now;
+  }
+
+  async flush(): Promise<void> {
+    const changed: BudgetRow[] = [];
+    for (const entry of this.#locked.values()) {
+      const row = { host: entry.row.host, calmed_at: entry.calmedAt, state: JSON.stringify(entry.budget) };
+      if (row.state !== entry.row.state || row.calmed_at !== entry.row.calmed_at) changed.push((entry.row = row));
+    }
+    await this.#sql.update(BUDGETS, changed);
+  }
+
+  #entry(host: string): { budget: Budget; calmedAt: number } {
+    const entry = this.#locked.get(host);
+    if (!entry) throw new Error(`the budget of ${host} was not locked`);
+    return entry;
+  }
+
+  async #select(names: string[]): Promise<void> {
+    const text = `SELECT * FROM budgets WHERE host IN (?) ORDER BY host ${this.#sql.dialect.forUpdate}`;
+    for (const row of await allIn<BudgetRow>(this.#sql, text, [], names)) {
+      this.#locked.set(row.host, { row, budget: JSON.parse(row.state) as Budget, calmedAt: row.calmed_at });
+    }
+  }
+}
+
+export function calmedSince(sql: Sql, since: number): Promise<{ host: string; at: number }[]> {
+  const text = `SELECT host, calmed_at AS at FROM budgets ${sql.dialect.useIndex("budgets_by_calm")} WHERE calmed_at >= ?`;
+  return sql.all(text, [since]);
+}

@@ -1,0 +1,46 @@
+import { CLOSED } from "../../engine/politeness/breaker.ts";
+import { isFinished, nextStatus, type RunChange } from "../../engine/run.ts";
+import { StateError } from "../../engine/store.ts";
+import { hostOf } from "../../spider/url.ts";
+import type { RequestRow } from "../request-row.ts";
+import { admit } from "./discover.ts";
+import { freeAll } from "./recover.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+
+const RETRY_BATCH = 1000;
+
+export async function changeRun(tx: RunTransaction, change: RunChange, note: string): Promise<void> {
+  const { row } = tx;
+  const status = nextStatus(row.status, change, row.seeded === 1);
+  if (!status)
+    throw new StateError(`cannot ${change === "reopen" ? "retry" : change} "${row.task}": it is ${row.status}`);
+  if (change === "seeded") row.seeded = 1;
+  if (status === row.status) return;
+  if (isFinished(status)) await freeAll(tx);
+  await tx.setStatus(status, note);
+}
+
+/** Queues one batch of dead letters afresh, from their first URL, and answers with their ids. */
+export async function retryAfter(tx: RunTransaction, reason: string | null, afterId: number): Promise<number[]> {
+  const text = `SELECT * ${tx.requests.byTurn} AND state = 'dead' AND host_id = 0 AND turn = 0 AND id > ?
+    AND reason = COALESCE(?, reason) ORDER BY id LIMIT ${RETRY_BATCH}`;
+  const rows = await tx.requests.adopt(await tx.sql.all<RequestRow>(text, [tx.row.id, afterId, reason]));
+  if (!rows.length) return [];
+  await changeRun(tx, "reopen", "dead letters were queued again");
+  await tx.hosts.loadNames(rows.map((row) => hostOf(row.url)));
+  for (const row of rows) {
+    admit(tx, Object.assign(row, { hop: null, history: null }));
+    if (row.state === "queued") tx.hosts.byId(row.host_id).state.breaker = CLOSED;
+  }
+  return rows.map((row) => row.id);
+}
+
+/** Makes every host with work due now, since what held it back may have changed. */
+export async function wakeHosts(tx: RunTransaction): Promise<void> {
+  const rows = await tx.sql.all<{ id: number }>("SELECT id FROM run_hosts WHERE run_id = ? AND due_at > ?", [
+    tx.row.id,
+    tx.now,
+  ]);
+  await tx.hosts.loadIds(rows.map(({ id }) => id));
+  for (const { id } of rows) tx.hosts.byId(id).state.notBefore = tx.now;
+}

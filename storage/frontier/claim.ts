@@ -1,0 +1,122 @@
+import type { Ask, Grant } from "../../engine/frontier.ts";
+import { HORIZON_MS, nextTokenAt } from "../../engine/politeness/budget.ts";
+import { type Robots, robotsAllow } from "../../engine/robots.ts";
+import { CRASHES, historyOf, hopOf, type RequestRow } from "../request-row.ts";
+import { discover, type Found } from "./discover.ts";
+import { dropStaleHolders } from "./holders.ts";
+import { type Claimant, Offer } from "./offer.ts";
+import { askForRobots, type RobotsCache } from "./robots.ts";
+import type { RunHost } from "./run-hosts.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+
+/** Bounds on the rows that one claim looks at for one host. */
+const SIFT_ROWS = 256;
+const SIFT_ROUNDS = 8;
+const PROBE_SPREAD = 1000;
+
+/** Leases the best requests of the hosts that have been due longest. */
+export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, cache: RobotsCache): Promise<Grant[]> {
+  if (nextTokenAt(tx.progress.fullAt, tx.task.politeness) > tx.now + HORIZON_MS) return [];
+  const full = new Set<string>();
+  for (const [host, { permits, spare }] of ask.lanes) if (permits > 0 && permits + spare <= 0) full.add(host);
+  const hosts = await tx.hosts.loadDue(tx.now, ask.max, full);
+  if (!hosts.length) return [];
+  await tx.budgets.lock(hosts.map(({ name }) => name));
+  await dropStaleHolders(tx, claimant.processId);
+  await askForRobots(tx, hosts);
+  await queueDueRetries(tx, hosts);
+
+  const each = Math.floor(ask.max / hosts.length);
+  const offers = hosts.map((host) => new Offer(tx, host, claimant, ask.lanes.get(host.name), each));
+  const limitWasReached = tx.pageLimitReached;
+  await fill(tx, offers, await cache.of(tx, hosts), ask.idle);
+  if (tx.pageLimitReached && !limitWasReached)
+    await tx.requests.closeAll("reserved = 0", [], "skipped", "max_pages", null);
+  return offers.flatMap((offer) => offer.close() ?? []);
+}
+
+async function queueDueRetries(tx: RunTransaction, hosts: RunHost[]): Promise<void> {
+  const due = hosts.filter(({ state }) => state.waiting > 0 && state.retryAt <= tx.now);
+  const text = `SELECT * ${tx.requests.byTurn} AND state = 'waiting' AND host_id = ? ORDER BY turn, id LIMIT ${SIFT_ROWS}`;
+  const rows = await tx.requests.adopt(
+    await tx.sql.allEach(
+      text,
+      due.map(({ id }) => [tx.row.id, id]),
+    ),
+  );
+  // Latest first, so that each host is left with the time of the first retry that is not due.
+  for (const row of rows.sort((a, b) => b.turn - a.turn)) {
+    const host = tx.hosts.byId(row.host_id);
+    if (row.turn > tx.now) host.state.retryAt = row.turn;
+    else tx.requests.queue(row, host);
+  }
+}
+
+/** What robots.txt refuses takes no slot, so an offer that met such requests looks further. */
+async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Robots>, idle: boolean): Promise<void> {
+  const refusedTargets: Found[] = [];
+  let open = offers.filter((offer) => offer.room > 0);
+  let emptyHanded = idle;
+  rounds: for (let round = 0; round < SIFT_ROUNDS && open.length; round += 1) {
+    const candidates = await candidatesFor(tx, open, round > 0);
+    const sifted = new Set<Offer>();
+    for (const offer of open) {
+      const rules = robots.get(offer.host.id);
+      for (const row of candidates.get(offer.host.id) ?? []) {
+        if (offer.gated && row.kind !== "robots") break;
+        const hop = hopOf(row);
+        if (rules && row.kind !== "robots" && !robotsAllow(rules, hop?.url ?? row.url)) {
+          tx.requests.close(row, "skipped", "robots", hop && `redirects to ${hop.link.url}`);
+          if (hop) refusedTargets.push({ link: hop.link, refusal: "robots", parentId: row.id, depth: row.depth });
+          sifted.add(offer);
+          continue;
+        }
+        const alone = (historyOf(row).crashes ?? 0) >= CRASHES.alone;
+        if (offer.room === 0 || !offer.hasSlot() || (alone && !emptyHanded) || !reserve(tx, row)) continue;
+        offer.take(row, alone);
+        if (alone) break rounds;
+        emptyHanded = false;
+      }
+    }
+    open = [...sifted].filter((offer) => offer.room > 0);
+  }
+  await discover(tx, refusedTargets);
+}
+
+/** Counts a page towards `max_pages` the first time that it is claimed. */
+function reserve(tx: RunTransaction, row: RequestRow): boolean {
+  if (row.kind !== "page" || row.reserved) return true;
+  if (tx.pageLimitReached) return false;
+  row.reserved = 1;
+  tx.progress.reserved += 1;
+  return true;
+}
+
+async function candidatesFor(
+  tx: RunTransaction,
+  offers: Offer[],
+  sifting: boolean,
+): Promise<Map<number, RequestRow[]>> {
+  await tx.requests.flush();
+  const queued = `SELECT * ${tx.requests.byTurn} AND state = 'queued' AND host_id = ?`;
+  // Probes are spread over the queue, so that one broken part of a site does not condemn the rest.
+  const isSpread = (offer: Offer): boolean => offer.probe && !offer.gated && !sifting;
+  const spread = ({ host: { id, state } }: Offer): number[] => {
+    const offset = state.breaker.probes === 0 ? 0 : Math.floor(Math.random() * Math.min(state.queued, PROBE_SPREAD));
+    return [tx.row.id, id, offset];
+  };
+  const front = (offer: Offer): number[] => [tx.row.id, offer.host.id, sifting ? SIFT_ROWS : offer.room];
+  const rows = await tx.requests.adopt([
+    ...(await tx.sql.allEach<RequestRow>(
+      `${queued} ORDER BY turn, id LIMIT ?`,
+      offers.filter((offer) => !isSpread(offer)).map(front),
+    )),
+    ...(await tx.sql.allEach<RequestRow>(
+      `${queued} ORDER BY turn DESC, id DESC LIMIT 1 OFFSET ?`,
+      offers.filter(isSpread).map(spread),
+    )),
+  ]);
+  const byHost = new Map(offers.map((offer): [number, RequestRow[]] => [offer.host.id, []]));
+  for (const row of rows.sort((a, b) => a.turn - b.turn || a.id - b.id)) byHost.get(row.host_id)?.push(row);
+  return byHost;
+}

@@ -1,0 +1,101 @@
+// Invariant: under `max_depth`, a request's depth is the shortest way to it that has been seen, in whatever order
+// pages were settled. Pages keep the keys of their links, so a shorter way spreads without a second fetch.
+import type { SkipReason } from "../../engine/ledger.ts";
+import type { Link } from "../../spider/request.ts";
+import { hostOf } from "../../spider/url.ts";
+import { hopOf, type RequestRow } from "../request-row.ts";
+import { allIn, type Table } from "../sql/database.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+
+export interface Found {
+  link: Link;
+  refusal: SkipReason | null;
+  parentId: number | null;
+  depth: number;
+}
+
+/** A way to a known request, which may be shorter than the one it has. */
+export interface Way {
+  key: string;
+  parentId: number | null;
+  depth: number;
+}
+
+interface LinksRow {
+  run_id: number;
+  request_id: number;
+  link_keys: Uint8Array;
+}
+
+const REQUEST_LINKS: Table<LinksRow> = {
+  name: "request_links",
+  key: ["run_id", "request_id"],
+  fixed: [],
+  mutable: ["link_keys"],
+};
+
+/** Gives each link a row unless it has one. The first parent to find a link wins. */
+export async function discover(tx: RunTransaction, found: Found[]): Promise<void> {
+  await tx.requests.loadKeys(found.map(({ link }) => link.key));
+  const fresh = found.filter(({ link }) => !tx.requests.byKey(link.key));
+  await tx.hosts.loadNames(fresh.filter(({ refusal }) => !refusal).map(({ link }) => hostOf(link.url)));
+  for (const { link, refusal, parentId, depth } of fresh) {
+    if (!tx.requests.byKey(link.key)) admit(tx, tx.requests.create(link, parentId, depth), refusal);
+  }
+  await shorten(
+    tx,
+    found.map(({ link, parentId, depth }) => ({ key: link.key, parentId, depth })),
+  );
+}
+
+/** Queues a request, unless it is refused or past a limit. Its host must have been loaded. */
+export function admit(tx: RunTransaction, row: RequestRow, refusal: SkipReason | null = null): void {
+  const tooDeep = row.depth > (tx.task.scope.maxDepth ?? Number.POSITIVE_INFINITY);
+  const reason = refusal ?? (tooDeep ? "max_depth" : tx.pageLimitReached && !row.reserved ? "max_pages" : null);
+  if (reason) tx.requests.close(row, "skipped", reason);
+  else tx.requests.queue(row);
+}
+
+export async function saveLinks(tx: RunTransaction, pages: { id: number; links: Link[] }[]): Promise<void> {
+  const rows = pages.map(({ id, links }) => {
+    return { run_id: tx.row.id, request_id: id, link_keys: Buffer.from(links.map(({ key }) => key).join(""), "hex") };
+  });
+  await tx.sql.upsert(REQUEST_LINKS, rows);
+}
+
+export async function shorten(tx: RunTransaction, first: Way[]): Promise<void> {
+  if (tx.task.scope.maxDepth === null) return;
+  for (let ways = first; ways.length; ) {
+    await tx.requests.loadKeys(ways.map(({ key }) => key));
+    const lowered = new Set<RequestRow>();
+    for (const { key, parentId, depth } of ways) {
+      const row = tx.requests.byKey(key);
+      if (!row || row.depth <= depth) continue;
+      Object.assign(row, { depth, parent_id: parentId });
+      tx.requests.touch(row);
+      lowered.add(row);
+    }
+    const revived = [...lowered].filter((row) => row.reason === "max_depth");
+    await tx.hosts.loadNames(revived.map((row) => hostOf(row.url)));
+    for (const row of lowered) if (row.state === "queued") tx.requests.queue(row, tx.hosts.byId(row.host_id));
+    for (const row of revived) admit(tx, row);
+    ways = await waysOnFrom(tx, [...lowered]);
+  }
+}
+
+async function waysOnFrom(tx: RunTransaction, rows: RequestRow[]): Promise<Way[]> {
+  const ways: Way[] = [];
+  for (const row of rows) {
+    const hop = row.state === "redirected" && hopOf(row);
+    if (hop) ways.push({ key: hop.link.key, parentId: row.id, depth: row.depth });
+  }
+  const text = "SELECT * FROM request_links WHERE run_id = ? AND request_id IN (?)";
+  const ids = rows.filter((row) => row.state !== "skipped").map((row) => row.id);
+  for (const { request_id, link_keys } of await allIn<LinksRow>(tx.sql, text, [tx.row.id], ids)) {
+    const depth = (tx.requests.byId(request_id)?.depth ?? 0) + 1;
+    for (const key of Buffer.from(link_keys).toString("hex").match(/.{32}/g) ?? []) {
+      ways.push({ key, parentId: request_id, depth });
+    }
+  }
+  return ways;
+}

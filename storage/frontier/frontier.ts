@@ -1,0 +1,134 @@
+import { randomUUID } from "node:crypto";
+import type { StoredCookie } from "../../engine/cookies.ts";
+import type { Ask, Batch, Claim, Frontier, FrontierOptions } from "../../engine/frontier.ts";
+import { HEARTBEAT_MS } from "../../engine/store.ts";
+import type { Table } from "../sql/database.ts";
+import { calmedSince } from "./budgets.ts";
+import { claim } from "./claim.ts";
+import { KnownKeys } from "./known-keys.ts";
+import { freeOrphans, freeUnheard } from "./recover.ts";
+import { RobotsCache } from "./robots.ts";
+import type { RunLocker, RunTransaction } from "./run-transaction.ts";
+import { settle } from "./settle.ts";
+
+interface CookieRow extends StoredCookie {
+  run_id: number;
+  seq: number;
+  writer: string;
+}
+
+const COOKIES: Table<CookieRow> = {
+  name: "cookies",
+  key: ["run_id", "id"],
+  fixed: [],
+  mutable: ["seq", "writer", "cookie"],
+};
+const MAX_LEAD_MS = 500;
+/** Another run's settle may commit this long after it read the clock. */
+const CALM_OVERLAP_MS = 1000;
+
+/** How far the frontier's owner has been told of the run. It moves on only when a claim's answer has arrived. */
+interface Heard {
+  lease: number;
+  origin: number;
+  cookie: number;
+  at: number;
+  orphansAt: number;
+}
+
+export class SqlFrontier implements Frontier {
+  readonly #locker: RunLocker;
+  readonly #options: Required<FrontierOptions>;
+  readonly #id = randomUUID();
+  readonly #known = new KnownKeys();
+  readonly #robots = new RobotsCache();
+  #heard: Heard = { lease: 0, origin: 0, cookie: 0, at: 0, orphansAt: 0 };
+  /** Whether the store may hold leases of this process that it has not heard of. */
+  #inDoubt = true;
+  #leadMs = 0;
+
+  constructor(locker: RunLocker, options: FrontierOptions) {
+    this.#locker = locker;
+    this.#options = { ...options, capMs: options.capMs ?? (() => 0) };
+  }
+
+  async claim(ask: Ask): Promise<Claim> {
+    const inDoubt = this.#inDoubt;
+    this.#inDoubt = true;
+    let clockReadAt = 0;
+    const { answer, heard } = await this.#locker.transaction(this.#options.runId, (tx) => {
+      clockReadAt = performance.now();
+      return this.#claim(tx, ask, inDoubt);
+    });
+    this.#inDoubt = false;
+    this.#heard = heard;
+
+    const tookMs = performance.now() - clockReadAt;
+    const leases = answer.grants.flatMap((grant) => grant.leases);
+    for (const lease of leases) if (lease.delayMs !== null) lease.delayMs -= tookMs;
+    if (leases.length) this.#leadMs = Math.min(0.7 * this.#leadMs + 0.3 * tookMs, MAX_LEAD_MS);
+    return answer;
+  }
+
+  async settle(batch: Batch): Promise<void> {
+    const found = await this.#locker.transaction(this.#options.runId, async (tx) => {
+      const anyDepth = tx.task.scope.maxDepth === null;
+      const knows = (key: string, depth: number): boolean => {
+        const known = this.#known.depthOf(key);
+        return known !== undefined && (anyDepth || known <= depth);
+      };
+      const stamp = { run_id: tx.row.id, writer: this.#id };
+      await tx.sql.upsert(
+        COOKIES,
+        batch.cookies.map((cookie) => ({ ...cookie, ...stamp, seq: ++tx.progress.last.cookie })),
+      );
+      return settle(tx, batch, { ...this.#options, knows });
+    });
+    for (const { link, depth } of found) this.#known.set(link.key, depth);
+  }
+
+  async #claim(tx: RunTransaction, ask: Ask, inDoubt: boolean): Promise<{ answer: Claim; heard: Heard }> {
+    const { processId, capMs } = this.#options;
+    const before = this.#heard;
+    const orphansDue = Math.abs(tx.now - before.orphansAt) >= HEARTBEAT_MS / 2;
+    if (inDoubt) await freeUnheard(tx, processId, before.lease);
+    if (orphansDue) await freeOrphans(tx, processId);
+    await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
+
+    const wanted = tx.row.status === "RUNNING" && ask.max > 0;
+    const grants = wanted ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs }, this.#robots) : [];
+    await tx.save();
+    const answer: Claim = {
+      status: tx.row.status,
+      grants,
+      calmed: ask.idle ? [] : await calmedSince(tx.sql, before.at - CALM_OVERLAP_MS),
+      idleMs: grants.length ? 0 : await idleMs(tx),
+      ...(await this.#news(tx)),
+    };
+    const { lease, origin, cookie } = tx.progress.last;
+    return { answer, heard: { lease, origin, cookie, at: tx.now, orphansAt: orphansDue ? tx.now : before.orphansAt } };
+  }
+
+  async #news({ sql, row, progress }: RunTransaction): Promise<Pick<Claim, "seedOrigins" | "cookies">> {
+    const { origin, cookie } = this.#heard;
+    const origins =
+      progress.last.origin > origin
+        ? await sql.all<{ origin: string }>("SELECT origin FROM seed_origins WHERE run_id = ? AND seq > ?", [
+            row.id,
+            origin,
+          ])
+        : [];
+    const text = "SELECT id, cookie FROM cookies WHERE run_id = ? AND seq > ? AND writer <> ? ORDER BY seq";
+    const cookies = progress.last.cookie > cookie ? await sql.all<StoredCookie>(text, [row.id, cookie, this.#id]) : [];
+    return { seedOrigins: origins.map((seed) => seed.origin), cookies };
+  }
+}
+
+async function idleMs({ sql, row, now }: RunTransaction): Promise<number> {
+  if (row.status !== "RUNNING") return Number.POSITIVE_INFINITY;
+  const [first] = await sql.all<{ due_at: number | null }>(
+    "SELECT MIN(due_at) AS due_at FROM run_hosts WHERE run_id = ?",
+    [row.id],
+  );
+  return Math.max(0, (first?.due_at ?? Number.POSITIVE_INFINITY) - now);
+}

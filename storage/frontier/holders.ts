@@ -1,0 +1,47 @@
+import type { Budget } from "../../engine/politeness/budget.ts";
+import type { Holder } from "../../engine/politeness/permits.ts";
+import { forgetOldSlowdown } from "../../engine/politeness/slowdown.ts";
+import type { RunHost } from "./run-hosts.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+
+/** How long a run's pace counts on a host after its last visit, beyond its own interval. */
+const LINGER_MS = 2000;
+/** Beyond the request timeout. Only permits whose grant got lost on its way ever reach this. */
+const PERMIT_MS = 30_000;
+
+/** Drops, from the locked budgets, the holders that have lapsed or whose process has died. */
+export async function dropStaleHolders(tx: RunTransaction, processId: string): Promise<void> {
+  const budgets = tx.budgets.all();
+  const shared = budgets.some(({ holders }) => holders.some((holder) => holder.processId !== processId));
+  const rows = shared ? await tx.sql.all<{ id: string }>("SELECT id FROM processes") : [];
+  const alive = new Set([processId, ...rows.map(({ id }) => id)]);
+  for (const budget of budgets) {
+    budget.holders = budget.holders.filter((holder) => holder.expiresAt > tx.now && alive.has(holder.processId));
+    forgetOldSlowdown(budget, tx.now);
+  }
+}
+
+/** This process's entry on a host, with the run's present settings. */
+export function holderOn(tx: RunTransaction, host: RunHost, processId: string): Holder {
+  const { hostConcurrency, intervalMs, respectRobotsTxt } = tx.task.politeness;
+  const settings = {
+    limit: hostConcurrency,
+    intervalMs,
+    crawlDelayMs: respectRobotsTxt ? host.state.robots.crawlDelayMs : 0,
+  };
+  const budget = tx.budgets.of(host.name);
+  const known = findHolder(tx, budget, processId);
+  if (known) return Object.assign(known, settings);
+  const holder = { processId, runId: tx.row.id, held: 0, wants: false, expiresAt: 0, ...settings };
+  budget.holders.push(holder);
+  return holder;
+}
+
+export function findHolder(tx: RunTransaction, budget: Budget, processId: string): Holder | undefined {
+  return budget.holders.find((holder) => holder.processId === processId && holder.runId === tx.row.id);
+}
+
+export function hold(tx: RunTransaction, holder: Holder, held: number, wants: boolean): void {
+  const forMs = held > 0 ? tx.task.fetching.timeoutMs + PERMIT_MS : LINGER_MS + (wants ? 0 : holder.intervalMs);
+  Object.assign(holder, { held, wants, expiresAt: tx.now + forMs });
+}

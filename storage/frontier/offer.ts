@@ -1,0 +1,110 @@
+import type { Grant, LaneReport, Lease } from "../../engine/frontier.ts";
+import {
+  type Buckets,
+  book,
+  HORIZON_MS,
+  isPaced,
+  nextSlot,
+  type Pace,
+  paceOf,
+} from "../../engine/politeness/budget.ts";
+import { allowance, type Holder } from "../../engine/politeness/permits.ts";
+import { historyOf, hopOf, linkOf, type RequestRow } from "../request-row.ts";
+import { hold, holderOn } from "./holders.ts";
+import { isGated, type RunHost } from "./run-hosts.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+
+export interface Claimant {
+  processId: string;
+  capMs: (host: string) => number;
+  /** How long a claim takes to come back, so that no slot has passed when it does. */
+  leadMs: number;
+}
+
+/** What one host can give to one claim: permits, and slots in its budget. */
+export class Offer {
+  readonly host: RunHost;
+  readonly leases: Lease[] = [];
+  readonly probe: boolean;
+  readonly gated: boolean;
+  /** How many more requests it could take. */
+  room: number;
+  readonly #tx: RunTransaction;
+  readonly #claimant: Claimant;
+  readonly #lane: LaneReport | undefined;
+  readonly #holder: Holder;
+  readonly #permits: number;
+  readonly #buckets: Buckets;
+  readonly #pace: Pace;
+
+  constructor(tx: RunTransaction, host: RunHost, claimant: Claimant, lane: LaneReport | undefined, max: number) {
+    const { politeness } = tx.task;
+    const budget = tx.budgets.of(host.name);
+    const { state } = host;
+    this.#tx = tx;
+    this.host = host;
+    this.#claimant = claimant;
+    this.#lane = lane;
+    this.#holder = holderOn(tx, host, claimant.processId);
+    this.#permits = allowance(budget.holders, this.#holder, tx.now);
+    this.#buckets = { budget, own: state, fullAt: tx.progress.fullAt };
+    this.#pace = paceOf(budget, politeness, claimant.capMs(host.name));
+    this.probe = state.breaker.restUntil !== null;
+    this.gated = isGated(state, politeness.respectRobotsTxt);
+
+    const wanted = this.#permits > 0 ? this.#permits + (lane?.spare ?? 0) : 0;
+    const slots = this.hasSlot() ? Math.floor(HORIZON_MS / this.#intervalMs) + 1 : 0;
+    const ready = this.gated ? state.robotsQueued : state.queued;
+    this.room = Math.max(0, Math.min(max, wanted, slots, ready, this.probe ? 1 - state.leased : max));
+  }
+
+  hasSlot(): boolean {
+    return (
+      nextSlot(this.#buckets, this.#pace, this.#tx.task.politeness).bookableAt <= this.#tx.now + this.#claimant.leadMs
+    );
+  }
+
+  take(row: RequestRow, alone: boolean): void {
+    const { now, task, progress, requests } = this.#tx;
+    const slotAt = nextSlot(this.#buckets, this.#pace, task.politeness).at;
+    const paced = isPaced(this.#pace, task.politeness);
+    const at = Math.max(slotAt, paced ? now + this.#claimant.leadMs : now);
+    book(this.#buckets, this.#pace, task.politeness, at, Math.random());
+    const token = ++progress.last.lease;
+    requests.lease(row, this.#claimant.processId, token);
+    this.room -= 1;
+    this.leases.push({
+      id: row.id,
+      token,
+      link: linkOf(row),
+      hop: hopOf(row),
+      host: this.host.name,
+      depth: row.depth,
+      repeats: historyOf(row).repeats ?? 0,
+      seed: row.parent_id === null,
+      delayMs: paced || at > now ? at - now : null,
+      bookedAt: now,
+      probe: this.probe,
+      alone,
+    });
+  }
+
+  /** Records the permits and when the host is next worth a visit. Null where the process has no work on it. */
+  close(): Grant | null {
+    const { now, task } = this.#tx;
+    const { bookableAt, heldBy } = nextSlot(this.#buckets, this.#pace, task.politeness);
+    // Never before now, so that hosts that are always due take turns.
+    Object.assign(this.host.state, { notBefore: Math.max(bookableAt, now), heldBy: bookableAt > now ? heldBy : null });
+    const inUse = Math.max(this.#lane?.permits ?? 0, this.#lane?.connections ?? 0);
+    const working = this.leases.length > 0 || inUse > 0;
+    // A cut takes two claims: the process hears of it with this one, and confirms it with the next.
+    hold(this.#tx, this.#holder, working ? Math.max(this.#permits, inUse) : 0, working || this.#permits === 0);
+    return working
+      ? { host: this.host.name, permits: this.#permits, intervalMs: this.#intervalMs, leases: this.leases }
+      : null;
+  }
+
+  get #intervalMs(): number {
+    return Math.max(this.#pace.ownMs, this.#pace.sharedMs);
+  }
+}

@@ -1,0 +1,186 @@
+// Invariant: every change of a request's state goes through this class, which keeps the run's tally and its
+// hosts' counts in step with the rows.
+import type { RequestState } from "../../engine/ledger.ts";
+import type { Link } from "../../spider/request.ts";
+import { hostOf } from "../../spider/url.ts";
+import { columnsOfLink, hopOf, isOpen, keyOf, REQUESTS, type RequestRow, turnOf } from "../request-row.ts";
+import type { Progress } from "../run-row.ts";
+import { allIn, type Param, type Sql } from "../sql/database.ts";
+import type { RunHost, RunHosts } from "./run-hosts.ts";
+
+export type ClosedState = "done" | "redirected" | "skipped" | "dead";
+const MAX_DETAIL_LENGTH = 1000;
+
+export interface RequestsContext {
+  sql: Sql;
+  runId: number;
+  progress: Progress;
+  hosts: RunHosts;
+  depthFirst: boolean;
+  now: number;
+}
+
+/** The requests that one transaction has read or made. */
+export class Requests {
+  readonly #context: RequestsContext;
+  readonly #byId = new Map<number, RequestRow>();
+  readonly #byKey = new Map<string, RequestRow>();
+  readonly #added = new Set<RequestRow>();
+  readonly #changed = new Set<RequestRow>();
+
+  constructor(context: RequestsContext) {
+    this.#context = context;
+  }
+
+  byId(id: number): RequestRow | undefined {
+    return this.#byId.get(id);
+  }
+
+  byKey(key: string): RequestRow | undefined {
+    return this.#byKey.get(key);
+  }
+
+  async loadIds(ids: number[]): Promise<void> {
+    const { sql, runId } = this.#context;
+    await this.adopt(await allIn(sql, "SELECT * FROM requests WHERE run_id = ? AND id IN (?)", [runId], ids));
+  }
+
+  async loadKeys(keys: Iterable<string>): Promise<void> {
+    const { sql, runId } = this.#context;
+    const missing = [...new Set(keys)].filter((key) => !this.#byKey.has(key)).map((key) => Buffer.from(key, "hex"));
+    const text = `SELECT * FROM requests ${sql.dialect.useIndex("requests_by_key")} WHERE run_id = ? AND request_key IN (?)`;
+    await this.adopt(await allIn(sql, text, [runId], missing));
+  }
+
+  /** The start of a query on the index by state, host and turn. Its first parameter is the run's id. */
+  get byTurn(): string {
+    return `FROM requests ${this.#context.sql.dialect.useIndex("requests_by_turn")} WHERE run_id = ?`;
+  }
+
+  /** Takes rows in, with the hosts of the open ones. A row that was here already keeps its changes. */
+  async adopt(rows: RequestRow[]): Promise<RequestRow[]> {
+    await this.#context.hosts.loadIds(rows.filter((row) => row.host_id !== 0).map((row) => row.host_id));
+    return rows.map((row) => this.#byId.get(row.id) ?? this.#keep(row, keyOf(row)));
+  }
+
+  /** A new row, which must be queued or closed next. */
+  create(link: Link, parentId: number | null, depth: number): RequestRow {
+    const { runId, progress, now } = this.#context;
+    const place = { run_id: runId, id: ++progress.last.request, parent_id: parentId, depth, updated_at: now };
+    const blank = { reason: null, detail: null, owner: null, lease: null, hop: null, history: null };
+    const row: RequestRow = {
+      ...columnsOfLink(link),
+      ...place,
+      ...blank,
+      state: "done",
+      host_id: 0,
+      turn: 0,
+      reserved: 0,
+    };
+    this.#count(row, 1);
+    this.#added.add(row);
+    return this.#keep(row, link.key);
+  }
+
+  /** Its host must have been loaded by name, unless the row is open and stays on the same one. */
+  queue(row: RequestRow, host = this.hostFor(hopOf(row)?.link.url ?? row.url)): void {
+    const turn = turnOf(row, this.#context.depthFirst);
+    const why = isOpen(row.state) ? {} : { reason: null, detail: null };
+    this.#change(row, { state: "queued", host_id: host.id, turn, owner: null, lease: null, ...why });
+  }
+
+  lease(row: RequestRow, owner: string, token: number): void {
+    this.#change(row, { state: "leased", owner, lease: token });
+  }
+
+  wait(row: RequestRow, dueAt: number, reason: string, detail: string): void {
+    const { state } = this.#context.hosts.byId(row.host_id);
+    state.retryAt = state.waiting > 0 ? Math.min(state.retryAt, dueAt) : dueAt;
+    this.#change(row, { state: "waiting", turn: dueAt, reason, detail: tidy(detail), owner: null, lease: null });
+  }
+
+  close(row: RequestRow, state: ClosedState, reason: string | null = null, detail: string | null = null): void {
+    this.#change(row, { state, reason, detail: detail && tidy(detail), host_id: 0, turn: 0, owner: null, lease: null });
+  }
+
+  /** Notes a change that is not one of state. */
+  touch(row: RequestRow): void {
+    if (!this.#added.has(row)) this.#changed.add(row);
+  }
+
+  /**
+   * Closes at one stroke the pages and sitemaps that are not in hand and fit `condition`. Rows that were read
+   * before are out of date afterwards, so this comes last in a transaction.
+   */
+  async closeAll(
+    condition: string,
+    params: Param[],
+    state: ClosedState,
+    reason: string,
+    detail: string | null,
+  ): Promise<void> {
+    const { sql, runId, progress, hosts, now } = this.#context;
+    await this.flush();
+    const where = `run_id = ? AND state IN ('queued', 'waiting') AND kind <> 'robots' AND ${condition}`;
+    const table = `requests ${sql.dialect.useIndex("requests_by_turn")}`;
+    const groups = await sql.all<{ state: "queued" | "waiting"; host_id: number; total: number }>(
+      `SELECT state, host_id, COUNT(*) AS total FROM ${table} WHERE ${where} GROUP BY state, host_id`,
+      [runId, ...params],
+    );
+    await sql.run(
+      `UPDATE ${table} SET state = ?, reason = ?, detail = ?, host_id = 0, turn = 0, updated_at = ? WHERE ${where}`,
+      [state, reason, detail && tidy(detail), now, runId, ...params],
+    );
+    await hosts.loadIds(groups.map((group) => group.host_id));
+    for (const group of groups) {
+      hosts.byId(group.host_id).state[group.state] -= group.total;
+      addTo(progress.tally, group.state, null, -group.total);
+      addTo(progress.tally, state, reason, group.total);
+    }
+  }
+
+  hostFor(url: string): RunHost {
+    const { hosts, progress, now } = this.#context;
+    const name = hostOf(url);
+    return hosts.find(name) ?? hosts.create(++progress.last.host, name, url.startsWith("https:"), now);
+  }
+
+  async flush(): Promise<void> {
+    await this.#context.sql.insert(REQUESTS, [...this.#added]);
+    await this.#context.sql.update(REQUESTS, [...this.#changed]);
+    this.#added.clear();
+    this.#changed.clear();
+  }
+
+  #change(row: RequestRow, changes: Partial<RequestRow>): void {
+    this.#count(row, -1);
+    Object.assign(row, changes);
+    row.updated_at = this.#context.now;
+    this.#count(row, 1);
+    this.touch(row);
+  }
+
+  #count({ kind, state, reason, host_id }: RequestRow, step: number): void {
+    if (kind !== "robots") addTo(this.#context.progress.tally, state, reason, step);
+    if (!isOpen(state)) return;
+    const host = this.#context.hosts.byId(host_id);
+    host.state[state] += step;
+    if (kind === "robots" && state === "queued") host.state.robotsQueued += step;
+  }
+
+  #keep(row: RequestRow, key: string): RequestRow {
+    this.#byId.set(row.id, row);
+    this.#byKey.set(key, row);
+    return row;
+  }
+}
+
+function addTo(tally: Progress["tally"], state: RequestState, reason: string | null, step: number): void {
+  const key = reason === null || isOpen(state) ? state : `${state}:${reason}`;
+  tally[key] = (tally[key] ?? 0) + step;
+}
+
+/** Details quote sites, and end up on terminals. */
+function tidy(detail: string): string {
+  return Buffer.from(detail.slice(0, MAX_DETAIL_LENGTH).replace(/\p{Cc}+/gu, " ")).toString();
+}

@@ -1,0 +1,116 @@
+// Invariant: whatever changes a run holds the lock on its row, and takes it first. That orders the item log without
+// gaps, makes the counters exact, and lets the rest be read, changed in memory and written back in batches.
+import { LRUCache } from "lru-cache";
+import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
+import { StateError } from "../../engine/store.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
+import type { Database, Sql } from "../sql/database.ts";
+import { Budgets } from "./budgets.ts";
+import { Requests } from "./requests.ts";
+import { RunHosts } from "./run-hosts.ts";
+
+export class RunTransaction {
+  readonly sql: Sql;
+  readonly row: RunRow;
+  readonly task: Task;
+  readonly now: number;
+  readonly progress: Progress;
+  readonly hosts: RunHosts;
+  readonly budgets: Budgets;
+  readonly requests: Requests;
+  readonly #before: RunRow;
+
+  constructor(sql: Sql, row: RunRow, task: Task, now: number) {
+    this.sql = sql;
+    this.row = row;
+    this.task = task;
+    this.now = now;
+    this.#before = { ...row };
+    this.progress = JSON.parse(row.progress) as Progress;
+    this.hosts = new RunHosts(sql, row.id);
+    this.budgets = new Budgets(sql);
+    const depthFirst = task.scope.order === "depth_first";
+    this.requests = new Requests({ sql, runId: row.id, progress: this.progress, hosts: this.hosts, depthFirst, now });
+  }
+
+  get run(): Run {
+    return runOf(this.row, this.progress);
+  }
+
+  get pageLimitReached(): boolean {
+    return this.progress.reserved >= (this.task.scope.maxPages ?? Number.POSITIVE_INFINITY);
+  }
+
+  async setStatus(status: RunStatus, note: string): Promise<void> {
+    this.row.status = status;
+    this.row.finished_at = isFinished(status) ? this.now : null;
+    const event = [this.row.id, ++this.progress.last.event, status, note, this.now];
+    await this.sql.run("INSERT INTO run_events (run_id, seq, status, note, created_at) VALUES (?, ?, ?, ?, ?)", event);
+  }
+
+  /** Writes everything back, and ends the run if nothing is left to do. */
+  async save(): Promise<void> {
+    await this.#endIfOver();
+    await this.requests.flush();
+    await this.hosts.flush(this.task.politeness.respectRobotsTxt);
+    await this.budgets.flush();
+    const { row } = this;
+    row.progress = JSON.stringify(this.progress);
+    const columns = ["status", "seeded", "revision", "progress", "finished_at"] as const;
+    if (columns.every((column) => row[column] === this.#before[column])) return;
+    const text = `UPDATE runs SET ${columns.map((column) => `${column} = ?`).join(", ")} WHERE id = ?`;
+    await this.sql.run(text, [...columns.map((column) => row[column]), row.id]);
+    Object.assign(this.#before, row);
+  }
+
+  async #endIfOver(): Promise<void> {
+    const { tally } = this.progress;
+    if (isFinished(this.row.status)) return;
+    if (this.row.status === "CANCELLING") {
+      if (!tally.leased) await this.setStatus("CANCELLED", "");
+    } else if (this.row.seeded && openCount(tally) === 0) {
+      await (tally.done ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", "no page could be read"));
+    }
+  }
+}
+
+/** Opens transactions on runs. */
+export class RunLocker {
+  readonly db: Database;
+  readonly #tasks = new LRUCache<string, Task>({ max: 256 });
+
+  constructor(db: Database) {
+    this.db = db;
+  }
+
+  transaction<T>(runId: number, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
+    return this.db.transaction((sql) => this.within(sql, runId, work));
+  }
+
+  async within<T>(sql: Sql, runId: number, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
+    const [row] = await sql.all<RunRow>(`SELECT * FROM runs WHERE id = ? ${sql.dialect.forUpdate}`, [runId]);
+    if (!row) throw new StateError(`run ${runId} does not exist`);
+    const tx = new RunTransaction(sql, row, await this.#taskOf(sql, row), await sql.now());
+    const result = await work(tx);
+    await tx.save();
+    return result;
+  }
+
+  async #taskOf(sql: Sql, { id, revision, created_at }: RunRow): Promise<Task> {
+    // The time tells a run from one that was rolled back and had the same id.
+    const key = `${id}/${revision}/${created_at}`;
+    const task = this.#tasks.get(key) ?? parseTask(JSON.parse(await definitionText(sql, id)));
+    this.#tasks.set(key, task);
+    return task;
+  }
+}
+
+export async function definitionText(sql: Sql, runId: number): Promise<string> {
+  const [row] = await sql.all<{ definition: string }>("SELECT definition FROM run_definitions WHERE run_id = ?", [
+    runId,
+  ]);
+  if (!row) throw new StateError(`run ${runId} does not exist`);
+  return row.definition;
+}

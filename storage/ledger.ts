@@ -1,0 +1,60 @@
+import type { StoredItem, Trace } from "../engine/ledger.ts";
+import type { Ledger } from "../engine/store.ts";
+import { keyPrefix } from "../spider/request.ts";
+import { isOpen, type RequestRow, recordOf } from "./request-row.ts";
+import type { Sql } from "./sql/database.ts";
+
+const ITEM_PAGE_BYTES = 2 * 1024 * 1024;
+const MAX_TRACES = 100;
+const MAX_PATH = 50;
+
+async function traceOf(sql: Sql, row: RequestRow): Promise<Trace> {
+  const path: string[] = [];
+  for (let id = row.parent_id; id !== null && path.length < MAX_PATH; ) {
+    const text = "SELECT url, parent_id FROM requests WHERE run_id = ? AND id = ?";
+    const [parent] = await sql.all<Pick<RequestRow, "url" | "parent_id">>(text, [row.run_id, id]);
+    if (parent) path.unshift(parent.url);
+    id = parent?.parent_id ?? null;
+  }
+  return { request: recordOf(row), path };
+}
+
+export function sqlLedger(sql: Sql): Ledger {
+  return {
+    items: (runId, { after, limit }) =>
+      sql.all<StoredItem>(
+        `SELECT seq, data AS json FROM items WHERE run_id = ? AND seq > ? AND seq <= ?
+         AND offset_bytes < ${ITEM_PAGE_BYTES} + (SELECT offset_bytes FROM items WHERE run_id = ? AND seq = ?)
+         ORDER BY seq`,
+        [runId, after, after + limit, runId, after + 1],
+      ),
+
+    async requests(runId, { state, reason }, { after, limit }) {
+      // The index has closed rows in the order of their ids. Queued rows are many, so a scan by id finds them soon.
+      const indexed = state !== undefined && state !== "queued";
+      const from = `requests ${indexed ? sql.dialect.useIndex("requests_by_turn") : ""}`;
+      const conditions = [
+        state === undefined ? "" : indexed ? "AND state = ?" : "AND COALESCE(state, '') = ?",
+        state === undefined || isOpen(state) ? "" : "AND host_id = 0 AND turn = 0",
+        reason === undefined ? "" : "AND reason = ?",
+      ];
+      const rows = await sql.all<RequestRow>(
+        `SELECT * FROM ${from} WHERE run_id = ? AND id > ? AND kind <> 'robots' ${conditions.join(" ")} ORDER BY id LIMIT ?`,
+        [runId, after, ...[state, reason].filter((value) => value !== undefined), limit],
+      );
+      return rows.map(recordOf);
+    },
+
+    async trace(runId, url) {
+      const bounds = ["0", "f"].map((digit) => Buffer.from(keyPrefix(url).padEnd(32, digit), "hex"));
+      const rows = await sql.all<RequestRow>(
+        `SELECT * FROM requests ${sql.dialect.useIndex("requests_by_key")}
+         WHERE run_id = ? AND request_key BETWEEN ? AND ? LIMIT ${MAX_TRACES}`,
+        [runId, ...bounds],
+      );
+      const traces: Trace[] = [];
+      for (const row of rows.sort((a, b) => a.id - b.id)) traces.push(await traceOf(sql, row));
+      return traces;
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import { DEAD_AFTER_MS, type Processes } from "../engine/store.ts";
+import type { Sql, Table } from "./sql/database.ts";
+
+const PROCESSES: Table<{ id: string; name: string; beat_at: number }> = {
+  name: "processes",
+  key: ["id"],
+  fixed: ["name"],
+  mutable: ["beat_at"],
+};
+
+/** A process is alive while it has a row. Claims free the leases of owners that have none. */
+export function sqlProcesses(sql: Sql): Processes {
+  return {
+    async beat({ id, name }) {
+      await sql.upsert(PROCESSES, [{ id, name, beat_at: await sql.now() }]);
+    },
+
+    async reap() {
+      await sql.run("DELETE FROM processes WHERE beat_at < ?", [(await sql.now()) - DEAD_AFTER_MS]);
+    },
+
+    async forget(which) {
+      if ("id" in which) await sql.run("DELETE FROM processes WHERE id = ?", [which.id]);
+      else await sql.run("DELETE FROM processes WHERE name = ?", [which.name]);
+    },
+  };
+}

@@ -1,0 +1,153 @@
+import type { Hop } from "../engine/frontier.ts";
+import type { RequestRecord, RequestState } from "../engine/ledger.ts";
+import type { FetcherName, Link, RequestKind } from "../spider/request.ts";
+import { MAX_URL_LENGTH } from "../spider/url.ts";
+import type { Table } from "./sql/database.ts";
+
+export interface RequestRow {
+  run_id: number;
+  id: number;
+  request_key: Uint8Array;
+  kind: RequestKind;
+  url: string;
+  method: string;
+  rule: string;
+  /** Extras as JSON, or null where all have their defaults. */
+  extras: string | null;
+  parent_id: number | null;
+  depth: number;
+  /** The fetcher that it needs, where its seed names one. */
+  fetcher: FetcherName | null;
+  state: RequestState;
+  reason: string | null;
+  detail: string | null;
+  /** While open, the host of its present hop. Closed rows have 0 here and in `turn`, so one index lists them by id. */
+  host_id: number;
+  /** The lowest goes first. For a waiting request, the time of its retry. */
+  turn: number;
+  /** 1 once it has been counted towards `max_pages`. */
+  reserved: number;
+  owner: string | null;
+  lease: number | null;
+  /** A Hop, as JSON. */
+  hop: string | null;
+  /** A History, as JSON. */
+  history: string | null;
+  updated_at: number;
+}
+
+export const REQUESTS: Table<RequestRow> = {
+  name: "requests",
+  key: ["run_id", "id"],
+  fixed: ["request_key", "kind", "url", "method", "rule", "extras", "fetcher"],
+  // biome-ignore format: one line a table
+  mutable: ["parent_id", "depth", "state", "reason", "detail", "host_id", "turn", "reserved", "owner", "lease", "hop", "history", "updated_at"],
+};
+
+type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed">>;
+
+/** What has happened to a request so far. */
+export interface History {
+  attempts?: number;
+  /** Attempts that do not count towards `max_attempts`. */
+  excused?: number;
+  /** How many requests the host had served at this one's last 429. */
+  served?: number;
+  /** Exchanges that the fetcher asked to repeat. */
+  repeats?: number;
+  /** How many processes died with it in hand. */
+  crashes?: number;
+  status?: number;
+  fetcher?: FetcherName;
+  etag?: string;
+  lastModified?: string;
+}
+
+export function historyOf(row: RequestRow): History {
+  return row.history ? (JSON.parse(row.history) as History) : {};
+}
+
+export function remember(row: RequestRow, news: History): void {
+  row.history = JSON.stringify({ ...historyOf(row), ...news });
+}
+
+export function hopOf(row: RequestRow): Hop | null {
+  return row.hop ? (JSON.parse(row.hop) as Hop) : null;
+}
+
+export function keyOf({ request_key: key }: Pick<RequestRow, "request_key">): string {
+  return Buffer.from(key.buffer, key.byteOffset, key.byteLength).toString("hex");
+}
+
+export function linkOf(row: RequestRow): Link {
+  const { kind, url, method, rule, fetcher } = row;
+  const defaults = { body: null, contentType: null, carry: null, priority: 0, ruleNamed: false };
+  return { key: keyOf(row), kind, url, method, rule, fetcher, ...defaults, ...extrasOf(row) };
+}
+
+function extrasOf(row: RequestRow): Extras {
+  return row.extras ? (JSON.parse(row.extras) as Extras) : {};
+}
+
+/** The columns that never change. */
+export function columnsOfLink(
+  link: Link,
+): Pick<RequestRow, "request_key" | "kind" | "url" | "method" | "rule" | "extras" | "fetcher"> {
+  const extras: Extras = {};
+  if (link.body !== null) extras.body = link.body;
+  if (link.contentType !== null) extras.contentType = link.contentType;
+  if (link.carry !== null) extras.carry = link.carry;
+  if (link.priority !== 0) extras.priority = link.priority;
+  if (link.ruleNamed) extras.ruleNamed = true;
+  return {
+    request_key: Buffer.from(link.key, "hex"),
+    kind: link.kind,
+    url: link.url.slice(0, MAX_URL_LENGTH + 1),
+    method: link.method,
+    rule: link.rule,
+    extras: Object.keys(extras).length ? JSON.stringify(extras) : null,
+    fetcher: link.fetcher,
+  };
+}
+
+/** After this many crashes in hand a request goes last, after one more it goes alone, and in the end it is given up. */
+export const CRASHES = { last: 2, alone: 3, dead: 6 };
+const [ROBOTS_TURN, HOP_TURN, SUSPECT_TURN] = [-2e15, -1e15, 1e15];
+const DEPTHS = 1e6;
+
+/** robots.txt first, then redirects under way, then by priority, then by depth. Ties go to the first found. */
+export function turnOf(row: RequestRow, depthFirst: boolean): number {
+  if (row.kind === "robots") return ROBOTS_TURN;
+  if ((historyOf(row).crashes ?? 0) >= CRASHES.last) return SUSPECT_TURN;
+  if (row.hop) return HOP_TURN;
+  const depth = Math.min(row.depth, DEPTHS / 2 - 1);
+  const priority = Math.max(-1e8, Math.min(extrasOf(row).priority ?? 0, 1e8));
+  return (depthFirst ? -depth : depth) - priority * DEPTHS;
+}
+
+export function isOpen(state: RequestState): state is "queued" | "waiting" | "leased" {
+  return state === "queued" || state === "waiting" || state === "leased";
+}
+
+export function recordOf(row: RequestRow): RequestRecord {
+  const { id, kind, url, method, rule, depth, state, reason, detail } = row;
+  const history = historyOf(row);
+  return {
+    id,
+    kind,
+    url,
+    method,
+    rule,
+    depth,
+    parentId: row.parent_id,
+    state,
+    reason,
+    detail,
+    attempts: history.attempts ?? 0,
+    httpStatus: history.status ?? null,
+    finalUrl: hopOf(row)?.link.url ?? null,
+    fetcher: history.fetcher ?? null,
+    retryAt: state === "waiting" ? Math.ceil(row.turn) : null,
+    updatedAt: row.updated_at,
+  };
+}

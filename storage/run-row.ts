@@ -1,0 +1,79 @@
+import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
+
+export interface RunRow {
+  id: number;
+  tenant: string;
+  task_id: number;
+  task: string;
+  version: number;
+  is_local: number;
+  status: RunStatus;
+  seeded: number;
+  /** Counts the changes to the run's definition. */
+  revision: number;
+  /** A Progress, as JSON. */
+  progress: string;
+  created_at: number;
+  finished_at: number | null;
+}
+
+/** The counters of a run. They change only under the lock on its row, so they are exact. */
+export interface Progress {
+  /** Requests by `state`, or by `state:reason` once closed with one. Those for robots.txt are left out. */
+  tally: Record<string, number>;
+  fills: Fill[];
+  /** Pages started, towards `max_pages`. */
+  reserved: number;
+  itemBytes: number;
+  /** The state of the task's `limits`. */
+  fullAt: number[];
+  /** The last number given out, of each kind. */
+  last: { request: number; item: number; host: number; lease: number; event: number; origin: number; cookie: number };
+}
+
+export function newProgress(): Progress {
+  const last = { request: 0, item: 0, host: 0, lease: 0, event: 0, origin: 0, cookie: 0 };
+  return { tally: {}, fills: [], reserved: 0, itemBytes: 0, fullAt: [], last };
+}
+
+export function countsOf({ tally, last }: Progress): Counts {
+  const byReason = (state: string): Record<string, number> =>
+    Object.fromEntries(
+      Object.entries(tally)
+        .filter(([key, count]) => count > 0 && key.startsWith(`${state}:`))
+        .map(([key, count]): [string, number] => [key.slice(state.length + 1), count])
+        .sort((a, b) => b[1] - a[1]),
+    );
+  const sum = (counts: Record<string, number>): number => Object.values(counts).reduce((a, b) => a + b, 0);
+  const [failed, skipped] = [byReason("dead"), byReason("skipped")];
+  return {
+    pagesDone: tally.done ?? 0,
+    pagesFailed: sum(failed),
+    pagesQueued: openCount(tally),
+    pagesSkipped: sum(skipped),
+    pagesRedirected: tally.redirected ?? 0,
+    items: last.item,
+    failed,
+    skipped,
+  };
+}
+
+export function openCount({ queued = 0, waiting = 0, leased = 0 }: Progress["tally"]): number {
+  return queued + waiting + leased;
+}
+
+export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progress): Run {
+  return {
+    id: row.id,
+    tenant: row.tenant,
+    task: row.task,
+    version: row.version,
+    status: row.status,
+    local: row.is_local === 1,
+    seeded: row.seeded === 1,
+    createdAt: row.created_at,
+    finishedAt: row.finished_at,
+    counts: countsOf(progress),
+    fills: progress.fills,
+  };
+}

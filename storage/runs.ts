@@ -1,0 +1,104 @@
+import { isFinished, type Run, type RunEvent } from "../engine/run.ts";
+import { type Runs, StateError, type TaskRef } from "../engine/store.ts";
+import type { JsonObject } from "../spider/json.ts";
+import { addSeeds } from "./frontier/add-seeds.ts";
+import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
+import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
+import { newProgress, type RunRow, runOf } from "./run-row.ts";
+import type { Sql } from "./sql/database.ts";
+import { lockTask, versionText } from "./tasks.ts";
+import { waitingFor } from "./waiting-for.ts";
+
+async function getRun(sql: Sql, runId: number | null): Promise<Run | null> {
+  const [row] = await sql.all<RunRow>("SELECT * FROM runs WHERE id = ?", [runId]);
+  return row ? runOf(row) : null;
+}
+
+async function start(
+  locker: RunLocker,
+  sql: Sql,
+  ref: TaskRef,
+  local: boolean,
+): Promise<{ run: Run; created: boolean }> {
+  const task = await lockTask(sql, ref);
+  if (!task) throw new StateError(`there is no task "${ref.name}"`);
+  const latest = await getRun(sql, task.latest_run_id);
+  if (latest && !isFinished(latest.status)) return { run: latest, created: false };
+
+  const { insertId: id } = await sql.run(
+    `INSERT INTO runs (tenant, task_id, task, version, is_local, status, seeded, revision, progress, created_at)
+     VALUES (?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?)`,
+    [task.tenant, task.id, task.name, task.version, Number(local), JSON.stringify(newProgress()), await sql.now()],
+  );
+  await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [
+    id,
+    (await versionText(sql, task)) ?? null,
+  ]);
+  await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
+  return locker.within(sql, id, async (tx) => {
+    await tx.setStatus("PENDING", `version ${task.version} of the task`);
+    return { run: tx.run, created: true };
+  });
+}
+
+/** In batches, so that the run's workers are not held up. */
+async function retry(locker: RunLocker, runId: number, reason: string | null): Promise<number> {
+  const run = await getRun(locker.db, runId);
+  if (!run) throw new StateError(`run ${runId} does not exist`);
+  for (let total = 0, afterId = 0; ; ) {
+    const ids = await locker.db.transaction(async (sql) => {
+      const task = await lockTask(sql, { tenant: run.tenant, name: run.task });
+      if (task?.latest_run_id !== runId)
+        throw new StateError(`cannot retry run ${runId}: "${run.task}" has a newer one`);
+      return locker.within(sql, runId, (tx) => retryAfter(tx, reason, afterId));
+    });
+    const last = ids.at(-1);
+    if (last === undefined) return total;
+    total += ids.length;
+    afterId = last;
+  }
+}
+
+export function sqlRuns(locker: RunLocker): Runs {
+  const { db } = locker;
+  return {
+    start: (ref, { local }) => db.transaction((sql) => start(locker, sql, ref, local)),
+    get: (runId) => getRun(db, runId),
+
+    async latest({ tenant, name }) {
+      const text = "SELECT r.* FROM tasks t JOIN runs r ON r.id = t.latest_run_id WHERE t.tenant = ? AND t.name = ?";
+      const [row] = await db.all<RunRow>(text, [tenant, name]);
+      return row ? runOf(row) : null;
+    },
+
+    definition: async (runId) => JSON.parse(await definitionText(db, runId)) as JsonObject,
+
+    revise: (runId, definition) =>
+      locker.transaction(runId, async (tx) => {
+        const text = JSON.stringify(definition);
+        if (text === (await definitionText(tx.sql, runId))) return;
+        await tx.sql.run("UPDATE run_definitions SET definition = ? WHERE run_id = ?", [text, runId]);
+        tx.row.revision += 1;
+        await wakeHosts(tx);
+      }),
+
+    addSeeds: (runId, seeds) => locker.transaction(runId, (tx) => addSeeds(tx, seeds)),
+
+    change: (runId, change, note = "") =>
+      locker.transaction(runId, async (tx) => {
+        await changeRun(tx, change, note);
+        await tx.save();
+        return tx.run;
+      }),
+
+    retry: (runId, reason) => retry(locker, runId, reason),
+
+    events: (runId, { after, limit }) =>
+      db.all<RunEvent>(
+        "SELECT seq, created_at AS at, status, note FROM run_events WHERE run_id = ? AND seq > ? ORDER BY seq LIMIT ?",
+        [runId, after, limit],
+      ),
+
+    waitingFor: (run) => waitingFor(db, run),
+  };
+}

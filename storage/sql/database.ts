@@ -1,0 +1,73 @@
+export type Value = null | number | string | Uint8Array;
+/** A list stands for the items of an `IN (?)`, and is never empty. */
+export type Param = Value | Value[];
+
+/** The columns of a table that is written in batches. */
+export interface Table<Row> {
+  name: string;
+  key: (keyof Row & string)[];
+  /** Written once. */
+  fixed: (keyof Row & string)[];
+  mutable: (keyof Row & string)[];
+}
+
+/** Statements in the SQL that SQLite and MySQL share. */
+export interface Sql {
+  all<Row>(text: string, params?: Param[]): Promise<Row[]>;
+  /** The rows of one query over several sets of parameters, in no promised order. */
+  allEach<Row>(text: string, paramSets: Param[][]): Promise<Row[]>;
+  run(text: string, params?: Param[]): Promise<{ changes: number; insertId: number }>;
+  insert<Row>(table: Table<Row>, rows: Row[]): Promise<void>;
+  /** Writes the mutable columns of rows that exist. */
+  update<Row>(table: Table<Row>, rows: Row[]): Promise<void>;
+  /** Inserts, or writes the mutable columns where the key exists. */
+  upsert<Row>(table: Table<Row>, rows: Row[]): Promise<void>;
+  /** The database's clock in milliseconds: the only one that budgets and heartbeats use. */
+  now(): Promise<number>;
+  readonly dialect: Dialect;
+}
+
+export interface Database extends Sql {
+  /** `work` may be called again after a deadlock, so it changes nothing outside the database. */
+  transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+  /** Runs `work`, which changes the schema, while no other process does. */
+  changeSchema(work: (sql: Sql) => Promise<void>): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** All that differs between the databases' SQL. */
+export interface Dialect {
+  /** Ends a SELECT that locks its rows. */
+  forUpdate: string;
+  /** Follows a table's name, to make the query use an index whatever the statistics say. */
+  useIndex(name: string): string;
+  types: {
+    /** A primary key that the database counts up and never reuses. */
+    serial: string;
+    int: string;
+    real: string;
+    /** Indexed text, compared byte by byte. */
+    name(maxLength: number): string;
+    text: string;
+    hash: string;
+    blob: string;
+  };
+  /** Ends a CREATE TABLE; `clustered` asks for the rows to be kept in the order of the primary key. */
+  tableOptions(clustered: boolean): string;
+  createIndex(sql: Sql, index: { name: string; table: string; columns: string; unique?: boolean }): Promise<void>;
+}
+
+const MAX_LIST = 512;
+
+/** The rows of a query whose last parameter is a list of any length. */
+export async function allIn<Row>(sql: Sql, text: string, params: Param[], list: Value[]): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (let start = 0; start < list.length; start += MAX_LIST) {
+    rows.push(...(await sql.all<Row>(text, [...params, list.slice(start, start + MAX_LIST)])));
+  }
+  return rows;
+}
+
+export function columnsOf<Row>(table: Table<Row>): (keyof Row & string)[] {
+  return [...table.key, ...table.fixed, ...table.mutable];
+}

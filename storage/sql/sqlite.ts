@@ -1,0 +1,177 @@
+// Invariant: one connection, on which one transaction or lone statement runs at a time.
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { StoreError } from "../../engine/store.ts";
+import { columnsOf, type Database, type Dialect, type Param, type Sql, type Table, type Value } from "./database.ts";
+
+const DIALECT: Dialect = {
+  forUpdate: "",
+  useIndex: (name) => `INDEXED BY ${name}`,
+  types: {
+    serial: "INTEGER PRIMARY KEY AUTOINCREMENT",
+    int: "INTEGER",
+    real: "REAL",
+    name: () => "TEXT",
+    text: "TEXT",
+    hash: "BLOB",
+    blob: "BLOB",
+  },
+  tableOptions: (clustered) => (clustered ? "WITHOUT ROWID" : ""),
+  async createIndex(sql, { name, table, columns, unique }) {
+    await sql.run(`CREATE ${unique ? "UNIQUE " : ""}INDEX IF NOT EXISTS ${name} ON ${table} (${columns})`);
+  },
+};
+
+const [BUSY, IO_ERROR, FULL] = [5, 10, 13];
+
+function codeOf(error: unknown): number {
+  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+}
+
+export function isBusy(error: unknown): boolean {
+  return codeOf(error) === BUSY;
+}
+
+function explain(error: unknown, path: string): StoreError {
+  const code = codeOf(error);
+  const cause = (error as Error).message;
+  const hint = code === FULL || code === IO_ERROR ? "; is the disk full? Nothing is lost: make room and run again" : "";
+  return new StoreError(`cannot use ${path}: ${cause}${hint}`, { transient: isBusy(error), cause: error });
+}
+
+class Connection implements Sql {
+  readonly dialect = DIALECT;
+  readonly #db: DatabaseSyncInstance;
+  readonly #path: string;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+
+  constructor(db: DatabaseSyncInstance, path: string) {
+    this.#db = db;
+    this.#path = path;
+  }
+
+  async all<Row>(text: string, params: Param[] = []): Promise<Row[]> {
+    return this.#bound(text, params, (statement, values) => statement.all(...values) as Row[]);
+  }
+
+  async allEach<Row>(text: string, paramSets: Param[][]): Promise<Row[]> {
+    return (await Promise.all(paramSets.map((params) => this.all<Row>(text, params)))).flat();
+  }
+
+  async run(text: string, params: Param[] = []): Promise<{ changes: number; insertId: number }> {
+    const { changes, lastInsertRowid } = this.#bound(text, params, (statement, values) => statement.run(...values));
+    return { changes: Number(changes), insertId: Number(lastInsertRowid) };
+  }
+
+  async insert<Row>(table: Table<Row>, rows: Row[]): Promise<void> {
+    if (rows.length) this.#forEach(insertText(table), columnsOf(table), rows);
+  }
+
+  async update<Row>(table: Table<Row>, rows: Row[]): Promise<void> {
+    if (!rows.length) return;
+    const equal = (columns: string[]): string[] => columns.map((column) => `${column} = ?`);
+    const text = `UPDATE ${table.name} SET ${equal(table.mutable).join(", ")} WHERE ${equal(table.key).join(" AND ")}`;
+    this.#forEach(text, [...table.mutable, ...table.key], rows);
+  }
+
+  async upsert<Row>(table: Table<Row>, rows: Row[]): Promise<void> {
+    if (!rows.length) return;
+    const changes = table.mutable.map((column) => `${column} = excluded.${column}`).join(", ");
+    const text = `${insertText(table)} ON CONFLICT DO ${changes ? `UPDATE SET ${changes}` : "NOTHING"}`;
+    this.#forEach(text, columnsOf(table), rows);
+  }
+
+  async now(): Promise<number> {
+    return Date.now();
+  }
+
+  #forEach<Row>(text: string, columns: (keyof Row)[], rows: Row[]): void {
+    this.#with(text, (statement) => {
+      for (const row of rows) statement.run(...columns.map((column) => row[column] as Value));
+    });
+  }
+
+  /** Lists are padded to a power of two, so that a few prepared statements serve every length. */
+  #bound<T>(text: string, params: Param[], use: (statement: StatementSyncInstance, values: Value[]) => T): T {
+    if (!params.some(Array.isArray)) return this.#with(text, (statement) => use(statement, params as Value[]));
+    const groups = params.map((param) => (Array.isArray(param) ? padded(param) : [param]));
+    let index = 0;
+    const expanded = text.replaceAll("?", () => `?${",?".repeat((groups[index++]?.length ?? 1) - 1)}`);
+    return this.#with(expanded, (statement) => use(statement, groups.flat()));
+  }
+
+  #with<T>(text: string, use: (statement: StatementSyncInstance) => T): T {
+    try {
+      let statement = this.#statements.get(text);
+      if (!statement) this.#statements.set(text, (statement = this.#db.prepare(text)));
+      return use(statement);
+    } catch (error) {
+      throw explain(error, this.#path);
+    }
+  }
+}
+
+function insertText<Row>(table: Table<Row>): string {
+  const columns = columnsOf(table);
+  return `INSERT INTO ${table.name} (${columns.join(", ")}) VALUES (${columns.map(() => "?").join(", ")})`;
+}
+
+function padded(list: Value[]): Value[] {
+  return Array.from({ length: 2 ** Math.ceil(Math.log2(list.length)) }, (_, index) => list[index] ?? list[0] ?? null);
+}
+
+/** Switching to WAL does not wait for other processes by itself, and two may be creating the file at once. */
+async function connect(path: string): Promise<DatabaseSyncInstance> {
+  for (let attempt = 1; ; attempt += 1) {
+    let db: DatabaseSyncInstance | undefined;
+    try {
+      db = new DatabaseSync(path, { timeout: 10_000 });
+      // In WAL mode NORMAL survives any crash of the process. A power cut may undo the last commits, each as a whole.
+      db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768");
+      return db;
+    } catch (cause) {
+      db?.close();
+      const error = explain(cause, path);
+      if (!error.transient || attempt === 20) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 50 * Math.random()));
+    }
+  }
+}
+
+export async function openSqlite(path: string): Promise<Database> {
+  const db = await connect(path);
+  const sql = new Connection(db, path);
+  let last: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  }
+
+  function transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return inTurn(async () => {
+      await sql.run("BEGIN IMMEDIATE");
+      try {
+        const result = await work(sql);
+        await sql.run("COMMIT");
+        return result;
+      } finally {
+        if (db.isTransaction) await sql.run("ROLLBACK");
+      }
+    });
+  }
+
+  return {
+    dialect: DIALECT,
+    all: (text, params) => inTurn(() => sql.all(text, params)),
+    allEach: (text, paramSets) => inTurn(() => sql.allEach(text, paramSets)),
+    run: (text, params) => inTurn(() => sql.run(text, params)),
+    insert: (table, rows) => transaction(() => sql.insert(table, rows)),
+    update: (table, rows) => transaction(() => sql.update(table, rows)),
+    upsert: (table, rows) => transaction(() => sql.upsert(table, rows)),
+    now: () => sql.now(),
+    transaction,
+    changeSchema: transaction,
+    close: () => inTurn(async () => db.close()),
+  };
+}
