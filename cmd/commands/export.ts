@@ -1,0 +1,32 @@
+import { InputError } from "../../spider/input-error.ts";
+import { checkWritable, writeExport } from "../../storage/export/file.ts";
+import { EXPORT_FORMATS, type ExportFormat, formatOfPath } from "../../storage/export/formats.ts";
+import { type ClientFlags, withClient } from "../client.ts";
+import { writeOut } from "../terminal.ts";
+
+export interface ExportFlags extends ClientFlags {
+  out?: string;
+  format?: string;
+  run?: string;
+  changes?: boolean;
+}
+
+export async function exportItems(name: string, flags: ExportFlags): Promise<void> {
+  if (flags.changes) throw new InputError("this version cannot export with --changes");
+  if (flags.run !== undefined && !/^[1-9]\d{0,14}$/.test(flags.run))
+    throw new InputError(`--run: "${flags.run}" is not a run's number`);
+  const format = formatOf(flags);
+  if (flags.out !== undefined) await checkWritable(flags.out);
+  await withClient(flags, async (client) => {
+    const chunks = await client.exportItems({ name, format, run_id: Number(flags.run ?? 0) });
+    if (flags.out !== undefined) await writeExport(flags.out, chunks);
+    else for await (const chunk of chunks) await writeOut(chunk);
+  });
+}
+
+function formatOf({ format, out }: ExportFlags): ExportFormat {
+  if (format === undefined) return out === undefined ? "jsonl" : formatOfPath(out);
+  const known = EXPORT_FORMATS.find((name) => name === format.toLowerCase());
+  if (!known) throw new InputError(`--format: "${format}" is none of ${EXPORT_FORMATS.join(", ")}`);
+  return known;
+}

@@ -1,0 +1,130 @@
+// The commands that only read: list, status, why and failures.
+import type { TaskSummary } from "../../master/inspector.ts";
+import type { RequestReport } from "../../master/reports.ts";
+import { type Client, type ClientFlags, withClient } from "../client.ts";
+import { summaryLines } from "../progress.ts";
+import { counted, printJson, printLines, table, writeOut } from "../terminal.ts";
+
+/** So many dead letters of each reason are shown, unless one reason is asked for. */
+const EXAMPLES = 10;
+
+const SKIPPED_BECAUSE: Record<string, string> = {
+  out_of_scope: "its host is not among the seeds' hosts or allowed_domains",
+  not_allowed: "it fits none of allow_patterns",
+  denied: "it fits one of deny_patterns",
+  url_too_long: "the URL is over 8192 characters long",
+  max_depth: "it is further from a seed than max_depth",
+  max_pages: "the run had reached max_pages",
+  robots: "the site's robots.txt forbids it",
+};
+
+export function list(flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const tasks: TaskSummary[] = [];
+    let cursor = "";
+    do {
+      const page = await client.listTasks({ cursor });
+      tasks.push(...page.tasks);
+      cursor = page.next_cursor;
+    } while (cursor);
+    if (flags.json) return printJson({ tasks });
+    const rows = tasks.map(({ name, latest_run: run }) =>
+      run
+        ? [name, run.status, run.items, run.pages_done, run.pages_queued, run.pages_failed, run.created_at]
+        : [name, "-", "", "", "", "", ""],
+    );
+    return printLines(table([["TASK", "STATUS", "ITEMS", "DONE", "QUEUED", "FAILED", "STARTED"], ...rows]));
+  });
+}
+
+export function status(name: string, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const run = await client.getStatus({ name });
+    if (flags.json) return printJson(run);
+    return printLines([
+      ...summaryLines(run),
+      ...(run.waiting_for ? [`  waiting for ${run.waiting_for}`] : []),
+      `  run ${run.run_id} of version ${run.version}, started ${run.created_at}${run.finished_at && `, ended ${run.finished_at}`}`,
+    ]);
+  });
+}
+
+export function why(name: string, url: string, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const { requests } = await client.listRequests({ name, url });
+    if (flags.json) return printJson({ url, requests });
+    if (!requests.length)
+      return printLines([url, "  never found: it is no seed, and no link that a rule follows has led to it"]);
+    return printLines(requests.flatMap(storyOf));
+  });
+}
+
+function storyOf(request: RequestReport): string[] {
+  const { method, url, state, reason, detail, attempts, http_status: httpStatus, path } = request;
+  const because = [state === "skipped" && SKIPPED_BECAUSE[reason], detail].filter(Boolean).join("; ");
+  const facts = [
+    request.rule && `rule ${request.rule}`,
+    `depth ${request.depth}`,
+    attempts && counted(attempts, "attempt"),
+    httpStatus && `HTTP ${httpStatus}`,
+  ];
+  return [
+    method === "GET" ? url : `${method} ${url}`,
+    `  ${state}${reason && ` (${reason})`}${because && `: ${because}`}`,
+    ...(request.final_url ? [`  redirects led to ${request.final_url}`] : []),
+    ...(request.retry_at ? [`  next attempt at ${request.retry_at}`] : []),
+    `  ${facts.filter(Boolean).join(", ")}`,
+    ...(path.length
+      ? ["  found by way of", ...path.map((step) => `    ${step}`)]
+      : request.kind === "robots"
+        ? []
+        : ["  a seed"]),
+  ];
+}
+
+export function failures(name: string, flags: ClientFlags & { reason?: string }): Promise<void> {
+  return withClient(flags, async (client) => {
+    const { failed } = await client.getStatus({ name });
+    if (flags.json) return failuresAsJson(client, name, failed, flags.reason);
+    const groups = Object.entries(failed).filter(([reason]) => reason === (flags.reason ?? reason));
+    if (!groups.length) return printLines([`No dead letters${flags.reason ? ` with the reason ${flags.reason}` : ""}`]);
+    const lineOf = ({ url, detail }: RequestReport): string => `  ${url}  ${detail}`;
+    for (const [reason, count] of groups) {
+      await printLines([`${reason}: ${count}`]);
+      if (flags.reason) {
+        for await (const requests of deadLetters(client, name, reason)) await printLines(requests.map(lineOf));
+      } else {
+        const { requests } = await client.listRequests({ name, state: "dead", reason, limit: EXAMPLES });
+        await printLines([
+          ...requests.map(lineOf),
+          ...(count > EXAMPLES ? [`  and ${count - EXAMPLES} more; --reason ${reason} lists all`] : []),
+        ]);
+      }
+    }
+  });
+}
+
+/** Written piece by piece, since there may be millions. */
+async function failuresAsJson(
+  client: Client,
+  name: string,
+  failed: Record<string, number>,
+  reason?: string,
+): Promise<void> {
+  await writeOut(`{"failed":${JSON.stringify(failed)},"requests":[`);
+  let separator = "\n";
+  for await (const requests of deadLetters(client, name, reason)) {
+    await writeOut(separator + requests.map((request) => JSON.stringify(request)).join(",\n"));
+    separator = ",\n";
+  }
+  await writeOut("\n]}\n");
+}
+
+async function* deadLetters(client: Client, name: string, reason?: string): AsyncGenerator<RequestReport[]> {
+  let cursor = "";
+  do {
+    const page = await client.listRequests({ name, state: "dead", reason, cursor, limit: 1000 });
+    if (page.requests.length) yield page.requests;
+    cursor = page.next_cursor;
+  } while (cursor);
+}

@@ -1,0 +1,108 @@
+import { extname } from "node:path";
+import { followItems, readItems } from "../../engine/item-log.ts";
+import { isFinished } from "../../engine/run.ts";
+import type { RunReport } from "../../master/reports.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { checkWritable, writeExport } from "../../storage/export/file.ts";
+import { type ExportFormat, encodeItems, formatOfPath } from "../../storage/export/formats.ts";
+import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local-run.ts";
+import { createLog, type LogLevel } from "../logger.ts";
+import { checkRunnable, loadProgram } from "../program.ts";
+import { showProgress, summaryLines } from "../progress.ts";
+import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { StatusLine, shellCommand, writeOut } from "../terminal.ts";
+
+export interface RunFlags {
+  data: string;
+  out?: string;
+  fresh?: boolean;
+  json?: boolean;
+  logLevel?: LogLevel;
+}
+
+interface Output {
+  path: string | null;
+  format: ExportFormat;
+}
+
+export async function run(file: string, flags: RunFlags): Promise<number> {
+  const stop = stopSignal();
+  const line = new StatusLine();
+  const log = createLog({
+    level: flags.logLevel ?? "info",
+    json: flags.json ?? false,
+    write: (text) => line.say(text),
+  });
+  const program = await loadProgram(file);
+  checkRunnable(program);
+  const output = outputOf(program.task, flags.out);
+  if (output.path !== null) await checkWritable(output.path);
+
+  const local = await openLocalRun(program, { data: flags.data, fresh: flags.fresh ?? false, log });
+  try {
+    const streams = output.path === null && output.format === "jsonl";
+    const over = new AbortController();
+    const crawling = local.crawl(stop).finally(() => over.abort());
+    const onlookers = [
+      flags.json || showProgress(() => local.report(), line, over.signal),
+      streams && stream(local, line, over.signal),
+    ];
+    const results = await Promise.allSettled([crawling, ...onlookers]);
+    for (const result of results) if (result.status === "rejected") throw result.reason;
+
+    const report = await local.report();
+    if (!streams) await writeAll(local, report, output, flags);
+    line.say(
+      ...(flags.json
+        ? [JSON.stringify(report)]
+        : [...summaryLines(report), ...adviceLines(report, file, flags, output)]),
+    );
+    if (!isFinished(report.status)) return INTERRUPTED;
+    return report.status === "SUCCEEDED" ? 0 : 1;
+  } finally {
+    await local.close();
+  }
+}
+
+function outputOf({ output }: Task, out: string | undefined): Output {
+  const path = out ?? output.path;
+  const named = output.format === null ? null : formatOfPath(`items.${output.format}`);
+  if (path === null) return { path, format: named ?? "jsonl" };
+  return { path, format: named && !extname(path) ? named : formatOfPath(path) };
+}
+
+async function stream(local: LocalRun, line: StatusLine, over: AbortSignal): Promise<void> {
+  for await (const batch of followItems(local.store.ledger, local.runId, over)) {
+    if (process.stdout.isTTY) line.clear();
+    await writeOut(`${batch.join("\n")}\n`);
+  }
+}
+
+async function writeAll(local: LocalRun, report: RunReport, { path, format }: Output, flags: RunFlags): Promise<void> {
+  const chunks = encodeItems(format, () => readItems(local.store.ledger, local.runId, report.items));
+  if (path === null) {
+    for await (const chunk of chunks) await writeOut(chunk);
+    return;
+  }
+  await writeExport(path, chunks).catch((error: Error) => {
+    const command = shellCommand(["spinneret", "export", report.name, ...dataFlag(flags), "--out", path]);
+    throw Object.assign(error, { message: `${error.message}. The items are safe; get them with: ${command}` });
+  });
+}
+
+function dataFlag({ data }: RunFlags): string[] {
+  return data === DEFAULT_DATA ? [] : ["--data", data];
+}
+
+function adviceLines(report: RunReport, file: string, flags: RunFlags, output: Output): string[] {
+  const lines = output.path === null ? [] : [`The items are in ${output.path}`];
+  if (report.pages_failed)
+    lines.push(`See what failed with: ${shellCommand(["spinneret", "failures", report.name, ...dataFlag(flags)])}`);
+  if (!isFinished(report.status)) {
+    const out = flags.out === undefined ? [] : ["--out", flags.out];
+    lines.push(
+      `Stopped, and nothing is lost. Resume with: ${shellCommand(["spinneret", "run", file, ...dataFlag(flags), ...out])}`,
+    );
+  }
+  return lines;
+}

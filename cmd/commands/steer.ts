@@ -1,0 +1,19 @@
+// The commands that change a run.
+import { type ClientFlags, withClient } from "../client.ts";
+import { counted, printJson, printLines } from "../terminal.ts";
+
+export function retry(name: string, flags: ClientFlags & { reason?: string }): Promise<void> {
+  return withClient(flags, async (client) => {
+    const { retried } = await client.retryTask({ name, reason: flags.reason });
+    if (flags.json) return printJson({ retried });
+    const { failed, waiting_for: waitingFor } = await client.getStatus({ name });
+    if (retried)
+      return printLines([
+        `Queued ${counted(retried, "dead letter")} again${waitingFor && `; the run is waiting for ${waitingFor}`}`,
+      ]);
+    const reasons = Object.keys(failed).join(", ");
+    return printLines([
+      reasons ? `No dead letter has the reason ${flags.reason}; there are ${reasons}` : "No dead letters",
+    ]);
+  });
+}

@@ -1,0 +1,36 @@
+import { checkRunnable, loadProgram } from "../program.ts";
+import { counted, printJson, printLines, table } from "../terminal.ts";
+import { tryPage } from "../trial.ts";
+
+export async function tryCommand(file: string, url: string, flags: { rule?: string; json?: boolean }): Promise<number> {
+  const program = await loadProgram(file);
+  checkRunnable(program);
+  const trial = await tryPage(program, url, flags.rule);
+  const { request, items, links, unmatched } = trial;
+  const wasRead = request.state === "done" || request.state === "redirected";
+  if (flags.json) await printJson(trial);
+  else {
+    const section = (title: string, lines: string[]): string[] => ["", title, ...lines.map((line) => `  ${line}`)];
+    const linkRows = links.map((link) => [
+      link.rule,
+      `${link.method === "GET" ? "" : `${link.method} `}${link.url}`,
+      link.refused && `refused: ${link.refused}`,
+    ]);
+    await printLines([
+      `${request.final_url || request.url}${request.http_status ? `, HTTP ${request.http_status}` : ""}, rule ${trial.rule}`,
+      ...(wasRead ? [] : [`${request.state} (${request.reason})${request.detail && `: ${request.detail}`}`]),
+      ...section(
+        counted(items.length, "item"),
+        items.flatMap((item) => JSON.stringify(item, null, 2).split("\n")),
+      ),
+      ...section(counted(links.length, "link"), table(linkRows)),
+      ...(unmatched.length
+        ? section(
+            "Found nothing",
+            unmatched.map((path) => `rules.${trial.rule}.${path}`),
+          )
+        : []),
+    ]);
+  }
+  return wasRead ? 0 : 1;
+}

@@ -1,0 +1,92 @@
+// The library. docs/library.md shows it in use.
+import { followItems } from "../engine/item-log.ts";
+import type { Item } from "../engine/items.ts";
+import { type Log, SILENT } from "../engine/log.ts";
+import type { RunReport } from "../master/reports.ts";
+import type { TaskProgram } from "../spider/program.ts";
+import { DEFAULT_DATA, type LocalRun, openLocalRun } from "./local-run.ts";
+import { loadProgram, type Plugins } from "./program.ts";
+
+export type { Fetcher, FetchFailure, FetchOutcome, FetchRequest, FetchResponse } from "../engine/fetcher.ts";
+export { createHttpFetcher } from "../engine/http/fetcher.ts";
+export type { ItemHook } from "../engine/items.ts";
+export { StoreError } from "../engine/store.ts";
+export { InputError } from "../spider/input-error.ts";
+export type { Json, JsonObject } from "../spider/json.ts";
+export type { FollowOptions, RuleFunction, RulePage } from "../spider/page/coded.ts";
+export type { FieldInput, FollowInput, RuleInput, SeedInput, TaskInput } from "../spider/task/input.ts";
+export type { Item, Log, Plugins, RunReport, TaskProgram };
+
+export interface CrawlOptions extends Plugins {
+  /** The data folder; `.spinneret` by default. */
+  data?: string;
+  /** Starts a new run even if the task has an unfinished one. */
+  fresh?: boolean;
+  /** Stops the crawl cleanly. The next call resumes it. */
+  signal?: AbortSignal;
+  /** A winston logger or `console` will do. By default nothing is logged. */
+  log?: Log;
+}
+
+/** The run ended without a single page read. */
+export class RunFailedError extends Error {
+  override name = "RunFailedError";
+  readonly report: RunReport;
+
+  constructor(report: RunReport) {
+    const reasons = Object.keys({ ...report.failed, ...report.skipped }).join(", ");
+    super(`"${report.name}" could read no page${reasons && `: ${reasons}`}`);
+    this.report = report;
+  }
+}
+
+/** Gives a task its type, so that an editor can check and complete it. */
+export function defineTask(task: TaskProgram): TaskProgram {
+  return task;
+}
+
+/** Runs a task to its end, or resumes its unfinished run. The task is an object, or the path of a file or module. */
+export async function run(task: TaskProgram | string, options: CrawlOptions = {}): Promise<RunReport> {
+  const local = await open(task, options);
+  try {
+    await local.crawl(options.signal ?? new AbortController().signal);
+    return await local.report();
+  } finally {
+    await local.close();
+  }
+}
+
+/**
+ * Like `run`, and yields every item of the run once it is stored; a resumed run starts again from its first item.
+ * Leaving the loop stops the crawl cleanly. Throws a RunFailedError if no page could be read.
+ */
+export async function* crawl<Fields extends object = object>(
+  task: TaskProgram | string,
+  options: CrawlOptions = {},
+): AsyncGenerator<Fields & Item, RunReport> {
+  const local = await open(task, options);
+  const [left, over] = [new AbortController(), new AbortController()];
+  const crawling = local.crawl(AbortSignal.any([left.signal, ...(options.signal ? [options.signal] : [])]));
+  const ended = crawling.catch(() => {}).then(() => over.abort());
+  try {
+    for await (const batch of followItems(local.store.ledger, local.runId, over.signal)) {
+      for (const json of batch) yield JSON.parse(json) as Fields & Item;
+    }
+    await crawling;
+    const report = await local.report();
+    if (report.status === "FAILED") throw new RunFailedError(report);
+    return report;
+  } finally {
+    left.abort();
+    await ended;
+    await local.close();
+  }
+}
+
+async function open(task: TaskProgram | string, options: CrawlOptions): Promise<LocalRun> {
+  const program = await loadProgram(task);
+  const { data = DEFAULT_DATA, fresh = false, log = SILENT } = options;
+  const { fetcher = program.plugins.fetcher, onItem = program.plugins.onItem } = options;
+  const plugins = { fetcher, onItem, hooks: { ...program.plugins.hooks, ...options.hooks } };
+  return openLocalRun({ ...program, plugins }, { data, fresh, log });
+}

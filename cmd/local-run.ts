@@ -1,0 +1,159 @@
+import { setImmediate } from "node:timers/promises";
+import { Crawl } from "../engine/crawl.ts";
+import { startHeartbeat } from "../engine/heartbeat.ts";
+import type { Log } from "../engine/log.ts";
+import { isFinished, type Run } from "../engine/run.ts";
+import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../engine/store.ts";
+import { type RunReport, reportRun } from "../master/reports.ts";
+import { InputError } from "../spider/input-error.ts";
+import { parseTask } from "../spider/task/parse.ts";
+import { POLITENESS_KEYS, PROCESS_KEYS, revise } from "../spider/task/revise.ts";
+import { seedLinks } from "../spider/task/seeds.ts";
+import type { Task } from "../spider/task/task.ts";
+import { lockInFolder, openDataFolder } from "../storage/data-folder.ts";
+import { equip } from "./equip.ts";
+import { checkRunnable, type Program } from "./program.ts";
+
+export const DEFAULT_DATA = ".spinneret";
+const CAPACITY = 512;
+const DRAIN_MS = 1500;
+
+export interface LocalOptions {
+  data: string;
+  fresh: boolean;
+  log: Log;
+  capMs?: (host: string) => number;
+}
+
+/** A run on the embedded store that this process has to itself. */
+export interface LocalRun {
+  store: Store;
+  runId: number;
+  /** Works until the run ends or `stop` aborts. */
+  crawl(stop: AbortSignal): Promise<void>;
+  report(): Promise<RunReport>;
+  close(): Promise<void>;
+}
+
+/** Resumes the task's unfinished run, or else starts one. Whatever is wrong with the task is found here. */
+export async function openLocalRun(given: Program, options: LocalOptions): Promise<LocalRun> {
+  checkRunnable(given);
+  const ref = { tenant: DEFAULT_TENANT, name: given.task.name };
+  const lock = lockInFolder(options.data, localProcessName(ref));
+  if (!lock) throw new InputError(`"${ref.name}" is already running on ${options.data}`);
+  let opened: Store | undefined;
+  const close = async (): Promise<void> => {
+    await opened?.close();
+    lock.release();
+  };
+  try {
+    const store = (opened = await openDataFolder(options.data, { create: true }));
+    // With the lock in hand, any process of this name is dead.
+    await store.processes.forget({ name: localProcessName(ref) });
+    const { run, program } = await startOrResume(store, ref, given, options);
+    return {
+      store,
+      runId: run.id,
+      crawl: (stop) => crawl(store, run, program, options, stop),
+      report: async () => reportRun(store, (await store.runs.get(run.id)) ?? run),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Reads every seed, so that a bad one is found before anything is fetched. Answers with their number. */
+export async function countSeeds(task: Task): Promise<number> {
+  let count = 0;
+  for await (const seeds of seedLinks(task)) count += seeds.length;
+  return count;
+}
+
+async function startOrResume(
+  store: Store,
+  ref: TaskRef,
+  program: Program,
+  options: LocalOptions,
+): Promise<{ run: Run; program: Program }> {
+  const { definition } = program.task;
+  const latest = await store.runs.latest(ref);
+  const unfinished = latest && !isFinished(latest.status) ? latest : null;
+  if (unfinished && !unfinished.local) {
+    throw new InputError(
+      `"${ref.name}" has an unfinished run that \`spinneret serve\` started on ${options.data}: finish or cancel it there`,
+    );
+  }
+  if (unfinished?.seeded && unfinished.status !== "CANCELLING" && !options.fresh) {
+    const revised = revise(await store.runs.definition(unfinished.id), definition, [
+      ...POLITENESS_KEYS,
+      ...PROCESS_KEYS,
+    ]);
+    const resumed = {
+      ...program,
+      task: parseTask(revised.definition),
+      origin: "the unfinished run (--fresh starts a new one)",
+    };
+    checkRunnable(resumed);
+    if (revised.deferred.length) {
+      const message =
+        "The task has changed, but the resumed run keeps these settings as they were; --fresh starts again with the new ones";
+      options.log.warn(message, { keys: revised.deferred.join(",") });
+    }
+    await store.tasks.save(ref, definition);
+    await store.runs.revise(unfinished.id, revised.definition);
+    await store.runs.change(unfinished.id, "resume");
+    options.log.info("Resuming the run", {
+      task: ref.name,
+      done: unfinished.counts.pagesDone,
+      queued: unfinished.counts.pagesQueued,
+    });
+    return { run: unfinished, program: resumed };
+  }
+  await countSeeds(program.task);
+  if (unfinished) await store.runs.change(unfinished.id, "abandon", "a new run took its place");
+  await store.tasks.save(ref, definition);
+  return { run: (await store.runs.start(ref, { local: true })).run, program };
+}
+
+async function crawl(
+  store: Store,
+  run: Run,
+  program: Program,
+  { log, capMs }: LocalOptions,
+  stop: AbortSignal,
+): Promise<void> {
+  const heartbeat = await startHeartbeat(
+    store.processes,
+    localProcessName({ tenant: run.tenant, name: run.task }),
+    log,
+  );
+  let equipment: Awaited<ReturnType<typeof equip>> | undefined;
+  try {
+    equipment = await equip(program);
+    if (!run.seeded) {
+      for await (const seeds of seedLinks(program.task)) {
+        await store.runs.addSeeds(run.id, seeds);
+        await setImmediate();
+        if (stop.aborted) return;
+      }
+      await store.runs.change(run.id, "seeded");
+    }
+    await store.runs.change(run.id, "assign");
+    const { processId } = heartbeat;
+    await new Crawl({
+      ...equipment,
+      store,
+      runId: run.id,
+      processId,
+      log,
+      capMs,
+      capacity: () => CAPACITY,
+      drainMs: DRAIN_MS,
+    }).run(stop);
+  } finally {
+    await equipment?.close();
+    await heartbeat.stop();
+  }
+}

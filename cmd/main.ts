@@ -1,0 +1,85 @@
+#!/usr/bin/env node
+// The command line. Each command's code is loaded only when it is called, which keeps start-up short.
+import { createRequire } from "node:module";
+import { Command, CommanderError, Option } from "commander";
+import { StateError, StoreError } from "../engine/store.ts";
+import { InputError } from "../spider/input-error.ts";
+import type { ClientFlags } from "./client.ts";
+import type { ExportFlags } from "./commands/export.ts";
+import type { RunFlags } from "./commands/run.ts";
+import { printable } from "./terminal.ts";
+
+const { version, description } = createRequire(import.meta.url)("spinneret/package.json") as {
+  version: string;
+  description: string;
+};
+const program = new Command("spinneret").description(description).version(version).exitOverride();
+
+const command = (usage: string, summary: string): Command =>
+  program.command(usage).description(summary).option("--json", "answer in JSON");
+const dataOption = (): Option => new Option("--data <dir>", "the data folder").default(".spinneret");
+const client = (usage: string, summary: string): Command => command(usage, summary).addOption(dataOption());
+const inspect = (): Promise<typeof import("./commands/inspect.ts")> => import("./commands/inspect.ts");
+const steer = (): Promise<typeof import("./commands/steer.ts")> => import("./commands/steer.ts");
+
+command("run <task>", "crawl with a task file or module, or resume its unfinished run")
+  .addOption(dataOption())
+  .option("--out <file>", "write the items here (.jsonl, .json or .csv) instead of to stdout")
+  .option("--fresh", "start a new run even if one is unfinished")
+  .addOption(new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]))
+  .action(async (task: string, flags: RunFlags) => {
+    process.exitCode = await (await import("./commands/run.ts")).run(task, flags);
+  });
+
+command("try <task> <url>", "show one page's items and links, and which selectors found nothing")
+  .option("--rule <name>", "the rule to read it with")
+  .action(async (task: string, url: string, flags: { rule?: string }) => {
+    process.exitCode = await (await import("./commands/try.ts")).tryCommand(task, url, flags);
+  });
+
+command("check <file>", "check a task without fetching anything").action(
+  async (file: string, flags: { json?: boolean }) => (await import("./commands/check.ts")).check(file, flags),
+);
+
+client("list", "list the tasks").action(async (flags: ClientFlags) => (await inspect()).list(flags));
+
+client("status <name>", "show a task's latest run").action(async (name: string, flags: ClientFlags) =>
+  (await inspect()).status(name, flags),
+);
+
+client("why <name> <url>", "say what became of a URL, and why").action(
+  async (name: string, url: string, flags: ClientFlags) => (await inspect()).why(name, url, flags),
+);
+
+client("failures <name>", "list the dead letters by reason")
+  .option("--reason <reason>", "list all that have this reason")
+  .action(async (name: string, flags: ClientFlags) => (await inspect()).failures(name, flags));
+
+client("retry <name>", "queue the dead letters again")
+  .option("--reason <reason>", "only those with this reason")
+  .action(async (name: string, flags: ClientFlags) => (await steer()).retry(name, flags));
+
+client("export <name>", "write the items of a task's latest run")
+  .option("--out <file>", "write here instead of to stdout")
+  .option("--format <format>", "jsonl, json or csv; by default that of the file's extension, or jsonl")
+  .option("--run <number>", "an earlier run")
+  .addOption(new Option("--changes").hideHelp())
+  .action(async (name: string, flags: ExportFlags) => (await import("./commands/export.ts")).exportItems(name, flags));
+
+function exitCodeOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const wrongCall = error instanceof InputError || error instanceof StateError;
+  const explained = wrongCall || error instanceof StoreError || (error instanceof Error && "syscall" in error);
+  const text = error instanceof Error ? (explained ? error.message : (error.stack ?? error.message)) : String(error);
+  process.stderr.write(`spinneret: ${printable(text)}\n`);
+  return wrongCall ? 2 : 1;
+}
+
+// A reader that has seen enough, as `head` has, is no error. Ending abruptly is always safe.
+process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === "EPIPE" ? 0 : exitCodeOf(error)),
+);
+
+await program.parseAsync().catch((error: unknown) => {
+  process.exitCode = exitCodeOf(error);
+});

@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, extname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Fetcher } from "../engine/fetcher.ts";
+import type { ItemHook } from "../engine/items.ts";
+import { InputError } from "../spider/input-error.ts";
+import type { RuleFunction } from "../spider/page/coded.ts";
+import { importProgram, splitProgram, type TaskProgram } from "../spider/program.ts";
+import { loadTask, resolveTask } from "../spider/task/load.ts";
+import { parseTask } from "../spider/task/parse.ts";
+import type { Task } from "../spider/task/task.ts";
+import { unavailableSettings } from "../spider/task/unavailable.ts";
+
+/** What a program may plug into a crawl. A task module gives them as named exports. */
+export interface Plugins {
+  /** Takes the place of the built-in HTTP fetcher. */
+  fetcher?: Fetcher;
+  /** Sees every item, after the hooks of `item_pipeline`. */
+  onItem?: ItemHook;
+  /** The hooks that a task's `item_pipeline` may name. */
+  hooks?: Record<string, ItemHook>;
+}
+
+/** A task with the code that belongs to it. */
+export interface Program {
+  task: Task;
+  /** The file that it came from, for messages. */
+  origin: string;
+  functions: Record<string, RuleFunction>;
+  /** The URL from which threads can load the functions; null where they exist only on this thread. */
+  module: string | null;
+  plugins: Plugins;
+}
+
+const MODULE_EXTENSIONS = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"];
+
+/** From a task file, a module or an object. */
+export async function loadProgram(source: string | TaskProgram): Promise<Program> {
+  if (typeof source !== "string") {
+    const { input, functions } = splitProgram(source);
+    const task = parseTask(await resolveTask(input, process.cwd(), "the task"), "the task");
+    return { task, origin: "the task", functions, module: null, plugins: {} };
+  }
+  if (!MODULE_EXTENSIONS.includes(extname(source).toLowerCase())) {
+    return { task: await loadTask(source), origin: source, functions: {}, module: null, plugins: {} };
+  }
+  if (!existsSync(source)) throw new InputError(`${source}: no such file`);
+  const module = pathToFileURL(source).href;
+  const { input, functions, exports } = await importProgram(module);
+  const definition = await resolveTask(input, dirname(resolve(source)), source);
+  const task = parseTask({ name: basename(source, extname(source)), ...definition }, source);
+  const { fetcher, onItem, hooks } = exports as Plugins;
+  return { task, origin: source, functions, module, plugins: { fetcher, onItem, hooks } };
+}
+
+/** Refuses a task that cannot be carried out as written. */
+export function checkRunnable(program: Program): void {
+  const { task, origin, functions } = program;
+  const unavailable = unavailableSettings(task);
+  if (unavailable.length)
+    throw new InputError(`${origin}: this version cannot run a task with ${unavailable.join(", ")}`);
+  const bare = task.rules.find(({ name, coded }) => coded && !Object.hasOwn(functions, name));
+  if (bare)
+    throw new InputError(`${origin}: rules.${bare.name} needs its function, which only a module or a program can give`);
+  hooksOf(program);
+}
+
+export function hooksOf({ task, origin, plugins: { hooks = {}, onItem } }: Program): ItemHook[] {
+  const named = task.itemPipeline.map((name) => {
+    const hook = Object.hasOwn(hooks, name) ? hooks[name] : undefined;
+    if (!hook) throw new InputError(`${origin}: item_pipeline names "${name}", but no hook of that name was given`);
+    return hook;
+  });
+  return onItem ? [...named, onItem] : named;
+}

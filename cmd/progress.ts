@@ -1,0 +1,56 @@
+import { isFinished } from "../engine/run.ts";
+import { sleep } from "../engine/waits.ts";
+import type { RunReport } from "../master/reports.ts";
+import { counted, type StatusLine } from "./terminal.ts";
+
+const LIVE_MS = 250;
+/** Off a terminal, progress is a plain line now and then. */
+const PLAIN_MS = 10_000;
+const RATE_WINDOW_MS = 5000;
+
+/** Shows a run's progress until it ends or `stop` aborts. */
+export async function showProgress(
+  report: () => Promise<RunReport>,
+  line: StatusLine,
+  stop: AbortSignal,
+): Promise<void> {
+  let samples: { at: number; pages: number }[] = [];
+  let saidAt = performance.now();
+  try {
+    for (; !stop.aborted; await sleep(LIVE_MS, stop)) {
+      const run = await report();
+      if (isFinished(run.status)) return;
+      const now = { at: performance.now(), pages: run.pages_done + run.pages_failed };
+      samples = [...samples.filter(({ at }) => now.at - at < RATE_WINDOW_MS), now];
+      const [first = now] = samples;
+      const text = progressText(run, (1000 * (now.pages - first.pages)) / (now.at - first.at) || 0);
+      line.show(text);
+      if (line.live || now.at - saidAt < PLAIN_MS) continue;
+      line.say(text);
+      saidAt = now.at;
+    }
+  } finally {
+    line.clear();
+  }
+}
+
+function progressText(run: RunReport, rate: number): string {
+  const counts = `${run.pages_done} done, ${run.pages_queued} queued, ${run.pages_failed} failed`;
+  const speed = `${rate.toFixed(rate < 10 ? 1 : 0)} pages/s`;
+  return `${counts}, ${speed}${run.waiting_for && `; waiting for ${run.waiting_for}`}`;
+}
+
+export function summaryLines(run: RunReport): string[] {
+  const byReason = (title: string, total: number, reasons: Record<string, number>): string[] => {
+    const parts = Object.entries(reasons).map(([reason, count]) => `${reason} ${count}`);
+    return total ? [`  ${total} ${title}: ${parts.join(", ")}`] : [];
+  };
+  const queued = run.pages_queued ? `, ${run.pages_queued} queued` : "";
+  return [
+    `${run.name}: ${run.status}, ${counted(run.items, "item")} from ${counted(run.pages_done, "page")}${queued}`,
+    ...(run.pages_redirected ? [`  ${run.pages_redirected} redirected`] : []),
+    ...byReason("failed", run.pages_failed, run.failed),
+    ...byReason("skipped", run.pages_skipped, run.skipped),
+    ...run.warnings.map((warning) => `  warning: ${warning}`),
+  ];
+}

@@ -1,0 +1,109 @@
+import { Crawl } from "../engine/crawl.ts";
+import { startHeartbeat } from "../engine/heartbeat.ts";
+import { readItems } from "../engine/item-log.ts";
+import type { Item } from "../engine/items.ts";
+import { SILENT } from "../engine/log.ts";
+import type { PageReader } from "../engine/read/page-reader.ts";
+import { withoutCredentials } from "../engine/request-headers.ts";
+import { RunScope } from "../engine/scope.ts";
+import { DEFAULT_TENANT } from "../engine/store.ts";
+import { type RequestReport, reportRequest } from "../master/reports.ts";
+import { InputError } from "../spider/input-error.ts";
+import type { Probe } from "../spider/reading.ts";
+import type { Link } from "../spider/request.ts";
+import { createRouter } from "../spider/router.ts";
+import { seedLinks } from "../spider/task/seeds.ts";
+import { parseHttpUrl } from "../spider/url.ts";
+import { openSqlite } from "../storage/sql/sqlite.ts";
+import { openStore } from "../storage/store.ts";
+import { equip } from "./equip.ts";
+import type { Program } from "./program.ts";
+
+export interface Trial {
+  request: RequestReport;
+  /** The rule that read the page, after redirects. */
+  rule: string;
+  items: Item[];
+  links: (Pick<Link, "url" | "method" | "rule" | "body" | "carry"> & { refused: string })[];
+  /** The paths, within the rule, of the sources that found nothing. */
+  unmatched: string[];
+}
+
+/** Crawls one page on a store in memory, so that it meets robots.txt, redirects and limits just as in a run. */
+export async function tryPage(program: Program, address: string, ruleName: string | undefined): Promise<Trial> {
+  const { task } = program;
+  const scope = new RunScope(task.scope);
+  const { seed, trusted } = await seedFor(program, address, ruleName, scope);
+  const store = await openStore(await openSqlite(":memory:"));
+  const { fetching } = task;
+  const equipment = await equip(program);
+  const heartbeat = await startHeartbeat(store.processes, "try", SILENT);
+  let seen: { rule: string; links: Link[]; probes: Probe[] } = { rule: seed.rule, links: [], probes: [] };
+  const read: PageReader = async (page, signal) => {
+    const reading = await equipment.read(page, signal);
+    if (!("links" in reading)) return reading;
+    seen = { rule: page.request.rule, links: reading.links, probes: reading.probes };
+    return { ...reading, links: [] };
+  };
+  try {
+    const ref = { tenant: DEFAULT_TENANT, name: task.name };
+    // One attempt: whoever tries a page wants to hear of a failure now.
+    await store.tasks.save(ref, { ...task.definition, retry: { max_attempts: 1 } });
+    const { run } = await store.runs.start(ref, { local: true });
+    await store.runs.addSeeds(run.id, [seed]);
+    for (const change of ["seeded", "assign"] as const) await store.runs.change(run.id, change);
+    const options = {
+      store,
+      runId: run.id,
+      processId: heartbeat.processId,
+      log: SILENT,
+      capacity: () => 1,
+      drainMs: 0,
+    };
+    const visiting = trusted ? task : { ...task, fetching: withoutCredentials(fetching) };
+    await new Crawl({ ...equipment, ...options, task: visiting, read }).run(new AbortController().signal);
+
+    const [record] = await store.ledger.requests(run.id, {}, { after: 0, limit: 1 });
+    if (!record) throw new Error("the trial's request is not in its ledger");
+    const items: Item[] = [];
+    for await (const batch of readItems(store.ledger, run.id, Number.POSITIVE_INFINITY)) {
+      items.push(...batch.map((json) => JSON.parse(json) as Item));
+    }
+    const links = seen.links.map((link) => {
+      const { url, method, rule, body, carry } = link;
+      return { url, method, rule, body, carry, refused: scope.refusal(link) ?? "" };
+    });
+    const unmatched = seen.probes.filter(({ tried, found }) => tried > 0 && found === 0).map(({ path }) => path);
+    return { request: reportRequest(record), rule: seen.rule, items, links, unmatched };
+  } finally {
+    await heartbeat.stop();
+    await equipment.close();
+    await store.close();
+  }
+}
+
+/** A URL that is one of the task's seeds keeps that seed's rule, method and body. Fills `scope` on the way. */
+async function seedFor(
+  { task }: Program,
+  address: string,
+  ruleName: string | undefined,
+  scope: RunScope,
+): Promise<{ seed: Link; trusted: boolean }> {
+  const url = parseHttpUrl(address);
+  if (!url) throw new InputError(`"${address}" is not a whole http(s) URL`);
+  const names = task.rules.map(({ name }) => name);
+  if (ruleName !== undefined && !names.includes(ruleName))
+    throw new InputError(`--rule: "${ruleName}" is none of ${names.join(", ")}`);
+  const route = createRouter(task);
+  const plain = route(url);
+  let known: Link | undefined;
+  for await (const seeds of seedLinks(task)) {
+    scope.addSeedOrigins(seeds.map((seed) => new URL(seed.url).origin));
+    known ??= seeds.find((seed) => seed.kind === "page" && seed.url === plain.url);
+  }
+  const trusted = scope.trusts(url);
+  scope.addSeedOrigins([url.origin]);
+  const seed =
+    ruleName === undefined ? (known ?? plain) : route(url, { rule: ruleName, payload: known, carry: known?.carry });
+  return { seed, trusted };
+}

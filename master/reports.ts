@@ -1,0 +1,115 @@
+// What people and programs are told about runs and requests. The command line's --json and the API share these shapes.
+import type { RequestRecord } from "../engine/ledger.ts";
+import type { Run, RunStatus } from "../engine/run.ts";
+import type { Store } from "../engine/store.ts";
+import { describeWait } from "../engine/wait.ts";
+
+export interface RunReport {
+  name: string;
+  run_id: number;
+  version: number;
+  status: RunStatus;
+  /** From 0 to 1: the settled part of the pages known so far. */
+  progress: number;
+  pages_done: number;
+  pages_failed: number;
+  pages_queued: number;
+  pages_skipped: number;
+  pages_redirected: number;
+  items: number;
+  /** Empty when nothing holds the run back. */
+  waiting_for: string;
+  /** Dead letters by reason. */
+  failed: Record<string, number>;
+  /** Skipped requests by reason. */
+  skipped: Record<string, number>;
+  warnings: string[];
+  created_at: string;
+  /** Empty until the run ends. */
+  finished_at: string;
+}
+
+export interface RequestReport {
+  id: number;
+  url: string;
+  method: string;
+  kind: string;
+  rule: string;
+  depth: number;
+  state: string;
+  reason: string;
+  detail: string;
+  attempts: number;
+  /** 0 where the site gave none. */
+  http_status: number;
+  final_url: string;
+  fetcher: string;
+  retry_at: string;
+  updated_at: string;
+  /** From the seed to the page that held the link; filled only when a URL was looked up. */
+  path: string[];
+}
+
+export function timeOf(at: number | null): string {
+  return at === null ? "" : new Date(at).toISOString();
+}
+
+export async function reportRun(store: Store, run: Run): Promise<RunReport> {
+  const { counts } = run;
+  const settled = counts.pagesDone + counts.pagesFailed;
+  const wait = await store.runs.waitingFor(run);
+  return {
+    name: run.task,
+    run_id: run.id,
+    version: run.version,
+    status: run.status,
+    progress:
+      counts.pagesQueued === 0
+        ? Number(run.seeded)
+        : Math.floor((1e4 * settled) / (settled + counts.pagesQueued)) / 1e4,
+    pages_done: counts.pagesDone,
+    pages_failed: counts.pagesFailed,
+    pages_queued: counts.pagesQueued,
+    pages_skipped: counts.pagesSkipped,
+    pages_redirected: counts.pagesRedirected,
+    items: counts.items,
+    waiting_for: wait ? describeWait(wait) : "",
+    failed: counts.failed,
+    skipped: counts.skipped,
+    warnings: warningsOf(run),
+    created_at: timeOf(run.createdAt),
+    finished_at: timeOf(run.finishedAt),
+  };
+}
+
+/** A `when` that never held is no sign of a mistake. */
+function warningsOf({ fills }: Run): string[] {
+  return fills
+    .filter(({ path, tried, found }) => tried > 0 && found === 0 && !/^follow\[\d+\]\.when/.test(path))
+    .map(
+      ({ rule, path, tried }) =>
+        `rules.${rule}.${path} never matched (tried ${tried === 1 ? "once" : `${tried} times`})`,
+    );
+}
+
+export function reportRequest(request: RequestRecord, path: string[] = []): RequestReport {
+  const { id, url, method, kind, rule, depth, state, attempts } = request;
+  return {
+    id,
+    url,
+    method,
+    kind,
+    rule,
+    depth,
+    state,
+    reason: request.reason ?? "",
+    detail: request.detail ?? "",
+    attempts,
+    http_status: request.httpStatus ?? 0,
+    final_url: request.finalUrl ?? "",
+    fetcher: request.fetcher ?? "",
+    retry_at: timeOf(request.retryAt),
+    updated_at: timeOf(request.updatedAt),
+    path,
+  };
+}
