@@ -16,7 +16,7 @@ export interface StartOptions {
 export interface Ended {
   /** Null where a signal ended it. */
   code: number | null;
-  signal: NodeJS.Signals | null;
+  signal: string | null;
   stdout: string;
   stderr: string;
 }
@@ -36,7 +36,9 @@ export function startProcess(program: string, args: string[], { cwd, env }: Star
     child.kill(signal);
     return ended;
   };
-  onTestFinished(async () => void (await kill()));
+  onTestFinished(async () => {
+    await kill();
+  });
   return { child, output, ended, kill };
 }
 
