@@ -55,6 +55,8 @@ export interface Slot {
   at: number;
   /** The earliest time at which a claim may book it. */
   bookableAt: number;
+  /** The same, should other runs fill the slots before it. */
+  dueAt: number;
   heldBy: HostWaitReason;
 }
 
@@ -68,7 +70,9 @@ export function nextSlot({ budget, own, fullAt }: Buckets, pace: Pace, politenes
     ["retry_after", budget.pausedUntil],
   ]);
   const leavesHole = pace.outpaced && pace.sharedMs > 0 && at > sharedAt;
-  return { at, heldBy, bookableAt: at - (leavesHole ? SLOW_HORIZON_MS : HORIZON_MS) };
+  // A slower run may look one slot further than its neighbours, or they would always be there first.
+  const dueAt = at - HORIZON_MS - (pace.outpaced ? Math.min(pace.sharedMs, HORIZON_MS) : 0);
+  return { at, heldBy, dueAt, bookableAt: leavesHole ? at - SLOW_HORIZON_MS : dueAt };
 }
 
 export function nextTokenAt(fullAt: number[], { limits }: Politeness): number {

@@ -92,9 +92,9 @@ export class Offer {
   /** Records the permits and when the host is next worth a visit. Null where the process has no work on it. */
   close(): Grant | null {
     const { now, task } = this.#tx;
-    const { bookableAt, heldBy } = nextSlot(this.#buckets, this.#pace, task.politeness);
+    const { dueAt, bookableAt, heldBy } = nextSlot(this.#buckets, this.#pace, task.politeness);
     // Never before now, so that hosts that are always due take turns.
-    Object.assign(this.host.state, { notBefore: Math.max(bookableAt, now), heldBy: bookableAt > now ? heldBy : null });
+    Object.assign(this.host.state, { notBefore: Math.max(dueAt, now), heldBy: bookableAt > now ? heldBy : null });
     const inUse = Math.max(this.#lane?.permits ?? 0, this.#lane?.connections ?? 0);
     const working = this.leases.length > 0 || inUse > 0;
     // A cut takes two claims: the process hears of it with this one, and confirms it with the next.

@@ -47,7 +47,7 @@ export interface Dialect {
     int: string;
     real: string;
     /** Indexed text, compared byte by byte. */
-    name(maxLength: number): string;
+    name: (maxLength: number) => string;
     text: string;
     hash: string;
     blob: string;

@@ -1,0 +1,57 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Lane } from "../../engine/lane.ts";
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+function laneWith(delays, { permits = 8, intervalMs = 50 } = {}) {
+  const seen = { starts: [], givenBack: 0, open: true };
+  const zero = performance.now();
+  const lane = new Lane({
+    mayStart: () => seen.open,
+    start: () => seen.starts.push(performance.now() - zero),
+    giveBack: () => (seen.givenBack += 1),
+  });
+  const grant = () =>
+    lane.take({ host: "h", permits, intervalMs, leases: delays.map((delayMs) => ({ delayMs, bookedAt: 1 })) });
+  grant();
+  return { lane, seen, grant };
+}
+
+test("starts each request at its booked time", () => {
+  const { seen } = laneWith([0, 50, 200]);
+  vi.advanceTimersByTime(300);
+  expect(seen.starts).toEqual([0, 50, 200]);
+});
+
+test("after a stall it keeps the interval, and gives back the slots that are long past", () => {
+  const { lane, seen } = laneWith([10, 60, 110, 160, 210]);
+  seen.open = false;
+  vi.advanceTimersByTime(280);
+  seen.open = true;
+  lane.pump();
+  vi.advanceTimersByTime(500);
+  expect(seen).toMatchObject({ starts: [280, 325, 375], givenBack: 2 });
+});
+
+test("opens no more connections than it has permits, and gives them up only when idle", () => {
+  const { lane, seen } = laneWith([null, null, null], { permits: 2 });
+  expect(seen.starts).toHaveLength(2);
+  lane.finished();
+  expect(seen.starts).toHaveLength(3);
+  lane.finished();
+  expect(lane.release()).toBe(false);
+  lane.finished();
+  expect([lane.release(), lane.release()]).toEqual([true, false]);
+});
+
+test("a halted lane gives back what it has and what it is granted, until the reason is settled", () => {
+  const { lane, seen, grant } = laneWith([0, 50]);
+  lane.halt();
+  grant();
+  vi.advanceTimersByTime(100);
+  expect(seen).toMatchObject({ starts: [0], givenBack: 3 });
+  lane.settled(true);
+  grant();
+  expect(seen.starts).toEqual([0, 100]);
+});

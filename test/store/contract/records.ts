@@ -1,0 +1,123 @@
+import { describe, expect, test } from "vitest";
+import { StateError } from "../../../engine/store.ts";
+import { migrate } from "../../../storage/sql/migrate.ts";
+import { MIGRATIONS } from "../../../storage/sql/migrations.ts";
+import { pathOf, paths, refused, returned, SITE } from "./world.ts";
+
+export function records(open) {
+  describe("tasks and runs", () => {
+    test("a task gets a version for each change, keeps its order, and belongs to its tenant", async () => {
+      const { tasks } = (await open()).store;
+      const ref = { tenant: "a", name: "图书 😀" };
+      const definition = { rules: { zebra: { fields: { z: "b", a: "i" } }, ant: {} } };
+      const versions = [];
+      for (const saved of [{}, definition, definition]) versions.push((await tasks.save(ref, saved)).version);
+      expect(versions).toEqual([1, 2, 2]);
+      expect(JSON.stringify((await tasks.get(ref)).definition)).toBe(JSON.stringify(definition));
+      expect(await tasks.get({ ...ref, tenant: "b" })).toBeNull();
+
+      for (const name of ["b", "B", "b "]) await tasks.save({ tenant: "a", name }, {});
+      expect((await tasks.list("a", { after: "B", limit: 2 })).map(({ name }) => name)).toEqual(["b", "b "]);
+    });
+
+    test("a task has one unfinished run, however many start it at once", async () => {
+      const { store, start } = await open();
+      const first = await start();
+      await store.runs.change(first.id, "abandon");
+      const starts = await Promise.all([1, 2, 3, 4].map(() => store.runs.start(first.ref, { local: false })));
+      expect(starts.filter(({ created }) => created)).toHaveLength(1);
+      expect(new Set(starts.map(({ run }) => run.id))).toEqual(new Set([(await store.runs.latest(first.ref)).id]));
+      await expect(store.runs.retry(first.id, null)).rejects.toThrow("has a newer one");
+    });
+
+    test("a paused run gives no work, a cancelled one ends when its leases are back, and the history says so", async () => {
+      const { store, start } = await open();
+      const run = await start({}, paths(3));
+      const worker = await run.worker();
+      await store.runs.change(run.id, "pause");
+      expect(await worker.claim()).toMatchObject({ status: "PAUSED", grants: [] });
+      await store.runs.change(run.id, "resume");
+      const leases = await worker.leases();
+      expect((await store.runs.change(run.id, "cancel", "by hand")).status).toBe("CANCELLING");
+      await worker.settle(leases.map(returned));
+      await expect(store.runs.change(run.id, "resume")).rejects.toThrow(StateError);
+      await expect(store.runs.addSeeds(run.id, [run.link("/late")])).rejects.toThrow("it is CANCELLED");
+      const events = await store.runs.events(run.id, { after: 0, limit: 100 });
+      expect(events.map(({ status }) => status).join(" ")).toBe(
+        "PENDING SCHEDULING RUNNING PAUSED RUNNING CANCELLING CANCELLED",
+      );
+    });
+
+    test("a later seed joins the scope, and revives a link that was refused", async () => {
+      const { store, start } = await open();
+      const run = await start();
+      const worker = await run.worker();
+      await worker.settle([run.page((await worker.leases())[0], ["/a", "http://else.test/x"])]);
+      expect(
+        await store.runs.addSeeds(
+          run.id,
+          ["/", "/a", "http://else.test/x"].map((path) => run.link(path)),
+        ),
+      ).toBe(1);
+      const claim = await worker.claim();
+      expect(claim.seedOrigins).toEqual(["http://else.test"]);
+      expect(claim.grants.flatMap(({ leases }) => leases.map(pathOf)).sort()).toEqual(["/a", "/x"]);
+    });
+  });
+
+  describe("the ledger", () => {
+    test("lists requests by state and reason, page by page, and traces the way to a URL", async () => {
+      const { store, start } = await open();
+      const run = await start();
+      const worker = await run.worker();
+      await worker.settle([run.page((await worker.leases())[0], paths(6))]);
+      await worker.settle(
+        (await worker.leases({ max: 5 })).map((lease, index) =>
+          index === 1 ? run.page(lease, ["/deep"]) : refused(lease, index ? 404 : 500),
+        ),
+      );
+      const list = async (filter, page = { after: 0, limit: 100 }) =>
+        (await store.ledger.requests(run.id, filter, page)).map(({ url }) => url.slice(SITE.length));
+      expect(await list({ state: "dead" }, { after: 4, limit: 1 })).toEqual(["/p3"]);
+      expect(await list({ reason: "http_404" })).toEqual(["/p2", "/p3", "/p4"]);
+      expect(await list({ state: "waiting" })).toEqual(["/p0"]);
+      expect(await list({ state: "queued" })).toEqual(["/p5", "/deep"]);
+      expect(await store.ledger.trace(run.id, `${SITE}/deep`)).toMatchObject([
+        { request: { depth: 2 }, path: [`${SITE}/`, `${SITE}/p1`] },
+      ]);
+    });
+
+    test("gives large items back unchanged, in pages of bounded size", async () => {
+      const { store, start } = await open();
+      const run = await start();
+      const worker = await run.worker();
+      const outcome = run.page((await worker.leases())[0]);
+      const json = JSON.stringify({ z: "😀\0\ud800'\\".repeat(200_000), a: 1 });
+      outcome.result.items = Array(6).fill({ ...outcome.result.items[0], json });
+      await worker.settle([outcome]);
+      const page = await store.ledger.items(run.id, { after: 4, limit: 100 });
+      expect(page.map((item) => [item.seq, item.json === json])).toEqual([[5, true]]);
+    });
+  });
+
+  describe("migrations", () => {
+    const addTable = (sql) => sql.run("CREATE TABLE IF NOT EXISTS later (id INTEGER)");
+
+    test("each can be applied twice", async () => {
+      const { db, start } = await open();
+      const run = await start();
+      for (const migration of MIGRATIONS) await db.changeSchema((sql) => migration.apply(sql));
+      expect((await run.counts()).pagesQueued).toBe(1);
+    });
+
+    test("a newer schema is used as it is, until it names newer code as the oldest", async () => {
+      const { db } = await open();
+      const compatible = [...MIGRATIONS, { oldestCode: MIGRATIONS.length, apply: addTable }];
+      await migrate(db, compatible);
+      await migrate(db);
+      expect(await db.all("SELECT * FROM later")).toEqual([]);
+      await migrate(db, [...compatible, { oldestCode: compatible.length, apply: addTable }]);
+      await expect(migrate(db)).rejects.toThrow("written by a newer Spinneret");
+    });
+  });
+}

@@ -1,0 +1,9 @@
+import { politeness } from "./politeness.ts";
+import { records } from "./records.ts";
+import { settling } from "./settling.ts";
+import { openWorld } from "./world.ts";
+
+/** What every store must do. `openDatabase` gives an empty database. */
+export function storeContract(openDatabase) {
+  for (const part of [settling, politeness, records]) part(() => openWorld(openDatabase));
+}

@@ -1,0 +1,126 @@
+import { onTestFinished, vi } from "vitest";
+import { targetOf } from "../../../engine/frontier.ts";
+import { RunScope } from "../../../engine/scope.ts";
+import { createRouter } from "../../../spider/router.ts";
+import { parseTask } from "../../../spider/task/parse.ts";
+import { openStore } from "../../../storage/store.ts";
+
+export const SITE = "http://site.test";
+export const HOST = "site.test:80";
+export const OK = { status: 200, retryAfterMs: null, etag: null, lastModified: null };
+const HASH = "0".repeat(32);
+
+/** A store on an empty database, with a clock that only the test moves. */
+export async function openWorld(openDatabase) {
+  const clock = { now: 1_800_000_000_000 };
+  const frozen = vi.spyOn(performance, "now").mockReturnValue(0);
+  const real = await openDatabase();
+  const timed = (sql) =>
+    new Proxy(sql, { get: (_, name) => (name === "now" ? async () => clock.now : bound(sql, name)) });
+  const faults = { loseNextAnswer: false };
+  const db = timed({
+    ...real,
+    async transaction(work) {
+      const result = await real.transaction((sql) => work(timed(sql)));
+      if (!faults.loseNextAnswer) return result;
+      faults.loseNextAnswer = false;
+      throw new Error("the answer was lost");
+    },
+  });
+  const store = await openStore(db);
+  onTestFinished(async () => {
+    frozen.mockRestore();
+    await store.close();
+  });
+  return { store, db, clock, faults, start: (settings = {}, seeds = ["/"]) => startRun(store, settings, seeds) };
+}
+
+function bound(target, name) {
+  return typeof target[name] === "function" ? target[name].bind(target) : target[name];
+}
+
+export function paths(count, prefix = "/p") {
+  return Array.from({ length: count }, (_, index) => `${prefix}${index}`);
+}
+
+async function startRun(store, settings, seeds) {
+  const defaults = {
+    name: "shop",
+    rate_limit: "none",
+    respect_robots_txt: false,
+    rules: { page: { fields: { title: "h1" } } },
+  };
+  const task = parseTask({ ...defaults, ...settings });
+  const ref = { tenant: "default", name: task.name };
+  const route = createRouter(task);
+  const link = (path, extra = {}) => route(new URL(path, SITE), extra);
+  await store.tasks.save(ref, task.definition);
+  const { id } = (await store.runs.start(ref, { local: false })).run;
+  await store.runs.addSeeds(
+    id,
+    seeds.map((path) => link(path)),
+  );
+  await store.runs.change(id, "seeded");
+  await store.runs.change(id, "assign");
+
+  async function worker(processId = "w1", options = {}) {
+    await store.processes.beat({ id: processId, name: processId });
+    const scope = new RunScope(task.scope);
+    const frontier = store.frontier({ runId: id, processId, refusal: (found) => scope.refusal(found), ...options });
+    const claim = async (ask = {}) => {
+      const answer = await frontier.claim({ max: 100, idle: true, lanes: new Map(), ...ask });
+      scope.addSeedOrigins(answer.seedOrigins);
+      return answer;
+    };
+    return {
+      claim,
+      leases: async (ask = {}) => (await claim(ask)).grants.flatMap((grant) => grant.leases),
+      settle: (outcomes, rest = {}) =>
+        frontier.settle({ outcomes, cookies: [], release: outcomes.map(({ lease }) => lease.host), ...rest }),
+    };
+  }
+
+  return {
+    id,
+    ref,
+    task,
+    link,
+    worker,
+    state: () => store.runs.get(id),
+    counts: async () => (await store.runs.get(id)).counts,
+    waitingFor: async () => store.runs.waitingFor(await store.runs.get(id)),
+    items: async () =>
+      (await store.ledger.items(id, { after: 0, limit: 1e6 })).map(({ json }) => JSON.parse(json).path),
+    request: async (path) => (await store.ledger.trace(id, new URL(path, SITE).href))[0]?.request,
+    /** The outcome of a page with one item and these links. */
+    page: (lease, links = []) => {
+      const item = { json: JSON.stringify({ path: pathOf(lease) }), key: HASH, contentHash: HASH };
+      return {
+        lease,
+        answer: OK,
+        result: { kind: "page", items: [item], links: links.map((path) => link(path)), probes: [] },
+      };
+    },
+    hop: (lease, path) => {
+      const hop = { link: link(path), url: link(path).url, trail: [], crossed: false };
+      return { lease, answer: { ...OK, status: 302 }, result: { kind: "hop", hop } };
+    },
+  };
+}
+
+export function pathOf(lease) {
+  return new URL(targetOf(lease).url).pathname;
+}
+
+export function refused(lease, status, retryAfterMs = null) {
+  const failure = { reason: `http_${status}`, detail: `answered ${status}`, transient: status !== 404 };
+  return { lease, answer: { ...OK, status, retryAfterMs }, result: { kind: "failed", failure, links: [], probes: [] } };
+}
+
+export function returned(lease) {
+  return { lease, answer: null, result: { kind: "returned" } };
+}
+
+export function startOf(lease) {
+  return lease.bookedAt + (lease.delayMs ?? 0);
+}
