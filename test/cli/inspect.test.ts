@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { project, titleTask } from "../crawl/project.ts";
-import { jsonLines } from "../support/cli.ts";
+import { jsonLines, until } from "../support/cli.ts";
 import { page, type Routes, redirect, startSite } from "../support/site.ts";
 
 async function crawled() {
@@ -72,8 +72,8 @@ test("status says what a live run waits for", async () => {
   const site = await startSite({ "/": { status: 429, headers: { "retry-after": "600" } } });
   const folder = project(titleTask(site.url()));
   folder.start();
-  await expect.poll(() => site.pages().length, { timeout: 20_000 }).toBe(1);
+  await until(() => site.pages().length);
   await expect
-    .poll(() => folder.ask("status", "site"), { timeout: 10_000 })
+    .poll(() => folder.ask("status", "site"), { timeout: 5000 })
     .toMatchObject({ status: "RUNNING", pages_queued: 1, waiting_for: expect.stringMatching(/Retry-After/i) });
 });

@@ -49,7 +49,8 @@ test("Ctrl-C stops with 130 and a command that resumes the run", async () => {
 
 test("a second run of a task is refused, while another task shares the folder", async () => {
   const { site, release, reached } = await siteWithHeldPage();
-  const other = JSON.stringify(titleTask(site.url("/p/19"), { name: "other", max_depth: 0 }));
+  const elsewhere = await startSite({ "/": page("Elsewhere") });
+  const other = JSON.stringify(titleTask(elsewhere.url(), { name: "other" }));
   const folder = project(titleTask(site.url("/p/0")), { "other.json": other });
   const first = folder.start();
   await reached();
@@ -59,7 +60,7 @@ test("a second run of a task is refused, while another task shares the folder", 
   expect(second.stderr).toContain('"site" is already running');
   const beside = await folder.command("run", "other.json");
   expect(beside.code, beside.stderr).toBe(0);
-  expect(titlesOf(jsonLines(beside.stdout))).toEqual(["Page 19"]);
+  expect(titlesOf(jsonLines(beside.stdout))).toEqual(["Elsewhere"]);
 
   release();
   expect((await first.ended).code).toBe(0);
