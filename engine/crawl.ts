@@ -1,5 +1,6 @@
 // Invariant: every lease in hand ends as exactly one outcome, and is in hand until that outcome is settled.
 import { setMaxListeners } from "node:events";
+import { withoutPasswords } from "../spider/url.ts";
 import { Cookies } from "./cookies.ts";
 import { type Batch, type Claim, failed, type Frontier, type Lease, type Outcome, targetOf } from "./frontier.ts";
 import { Lane, type LaneOwner } from "./lane.ts";
@@ -54,7 +55,7 @@ export class Crawl {
   readonly #owner: LaneOwner = {
     mayStart: () => performance.now() - this.#claimedAt < STALE_MS && this.#unreadBytes < MAX_UNREAD_BYTES,
     start: (lease, lane) => void this.#visit(lease, lane),
-    giveBack: (lease) => this.#conclude({ lease, answer: null, result: { kind: "returned" } }),
+    giveBack: (lease) => this.#conclude({ lease, answer: null, result: { kind: "returned", sent: false } }),
   };
 
   constructor(options: CrawlOptions) {
@@ -85,7 +86,7 @@ export class Crawl {
       for (;;) {
         await this.#settle();
         const claim = await this.#claim();
-        if (this.#inHand === 0 && (this.#stopping || isFinished(claim.status))) return claim.status;
+        if (this.#inHand === 0 && this.#stopping) return claim.status;
         await this.#alarm.sleep(napMs(claim));
       }
     } finally {
@@ -118,8 +119,11 @@ export class Crawl {
       this.#alone ||= grant.leases.some((lease) => lease.alone);
       lane.take(grant);
     }
+    if (claim.status === "CANCELLING" || isFinished(claim.status)) {
+      this.#stopping = true;
+      this.#abandon.abort();
+    }
     if (claim.status !== "RUNNING" || this.#stopping) this.#giveBackAll();
-    if (claim.status === "CANCELLING" || isFinished(claim.status)) this.#abandon.abort();
     this.#claimedAt = performance.now();
     for (const lane of this.#lanes.values()) lane.pump();
     return claim;
@@ -139,7 +143,7 @@ export class Crawl {
       .catch((error) => failed("read_error", messageOf(error)));
     const result = await unlessAborted(concluding, signal);
     this.#unreadBytes -= sizeBytes;
-    this.#conclude({ lease, answer, result: result === "aborted" ? { kind: "returned" } : result });
+    this.#conclude({ lease, answer, result: result === "aborted" ? { kind: "returned", sent: true } : result });
   }
 
   #conclude(outcome: Outcome): void {
@@ -150,10 +154,11 @@ export class Crawl {
 
   async #settle(): Promise<void> {
     if (!this.#outcomes.length) return;
-    const batch: Batch = { outcomes: this.#outcomes, cookies: this.#cookies.takeChanges(), release: [] };
+    const batch: Batch = { outcomes: this.#outcomes, cookies: this.#cookies.takeChanges(), keep: new Map() };
     this.#outcomes = [];
     for (const [host, lane] of this.#lanes) {
-      if (lane.release()) batch.release.push(host);
+      const kept = lane.trim();
+      if (kept !== null) batch.keep.set(host, kept);
       else if (lane.spent) this.#lanes.delete(host);
     }
     await this.#persist(() => this.#frontier.settle(batch));
@@ -162,7 +167,10 @@ export class Crawl {
     for (const { lease, answer, result } of batch.outcomes) {
       this.#lanes.get(lease.host)?.settled(pushesBack(answer));
       if (result.kind === "failed")
-        this.#options.log.debug("An attempt failed", { url: targetOf(lease).url, ...result.failure });
+        this.#options.log.debug("An attempt failed", {
+          url: withoutPasswords(targetOf(lease).url),
+          reason: result.failure.reason,
+        });
     }
   }
 

@@ -35,6 +35,8 @@ export interface LaneReport {
   permits: number;
   /** Open now; more than `permits` just after those were cut. */
   connections: number;
+  /** Requests that are on those connections or wait for one. */
+  load: number;
   /** How many requests it wants beyond one for each permit; negative for those it already has. */
   spare: number;
 }
@@ -58,6 +60,8 @@ export interface Grant {
   permits: number;
   /** The least time between two starts. */
   intervalMs: number;
+  /** Whether other processes or runs are at work on the host. */
+  shared: boolean;
   leases: Lease[];
 }
 
@@ -105,8 +109,8 @@ export interface Failure {
 }
 
 export type Result =
-  /** Not tried; it goes back to the queue as it was. */
-  | { kind: "returned" }
+  /** It goes back to the queue as it was: never started, or `sent` and then abandoned. */
+  | { kind: "returned"; sent: boolean }
   /** The exchange broke off through no fault of the host, and was no attempt. */
   | { kind: "again" }
   | { kind: "hop"; hop: Hop }
@@ -133,8 +137,8 @@ export interface Outcome {
 export interface Batch {
   outcomes: Outcome[];
   cookies: StoredCookie[];
-  /** Hosts whose permits the process gives up. */
-  release: string[];
+  /** Hosts on which the process gives up permits, with how many it keeps. */
+  keep: Map<string, number>;
 }
 
 /** The request that is on the wire for a lease. */

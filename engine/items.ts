@@ -1,6 +1,7 @@
-import { isJsonObject, type Json } from "../spider/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../spider/json.ts";
 import type { ExtractedItem } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
+import { withoutPasswords } from "../spider/url.ts";
 import type { NewItem } from "./frontier.ts";
 
 export interface Item {
@@ -19,10 +20,13 @@ export type ItemHook = (item: Item) => object | null | void | Promise<object | n
 
 /** Adds our own fields and applies the hooks, whose errors it lets through. */
 export async function finishItems(found: ExtractedItem[], page: Link, hooks: ItemHook[]): Promise<NewItem[]> {
-  const ours = { _url: withoutPassword(page.url), _rule: page.rule, _fetched_at: new Date().toISOString() };
+  const ours = { _url: withoutPasswords(page.url), _rule: page.rule, _fetched_at: new Date().toISOString() };
+  const userinfo = /^https?:(\/\/[^/]*@)/.exec(page.url)?.[1];
   const items: NewItem[] = [];
   for (const { fields, key, contentHash } of found) {
-    let item: Item | null = { ...fields, ...ours };
+    // URLs that were resolved against the page's own have inherited its password.
+    const own = userinfo ? (JSON.parse(JSON.stringify(fields).replaceAll(userinfo, "//")) as JsonObject) : fields;
+    let item: Item | null = { ...own, ...ours };
     for (const hook of hooks) {
       if (!item) break;
       const changed: unknown = await hook(item);
@@ -33,8 +37,4 @@ export async function finishItems(found: ExtractedItem[], page: Link, hooks: Ite
     if (item) items.push({ json: JSON.stringify(item), key, contentHash });
   }
   return items;
-}
-
-function withoutPassword(url: string): string {
-  return url.replace(/^(https?:\/\/)[^/]*@/, "$1");
 }

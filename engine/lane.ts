@@ -10,8 +10,8 @@ export interface LaneOwner {
   giveBack(lease: Lease): void;
 }
 
-/** A slot missed by more than this belongs to someone else by now. */
-const MAX_LATE_MS = 200;
+/** A slot missed by more than this is given up. The lane spaces only its own starts, so among others it is stricter. */
+const MAX_LATE_MS = { alone: 200, shared: 40 };
 /** Timers fire a little late; without this much catching up a high rate could not be reached. */
 const CATCH_UP_MS = 5;
 const MAX_LOOKAHEAD = 256;
@@ -20,8 +20,9 @@ const MAX_LOOKAHEAD = 256;
 export class Lane {
   readonly #owner: LaneOwner;
   #waiting: { lease: Lease; startAt: number | null }[] = [];
-  /** Whether the store counts this lane among the host's holders. */
-  #granted = false;
+  /** The store takes this lane to hold at most so many permits. */
+  #held = 0;
+  #maxLateMs = MAX_LATE_MS.alone;
   #permits = 0;
   #connections = 0;
   #intervalMs = 0;
@@ -36,9 +37,11 @@ export class Lane {
     this.#owner = owner;
   }
 
-  take({ permits, intervalMs, leases }: Grant): void {
+  take({ permits, intervalMs, shared, leases }: Grant): void {
     const now = performance.now();
-    [this.#granted, this.#permits, this.#intervalMs] = [true, permits, intervalMs];
+    this.#held = Math.max(this.#held, permits);
+    [this.#permits, this.#intervalMs] = [permits, intervalMs];
+    this.#maxLateMs = shared ? MAX_LATE_MS.shared : MAX_LATE_MS.alone;
     this.#unsettled += leases.length;
     for (const lease of leases)
       this.#waiting.push({ lease, startAt: lease.delayMs === null ? null : now + lease.delayMs });
@@ -72,11 +75,12 @@ export class Lane {
     this.pump();
   }
 
-  /** Gives up the permits if nothing uses them, and says whether it did. */
-  release(): boolean {
-    const unused = this.#granted && this.#load === 0;
-    if (unused) [this.#granted, this.#permits] = [false, 0];
-    return unused;
+  /** Gives up the permits that it has no work for. Answers with how many it keeps, or null if that is all. */
+  trim(): number | null {
+    if (this.#load >= this.#held) return null;
+    this.#held = this.#load;
+    this.#permits = Math.min(this.#permits, this.#load);
+    return this.#held;
   }
 
   /**
@@ -86,13 +90,13 @@ export class Lane {
   report(strict: boolean): LaneReport {
     const ahead = Math.min(Math.floor(this.#recent(performance.now())), MAX_LOOKAHEAD);
     const spare = this.#halts > 0 ? -Number.MAX_SAFE_INTEGER : strict ? -this.#unsettled : ahead - this.#load;
-    return { permits: this.#permits, connections: this.#connections, spare };
+    return { permits: this.#permits, connections: this.#connections, load: this.#load, spare };
   }
 
   /** Whether forgetting it would change nothing. */
   get spent(): boolean {
     const now = performance.now();
-    return !this.#granted && this.#unsettled === 0 && now >= this.#nextStartAt && this.#recent(now) < 0.5;
+    return this.#held === 0 && this.#unsettled === 0 && now >= this.#nextStartAt && this.#recent(now) < 0.5;
   }
 
   get backlog(): number {
@@ -106,7 +110,7 @@ export class Lane {
       if (startAt !== null) {
         const now = performance.now();
         const at = Math.max(startAt, this.#nextStartAt - CATCH_UP_MS);
-        if (Math.max(now, at) > startAt + MAX_LATE_MS) {
+        if (Math.max(now, at) > startAt + this.#maxLateMs) {
           this.#waiting.shift();
           this.#owner.giveBack(lease);
           continue;

@@ -14,6 +14,7 @@ export type SkipReason =
   | "max_depth"
   | "max_pages"
   | "robots"
+  | "end_of_pages"
   | "redirect_not_followed"
   | "unsupported_content";
 

@@ -5,8 +5,11 @@ import { type Lease, targetOf } from "./frontier.ts";
 import type { RunScope } from "./scope.ts";
 
 const ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,application/json;q=0.9,*/*;q=0.8";
-/** Sites name their credential headers freely, so this goes by the words in the name. `Host` is for one site too. */
-const CREDENTIAL = /auth|cookie|token|key|secret|sess|passw|credential|signature|srf|jwt|bearer|^host$/i;
+/** Sites name their credential headers freely, so this goes by the words in the name. */
+const CREDENTIAL =
+  /auth|cookie|token|key|secret|sess|pass|credential|sign|srf|jwt|bearer|api|access|account|login|client|app|code|user(?!-agent)|(^|[-_])id$/i;
+/** A redirect may lead anywhere, so only these follow one to another origin. */
+const HARMLESS = /^(accept(-.*)?|user-agent|content-type|cache-control|pragma|dnt|from|sec-.*|x-requested-with)$/i;
 
 export interface Addressed {
   /** Without a user name and password, which travel in a header. */
@@ -17,7 +20,8 @@ export interface Addressed {
 export function address(lease: Lease, settings: Fetching, scope: RunScope, cookies: Cookies): Addressed {
   const { contentType } = targetOf(lease);
   const url = new URL(lease.hop?.url ?? lease.link.url);
-  const fetching = !lease.hop?.crossed && scope.trusts(url) ? settings : withoutCredentials(settings);
+  const redirected = lease.hop?.crossed ?? false;
+  const fetching = !redirected && scope.trusts(url) ? settings : withoutCredentials(settings, { redirected });
   const byName = new Map<string, [string, string]>();
   const set = (name: string, value: string): unknown => byName.set(name.toLowerCase(), [name, value]);
 
@@ -39,7 +43,8 @@ export function address(lease: Lease, settings: Fetching, scope: RunScope, cooki
   return { url: url.href, headers: Object.fromEntries(byName.values()) };
 }
 
-export function withoutCredentials(fetching: Fetching): Fetching {
-  const headers = Object.entries(fetching.headers).filter(([name]) => !CREDENTIAL.test(name));
+export function withoutCredentials(fetching: Fetching, { redirected = false } = {}): Fetching {
+  const maySend = (name: string): boolean => HARMLESS.test(name) || !(redirected || CREDENTIAL.test(name));
+  const headers = Object.entries(fetching.headers).filter(([name]) => maySend(name));
   return { ...fetching, cookie: null, headers: Object.fromEntries(headers) };
 }

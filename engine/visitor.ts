@@ -104,6 +104,7 @@ export class Visitor {
       if (task.fetching.followRedirects) return follow(lease, { location, status }, this.#route, this.#scope);
       return { kind: "skipped", reason: "redirect_not_followed", detail: `redirects to ${location}` };
     }
+    if (request.previous && (status === 404 || status === 410)) return endOfPages(`the site answered ${status}`);
     if (!isSuccess(status)) return statusFailure(status, task.fetching.retry.statusCodes.includes(status));
     if (!this.#mayRead(request, headers)) return unsupported(`the rule cannot read ${headers["content-type"]}`);
     return this.#resultOf(lease, await read({ request, status, headers, body }, stop));
@@ -111,6 +112,7 @@ export class Visitor {
 
   async #resultOf(lease: Lease, reading: Reading): Promise<Result> {
     if (reading.kind === "unsupported") return unsupported(reading.detail);
+    if (reading.kind === "repeated") return endOfPages("it gives the same as the page before");
     if (reading.kind === "redirect")
       return follow(lease, { location: reading.url, status: 303 }, this.#route, this.#scope);
     const { links, probes } = reading;
@@ -182,6 +184,10 @@ function isOversized({ body, carry }: Link): boolean {
 
 function statusFailure(status: number, transient: boolean): Result {
   return failed(`http_${status}`, `the site answered ${status}`, transient);
+}
+
+function endOfPages(detail: string): Result {
+  return { kind: "skipped", reason: "end_of_pages", detail };
 }
 
 function unsupported(detail: string): Result {

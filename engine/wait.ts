@@ -1,5 +1,6 @@
 export type HostWaitReason =
   | "rate_limit"
+  | "host_concurrency"
   | "operator_cap"
   | "crawl_delay"
   | "slowed"
@@ -33,6 +34,8 @@ function subject(wait: Wait): string {
       return "responses";
     case "rate_limit":
       return `the rate limit on ${wait.host}`;
+    case "host_concurrency":
+      return `a free connection to ${wait.host}`;
     case "operator_cap":
       return `the operator's rate limit on ${wait.host}`;
     case "crawl_delay":

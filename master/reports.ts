@@ -3,6 +3,7 @@ import type { RequestRecord } from "../engine/ledger.ts";
 import type { Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
+import { withoutPasswords } from "../spider/url.ts";
 
 export interface RunReport {
   name: string;
@@ -93,23 +94,23 @@ function warningsOf({ fills }: Run): string[] {
 }
 
 export function reportRequest(request: RequestRecord, path: string[] = []): RequestReport {
-  const { id, url, method, kind, rule, depth, state, attempts } = request;
+  const { id, method, kind, rule, depth, state, attempts } = request;
   return {
     id,
-    url,
+    url: withoutPasswords(request.url),
     method,
     kind,
     rule,
     depth,
     state,
     reason: request.reason ?? "",
-    detail: request.detail ?? "",
+    detail: withoutPasswords(request.detail ?? ""),
     attempts,
     http_status: request.httpStatus ?? 0,
-    final_url: request.finalUrl ?? "",
+    final_url: withoutPasswords(request.finalUrl ?? ""),
     fetcher: request.fetcher ?? "",
     retry_at: timeOf(request.retryAt),
     updated_at: timeOf(request.updatedAt),
-    path,
+    path: path.map(withoutPasswords),
   };
 }

@@ -46,5 +46,7 @@ export type Reading =
   | { kind: "redirect"; url: string }
   /** The rule cannot read this kind of content, as with a PDF or an image. */
   | { kind: "unsupported"; detail: string }
+  /** An `increment` has gone past the last page, and the site has answered with that page again. */
+  | { kind: "repeated" }
   /** No item is stored, but the links that were found are still followed. */
   | { kind: "failed"; reason: ReadFailure; detail: string; links: Link[]; probes: Probe[] };

@@ -28,6 +28,8 @@ export interface Link extends Payload {
   /** Higher goes first; 0 unless the task says otherwise. */
   priority: number;
   fetcher: FetcherName | null;
+  /** On the link of an `increment`: a hash of what the page before gave, to tell when a site repeats its last page. */
+  previous?: string;
 }
 
 /** The first half of every key that `url` can have, so that the ledger finds a URL without an index on it. */

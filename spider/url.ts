@@ -23,6 +23,11 @@ export function hostOf(url: string): string {
   return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }
 
+/** The text, with `user:password@` taken out of every URL in it. */
+export function withoutPasswords(text: string): string {
+  return text.replace(/\b(https?:\/\/)[^/\s]*@/g, "$1");
+}
+
 function isDropped(pair: string, dropParams: readonly string[]): boolean {
   const [name = ""] = new URLSearchParams(pair).keys();
   return dropParams.some((drop) => (drop.endsWith("*") ? name.startsWith(drop.slice(0, -1)) : name === drop));

@@ -44,7 +44,7 @@ export const REQUESTS: Table<RequestRow> = {
   mutable: ["parent_id", "depth", "state", "reason", "detail", "host_id", "turn", "reserved", "owner", "lease", "hop", "history", "updated_at"],
 };
 
-type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed">>;
+type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous">>;
 
 /** What has happened to a request so far. */
 export interface History {
@@ -98,6 +98,7 @@ export function columnsOfLink(
   if (link.contentType !== null) extras.contentType = link.contentType;
   if (link.carry !== null) extras.carry = link.carry;
   if (link.priority !== 0) extras.priority = link.priority;
+  if (link.previous) extras.previous = link.previous;
   if (link.ruleNamed) extras.ruleNamed = true;
   return {
     request_key: Buffer.from(link.key, "hex"),

@@ -24,7 +24,7 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (!first || run.status === "CANCELLING") return { reason: "responses" };
   const state = JSON.parse(first.state) as HostState;
   const where = { host: first.host, forMs: Math.max(0, Math.round((first.due_at ?? now) - now)) };
-  if (state.heldBy === "retry_after") return { reason: state.heldBy, ...where };
+  if (state.heldBy === "retry_after" || state.heldBy === "host_concurrency") return { reason: state.heldBy, ...where };
   if (state.breaker.restUntil !== null) return { reason: "host_resting", ...where };
   if (state.robots.asked && state.robots.fetchedAt === null) return { reason: "robots_txt", ...where };
   if (state.queued === 0) return { reason: "retry_backoff", ...where };

@@ -3,20 +3,11 @@ import type { TaskSummary } from "../../master/inspector.ts";
 import type { RequestReport } from "../../master/reports.ts";
 import { type Client, type ClientFlags, withClient } from "../client.ts";
 import { summaryLines } from "../progress.ts";
-import { counted, printJson, printLines, table, writeOut } from "../terminal.ts";
+import { storyOf } from "../story.ts";
+import { printJson, printLines, table, writeOut } from "../terminal.ts";
 
 /** So many dead letters of each reason are shown, unless one reason is asked for. */
 const EXAMPLES = 10;
-
-const SKIPPED_BECAUSE: Record<string, string> = {
-  out_of_scope: "its host is not among the seeds' hosts or allowed_domains",
-  not_allowed: "it fits none of allow_patterns",
-  denied: "it fits one of deny_patterns",
-  url_too_long: "the URL is over 8192 characters long",
-  max_depth: "it is further from a seed than max_depth",
-  max_pages: "the run had reached max_pages",
-  robots: "the site's robots.txt forbids it",
-};
 
 export function list(flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {
@@ -57,29 +48,6 @@ export function why(name: string, url: string, flags: ClientFlags): Promise<void
       return printLines([url, "  never found: it is no seed, and no link that a rule follows has led to it"]);
     return printLines(requests.flatMap(storyOf));
   });
-}
-
-function storyOf(request: RequestReport): string[] {
-  const { method, url, state, reason, detail, attempts, http_status: httpStatus, path } = request;
-  const because = [state === "skipped" && SKIPPED_BECAUSE[reason], detail].filter(Boolean).join("; ");
-  const facts = [
-    request.rule && `rule ${request.rule}`,
-    `depth ${request.depth}`,
-    attempts && counted(attempts, "attempt"),
-    httpStatus && `HTTP ${httpStatus}`,
-  ];
-  return [
-    method === "GET" ? url : `${method} ${url}`,
-    `  ${state}${reason && ` (${reason})`}${because && `: ${because}`}`,
-    ...(request.final_url ? [`  redirects led to ${request.final_url}`] : []),
-    ...(request.retry_at ? [`  next attempt at ${request.retry_at}`] : []),
-    `  ${facts.filter(Boolean).join(", ")}`,
-    ...(path.length
-      ? ["  found by way of", ...path.map((step) => `    ${step}`)]
-      : request.kind === "robots"
-        ? []
-        : ["  a seed"]),
-  ];
 }
 
 export function failures(name: string, flags: ClientFlags & { reason?: string }): Promise<void> {

@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { followItems, readItems } from "../../engine/item-log.ts";
 import { isFinished } from "../../engine/run.ts";
-import type { RunReport } from "../../master/reports.ts";
+import { type RunReport, reportRequest } from "../../master/reports.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { checkWritable, writeExport } from "../../storage/export/file.ts";
 import { type ExportFormat, encodeItems, formatOfPath } from "../../storage/export/formats.ts";
@@ -10,6 +11,7 @@ import { createLog, type LogLevel } from "../logger.ts";
 import { checkRunnable, loadProgram } from "../program.ts";
 import { showProgress, summaryLines } from "../progress.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { storyOf } from "../story.ts";
 import { StatusLine, shellCommand, writeOut } from "../terminal.ts";
 
 export interface RunFlags {
@@ -51,11 +53,16 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     for (const result of results) if (result.status === "rejected") throw result.reason;
 
     const report = await local.report();
-    if (!streams) await writeAll(local, report, output, flags);
+    // A site that is down for a night must not cost the user the last good file.
+    const spared = output.path !== null && report.status === "FAILED" && report.items === 0 && existsSync(output.path);
+    if (!streams && !spared) await writeAll(local, report, output, flags);
+    const where =
+      output.path === null ? [] : [spared ? `${output.path} is left as it was` : `The items are in ${output.path}`];
+    const cause = report.status === "FAILED" ? await causeLines(local) : [];
     line.say(
       ...(flags.json
         ? [JSON.stringify(report)]
-        : [...summaryLines(report), ...adviceLines(report, file, flags, output)]),
+        : [...summaryLines(report), ...cause, ...where, ...adviceLines(report, file, flags)]),
     );
     if (!isFinished(report.status)) return INTERRUPTED;
     return report.status === "SUCCEEDED" ? 0 : 1;
@@ -94,8 +101,14 @@ function dataFlag({ data }: RunFlags): string[] {
   return data === DEFAULT_DATA ? [] : ["--data", data];
 }
 
-function adviceLines(report: RunReport, file: string, flags: RunFlags, output: Output): string[] {
-  const lines = output.path === null ? [] : [`The items are in ${output.path}`];
+/** When no page was read, what became of the first seed is nearly always the reason. */
+async function causeLines({ store, runId }: LocalRun): Promise<string[]> {
+  const requests = await store.ledger.requests(runId, {}, { after: 0, limit: 1 });
+  return requests.flatMap((request) => storyOf(reportRequest(request)).slice(0, 2));
+}
+
+function adviceLines(report: RunReport, file: string, flags: RunFlags): string[] {
+  const lines: string[] = [];
   if (report.pages_failed)
     lines.push(`See what failed with: ${shellCommand(["spinneret", "failures", report.name, ...dataFlag(flags)])}`);
   if (!isFinished(report.status)) {

@@ -88,6 +88,13 @@ export function book(buckets: Buckets, pace: Pace, politeness: Politeness, at: n
   }
 }
 
+/** Puts back an unused token of each of the task's limits, less what has flowed in while it was held. */
+export function refund(fullAt: number[], { limits }: Politeness, heldMs: number): void {
+  for (const [index, { intervalMs }] of limits.entries()) {
+    fullAt[index] = (fullAt[index] ?? 0) - Math.max(0, intervalMs - heldMs);
+  }
+}
+
 /** Whether start times matter at all. */
 export function isPaced(pace: Pace, politeness: Politeness): boolean {
   return pace.ownMs > 0 || pace.sharedMs > 0 || politeness.waitTimeMs > 0 || politeness.limits.length > 0;

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { JsonObject } from "../json.ts";
 import type { ExtractedItem } from "../reading.ts";
 import type { Router } from "../router.ts";
@@ -9,13 +10,16 @@ import type { Returned } from "./run-function.ts";
 import { WHOLE_PAGE } from "./sources/match.ts";
 import type { Visit } from "./visit.ts";
 
-/** Gives the page's items. Its links, and any required value that it lacks, are noted in the visit. */
+/**
+ * Gives the page's items, or "repeated" where an `increment` has led to the same page again. Its links, and any
+ * required value that it lacks, are noted in the visit.
+ */
 export async function applyRule(
   { rule, scopes, fields, follows, increments }: CompiledRule,
   visit: Visit,
   route: Router,
   callFunction: (() => Promise<Returned>) | null,
-): Promise<ExtractedItem[]> {
+): Promise<ExtractedItem[] | "repeated"> {
   const { document } = visit;
   const sources = pageSources(rule).filter((kind) => kind !== "header");
   const needsJson = document.kind === "json" || sources.every((kind) => kind === "json_path");
@@ -45,8 +49,12 @@ export async function applyRule(
     if (returned.items.length > 0) fruitful = true;
   }
 
-  if (increments.length > 0 && rule.fields.length === 0)
-    fruitful ||= visit.links.some(({ url }) => url !== document.url);
-  if (fruitful) for (const follow of increments) follow(visit, route);
+  if (increments.length === 0) return items;
+  const onward = visit.links.filter(({ url }) => url !== document.url);
+  if (!fruitful && (rule.fields.length > 0 || onward.length === 0)) return items;
+  const yielded = [...items.map(({ contentHash }) => contentHash), ...onward.map(({ key }) => key)];
+  const previous = hash("sha256", yielded.join()).slice(0, 16);
+  if (previous === document.page.request.previous) return "repeated";
+  for (const follow of increments) follow(visit, (url, way) => ({ ...route(url, way), previous }));
   return items;
 }

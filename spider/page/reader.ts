@@ -42,6 +42,7 @@ export function createReader(
       return runFunction(run, visit, route, [...rules.keys()]);
     };
     const items = await applyRule(compiled, visit, route, rule.coded ? callFunction : null);
+    if (items === "repeated") return { kind: "repeated" };
 
     if (visit.missing !== null) {
       return refresh ? { kind: "redirect", url: refresh.url.href } : failure("missing_field", visit.missing, visit);

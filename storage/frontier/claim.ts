@@ -17,8 +17,9 @@ const PROBE_SPREAD = 1000;
 /** Leases the best requests of the hosts that have been due longest. */
 export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, cache: RobotsCache): Promise<Grant[]> {
   if (nextTokenAt(tx.progress.fullAt, tx.task.politeness) > tx.now + HORIZON_MS) return [];
+  const { hostConcurrency } = tx.task.politeness;
   const full = new Set<string>();
-  for (const [host, { permits, spare }] of ask.lanes) if (permits > 0 && permits + spare <= 0) full.add(host);
+  for (const [host, { permits, spare }] of ask.lanes) if (permits > 0 && hostConcurrency + spare <= 0) full.add(host);
   const hosts = await tx.hosts.loadDue(tx.now, ask.max, full);
   if (!hosts.length) return [];
   await tx.budgets.lock(hosts.map(({ name }) => name));
@@ -67,7 +68,9 @@ async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Rob
         const hop = hopOf(row);
         if (rules && row.kind !== "robots" && !robotsAllow(rules, hop?.url ?? row.url)) {
           tx.requests.close(row, "skipped", "robots", hop && `redirects to ${hop.link.url}`);
-          if (hop) refusedTargets.push({ link: hop.link, refusal: "robots", parentId: row.id, depth: row.depth });
+          // The refusal may be for a parameter that the task drops, and then says nothing of the page without it.
+          if (hop && hop.url === hop.link.url)
+            refusedTargets.push({ link: hop.link, refusal: "robots", parentId: row.id, depth: row.depth });
           sifted.add(offer);
           continue;
         }

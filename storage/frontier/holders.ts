@@ -32,7 +32,7 @@ export function holderOn(tx: RunTransaction, host: RunHost, processId: string): 
   const budget = tx.budgets.of(host.name);
   const known = findHolder(tx, budget, processId);
   if (known) return Object.assign(known, settings);
-  const holder = { processId, runId: tx.row.id, held: 0, wants: false, expiresAt: 0, ...settings };
+  const holder = { processId, runId: tx.row.id, held: 0, demand: 0, expiresAt: 0, ...settings };
   budget.holders.push(holder);
   return holder;
 }
@@ -41,7 +41,7 @@ export function findHolder(tx: RunTransaction, budget: Budget, processId: string
   return budget.holders.find((holder) => holder.processId === processId && holder.runId === tx.row.id);
 }
 
-export function hold(tx: RunTransaction, holder: Holder, held: number, wants: boolean): void {
-  const forMs = held > 0 ? tx.task.fetching.timeoutMs + PERMIT_MS : LINGER_MS + (wants ? 0 : holder.intervalMs);
-  Object.assign(holder, { held, wants, expiresAt: tx.now + forMs });
+export function hold(tx: RunTransaction, holder: Holder, held: number, demand: number): void {
+  const forMs = held > 0 ? tx.task.fetching.timeoutMs + PERMIT_MS : LINGER_MS + (demand > 0 ? 0 : holder.intervalMs);
+  Object.assign(holder, { held, demand, expiresAt: tx.now + forMs });
 }

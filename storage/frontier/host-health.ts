@@ -21,6 +21,7 @@ export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs
 
   if (answer && pushesBack(answer)) {
     pause(budget, answer, tx.now);
+    if (budget.pausedUntil > tx.now) state.heldBy = "retry_after";
     // A request that is refused again and again says more about itself than about the host.
     if (firstAttempt) slowDown(budget, paceOf(budget, tx.task.politeness, capMs), answer, lease.bookedAt, tx.now);
     tx.budgets.calm(name, tx.now);

@@ -46,16 +46,17 @@ export class Offer {
     this.#claimant = claimant;
     this.#lane = lane;
     this.#holder = holderOn(tx, host, claimant.processId);
-    this.#permits = allowance(budget.holders, this.#holder, tx.now);
     this.#buckets = { budget, own: state, fullAt: tx.progress.fullAt };
     this.#pace = paceOf(budget, politeness, claimant.capMs(host.name));
     this.probe = state.breaker.restUntil !== null;
     this.gated = isGated(state, politeness.respectRobotsTxt);
 
-    const wanted = this.#permits > 0 ? this.#permits + (lane?.spare ?? 0) : 0;
     const slots = this.hasSlot() ? Math.floor(HORIZON_MS / this.#intervalMs) + 1 : 0;
     const ready = this.gated ? state.robotsQueued : state.queued;
-    this.room = Math.max(0, Math.min(max, wanted, slots, ready, this.probe ? 1 - state.leased : max));
+    const available = Math.max(0, Math.min(max, slots, ready, this.probe ? 1 - state.leased : max));
+    this.#holder.demand = (lane?.load ?? 0) + available;
+    this.#permits = allowance(budget.holders, this.#holder, tx.now);
+    this.room = this.#permits > 0 ? Math.max(0, Math.min(available, this.#permits + (lane?.spare ?? 0))) : 0;
   }
 
   hasSlot(): boolean {
@@ -92,15 +93,19 @@ export class Offer {
   /** Records the permits and when the host is next worth a visit. Null where the process has no work on it. */
   close(): Grant | null {
     const { now, task } = this.#tx;
+    const { demand } = this.#holder;
     const { dueAt, bookableAt, heldBy } = nextSlot(this.#buckets, this.#pace, task.politeness);
+    const denied = this.#permits === 0 && demand > 0;
     // Never before now, so that hosts that are always due take turns.
-    Object.assign(this.host.state, { notBefore: Math.max(dueAt, now), heldBy: bookableAt > now ? heldBy : null });
-    const inUse = Math.max(this.#lane?.permits ?? 0, this.#lane?.connections ?? 0);
-    const working = this.leases.length > 0 || inUse > 0;
+    this.host.state.notBefore = Math.max(dueAt, now);
+    this.host.state.heldBy = bookableAt > now ? heldBy : denied ? "host_concurrency" : null;
+    const permits = Math.min(this.#permits, (this.#lane?.load ?? 0) + this.leases.length);
     // A cut takes two claims: the process hears of it with this one, and confirms it with the next.
-    hold(this.#tx, this.#holder, working ? Math.max(this.#permits, inUse) : 0, working || this.#permits === 0);
-    return working
-      ? { host: this.host.name, permits: this.#permits, intervalMs: this.#intervalMs, leases: this.leases }
+    const held = Math.max(permits, this.#lane?.permits ?? 0, this.#lane?.connections ?? 0);
+    hold(this.#tx, this.#holder, held, held > 0 || denied ? demand : 0);
+    const shared = this.#buckets.budget.holders.length > 1;
+    return held > 0
+      ? { host: this.host.name, permits, intervalMs: this.#intervalMs, shared, leases: this.leases }
       : null;
   }
 

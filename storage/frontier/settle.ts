@@ -1,10 +1,11 @@
 // Invariant: a page's items are stored in the transaction that first makes its row `done`, and never otherwise.
 import { type Batch, type Failure, type NewItem, type Outcome, targetOf } from "../../engine/frontier.ts";
 import type { SkipReason } from "../../engine/ledger.ts";
+import { refund } from "../../engine/politeness/budget.ts";
 import { judge } from "../../engine/politeness/retry.ts";
 import type { Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
-import { type History, historyOf, type RequestRow, remember } from "../request-row.ts";
+import { type History, historyOf, linkOf, type RequestRow, remember } from "../request-row.ts";
 import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
 import { appendItems, countFills } from "./harvest.ts";
 import { findHolder, hold } from "./holders.ts";
@@ -23,12 +24,12 @@ export interface Settler {
 
 /** Applies a batch of outcomes, and answers with the links that are in the ledger once it commits. */
 export async function settle(tx: RunTransaction, batch: Batch, settler: Settler): Promise<Found[]> {
-  const { outcomes, release } = batch;
-  const hosts = new Set([...outcomes.map(({ lease }) => lease.host), ...release]);
+  const { outcomes, keep } = batch;
+  const hosts = new Set([...outcomes.map(({ lease }) => lease.host), ...keep.keys()]);
   await tx.budgets.lock(hosts);
   await tx.requests.loadIds(outcomes.map(({ lease }) => lease.id));
   await tx.requests.loadKeys(
-    outcomes.flatMap(({ lease, result }) => (result.kind === "page" && lease.hop ? lease.hop.link.key : [])),
+    outcomes.flatMap(({ lease, result }) => (result.kind === "hop" ? result.hop : lease.hop)?.link.key ?? []),
   );
   await tx.hosts.loadNames(outcomes.flatMap(otherHostsOf));
 
@@ -37,10 +38,10 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
     const row = tx.requests.byId(outcome.lease.id);
     if (row?.state === "leased" && row.lease === outcome.lease.token) await settlement.apply(row, outcome);
   }
-  const released = new Set(release);
   for (const host of hosts) {
     const holder = findHolder(tx, tx.budgets.of(host), settler.processId);
-    if (holder) hold(tx, holder, released.has(host) ? 0 : holder.held, holder.wants && !released.has(host));
+    const kept = keep.get(host);
+    if (holder) hold(tx, holder, Math.min(kept ?? holder.held, holder.held), kept ?? holder.demand);
   }
   return settlement.finish();
 }
@@ -69,6 +70,8 @@ class Settlement {
     const tx = this.#tx;
     const { lease, answer, result } = outcome;
     const host = tx.hosts.byId(row.host_id);
+    if (result.kind === "returned" && !result.sent)
+      refund(tx.progress.fullAt, tx.task.politeness, tx.now - lease.bookedAt);
     if (result.kind === "again") remember(row, { repeats: lease.repeats + 1 });
     if (result.kind === "returned" || result.kind === "again") return tx.requests.queue(row, host);
 
@@ -81,7 +84,11 @@ class Settlement {
     });
     if (failure) this.#givenUp.set(host, failure);
     if (result.kind === "hop") {
-      row.hop = JSON.stringify(result.hop);
+      // This way may get there first, so it takes along what the page's own first parent carried.
+      const known = tx.requests.byKey(result.hop.link.key);
+      const carried = known && linkOf(known).carry;
+      const link = carried ? { ...result.hop.link, carry: { ...result.hop.link.carry, ...carried } } : result.hop.link;
+      row.hop = JSON.stringify({ ...result.hop, link });
       return tx.requests.queue(row);
     }
 

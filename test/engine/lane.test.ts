@@ -34,15 +34,15 @@ test("after a stall it keeps the interval, and gives back the slots that are lon
   expect(seen).toMatchObject({ starts: [280, 325, 375], givenBack: 2 });
 });
 
-test("opens no more connections than it has permits, and gives them up only when idle", () => {
+test("opens no more connections than it has permits, and gives up those that it has no work for", () => {
   const { lane, seen } = laneWith([null, null, null], { permits: 2 });
   expect(seen.starts).toHaveLength(2);
   lane.finished();
   expect(seen.starts).toHaveLength(3);
   lane.finished();
-  expect(lane.release()).toBe(false);
+  expect(lane.trim()).toBe(1);
   lane.finished();
-  expect([lane.release(), lane.release()]).toEqual([true, false]);
+  expect([lane.trim(), lane.trim()]).toEqual([0, null]);
 });
 
 test("a halted lane gives back what it has and what it is granted, until the reason is settled", () => {

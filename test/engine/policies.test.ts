@@ -43,7 +43,7 @@ test("permits never exceed a limit, and once everyone has asked twice all are in
         expect(held(holder.runId)).toBeLessThanOrEqual(holder.limit);
       };
       for (const runId of runIds) {
-        holders.push({ runId, limit: limitOf[runId], held: 0, wants: true });
+        holders.push({ runId, limit: limitOf[runId], held: 0, demand: 99 });
         ask(holders.at(-1));
       }
       for (const holder of [...holders, ...holders]) ask(holder);

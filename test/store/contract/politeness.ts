@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { HOST, OK, pathOf, paths, refused, startOf } from "./world.ts";
+import { HOST, OK, pathOf, paths, refused, returned, startOf } from "./world.ts";
 
 /** Claims in turn every 50 ms of the store's clock, answers every request well, and gives each run's start times. */
 async function drive(clock, crawls, forMs) {
@@ -97,15 +97,37 @@ export function politeness(open) {
       const run = await (await open()).start({ host_concurrency: 4 }, paths(50));
       const [old, newcomer] = [await run.worker("old"), await run.worker("new")];
       const permits = async (worker, lane) =>
-        (await worker.claim({ lanes: new Map(lane && [[HOST, lane]]) })).grants[0]?.permits ?? 0;
+        (await worker.claim({ lanes: new Map(lane && [[HOST, { load: lane.connections, ...lane }]]) })).grants[0]
+          ?.permits ?? 0;
       expect(await permits(old)).toBe(4);
       expect(await permits(newcomer)).toBe(0);
       expect(await permits(old, { permits: 4, connections: 4, spare: 0 })).toBe(2);
       expect(await permits(newcomer)).toBe(0);
       expect(await permits(old, { permits: 2, connections: 3, spare: 0 })).toBe(2);
       expect(await permits(newcomer)).toBe(1);
-      await old.settle([], { release: [HOST] });
+      await old.settle([], { keep: new Map([[HOST, 0]]) });
       expect(await permits(newcomer, { permits: 1, connections: 1, spare: 0 })).toBe(4);
+    });
+
+    test("a run keeps only the permits that it has work for", async () => {
+      const { start } = await open();
+      const [slow, fast] = [await start({ name: "slow" }, paths(8)), await start({ name: "fast" }, paths(50))];
+      const [one, two] = [await slow.worker("one"), await fast.worker("two")];
+      const [, ...quick] = await one.leases();
+      expect(await two.leases()).toEqual([]);
+      expect(await fast.waitingFor()).toMatchObject({ reason: "host_concurrency" });
+      await one.settle(
+        quick.map((lease) => slow.page(lease)),
+        { keep: new Map([[HOST, 1]]) },
+      );
+      expect(await two.leases()).toHaveLength(7);
+    });
+
+    test("a request that was never sent gives its token back", async () => {
+      const run = await (await open()).start({ limits: [{ event_count: 1, event_dur: 60, bucket: 3 }] }, paths(9));
+      const worker = await run.worker();
+      await worker.settle((await worker.leases()).map((lease, index) => (index ? returned(lease) : run.page(lease))));
+      expect(await worker.leases()).toHaveLength(2);
     });
 
     test("Retry-After stops every run on the host, and a 429 slows it until it recovers", async () => {
@@ -193,6 +215,21 @@ export function politeness(open) {
       const [starts] = await drive(clock, [[run, worker]], 3000);
       expect(starts.map((at) => at - startOf(errand))).toEqual([1000, 2000]);
       expect(await run.counts()).toMatchObject({ pagesDone: 2, skipped: { robots: 600 } });
+    });
+
+    test("that refuses a redirect for a dropped parameter does not refuse the page itself", async () => {
+      const run = await (await open()).start({ respect_robots_txt: true }, ["/go", "/list"]);
+      const worker = await run.worker();
+      await worker.settle([
+        robotsOf((await worker.leases())[0], { rules: [{ allow: false, pattern: "/*?sid=" }], crawlDelayMs: 0 }),
+      ]);
+      const [go, list] = await worker.leases();
+      const hop = run.hop(go, "/p");
+      hop.result.hop.url += "?sid=1";
+      await worker.settle([hop]);
+      expect(await worker.leases()).toEqual([]);
+      await worker.settle([run.page(list, ["/p"])]);
+      expect((await worker.leases()).map(pathOf)).toEqual(["/p"]);
     });
 
     test("is fetched again after a day, and the old rules hold if that fails", async () => {

@@ -105,6 +105,15 @@ export function settling(open) {
       expect(await run.state()).toMatchObject({ status: "SUCCEEDED", counts: { pagesDone: 1, pagesRedirected: 1 } });
     });
 
+    test("a redirect to a known page takes along what that page was to carry", async () => {
+      const { store, start } = await open();
+      const run = await start({}, ["/old"]);
+      await store.runs.addSeeds(run.id, [run.link("/new", { carry: { stock: 3 } })]);
+      const worker = await run.worker();
+      await worker.settle([run.hop((await worker.leases())[0], "/new")]);
+      expect((await worker.leases())[0].hop.link.carry).toEqual({ stock: 3 });
+    });
+
     test("retries back off, then the request is a dead letter, and retry reopens the run", async () => {
       const { store, clock, start } = await open();
       const run = await start({ retry: { max_attempts: 3, backoff: "1s" } }, ["/flaky", "/gone"]);
@@ -131,7 +140,7 @@ export function settling(open) {
       const run = await (await open()).start({ max_pages: 5 }, paths(20));
       const [one, two] = [await run.worker("one"), await run.worker("two")];
       const first = await one.leases({ max: 3 });
-      await one.settle([], { release: [first[0].host] });
+      await one.settle([], { keep: new Map([[first[0].host, 0]]) });
       const second = await two.leases();
       expect(second).toHaveLength(2);
       await one.settle(first.map(returned));

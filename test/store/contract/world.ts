@@ -76,7 +76,12 @@ async function startRun(store, settings, seeds) {
       claim,
       leases: async (ask = {}) => (await claim(ask)).grants.flatMap((grant) => grant.leases),
       settle: (outcomes, rest = {}) =>
-        frontier.settle({ outcomes, cookies: [], release: outcomes.map(({ lease }) => lease.host), ...rest }),
+        frontier.settle({
+          outcomes,
+          cookies: [],
+          keep: new Map(outcomes.map(({ lease }) => [lease.host, 0])),
+          ...rest,
+        }),
     };
   }
 
@@ -118,7 +123,7 @@ export function refused(lease, status, retryAfterMs = null) {
 }
 
 export function returned(lease) {
-  return { lease, answer: null, result: { kind: "returned" } };
+  return { lease, answer: null, result: { kind: "returned", sent: false } };
 }
 
 export function startOf(lease) {

@@ -1,0 +1,36 @@
+import type { RequestReport } from "../master/reports.ts";
+import { counted } from "./terminal.ts";
+
+const SKIPPED_BECAUSE: Record<string, string> = {
+  out_of_scope: "its host is not among the seeds' hosts or allowed_domains",
+  not_allowed: "it fits none of allow_patterns",
+  denied: "it fits one of deny_patterns",
+  url_too_long: "the URL is over 8192 characters long",
+  max_depth: "it is further from a seed than max_depth",
+  max_pages: "the run had reached max_pages",
+  robots: "the site's robots.txt forbids it",
+};
+
+/** What became of a request, in words. The first two lines are its URL and its outcome. */
+export function storyOf(request: RequestReport): string[] {
+  const { method, url, state, reason, detail, attempts, http_status: httpStatus, path } = request;
+  const because = [state === "skipped" && SKIPPED_BECAUSE[reason], detail].filter(Boolean).join("; ");
+  const facts = [
+    request.rule && `rule ${request.rule}`,
+    `depth ${request.depth}`,
+    attempts && counted(attempts, "attempt"),
+    httpStatus && `HTTP ${httpStatus}`,
+  ];
+  return [
+    method === "GET" ? url : `${method} ${url}`,
+    `  ${state}${reason && ` (${reason})`}${because && `: ${because}`}`,
+    ...(request.final_url ? [`  redirects led to ${request.final_url}`] : []),
+    ...(request.retry_at ? [`  next attempt at ${request.retry_at}`] : []),
+    `  ${facts.filter(Boolean).join(", ")}`,
+    ...(path.length
+      ? ["  found by way of", ...path.map((step) => `    ${step}`)]
+      : request.kind === "robots"
+        ? []
+        : ["  a seed"]),
+  ];
+}
