@@ -48,6 +48,7 @@ export class Crawl {
   #outcomes: Outcome[] = [];
   #inHand = 0;
   #alone = false;
+  #warm = false;
   #unreadBytes = 0;
   #claimedAt = 0;
   #stopping = false;
@@ -80,6 +81,7 @@ export class Crawl {
       drained = setTimeout(() => this.#abandon.abort(), this.#options.drainMs);
       this.#alarm.ringWithin(0);
     };
+    void this.#options.warm.then(() => (this.#warm = true));
     if (stop.aborted) onStop();
     stop.addEventListener("abort", onStop);
     try {
@@ -103,7 +105,8 @@ export class Crawl {
     const claim = await this.#persist(() =>
       this.#frontier.claim({
         max: this.#stopping || this.#alone ? 0 : Math.max(0, this.#options.capacity() - this.#inHand),
-        idle: this.#inHand === 0,
+        // A suspect must not be in hand all through a start-up, where any kill would count against it.
+        idle: this.#inHand === 0 && this.#warm,
         lanes: new Map([...this.#lanes].map(([host, lane]) => [host, lane.report(strict)])),
       }),
     );

@@ -25,7 +25,7 @@ export interface Frontier {
 export interface Ask {
   /** The most leases to grant. */
   max: number;
-  /** Whether the process has no request of this run in hand. */
+  /** Whether the process has no request of this run in hand, and is ready to take a suspect alone. */
   idle: boolean;
   /** The hosts that it is working on. */
   lanes: Map<string, LaneReport>;

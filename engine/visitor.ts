@@ -21,6 +21,8 @@ export interface Equipment {
   task: Task;
   fetcher: Fetcher;
   read: PageReader;
+  /** Resolves when `read` has done its start-up. */
+  warm: Promise<void>;
   hooks: ItemHook[];
 }
 

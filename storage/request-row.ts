@@ -112,14 +112,16 @@ export function columnsOfLink(
 }
 
 /** After this many crashes in hand a request goes last, after one more it goes alone, and in the end it is given up. */
-export const CRASHES = { last: 2, alone: 3, dead: 6 };
+export const CRASHES = { last: 2, alone: 3, dead: 8 };
 const [ROBOTS_TURN, HOP_TURN, SUSPECT_TURN] = [-2e15, -1e15, 1e15];
 const DEPTHS = 1e6;
 
 /** robots.txt first, then redirects under way, then by priority, then by depth. Ties go to the first found. */
 export function turnOf(row: RequestRow, depthFirst: boolean): number {
   if (row.kind === "robots") return ROBOTS_TURN;
-  if ((historyOf(row).crashes ?? 0) >= CRASHES.last) return SUSPECT_TURN;
+  const { crashes = 0 } = historyOf(row);
+  // Suspects take turns, so that crashes which none of them causes do not all fall on one.
+  if (crashes >= CRASHES.last) return SUSPECT_TURN + crashes;
   if (row.hop) return HOP_TURN;
   const depth = Math.min(row.depth, DEPTHS / 2 - 1);
   const priority = Math.max(-1e8, Math.min(extrasOf(row).priority ?? 0, 1e8));

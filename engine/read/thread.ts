@@ -15,7 +15,7 @@ export interface Job {
   readerId: number;
   /** Sent only to a thread that has answered "unknown_reader". */
   assignment?: Assignment;
-  page: Page;
+  page?: Page;
 }
 
 const readers = new LRUCache<number, (page: Page) => Promise<Reading>>({ max: 256 });
@@ -25,5 +25,5 @@ export default async function read({ readerId, assignment, page }: Job): Promise
     const functions = assignment.module ? (await importProgram(assignment.module)).functions : {};
     readers.set(readerId, createReader(assignment.task, functions));
   }
-  return readers.get(readerId)?.(page) ?? "unknown_reader";
+  return (page && readers.get(readerId)?.(page)) ?? "unknown_reader";
 }

@@ -41,6 +41,11 @@ export class ReadingThreads {
     return new ReadingThreads(threads, timeoutMs);
   }
 
+  /** Resolves once a thread has loaded its code. */
+  async warm(): Promise<void> {
+    await this.#pool.run({ readerId: 0 }).catch(() => {});
+  }
+
   readerFor(assignment: Assignment): PageReader {
     const readerId = ++this.#lastReaderId;
     return async (page, signal) => {

@@ -70,8 +70,10 @@ class Settlement {
     const tx = this.#tx;
     const { lease, answer, result } = outcome;
     const host = tx.hosts.byId(row.host_id);
-    if (result.kind === "returned" && !result.sent)
+    if (result.kind === "returned" && !result.sent) {
       refund(tx.progress.fullAt, tx.task.politeness, tx.now - lease.bookedAt);
+      host.state.notBefore = Math.min(host.state.notBefore, tx.now);
+    }
     if (result.kind === "again") remember(row, { repeats: lease.repeats + 1 });
     if (result.kind === "returned" || result.kind === "again") return tx.requests.queue(row, host);
 

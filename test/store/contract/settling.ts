@@ -78,7 +78,7 @@ export function settling(open) {
       const { store, start } = await open();
       const run = await start({}, ["/poison", "/bystander"]);
       const hands = [];
-      for (let life = 0; life < 8; life += 1) {
+      for (let life = 0; life < 10; life += 1) {
         const worker = await run.worker(`life${life}`);
         const leases = await worker.leases();
         hands.push(leases.map(pathOf).join());
@@ -86,7 +86,8 @@ export function settling(open) {
           await worker.settle(leases.map((lease) => run.page(lease)));
         await store.processes.forget({ name: `life${life}` });
       }
-      expect(hands).toEqual([...Array(3).fill("/poison,/bystander"), ...Array(3).fill("/poison"), "/bystander", ""]);
+      const alone = ["/poison", "/bystander", ...Array(4).fill("/poison")];
+      expect(hands).toEqual([...Array(3).fill("/poison,/bystander"), ...alone, ""]);
       expect(await run.counts()).toMatchObject({ failed: { crashed: 1 }, items: 1 });
     });
 
