@@ -19,7 +19,7 @@ export async function equip(program: Program): Promise<Equipment & { close(): Pr
     task,
     fetcher,
     read,
-    warm: threads.warm(),
+    warm: threads.warm,
     hooks,
     async close() {
       await Promise.all([threads.close(), fetcher.close?.()]);

@@ -1,5 +1,5 @@
-// The code that runs in a reading thread.
-import { LRUCache } from "lru-cache";
+// The code that runs in a reading thread. It answers its pages one at a time, in the order in which they came.
+import { parentPort } from "node:worker_threads";
 import { createReader } from "../../spider/page/reader.ts";
 import { importProgram } from "../../spider/program.ts";
 import type { Page, Reading } from "../../spider/reading.ts";
@@ -11,19 +11,32 @@ export interface Assignment {
   module: string | null;
 }
 
-export interface Job {
+/** The assignment comes with a reader's first page. An order with no page ends the reader. */
+export interface Order {
   readerId: number;
-  /** Sent only to a thread that has answered "unknown_reader". */
   assignment?: Assignment;
   page?: Page;
 }
 
-const readers = new LRUCache<number, (page: Page) => Promise<Reading>>({ max: 256 });
+export type Reply = Reading | "ready";
 
-export default async function read({ readerId, assignment, page }: Job): Promise<Reading | "unknown_reader"> {
-  if (assignment && !readers.has(readerId)) {
+const readers = new Map<number, (page: Page) => Promise<Reading>>();
+const reply = (message: Reply): void => parentPort?.postMessage(message);
+
+async function carryOut({ readerId, assignment, page }: Order): Promise<void> {
+  if (assignment) {
     const functions = assignment.module ? (await importProgram(assignment.module)).functions : {};
     readers.set(readerId, createReader(assignment.task, functions));
   }
-  return (page && readers.get(readerId)?.(page)) ?? "unknown_reader";
+  const read = readers.get(readerId);
+  if (!page) readers.delete(readerId);
+  else if (read) reply(await read(page));
+  else throw new Error(`reader ${readerId} is unknown`);
 }
+
+// An error ends the thread, and its owner fails the page in hand.
+let last = Promise.resolve();
+parentPort?.on("message", (order: Order) => {
+  last = last.then(() => carryOut(order));
+});
+reply("ready");

@@ -1,87 +1,91 @@
-// Invariant: no more pages are with the pool than it has threads, so a page's deadline counts only its own reading.
-import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
-import { Piscina } from "piscina";
-import type { Page, Reading } from "../../spider/reading.ts";
-import { messageOf } from "../log.ts";
 import { failedReading, type PageReader } from "./page-reader.ts";
-import type { Assignment, Job } from "./thread.ts";
+import { type Job, ReadingThread, type ThreadOwner } from "./reading-thread.ts";
+import type { Assignment } from "./thread.ts";
 
 const READ_TIMEOUT_MS = 10_000;
-const HEAP_MB = 1024;
 const MAX_THREADS = 8;
+/** A thread has this many pages ahead, so that it works on while the main thread is in a transaction. */
+const PAGES_PER_THREAD = 16;
 
 /** Threads that read pages for any number of tasks. One that overruns is killed, and its page alone fails. */
 export class ReadingThreads {
-  readonly #pool: Piscina<Job, Reading | "unknown_reader">;
-  readonly #timeoutMs: number;
-  readonly #queue: (() => void)[] = [];
-  #free: number;
+  /** Resolves once a thread has loaded its code. */
+  readonly warm: Promise<void>;
+  readonly #owner: ThreadOwner;
+  readonly #maxThreads: number;
+  readonly #threads = new Set<ReadingThread>();
+  readonly #queue: Job[] = [];
   #lastReaderId = 0;
 
-  private constructor(threads: number, timeoutMs: number) {
-    this.#free = threads;
-    this.#timeoutMs = timeoutMs;
-    this.#pool = new Piscina({
-      filename: createRequire(import.meta.url).resolve("#read-thread"),
-      minThreads: 1,
-      maxThreads: threads,
-      idleTimeout: 60_000,
-      recordTiming: false,
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, maxYoungGenerationSizeMb: 48 },
-    });
-    // A thread that dies between pages is replaced, and nothing is lost.
-    this.#pool.on("error", () => {});
+  private constructor(maxThreads: number, timeoutMs: number) {
+    let onWarm = (): void => {};
+    this.warm = new Promise((resolve) => (onWarm = resolve));
+    this.#maxThreads = maxThreads;
+    this.#owner = {
+      timeoutMs,
+      onProgress: () => {
+        onWarm();
+        this.#deal();
+      },
+      onEnd: (thread, unbegun) => {
+        this.#threads.delete(thread);
+        this.#queue.unshift(...unbegun);
+        this.#owner.onProgress();
+      },
+    };
   }
 
   static start({
     threads = Math.min(availableParallelism(), MAX_THREADS),
     timeoutMs = READ_TIMEOUT_MS,
   } = {}): ReadingThreads {
-    return new ReadingThreads(threads, timeoutMs);
+    const pool = new ReadingThreads(threads, timeoutMs);
+    pool.#spawn();
+    return pool;
   }
 
-  /** Resolves once a thread has loaded its code. */
-  async warm(): Promise<void> {
-    await this.#pool.run({ readerId: 0 }).catch(() => {});
-  }
-
-  readerFor(assignment: Assignment): PageReader {
+  /** The threads keep the task's compiled rules until `until` aborts. */
+  readerFor(assignment: Assignment, until?: AbortSignal): PageReader {
     const readerId = ++this.#lastReaderId;
-    return async (page, signal) => {
-      if (this.#free > 0) this.#free -= 1;
-      else await new Promise<void>((resolve) => this.#queue.push(resolve));
-      try {
-        signal.throwIfAborted();
-        return await this.#read(readerId, assignment, page);
-      } finally {
-        const next = this.#queue.shift();
-        if (next) next();
-        else this.#free += 1;
-      }
-    };
+    until?.addEventListener("abort", () => {
+      for (const thread of this.#threads) thread.forget(readerId);
+    });
+    return (page, signal) =>
+      new Promise((done) => {
+        this.#queue.push({ readerId, assignment, page, signal, done });
+        this.#deal();
+      });
   }
 
-  close(): Promise<void> {
-    return this.#pool.destroy();
+  async close(): Promise<void> {
+    await Promise.all([...this.#threads].map((thread) => thread.close()));
   }
 
-  async #read(readerId: number, assignment: Assignment, page: Page): Promise<Reading> {
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), this.#timeoutMs);
-    try {
-      for (let job: Job = { readerId, page }; ; job = { readerId, assignment, page }) {
-        const reading = await this.#pool.run(job, { signal: deadline.signal });
-        if (reading !== "unknown_reader") return reading;
+  #deal(): void {
+    for (let job = this.#queue[0]; job; job = this.#queue[0]) {
+      if (job.signal.aborted) job.done(failedReading("read_error", "the crawl has stopped"));
+      else {
+        const thread = this.#freest();
+        if (thread.load >= PAGES_PER_THREAD) return;
+        thread.give(job);
       }
-    } catch (error) {
-      if (deadline.signal.aborted) return failedReading("read_timeout", `not read within ${this.#timeoutMs / 1000} s`);
-      const tooLarge = (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY";
-      return tooLarge
-        ? failedReading("too_large", `needs more than ${HEAP_MB} MB to read`)
-        : failedReading("read_error", messageOf(error));
-    } finally {
-      clearTimeout(timer);
+      this.#queue.shift();
     }
+  }
+
+  /** Another thread starts only when the others are running and busy, since a start costs more than many pages. */
+  #freest(): ReadingThread {
+    const threads = [...this.#threads];
+    const busy = threads.every((thread) => thread.ready && thread.load > 1);
+    if (busy && threads.length < this.#maxThreads) threads.push(this.#spawn());
+    const cost = (thread: ReadingThread): number => thread.load + (thread.ready ? 0 : PAGES_PER_THREAD - 1);
+    return threads.reduce((best, thread) => (cost(thread) < cost(best) ? thread : best));
+  }
+
+  #spawn(): ReadingThread {
+    const thread = new ReadingThread(this.#owner);
+    this.#threads.add(thread);
+    return thread;
   }
 }
