@@ -1,0 +1,87 @@
+// Who is registered, who leads and who works on what. Nothing here must last: if it is lost, nodes register again
+// and the leader assigns again.
+
+export interface NodeInfo {
+  id: string;
+  /** Tells this process from an earlier or later one with the same id. It is its id in the store too. */
+  processId: string;
+  /** Where others can reach it, as host:port. */
+  grpcAddress: string;
+  httpAddress: string;
+  startedAt: number;
+}
+
+export interface WorkerInfo extends NodeInfo {
+  labels: Record<string, string>;
+  /** Its weight when work is shared out. */
+  capacity: number;
+}
+
+/** A worker's heartbeat. */
+export interface WorkerLoad {
+  /** 1 is one whole core. */
+  cpu: number;
+  memoryBytes: number;
+  requestsInFlight: number;
+  /** It claims nothing, because its memory is high. */
+  throttled: boolean;
+  at: number;
+}
+
+/** One worker's share of a run. */
+export interface Resource {
+  runId: number;
+  task: string;
+  createdAt: number;
+}
+
+export interface ClusterView {
+  leader: NodeInfo | null;
+  masters: NodeInfo[];
+  workers: (WorkerInfo & { load: WorkerLoad | null })[];
+  /** By worker id. */
+  assignments: Map<string, Resource[]>;
+}
+
+/** One master's time as the leader. */
+export interface Term {
+  /** Aborts, by this process's own clock, before anyone else can be elected. */
+  signal: AbortSignal;
+  /** Rejects, and ends the term, unless this master leads at this moment. */
+  confirm(): Promise<void>;
+  /** Replaces these workers' assignments; null removes a worker's entry. Writes nothing once the term is over. */
+  assign(changes: Map<string, Resource[] | null>): Promise<void>;
+}
+
+export interface Registration {
+  /** Whether the cluster lists the node just now. A lapsed registration mends itself. */
+  readonly live: boolean;
+  /** Rejects with a DuplicateIdError if another live process has, or takes, the node's id. Never resolves. */
+  refused: Promise<never>;
+  /** Leaves at once. It ends within a second or two even if the cluster cannot be reached. */
+  close(): Promise<void>;
+}
+
+/** No call fails because the cluster is away: each says so in the log and keeps trying. */
+export interface Cluster {
+  /** Registers a master and campaigns, again after every term. `lead` is to end soon after its term; ending sooner resigns. */
+  joinAsMaster(info: NodeInfo, lead: (term: Term) => Promise<void>): Registration;
+  /**
+   * `onAssigned` gets the worker's whole list whenever it changes. It is not called while the worker has no entry,
+   * so a worker keeps its work until a leader says otherwise.
+   */
+  joinAsWorker(info: WorkerInfo, load: () => WorkerLoad, onAssigned: (resources: Resource[]) => void): Registration;
+  /** The present state, read afresh. Unlike the others it rejects, with a ClusterError, when the cluster is away. */
+  view(): Promise<ClusterView>;
+  /** Calls `onChange` soon after nodes or assignments change, until `until` aborts. Heartbeats are no change. */
+  watch(onChange: () => void, until: AbortSignal): void;
+  close(): Promise<void>;
+}
+
+export class ClusterError extends Error {
+  override name = "ClusterError";
+}
+
+export class DuplicateIdError extends Error {
+  override name = "DuplicateIdError";
+}
