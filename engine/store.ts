@@ -25,6 +25,9 @@ export interface Store {
   runs: Runs;
   ledger: Ledger;
   processes: Processes;
+  marks: Marks;
+  seedLists: SeedLists;
+  leadership: Leadership;
   /** A process has one frontier on a run at a time. */
   frontier(options: FrontierOptions): Frontier;
   close(): Promise<void>;
@@ -36,13 +39,22 @@ export interface Tasks {
   get(ref: TaskRef): Promise<SavedTask | null>;
   /** In the order of their names. */
   list(tenant: string, page: { after: string; limit: number }): Promise<SavedTask[]>;
+  /** Removes the task with its runs and their items. Throws a StateError while it has an unfinished run. */
+  delete(ref: TaskRef): Promise<void>;
 }
 
 export interface Runs {
-  /** Starts a run of the latest version. While the task has an unfinished run, that one is the answer. */
-  start(ref: TaskRef, options: { local: boolean }): Promise<{ run: Run; created: boolean }>;
+  /**
+   * Starts a run of the latest version. While the task has an unfinished run, that one is the answer.
+   * With `once`, a mark of that name is set in the same transaction, and a repeat answers with the same run.
+   */
+  start(ref: TaskRef, options: { local: boolean; once?: NewMark }): Promise<{ run: Run; created: boolean }>;
   get(runId: number): Promise<Run | null>;
   latest(ref: TaskRef): Promise<Run | null>;
+  /** A task's runs, the newest first, from below the id `after`; 0 starts at the newest. */
+  list(ref: TaskRef, page: Cursor): Promise<Run[]>;
+  /** Of all tenants, the oldest first. */
+  unfinished(): Promise<Run[]>;
   /** The version that the run started with, and whatever `revise` has changed since. */
   definition(runId: number): Promise<JsonObject>;
   /** Workers take the new politeness settings with their next claim. */
@@ -75,10 +87,44 @@ export interface Ledger {
 export interface Processes {
   /** Registers the process, or renews it. */
   beat(process: { id: string; name: string }): Promise<void>;
+  list(): Promise<{ id: string; silentMs: number }[]>;
   /** Forgets the processes that have been silent for too long. */
   reap(): Promise<void>;
   /** Forgets processes that are known to be gone, without waiting for their silence. */
   forget(which: { id: string } | { name: string }): Promise<void>;
+}
+
+export interface NewMark {
+  /** Of any length. */
+  name: string;
+  /** Null keeps it for ever. */
+  keepMs: number | null;
+}
+
+/** Notes that something has been done, so that it is not done again. */
+export interface Marks {
+  get(tenant: string, name: string): Promise<string | null>;
+  /** A mark that is set keeps its first value. */
+  set(tenant: string, mark: NewMark, value: string): Promise<void>;
+  dropExpired(): Promise<void>;
+}
+
+/** Seed files that clients have uploaded, in numbered parts. A task names one as `seeds_file = "upload:LIST"`. */
+export interface SeedLists {
+  /** Putting a part again replaces it. `list` has at most 64 characters. */
+  put(tenant: string, list: string, part: number, urls: string[]): Promise<void>;
+  /** Parts count from 0, and the first that is missing ends the list. */
+  get(tenant: string, list: string, part: number): Promise<string[] | null>;
+}
+
+/** Fences a deposed leader out of the store. */
+export interface Leadership {
+  epoch(): Promise<number>;
+  /**
+   * Raises the epoch if it is still `from`. Every transaction of the store that it answers with throws a
+   * DeposedError once the epoch has been raised again. Closing that store does nothing.
+   */
+  raise(from: number): Promise<Store | null>;
 }
 
 export const HEARTBEAT_MS = 1000;
@@ -98,6 +144,10 @@ export class StoreError extends Error {
     super(message, options);
     this.transient = options.transient;
   }
+}
+
+export class DeposedError extends Error {
+  override name = "DeposedError";
 }
 
 /** What was asked is impossible in the present state of the run or task. */

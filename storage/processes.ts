@@ -15,13 +15,19 @@ export function sqlProcesses(sql: Sql): Processes {
       await sql.upsert(PROCESSES, [{ id, name, beat_at: await sql.now() }]);
     },
 
+    async list() {
+      const rows = await sql.all<{ id: string; beat_at: number }>("SELECT id, beat_at FROM processes");
+      const now = await sql.now();
+      return rows.map(({ id, beat_at }) => ({ id, silentMs: now - beat_at }));
+    },
+
     async reap() {
       await sql.run("DELETE FROM processes WHERE beat_at < ?", [(await sql.now()) - DEAD_AFTER_MS]);
     },
 
     async forget(which) {
-      if ("id" in which) await sql.run("DELETE FROM processes WHERE id = ?", [which.id]);
-      else await sql.run("DELETE FROM processes WHERE name = ?", [which.name]);
+      const [column, value] = "id" in which ? ["id", which.id] : ["name", which.name];
+      await sql.run(`DELETE FROM processes WHERE ${column} = ?`, [value]);
     },
   };
 }

@@ -1,12 +1,13 @@
-import { isFinished, type Run, type RunEvent } from "../engine/run.ts";
-import { type Runs, StateError, type TaskRef } from "../engine/store.ts";
+import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.ts";
+import { type NewMark, type Runs, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
+import { sqlMarks } from "./marks.ts";
 import { newProgress, type RunRow, runOf } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
-import { lockTask, versionText } from "./tasks.ts";
+import { lockTask, type TaskRow, versionText } from "./tasks.ts";
 import { waitingFor } from "./waiting-for.ts";
 
 async function getRun(sql: Sql, runId: number | null): Promise<Run | null> {
@@ -18,13 +19,20 @@ async function start(
   locker: RunLocker,
   sql: Sql,
   ref: TaskRef,
-  local: boolean,
+  { local, once }: { local: boolean; once?: NewMark },
 ): Promise<{ run: Run; created: boolean }> {
   const task = await lockTask(sql, ref);
   if (!task) throw new StateError(`there is no task "${ref.name}"`);
+  const marks = sqlMarks(sql);
+  const earlier = once && (await getRun(sql, Number(await marks.get(ref.tenant, once.name))));
+  if (earlier) return { run: earlier, created: false };
   const latest = await getRun(sql, task.latest_run_id);
-  if (latest && !isFinished(latest.status)) return { run: latest, created: false };
+  const run = latest && !isFinished(latest.status) ? latest : await create(locker, sql, task, local);
+  if (once) await marks.set(ref.tenant, once, String(run.id));
+  return { run, created: run !== latest };
+}
 
+async function create(locker: RunLocker, sql: Sql, task: TaskRow, local: boolean): Promise<Run> {
   const { insertId: id } = await sql.run(
     `INSERT INTO runs (tenant, task_id, task, version, is_local, status, seeded, revision, progress, created_at)
      VALUES (?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?)`,
@@ -37,7 +45,7 @@ async function start(
   await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
   return locker.within(sql, id, async (tx) => {
     await tx.setStatus("PENDING", `version ${task.version} of the task`);
-    return { run: tx.run, created: true };
+    return tx.run;
   });
 }
 
@@ -62,13 +70,26 @@ async function retry(locker: RunLocker, runId: number, reason: string | null): P
 export function sqlRuns(locker: RunLocker): Runs {
   const { db } = locker;
   return {
-    start: (ref, { local }) => db.transaction((sql) => start(locker, sql, ref, local)),
+    start: (ref, options) => db.transaction((sql) => start(locker, sql, ref, options)),
     get: (runId) => getRun(db, runId),
 
     async latest({ tenant, name }) {
       const text = "SELECT r.* FROM tasks t JOIN runs r ON r.id = t.latest_run_id WHERE t.tenant = ? AND t.name = ?";
       const [row] = await db.all<RunRow>(text, [tenant, name]);
       return row ? runOf(row) : null;
+    },
+
+    async list({ tenant, name }, { after, limit }) {
+      const text = `SELECT r.* FROM tasks t JOIN runs r ON r.task_id = t.id
+        WHERE t.tenant = ? AND t.name = ? AND r.id < ? ORDER BY r.id DESC LIMIT ?`;
+      return (await db.all<RunRow>(text, [tenant, name, after || Number.MAX_SAFE_INTEGER, limit])).map((row) =>
+        runOf(row),
+      );
+    },
+
+    async unfinished() {
+      const text = `SELECT * FROM runs ${db.dialect.useIndex("runs_by_status")} WHERE status IN (?) ORDER BY id`;
+      return (await db.all<RunRow>(text, [[...UNFINISHED]])).map((row) => runOf(row));
     },
 
     definition: async (runId) => JSON.parse(await definitionText(db, runId)) as JsonObject,

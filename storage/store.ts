@@ -1,9 +1,13 @@
 import type { Store } from "../engine/store.ts";
+import { deleteTask } from "./delete-task.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
+import { sqlLeadership } from "./leadership.ts";
 import { sqlLedger } from "./ledger.ts";
+import { sqlMarks } from "./marks.ts";
 import { sqlProcesses } from "./processes.ts";
 import { sqlRuns } from "./runs.ts";
+import { sqlSeedLists } from "./seed-lists.ts";
 import type { Database } from "./sql/database.ts";
 import { migrate } from "./sql/migrate.ts";
 import { sqlTasks } from "./tasks.ts";
@@ -16,12 +20,19 @@ export async function openStore(db: Database): Promise<Store> {
     await db.close();
     throw error;
   }
+  return storeOn(db);
+}
+
+function storeOn(db: Database): Store {
   const locker = new RunLocker(db);
   return {
-    tasks: sqlTasks(db),
+    tasks: { ...sqlTasks(db), delete: (ref) => deleteTask(db, ref) },
     runs: sqlRuns(locker),
     ledger: sqlLedger(db),
     processes: sqlProcesses(db),
+    marks: sqlMarks(db),
+    seedLists: sqlSeedLists(db),
+    leadership: sqlLeadership(db, storeOn),
     frontier: (options) => new SqlFrontier(locker, options),
     close: () => db.close(),
   };

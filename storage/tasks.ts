@@ -37,7 +37,7 @@ function savedTaskOf(row: TaskRow & { definition: string }): SavedTask {
   return { tenant, name, version, definition, latestRunId: row.latest_run_id, updatedAt: row.updated_at };
 }
 
-export function sqlTasks(db: Database): Tasks {
+export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
   return {
     save: (ref, definition) =>
       db.transaction(async (sql) => {

@@ -10,24 +10,32 @@ import type { Task } from "./task.ts";
 
 const BATCH_SIZE = 1000;
 
-/** The task's first requests, in batches, in flat memory. Repeats are left for the ledger to drop. */
-export async function* seedLinks(task: Task): AsyncIterable<Link[]> {
+const UPLOAD = "upload:";
+
+/** Gives the URLs of a seed file that a client has uploaded. */
+export type Uploads = (list: string) => AsyncIterable<string>;
+
+/**
+ * The task's first requests, in batches, in flat memory. Repeats are left for the ledger to drop. Without `uploads`,
+ * an uploaded seed file is passed over.
+ */
+export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<Link[]> {
   let batch: Link[] = [];
   let count = 0;
-  for await (const link of eachLink(task)) {
+  for await (const link of eachLink(task, uploads)) {
     batch.push(link);
     if (++count % BATCH_SIZE) continue;
     yield batch;
     batch = [];
   }
   if (batch.length) yield batch;
-  if (count) return;
+  if (count || (!uploads && task.seedsFile?.startsWith(UPLOAD))) return;
   throw new InputError(
     task.seedsFile ? `${task.seedsFile}: holds no URLs` : "the task has no seeds; give seeds, seeds_file or sitemaps",
   );
 }
 
-async function* eachLink(task: Task): AsyncGenerator<Link> {
+async function* eachLink(task: Task, uploads: Uploads | undefined): AsyncGenerator<Link> {
   const route = createRouter(task);
   for (const [index, seed] of task.seeds.entries()) {
     const { rule, carry, fetcher } = seed;
@@ -35,7 +43,12 @@ async function* eachLink(task: Task): AsyncGenerator<Link> {
       yield route(urlOf(text, ["seeds", index]), { rule, carry, fetcher, payload: seed });
     }
   }
-  if (task.seedsFile) for await (const url of seedFileUrls(task.seedsFile)) yield route(url);
+  if (task.seedsFile?.startsWith(UPLOAD)) {
+    for await (const text of uploads?.(task.seedsFile.slice(UPLOAD.length)) ?? [])
+      yield route(urlOf(text, ["seeds_file"]));
+  } else if (task.seedsFile) {
+    for await (const url of seedFileUrls(task.seedsFile)) yield route(url);
+  }
   for (const [index, text] of task.sitemaps.entries()) {
     yield serviceLink("sitemap", normalizeUrl(urlOf(text, ["sitemaps", index]), []));
   }

@@ -106,4 +106,18 @@ async function createLedger(sql: Sql): Promise<void> {
     true,
     `id ${name(40)} NOT NULL PRIMARY KEY, name ${name(400)} NOT NULL, beat_at ${int} NOT NULL`,
   );
+  await table(
+    "marks",
+    false,
+    `tenant ${name(100)} NOT NULL, name_hash ${hash} NOT NULL, value ${text} NOT NULL, expires_at ${int},
+     PRIMARY KEY (tenant, name_hash)`,
+  );
+  await index("marks_by_expiry", "marks", "expires_at");
+  await table(
+    "seed_lists",
+    false,
+    `tenant ${name(100)} NOT NULL, list ${name(64)} NOT NULL, part ${int} NOT NULL, urls ${text} NOT NULL,
+     PRIMARY KEY (tenant, list, part)`,
+  );
+  await table("leadership", true, `id ${int} NOT NULL PRIMARY KEY, epoch ${int} NOT NULL`);
 }

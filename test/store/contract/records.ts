@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { StateError } from "../../../engine/store.ts";
+import { DeposedError, StateError } from "../../../engine/store.ts";
 import { migrate } from "../../../storage/sql/migrate.ts";
 import { MIGRATIONS } from "../../../storage/sql/migrations.ts";
 import { pathOf, paths, refused, returned, SITE } from "./world.ts";
@@ -62,6 +62,72 @@ export function records(open) {
       const claim = await worker.claim();
       expect(claim.seedOrigins).toEqual(["http://else.test"]);
       expect(claim.grants.flatMap(({ leases }) => leases.map(pathOf)).sort()).toEqual(["/a", "/x"]);
+    });
+  });
+
+  describe("for masters", () => {
+    test("a start that is marked happens once, even after its run has ended", async () => {
+      const { store, clock, start } = await open();
+      const { id, ref } = await start();
+      await store.runs.change(id, "abandon");
+      const options = { local: false, once: { name: "x".repeat(5000), keepMs: 1000 } };
+      const first = await store.runs.start(ref, options);
+      await store.runs.change(first.run.id, "abandon");
+      expect(await store.runs.start(ref, options)).toMatchObject({ run: { id: first.run.id }, created: false });
+      expect(await store.runs.unfinished()).toEqual([]);
+
+      clock.now += 1001;
+      await store.marks.dropExpired();
+      const { run: third } = await store.runs.start(ref, options);
+      expect((await store.runs.unfinished()).map((run) => run.id)).toEqual([third.id]);
+      expect((await store.runs.list(ref, { after: third.id, limit: 5 })).map((run) => run.id)).toEqual([
+        first.run.id,
+        id,
+      ]);
+    });
+
+    test("a deposed leader reads on, but writes nothing", async () => {
+      const { store, start } = await open();
+      const run = await start();
+      const epoch = await store.leadership.epoch();
+      const old = await store.leadership.raise(epoch);
+      await old.runs.change(run.id, "unassign");
+      expect(await store.leadership.raise(epoch)).toBeNull();
+      await store.leadership.raise(epoch + 1);
+
+      await store.processes.beat({ id: "w", name: "w" });
+      const writes = [
+        () => old.runs.change(run.id, "assign"),
+        () => old.tasks.save(run.ref, {}),
+        () => old.processes.forget({ id: "w" }),
+      ];
+      for (const write of writes) await expect(write()).rejects.toThrow(DeposedError);
+      expect([(await old.runs.get(run.id)).status, await old.processes.list()]).toEqual([
+        "SCHEDULING",
+        [{ id: "w", silentMs: 0 }],
+      ]);
+    });
+
+    test("deleting a task takes all its rows and no other's, but not while it runs", async () => {
+      const { store, db, start } = await open();
+      const [kept, doomed] = [await start({ name: "kept" }, paths(2)), await start({ name: "doomed" })];
+      const worker = await doomed.worker();
+      await expect(store.tasks.delete(doomed.ref)).rejects.toThrow("it is RUNNING");
+      await worker.settle((await worker.leases()).map((lease) => doomed.page(lease)));
+      await store.tasks.delete(doomed.ref);
+      expect([await store.tasks.get(doomed.ref), await doomed.state(), await doomed.items()]).toEqual([null, null, []]);
+      expect(await db.all("SELECT run_id FROM requests")).toEqual([{ run_id: kept.id }, { run_id: kept.id }]);
+    });
+
+    test("an uploaded seed list belongs to its tenant", async () => {
+      const { seedLists } = (await open()).store;
+      await seedLists.put("a", "list", 0, [`${SITE}/😀`]);
+      const parts = [
+        await seedLists.get("a", "list", 0),
+        await seedLists.get("a", "list", 1),
+        await seedLists.get("b", "list", 0),
+      ];
+      expect(parts).toEqual([[`${SITE}/😀`], null, null]);
     });
   });
 

@@ -1,0 +1,49 @@
+import { setImmediate } from "node:timers/promises";
+import { UNFINISHED } from "../engine/run.ts";
+import { StateError, type TaskRef } from "../engine/store.ts";
+import type { Progress, RunRow } from "./run-row.ts";
+import type { Database } from "./sql/database.ts";
+import { lockTask } from "./tasks.ts";
+
+const ROWS_AT_ONCE = 5000;
+/** The large tables of a run, each with the column that numbers its rows and the counter that gave the numbers out. */
+const NUMBERED: [table: string, column: string, counter: keyof Progress["last"]][] = [
+  ["items", "seq", "item"],
+  ["requests", "id", "request"],
+  ["request_links", "request_id", "request"],
+  ["run_hosts", "id", "host"],
+  ["robots", "host_id", "host"],
+  ["seed_origins", "seq", "origin"],
+];
+
+/** The task goes at once, and its runs in small steps. Runs that a crash left over go with the next task. */
+export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
+  await db.transaction(async (sql) => {
+    const task = await lockTask(sql, ref);
+    if (!task) return;
+    const text = "SELECT status FROM runs WHERE id = ? AND status IN (?)";
+    const [open] = await sql.all<{ status: string }>(text, [task.latest_run_id, [...UNFINISHED]]);
+    if (open) throw new StateError(`cannot delete "${ref.name}": it is ${open.status}. Cancel it first`);
+    await sql.run("DELETE FROM task_versions WHERE task_id = ?", [task.id]);
+    await sql.run("DELETE FROM tasks WHERE id = ?", [task.id]);
+  });
+  const text = "SELECT id, progress FROM runs WHERE task_id NOT IN (SELECT id FROM tasks)";
+  for (const run of await db.all<Pick<RunRow, "id" | "progress">>(text)) await deleteRun(db, run);
+}
+
+async function deleteRun(db: Database, { id, progress }: Pick<RunRow, "id" | "progress">): Promise<void> {
+  const { last } = JSON.parse(progress) as Progress;
+  for (const [table, column, counter] of NUMBERED) {
+    for (let from = 0; from < last[counter]; from += ROWS_AT_ONCE) {
+      await db.run(`DELETE FROM ${table} WHERE run_id = ? AND ${column} > ? AND ${column} <= ?`, [
+        id,
+        from,
+        from + ROWS_AT_ONCE,
+      ]);
+      await setImmediate();
+    }
+  }
+  for (const table of ["cookies", "run_events", "run_definitions"])
+    await db.run(`DELETE FROM ${table} WHERE run_id = ?`, [id]);
+  await db.run("DELETE FROM runs WHERE id = ?", [id]);
+}

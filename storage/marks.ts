@@ -1,0 +1,30 @@
+import { hash } from "node:crypto";
+import type { Marks } from "../engine/store.ts";
+import type { Sql, Table } from "./sql/database.ts";
+
+const MARKS: Table<{ tenant: string; name_hash: Uint8Array; value: string; expires_at: number | null }> = {
+  name: "marks",
+  key: ["tenant", "name_hash"],
+  fixed: ["value", "expires_at"],
+  mutable: [],
+};
+
+const hashOf = (name: string): Uint8Array => hash("sha256", name, "buffer").subarray(0, 16);
+
+export function sqlMarks(sql: Sql): Marks {
+  return {
+    async get(tenant, name) {
+      const text = "SELECT value FROM marks WHERE tenant = ? AND name_hash = ?";
+      return (await sql.all<{ value: string }>(text, [tenant, hashOf(name)]))[0]?.value ?? null;
+    },
+
+    async set(tenant, { name, keepMs }, value) {
+      const expiresAt = keepMs === null ? null : (await sql.now()) + keepMs;
+      await sql.upsert(MARKS, [{ tenant, name_hash: hashOf(name), value, expires_at: expiresAt }]);
+    },
+
+    async dropExpired() {
+      await sql.run("DELETE FROM marks WHERE expires_at < ?", [await sql.now()]);
+    },
+  };
+}
