@@ -1,34 +1,44 @@
-// Installs the Debian packages that the tests need and this machine lacks.
+// Installs the Debian packages that the tests need and this machine lacks; with arguments, only those of them.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { findProgram } from "./programs.mjs";
 
 /** Each with a file or a program that shows it is present. */
 const PACKAGES = [
   { name: "postgresql-doc-15", file: "/usr/share/doc/postgresql-doc-15/html/index.html" },
   { name: "openssl", program: "openssl" },
-];
+  { name: "curl", program: "curl" },
+  { name: "etcd-server", program: "etcd" },
+  { name: "mariadb-server", program: "mariadb-install-db" },
+].filter(({ name }) => process.argv.length === 2 || process.argv.includes(name));
 
-const onPath = (program) => (process.env.PATH ?? "").split(delimiter).some((dir) => existsSync(join(dir, program)));
+// Debian starts a server as it installs it, unless this file forbids that. We start our own, on other ports.
+const POLICY = "/usr/sbin/policy-rc.d";
+const WITHOUT_SERVICES = `
+  if [ ! -e ${POLICY} ]; then
+    trap 'rm -f ${POLICY}' EXIT
+    trap 'exit 1' HUP INT TERM
+    printf '#!/bin/sh\\nexit 101\\n' > ${POLICY} && chmod +x ${POLICY}
+  fi
+  DEBIAN_FRONTEND=noninteractive apt-get "$@"`;
+
 const missing = () =>
-  PACKAGES.filter(({ file, program }) => !(file ? existsSync(file) : onPath(program))).map(({ name }) => name);
+  PACKAGES.filter(({ file, program }) => !(file ? existsSync(file) : findProgram(program))).map(({ name }) => name);
 
 function aptGet(...args) {
   const sudo = process.getuid() === 0 ? [] : ["sudo", ...(process.stdin.isTTY ? [] : ["--non-interactive"])];
-  const [program, ...rest] = [...sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", ...args];
+  const [program, ...rest] = [...sudo, "sh", "-c", WITHOUT_SERVICES, "sh", ...args];
   spawnSync(program, rest, { stdio: ["ignore", 2, 2] });
 }
 
 const wanted = missing();
-if (wanted.length && onPath("apt-get")) {
-  console.error(`Installing with apt-get, for the tests: ${wanted.join(", ")}`);
+if (wanted.length && findProgram("apt-get")) {
+  console.error(`Installing with apt-get, without starting their services: ${wanted.join(", ")}`);
   aptGet("update");
   // Slim container images tell dpkg to leave out documentation, which is all that the manual's package holds.
   const keepManual = "Dpkg::Options::=--path-include=/usr/share/doc/postgresql-doc-15/*";
   aptGet("install", "--yes", "--reinstall", "--no-install-recommends", "--option", keepManual, ...wanted);
 }
 if (missing().length) {
-  console.error(
-    `Please install ${missing().join(", ")} (as Debian 12 names them). The tests that need them will fail.`,
-  );
+  console.error(`Please install ${missing().join(", ")} (as Debian 12 names them). What needs them will fail.`);
 }

@@ -1,0 +1,35 @@
+// Installs, inside node_modules, the programs that the tests need and Debian does not have.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { findProgram } from "./programs.mjs";
+
+const PREFIX = fileURLToPath(new URL("../node_modules/.cache/conda", import.meta.url));
+const PACKAGES = { mysqld: "mysql-server=8.4", grpcurl: "grpcurl" };
+
+const pathOf = (program) => join(PREFIX, "bin", program);
+const complete = () => Object.keys(PACKAGES).every((program) => existsSync(pathOf(program)));
+
+/** The path of `mysqld` or `grpcurl`, or null, with a notice, where it is absent. */
+export function condaProgram(name) {
+  if (existsSync(pathOf(name))) return pathOf(name);
+  console.warn(`Skipping the tests that need ${name}, which is absent: see \`node scripts/conda-packages.mjs\``);
+  return null;
+}
+
+function install() {
+  const packages = Object.values(PACKAGES);
+  const args = ["create", "-y", "-p", PREFIX, "-c", "conda-forge", ...packages];
+  if (findProgram("micromamba")) {
+    console.error(`Installing from conda-forge into ${PREFIX}, for the tests: ${packages.join(", ")}`);
+    spawnSync("micromamba", [...args, "--quiet"], { stdio: ["ignore", 2, 2] });
+  }
+  if (complete()) return;
+  console.error(
+    `The tests of MySQL 8.4 and grpcurl will be skipped. To have them, install micromamba and run:\n` +
+      `  micromamba ${args.join(" ")}`,
+  );
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url) && !complete()) install();

@@ -1,0 +1,67 @@
+// One server process that can be killed and started again, and that dies with this one.
+import { spawn } from "node:child_process";
+import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { findProgram } from "../programs.mjs";
+
+const START_TIMEOUT_MS = 60_000;
+
+export function requireProgram(name) {
+  const path = findProgram(name);
+  if (!path) throw new Error(`${name} is not installed; \`node scripts/system-packages.mjs\` installs it`);
+  return path;
+}
+
+export function makeFolder(name, parent = tmpdir()) {
+  mkdirSync(parent, { recursive: true });
+  return mkdtempSync(join(parent, `spinneret-${name}-`));
+}
+
+export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+
+/** `answers` says whether it is ready. Its output goes to the file `log`. */
+export function daemon({ program, args, log, answers, env = {} }) {
+  let child;
+  let exited = Promise.resolve();
+  const running = () => child?.exitCode === null && child.signalCode === null;
+
+  function launch() {
+    const tether = findProgram("setpriv") ? ["setpriv", "--pdeathsig", "KILL"] : [];
+    const [command, ...rest] = [...tether, program, ...args];
+    const output = openSync(log, "a");
+    // Detached, so that Ctrl-C reaches the owner alone, which then stops things in order.
+    child = spawn(command, rest, {
+      env: { PATH: process.env.PATH, ...env },
+      stdio: ["ignore", output, output],
+      detached: true,
+    });
+    closeSync(output);
+    const killNow = child.kill.bind(child, "SIGKILL");
+    process.once("exit", killNow);
+    exited = new Promise((resolve) => child.on("exit", resolve).on("error", resolve));
+    void exited.then(() => process.off("exit", killNow));
+  }
+
+  return {
+    get pid() {
+      return child?.pid;
+    },
+    async start() {
+      if (!running()) launch();
+      const deadline = performance.now() + START_TIMEOUT_MS;
+      while (!(await answers().catch(() => false))) {
+        if (!running() || performance.now() > deadline) {
+          throw new Error(`${basename(program)} did not start:\n${readFileSync(log, "utf8").slice(-2000)}`);
+        }
+        await sleep(40);
+      }
+    },
+    /** Resolves once it has ended, unless the signal only suspends or continues it. */
+    async kill(signal = "SIGKILL") {
+      if (running()) child.kill(signal);
+      if (signal !== "SIGSTOP" && signal !== "SIGCONT") await exited;
+    },
+  };
+}

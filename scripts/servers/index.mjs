@@ -1,0 +1,5 @@
+// Real servers on free loopback ports, for the tests and for `npm run cluster`. Each makes a folder of its own
+// inside `dir` (by default the system's temporary folder) and reads none of the system's configuration.
+export { startEtcd } from "./etcd.mjs";
+export { freePort } from "./free-port.mjs";
+export { startMariaDb, startMySql } from "./mysql.mjs";

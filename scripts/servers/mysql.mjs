@@ -1,0 +1,88 @@
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { condaProgram } from "../conda-packages.mjs";
+import { makeCertificates } from "./certificates.mjs";
+import { daemon, makeFolder, removeFolder, requireProgram } from "./daemon.mjs";
+import { freePort } from "./free-port.mjs";
+
+const run = promisify(execFile);
+const USER = "spinneret";
+
+/** The server greets only once it has run its init file. */
+async function greets(port) {
+  const socket = connect(port, "127.0.0.1");
+  try {
+    const [packet] = await once(socket, "data", { signal: AbortSignal.timeout(1000) });
+    return packet[4] === 10;
+  } finally {
+    socket.destroy();
+  }
+}
+
+/** `url` ends in a slash, for a database's name to follow. Under `tls` the server refuses plain connections. */
+async function startServer({ name, program, flags, initialise }, { dir, tls = false, password = "spinneret" }) {
+  const folder = makeFolder(name, dir);
+  const port = await freePort();
+  const { ca, cert, key } = tls ? await makeCertificates(folder) : {};
+  const account = `'${USER}'@'127.0.0.1'`;
+  writeFileSync(
+    join(folder, "init.sql"),
+    `CREATE USER IF NOT EXISTS ${account} IDENTIFIED BY '${password.replace(/['\\]/g, "\\$&")}';\n` +
+      `GRANT ALL ON *.* TO ${account} WITH GRANT OPTION;\n`,
+  );
+  const storage = [
+    "--no-defaults",
+    `--datadir=${join(folder, "data")}`,
+    `--tmpdir=${folder}`,
+    ...(process.getuid() === 0 ? ["--user=root"] : []),
+    ...flags,
+  ];
+  const server = daemon({
+    program,
+    args: [
+      ...storage,
+      "--bind-address=127.0.0.1",
+      `--port=${port}`,
+      `--socket=${join(folder, "socket")}`,
+      `--init-file=${join(folder, "init.sql")}`,
+      "--skip-name-resolve",
+      "--max-connections=500",
+      ...(tls ? [`--ssl-ca=${ca}`, `--ssl-cert=${cert}`, `--ssl-key=${key}`, "--require-secure-transport=ON"] : []),
+    ],
+    log: join(folder, "server.log"),
+    answers: () => greets(port),
+  });
+  async function stop() {
+    await server.kill();
+    removeFolder(folder);
+  }
+  try {
+    await initialise(storage);
+    await server.start();
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  const url = `mysql://${USER}:${encodeURIComponent(password)}@127.0.0.1:${port}/`;
+  return Object.assign(server, { url, port, ca, stop });
+}
+
+export async function startMariaDb(options = {}) {
+  const installer = requireProgram("mariadb-install-db");
+  const initialise = (args) => run(installer, [...args, "--skip-test-db", "--skip-name-resolve"]);
+  const flags = ["--innodb-log-file-size=32M", "--key-buffer-size=1M", "--aria-pagecache-buffer-size=8M"];
+  return startServer({ name: "mariadb", program: requireProgram("mariadbd"), flags, initialise }, options);
+}
+
+/** MySQL 8.4. Ask `condaProgram("mysqld")` first whether it is there. */
+export async function startMySql(options = {}) {
+  const program = condaProgram("mysqld");
+  if (!program) throw new Error("MySQL 8.4 is not installed; `node scripts/conda-packages.mjs` installs it");
+  const initialise = (args) => run(program, [...args, "--initialize-insecure"]);
+  const flags = ["--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF", "--innodb-redo-log-capacity=32M"];
+  return startServer({ name: "mysql", program, flags, initialise }, options);
+}
