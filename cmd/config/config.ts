@@ -1,0 +1,56 @@
+import type { JsonObject } from "../../spider/json.ts";
+import type { Task } from "../../spider/task/task.ts";
+import type { MysqlOptions } from "../../storage/sql/mysql-url.ts";
+import type { LogLevel } from "../logger.ts";
+
+export interface Address {
+  /** A name or an IP address, without brackets. */
+  host: string;
+  port: number;
+}
+
+export interface Tls {
+  ca?: Buffer;
+  cert?: Buffer;
+  key?: Buffer;
+}
+
+export interface NodeConfig {
+  id: string | null;
+  /** Null leaves the choice to the command. */
+  http: Address | null;
+  grpc: Address | null;
+  etcd: {
+    /** Each is `host:port`. */
+    endpoints: string[];
+    username?: string;
+    password?: string;
+    tls?: Tls;
+    workerTtlMs?: number;
+    reportIntervalMs?: number;
+    callTimeoutMs?: number;
+  };
+}
+
+/** A checked configuration with its defaults filled in and its files read. */
+export interface Config {
+  path: string | null;
+  logLevel: LogLevel;
+  tasks: Task[];
+  /** Settings for every task that does not have its own. */
+  taskDefaults: JsonObject;
+  mysql: MysqlOptions | null;
+  adminKey: string | null;
+  /** The least time between two starts on a host (`name:port`) that the operator allows; 0 for no cap. */
+  capMs: (host: string) => number;
+  master: NodeConfig & { strategy: "least_payload" | "round_robin" | "weighted" };
+  worker: NodeConfig & {
+    labels: Record<string, string>;
+    capacity: number;
+    maxRequests: number;
+    memoryLimitBytes: number | null;
+    drainMs: number;
+  };
+  /** The settings that are valid, but ask for a feature that this version lacks. Servers refuse to start with any. */
+  unavailable: string[];
+}

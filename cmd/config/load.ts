@@ -1,0 +1,69 @@
+import { dirname, resolve } from "node:path";
+import { InputError } from "../../spider/input-error.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { fold } from "../../spider/task/names.ts";
+import { refuse, within } from "../../spider/task/problem.ts";
+import { validate } from "../../spider/task/schema/validate.ts";
+import { durationMs } from "../../spider/task/units.ts";
+import { expandVariables } from "../../spider/task/variables.ts";
+import { type MysqlOptions, parseMysqlUrl } from "../../storage/sql/mysql-url.ts";
+import type { Config } from "./config.ts";
+import { readConfigFile } from "./file.ts";
+import { capsOf } from "./hosts.ts";
+import { masterOf, workerOf } from "./nodes.ts";
+import { configSchema, type Settings, UNBUILT_TABLES } from "./schema.ts";
+import { loadTasks } from "./tasks.ts";
+import { readTls } from "./tls.ts";
+
+/** With no path, the defaults. `tasks: false` leaves `Tasks` unread, with the files and variables that they need. */
+export async function loadConfig(path: string | undefined, { tasks = true } = {}): Promise<Config> {
+  if (path === undefined) return buildConfig({}, null);
+  const written = await readConfigFile(path);
+  try {
+    const settings = validate(configSchema, expandOutsideTasks(written));
+    return await buildConfig(tasks ? settings : { ...settings, Tasks: [] }, path);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${path}: ${error.message}`, { cause: error }) : error;
+  }
+}
+
+function expandOutsideTasks(written: JsonObject): JsonObject {
+  const others = Object.entries(written).filter(([key]) => fold(key) !== "tasks");
+  return { ...written, ...expandVariables(Object.fromEntries(others), process.env) };
+}
+
+async function buildConfig(settings: Settings, path: string | null): Promise<Config> {
+  const folder = dirname(resolve(path ?? "."));
+  const taskDefaults = taskDefaultsOf(settings.fetcher);
+  const etcdTls = await readTls(settings.etcd ?? {}, "etcd", folder);
+  return {
+    path,
+    logLevel: settings.logLevel === "warning" ? "warn" : (settings.logLevel ?? "info"),
+    taskDefaults,
+    mysql: await mysqlOf(settings.storage ?? {}, folder),
+    adminKey: settings.auth?.admin_key ?? null,
+    capMs: capsOf(settings.hosts),
+    master: masterOf(settings, etcdTls),
+    worker: workerOf(settings, etcdTls),
+    unavailable: UNBUILT_TABLES.filter((table) => settings[table]).map((table) => `[${table}]`),
+    tasks: await loadTasks(settings, folder, taskDefaults),
+  };
+}
+
+function taskDefaultsOf({ timeout, proxy }: Settings["fetcher"] = {}): JsonObject {
+  const defaults: JsonObject = {};
+  if (timeout !== undefined) defaults.timeout = `${Math.round(durationMs(timeout, 1))}ms`;
+  if (proxy && Object.keys(proxy).length) defaults.proxy = proxy as JsonObject;
+  return defaults;
+}
+
+async function mysqlOf(storage: NonNullable<Settings["storage"]>, folder: string): Promise<MysqlOptions | null> {
+  const { sqlURL } = storage;
+  const files = await readTls(storage, "storage", folder);
+  if (sqlURL === undefined) return files ? refuse(["storage", "sqlURL"], "is missing") : null;
+  const options = within("storage.sqlURL", () => parseMysqlUrl(sqlURL));
+  if (files?.ca && options.tls?.skipVerify) {
+    refuse(["storage", "ca_file"], "has no effect while sqlURL skips the check of the server; write tls=true there");
+  }
+  return files ? { ...options, tls: { ...options.tls, ...files } } : options;
+}

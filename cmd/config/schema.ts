@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { taskKeys } from "../../spider/task/schema/task.ts";
+import { checked, durationOr, jsonTable, oneOrMany, positive, rate, text } from "../../spider/task/schema/values.ts";
+import { durationMs, sizeBytes } from "../../spider/task/units.ts";
+import { LOG_LEVELS } from "../logger.ts";
+
+type Table<Shape extends z.ZodRawShape> = z.ZodObject<
+  { -readonly [Key in keyof Shape]: z.ZodOptional<Shape[Key]> },
+  z.core.$strict
+>;
+
+/** A table in which every key is optional. */
+function table<Shape extends z.ZodRawShape>(shape: Shape): Table<Shape> {
+  return z.strictObject(shape).partial() as Table<Shape>;
+}
+
+function atLeast(leastMs: number, bareUnitMs: number): z.ZodType<string | number> {
+  const problem = `must be at least ${leastMs < 1000 ? `${leastMs}ms` : `${leastMs / 1000}s`}`;
+  return checked(durationOr(bareUnitMs), (value) => (durationMs(value, bareUnitMs) < leastMs ? problem : null));
+}
+
+const memorySize = checked(z.union([z.string(), z.number()]), (value) =>
+  sizeBytes(value) >= sizeBytes("1MB") ? null : 'must be a size of 1MB or more, such as "512MB" or "2GB"',
+);
+
+const tlsFiles = { ca_file: text, cert_file: text, key_file: text };
+
+const node = {
+  ID: z.string().regex(/^[\w.:@-]{1,100}$/, "must be 1 to 100 letters, digits or any of _ . : @ -"),
+  Name: z.string(),
+  HTTPListenAddress: text,
+  GRPCListenAddress: text,
+  RegistryAddress: oneOrMany(text),
+  RegisterTTL: atLeast(1000, 1000),
+  RegisterInterval: atLeast(100, 1000),
+  ClientTimeOut: atLeast(100, 1000),
+};
+
+export const configSchema = table({
+  logLevel: z.enum([...LOG_LEVELS, "warning"]),
+  tasks_dir: text,
+  Tasks: oneOrMany(jsonTable),
+  fetcher: table({ timeout: atLeast(1, 1), proxy: taskKeys.proxy }),
+  storage: table({ sqlURL: text, ...tlsFiles }),
+  etcd: table({ username: text, password: z.string().min(1), ...tlsFiles }),
+  auth: table({
+    admin_key: z.string().regex(/^[\x21-\x7e]+$/, "must be printable ASCII with no spaces, and not empty"),
+  }),
+  hosts: z.record(z.string(), z.strictObject({ rate_limit: rate })),
+  MasterServer: table({ ...node, strategy: z.enum(["least_payload", "round_robin", "weighted"]) }),
+  GRPCServer: table({
+    ...node,
+    labels: z.record(text, z.union([z.string(), z.boolean()])),
+    capacity: positive.max(10_000),
+    max_requests: positive.max(100_000),
+    memory_limit: memorySize,
+    drain_timeout: durationOr(1000),
+  }),
+  egress: jsonTable,
+  blobs: jsonTable,
+  chrome: jsonTable,
+  tls: jsonTable,
+});
+
+/** The file as written, in the schema's spelling. */
+export type Settings = z.infer<typeof configSchema>;
+
+/** When a feature is built, its table goes from here. */
+export const UNBUILT_TABLES = ["egress", "blobs", "chrome", "tls"] as const;
