@@ -63,8 +63,8 @@ export async function startEtcd({ dir, members: count = 1, tls = false, password
     });
   });
 
-  const kill = async (signal) => void (await Promise.all(members.map((member) => member.kill(signal))));
-  const start = async () => void (await Promise.all(members.map((member) => member.start())));
+  const kill = (signal) => Promise.all(members.map((member) => member.kill(signal)));
+  const start = () => Promise.all(members.map((member) => member.start()));
   async function wipe() {
     await kill();
     removeFolder(join(folder, "data"));

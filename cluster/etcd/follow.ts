@@ -1,0 +1,61 @@
+// What is known always comes from a fresh read; a watch only says when to read. No revision is remembered, so
+// compaction and wipes cannot mislead, and a watch that has silently gone stale costs at most one poll's delay.
+import type { IKeyValue } from "etcd3";
+import { pause } from "../waiting.ts";
+import { type Connection, RETRY_MS } from "./connection.ts";
+import { found, get, type KeyRange } from "./keys.ts";
+
+const POLL_MS = 1000;
+
+/** Hands `onRead` the keys in `ranges`: now, after each change, and at every poll, until `until` aborts. */
+export async function follow(
+  etcd: Connection,
+  ranges: KeyRange[],
+  onRead: (entries: IKeyValue[]) => void | Promise<void>,
+  until: AbortSignal,
+): Promise<void> {
+  let stirred = new AbortController();
+  const stir = (): void => stirred.abort();
+  until.addEventListener("abort", stir, { once: true });
+  void keepWatching(etcd, ranges, stir, until);
+  while (!until.aborted) {
+    stirred = new AbortController();
+    try {
+      const reply = await etcd.txn({ success: ranges.map(get) });
+      if (!until.aborted) await onRead(ranges.flatMap((_, index) => found(reply, index)));
+      await pause(POLL_MS, stirred.signal);
+    } catch (error) {
+      etcd.report(error);
+      await pause(RETRY_MS, until);
+    }
+  }
+}
+
+async function keepWatching(etcd: Connection, ranges: KeyRange[], stir: () => void, until: AbortSignal): Promise<void> {
+  while (!until.aborted) {
+    await watch(etcd, ranges, stir, until).catch((error: unknown) => etcd.report(error));
+    await pause(RETRY_MS, until);
+  }
+}
+
+/** Resolves when the stream ends. etcd's word that the watch has begun stirs too, which closes the gap before it. */
+async function watch(etcd: Connection, ranges: KeyRange[], stir: () => void, until: AbortSignal): Promise<void> {
+  // The read proves the link, since opening a stream succeeds even where nobody listens.
+  const { client, closed } = await etcd.call(async (link, deadline) => {
+    await link.client.kv.range({ ...ranges[0], count_only: true }, { deadline });
+    return link;
+  });
+  if (closed.aborted) return;
+  const stream = await client.watchClient.watch();
+  let end!: () => void;
+  await new Promise<void>((resolve) => {
+    end = resolve;
+    stream.on("error", end).on("end", end);
+    stream.on("data", ({ canceled }) => (canceled ? end() : stir()));
+    for (const range of ranges) stream.write({ create_request: range });
+    for (const signal of [closed, until]) signal.addEventListener("abort", end);
+    if (closed.aborted || until.aborted) end();
+  });
+  for (const signal of [closed, until]) signal.removeEventListener("abort", end);
+  stream.cancel();
+}

@@ -1,0 +1,43 @@
+// What a listed worker does in etcd: it reports its load, and follows its own assignments key.
+import type { IKeyValue } from "etcd3";
+import type { Resource, WorkerInfo, WorkerLoad } from "../cluster.ts";
+import { pause } from "../waiting.ts";
+import type { Connection } from "./connection.ts";
+import { follow } from "./follow.ts";
+import { decode, encode, holds, keys, put } from "./keys.ts";
+import type { Tenure } from "./membership.ts";
+
+export interface Worker {
+  info: WorkerInfo;
+  reportIntervalMs: number;
+  load: () => WorkerLoad;
+  onAssigned: (resources: Resource[]) => void;
+}
+
+/** The work of each of the worker's tenures. What it was last told is remembered from one to the next. */
+export function workerDuties(etcd: Connection, worker: Worker): (tenure: Tenure) => Promise<void> {
+  const { info, reportIntervalMs, load, onAssigned } = worker;
+  let known: Buffer | undefined;
+
+  function deliver([entry]: IKeyValue[]): void {
+    if (!entry || known?.equals(entry.value)) return;
+    known = entry.value;
+    onAssigned(decode(entry));
+  }
+
+  async function keepReporting({ lease, signal }: Tenure): Promise<void> {
+    const compare = [holds(keys.node("worker", info.id), encode(info))];
+    while (!signal.aborted) {
+      try {
+        await etcd.txn({ compare, success: [put(keys.load(info.id), encode(load()), lease.id)] });
+      } catch (error) {
+        etcd.report(error);
+      }
+      await pause(reportIntervalMs, signal);
+    }
+  }
+
+  return async (tenure) => {
+    await Promise.all([keepReporting(tenure), follow(etcd, [keys.assignment(info.id)], deliver, tenure.signal)]);
+  };
+}
