@@ -2,11 +2,14 @@
 // The command line. Each command's code is loaded only when it is called, which keeps start-up short.
 import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
+import { ClusterError, DuplicateIdError } from "../cluster/cluster.ts";
 import { StateError, StoreError } from "../engine/store.ts";
 import { InputError } from "../spider/input-error.ts";
 import type { ClientFlags } from "./client.ts";
 import type { ExportFlags } from "./commands/export.ts";
 import type { RunFlags } from "./commands/run.ts";
+import type { SubmitFlags } from "./commands/submit.ts";
+import { ServerError } from "./server-error.ts";
 import { printable } from "./terminal.ts";
 
 const { version, description } = createRequire(import.meta.url)("spinneret/package.json") as {
@@ -18,7 +21,28 @@ const program = new Command("spinneret").description(description).version(versio
 const command = (usage: string, summary: string): Command =>
   program.command(usage).description(summary).option("--json", "answer in JSON");
 const dataOption = (): Option => new Option("--data <dir>", "the data folder").default(".spinneret");
-const client = (usage: string, summary: string): Command => command(usage, summary).addOption(dataOption());
+const configOption = (): Option => new Option("--config <file>", "the configuration file");
+const logOption = (): Option =>
+  new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]);
+const remote = (usage: string, summary: string): Command =>
+  command(usage, summary)
+    .option("--server <url>", "a master's HTTP address (or SPINNERET_SERVER)")
+    .option("--key <key>", "the key to call it with (or SPINNERET_KEY)");
+const client = (usage: string, summary: string): Command =>
+  remote(usage, summary).addOption(
+    new Option("--data <dir>", "the data folder; .spinneret unless a server is named").conflicts("server"),
+  );
+const server = (name: string, summary: string): Command =>
+  command(name, summary)
+    .addOption(configOption())
+    .option("--http <address>", "where to serve HTTP, as host:port or :port")
+    .option("--grpc <address>", "where to serve gRPC, as host:port or :port")
+    .addOption(logOption());
+const node = (name: string, summary: string): Command =>
+  server(name, summary)
+    .option("--id <id>", "its name in the cluster")
+    .option("--podip <ip>", "the address at which others reach it");
+const exitWith = (code: number | void): void => void (process.exitCode = code ?? process.exitCode);
 const inspect = (): Promise<typeof import("./commands/inspect.ts")> => import("./commands/inspect.ts");
 const steer = (): Promise<typeof import("./commands/steer.ts")> => import("./commands/steer.ts");
 
@@ -26,14 +50,16 @@ command("run <task>", "crawl with a task file or module, or resume its unfinishe
   .addOption(dataOption())
   .option("--out <file>", "write the items here (.jsonl, .json or .csv) instead of to stdout")
   .option("--fresh", "start a new run even if one is unfinished")
-  .addOption(new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]))
+  .addOption(configOption())
+  .addOption(logOption())
   .action(async (task: string, flags: RunFlags) => {
     process.exitCode = await (await import("./commands/run.ts")).run(task, flags);
   });
 
 command("try <task> <url>", "show one page's items and links, and which selectors found nothing")
   .option("--rule <name>", "the rule to read it with")
-  .action(async (task: string, url: string, flags: { rule?: string }) => {
+  .addOption(configOption())
+  .action(async (task: string, url: string, flags: { rule?: string; config?: string }) => {
     process.exitCode = await (await import("./commands/try.ts")).tryCommand(task, url, flags);
   });
 
@@ -41,11 +67,49 @@ command("check <file>", "check a task without fetching anything").action(
   async (file: string, flags: { json?: boolean }) => (await import("./commands/check.ts")).check(file, flags),
 );
 
+server("serve", "run a master and a worker in one process, on a data folder")
+  .addOption(dataOption())
+  .action(async (flags) => exitWith(await (await import("./commands/serve.ts")).serve(flags)));
+
+node("master", "run a master of a cluster").action(async (flags) =>
+  exitWith(await (await import("./commands/master.ts")).master(flags)),
+);
+
+node("worker", "run a worker of a cluster")
+  .option(
+    "--label <key=value>",
+    "a label that tasks may require; repeatable",
+    (label, all) => [...all, label],
+    [] as string[],
+  )
+  .action(async (flags) => exitWith(await (await import("./commands/worker.ts")).worker(flags)));
+
+remote("submit <task>", "save a task on a server and start it")
+  .option("--wait", "show its progress until it ends")
+  .addOption(new Option("--no-start", "only save it").conflicts("wait"))
+  .action(async (task: string, flags: SubmitFlags) =>
+    exitWith(await (await import("./commands/submit.ts")).submit(task, flags)),
+  );
+
+remote("nodes", "list a cluster's masters and workers").action(async (flags: ClientFlags) =>
+  (await import("./commands/nodes.ts")).nodes(flags),
+);
+
 client("list", "list the tasks").action(async (flags: ClientFlags) => (await inspect()).list(flags));
 
 client("status <name>", "show a task's latest run").action(async (name: string, flags: ClientFlags) =>
   (await inspect()).status(name, flags),
 );
+
+for (const [change, summary] of [
+  ["pause", "stop fetching for a task's run until it is resumed"],
+  ["resume", "let a paused run go on"],
+  ["cancel", "end a task's run, and keep its items"],
+] as const) {
+  client(`${change} <name>`, summary).action(async (name: string, flags: ClientFlags) =>
+    (await steer()).change(change, name, flags),
+  );
+}
 
 client("why <name> <url>", "say what became of a URL, and why").action(
   async (name: string, url: string, flags: ClientFlags) => (await inspect()).why(name, url, flags),
@@ -61,15 +125,16 @@ client("retry <name>", "queue the dead letters again")
 
 client("export <name>", "write the items of a task's latest run")
   .option("--out <file>", "write here instead of to stdout")
-  .option("--format <format>", "jsonl, json or csv; by default that of the file's extension, or jsonl")
+  .option("--format <format>", "jsonl, json or csv; by default that of the file's extension, the task's, or jsonl")
   .option("--run <number>", "an earlier run")
   .addOption(new Option("--changes").hideHelp())
   .action(async (name: string, flags: ExportFlags) => (await import("./commands/export.ts")).exportItems(name, flags));
 
 function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const wrongCall = error instanceof InputError || error instanceof StateError;
-  const explained = wrongCall || error instanceof StoreError || (error instanceof Error && "syscall" in error);
+  const wrongCall = [InputError, StateError, DuplicateIdError].some((kind) => error instanceof kind);
+  const away = [StoreError, ClusterError, ServerError].some((kind) => error instanceof kind);
+  const explained = wrongCall || away || (error instanceof Error && "syscall" in error);
   const text = error instanceof Error ? (explained ? error.message : (error.stack ?? error.message)) : String(error);
   process.stderr.write(`spinneret: ${printable(text)}\n`);
   return wrongCall ? 2 : 1;

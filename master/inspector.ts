@@ -1,20 +1,16 @@
 import { readItems } from "../engine/item-log.ts";
 import { REQUEST_STATES, type RequestState } from "../engine/ledger.ts";
 import type { Run } from "../engine/run.ts";
-import type { Cursor, SavedTask, Store } from "../engine/store.ts";
+import type { SavedTask, Store } from "../engine/store.ts";
+import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
-import { normalizeUrl, parseHttpUrl } from "../spider/url.ts";
+import { normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
+import { cursorOf, fitting, limitOf, type Paging, pageOf } from "./paging.ts";
 import { type RequestReport, type RunReport, reportRequest, reportRun, timeOf } from "./reports.ts";
 
 /** A task or run that was asked for does not exist. */
 export class NotFoundError extends InputError {
   override name = "NotFoundError";
-}
-
-/** An empty cursor asks for the first page, and an empty `next_cursor` marks the last. */
-export interface Paging {
-  cursor?: string;
-  limit?: number;
 }
 
 /** The task's latest run, unless `run_id` names another. */
@@ -36,9 +32,6 @@ export interface TaskSummary {
   latest_run: RunReport | null;
 }
 
-const DEFAULT_LIMIT = 100;
-const MAX_LIMIT = 1000;
-
 /** Answers one tenant's questions from the store alone, so it needs no leader. */
 export class Inspector {
   readonly #store: Store;
@@ -50,6 +43,7 @@ export class Inspector {
   }
 
   async task(name: string): Promise<SavedTask> {
+    if (!name) throw new InputError("name: give the name of a task");
     const task = await this.#store.tasks.get({ tenant: this.#tenant, name });
     if (!task) throw new NotFoundError(`there is no task "${name}"`);
     return task;
@@ -65,9 +59,10 @@ export class Inspector {
   async listTasks(paging: Paging): Promise<{ tasks: TaskSummary[]; next_cursor: string }> {
     const limit = limitOf(paging);
     const saved = await this.#store.tasks.list(this.#tenant, { after: paging.cursor ?? "", limit });
-    const tasks: TaskSummary[] = [];
-    for (const task of saved) tasks.push(await this.summarize(task));
-    return { tasks, next_cursor: saved[limit - 1]?.name ?? "" };
+    const summaries: TaskSummary[] = [];
+    for (const task of saved) summaries.push(await this.summarize(task));
+    const [tasks, next] = pageOf(summaries, limit, ({ name }) => name);
+    return { tasks, next_cursor: next };
   }
 
   async summarize({ name, version, updatedAt, latestRunId }: SavedTask): Promise<TaskSummary> {
@@ -86,13 +81,45 @@ export class Inspector {
       const found = await this.#lookUp(run, query.url);
       const fits = (request: RequestReport): boolean =>
         request.state === (state ?? request.state) && request.reason === (reason ?? request.reason);
-      return { requests: found.filter(fits), next_cursor: "" };
+      return { requests: fitting(found.filter(fits)), next_cursor: "" };
     }
     const page = cursorOf(query);
     const records = await this.#store.ledger.requests(run.id, { state, reason }, page);
+    const reports = records.map((record) => reportRequest(record));
+    const [requests, next] = pageOf(reports, page.limit, ({ id }) => id);
+    return { requests, next_cursor: next };
+  }
+
+  async listRuns(query: Paging & { name: string }): Promise<ListRunsResponse> {
+    const { tenant, name } = await this.task(query.name);
+    const page = cursorOf(query);
+    const reports: RunReport[] = [];
+    for (const run of await this.#store.runs.list({ tenant, name }, page))
+      reports.push(await reportRun(this.#store, run));
+    const [runs, next] = pageOf(reports, page.limit, (run) => run.run_id);
+    return { runs, next_cursor: next };
+  }
+
+  async listEvents(query: RunChoice & Paging): Promise<ListEventsResponse> {
+    const page = cursorOf(query);
+    const found = await this.#store.runs.events((await this.run(query)).id, page);
+    const reports = found.map(({ seq, at, status, note }) => ({
+      seq,
+      at: timeOf(at),
+      status,
+      note: withoutPasswords(note),
+    }));
+    const [events, next] = pageOf(reports, page.limit, ({ seq }) => seq);
+    return { events, next_cursor: next };
+  }
+
+  async listItems(query: RunChoice & Paging): Promise<ListItemsResponse> {
+    const run = await this.run(query);
+    const items = fitting(await this.#store.ledger.items(run.id, cursorOf(query)));
+    const last = items.at(-1)?.seq ?? Infinity;
     return {
-      requests: records.map((record) => reportRequest(record)),
-      next_cursor: String(records[page.limit - 1]?.id ?? ""),
+      items: items.map(({ json }) => ({ text: json })),
+      next_cursor: last < run.counts.items ? String(last) : "",
     };
   }
 
@@ -114,17 +141,6 @@ export class Inspector {
     }
     return reports;
   }
-}
-
-function limitOf({ limit }: Paging): number {
-  if (limit !== undefined && limit < 0) throw new InputError("limit: must not be negative");
-  return Math.min(limit || DEFAULT_LIMIT, MAX_LIMIT);
-}
-
-export function cursorOf(paging: Paging): Cursor {
-  if (!/^\d{0,15}$/.test(paging.cursor ?? ""))
-    throw new InputError("cursor: must be the next_cursor of an earlier page");
-  return { after: Number(paging.cursor ?? ""), limit: limitOf(paging) };
 }
 
 function stateOf(text: string | undefined): RequestState | undefined {

@@ -24,8 +24,8 @@ export async function exportItems(name: string, flags: ExportFlags): Promise<voi
   });
 }
 
-function formatOf({ format, out }: ExportFlags): ExportFormat {
-  if (format === undefined) return out === undefined ? "jsonl" : formatOfPath(out);
+function formatOf({ format, out }: ExportFlags): ExportFormat | undefined {
+  if (format === undefined) return out === undefined ? undefined : formatOfPath(out);
   const known = EXPORT_FORMATS.find((name) => name === format.toLowerCase());
   if (!known) throw new InputError(`--format: "${format}" is none of ${EXPORT_FORMATS.join(", ")}`);
   return known;

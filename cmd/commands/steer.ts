@@ -1,6 +1,14 @@
 // The commands that change a run.
-import { type ClientFlags, withClient } from "../client.ts";
+import { type Change, type ClientFlags, withClient } from "../client.ts";
 import { counted, printJson, printLines } from "../terminal.ts";
+
+export function change(what: Change, name: string, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const run = await client.changeRun(what, name);
+    if (flags.json) return printJson(run);
+    return printLines([`${run.name}: ${run.status}${run.waiting_for && `, waiting for ${run.waiting_for}`}`]);
+  });
+}
 
 export function retry(name: string, flags: ClientFlags & { reason?: string }): Promise<void> {
   return withClient(flags, async (client) => {

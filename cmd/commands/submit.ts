@@ -1,0 +1,92 @@
+import { isFinished } from "../../engine/run.ts";
+import { sleep } from "../../engine/waits.ts";
+import type { RunReport } from "../../master/reports.ts";
+import { checkPortable } from "../../master/service/submission.ts";
+import type { SubmitTaskResponse } from "../../proto/messages.ts";
+import { InputError } from "../../spider/input-error.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { within } from "../../spider/task/problem.ts";
+import type { ServerFlags } from "../client.ts";
+import { loadProgram } from "../program.ts";
+import { showProgress, summaryLines } from "../progress.ts";
+import { Remote } from "../remote.ts";
+import { uploadSeedFile } from "../seed-upload.ts";
+import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { printJson, printLines, StatusLine } from "../terminal.ts";
+
+export interface SubmitFlags extends ServerFlags {
+  wait?: boolean;
+  start: boolean;
+}
+
+const POLL_MS = 250;
+/** How long --wait outlasts a master that is away. */
+const OUTAGE_MS = 5 * 60_000;
+
+export async function submit(file: string, flags: SubmitFlags): Promise<number> {
+  const remote = new Remote(flags);
+  const task = { content_type: "application/json", text: JSON.stringify(await definitionOf(file, remote)) };
+  const answer = await remote.call("submitTask", { task, start: flags.start });
+  if (!flags.wait || !answer.run) {
+    await (flags.json ? printJson(answer) : printLines(answerLines(answer)));
+    return 0;
+  }
+
+  const [line, stop] = [new StatusLine(), stopSignal()];
+  if (!flags.json) line.say(...answerLines(answer));
+  const run = await follow(remote, answer.run as RunReport, flags.json ? null : line, stop);
+  await (flags.json ? printJson(run) : printLines(summaryLines(run)));
+  if (isFinished(run.status)) return run.status === "SUCCEEDED" ? 0 : 1;
+  if (!flags.json) line.say("Stopped waiting. The run goes on; `spinneret cancel` ends it.");
+  return INTERRUPTED;
+}
+
+/** The task with all that it needs from this machine's files and environment. */
+async function definitionOf(file: string, remote: Remote): Promise<JsonObject> {
+  const { task, plugins } = await loadProgram(file);
+  within(file, () => checkPortable(task));
+  const [plugin] = (["fetcher", "onItem"] as const).filter((name) => plugins[name]);
+  if (plugin) throw new InputError(`${file}: ${plugin} is code, and runs only with \`spinneret run\``);
+  const isFile = task.seedsFile !== null && !task.seedsFile.startsWith("upload:");
+  return isFile ? { ...task.definition, seeds_file: await uploadSeedFile(remote, task.seedsFile!) } : task.definition;
+}
+
+function answerLines({ name, version, started, run, applied, deferred }: SubmitTaskResponse): string[] {
+  const outcome = run
+    ? `run ${run.run_id} ${started ? "has started" : `was under way already (${run.status})`}`
+    : "not started";
+  return [
+    `${name}: saved as version ${version}; ${outcome}`,
+    ...(applied.length ? [`  in effect now: ${applied.join(", ")}`] : []),
+    ...(deferred.length ? [`  from the next run: ${deferred.join(", ")}`] : []),
+  ];
+}
+
+/** Answers with the last that was heard of the run, when it ends or `stop` aborts. */
+async function follow(
+  remote: Remote,
+  first: RunReport,
+  line: StatusLine | null,
+  stop: AbortSignal,
+): Promise<RunReport> {
+  let [run, away] = [first, false];
+  const onRetry = ({ message }: Error): void => {
+    if (!away) line?.say(`Still waiting, although: ${message}`);
+    away = true;
+  };
+  const over = new AbortController();
+  const shown = line && showProgress(async () => run, line, over.signal);
+  try {
+    for (; !isFinished(run.status) && !stop.aborted; away = false) {
+      await sleep(POLL_MS, stop);
+      const choice = { name: run.name, run_id: run.run_id };
+      run = (await remote.call("getStatus", choice, { patienceMs: OUTAGE_MS, signal: stop, onRetry })) as RunReport;
+    }
+  } catch (error) {
+    if (!stop.aborted) throw error;
+  } finally {
+    over.abort();
+    await shown;
+  }
+  return run;
+}

@@ -1,0 +1,67 @@
+// One HTTP exchange with a master, and what its failures mean to the user.
+import { type IncomingMessage, request as httpRequest, type OutgoingHttpHeaders } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { text } from "node:stream/consumers";
+import { InputError } from "../spider/input-error.ts";
+import { ServerError } from "./server-error.ts";
+
+export interface Exchange {
+  method: string;
+  /** With the query, escaped. */
+  path: string;
+  headers: OutgoingHttpHeaders;
+  body: string;
+}
+
+/** The longest that a master may take to begin its answer. */
+const ANSWER_MS = 30_000;
+const TRANSIENT_STATUSES = [429, 502, 503, 504];
+
+/** Answers with a successful response, whose body is yet to be read. */
+export async function exchange(
+  server: URL,
+  { body, ...call }: Exchange,
+  signal?: AbortSignal,
+): Promise<IncomingMessage> {
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const path = server.pathname.replace(/\/+$/, "") + call.path;
+    const send = server.protocol === "https:" ? httpsRequest : httpRequest;
+    const request = send(server, { ...call, path, signal, timeout: ANSWER_MS }, (answer) => {
+      // An export is silent for as long as its reader is slow.
+      request.setTimeout(0);
+      resolve(answer);
+    });
+    request.on("timeout", () => request.destroy(new Error(`no answer within ${ANSWER_MS / 1000} s`)));
+    request.on("error", (error) => reject(lost(server, error))).end(body || undefined);
+  });
+  if (response.statusCode === 200) return response;
+  throw refusalOf(server, response.statusCode ?? 0, await readJson(server, response));
+}
+
+/** Undefined where the body is not JSON. */
+export async function readJson(server: URL, response: IncomingMessage): Promise<unknown> {
+  const body = await text(response).catch((error: unknown) => Promise.reject(lost(server, error)));
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+}
+
+export function lost(server: URL, error: unknown): ServerError {
+  const { code, message } = error as NodeJS.ErrnoException;
+  const why =
+    code === "ECONNREFUSED" ? "nothing listens there; is `spinneret serve` or a master running?" : message || code;
+  // What is neither the network's nor ours, such as a bad certificate or an answer that is not HTTP, will not pass.
+  const transient = code === undefined || /^E(CONN|HOST|NET|PIPE|TIMEDOUT|AI_AGAIN)/.test(code);
+  const hint = code?.startsWith("HPE_") ? "; give the master's HTTP address, not its gRPC one" : "";
+  return new ServerError(`cannot reach ${server.origin}: ${why}${hint}`, { transient, cause: error });
+}
+
+function refusalOf(server: URL, status: number, body: unknown): Error {
+  const said = (body as { message?: unknown } | undefined)?.message;
+  const message = typeof said === "string" ? said : `${server.origin} answered with HTTP ${status}; is it a master?`;
+  const transient = TRANSIENT_STATUSES.includes(status);
+  if (status === 401) return new InputError(`${server.origin}: ${message}; give the key with --key or SPINNERET_KEY`);
+  return status < 500 && !transient ? new InputError(message) : new ServerError(message, { transient });
+}

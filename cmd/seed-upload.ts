@@ -1,0 +1,36 @@
+import { createHash } from "node:crypto";
+import { InputError } from "../spider/input-error.ts";
+import { seedFileUrls } from "../spider/task/seed-file/urls.ts";
+import type { Remote } from "./remote.ts";
+
+/** Escaped for JSON, a part still fits in a request. */
+const PART_BYTES = 256 * 1024;
+
+/** Uploads a seed file in flat memory, and answers with the `seeds_file` that names it on the server. */
+export async function uploadSeedFile(remote: Remote, path: string): Promise<string> {
+  // The first reading finds a bad line before anything is sent. The name changes only with the content, so the same
+  // file makes no new version of its task.
+  const digest = createHash("sha256");
+  let count = 0;
+  for await (const urls of partsOf(path)) {
+    digest.update(JSON.stringify(urls));
+    count += urls.length;
+  }
+  if (!count) throw new InputError(`${path}: holds no URLs`);
+  const list = digest.digest("hex").slice(0, 32);
+  let part = 0;
+  for await (const urls of partsOf(path)) await remote.call("uploadSeeds", { list, part: part++, urls });
+  return `upload:${list}`;
+}
+
+async function* partsOf(path: string): AsyncGenerator<string[]> {
+  let [urls, sizeBytes] = [[] as string[], 0];
+  for await (const { href } of seedFileUrls(path)) {
+    urls.push(href);
+    sizeBytes += href.length;
+    if (sizeBytes < PART_BYTES) continue;
+    yield urls;
+    [urls, sizeBytes] = [[], 0];
+  }
+  if (urls.length) yield urls;
+}

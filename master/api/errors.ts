@@ -1,0 +1,51 @@
+import { status } from "@grpc/grpc-js";
+import { ClusterError } from "../../cluster/cluster.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
+import { StateError, StoreError } from "../../engine/store.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { NotFoundError } from "../inspector.ts";
+import { UnavailableError } from "../service/call.ts";
+
+const HTTP_STATUS = {
+  INVALID_ARGUMENT: 400,
+  UNAUTHENTICATED: 401,
+  PERMISSION_DENIED: 403,
+  NOT_FOUND: 404,
+  FAILED_PRECONDITION: 409,
+  RESOURCE_EXHAUSTED: 413,
+  INTERNAL: 500,
+  UNAVAILABLE: 503,
+} as const;
+type Kind = keyof typeof HTTP_STATUS;
+
+/** What a caller is told of a failure, in the terms of both protocols. */
+export class ApiError extends Error {
+  override name = "ApiError";
+  readonly kind: Kind;
+  readonly code: status;
+  readonly httpStatus: number;
+
+  constructor(kind: Kind, message: string) {
+    super(message);
+    this.kind = kind;
+    this.code = status[kind];
+    this.httpStatus = HTTP_STATUS[kind];
+  }
+}
+
+/** The words of an unexpected error go to the log alone. */
+export function apiErrorOf(error: unknown, log: Log): ApiError {
+  if (error instanceof ApiError) return error;
+  const kind = kindOf(error);
+  if (kind) return new ApiError(kind, messageOf(error));
+  log.error("A call failed", { error: error instanceof Error ? error.stack : String(error) });
+  return new ApiError("INTERNAL", "the call failed; the master's log says why");
+}
+
+function kindOf(error: unknown): Kind | null {
+  if (error instanceof NotFoundError) return "NOT_FOUND";
+  if (error instanceof InputError) return "INVALID_ARGUMENT";
+  if (error instanceof StateError) return "FAILED_PRECONDITION";
+  if (error instanceof StoreError) return error.transient ? "UNAVAILABLE" : null;
+  return error instanceof ClusterError || error instanceof UnavailableError ? "UNAVAILABLE" : null;
+}

@@ -1,0 +1,116 @@
+// HTTP: the probes, and a route for each RPC's google.api.http option.
+import type { AddressInfo } from "node:net";
+import { Readable } from "node:stream";
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import type { Rpc } from "../../proto/contract.ts";
+import type { Chunk } from "../../proto/messages.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { MAX_TASK_BYTES } from "../../spider/task/syntax.ts";
+import type { Service } from "../service/call.ts";
+import type { Admit, Caller } from "./access.ts";
+import { type Address, type Backend, GRACE_MS, invoke, type Listener } from "./backend.ts";
+import { ApiError, apiErrorOf } from "./errors.ts";
+import { replyJson } from "./json-reply.ts";
+import { requestOf } from "./json-request.ts";
+import { openApiOf } from "./openapi.ts";
+
+const JSON_TYPE = "application/json; charset=utf-8";
+
+export async function startGateway(address: Address, { api, admit, ready, log }: Backend): Promise<Listener> {
+  const fail = (error: FastifyError, _: FastifyRequest, reply: FastifyReply): void =>
+    sendError(reply, apiErrorOf(translate(error), log));
+  const app = Fastify({
+    bodyLimit: MAX_TASK_BYTES,
+    requestTimeout: 60_000,
+    // A task's name is in the path, and a URL that is looked up is in the query; both grow when they are escaped.
+    routerOptions: { maxParamLength: 4096 },
+    http: { maxHeaderSize: 64 * 1024 },
+    frameworkErrors: fail,
+  });
+  // The route says how a body is read, not its Content-Type: curl calls JSON a form unless told otherwise.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body.toString()));
+  app.setErrorHandler(fail);
+  app.setNotFoundHandler(({ method, url }, reply) =>
+    sendError(reply, new ApiError("NOT_FOUND", `there is no route ${method} ${url.split("?")[0]}`)),
+  );
+  app.addHook("onRequest", async (_, reply) => {
+    reply.headers({ "x-content-type-options": "nosniff", "cache-control": "no-store" });
+  });
+
+  app.get("/healthz", async () => ({ status: "ok" }));
+  app.get("/readyz", async (_, reply) => {
+    const lacking = await ready();
+    return lacking === null ? { status: "ok" } : reply.code(503).send({ status: "not_ready", message: lacking });
+  });
+  if (api) {
+    const document = JSON.stringify(openApiOf(api.contract));
+    app.get("/openapi.json", async (_, reply) => reply.type(JSON_TYPE).send(document));
+    app.get("/", async () => ({ name: "spinneret", openapi: "/openapi.json" }));
+    for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.service, admit);
+  }
+
+  await app.listen(address);
+  return {
+    port: (app.server.address() as AddressInfo).port,
+    async close() {
+      const timer = setTimeout(() => app.server.closeAllConnections(), GRACE_MS);
+      await app.close();
+      clearTimeout(timer);
+    },
+  };
+}
+
+function addRoute(app: FastifyInstance, rpc: Rpc, service: Service, admit: Admit): void {
+  const admitted = new WeakMap<FastifyRequest, ReturnType<Admit>>();
+  app.route<{ Params: JsonObject; Querystring: JsonObject; Body: string | undefined }>({
+    method: rpc.verb.toUpperCase(),
+    url: rpc.path.replace(/\{(\w+)\}/g, ":$1"),
+    // Before the body is read, so that a stranger costs nothing.
+    onRequest: async (request) => void admitted.set(request, admit(callerOf(request))),
+    async handler(request, reply) {
+      const { params, query, headers } = request;
+      const body = { content_type: headers["content-type"] ?? "", text: request.body ?? "" };
+      const gone = new AbortController();
+      reply.raw.once("close", () => gone.abort());
+      const answer = await invoke(service, rpc, requestOf(rpc, { params, query, body }), {
+        ...admitted.get(request)!,
+        requestId: callerOf(request).header("idempotency-key"),
+        signal: gone.signal,
+      });
+      if (rpc.streams) return sendChunks(reply, answer as AsyncIterable<Chunk>);
+      return reply.type(JSON_TYPE).send(`${replyJson(rpc.response, answer)}\n`);
+    },
+  });
+}
+
+function callerOf({ socket, headers }: FastifyRequest): Caller {
+  return { address: socket.remoteAddress ?? "", host: headers.host ?? "", header: (name) => headers[name]?.toString() };
+}
+
+/** A failure after the first piece breaks the connection, so that a part cannot pass for the whole. */
+function sendChunks(reply: FastifyReply, chunks: AsyncIterable<Chunk>): FastifyReply {
+  async function* bytes(): AsyncGenerator<Uint8Array> {
+    for await (const { content_type: type, data } of chunks) {
+      if (type) reply.raw.setHeader("content-type", type);
+      if (data.length) yield data;
+    }
+  }
+  return reply.send(Readable.from(bytes(), { objectMode: false }));
+}
+
+/** Fastify's own refusals of a malformed call. */
+function translate(error: FastifyError): Error {
+  if (error.statusCode === 413)
+    return new ApiError("RESOURCE_EXHAUSTED", "a body may be at most 1 MB; upload a long list of URLs in parts");
+  return error.statusCode && error.statusCode < 500 ? new ApiError("INVALID_ARGUMENT", error.message) : error;
+}
+
+function sendError(reply: FastifyReply, { kind, code, httpStatus, message }: ApiError): void {
+  if (kind === "UNAUTHENTICATED") reply.header("www-authenticate", "Bearer");
+  if (kind === "UNAVAILABLE") reply.header("retry-after", "1");
+  reply
+    .code(httpStatus)
+    .type(JSON_TYPE)
+    .send(`${JSON.stringify({ code, status: kind, message })}\n`);
+}

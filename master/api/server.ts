@@ -1,0 +1,65 @@
+import { type Log, messageOf } from "../../engine/log.ts";
+import { loadContract } from "../../proto/contract.ts";
+import { InputError } from "../../spider/input-error.ts";
+import type { Service } from "../service/call.ts";
+import { createAccess } from "./access.ts";
+import { type Address, type Backend, formatAddress, type Listener } from "./backend.ts";
+import { startGateway } from "./gateway.ts";
+import { startGrpc } from "./grpc.ts";
+
+export interface ApiOptions {
+  http: Address;
+  grpc: Address;
+  /** Null serves only the probes and reflection, as a worker does. */
+  service: Service | null;
+  /** With none, only direct callers on this machine are served. */
+  adminKey: string | null;
+  /** What is not ready, or null. */
+  ready: () => Promise<string | null>;
+  log: Log;
+}
+
+export interface Api {
+  /** As host:port, with the port that was bound. */
+  httpAddress: string;
+  grpcAddress: string;
+  close(): Promise<void>;
+}
+
+export async function startApi({ http, grpc, service, adminKey, ready, log }: ApiOptions): Promise<Api> {
+  const backend: Backend = {
+    api: service && { contract: loadContract(), service },
+    admit: createAccess(adminKey),
+    ready: () => Promise.resolve().then(ready).catch(messageOf),
+    log,
+  };
+  const gateway = await startGateway(http, backend).catch(cannotListen("HTTP", http));
+  let server: Listener;
+  try {
+    server = await startGrpc(grpc, backend).catch(cannotListen("gRPC", grpc));
+  } catch (error) {
+    await gateway.close();
+    throw error;
+  }
+  return {
+    httpAddress: formatAddress({ ...http, port: gateway.port }),
+    grpcAddress: formatAddress({ ...grpc, port: server.port }),
+    close: async () => void (await Promise.all([gateway.close(), server.close()])),
+  };
+}
+
+/** gRPC gives the system's code only within its message. */
+function cannotListen(protocol: string, address: Address): (error: unknown) => never {
+  return (error) => {
+    const text = messageOf(error);
+    if (!/\b(listen|getaddrinfo) E[A-Z_]+|resolution failed/.test(text)) throw error;
+    const why = text.includes("EADDRINUSE") ? "the port is in use" : text;
+    const flag = `--${protocol.toLowerCase()}`;
+    throw new InputError(
+      `cannot serve ${protocol} on ${formatAddress(address)}: ${why}; ${flag} names another address`,
+      {
+        cause: error,
+      },
+    );
+  };
+}

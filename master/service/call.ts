@@ -1,0 +1,20 @@
+import type { Rpcs } from "../../proto/messages.ts";
+
+/** What is known of a call besides its request. */
+export interface Call {
+  tenant: string;
+  /** The Idempotency-Key header. A request's own `request_id` goes first. */
+  requestId?: string;
+  /** Aborts when the caller has gone. */
+  signal: AbortSignal;
+}
+
+/** Every RPC of the .proto files, free of any protocol. */
+export type Service = {
+  [Name in keyof Rpcs]: (request: Rpcs[Name]["request"], call: Call) => Promise<Rpcs[Name]["response"]>;
+};
+
+/** What was asked may yet happen; the same call may be repeated. */
+export class UnavailableError extends Error {
+  override name = "UnavailableError";
+}

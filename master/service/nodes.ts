@@ -1,0 +1,58 @@
+// What the API says of masters and workers.
+import type { Cluster, ClusterView, NodeInfo } from "../../cluster/cluster.ts";
+import { isFinished } from "../../engine/run.ts";
+import { StateError, type Store } from "../../engine/store.ts";
+import { sleep } from "../../engine/waits.ts";
+import type { Cluster as ClusterReport, Master, NodeSpec } from "../../proto/messages.ts";
+import { reportRun, timeOf } from "../reports.ts";
+import { UnavailableError } from "./call.ts";
+
+const FIRST_LOOK_MS = 10;
+const LOOK_MS = 250;
+
+export function reportCluster({ leader, masters, workers, assignments }: ClusterView): ClusterReport {
+  const byId = (a: Master, b: Master): number => a.id.localeCompare(b.id, "en", { numeric: true });
+  const reports = workers.map(({ capacity, labels, load, ...node }) => {
+    const resources = assignments.get(node.id) ?? [];
+    return {
+      ...reportNode(node),
+      payload: resources.length / capacity,
+      capacity,
+      labels,
+      load: load && {
+        cpu: load.cpu,
+        memory_bytes: load.memoryBytes,
+        requests_in_flight: load.requestsInFlight,
+        throttled: load.throttled,
+        at: timeOf(load.at),
+      },
+      tasks: resources.map(({ task }) => task),
+    };
+  });
+  return { leader: leader?.id ?? "", masters: masters.map(reportNode).sort(byId), workers: reports.sort(byId) };
+}
+
+function reportNode({ id, httpAddress, grpcAddress, startedAt }: NodeInfo): Master {
+  return { id, http_address: httpAddress, grpc_address: grpcAddress, started_at: timeOf(startedAt) };
+}
+
+/** Waits for the leader to give the run to a worker. It looks often at first, since a short run is soon taken back. */
+export async function workerOf(store: Store, cluster: Cluster, runId: number, until: AbortSignal): Promise<NodeSpec> {
+  for (let pauseMs = FIRST_LOOK_MS; ; pauseMs = Math.min(pauseMs * 1.2, LOOK_MS)) {
+    const { leader, workers, assignments } = await cluster.view();
+    const worker = workers.find(({ id }) => assignments.get(id)?.some((resource) => resource.runId === runId));
+    if (worker) return { id: worker.id, Address: worker.grpcAddress };
+
+    const run = await store.runs.get(runId);
+    if (!run || run.status === "SUCCEEDED") return { id: "", Address: "" };
+    if (isFinished(run.status) || run.status === "PAUSED" || run.local) {
+      const state = run.local ? "belongs to `spinneret run`" : `is ${run.status}`;
+      throw new StateError(`no worker has "${run.task}": its run ${state}`);
+    }
+    if (until.aborted) {
+      const wait = leader ? (await reportRun(store, run)).waiting_for || "a worker" : "a leader";
+      throw new UnavailableError(`"${run.task}" is started, but no worker has it yet: it waits for ${wait}`);
+    }
+    await sleep(pauseMs, until);
+  }
+}

@@ -1,0 +1,274 @@
+// Generated from the .proto files by write-types.mjs. Do not edit.
+
+export interface Rpcs {
+  addResource: { request: ResourceSpec; response: NodeSpec };
+  deleteResource: { request: ResourceSpec; response: Empty };
+  submitTask: { request: SubmitTaskRequest; response: SubmitTaskResponse };
+  uploadSeeds: { request: UploadSeedsRequest; response: UploadSeedsResponse };
+  listTasks: { request: ListTasksRequest; response: ListTasksResponse };
+  getTask: { request: GetTaskRequest; response: Task };
+  deleteTask: { request: ChangeTaskRequest; response: Empty };
+  getStatus: { request: GetStatusRequest; response: Run };
+  startTask: { request: ChangeTaskRequest; response: Run };
+  pauseTask: { request: ChangeTaskRequest; response: Run };
+  resumeTask: { request: ChangeTaskRequest; response: Run };
+  cancelTask: { request: ChangeTaskRequest; response: Run };
+  retryTask: { request: RetryTaskRequest; response: RetryTaskResponse };
+  addRequests: { request: AddRequestsRequest; response: AddRequestsResponse };
+  listRuns: { request: ListRunsRequest; response: ListRunsResponse };
+  listEvents: { request: ListEventsRequest; response: ListEventsResponse };
+  listRequests: { request: ListRequestsRequest; response: ListRequestsResponse };
+  listItems: { request: ListItemsRequest; response: ListItemsResponse };
+  exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
+  getCluster: { request: Empty; response: Cluster };
+}
+
+export interface ResourceSpec {
+  id: string;
+  name: string;
+  assigned_node: string;
+  creation_time: number;
+}
+
+export interface NodeSpec {
+  id: string;
+  Address: string;
+}
+
+export type Empty = Record<string, never>;
+
+export interface SubmitTaskRequest {
+  task: Document | null;
+  start?: boolean;
+  request_id: string;
+}
+
+export interface SubmitTaskResponse {
+  name: string;
+  version: number;
+  started: boolean;
+  run: Run | null;
+  applied: string[];
+  deferred: string[];
+}
+
+export interface UploadSeedsRequest {
+  list: string;
+  part: number;
+  urls: string[];
+  request_id: string;
+}
+
+export interface UploadSeedsResponse {
+  stored: number;
+}
+
+export interface ListTasksRequest {
+  cursor: string;
+  limit: number;
+}
+
+export interface ListTasksResponse {
+  tasks: TaskSummary[];
+  next_cursor: string;
+}
+
+export interface GetTaskRequest {
+  name: string;
+}
+
+export interface Task {
+  name: string;
+  version: number;
+  updated_at: string;
+  latest_run: Run | null;
+  definition: Json | null;
+}
+
+export interface ChangeTaskRequest {
+  name: string;
+  request_id: string;
+}
+
+export interface GetStatusRequest {
+  name: string;
+  run_id: number;
+}
+
+export interface Run {
+  name: string;
+  run_id: number;
+  version: number;
+  status: string;
+  progress: number;
+  pages_done: number;
+  pages_failed: number;
+  pages_queued: number;
+  pages_skipped: number;
+  pages_redirected: number;
+  items: number;
+  waiting_for: string;
+  failed: Record<string, number>;
+  skipped: Record<string, number>;
+  warnings: string[];
+  created_at: string;
+  finished_at: string;
+}
+
+export interface RetryTaskRequest {
+  name: string;
+  reason: string;
+  request_id: string;
+}
+
+export interface RetryTaskResponse {
+  retried: number;
+}
+
+export interface AddRequestsRequest {
+  name: string;
+  urls: string[];
+  seeds: Json[];
+  rule: string;
+  request_id: string;
+}
+
+export interface AddRequestsResponse {
+  added: number;
+}
+
+export interface ListRunsRequest {
+  name: string;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListRunsResponse {
+  runs: Run[];
+  next_cursor: string;
+}
+
+export interface ListEventsRequest {
+  name: string;
+  run_id: number;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListEventsResponse {
+  events: Event[];
+  next_cursor: string;
+}
+
+export interface ListRequestsRequest {
+  name: string;
+  run_id: number;
+  cursor: string;
+  limit: number;
+  state: string;
+  reason: string;
+  url: string;
+}
+
+export interface ListRequestsResponse {
+  requests: Request[];
+  next_cursor: string;
+}
+
+export interface ListItemsRequest {
+  name: string;
+  run_id: number;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListItemsResponse {
+  items: Json[];
+  next_cursor: string;
+}
+
+export interface ExportItemsRequest {
+  name: string;
+  run_id: number;
+  format: string;
+}
+
+export interface Chunk {
+  content_type: string;
+  data: Uint8Array;
+}
+
+export interface Cluster {
+  leader: string;
+  masters: Master[];
+  workers: Worker[];
+}
+
+export interface Document {
+  content_type: string;
+  text: string;
+}
+
+export interface TaskSummary {
+  name: string;
+  version: number;
+  updated_at: string;
+  latest_run: Run | null;
+}
+
+export interface Json {
+  text: string;
+}
+
+export interface Event {
+  seq: number;
+  at: string;
+  status: string;
+  note: string;
+}
+
+export interface Request {
+  id: number;
+  url: string;
+  method: string;
+  kind: string;
+  rule: string;
+  depth: number;
+  state: string;
+  reason: string;
+  detail: string;
+  attempts: number;
+  http_status: number;
+  final_url: string;
+  fetcher: string;
+  retry_at: string;
+  updated_at: string;
+  path: string[];
+}
+
+export interface Master {
+  id: string;
+  http_address: string;
+  grpc_address: string;
+  started_at: string;
+}
+
+export interface Worker {
+  id: string;
+  http_address: string;
+  grpc_address: string;
+  started_at: string;
+  payload: number;
+  capacity: number;
+  labels: Record<string, string>;
+  load: Load | null;
+  tasks: string[];
+}
+
+export interface Load {
+  cpu: number;
+  memory_bytes: number;
+  requests_in_flight: number;
+  throttled: boolean;
+  at: string;
+}
