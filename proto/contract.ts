@@ -74,6 +74,10 @@ export function messageIn({ resolvedType }: Field): Type | null {
   return resolvedType instanceof protobuf.Type ? resolvedType : null;
 }
 
+export function jsonNameOf({ name }: Field): string {
+  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
 /** Over HTTP, a Json message is the value that its text holds. */
 export function isJson(type: Type): boolean {
   return type.fullName === ".spinneret.v1.Json";

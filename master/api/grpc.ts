@@ -8,14 +8,14 @@ import {
   type ServerUnaryCall,
   type ServiceDefinition,
 } from "@grpc/grpc-js";
-import { loadSync, type PackageDefinition } from "@grpc/proto-loader";
-import { ReflectionService } from "@grpc/reflection";
-import { HealthImplementation, protoPath as HEALTH_PROTO } from "grpc-health-check";
+import { loadSync } from "@grpc/proto-loader";
+import { HealthImplementation } from "grpc-health-check";
 import { sleep } from "../../engine/waits.ts";
 import { PROTO_FILES, PROTO_FOLDER, type Rpc, SERVICES } from "../../proto/contract.ts";
 import type { Service } from "../service/call.ts";
 import { type Address, type Backend, formatAddress, GRACE_MS, invoke, type Listener } from "./backend.ts";
 import { apiErrorOf } from "./errors.ts";
+import { addReflection } from "./reflection.ts";
 
 const HEALTH_MS = 1000;
 /** A status travels in a header, which clients limit. */
@@ -25,20 +25,20 @@ export async function startGrpc(address: Address, backend: Backend): Promise<Lis
   const { api } = backend;
   const server = new Server();
   const names = api ? SERVICES : [];
-  const definition: PackageDefinition = loadSync([HEALTH_PROTO, ...(api ? PROTO_FILES : [])], {
-    includeDirs: [PROTO_FOLDER],
-    keepCase: true,
-    defaults: true,
-    longs: Number,
-  });
   if (api) {
+    const definition = loadSync(PROTO_FILES, {
+      includeDirs: [PROTO_FOLDER],
+      keepCase: true,
+      defaults: true,
+      longs: Number,
+    });
     for (const name of names) {
       const rpcs = api.contract.rpcs.filter(({ service }) => service === name);
       const handlers = rpcs.map((rpc) => [rpc.method.name, handlerOf(rpc, api.service, backend)]);
       server.addService(definition[name] as ServiceDefinition, Object.fromEntries(handlers));
     }
   }
-  new ReflectionService(definition).addToServer(server);
+  addReflection(server, api ? names.map((name) => api.contract.root.lookupService(name)) : []);
   const health = new HealthImplementation();
   health.addToServer(server);
   const setHealth = (serving: boolean): void => {

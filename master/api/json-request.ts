@@ -1,6 +1,6 @@
 // From the parts of an HTTP call to the request message that gRPC would have given.
 import type { Field } from "protobufjs";
-import { isJson, messageIn, type Rpc } from "../../proto/contract.ts";
+import { isJson, jsonNameOf, messageIn, type Rpc } from "../../proto/contract.ts";
 import type { Document } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { isJsonObject, type JsonObject } from "../../spider/json.ts";
@@ -36,10 +36,6 @@ function parseBody(text: string): JsonObject {
 }
 
 /** Protobuf's JSON mapping also takes a name in lowerCamelCase, and null for a field that is not set. */
-export function jsonNameOf({ name }: Field): string {
-  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-}
-
 function readFields(fields: Field[], given: JsonObject, what: string): Record<string, unknown> {
   const message: Record<string, unknown> = {};
   const names = fields.map(({ name }) => name);

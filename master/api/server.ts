@@ -44,7 +44,9 @@ export async function startApi({ http, grpc, service, adminKey, ready, log }: Ap
   return {
     httpAddress: formatAddress({ ...http, port: gateway.port }),
     grpcAddress: formatAddress({ ...grpc, port: server.port }),
-    close: async () => void (await Promise.all([gateway.close(), server.close()])),
+    async close() {
+      await Promise.all([gateway.close(), server.close()]);
+    },
   };
 }
 
