@@ -1,0 +1,94 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { cli, startCli, until } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
+import { json, startSite } from "../support/site.ts";
+import { lead, SHOP, shop, startMaster } from "./master.ts";
+
+async function withMaster(files = { "task.json": JSON.stringify(shop()) }) {
+  const master = await startMaster();
+  const path = scratch(files);
+  const options = { cwd: path(), env: { SPINNERET_SERVER: master.url, DEPTH: "deep" } };
+  const ask = async (...args) => {
+    const { code, stdout, stderr } = await cli(args, options);
+    expect(code, stderr).toBe(0);
+    return stdout;
+  };
+  const wait = async () => {
+    const waiting = startCli(["submit", "task.json", "--wait"], options);
+    await until(() => waiting.output.stderr.includes("has started"));
+    return waiting;
+  };
+  return { ...master, path, options, ask, wait };
+}
+
+test("submit resolves templates and variables here, and uploads a seed file in parts", async () => {
+  const urls = Array.from({ length: 3000 }, (_, n) => `http://shop.test/${"x".repeat(200)}/${n}`);
+  const { ask, store } = await withMaster({
+    "base.json": JSON.stringify(shop()),
+    "big.toml": 'extends = "base.json"\ndescription = "${DEPTH}"\nseeds_file = "urls.txt"',
+    "urls.txt": urls.join("\n"),
+  });
+  expect(await ask("submit", "big.toml", "--no-start")).toBe("big: saved as version 1; not started\n");
+  const { definition } = await store.tasks.get({ ...SHOP, name: "big" });
+  expect(definition).toMatchObject({ description: "deep", rate_limit: "none" });
+  const parts = await Promise.all(
+    [0, 1, 2].map((part) => store.seedLists.get("default", definition.seeds_file.slice(7), part)),
+  );
+  expect(parts.flat()).toEqual(urls);
+});
+
+test("submit --wait rides out a restart, and the other commands read the result", async () => {
+  const master = await withMaster({ "task.json": JSON.stringify(shop({ seeds: "http://shop.test/{1..2}" })) });
+  const waiting = await master.wait();
+  await master.stop();
+  await until(() => waiting.output.stderr.includes("Still waiting"));
+  await master.crawl((url) => (url.endsWith("1") ? ['{"title":"One"}'] : null));
+  await master.restart();
+  expect(await waiting.ended).toMatchObject({ code: 0, stdout: expect.stringContaining("SUCCEEDED, 1 item") });
+
+  const { ask } = master;
+  const [remote, local, why, failures] = await Promise.all([
+    ask("list", "--json"),
+    ask("list", "--json", "--data", master.data),
+    ask("why", "shop", "http://shop.test/2"),
+    ask("failures", "shop"),
+    ask("export", "shop", "--out", "out.jsonl"),
+  ]);
+  expect(remote).toBe(local);
+  for (const text of [why, failures]) expect(text).toContain("404");
+  expect(readFileSync(master.path("out.jsonl"), "utf8")).toBe('{"title":"One"}\n');
+  expect(await ask("retry", "shop")).toMatch(/^Queued 1 dead letter/);
+});
+
+test("Ctrl-C leaves the run alone, and a cancel ends the wait with status 1", async () => {
+  const { wait, ask, data, http } = await withMaster();
+  expect((await (await wait()).kill("SIGINT")).code).toBe(130);
+  expect(await ask("pause", "shop")).toMatch(/^shop: PAUSED/);
+  expect(await ask("resume", "shop", "--data", data)).toMatch(/^shop: PENDING/);
+  await http("POST /api/tasks/shop/cancel");
+  const waiting = await wait();
+  await ask("cancel", "shop");
+  expect((await waiting.ended).code).toBe(1);
+});
+
+test("nodes lists masters and workers, given the key", async () => {
+  const { url, cluster } = await startMaster({ adminKey: "right" });
+  await lead(cluster);
+  const [listed, refused, unknown] = await Promise.all([
+    cli(["nodes", "--server", url], { env: { SPINNERET_KEY: "right" } }),
+    cli(["nodes", "--server", url, "--key", "wrong"]),
+    cli(["status", "a/b?c", "--server", url, "--key", "right"]),
+  ]);
+  expect(listed.stdout).toMatch(/m1 +leader.*w1 +0 +4 +50% +8192 MB +3 +zone=eu/s);
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("SPINNERET_KEY") });
+  expect(unknown).toMatchObject({ code: 2, stderr: 'spinneret: there is no task "a/b?c"\n' });
+});
+
+test("a change is repeated under one Idempotency-Key", async () => {
+  const site = await startSite(() => (site.log.length < 3 ? { status: 503 } : json({ retried: 2 })));
+  const { stdout } = await cli(["retry", "shop", "--json", "--server", site.url("/behind/")]);
+  expect(JSON.parse(stdout)).toEqual({ retried: 2 });
+  const calls = site.log.map(({ path, headers }) => [path, headers["idempotency-key"]].join(" "));
+  expect([...new Set(calls)]).toEqual([expect.stringMatching(/^\/behind\/api\/tasks\/shop\/retry [\da-f-]{36}$/)]);
+});

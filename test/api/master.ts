@@ -1,0 +1,162 @@
+// A master's API on real sockets, with an embedded store. The test plays the leader and the workers.
+import { request as httpRequest } from "node:http";
+import { text } from "node:stream/consumers";
+import { Client, credentials, Metadata } from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
+import { onTestFinished } from "vitest";
+import { inProcessCluster } from "../../cluster/in-process.ts";
+import { SILENT } from "../../engine/log.ts";
+import { startApi } from "../../master/api/server.ts";
+import { createService } from "../../master/service/service.ts";
+import { PROTO_FILES, PROTO_FOLDER } from "../../proto/contract.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { seedLinks } from "../../spider/task/seeds.ts";
+import { openDataFolder } from "../../storage/data-folder.ts";
+import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
+import { scratch } from "../support/scratch.ts";
+
+export const ANY_PORT = { host: "127.0.0.1", port: 0 };
+export const SHOP = { tenant: "default", name: "shop" };
+const DEFINITION = loadSync(PROTO_FILES, {
+  includeDirs: [PROTO_FOLDER],
+  keepCase: true,
+  defaults: true,
+  longs: Number,
+});
+const HASH = "0".repeat(32);
+
+/** Nothing ever fetches its seeds. */
+export function shop(settings: object = {}) {
+  const rules = { page: { fields: { title: "h1" } }, other: { fields: { title: "h2" } } };
+  return {
+    name: "shop",
+    seeds: ["http://shop.test/"],
+    rate_limit: "none",
+    respect_robots_txt: false,
+    rules,
+    ...settings,
+  };
+}
+
+export async function startMaster({ adminKey = null, ready = async () => null, ...settings } = {}) {
+  const data = scratch()("data");
+  const store = await openDataFolder(data, { create: true });
+  const cluster = inProcessCluster();
+  const seen = { changes: 0 };
+  const service = createService({
+    store: () => store,
+    cluster,
+    encodeItems,
+    contentTypeOf,
+    taskDefaults: {},
+    changed: () => seen.changes++,
+    log: SILENT,
+    ...settings,
+  });
+  const options = { http: ANY_PORT, grpc: ANY_PORT, service, adminKey, ready, log: SILENT };
+  let api = await startApi(options);
+  const client = new Client(api.grpcAddress, credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
+  onTestFinished(async () => {
+    client.close();
+    await api.close();
+    await cluster.close();
+    await store.close();
+  });
+  const url = `http://${api.httpAddress}`;
+  const http = (route: string, body?: unknown, headers = {}) => callHttp(url, route, body, headers);
+  return {
+    api,
+    url,
+    data,
+    store,
+    cluster,
+    seen,
+    client,
+    http,
+    submit: (settings = {}, query = "") => http(`POST /api/tasks${query}`, shop(settings)),
+    grpc: (name: string, request = {}, headers = {}) => callGrpc(client, name, request, headers),
+    stop: () => api.close(),
+    async restart() {
+      api = await startApi({ ...options, http: { ...ANY_PORT, port: Number(new URL(url).port) } });
+    },
+    crawl: (result) => crawl(store, result),
+  };
+}
+
+/** `route` is as "GET /api/tasks". */
+export async function callHttp(url: string, route: string, body?: unknown, headers = {}) {
+  const [method, path] = route.split(" ");
+  const sent = typeof body === "object" ? JSON.stringify(body) : (body ?? "");
+  const all = { "content-length": Buffer.byteLength(sent), ...headers };
+  const response = await new Promise((resolve, reject) =>
+    httpRequest(url, { method, path, headers: all, agent: false }, resolve).on("error", reject).end(sent),
+  );
+  const raw = await text(response);
+  const isJson = response.headers["content-type"]?.startsWith("application/json");
+  return { status: response.statusCode, headers: response.headers, text: raw, body: isJson ? JSON.parse(raw) : null };
+}
+
+async function callGrpc(client, name, request, headers) {
+  const method = DEFINITION.CrawlerMaster[name] ?? DEFINITION["spinneret.v1.Spinneret"][name];
+  const call = [
+    method.path,
+    method.requestSerialize,
+    method.responseDeserialize,
+    request,
+    Metadata.fromHttp2Headers(headers),
+  ];
+  if (method.responseStream) return client.makeServerStreamRequest(...call).toArray();
+  return new Promise((resolve, reject) =>
+    client.makeUnaryRequest(...call, (error, reply) => (error ? reject(error) : resolve(reply))),
+  );
+}
+
+/** Settles every seed of the shop's run with these items (JSON texts), or with a 404 where there are none. */
+async function crawl(store, itemsOf: (url: string) => string[] | null) {
+  const { id } = await store.runs.latest(SHOP);
+  for await (const links of seedLinks(parseTask(await store.runs.definition(id)))) await store.runs.addSeeds(id, links);
+  await store.runs.change(id, "seeded");
+  await store.runs.change(id, "assign");
+  await store.processes.beat({ id: "test", name: "test" });
+  const frontier = store.frontier({ runId: id, processId: "test", refusal: () => null });
+  for (;;) {
+    const leases = (await frontier.claim({ max: 100, idle: true, lanes: new Map() })).grants.flatMap(
+      (grant) => grant.leases,
+    );
+    if (!leases.length) return;
+    const outcomes = leases.map((lease) => {
+      const items = itemsOf(lease.link.url)?.map((json) => ({ json, key: HASH, contentHash: HASH }));
+      const failure = { reason: "http_404", detail: "answered 404", transient: false };
+      const answer = { status: items ? 200 : 404, retryAfterMs: null, etag: null, lastModified: null };
+      return {
+        lease,
+        answer,
+        result: { links: [], probes: [], ...(items ? { kind: "page", items } : { kind: "failed", failure }) },
+      };
+    });
+    await frontier.settle({ outcomes, cookies: [], keep: new Map(leases.map(({ host }) => [host, 0])) });
+  }
+}
+
+/** Registers the master "m1" and the worker "w1", and answers with the master's term. */
+export function lead(cluster) {
+  const node = (id) => ({
+    id,
+    processId: id,
+    grpcAddress: `${id}.test:9090`,
+    httpAddress: `${id}.test:8080`,
+    startedAt: 0,
+  });
+  const load = { cpu: 0.5, memoryBytes: 2 ** 33, requestsInFlight: 3, throttled: false, at: 0 };
+  cluster.joinAsWorker(
+    { ...node("w1"), labels: { zone: "eu" }, capacity: 4 },
+    () => load,
+    () => {},
+  );
+  return new Promise((resolve) =>
+    cluster.joinAsMaster(node("m1"), (term) => {
+      resolve(term);
+      return new Promise((end) => term.signal.addEventListener("abort", end));
+    }),
+  );
+}
