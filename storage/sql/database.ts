@@ -55,6 +55,19 @@ export interface Dialect {
   /** Ends a CREATE TABLE; `clustered` asks for the rows to be kept in the order of the primary key. */
   tableOptions(clustered: boolean): string;
   createIndex(sql: Sql, index: { name: string; table: string; columns: string; unique?: boolean }): Promise<void>;
+  views: ViewDialect;
+}
+
+/** Views are named by users, so nothing here takes a name as SQL. */
+export interface ViewDialect {
+  /** A query for the `name` of everything that a view's name could clash with. */
+  namesInUse: string;
+  identifier(name: string): string;
+  text(value: string): string;
+  /** One member of the JSON object in `column`, with null as NULL. `numeric` is for databases whose columns have one type. */
+  member(column: string, key: string, numeric: boolean): string;
+  /** The statements that make `identifier` a view of `select`, whether or not it is one already. */
+  replace(identifier: string, select: string): string[];
 }
 
 const MAX_LIST = 512;

@@ -119,5 +119,11 @@ async function createLedger(sql: Sql): Promise<void> {
     `tenant ${name(100)} NOT NULL, list ${name(64)} NOT NULL, part ${int} NOT NULL, urls ${text} NOT NULL,
      PRIMARY KEY (tenant, list, part)`,
   );
+  await table(
+    "views",
+    true,
+    `tenant ${name(100)} NOT NULL, task ${name(200)} NOT NULL, rule ${name(200)} NOT NULL, name ${name(64)} NOT NULL,
+     run_id ${int} NOT NULL, PRIMARY KEY (tenant, task, rule)`,
+  );
   await table("leadership", true, `id ${int} NOT NULL PRIMARY KEY, epoch ${int} NOT NULL`);
 }

@@ -3,6 +3,8 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 import { StoreError } from "../../engine/store.ts";
 import { columnsOf, type Database, type Dialect, type Param, type Sql, type Table, type Value } from "./database.ts";
 
+const quoted = (value: string): string => `'${value.replaceAll("'", "''")}'`;
+
 const DIALECT: Dialect = {
   forUpdate: "",
   useIndex: (name) => `INDEXED BY ${name}`,
@@ -18,6 +20,17 @@ const DIALECT: Dialect = {
   tableOptions: (clustered) => (clustered ? "WITHOUT ROWID" : ""),
   async createIndex(sql, { name, table, columns, unique }) {
     await sql.run(`CREATE ${unique ? "UNIQUE " : ""}INDEX IF NOT EXISTS ${name} ON ${table} (${columns})`);
+  },
+  views: {
+    namesInUse: "SELECT name FROM sqlite_master",
+    identifier: (name) => `"${name.replaceAll('"', '""')}"`,
+    text: quoted,
+    // The SQLite that reads the view may be too old for escapes in a path.
+    member: (column, key) =>
+      /["\\]/.test(key)
+        ? `(SELECT value FROM json_each(${column}) WHERE key = ${quoted(key)})`
+        : `json_extract(${column}, ${quoted(`$."${key}"`)})`,
+    replace: (identifier, select) => [`DROP VIEW IF EXISTS ${identifier}`, `CREATE VIEW ${identifier} AS ${select}`],
   },
 };
 

@@ -1,0 +1,47 @@
+import { StoreError } from "../../engine/store.ts";
+import { addressOf, type MysqlOptions } from "./mysql-url.ts";
+
+/** What mysql2 throws. Only the server's own errors have a positive `errno`. */
+type DriverError = Error & { errno?: number; code?: string; sql?: string };
+
+export const [UNKNOWN_DATABASE, DEADLOCK] = [1049, 1213];
+
+const DROPPED = [1053, 1152, 1158, 1159, 1160, 1161, 1184, 1927, 4031];
+/** The server's errors that pass without a change to our settings or statements. */
+const PASSING = new Set(
+  Object.values({
+    locks: [1020, 1205, DEADLOCK, 3058, 3572],
+    readOnly: [1015, 1036, 1223, 1290, 1792, 1836, 1874],
+    full: [3, 5, 1021, 1026, 1030, 1037, 1038, 1041, 1114, 1135, 1180, 1598, 1637, 3675],
+    crowded: [1040, 1129, 1203, 1226],
+    interrupted: [1043, 1047, 1317, 1969, 3024, 3032, ...DROPPED],
+  }).flat(),
+);
+/** Faults on our side of the connection that trying again does not mend. */
+const LASTING = /CERT|SIGNATURE|ISSUER|^ERR_(SSL|OSSL|TLS)|NO_SSL_SUPPORT|AUTH_SWITCH|CLEAR_PASSWORD/;
+const TLS_TROUBLE = /certificate|ssl|tls/i;
+
+export function errnoOf(error: unknown): number | undefined {
+  return error instanceof StoreError ? (error.cause as DriverError | undefined)?.errno : undefined;
+}
+
+export function isLoss(error: unknown): boolean {
+  const errno = errnoOf(error) ?? 0;
+  return errno <= 0 || DROPPED.includes(errno);
+}
+
+export function mysqlError(options: MysqlOptions, problem: string, transient: boolean, cause?: unknown): StoreError {
+  return new StoreError(`cannot use MySQL at ${addressOf(options)}: ${problem}`, { transient, cause });
+}
+
+export function explain(options: MysqlOptions, cause: unknown): StoreError {
+  if (cause instanceof StoreError) return cause;
+  const error = cause as DriverError;
+  const { errno = 0, code = "", message } = error;
+  // The statement may be megabytes long, and hold a site's cookies.
+  delete error.sql;
+  // mysql2 gives every failed TLS handshake one code, also one that was merely cut off.
+  const badTls = code === "HANDSHAKE_SSL_ERROR" && TLS_TROUBLE.test(message) && !message.includes("disconnected");
+  const transient = errno > 0 ? PASSING.has(errno) : !badTls && !LASTING.test(code);
+  return mysqlError(options, message || code, transient, error);
+}

@@ -1,0 +1,81 @@
+// The text of statements. A value is written so that it means the same under every sql_mode: no literal has a backslash.
+import { columnsOf, type Param, type Table, type Value } from "./database.ts";
+
+/** The server's cost for a UNION grows faster than its length. */
+const MAX_UNION_PARTS = 256;
+
+export function literal(value: Value): string {
+  if (value === null) return "NULL";
+  if (typeof value === "string") {
+    return value.includes("\\") ? `_utf8mb4 ${literal(Buffer.from(value))}` : `'${value.replaceAll("'", "''")}'`;
+  }
+  if (value instanceof Uint8Array)
+    return `X'${Buffer.from(value.buffer, value.byteOffset, value.length).toString("hex")}'`;
+  if (!Number.isFinite(value)) throw new TypeError(`MySQL cannot store this ${typeof value}`);
+  // Without an exponent a fraction would be a DECIMAL.
+  return Number.isSafeInteger(value) ? String(value) : value.toExponential();
+}
+
+/** A statement with no parameters stays as it is, so a name in it may hold a question mark. */
+export function bind(text: string, params: Param[]): string {
+  if (!params.length) return text;
+  const [first = "", ...pieces] = text.split("?");
+  if (pieces.length !== params.length) throw new TypeError(`${params.length} parameters do not fit: ${text}`);
+  const values = params.map((param) => (Array.isArray(param) ? param.map(literal).join(",") : literal(param)));
+  return first + values.map((value, index) => value + pieces[index]).join("");
+}
+
+/** Runs of parts of at most `maxBytes` together. A larger part goes alone. */
+function chunks(parts: string[], maxBytes: number, maxParts = Number.POSITIVE_INFINITY): string[][] {
+  const all: string[][] = [];
+  let usedBytes = 0;
+  for (const part of parts) {
+    const sizeBytes = Buffer.byteLength(part) + " UNION ALL SELECT ".length;
+    const last = all.at(-1);
+    const fits = last && last.length < maxParts && usedBytes + sizeBytes <= maxBytes;
+    if (fits) last.push(part);
+    else all.push([part]);
+    usedBytes = sizeBytes + (fits ? usedBytes : 0);
+  }
+  return all;
+}
+
+function valuesOf<Row>(row: Row, columns: (keyof Row)[]): string {
+  return columns.map((column) => literal(row[column] as Value)).join(",");
+}
+
+export function unions(text: string, paramSets: Param[][], maxBytes: number): string[] {
+  const queries = paramSets.map((params) => `(${bind(text, params)})`);
+  return chunks(queries, maxBytes).map((chunk) => chunk.join(" UNION ALL "));
+}
+
+export function inserts<Row>(table: Table<Row>, rows: Row[], maxBytes: number): string[] {
+  const columns = columnsOf(table);
+  const tuples = rows.map((row) => `(${valuesOf(row, columns)})`);
+  const head = `INSERT INTO ${table.name} (${columns.join(", ")}) VALUES `;
+  return chunks(tuples, maxBytes).map((chunk) => head + chunk.join(","));
+}
+
+export function upserts<Row>(table: Table<Row>, rows: Row[], maxBytes: number): string[] {
+  // INSERT IGNORE would hide other errors too.
+  const changes = table.mutable.length
+    ? table.mutable.map((column) => `${column} = VALUES(${column})`)
+    : table.key.map((column) => `${column} = ${column}`);
+  return inserts(table, rows, maxBytes).map((insert) => `${insert} ON DUPLICATE KEY UPDATE ${changes.join(", ")}`);
+}
+
+/** A join and not an upsert, so that a row which has gone stays gone. The new values lead, so only their rows are locked. */
+export function updates<Row>(table: Table<Row>, rows: Row[], maxBytes: number, collation: string): string[] {
+  const columns = [...table.key, ...table.mutable];
+  const latest = new Map(rows.map((row) => [valuesOf(row, table.key), valuesOf(row, table.mutable)]));
+  const selects = Array.from(latest, ([key, values]) => `${key},${values}`);
+  const names = `SELECT ${columns.map((column) => `NULL AS ${column}`).join(", ")} FROM DUAL WHERE FALSE`;
+  const matches = table.key.map((column) => {
+    return `old.${column} = fresh.${column}${typeof rows[0]?.[column] === "string" ? ` COLLATE ${collation}` : ""}`;
+  });
+  const changes = table.mutable.map((column) => `old.${column} = fresh.${column}`);
+  const tail = `STRAIGHT_JOIN ${table.name} old FORCE INDEX (PRIMARY) ON ${matches.join(" AND ")} SET ${changes.join(", ")}`;
+  return chunks(selects, maxBytes, MAX_UNION_PARTS).map(
+    (chunk) => `UPDATE (${[names, ...chunk].join(" UNION ALL SELECT ")}) fresh ${tail}`,
+  );
+}

@@ -1,0 +1,47 @@
+// Which columns a rule's items have, as far as the task alone can tell.
+import { isJsonObject } from "../spider/json.ts";
+import type { Field, Rule } from "../spider/rule.ts";
+import type { Task } from "../spider/task/task.ts";
+
+export interface ItemColumn {
+  key: string;
+  /** Whether every value is a number or null. */
+  numeric: boolean;
+}
+
+/** The rule's fields, then the names that can be carried to it. */
+export function itemColumns(task: Task, rule: Rule): ItemColumn[] {
+  const own = rule.fields.map(columnOf);
+  const carried = new Map<string, boolean>();
+  for (const { key, numeric } of carriedTo(task, rule)) carried.set(key, numeric && (carried.get(key) ?? true));
+  for (const { key } of own) carried.delete(key);
+  return [...own, ...Array.from(carried, ([key, numeric]) => ({ key, numeric }))];
+}
+
+function carriedTo(task: Task, target: Rule): ItemColumn[] {
+  // A set's iteration takes in what is added meanwhile, so this gathers every rule that leads to the target.
+  const upstream = new Set([target]);
+  const leadsThere = (named: string | null, otherwise: Rule | undefined): boolean =>
+    [...upstream].some((rule) => (named === null ? rule.match.length > 0 || rule === otherwise : rule.name === named));
+  for (const _ of upstream) {
+    for (const rule of task.rules) {
+      if (rule.coded || rule.follow.some((follow) => leadsThere(follow.rule, rule))) upstream.add(rule);
+    }
+  }
+  const seeded = task.seeds
+    .filter((seed) => leadsThere(seed.rule, task.rules[0]))
+    .flatMap(({ carry }) => Object.entries(carry ?? {}))
+    .map(([key, value]) => ({ key, numeric: typeof value === "number" }));
+  const follows = task.rules.flatMap((rule) => rule.follow.filter((follow) => leadsThere(follow.rule, rule)));
+  return [...seeded, ...follows.flatMap(({ carry }) => carry.map(columnOf))];
+}
+
+function columnOf({ name, all, steps, fallback }: Field): ItemColumn {
+  let [isNumber, isList] = [false, all];
+  for (const step of steps.flatMap((each) => (isJsonObject(each) ? Object.keys(each) : [each]))) {
+    if (step === "first" || step === "last" || step === "join") isList = false;
+    if (step === "split") isList = true;
+    if (step !== "first" && step !== "last" && step !== "unique") isNumber = step === "number" || step === "integer";
+  }
+  return { key: name, numeric: isNumber && !isList && (fallback === null || typeof fallback === "number") };
+}

@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { InputError } from "../../spider/input-error.ts";
+import { parseMysqlUrl } from "../../storage/sql/mysql-url.ts";
+
+const PLAIN = { host: "db", port: 3306, user: "u", password: "p", database: "d" };
+
+test.each([
+  ["mysql://u:p@db/d", {}],
+  [" MariaDB://u:p@db:3307/d ", { port: 3307 }],
+  ["mysql://u@[::1]/d", { host: "::1", password: "" }],
+  ["mysql://u%40x:p%2F%25@db/d%2De", { user: "u@x", password: "p/%", database: "d-e" }],
+  ["mysql://u:a@b:c/d#e?f@db/d", { password: "a@b:c/d#e?f" }],
+  ["mysql://u:p@db/d?ssl-mode=REQUIRED", { tls: { skipVerify: true } }],
+  ["mysql://u:p@db/d?socket=/run/s", { socketPath: "/run/s" }],
+  ["u:p@tcp(db)/d?charset=utf8&parseTime=True&loc=Asia/Shanghai", {}],
+  ["u:a@b:c/d?e%41(f)@tcp(db:3306)/d", { password: "a@b:c/d?e%41(f)" }],
+  ["u://p@tcp(db)/d", { password: "//p" }],
+  ["mysql://u:p@tcp(db)/d", {}],
+  ["u:p@/d", { host: "127.0.0.1" }],
+  ["u:p@unix(/run/s)/d", { host: "127.0.0.1", socketPath: "/run/s" }],
+  ["u:p@tcp(db)/d?tls=true&timeout=2s&readTimeout=1m", { tls: {}, connectTimeoutMs: 2000, callTimeoutMs: 60_000 }],
+])("reads %s", (text, differences) => {
+  expect(parseMysqlUrl(text)).toEqual({ ...PLAIN, ...differences });
+});
+
+test.each([
+  ["postgres://u:hunter2@db/d", "is not the address of a MySQL database"],
+  ["u:hunter2@db:3306/d", "is not the address of a MySQL database"],
+  ["mysql://u:hunter2/d", "is not the address of a MySQL database"],
+  ["mysql://u:hunter2@db/", "names no database"],
+  ["tcp(db)/d", "names no user"],
+  ["mysql://u:hunter2%@db/d", "write % as %25"],
+  ["mysql://u:hunter2@db:70000/d", "the port must be"],
+  ["u:hunter2@tcp(db)/d?tls=preferred", "write tls=true"],
+  ["u:hunter2@tcp(db)/d?timeout=soon", "must be a duration"],
+  ["mysql://u@db/d?password=hunter2", 'unknown parameter "password"'],
+])("refuses %s without showing the password", (text, words) => {
+  expect(() => parseMysqlUrl(text)).toThrow(InputError);
+  expect(() => parseMysqlUrl(text)).toThrow(words);
+  expect(() => parseMysqlUrl(text)).not.toThrow("hunter2");
+});
