@@ -1,3 +1,4 @@
+import { isJsonObject, type JsonObject } from "../../spider/json.ts";
 import { readDomain } from "../../spider/task/addresses.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
 import { rateIntervalMs } from "../../spider/task/units.ts";
@@ -21,4 +22,13 @@ export function capsOf(hosts: Settings["hosts"] = {}): Config["capMs"] {
     }
     return caps.get("*") ?? 0;
   };
+}
+
+/** TOML reads `[hosts.example.com]` as a table inside a table, and "unknown key com" would not help. */
+export function refuseUnquotedHosts({ hosts }: JsonObject): void {
+  for (const [name, entry] of Object.entries(isJsonObject(hosts) ? hosts : {})) {
+    if (isJsonObject(entry) && Object.values(entry).some(isJsonObject)) {
+      refuse(["hosts", name], 'a name with dots needs quotes; write [hosts."example.com"]');
+    }
+  }
 }

@@ -9,7 +9,7 @@ import { expandVariables } from "../../spider/task/variables.ts";
 import { type MysqlOptions, parseMysqlUrl } from "../../storage/sql/mysql-url.ts";
 import type { Config } from "./config.ts";
 import { readConfigFile } from "./file.ts";
-import { capsOf } from "./hosts.ts";
+import { capsOf, refuseUnquotedHosts } from "./hosts.ts";
 import { masterOf, workerOf } from "./nodes.ts";
 import { configSchema, type Settings, UNBUILT_TABLES } from "./schema.ts";
 import { loadTasks } from "./tasks.ts";
@@ -20,6 +20,7 @@ export async function loadConfig(path: string | undefined, { tasks = true } = {}
   if (path === undefined) return buildConfig({}, null);
   const written = await readConfigFile(path);
   try {
+    refuseUnquotedHosts(written);
     const settings = validate(configSchema, expandOutsideTasks(written));
     return await buildConfig(tasks ? settings : { ...settings, Tasks: [] }, path);
   } catch (error) {

@@ -31,7 +31,7 @@ async function loadEntry(entry: JsonObject, origin: string, folder: string, task
   const [file, twin] = files.filter((path) => existsSync(path));
   if (twin) throw new InputError(`${origin}: both ${file} and ${twin} exist; keep one of them`);
   if (file) return loadTask(file, entry);
-  const task = parseTask(await resolveTask(entry, folder, origin), origin);
-  if (task.seeds.length || task.seedsFile || task.sitemaps.length) return task;
-  throw new InputError(`${origin}: ${quote(name)} has no seeds, and there is no file ${files[0]}`);
+  const definition = await resolveTask(entry, folder, origin);
+  if (definition.rules) return parseTask(definition, origin);
+  throw new InputError(`${origin}: ${quote(name)} has no rules, and there is no file ${files[0]}`);
 }

@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { isConfigFile } from "../../cmd/config/file.ts";
+import { cli } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
+
+test.each([
+  ['logLevel = "info"', true],
+  ["[fetcher]\ntimeout = 1", true],
+  ['[storage]\nsqlURL = "u@/d"\n[GRPCServer]\n[MasterServr]', true],
+  ['fetcher = "http"', false],
+  ['[storage]\ntype = "local"', false],
+  ['seeds = []\nhosts = ["a"]\n[rules.a]', false],
+])("tells whether %j is a configuration", async (text, isConfig) => {
+  expect(await isConfigFile(scratch({ "a.toml": text })("a.toml"))).toBe(isConfig);
+});
+
+test("check sums up a configuration without its secrets, and names what this version lacks", async () => {
+  const path = scratch({
+    "a.toml": `storage.sqlURL = "u:hunter2@tcp(127.0.0.1:1)/crawler"
+      etcd = { username = "u", password = "hunter2" }
+      auth.admin_key = "hunter2"
+      egress.allow = ["127.0.0.0/8"]
+      fetcher.proxy = ["http://u:hunter2@127.0.0.1:1"]
+      Tasks = [{ Name = "shop", seeds = "http://u:hunter2@127.0.0.1:1/{1..3}", Cookie = "a=hunter2", rules.a.fields.b = "b" }]`,
+  })("a.toml");
+  const [plain, json] = await Promise.all([cli(["check", path]), cli(["check", path, "--json"])]);
+  expect(plain).toMatchObject({ code: 0, stderr: "" });
+  expect(plain.stdout).toMatch(/valid configuration, with 1 task\nMySQL: crawler at 127.0.0.1:1\n/);
+  expect(plain.stdout).toMatch(/because of \[egress\]\n.*"shop", because of proxy/);
+  expect(JSON.parse(json.stdout)).toMatchObject({ ok: true, unavailable: ["[egress]"], tasks: [{ seeds: 3 }] });
+  expect(plain.stdout + json.stdout).not.toContain("hunter2");
+});
+
+test("check refuses a wrong configuration with status 2", async () => {
+  const { code, stderr } = await cli(["check", scratch({ "a.toml": '[auth]\nadminkee = "k"' })("a.toml")]);
+  expect(code).toBe(2);
+  expect(stderr).toContain('auth.adminkee: unknown key; the nearest known key is "admin_key"');
+});
