@@ -1,8 +1,8 @@
-import { setImmediate } from "node:timers/promises";
 import { Crawl } from "../engine/crawl.ts";
 import { startHeartbeat } from "../engine/heartbeat.ts";
 import type { Log } from "../engine/log.ts";
 import { isFinished, type Run } from "../engine/run.ts";
+import { seedRun } from "../engine/seeding.ts";
 import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../engine/store.ts";
 import { type RunReport, reportRun } from "../master/reports.ts";
 import { InputError } from "../spider/input-error.ts";
@@ -132,14 +132,7 @@ async function crawl(
   let equipment: Awaited<ReturnType<typeof equip>> | undefined;
   try {
     equipment = await equip(program);
-    if (!run.seeded) {
-      for await (const seeds of seedLinks(program.task)) {
-        await store.runs.addSeeds(run.id, seeds);
-        await setImmediate();
-        if (stop.aborted) return;
-      }
-      await store.runs.change(run.id, "seeded");
-    }
+    if (!run.seeded) await seedRun(store, run, program.task, log, stop);
     await store.runs.change(run.id, "assign");
     const { processId } = heartbeat;
     await new Crawl({

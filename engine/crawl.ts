@@ -6,7 +6,7 @@ import { type Batch, type Claim, failed, type Frontier, type Lease, type Outcome
 import { Lane, type LaneOwner } from "./lane.ts";
 import { type Log, messageOf } from "./log.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
-import { isFinished, type RunStatus } from "./run.ts";
+import { isFinished, isWorkable, type RunStatus } from "./run.ts";
 import { RunScope } from "./scope.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, type Store, StoreError } from "./store.ts";
 import { answerOf, type Equipment, Visitor } from "./visitor.ts";
@@ -47,6 +47,7 @@ export class Crawl {
   readonly #abandon = new AbortController();
   #outcomes: Outcome[] = [];
   #inHand = 0;
+  #settled = 0;
   #alone = false;
   #warm = false;
   #unreadBytes = 0;
@@ -70,6 +71,11 @@ export class Crawl {
 
   get inHand(): number {
     return this.#inHand;
+  }
+
+  /** How many exchanges it has made and settled. */
+  get settled(): number {
+    return this.#settled;
   }
 
   /** Works until the run ends or `stop` aborts, and hands back all that it holds. Answers with the last status seen. */
@@ -126,7 +132,7 @@ export class Crawl {
       this.#stopping = true;
       this.#abandon.abort();
     }
-    if (claim.status !== "RUNNING" || this.#stopping) this.#giveBackAll();
+    if (!isWorkable(claim.status) || this.#stopping) this.#giveBackAll();
     this.#claimedAt = performance.now();
     for (const lane of this.#lanes.values()) lane.pump();
     return claim;
@@ -168,6 +174,7 @@ export class Crawl {
     this.#inHand -= batch.outcomes.length;
     this.#alone &&= this.#inHand > 0;
     for (const { lease, answer, result } of batch.outcomes) {
+      if (result.kind !== "returned") this.#settled += 1;
       this.#lanes.get(lease.host)?.settled(pushesBack(answer));
       if (result.kind === "failed")
         this.#options.log.debug("An attempt failed", {
@@ -179,12 +186,12 @@ export class Crawl {
 
   /** While the store is away the crawl keeps what it holds, starts nothing, and asks again. */
   async #persist<T>(call: () => Promise<T>): Promise<T> {
-    for (let attempt = 0; ; attempt += 1) {
+    for (;;) {
       try {
         return await call();
       } catch (error) {
         if (!(error instanceof StoreError && error.transient) || this.#abandon.signal.aborted) throw error;
-        if (attempt % 20 === 0) this.#options.log.warn("Waiting for the store", { cause: error.message });
+        this.#options.log.debug("Waiting for the store", { cause: error.message });
         await sleep(RETRY_STORE_MS, this.#abandon.signal);
       }
     }

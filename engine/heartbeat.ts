@@ -3,6 +3,8 @@ import { type Log, messageOf } from "./log.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, type Processes } from "./store.ts";
 import { sleep } from "./waits.ts";
 
+const FAILURES_PER_LOG = 30;
+
 export interface Heartbeat {
   processId: string;
   /** Leases that are still held are freed at once. */
@@ -17,18 +19,21 @@ export async function startHeartbeat(processes: Processes, name: string, log: Lo
 
   async function beatOn(): Promise<void> {
     let [steadySince, lastAt] = [performance.now(), performance.now()];
-    for (;;) {
+    for (let failures = 0; ; ) {
       await sleep(HEARTBEAT_MS, stopping.signal);
       if (stopping.signal.aborted) return;
       try {
         await processes.beat({ id, name });
+        if (failures) log.info("The store is back");
+        failures = 0;
         const now = performance.now();
         if (now - lastAt > 2 * HEARTBEAT_MS) steadySince = now;
         lastAt = now;
         // After an outage of the store everyone looks dead, so others are judged only after a steady spell.
         if (now - steadySince >= DEAD_AFTER_MS) await processes.reap();
       } catch (error) {
-        log.debug("A heartbeat failed", { cause: messageOf(error) });
+        if (failures++ % FAILURES_PER_LOG === 0)
+          log.warn("Cannot reach the store; will keep trying", { cause: messageOf(error) });
       }
     }
   }

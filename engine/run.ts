@@ -7,6 +7,11 @@ export function isFinished(status: RunStatus): boolean {
   return !UNFINISHED.includes(status);
 }
 
+/** Whether a worker that has the run may fetch. It does not wait for the leader to call the run RUNNING again. */
+export function isWorkable(status: RunStatus): boolean {
+  return status === "RUNNING" || status === "SCHEDULING";
+}
+
 export interface Counts {
   pagesDone: number;
   pagesFailed: number;

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../spider/json.ts";
 import type { Link } from "../spider/request.ts";
+import type { Task } from "../spider/task/task.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { RequestRecord, RequestState, StoredItem, Trace } from "./ledger.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
@@ -59,6 +60,8 @@ export interface Runs {
   definition(runId: number): Promise<JsonObject>;
   /** Workers take the new politeness settings with their next claim. */
   revise(runId: number, definition: JsonObject): Promise<void>;
+  /** Points the task's SQL views at this run. */
+  publishViews(run: Run, task: Task): Promise<void>;
   /** Adds requests at depth 0, unless known, and answers with how many were queued. Their hosts join the scope. */
   addSeeds(runId: number, seeds: Link[]): Promise<number>;
   /** Throws a StateError where the change is impossible. */

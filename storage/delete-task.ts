@@ -4,6 +4,7 @@ import { StateError, type TaskRef } from "../engine/store.ts";
 import type { Progress, RunRow } from "./run-row.ts";
 import type { Database } from "./sql/database.ts";
 import { lockTask } from "./tasks.ts";
+import { dropViews } from "./views.ts";
 
 const ROWS_AT_ONCE = 5000;
 /** The large tables of a run, each with the column that numbers its rows and the counter that gave the numbers out. */
@@ -27,6 +28,7 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
     await sql.run("DELETE FROM task_versions WHERE task_id = ?", [task.id]);
     await sql.run("DELETE FROM tasks WHERE id = ?", [task.id]);
   });
+  await dropViews(db, ref);
   const text = "SELECT id, progress FROM runs WHERE task_id NOT IN (SELECT id FROM tasks)";
   for (const run of await db.all<Pick<RunRow, "id" | "progress">>(text)) await deleteRun(db, run);
 }

@@ -8,6 +8,7 @@ import { sqlMarks } from "./marks.ts";
 import { newProgress, type RunRow, runOf } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 import { lockTask, type TaskRow, versionText } from "./tasks.ts";
+import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
 
 async function getRun(sql: Sql, runId: number | null): Promise<Run | null> {
@@ -102,6 +103,8 @@ export function sqlRuns(locker: RunLocker): Runs {
         tx.row.revision += 1;
         await wakeHosts(tx);
       }),
+
+    publishViews: (run, task) => publishViews(db, run, task),
 
     addSeeds: (runId, seeds) => locker.transaction(runId, (tx) => addSeeds(tx, seeds)),
 

@@ -6,9 +6,9 @@ import { type RunReport, reportRequest } from "../../master/reports.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { checkWritable, writeExport } from "../../storage/export/file.ts";
 import { type ExportFormat, encodeItems, formatOfPath } from "../../storage/export/formats.ts";
+import { loadConfigured } from "../configured.ts";
 import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local-run.ts";
 import { createLog, type LogLevel } from "../logger.ts";
-import { checkRunnable, loadProgram } from "../program.ts";
 import { showProgress, summaryLines } from "../progress.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
 import { storyOf } from "../story.ts";
@@ -16,6 +16,7 @@ import { StatusLine, shellCommand, writeOut } from "../terminal.ts";
 
 export interface RunFlags {
   data: string;
+  config?: string;
   out?: string;
   fresh?: boolean;
   json?: boolean;
@@ -29,18 +30,22 @@ interface Output {
 
 export async function run(file: string, flags: RunFlags): Promise<number> {
   const stop = stopSignal();
+  const { program, config } = await loadConfigured(file, flags.config);
   const line = new StatusLine();
   const log = createLog({
-    level: flags.logLevel ?? "info",
+    level: flags.logLevel ?? config?.logLevel ?? "info",
     json: flags.json ?? false,
     write: (text) => line.say(text),
   });
-  const program = await loadProgram(file);
-  checkRunnable(program);
   const output = outputOf(program.task, flags.out);
   if (output.path !== null) await checkWritable(output.path);
 
-  const local = await openLocalRun(program, { data: flags.data, fresh: flags.fresh ?? false, log });
+  const local = await openLocalRun(program, {
+    data: flags.data,
+    fresh: flags.fresh ?? false,
+    log,
+    capMs: config?.capMs,
+  });
   try {
     const streams = output.path === null && output.format === "jsonl";
     const over = new AbortController();
@@ -113,6 +118,7 @@ function adviceLines(report: RunReport, file: string, flags: RunFlags): string[]
     lines.push(`See what failed with: ${shellCommand(["spinneret", "failures", report.name, ...dataFlag(flags)])}`);
   if (!isFinished(report.status)) {
     const out = flags.out === undefined ? [] : ["--out", flags.out];
+    if (flags.config !== undefined) out.push("--config", flags.config);
     lines.push(
       `Stopped, and nothing is lost. Resume with: ${shellCommand(["spinneret", "run", file, ...dataFlag(flags), ...out])}`,
     );

@@ -1,10 +1,13 @@
-import { checkRunnable, loadProgram } from "../program.ts";
+import { loadConfigured } from "../configured.ts";
 import { counted, printJson, printLines, table } from "../terminal.ts";
 import { tryPage } from "../trial.ts";
 
-export async function tryCommand(file: string, url: string, flags: { rule?: string; json?: boolean }): Promise<number> {
-  const program = await loadProgram(file);
-  checkRunnable(program);
+export async function tryCommand(
+  file: string,
+  url: string,
+  flags: { rule?: string; config?: string; json?: boolean },
+): Promise<number> {
+  const { program } = await loadConfigured(file, flags.config);
   const trial = await tryPage(program, url, flags.rule);
   const { request, items, links, unmatched } = trial;
   const wasRead = request.state === "done" || request.state === "redirected";

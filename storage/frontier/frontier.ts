@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { StoredCookie } from "../../engine/cookies.ts";
 import type { Ask, Batch, Claim, Frontier, FrontierOptions } from "../../engine/frontier.ts";
+import { isWorkable } from "../../engine/run.ts";
 import { HEARTBEAT_MS } from "../../engine/store.ts";
 import type { Table } from "../sql/database.ts";
 import { calmedSince } from "./budgets.ts";
@@ -95,7 +96,7 @@ export class SqlFrontier implements Frontier {
     if (orphansDue) await freeOrphans(tx, processId);
     await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
 
-    const wanted = tx.row.status === "RUNNING" && ask.max > 0;
+    const wanted = isWorkable(tx.row.status) && ask.max > 0;
     const grants = wanted ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs }, this.#robots) : [];
     await tx.save();
     const answer: Claim = {
@@ -125,7 +126,7 @@ export class SqlFrontier implements Frontier {
 }
 
 async function idleMs({ sql, row, now }: RunTransaction): Promise<number> {
-  if (row.status !== "RUNNING") return Number.POSITIVE_INFINITY;
+  if (!isWorkable(row.status)) return Number.POSITIVE_INFINITY;
   const [first] = await sql.all<{ due_at: number | null }>(
     "SELECT MIN(due_at) AS due_at FROM run_hosts WHERE run_id = ?",
     [row.id],

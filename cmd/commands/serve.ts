@@ -1,0 +1,42 @@
+import { inProcessCluster } from "../../cluster/in-process.ts";
+import { startHeartbeat } from "../../engine/heartbeat.ts";
+import { messageOf } from "../../engine/log.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
+import { usableConfig } from "../configured.ts";
+import { startMasterRole } from "../node/master-role.ts";
+import { closing, listenersOf, type NodeFlags, nodeInfo, nodeLog, serveUntil } from "../node/node.ts";
+import { startWorkerRole } from "../node/worker-role.ts";
+import { stopSignal } from "../signals.ts";
+
+const NAME = "serve";
+
+/** The same master and worker as on a cluster, in one process, on the embedded store. */
+export function serve(flags: NodeFlags & { data: string }): Promise<void> {
+  const stop = stopSignal();
+  return closing(async (defer) => {
+    const config = await usableConfig(flags.config);
+    const listeners = listenersOf(flags, config.master, { http: "127.0.0.1:8081", grpc: "127.0.0.1:9091" });
+    const log = nodeLog(flags, config, {});
+    if (config.mysql)
+      log.warn("serve stores to its data folder, not to the configuration's MySQL", { data: flags.data });
+
+    const lock = lockInFolder(flags.data, NAME);
+    if (!lock) throw new InputError(`another \`spinneret serve\` is using ${flags.data}`);
+    defer(() => lock.release());
+    const store = await openDataFolder(flags.data, { create: true });
+    defer(() => store.close());
+    // With the lock in hand, any process of this name is dead.
+    await store.processes.forget({ name: NAME });
+    const heartbeat = await startHeartbeat(store.processes, NAME, log);
+    defer(() => heartbeat.stop());
+    const cluster = inProcessCluster();
+    defer(() => cluster.close());
+
+    const notReady = (): Promise<string | null> => store.leadership.epoch().then(() => null, messageOf);
+    const role = await startMasterRole({ config, listeners, cluster, store: () => store, notReady, log }, defer);
+    const info = nodeInfo("local", heartbeat.processId, role);
+    const asWorker = startWorkerRole({ config, info, labels: config.worker.labels, cluster, store, log }, defer);
+    await serveUntil(stop, asWorker, role.campaign(info));
+  });
+}

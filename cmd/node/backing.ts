@@ -1,0 +1,71 @@
+import type { Cluster } from "../../cluster/cluster.ts";
+import { etcdCluster } from "../../cluster/etcd/cluster.ts";
+import { type Heartbeat, startHeartbeat } from "../../engine/heartbeat.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
+import { type Store, StoreError } from "../../engine/store.ts";
+import { sleep } from "../../engine/waits.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { type MysqlOptions, openMysql } from "../../storage/sql/mysql.ts";
+import { openStore } from "../../storage/store.ts";
+import type { Config, NodeConfig } from "../config/config.ts";
+import type { Defer } from "./node.ts";
+
+const RETRY_MS = 1000;
+const TRIES_PER_LOG = 15;
+
+/** The two servers that a node stands on, and whether it has them just now. */
+export class Backing {
+  readonly cluster: Cluster;
+  readonly #mysql: MysqlOptions;
+  readonly #log: Log;
+  #store: Store | null = null;
+  #trouble = "MySQL has not been reached yet";
+
+  constructor(config: Config, node: NodeConfig, table: string, log: Log) {
+    const where = config.path ?? "a configuration (--config)";
+    if (!config.mysql)
+      throw new InputError(`${where} must name MySQL in [storage] sqlURL; \`spinneret serve\` needs no servers`);
+    if (!node.etcd.endpoints.length) throw new InputError(`${where} must name etcd in [${table}] RegistryAddress`);
+    this.#mysql = config.mysql;
+    this.#log = log;
+    this.cluster = etcdCluster({ ...node.etcd, log });
+  }
+
+  store(): Store {
+    if (!this.#store) throw new StoreError(this.#trouble, { transient: true });
+    return this.#store;
+  }
+
+  /** What keeps the node from its work, or null. */
+  async notReady(): Promise<string | null> {
+    try {
+      await Promise.all([this.store().leadership.epoch(), this.cluster.view()]);
+      return null;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  /** Keeps trying until the store is open and the process is registered in it. Null if `stop` comes first. */
+  async connect(name: string, defer: Defer, stop: AbortSignal): Promise<Heartbeat | null> {
+    defer(() => this.#store?.close());
+    for (let tries = 0; !stop.aborted; tries += 1) {
+      try {
+        this.#store ??= await openStore(await openMysql(this.#mysql));
+        const heartbeat = await startHeartbeat(this.#store.processes, name, this.#log);
+        defer(() => heartbeat.stop());
+        return heartbeat;
+      } catch (error) {
+        if (!(error instanceof StoreError && error.transient)) throw error;
+        this.#trouble = error.message;
+        if (tries % TRIES_PER_LOG !== 0) await sleep(RETRY_MS, stop);
+        else {
+          this.#log.warn("Waiting for MySQL", { cause: error.message });
+          // etcd may be away too, and the operator should hear of both at once.
+          await this.cluster.view().catch((cause) => this.#log.warn("Waiting for etcd", { cause: messageOf(cause) }));
+        }
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,71 @@
+import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
+import type { Log } from "../../engine/log.ts";
+import type { Store } from "../../engine/store.ts";
+import { startApi } from "../../master/api/server.ts";
+import { Leader } from "../../master/leader/leader.ts";
+import { createService } from "../../master/service/service.ts";
+import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
+import type { Config } from "../config/config.ts";
+import type { Defer, Listeners } from "./node.ts";
+
+export interface MasterRoleOptions {
+  config: Config;
+  listeners: Listeners;
+  cluster: Cluster;
+  store: () => Store;
+  notReady: () => Promise<string | null>;
+  log: Log;
+}
+
+export interface MasterRole {
+  httpAddress: string;
+  grpcAddress: string;
+  /** Once the store is open. */
+  campaign(info: NodeInfo): Registration;
+}
+
+/** Serves the API at once, so that probes and callers hear what the master is still waiting for. */
+export async function startMasterRole(options: MasterRoleOptions, defer: Defer): Promise<MasterRole> {
+  const { config, listeners, cluster, store, notReady, log } = options;
+  let leader: Leader | undefined;
+  const { taskDefaults, adminKey } = config;
+  const service = createService({
+    store,
+    cluster,
+    encodeItems,
+    contentTypeOf,
+    taskDefaults,
+    changed: () => leader?.wake(),
+    log,
+  });
+  const api = await startApi({ ...listeners, service, adminKey, ready: notReady, log });
+  const { httpAddress, grpcAddress } = api;
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> => (closed ??= api.close());
+  defer(close);
+  log.info("Listening", {
+    http: httpAddress,
+    grpc: grpcAddress,
+    callers: adminKey ? "with the admin key" : "from this machine only",
+  });
+
+  return {
+    httpAddress,
+    grpcAddress,
+    campaign(info) {
+      const own = new Leader({
+        store: store(),
+        cluster,
+        strategy: config.master.strategy,
+        bootTasks: config.tasks,
+        log,
+      });
+      leader = own;
+      // Calls under way finish before the store closes.
+      defer(close);
+      const registration = cluster.joinAsMaster(info, (term) => own.lead(term));
+      defer(() => registration.close());
+      return registration;
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import { setImmediate } from "node:timers/promises";
+import { InputError } from "../spider/input-error.ts";
+import { seedLinks } from "../spider/task/seeds.ts";
+import type { Task } from "../spider/task/task.ts";
+import { type Log, messageOf } from "./log.ts";
+import type { Run } from "./run.ts";
+import type { Store } from "./store.ts";
+
+/** Puts a run's seeds into its ledger and opens it to workers. If it is cut short, it can be done again from the start. */
+export async function seedRun(store: Store, run: Run, task: Task, log: Log, stop: AbortSignal): Promise<void> {
+  // The views are a convenience, and a database account may lack the right to make them.
+  await store.runs.publishViews(run, task).catch((error) => {
+    log.warn("Could not create the views of the run's items", { task: run.task, cause: messageOf(error) });
+  });
+  for await (const seeds of seedLinks(task, (list) => uploaded(store, run.tenant, list))) {
+    await store.runs.addSeeds(run.id, seeds);
+    await setImmediate();
+    if (stop.aborted) return;
+  }
+  await store.runs.change(run.id, "seeded");
+}
+
+async function* uploaded(store: Store, tenant: string, list: string): AsyncGenerator<string> {
+  for (let part = 0; ; part += 1) {
+    const urls = await store.seedLists.get(tenant, list, part);
+    if (urls) yield* urls;
+    else if (part === 0) throw new InputError(`seeds_file: no list "${list}" has been uploaded`);
+    else return;
+  }
+}

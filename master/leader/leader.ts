@@ -1,0 +1,82 @@
+import type { Cluster, ClusterView, Term } from "../../cluster/cluster.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
+import { DeposedError, type Store } from "../../engine/store.ts";
+import { Alarm } from "../../engine/waits.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { startBootTasks } from "./boot-tasks.ts";
+import type { Strategy } from "./placement.ts";
+import { Reconciler } from "./reconciler.ts";
+
+export interface LeaderOptions {
+  store: Store;
+  cluster: Cluster;
+  strategy: Strategy;
+  bootTasks: Task[];
+  log: Log;
+}
+
+/** Runs started through another master are noticed by looking. */
+const ROUND_MS = 250;
+const VIEW_MS = 2000;
+const TIDY_MS = 3_600_000;
+/** A leader that cannot do its work for this long lets another master try. */
+const RESIGN_AFTER_MS = 15_000;
+
+/** The duties of whichever master is elected. */
+export class Leader {
+  readonly #options: LeaderOptions;
+  readonly #alarm = new Alarm();
+
+  constructor(options: LeaderOptions) {
+    this.#options = options;
+  }
+
+  wake(): void {
+    this.#alarm.ringWithin(0);
+  }
+
+  async lead(term: Term): Promise<void> {
+    const { cluster, log } = this.#options;
+    const over = new AbortController();
+    let view: { value: ClusterView; at: number } | null = null;
+    let changedAt = 0;
+    const onChange = (): void => {
+      changedAt = performance.now();
+      this.wake();
+    };
+    cluster.watch(onChange, over.signal);
+    term.signal.addEventListener("abort", onChange);
+
+    let duties: { store: Store; reconciler: Reconciler } | undefined;
+    let [tidiedAt, failingSince] = [Number.NEGATIVE_INFINITY, 0];
+    for (; !term.signal.aborted; await this.#alarm.sleep(ROUND_MS)) {
+      const now = performance.now();
+      try {
+        duties ??= await this.#takeOffice(term);
+        if (!view || view.at <= changedAt || now - view.at > VIEW_MS) view = { at: now, value: await cluster.view() };
+        if (await duties.reconciler.reconcile(view.value)) view = null;
+        if (now - tidiedAt > TIDY_MS) await duties.store.marks.dropExpired().then(() => (tidiedAt = now));
+        failingSince = 0;
+      } catch (error) {
+        if (!failingSince) log.warn("The leader cannot do its work", { cause: messageOf(error) });
+        failingSince ||= now;
+        view = null;
+        if (error instanceof DeposedError || now - failingSince > RESIGN_AFTER_MS) break;
+      }
+    }
+    over.abort();
+  }
+
+  async #takeOffice(term: Term): Promise<{ store: Store; reconciler: Reconciler }> {
+    const { strategy, bootTasks, log } = this.#options;
+    const { leadership } = this.#options.store;
+    // Confirming between the two keeps a master that froze after its election from raising the epoch over its successor.
+    const epoch = await leadership.epoch();
+    await term.confirm();
+    const store = await leadership.raise(epoch);
+    if (!store) throw new Error("another master raised the epoch at the same time");
+    log.info("Leading", { epoch: epoch + 1 });
+    await startBootTasks(store, bootTasks, log);
+    return { store, reconciler: new Reconciler({ store, term, strategy, log, wake: () => this.wake() }) };
+  }
+}

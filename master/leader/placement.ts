@@ -1,0 +1,93 @@
+// Which worker works on which run, as a pure function.
+
+export type Strategy = "least_payload" | "round_robin" | "weighted";
+
+export interface Demand {
+  id: number;
+  /** Null for all that match. */
+  workers: number | null;
+  requires: Record<string, string>;
+}
+
+export interface Candidate {
+  id: string;
+  labels: Record<string, string>;
+  capacity: number;
+}
+
+/** Run ids by worker id. */
+export type Placement = Map<string, number[]>;
+
+/** Gives every run as many matching workers as it may have. Applied to its own result, it changes nothing. */
+export function place(runs: Demand[], candidates: Candidate[], current: Placement, strategy: Strategy): Placement {
+  const workers = candidates.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  const held = new Map(workers.map((worker) => [worker, new Set<Demand>()]));
+  if (strategy === "least_payload") byPayload(runs, held, current);
+  else inTurn(runs, held, strategy === "weighted" ? weightedRing(workers) : workers);
+  return new Map([...held].map(([worker, own]) => [worker.id, [...own].map(({ id }) => id).sort((a, b) => a - b)]));
+}
+
+type Held = Map<Candidate, Set<Demand>>;
+
+function matches({ labels }: Candidate, { requires }: Demand): boolean {
+  return Object.entries(requires).every(([name, value]) => Object.hasOwn(labels, name) && labels[name] === value);
+}
+
+/** Keeps what stands, fills up on the least loaded workers, and then moves runs while that evens the payloads. */
+function byPayload(runs: Demand[], held: Held, current: Placement): void {
+  const payload = (worker: Candidate, more: number): number => ((held.get(worker)?.size ?? 0) + more) / worker.capacity;
+  const bestFor = (run: Demand): Candidate | undefined =>
+    [...held.keys()]
+      .filter((worker) => matches(worker, run) && !held.get(worker)?.has(run))
+      .sort((a, b) => payload(a, 1) - payload(b, 1))[0];
+
+  const missing = new Map(runs.map((run) => [run, run.workers ?? held.size]));
+  const give = (worker: Candidate, run: Demand): void => {
+    held.get(worker)?.add(run);
+    missing.set(run, (missing.get(run) ?? 0) - 1);
+  };
+  for (const worker of held.keys()) {
+    const has = new Set(current.get(worker.id));
+    for (const run of runs) if (has.has(run.id) && matches(worker, run) && missing.get(run)) give(worker, run);
+  }
+  for (const run of runs) {
+    for (let worker = bestFor(run); worker && missing.get(run); worker = bestFor(run)) give(worker, run);
+  }
+
+  // Each move lowers the higher of two payloads, so the moves end.
+  const moveOne = (): boolean => {
+    for (const [from, own] of [...held].sort(([a], [b]) => payload(b, 0) - payload(a, 0))) {
+      for (const run of own) {
+        const to = bestFor(run);
+        if (!to || payload(to, 1) >= payload(from, 0)) continue;
+        own.delete(run);
+        held.get(to)?.add(run);
+        return true;
+      }
+    }
+    return false;
+  };
+  while (moveOne());
+}
+
+/** A run's id is its turn in the ring, so a run moves only when the workers change. */
+function inTurn(runs: Demand[], held: Held, ring: Candidate[]): void {
+  for (const run of runs) {
+    const matching = ring.filter((worker) => matches(worker, run));
+    const first = run.id % matching.length;
+    const order = new Set([...matching.slice(first), ...matching.slice(0, first)]);
+    for (const worker of [...order].slice(0, run.workers ?? order.size)) held.get(worker)?.add(run);
+  }
+}
+
+/** Each worker as often as its capacity, in lowest terms, spread evenly. */
+function weightedRing(workers: Candidate[]): Candidate[] {
+  const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+  const unit = workers.reduce((divisor, { capacity }) => gcd(divisor, capacity), 0);
+  return workers
+    .flatMap((worker) =>
+      Array.from({ length: worker.capacity / unit }, (_, turn) => ({ worker, at: (turn + 0.5) / worker.capacity })),
+    )
+    .sort((a, b) => a.at - b.at)
+    .map(({ worker }) => worker);
+}

@@ -1,0 +1,138 @@
+// Invariant: it keeps nothing that it cannot read again from the store and the cluster, so any master can take over.
+import type { ClusterView, Resource, Term } from "../../cluster/cluster.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
+import type { Run } from "../../engine/run.ts";
+import { seedRun } from "../../engine/seeding.ts";
+import { HEARTBEAT_MS, StateError, type Store } from "../../engine/store.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { type Placement, place, type Strategy } from "./placement.ts";
+
+/** Workers that are registering again, as after a wipe of etcd, get this long before a run is said to lack them. */
+const UNASSIGN_AFTER_MS = 2000;
+/** A worker that has left the cluster and missed this many beats is dead. One that beats on has only lost etcd. */
+const MISSED_BEATS = 2.5;
+
+export interface ReconcilerOptions {
+  /** Fenced by this term's epoch. */
+  store: Store;
+  term: Term;
+  strategy: Strategy;
+  log: Log;
+  /** Asks for another round soon. */
+  wake: () => void;
+}
+
+/** Brings assignments and run states in line with the runs and workers that there are. */
+export class Reconciler {
+  readonly #options: ReconcilerOptions;
+  readonly #runs = new Map<number, { task: Task; seeding: boolean; staffedAt: number }>();
+  /** Worker ids by process, for those that have been seen in this term. */
+  readonly #seen = new Map<string, string>();
+
+  constructor(options: ReconcilerOptions) {
+    this.#options = options;
+  }
+
+  /** One round. Answers with whether it changed the assignments. */
+  async reconcile(view: ClusterView): Promise<boolean> {
+    const { store, strategy } = this.#options;
+    const runs = await this.#openRuns();
+    const silence = new Map((await store.processes.list()).map(({ id, silentMs }) => [id, silentMs]));
+    await this.#buryDead(view, silence);
+    for (const run of runs) if (run.status === "PENDING") this.#seed(run);
+
+    // The store's heartbeat counts too: it lapses sooner than a long registration, and when a worker loses the store.
+    const able = view.workers.filter(({ processId, load }) => silence.has(processId) && !load?.throttled);
+    const demands = runs.flatMap(({ id, seeded }) => {
+      const task = this.#runs.get(id)?.task;
+      return seeded && task ? { id, workers: task.workers, requires: task.requires } : [];
+    });
+    const current = new Map([...view.assignments].map(([id, resources]) => [id, resources.map(({ runId }) => runId)]));
+    const placement = place(demands, able, current, strategy);
+    const changed = await this.#publish(view, placement, runs);
+    await this.#updateStates(runs, new Set([...placement.values()].flat()));
+    return changed;
+  }
+
+  async #openRuns(): Promise<Run[]> {
+    const { store, log } = this.#options;
+    const runs = (await store.runs.unfinished()).filter((run) => !run.local);
+    const ids = new Set(runs.map(({ id }) => id));
+    for (const id of this.#runs.keys()) if (!ids.has(id)) this.#runs.delete(id);
+    for (const { id, task: name } of runs.filter((run) => !this.#runs.has(run.id))) {
+      const definition = await store.runs.definition(id);
+      try {
+        this.#runs.set(id, { task: parseTask(definition), seeding: false, staffedAt: performance.now() });
+      } catch (error) {
+        // A newer master may have accepted it. It must not hold up the others.
+        log.debug("This master cannot read a run's task", { task: name, cause: messageOf(error) });
+      }
+    }
+    return runs;
+  }
+
+  async #buryDead({ workers }: ClusterView, silence: Map<string, number>): Promise<void> {
+    const { store, log } = this.#options;
+    for (const { processId, id } of workers) this.#seen.set(processId, id);
+    for (const [processId, id] of this.#seen) {
+      if (workers.some((worker) => worker.processId === processId)) continue;
+      if ((silence.get(processId) ?? Number.POSITIVE_INFINITY) < MISSED_BEATS * HEARTBEAT_MS) continue;
+      await store.processes.forget({ id: processId });
+      this.#seen.delete(processId);
+      log.info("A worker has gone", { worker: id });
+    }
+  }
+
+  /** In the background, since a run may have millions of seeds. */
+  #seed(run: Run): void {
+    const { store, term, log, wake } = this.#options;
+    const known = this.#runs.get(run.id);
+    if (!known || known.seeding) return;
+    known.seeding = true;
+    seedRun(store, run, known.task, log, term.signal)
+      .catch((error) =>
+        error instanceof InputError ? store.runs.change(run.id, "fail", error.message) : Promise.reject(error),
+      )
+      .then(wake, (error) => {
+        known.seeding = false;
+        if (!(error instanceof StateError))
+          log.warn("Could not load a run's seeds yet", { task: run.task, cause: messageOf(error) });
+      });
+  }
+
+  async #publish({ workers, assignments }: ClusterView, placement: Placement, runs: Run[]): Promise<boolean> {
+    const changes = new Map<string, Resource[] | null>();
+    for (const id of assignments.keys()) if (!workers.some((worker) => worker.id === id)) changes.set(id, null);
+    for (const { id } of workers) {
+      const before = assignments.get(id);
+      const wanted = placement.get(id) ?? [];
+      if (before?.map(({ runId }) => runId).join() === wanted.join()) continue;
+      const resourceOf = (run: Run): Resource =>
+        before?.find(({ runId }) => runId === run.id) ?? { runId: run.id, task: run.task, createdAt: Date.now() };
+      changes.set(id, runs.filter((run) => wanted.includes(run.id)).map(resourceOf));
+    }
+    if (!changes.size) return false;
+    await this.#options.term.assign(changes);
+    for (const [worker, resources] of changes) {
+      if (resources) this.#options.log.info("Assigned", { worker, tasks: resources.map(({ task }) => task) });
+    }
+    return true;
+  }
+
+  async #updateStates(runs: Run[], staffed: Set<number>): Promise<void> {
+    const { store } = this.#options;
+    for (const { id, status } of runs) {
+      const known = this.#runs.get(id);
+      if (staffed.has(id)) {
+        if (known) known.staffedAt = performance.now();
+        if (status === "SCHEDULING") await store.runs.change(id, "assign");
+      } else if (status === "CANCELLING") {
+        await store.runs.change(id, "abandon", "no worker was left to hand its requests back");
+      } else if (status === "RUNNING" && known && performance.now() - known.staffedAt > UNASSIGN_AFTER_MS) {
+        await store.runs.change(id, "unassign", "no worker matches the task");
+      }
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { place } from "../../master/leader/placement.ts";
+import { shareOf } from "../../worker/shares.ts";
+
+const singles = (count) => Array.from({ length: count }, (_, index) => ({ id: index + 1, workers: 1, requires: {} }));
+const workers = (...capacities) => capacities.map((capacity, index) => ({ id: `w${index}`, capacity, labels: {} }));
+const sizes = (placement) => [...placement.values()].map((runs) => runs.length);
+
+test.each([
+  ["least_payload", [1, 1, 1], [4, 4, 4]],
+  ["least_payload", [1, 2, 3], [2, 4, 6]],
+  ["round_robin", [1, 2, 3], [4, 4, 4]],
+  ["weighted", [100, 200, 300], [2, 4, 6]],
+])("%s shares twelve runs among capacities %j as %j", (strategy, capacities, expected) => {
+  expect(sizes(place(singles(12), workers(...capacities), new Map(), strategy))).toEqual(expected);
+});
+
+test("a worker that joins takes its part, and nothing else moves", () => {
+  const before = place(singles(6), workers(1, 1), new Map(), "least_payload");
+  const after = place(singles(6), workers(1, 1, 1), before, "least_payload");
+  expect(sizes(after)).toEqual([2, 2, 2]);
+  for (const id of ["w0", "w1"]) expect(before.get(id)).toEqual(expect.arrayContaining(after.get(id)));
+});
+
+test("every run gets as many matching workers as it may, from any start, and the result is stable", () => {
+  const labels = fc.dictionary(fc.constantFrom("zone", "gpu"), fc.constantFrom("a", "b"), { maxKeys: 2 });
+  const runs = fc.array(fc.record({ workers: fc.option(fc.integer({ min: 1, max: 3 })), requires: labels }), {
+    maxLength: 8,
+  });
+  const nodes = fc.array(fc.record({ capacity: fc.integer({ min: 1, max: 4 }), labels, has: fc.array(fc.nat(9)) }), {
+    maxLength: 5,
+  });
+  const strategies = fc.constantFrom("least_payload", "round_robin", "weighted");
+  const property = fc.property(runs, nodes, strategies, (asked, offered, strategy) => {
+    const demands = asked.map((run, id) => ({ ...run, id }));
+    const candidates = offered.map((node, index) => ({ ...node, id: `w${index}` }));
+    const placement = place(demands, candidates, new Map(candidates.map(({ id, has }) => [id, has])), strategy);
+    for (const run of demands) {
+      const matching = candidates.filter((node) =>
+        Object.entries(run.requires).every(([name, value]) => node.labels[name] === value),
+      );
+      const holders = candidates.filter(({ id }) => placement.get(id).includes(run.id));
+      expect(matching).toEqual(expect.arrayContaining(holders));
+      expect(holders).toHaveLength(Math.min(matching.length, run.workers ?? 99));
+    }
+    expect(place(demands, candidates, placement, strategy)).toEqual(placement);
+  });
+  fc.assert(property, { seed: 5, numRuns: 400 });
+});
+
+test("inside a worker, tenants share equally, runs by priority, and what is unused may be borrowed", () => {
+  const run = (tenant, priority, inHand) => ({ tenant, priority, inHand });
+  const busy = [run("a", 9, 90), run("a", 1, 10), run("b", 1, 100)];
+  expect(busy.map((me) => shareOf(me, busy, 200))).toEqual([90, 10, 100]);
+  const quiet = [run("a", 9, 2), run("a", 1, 10), run("b", 1, 0)];
+  expect(shareOf(quiet[1], quiet, 200)).toBe(198);
+});

@@ -1,0 +1,39 @@
+import { totalmem } from "node:os";
+import type { WorkerLoad } from "../cluster/cluster.ts";
+import type { Log } from "../engine/log.ts";
+
+const SAMPLE_MS = 500;
+const DEFAULT_LIMIT_PART = 0.8;
+/** Claims go on again only well below the limit, so that the worker does not flap. */
+const RESUME_PART = 0.9;
+
+/** This process's use of the machine. */
+export class Vitals {
+  readonly #limitBytes: number;
+  readonly #log: Log;
+  #last = { at: Number.NEGATIVE_INFINITY, cpuMs: 0 };
+  #values = { cpu: 0, memoryBytes: 0, throttled: false };
+
+  constructor(limitBytes: number | null, log: Log) {
+    this.#limitBytes =
+      limitBytes ?? DEFAULT_LIMIT_PART * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+    this.#log = log;
+  }
+
+  read(): Pick<WorkerLoad, "cpu" | "memoryBytes" | "throttled"> {
+    const at = performance.now();
+    if (at - this.#last.at < SAMPLE_MS) return this.#values;
+    const { user, system } = process.cpuUsage();
+    const cpuMs = (user + system) / 1000;
+    const memoryBytes = process.memoryUsage.rss();
+    const throttled = memoryBytes > this.#limitBytes * (this.#values.throttled ? RESUME_PART : 1);
+    if (throttled !== this.#values.throttled) {
+      const fields = { memoryBytes, limitBytes: Math.round(this.#limitBytes) };
+      if (throttled) this.#log.warn("Memory is high, so no more requests are claimed", fields);
+      else this.#log.info("Memory is down again", fields);
+    }
+    this.#values = { cpu: (cpuMs - this.#last.cpuMs) / (at - this.#last.at), memoryBytes, throttled };
+    this.#last = { at, cpuMs };
+    return this.#values;
+  }
+}

@@ -1,0 +1,110 @@
+// Invariant: at most one crawl of a run is under way here. A run that is assigned again waits for its last one to end.
+import type { Resource, WorkerLoad } from "../cluster/cluster.ts";
+import { Crawl } from "../engine/crawl.ts";
+import { type Log, messageOf, withFields } from "../engine/log.ts";
+import { isFinished } from "../engine/run.ts";
+import type { Store } from "../engine/store.ts";
+import type { Equipment } from "../engine/visitor.ts";
+import { sleep } from "../engine/waits.ts";
+import { parseTask } from "../spider/task/parse.ts";
+import type { Task } from "../spider/task/task.ts";
+import { type Sharer, shareOf } from "./shares.ts";
+import { Vitals } from "./vitals.ts";
+
+export interface WorkerOptions {
+  store: Store;
+  processId: string;
+  /** What it gives is the run's until `until` aborts. Throws if this worker cannot run the task. */
+  equip: (task: Task, until: AbortSignal) => Equipment;
+  capMs: (host: string) => number;
+  maxRequests: number;
+  memoryLimitBytes: number | null;
+  drainMs: number;
+  log: Log;
+}
+
+const AGAIN_AFTER_MS = 500;
+
+/** Crawls the runs that it is assigned. It needs only the store, so it works on without masters or etcd. */
+export class Worker {
+  readonly #options: WorkerOptions;
+  readonly #vitals: Vitals;
+  readonly #jobs = new Map<number, { stop: AbortController; ended: Promise<void> }>();
+  readonly #sharers = new Set<Sharer>();
+  #draining = false;
+
+  constructor(options: WorkerOptions) {
+    this.#options = options;
+    this.#vitals = new Vitals(options.memoryLimitBytes, options.log);
+  }
+
+  assign(resources: Resource[]): void {
+    if (this.#draining) return;
+    for (const [runId, { stop }] of this.#jobs)
+      if (!resources.some((resource) => resource.runId === runId)) stop.abort();
+    for (const resource of resources) {
+      const earlier = this.#jobs.get(resource.runId);
+      if (earlier && !earlier.stop.signal.aborted) continue;
+      const stop = new AbortController();
+      const ended = (earlier?.ended ?? Promise.resolve())
+        .then(() => this.#workOn(resource, stop.signal))
+        .then(() => {
+          if (this.#jobs.get(resource.runId)?.stop === stop) this.#jobs.delete(resource.runId);
+        });
+      this.#jobs.set(resource.runId, { stop, ended });
+    }
+  }
+
+  load(): WorkerLoad {
+    const requestsInFlight = [...this.#sharers].reduce((sum, { inHand }) => sum + inHand, 0);
+    return { ...this.#vitals.read(), requestsInFlight, at: Date.now() };
+  }
+
+  /** Lets the requests under way finish, and hands the rest back. */
+  async drain(): Promise<void> {
+    this.assign([]);
+    this.#draining = true;
+    await Promise.all([...this.#jobs.values()].map(({ ended }) => ended));
+  }
+
+  /** Goes on while the run is assigned, since a run that has ended may be reopened before the leader notices. */
+  async #workOn({ runId, task }: Resource, stop: AbortSignal): Promise<void> {
+    const log = withFields(this.#options.log, { task, run: runId });
+    for (let lastCause = ""; !stop.aborted; await sleep(AGAIN_AFTER_MS, stop)) {
+      try {
+        await this.#crawl(runId, log, stop);
+        lastCause = "";
+      } catch (error) {
+        if (messageOf(error) !== lastCause)
+          log.error("Cannot work on a run; will keep trying", { cause: messageOf(error) });
+        lastCause = messageOf(error);
+      }
+    }
+  }
+
+  async #crawl(runId: number, log: Log, stop: AbortSignal): Promise<void> {
+    const { store, processId, equip, capMs, maxRequests, drainMs } = this.#options;
+    const run = await store.runs.get(runId);
+    if (!run || isFinished(run.status)) return;
+    const task = parseTask(await store.runs.definition(runId));
+    const over = new AbortController();
+    const capacity = (): number =>
+      this.#vitals.read().throttled ? 0 : shareOf(sharer, [...this.#sharers], maxRequests);
+    const crawl = new Crawl({ ...equip(task, over.signal), store, runId, processId, log, capacity, capMs, drainMs });
+    const sharer: Sharer = {
+      tenant: run.tenant,
+      priority: task.priority,
+      get inHand() {
+        return crawl.inHand;
+      },
+    };
+    this.#sharers.add(sharer);
+    log.info("Working on a run");
+    try {
+      log.info("Left a run", { status: await crawl.run(stop), settled: crawl.settled });
+    } finally {
+      this.#sharers.delete(sharer);
+      over.abort();
+    }
+  }
+}
