@@ -5,6 +5,8 @@ export interface FetchRequest {
   /** Complete, with the user agent, cookies and content type. */
   headers: Record<string, string>;
   body: string | null;
+  /** The URL of the proxy to go through, with its credentials. */
+  proxy?: string;
   /** The most bytes that the body may have, once decoded. */
   maxBodyBytes: number;
   /** False when the body of such a response would not be read, so that it need not be downloaded. */
@@ -23,7 +25,21 @@ export interface FetchResponse {
 }
 
 export type FetchFailureReason =
-  "dns" | "connection_refused" | "connection_lost" | "tls" | "timeout" | "bad_response" | "too_large" | "fetch_error";
+  | "dns"
+  | "connection_refused"
+  | "connection_lost"
+  | "tls"
+  | "timeout"
+  | "bad_response"
+  | "too_large" /** The proxy itself could not be reached or would not let us in; the site is not to blame. */
+  | "proxy"
+  | "no_chrome"
+  /** The browser died or stopped answering under the page. */
+  | "browser_crashed"
+  /** The page itself ran out of memory or crashed its tab. */
+  | "page_crashed"
+  | "action_failed"
+  | "fetch_error";
 
 export interface FetchFailure {
   kind: "failure";

@@ -1,7 +1,7 @@
 import { anyPattern } from "../spider/pattern.ts";
 import type { Link } from "../spider/request.ts";
 import type { Scope } from "../spider/task/task.ts";
-import { MAX_URL_LENGTH } from "../spider/url.ts";
+import { MAX_HOSTNAME_LENGTH, MAX_URL_LENGTH } from "../spider/url.ts";
 import type { SkipReason } from "./ledger.ts";
 
 /** Which URLs a run may fetch, and which may have its credentials. It grows as seeds arrive. */
@@ -35,6 +35,7 @@ export class RunScope {
   /** `allow_patterns` describe the pages worth following, so they bind neither sitemaps nor a seed's redirects. */
   refusal(link: Link, { fromSeed = false } = {}): SkipReason | null {
     const url = new URL(link.url);
+    if (url.hostname.length > MAX_HOSTNAME_LENGTH) return "url_too_long";
     const onSeedSite = this.#sites.has(siteOf(url));
     const covered = this.#domains ? isListed(url, this.#domains) || (fromSeed && onSeedSite) : onSeedSite;
     if (!covered) return "out_of_scope";

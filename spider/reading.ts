@@ -1,5 +1,5 @@
 import type { JsonObject } from "./json.ts";
-import type { Link } from "./request.ts";
+import type { Link, Payload } from "./request.ts";
 
 /** A fetched document with the request that it answers. */
 export interface Page {
@@ -10,6 +10,10 @@ export interface Page {
   headers: Record<string, string>;
   /** With the content codings undone. */
   body: Uint8Array;
+  /** Set when the body is a DOM that a browser has built. It is then UTF-8, whatever it declares. */
+  rendering?: { snapshots: string[]; captured: { url: string; text: string }[] };
+  /** On a login: whether its credentials have been sent, so that this page is the answer to them. */
+  submitted?: boolean;
 }
 
 export interface ExtractedItem {
@@ -39,9 +43,12 @@ export type ReadFailure =
   | "read_timeout"
   | "read_error";
 
-/** What a page yields. It is plain data, so it can cross from a thread. */
+/**
+ * What a page yields. It is plain data, so it can cross from a thread. `wantsScripts` marks a page that has scripts,
+ * and on which the rule found nothing or lacks a required field; on a rendered page, that it still does.
+ */
 export type Reading =
-  | { kind: "read"; items: ExtractedItem[]; links: Link[]; probes: Probe[] }
+  | { kind: "read"; items: ExtractedItem[]; links: Link[]; probes: Probe[]; wantsScripts?: true }
   /** The page only sends its visitors on, by a meta refresh or a Refresh header. The URL is absolute. */
   | { kind: "redirect"; url: string }
   /** The rule cannot read this kind of content, as with a PDF or an image. */
@@ -49,4 +56,10 @@ export type Reading =
   /** An `increment` has gone past the last page, and the site has answered with that page again. */
   | { kind: "repeated" }
   /** No item is stored, but the links that were found are still followed. */
-  | { kind: "failed"; reason: ReadFailure; detail: string; links: Link[]; probes: Probe[] };
+  | { kind: "failed"; reason: ReadFailure; detail: string; links: Link[]; probes: Probe[]; wantsScripts?: true }
+  /** A block or CAPTCHA page. */
+  | { kind: "blocked"; detail: string }
+  /** The page is what a visitor with no session gets. */
+  | { kind: "logged_out"; detail: string }
+  /** The login form, filled in. */
+  | { kind: "submit"; url: string; payload: Payload };

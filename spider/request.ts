@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { JsonObject } from "./json.ts";
 
 export type FetcherName = "http" | "chrome" | "auto";
-export type RequestKind = "page" | "sitemap" | "robots";
+export type RequestKind = "page" | "sitemap" | "file" | "robots" | "login";
 
 /** What is sent besides the URL. */
 export interface Payload {
@@ -42,8 +42,19 @@ export function requestKey(kind: RequestKind, rule: string, method: string, url:
   return keyPrefix(url) + hash("sha256", JSON.stringify([kind, rule, method, url, body])).slice(0, 16);
 }
 
+/** Errands serve the crawl itself: they are booked like any request, but neither counted nor listed. */
+export function isErrand(kind: RequestKind): boolean {
+  return kind === "robots" || kind === "login";
+}
+
+/** Where the download of a `file` field's normalised URL is kept. It is the same in every run. */
+export function fileReference(url: string): string {
+  const extension = /\.[a-z0-9]{1,8}$/i.exec(new URL(url).pathname)?.[0].toLowerCase() ?? "";
+  return `files/${hash("sha256", url).slice(0, 32)}${extension}`;
+}
+
 /** A request for a document that no rule reads. */
-export function serviceLink(kind: "sitemap" | "robots", url: string): Link {
+export function serviceLink(kind: Exclude<RequestKind, "page">, url: string): Link {
   const key = requestKey(kind, "", "GET", url, null);
   return { ...PLAIN_GET, key, kind, url, rule: "", ruleNamed: true, carry: null, priority: 0, fetcher: null };
 }

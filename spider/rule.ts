@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "./json.ts";
 import type { FetcherName } from "./request.ts";
+import type { ChromeSettings } from "./task/chrome.ts";
 
 /** Turns one kind of page into items and further requests. */
 export interface Rule {
@@ -7,6 +8,7 @@ export interface Rule {
   /** URL patterns. */
   match: string[];
   fetcher: FetcherName | null;
+  chrome: ChromeSettings;
   each: Source | null;
   /** In the order written. */
   fields: Field[];

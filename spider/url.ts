@@ -1,10 +1,13 @@
 /** Longer addresses are refused: servers do not take them, and they are the mark of a crawler trap. */
 export const MAX_URL_LENGTH = 8192;
+/** The most that DNS allows. */
+export const MAX_HOSTNAME_LENGTH = 253;
 
 /** The http(s) URL that `text` means, or null when it is not one. */
 export function parseHttpUrl(text: string, base?: string): URL | null {
   const url = URL.parse(text, base);
-  return url?.protocol === "http:" || url?.protocol === "https:" ? url : null;
+  if (!url || url.hostname.length > MAX_HOSTNAME_LENGTH) return null;
+  return url.protocol === "http:" || url.protocol === "https:" ? url : null;
 }
 
 /** The URL Standard's form, less the fragment and the dropped parameters. The rest stays byte for byte. */

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../json.ts";
 import type { FetcherName, Payload } from "../request.ts";
 import type { Rule } from "../rule.ts";
+import type { ChromeSettings } from "./chrome.ts";
 
 /** A checked task with every default filled in. It is plain data, so it can cross to a thread. */
 export interface Task {
@@ -17,6 +18,7 @@ export interface Task {
   scope: Scope;
   politeness: Politeness;
   fetching: Fetching;
+  login: Login | null;
   /** 1 to 10, 10 first. */
   priority: number;
   /** The most workers that share a run; null for all that match. */
@@ -74,6 +76,27 @@ export interface Fetching {
   retry: RetryPolicy;
   followRedirects: boolean;
   maxBodyBytes: number;
+  /** The first pattern that fits chooses a page's fetcher, unless its seed names one. */
+  urlFetchers: { pattern: string; fetcher: FetcherName }[];
+  proxy: ProxySettings | null;
+  challengeUrl: string | null;
+}
+
+export interface ProxySettings {
+  strategy: "static" | "rotate" | "on_failure";
+  list: string[];
+  providerUrl: string | null;
+}
+
+/** The step that opens a run's session. */
+export interface Login {
+  /** The first request: the page with the form, or the whole call where there is no form to fill in. */
+  url: string;
+  payload: Payload;
+  /** The values to fill that page's form with, by HTTP. */
+  form: JsonObject | null;
+  /** Set when the login is done by actions in Chrome. */
+  chrome: ChromeSettings | null;
 }
 
 export interface RetryPolicy {

@@ -70,6 +70,7 @@ test.each([
   [{ allowed_domains: "else.test:81" }, "http://else.test/", "out_of_scope"],
   [{ allowed_domains: "else.test" }, "http://www.shop.test/", "out_of_scope"],
   [{ allowed_domains: "*" }, "http://any.test/", null],
+  [{ allowed_domains: "*" }, `http://${"a.".repeat(200)}test/`, "url_too_long"],
   [{ allow_patterns: "/p/" }, "http://shop.test/q/", "not_allowed"],
   [{ allow_patterns: "/p/", deny_patterns: "pdf$" }, "http://shop.test/p/a.pdf", "denied"],
 ])("scope case %#", (settings, url, expected) => {
