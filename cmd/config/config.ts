@@ -1,5 +1,7 @@
+import type { PoolOptions } from "../../engine/chrome/options.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import type { Task } from "../../spider/task/task.ts";
+import type { BlobOptions } from "../../storage/blobs/open.ts";
 import type { MysqlOptions } from "../../storage/sql/mysql-url.ts";
 import type { LogLevel } from "../logger.ts";
 
@@ -26,6 +28,7 @@ export interface NodeConfig {
     username?: string;
     password?: string;
     tls?: Tls;
+    masterTtlMs?: number;
     workerTtlMs?: number;
     reportIntervalMs?: number;
     callTimeoutMs?: number;
@@ -40,6 +43,10 @@ export interface Config {
   /** Settings for every task that does not have its own. */
   taskDefaults: JsonObject;
   mysql: MysqlOptions | null;
+  /** Null leaves the choice to the command. */
+  blobs: BlobOptions | null;
+  /** With `enabled` false, a worker is one without Chrome. */
+  chrome: PoolOptions & { enabled: boolean };
   adminKey: string | null;
   /** The least time between two starts on a host (`name:port`) that the operator allows; 0 for no cap. */
   capMs: (host: string) => number;

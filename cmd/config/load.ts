@@ -7,6 +7,8 @@ import { validate } from "../../spider/task/schema/validate.ts";
 import { durationMs } from "../../spider/task/units.ts";
 import { expandVariables } from "../../spider/task/variables.ts";
 import { type MysqlOptions, parseMysqlUrl } from "../../storage/sql/mysql-url.ts";
+import { blobsOf } from "./blobs.ts";
+import { chromeOf } from "./chrome.ts";
 import type { Config } from "./config.ts";
 import { readConfigFile } from "./file.ts";
 import { capsOf, refuseUnquotedHosts } from "./hosts.ts";
@@ -42,6 +44,8 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     logLevel: settings.logLevel === "warning" ? "warn" : (settings.logLevel ?? "info"),
     taskDefaults,
     mysql: await mysqlOf(settings.storage ?? {}, folder),
+    blobs: blobsOf(settings.blobs, folder),
+    chrome: chromeOf(settings.chrome, folder),
     adminKey: settings.auth?.admin_key ?? null,
     capMs: capsOf(settings.hosts),
     master: masterOf(settings, etcdTls),

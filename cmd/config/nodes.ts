@@ -8,9 +8,8 @@ import type { Settings } from "./schema.ts";
 type NodeTable = "MasterServer" | "GRPCServer";
 
 const ETCD_TIMES = {
-  RegisterTTL: "workerTtlMs",
-  RegisterInterval: "reportIntervalMs",
-  ClientTimeOut: "callTimeoutMs",
+  MasterServer: { RegisterTTL: "masterTtlMs", RegisterInterval: null, ClientTimeOut: "callTimeoutMs" },
+  GRPCServer: { RegisterTTL: "workerTtlMs", RegisterInterval: "reportIntervalMs", ClientTimeOut: "callTimeoutMs" },
 } as const;
 
 export function masterOf(settings: Settings, tls: Tls | undefined): Config["master"] {
@@ -38,8 +37,12 @@ function nodeOf(settings: Settings, table: NodeTable, tls: Tls | undefined): Nod
   const other = table === "MasterServer" ? "GRPCServer" : "MasterServer";
   const etcd = registryOf(settings, own.RegistryAddress === undefined ? other : table, tls);
   if (username) Object.assign(etcd, { username, password });
-  for (const key of Object.keys(ETCD_TIMES) as (keyof typeof ETCD_TIMES)[]) {
-    if (own[key] !== undefined) etcd[ETCD_TIMES[key]] = Math.round(durationMs(own[key], 1000));
+  for (const key of ["RegisterTTL", "RegisterInterval", "ClientTimeOut"] as const) {
+    if (own[key] === undefined) continue;
+    const option = ETCD_TIMES[table][key];
+    if (!option)
+      refuse([table, key], "has no effect, since a master renews its lease at a pace set by RegisterTTL; remove it");
+    etcd[option] = Math.round(durationMs(own[key], 1000));
   }
   return { id: own.ID ?? null, http: listen("HTTPListenAddress"), grpc: listen("GRPCListenAddress"), etcd };
 }

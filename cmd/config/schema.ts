@@ -23,6 +23,13 @@ const memorySize = checked(z.union([z.string(), z.number()]), (value) =>
   sizeBytes(value) >= sizeBytes("1MB") ? null : 'must be a size of 1MB or more, such as "512MB" or "2GB"',
 );
 
+/** The message leaves the value out, since it may hold a token. */
+function urlWith(schemes: string[], example: string): z.ZodType<string> {
+  return checked(z.string(), (typed) =>
+    URL.canParse(typed) && schemes.includes(new URL(typed).protocol) ? null : `must be a URL such as "${example}"`,
+  );
+}
+
 const tlsFiles = { ca_file: text, cert_file: text, key_file: text };
 
 const node = {
@@ -57,8 +64,29 @@ export const configSchema = table({
     drain_timeout: durationOr(1000),
   }),
   egress: jsonTable,
-  blobs: jsonTable,
-  chrome: jsonTable,
+  blobs: table({
+    dir: text,
+    bucket: z.string().regex(/^[\w.-]{3,255}$/, "must be the name of a bucket alone; a folder in it is the prefix"),
+    prefix: z.string(),
+    endpoint: urlWith(["http:", "https:"], "http://127.0.0.1:9000"),
+    region: z.string().regex(/^[a-z\d-]+$/i, 'must be the name of a region, such as "eu-west-1"'),
+    access_key_id: text,
+    secret_access_key: text,
+  }),
+  chrome: table({
+    enabled: z.boolean(),
+    path: text,
+    endpoint: urlWith(["http:", "https:", "ws:", "wss:"], "http://127.0.0.1:9222"),
+    args: oneOrMany(text),
+    max_browsers: positive.max(1000),
+    max_idle_browsers: z.int().min(0).max(1000),
+    prewarm: z.int().min(0).max(1000),
+    tabs_per_browser: positive.max(1000),
+    idle_timeout: atLeast(100, 1000),
+    retire_after_pages: positive,
+    retire_after: atLeast(1000, 1000),
+    retire_above_memory: memorySize,
+  }),
   tls: jsonTable,
 });
 
@@ -66,4 +94,4 @@ export const configSchema = table({
 export type Settings = z.infer<typeof configSchema>;
 
 /** When a feature is built, its table goes from here. */
-export const UNBUILT_TABLES = ["egress", "blobs", "chrome", "tls"] as const;
+export const UNBUILT_TABLES = ["egress", "tls"] as const;

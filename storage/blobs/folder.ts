@@ -1,0 +1,69 @@
+// Plain files that a person can open. Nothing lies beside them, so a content type follows from the extension.
+import { randomUUID } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Blobs } from "../../engine/blobs.ts";
+import { messageOf } from "../../engine/log.ts";
+import { StoreError } from "../../engine/store.ts";
+import { contentTypeByName } from "./content-types.ts";
+import { blobKey, isReference, runKey } from "./reference.ts";
+
+/** These pass by themselves: too many open files, or a network folder that is away. */
+const TRANSIENT = new Set(["EAGAIN", "EBUSY", "EMFILE", "ENFILE", "ESTALE", "ETIMEDOUT"]);
+
+export function folderBlobs(root: string): Blobs {
+  function fail(error: unknown): never {
+    const { code = "" } = error as NodeJS.ErrnoException;
+    const cause = code === "ENOSPC" || code === "EDQUOT" ? "the disk is full" : messageOf(error);
+    throw new StoreError(`cannot use the blob folder ${root}: ${cause}`, {
+      transient: TRANSIENT.has(code),
+      cause: error,
+    });
+  }
+
+  async function* read(path: string): AsyncGenerator<Uint8Array> {
+    try {
+      yield* createReadStream(path);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  return {
+    async put(runId, reference, bytes) {
+      await writeWhole(join(root, blobKey(runId, reference)), bytes).catch(fail);
+    },
+    async get(runId, reference) {
+      if (!isReference(reference)) return null;
+      const path = join(root, blobKey(runId, reference));
+      const found = await stat(path).catch((error: NodeJS.ErrnoException) =>
+        error.code === "ENOENT" ? null : fail(error),
+      );
+      return found?.isFile() ? { contentType: contentTypeByName(reference), chunks: read(path) } : null;
+    },
+    async deleteRun(runId) {
+      await rm(join(root, runKey(runId)), { recursive: true, force: true, maxRetries: 3 }).catch(fail);
+    },
+    // No file stays open between calls.
+    close: () => Promise.resolve(),
+  };
+}
+
+/** The ledger will say that the file exists, so its bytes and its name reach the disk first. */
+async function writeWhole(path: string, bytes: Uint8Array): Promise<void> {
+  const folder = dirname(path);
+  const partial = join(folder, `.${randomUUID()}.partial`);
+  await mkdir(folder, { recursive: true });
+  try {
+    await writeFile(partial, bytes, { flush: true });
+    await rename(partial, path);
+  } catch (error) {
+    await rm(partial, { force: true });
+    throw error;
+  }
+  // Windows cannot flush a folder.
+  if (process.platform === "win32") return;
+  const handle = await open(folder);
+  await handle.sync().finally(() => handle.close());
+}
