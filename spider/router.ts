@@ -1,8 +1,9 @@
+import { createFetcherChoice } from "./fetcher-choice.ts";
 import type { JsonObject } from "./json.ts";
 import { anyPattern } from "./pattern.ts";
 import { type FetcherName, type Link, type Payload, PLAIN_GET, requestKey } from "./request.ts";
 import type { Task } from "./task/task.ts";
-import { normalizeUrl } from "./url.ts";
+import { hashRouteOf, normalizeUrl } from "./url.ts";
 
 export interface Route {
   /** The rule that the seed or `follow` names, if any. */
@@ -22,9 +23,9 @@ export function createRouter(task: Task): Router {
   const matchers = task.rules.map(({ name, match }) => ({ name, fits: anyPattern(match) }));
   const weights = task.scope.urlPriorities.map(({ pattern, priority }) => ({ priority, fits: anyPattern([pattern]) }));
   const first = task.rules[0]?.name ?? "";
+  const choose = createFetcherChoice(task);
 
-  return (target, route = {}) => {
-    const url = normalizeUrl(target, task.scope.dropParams);
+  function linkTo(url: string, route: Route): Link {
     const { method, body, contentType } = route.payload ?? PLAIN_GET;
     const rule = route.rule ?? matchers.find(({ fits }) => fits(url))?.name ?? route.otherwise ?? first;
     return {
@@ -40,5 +41,13 @@ export function createRouter(task: Task): Router {
       priority: route.priority ?? weights.find(({ fits }) => fits(url))?.priority ?? 0,
       fetcher: route.fetcher ?? null,
     };
+  }
+
+  return (target, route = {}) => {
+    const url = normalizeUrl(target, task.scope.dropParams);
+    const hashRoute = hashRouteOf(target.href);
+    const routed = hashRoute ? linkTo(url + hashRoute, route) : null;
+    // Only a browser can tell one route from another: by HTTP they are all the same document.
+    return routed && choose(routed).fetcher !== "http" ? routed : linkTo(url, route);
   };
 }

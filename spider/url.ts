@@ -20,6 +20,12 @@ export function normalizeUrl(url: URL, dropParams: readonly string[]): string {
   return kept.length ? `${href.slice(0, mark)}?${kept.join("&")}` : href.slice(0, mark);
 }
 
+/** The fragment, with its `#`, where it names a page of a scripted site (`#/cart`, `#!cart`); otherwise "". */
+export function hashRouteOf(url: string): string {
+  const fragment = url.slice(before(url, "#").length);
+  return /^#[/!]/.test(fragment) && !/^#!?\/?$/.test(fragment) ? fragment : "";
+}
+
 /** The name and port that a budget belongs to. */
 export function hostOf(url: string): string {
   const { hostname, port, protocol } = new URL(url);

@@ -36,7 +36,7 @@ export function canRead(rule: Rule, kind: ContentKind): boolean {
 }
 
 /** The kinds of the sources that are applied to the whole page, and not to what another source found. */
-export function pageSources(rule: Rule): Source["kind"][] {
+export function pageSources(rule: Pick<Rule, "each" | "fields" | "follow">): Source["kind"][] {
   const outermost = (extractor: Extractor | null): Source["kind"][] =>
     extractor?.source ? [extractor.source.kind] : (extractor?.fields.flatMap(outermost) ?? []);
   return [

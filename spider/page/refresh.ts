@@ -12,7 +12,7 @@ export interface Refresh {
 export function findRefresh(document: PageDocument, dropParams: readonly string[]): Refresh | null {
   const refresh = fromHeader(document) ?? fromMarkup(document);
   if (refresh?.url.protocol !== "http:" && refresh?.url.protocol !== "https:") return null;
-  return normalizeUrl(refresh.url, dropParams) === document.url ? null : refresh;
+  return normalizeUrl(refresh.url, dropParams) === normalizeUrl(new URL(document.url), []) ? null : refresh;
 }
 
 function fromHeader({ page, url }: PageDocument): Refresh | null {

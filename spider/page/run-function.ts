@@ -74,6 +74,7 @@ function payloadOf({ method, body, json, form }: FollowOptions): Payload {
   const given = [body, json, form].filter((part) => part !== undefined).length;
   if (given > 1) throw new Error("follow: give only one of body, json and form");
   const verb = method?.toUpperCase() ?? (given ? "POST" : "GET");
+  if (verb.length > 32) throw new Error("follow: method must have at most 32 characters");
   if (!/^[A-Z]+$/.test(verb)) throw new Error(`follow: "${method}" is not an HTTP method`);
   if (given && (verb === "GET" || verb === "HEAD")) throw new Error(`follow: a ${verb} request has no body`);
   if (body !== undefined) return { method: verb, body: wellFormedText(body), contentType: rawBodyType(body) };

@@ -1,5 +1,7 @@
+import { pageSources } from "../page/content.ts";
 import type { FetcherName } from "../request.ts";
 import type { Extractor, Field, Follow, Rule, Source } from "../rule.ts";
+import { defaultChrome, layChrome } from "./build-chrome.ts";
 import {
   type FetcherInput,
   type FieldInput,
@@ -17,7 +19,7 @@ export function buildRules(task: TaskInput): Rule[] {
   const inputs = Object.entries(task.rules ?? {});
   if (!inputs.length) refuse(["rules"], "a task needs at least one rule, such as [rules.page] with fields or follow");
   const names = inputs.map(([name]) => name);
-  const rules = inputs.map(([name, input]) => buildRule(name, input, names));
+  const rules = inputs.map(([name, input]) => buildRule(name, input, names, task));
   checkKeys(rules, task);
   return rules;
 }
@@ -31,10 +33,10 @@ export function fetcherOf(input: FetcherInput | undefined): FetcherName | null {
   return input === "browser" ? "chrome" : (input ?? null);
 }
 
-function buildRule(name: string, input: RuleInput, names: string[]): Rule {
+function buildRule(name: string, input: RuleInput, names: string[], task: TaskInput): Rule {
   const path = ["rules", name];
   const key = listOf(input.key);
-  return {
+  const rule = {
     name,
     match: listOf(input.match),
     fetcher: fetcherOf(input.fetcher),
@@ -44,6 +46,8 @@ function buildRule(name: string, input: RuleInput, names: string[]): Rule {
     follow: listOf(input.follow).map((follow, index) => buildFollow(follow, names, [...path, "follow", index])),
     coded: input.coded ?? false,
   };
+  const ofTask = layChrome(defaultChrome(pageSources(rule).includes("json_path")), task.chrome, ["chrome"]);
+  return { ...rule, chrome: layChrome(ofTask, input.chrome, [...path, "chrome"]) };
 }
 
 function buildEach(input: RuleInput["each"], parent: Path): Source | null {

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../json.ts";
 import { readDomain } from "./addresses.ts";
+import { buildLogin, buildProxy, buildSigns } from "./build-access.ts";
 import { buildRules, fetcherOf, ruleNamed } from "./build-rules.ts";
 import { listOf, type TaskInput } from "./input.ts";
 import { payloadOf } from "./payload.ts";
@@ -24,6 +25,8 @@ export function buildTask(input: TaskInput): Task {
     scope: buildScope(input),
     politeness: buildPoliteness(input),
     fetching: buildFetching(input),
+    login: buildLogin(input),
+    blockedWhen: buildSigns(input.blocked_when, ["blocked_when"]),
     priority: input.priority ?? 5,
     workers: input.workers ?? null,
     requires: buildRequires(input.requires),
@@ -100,6 +103,12 @@ function buildFetching(input: TaskInput): Fetching {
     },
     followRedirects: input.follow_redirects ?? true,
     maxBodyBytes: sizeBytes(input.max_body_size ?? "20MB"),
+    urlFetchers: listOf(input.url_fetchers).map(({ pattern, fetcher }) => ({
+      pattern,
+      fetcher: fetcherOf(fetcher) ?? "http",
+    })),
+    proxy: buildProxy(input.proxy),
+    challengeUrl: input.challenge_url ?? null,
   };
 }
 
@@ -112,12 +121,8 @@ function buildRequires(input: TaskInput["requires"]): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
-function checkLater({ proxy, start_time, end_time }: TaskInput): void {
+function checkLater({ start_time, end_time }: TaskInput): void {
   if (start_time && end_time && Date.parse(end_time) <= Date.parse(start_time)) {
     refuse(["end_time"], "must be after start_time");
-  }
-  if (typeof proxy !== "object" || Array.isArray(proxy)) return;
-  if (proxy.enabled && !listOf(proxy.list).length && !proxy.provider_url) {
-    refuse(["proxy"], "is enabled, but has no list and no provider_url");
   }
 }

@@ -1,7 +1,9 @@
 import type { Json, JsonObject } from "../json.ts";
 import type { FetcherName } from "../request.ts";
 import type { Extractor, Source } from "../rule.ts";
-import type { ChromeInput, LaterInput } from "./schema/later.ts";
+import type { AccessInput } from "./schema/access.ts";
+import type { ChromeInput } from "./schema/chrome.ts";
+import type { LaterInput } from "./schema/later.ts";
 
 export type OneOrMany<T> = T | T[];
 /** Such as `"500ms"`, `"30s"` or `"1h30m"`. */
@@ -10,7 +12,7 @@ export type Duration = string;
 export type FetcherInput = FetcherName | "browser";
 
 /** A task in the short spelling. docs/tasks.md describes every key. */
-export interface TaskInput extends LaterInput {
+export interface TaskInput extends AccessInput, LaterInput {
   /** Runs are stored and resumed under this name. */
   name?: string;
   description?: string;
@@ -52,6 +54,10 @@ export interface TaskInput extends LaterInput {
   wait_time?: Duration | number;
   respect_robots_txt?: boolean;
   fetcher?: FetcherInput;
+  /** The first pattern that fits chooses a page's fetcher, unless its seed names one. */
+  url_fetchers?: OneOrMany<{ pattern: string; fetcher: FetcherInput }>;
+  /** How pages are rendered in Chrome. */
+  chrome?: ChromeInput;
   headers?: Record<string, string>;
   /** As in a `Cookie` header. It goes only to the seeds' hosts. */
   cookie?: string;

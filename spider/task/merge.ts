@@ -26,7 +26,9 @@ export function merge(parent: JsonObject, child: JsonObject, at: string[] = []):
 
 /** Half of one field or seed and half of another would mean neither. */
 function isOneValue([top = "", name, member = "", ...deeper]: string[]): boolean {
+  if (top === "rules" && member === "chrome") return deeper[0] === "actions";
   if (top === "rules") return ["each", "follow"].includes(member) || (member === "fields" && deeper.length > 0);
+  if (top === "chrome" || top === "login") return name === "actions" || name === "expired_when";
   if (top === "extract_rules") return name === "page_definitions" ? deeper.length > 1 : name !== undefined;
-  return ["seeds", "limits", "url_priorities", "sinks"].includes(top);
+  return ["seeds", "limits", "url_priorities", "url_fetchers", "blocked_when", "sinks"].includes(top);
 }

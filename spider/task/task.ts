@@ -19,6 +19,8 @@ export interface Task {
   politeness: Politeness;
   fetching: Fetching;
   login: Login | null;
+  /** A response that shows any of these is a block page. */
+  blockedWhen: Sign[];
   /** 1 to 10, 10 first. */
   priority: number;
   /** The most workers that share a run; null for all that match. */
@@ -97,6 +99,19 @@ export interface Login {
   form: JsonObject | null;
   /** Set when the login is done by actions in Chrome. */
   chrome: ChromeSettings | null;
+  /** A response that shows any of these was given to a visitor with no session. */
+  expiredWhen: Sign[];
+}
+
+/** A mark of a kind of response. Every part that is set must hold. */
+export interface Sign {
+  /** Empty for any status. */
+  statuses: number[];
+  selector: string | null;
+  text: string | null;
+  regex: string | null;
+  /** Both in lower case. The header's value must contain `value`. */
+  header: { name: string; value: string } | null;
 }
 
 export interface RetryPolicy {

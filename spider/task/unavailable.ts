@@ -17,17 +17,9 @@ const among =
   (...words: string[]) =>
   (value: Json): boolean =>
     typeof value === "string" && words.includes(value);
-const rendered = among("chrome", "auto");
 
 /** When a feature is built, its row goes. */
 const UNBUILT: Unbuilt[] = [
-  { at: /^fetcher$/, asks: rendered, long: "crawler_mode, js_rendering, extraction_type" },
-  { at: /^seeds(\.\*)?\.fetcher$/, asks: rendered, long: "mode in urls" },
-  { at: /^rules\.\*\.fetcher$/, asks: rendered },
-  { at: /^chrome$/, long: "chrome_config, browser_settings" },
-  { at: /^rules\.\*\.chrome$/ },
-  { at: /^proxy$/, asks: usesProxy, long: "http_config.proxy, proxy_strategy, proxy_list" },
-  { at: /^(login|blocked_when|challenge_url)$/ },
   { at: /^rules\.\*\.script$/, long: "parser" },
   { at: /^hooks$/, long: "custom_scripts" },
   { at: /^cron$/, long: "cron_expression" },
@@ -35,7 +27,7 @@ const UNBUILT: Unbuilt[] = [
   { at: /^reload$/, asks: (value) => value === false },
   { at: /^sinks$/, long: "storage" },
   { at: /^(archive|webhook_url|notify_on)$/ },
-  { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article", "file") },
+  { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article") },
   { at: /^rules\..*\.post_process(\.\*)?$/, asks: (step) => stepNames(step).some(among("mask", "hash")) },
   { at: /^output\.format$/, asks: (format) => !among("jsonl", "json", "csv")(format), long: "output_format" },
   {
@@ -68,11 +60,6 @@ function* findUnbuilt(value: Json, path: Path, shape: string[], opaque = false):
       yield* findUnbuilt(member, [...path, isList ? Number(key) : key], [...shape, step], opaque || OPAQUE.test(at));
     }
   }
-}
-
-function usesProxy(proxy: Json): boolean {
-  if (!isJsonObject(proxy)) return isSet(proxy);
-  return proxy.enabled !== false && (isSet(proxy.list ?? null) || proxy.provider_url !== undefined);
 }
 
 function stepNames(step: Json): Json[] {

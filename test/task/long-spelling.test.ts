@@ -26,10 +26,7 @@ test.skipIf(!job)("the sample job loads, and its definition is the same task", a
   ]);
   expect(task.seeds.map(({ fetcher }) => fetcher)).toEqual([null, "http"]);
   expect(task.fetching.retry).toMatchObject({ maxAttempts: 3, backoffMs: 500 });
-  expect(unavailableSettings(task)).toEqual([
-    expect.stringContaining("crawler_mode"),
-    expect.stringContaining("chrome_config"),
-  ]);
+  expect(unavailableSettings(task)).toEqual([]);
   expect(parseTask(JSON.parse(JSON.stringify(task.definition)))).toEqual(task);
 });
 

@@ -7,10 +7,6 @@ const page = (rule) => ({ rules: { page: rule } });
 const unavailable = (settings) => unavailableSettings(parseTask({ seeds: url, ...page({}), ...settings }));
 
 test.each([
-  [{ js_rendering: true }, /^fetcher .*js_rendering/],
-  [{ urls: [{ url, mode: "auto" }] }, /^seeds\[1\]\.fetcher .*mode/],
-  [page({ fetcher: "browser" }), /^rules\.page\.fetcher$/],
-  [page({ chrome: { wait_for: "b" } }), /^rules\.page\.chrome$/],
   [page({ script: "mine" }), /^rules\.page\.script/],
   [
     page({ fields: { json: { selector: "b", fields: { b: { type: "markdown" } } } } }),
@@ -20,9 +16,7 @@ test.each([
     page({ follow: { selector: "a", carry: { c: { post_process: ["trim", "hash"] } } } }),
     /carry\.c\.post_process\[1\]$/,
   ],
-  [{ proxy: "http://p.example:3128" }, /^proxy/],
-  [{ proxy_list: ["http://p.example:3128"] }, /^proxy .*proxy_list/],
-  [{ login: { url } }, /^login$/],
+  [{ login: { url, form: { password: "${secret:WORD}" } } }, /^login\.form\.password .*secret/],
   [{ custom_scripts: { pre_request: "sign" } }, /^hooks .*custom_scripts/],
   [{ seeds: [{ url, json: { key: "${secret:KEY}" } }] }, /^seeds\[0\]\.json\.key .*secret/],
   [{ cron: "0 2 * * *" }, /^cron/],
@@ -38,6 +32,8 @@ test.each([
 test.each([
   { fetcher: "http", reload: true, archive: false, schedule_type: "ONCE", max_run_retries: 0 },
   { proxy: { enabled: false, list: ["http://p.example:3128"] }, chrome: {}, sinks: [], notify_on: [] },
+  { fetcher: "auto", chrome: { wait_for: "b" }, proxy: "http://p.example:3128", blocked_when: "#wall" },
+  { login: { url, form: { user: "u" } }, challenge_url: url, ...page({ fields: { f: { type: "file" } } }) },
   { proxy_strategy: "none", storage: { type: "database" }, output_format: "csv" },
   { priority: 1, workers: 2, requires: ["gpu=yes"], item_pipeline: "clean", description: "d", labels: ["l"] },
   page({ fields: { script: "script", chrome: { selector: "b", default: { post_process: "hash" } } } }),

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { chrome, cron, hooks, proxyUrl } from "../schema/later.ts";
+import { proxyUrl } from "../schema/access.ts";
+import { chrome } from "../schema/chrome.ts";
+import { cron, hooks } from "../schema/later.ts";
 import { outputFormat, seedTable, taskKeys } from "../schema/task.ts";
 import * as values from "../schema/values.ts";
 

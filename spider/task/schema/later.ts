@@ -1,60 +1,7 @@
 // Settings that are checked and stored, while unavailable.ts keeps a task that asks for them from running.
 import { z } from "zod";
 import { quote } from "../problem.ts";
-import { checked, deadline, duration, jsonTable, method, oneOrMany, positive, text, url } from "./values.ts";
-
-const action = z
-  .strictObject({
-    click: text,
-    input: z.tuple([text, z.string()]),
-    select: z.tuple([text, z.string()]),
-    press: text,
-    scroll: z.union([text, z.boolean()]),
-    wait: text,
-    evaluate: text,
-    repeat: z.union([z.boolean(), positive]),
-  })
-  .partial();
-
-const screenshot = z
-  .strictObject({
-    enabled: z.boolean(),
-    format: z.enum(["png", "jpeg", "webp"]),
-    quality: z.int().min(0).max(100),
-    full_page: z.boolean(),
-  })
-  .partial();
-
-export const chrome = z
-  .strictObject({
-    headless: z.boolean(),
-    wait_for: text,
-    wait_timeout: duration,
-    actions: oneOrMany(action),
-    block_resources: oneOrMany(z.enum(["image", "stylesheet", "font", "media", "script", "xhr", "fetch", "other"])),
-    viewport: z.strictObject({ width: positive, height: positive }).partial(),
-    screenshot: z.union([z.boolean(), screenshot]),
-    stealth_mode: z.boolean(),
-    max_concurrent_tabs: positive,
-    session_persistence: z.boolean(),
-  })
-  .partial();
-
-export const proxyUrl = z
-  .string()
-  .regex(/^((https?|socks5h?):\/\/|\$\{secret:)\S+$/, "must be an http://, https:// or socks5:// URL");
-
-export const proxy = z.union([
-  oneOrMany(proxyUrl),
-  z
-    .strictObject({
-      enabled: z.boolean(),
-      strategy: z.enum(["static", "rotate", "on_failure"]),
-      list: oneOrMany(proxyUrl),
-      provider_url: url,
-    })
-    .partial(),
-]);
+import { checked, deadline, oneOrMany, text, url } from "./values.ts";
 
 export const hooks = z.strictObject({ pre_request: text, post_response: text, page_interaction: text }).partial();
 
@@ -83,14 +30,6 @@ const sink = z.looseObject({ type: text });
 
 export const later = z
   .strictObject({
-    chrome: chrome.describe("How pages are rendered in Chrome."),
-    proxy: proxy.describe("Proxy URLs, or a table with a strategy."),
-    login: z
-      .strictObject({ url, method, form: jsonTable, json: jsonTable, actions: oneOrMany(action) })
-      .partial()
-      .describe("A step that opens a session."),
-    blocked_when: oneOrMany(z.union([text, jsonTable])).describe("Signs of a block page."),
-    challenge_url: url.describe("A service that block pages are handed to."),
     hooks: hooks.describe("Names of saved scripts."),
     cron: cron.describe("When runs start: five fields, or Quartz."),
     timezone: timezone.describe("The time zone of cron."),
@@ -106,5 +45,4 @@ export const later = z
   })
   .partial();
 
-export type ChromeInput = z.output<typeof chrome>;
 export type LaterInput = z.output<typeof later>;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { FieldInput, FollowInput, RuleInput, SourceInput } from "../input.ts";
-import { chrome } from "./later.ts";
+import { chrome } from "./chrome.ts";
 import * as values from "./values.ts";
 
 const { oneOrMany, patterns, table, text } = values;
@@ -25,9 +25,7 @@ export const payload = {
   method: values.method.describe("GET, or POST where there is a body."),
   body: z.string().describe("A body, sent as it is."),
   json: values.json.describe("A body, sent as JSON."),
-  form: z
-    .record(z.string(), oneOrMany(z.union([z.string(), z.number(), z.boolean()])))
-    .describe("A body, sent as a form."),
+  form: values.form.describe("A body, sent as a form."),
 };
 
 const each = z.union([text, table<SourceInput>(sources)]).describe("The elements or JSON values to go through.");

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { SeedInput, TaskInput } from "../input.ts";
 import { durationMs } from "../units.ts";
+import { access } from "./access.ts";
+import { chrome } from "./chrome.ts";
 import { later } from "./later.ts";
 import { payload, rule } from "./rule.ts";
 import * as values from "./values.ts";
@@ -55,6 +57,11 @@ export const taskKeys = {
   respect_robots_txt: z.boolean(),
 
   fetcher: values.fetcher,
+  url_fetchers: oneOrMany(z.strictObject({ pattern: values.pattern, fetcher: values.fetcher })).describe(
+    "The first pattern that fits chooses a page's fetcher.",
+  ),
+  chrome: chrome.describe("How pages are rendered in Chrome."),
+  ...access.shape,
   headers: values.headers,
   cookie: values.headerValue.describe("As in a Cookie header. It goes only to the seeds' hosts."),
   user_agent: values.headerValue.min(1),

@@ -33,6 +33,7 @@ export function table<Input>(shape: { [Key in keyof Required<Input>]: z.ZodType<
 /** Tasks are plain JSON before they reach a schema. */
 export const json = z.unknown() as z.ZodType<Json>;
 export const jsonTable = z.record(z.string(), json);
+export const form = z.record(z.string(), oneOrMany(z.union([z.string(), z.number(), z.boolean()])));
 export const text = z.string().regex(/\S/, "must not be empty");
 export const positive = z.int().min(1);
 export const linkPriority = z.int().min(-1_000_000).max(1_000_000);
@@ -101,7 +102,10 @@ export const bodySize = checked(z.union([z.string(), z.number()]), (value) => {
 });
 
 export const method = checked(
-  z.string().regex(/^[A-Za-z-]+$/, "must be an HTTP method, such as GET or POST"),
+  z
+    .string()
+    .max(32)
+    .regex(/^[A-Za-z-]+$/, "must be an HTTP method, such as GET or POST"),
   (name) => (name.toUpperCase() === "CONNECT" ? "CONNECT does not fetch a page" : null),
 );
 

@@ -1,0 +1,63 @@
+// How a task gets at a site: through proxies, with a login, and past its blocks.
+import { z } from "zod";
+import { actions } from "./chrome.ts";
+import * as values from "./values.ts";
+
+const { checked, oneOrMany, text, url } = values;
+
+// The message leaves the value out, since it often holds a password.
+export const proxyUrl = checked(z.string(), (typed) =>
+  typed.startsWith("${secret:") || (/^(https?|socks5h?):\/\/\S+$/.test(typed) && URL.parse(typed)?.hostname)
+    ? null
+    : "must be an http://, https:// or socks5:// URL",
+);
+
+const proxy = z.union([
+  oneOrMany(proxyUrl),
+  z
+    .strictObject({
+      enabled: z.boolean(),
+      strategy: z.enum(["static", "rotate", "on_failure"]),
+      list: oneOrMany(proxyUrl),
+      provider_url: url,
+    })
+    .partial(),
+]);
+
+const sign = z
+  .union([
+    text,
+    z
+      .strictObject({
+        status: oneOrMany(z.int().min(200).max(599)),
+        selector: text.describe("A CSS selector."),
+        text: text.describe("Words that the page shows, whatever their case."),
+        regex: values.pattern.describe("An RE2 pattern on the body."),
+        header: text.describe('"Name", or "Name: part of its value".'),
+      })
+      .partial(),
+  ])
+  .meta({ id: "sign" });
+
+const login = z
+  .strictObject({
+    url,
+    method: values.method.describe("Sends the form straight to the URL, with no page fetched first."),
+    form: values.form.describe("The values to fill the page's form with."),
+    json: values.jsonTable.describe("A body, sent as JSON."),
+    actions,
+    expired_when: oneOrMany(sign).describe("Signs of a page that a visitor with no session gets."),
+  })
+  .partial();
+
+export const access = z
+  .strictObject({
+    proxy: proxy.describe("Proxy URLs, or a table with a strategy."),
+    login: login.describe("A step that opens a session."),
+    blocked_when: oneOrMany(sign).describe("Signs of a block page."),
+    challenge_url: url.describe("A service that block pages are handed to."),
+  })
+  .partial();
+
+export type SignInput = z.output<typeof sign>;
+export type AccessInput = z.output<typeof access>;
