@@ -10,6 +10,9 @@ const PACKAGES = [
   { name: "curl", program: "curl" },
   { name: "etcd-server", program: "etcd" },
   { name: "mariadb-server", program: "mariadb-install-db" },
+  { name: "chromium", program: "chromium" },
+  { name: "tinyproxy-bin", program: "tinyproxy" },
+  { name: "microsocks", program: "microsocks" },
 ].filter(({ name }) => process.argv.length === 2 || process.argv.includes(name));
 
 // Debian starts a server as it installs it, unless this file forbids that. We start our own, on other ports.
