@@ -1,13 +1,9 @@
-import type { Socket } from "node:net";
-import type { buildConnector } from "undici";
 import { Http1 } from "./http1.ts";
 import { Http2 } from "./http2.ts";
+import type { Opener } from "./route.ts";
 import type { Outgoing, Receiver, Transport } from "./transport.ts";
 
 export const IDLE_MS = 10_000;
-
-/** undici's types leave out that its connector returns the socket. */
-type Connector = (...args: Parameters<buildConnector.connector>) => Socket;
 
 /**
  * One socket to one origin, opened by its first request. It carries one exchange at a time, under HTTP/2 too,
@@ -15,16 +11,19 @@ type Connector = (...args: Parameters<buildConnector.connector>) => Socket;
  */
 export class Connection {
   readonly origin: string;
+  /** Equal for connections that can stand in for each other: those to one origin through one proxy, or none. */
+  readonly route: string;
   /** Whether it has carried an exchange before the one in hand. */
   reused = false;
-  readonly #connector: Connector;
+  readonly #opener: Opener;
   readonly #onClose: (connection: Connection) => void;
-  #socket: Socket | null = null;
+  #closeSocket: (() => void) | null = null;
   #transport: Transport | null = null;
 
-  constructor(origin: string, connector: buildConnector.connector, onClose: (connection: Connection) => void) {
+  constructor(origin: string, route: string, opener: Opener, onClose: (connection: Connection) => void) {
     this.origin = origin;
-    this.#connector = connector as Connector;
+    this.route = route;
+    this.#opener = opener;
     this.#onClose = onClose;
   }
 
@@ -38,22 +37,21 @@ export class Connection {
 
   send(request: Outgoing, receiver: Receiver): void {
     if (this.#transport) return this.#transport.send(request, receiver);
-    const { host, hostname, protocol, port } = new URL(this.origin);
-    const address = { host, hostname: hostname.replace(/^\[|\]$/g, ""), protocol, port };
-    this.#socket = this.#connector(address, (error, socket) => {
-      if (error) return receiver.onError(error);
+    const onError = (error: unknown): void => receiver.onError(error);
+    this.#closeSocket = this.#opener((socket) => {
+      socket.on("close", () => this.#onClose(this));
       try {
         const http2 = "alpnProtocol" in socket && socket.alpnProtocol === "h2";
         this.#transport = http2 ? new Http2(this.origin, socket) : new Http1(this.origin, socket, IDLE_MS);
         this.#transport.send(request, receiver);
       } catch (fault) {
-        receiver.onError(fault);
+        onError(fault);
       }
-    }).on("close", () => this.#onClose(this));
+    }, onError);
   }
 
   destroy(): void {
     this.#transport?.destroy();
-    this.#socket?.destroy();
+    this.#closeSocket?.();
   }
 }

@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { FetchFailure, Fetcher, FetchOutcome, FetchRequest } from "../fetcher.ts";
+import { requireProxy } from "../proxy/address.ts";
+import { promisesKeepAlive } from "../proxy/blame.ts";
 import { standalone } from "./body.ts";
 import { decode } from "./codings.ts";
 import type { Connection } from "./connection.ts";
@@ -7,6 +9,7 @@ import { Exchange, type Received } from "./exchange.ts";
 import { failureOf } from "./failure.ts";
 import { Pool } from "./pool.ts";
 import { outgoing } from "./request.ts";
+import { forwardedReceiver, forwardedRequest, forwards } from "./route.ts";
 
 export interface HttpFetcherOptions {
   /** PEM certificates to trust, instead of the usual authorities. */
@@ -51,20 +54,24 @@ class HttpFetcher implements Fetcher {
   async #exchange(request: FetchRequest, signal: AbortSignal): Promise<Received | FetchFailure> {
     const url = new URL(request.url);
     const message = outgoing(request, url);
-    const connection = this.#pool.lend(url.origin, this.#askedAgain.delete(request.url));
+    const proxy = request.proxy === undefined ? null : requireProxy(request.proxy);
+    const forwarder = proxy && forwards(proxy, url) ? proxy : null;
+    const connection = this.#pool.lend(url.origin, proxy, this.#askedAgain.delete(request.url));
     const exchange = new Exchange(request);
     const abort = (): void => exchange.abort(signal.reason);
     signal.addEventListener("abort", abort);
     let reusable = false;
     try {
-      connection.send(message, exchange);
+      if (forwarder)
+        connection.send(forwardedRequest(message, url.origin, forwarder), forwardedReceiver(exchange, forwarder));
+      else connection.send(message, exchange);
       const received = await exchange.received;
       // Some servers say goodbye to an idle connection with a 408, which then looks like the next request's answer.
       if (received.head.status === 408 && connection.reused && IDEMPOTENT.has(request.method)) {
         const detail = "the server had timed the connection out";
         return this.#again(request, { kind: "failure", reason: "connection_lost", detail, transient: true });
       }
-      reusable = received.drained;
+      reusable = received.drained && (!forwarder || promisesKeepAlive(received.head.headers));
       return received;
     } catch (error) {
       if (signal.aborted) throw error;
@@ -78,7 +85,7 @@ class HttpFetcher implements Fetcher {
 
   /** Tells a failure of the connection from a failure of the page. */
   #judge(request: FetchRequest, connection: Connection, failure: FetchFailure, answered: boolean): FetchFailure {
-    if (!failure.transient) return failure;
+    if (!failure.transient || failure.reason === "proxy") return failure;
     // HTTP/1.1 is the more forgiving: of odd headers, and of a server whose HTTP/2 is broken.
     const http2Failed = connection.http2 && !connection.reused && failure.reason === "connection_lost";
     if (http2Failed) this.#pool.avoidHttp2(connection.origin);

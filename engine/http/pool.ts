@@ -1,29 +1,35 @@
 import { LRUCache } from "lru-cache";
 import { buildConnector } from "undici";
+import type { ProxyAddress } from "../proxy/address.ts";
 import { Connection, IDLE_MS } from "./connection.ts";
+import { opener, proxyOpener } from "./route.ts";
 
 const MAX_IDLE_CONNECTIONS = 256;
 const MAX_HTTP1_ORIGINS = 10_000;
 
-/** Every open connection is either lent to one exchange or idle. An origin with no idle connection has no entry. */
+/** Every open connection is either lent to one exchange or idle. A route with no idle connection has no entry. */
 export class Pool {
   readonly #lent = new Set<Connection>();
   /** Each with the timer that closes it, the longest idle first. */
   readonly #idle = new Map<Connection, NodeJS.Timeout>();
-  readonly #idleByOrigin = new Map<string, Connection[]>();
+  readonly #idleByRoute = new Map<string, Connection[]>();
   readonly #http1Origins = new LRUCache<string, true>({ max: MAX_HTTP1_ORIGINS });
   readonly #connectAny: buildConnector.connector;
   readonly #connectHttp1: buildConnector.connector;
+  readonly #ca: string | undefined;
 
   constructor(ca: string | undefined) {
+    this.#ca = ca;
     this.#connectAny = buildConnector({ ca, timeout: 0, allowH2: true });
     this.#connectHttp1 = buildConnector({ ca, timeout: 0, allowH2: false });
   }
 
   /** The connection that was used last, being the least likely to have been closed; or a new one. */
-  lend(origin: string, fresh: boolean): Connection {
-    const kept = fresh ? undefined : this.#idleByOrigin.get(origin)?.findLast((idle) => idle.open);
-    const connection = kept ?? this.#open(origin);
+  lend(origin: string, proxy: ProxyAddress | null, fresh: boolean): Connection {
+    // The credentials count, because providers choose the exit by the user name.
+    const route = proxy ? JSON.stringify([origin, proxy.name, proxy.login]) : origin;
+    const kept = fresh ? undefined : this.#idleByRoute.get(route)?.findLast((idle) => idle.open);
+    const connection = kept ?? this.#open(origin, proxy, route);
     this.#leaveIdle(connection);
     this.#lent.add(connection);
     return connection;
@@ -33,9 +39,9 @@ export class Pool {
     if (!this.#lent.delete(connection) || !connection.open) return connection.destroy();
     connection.reused = true;
     this.#idle.set(connection, setTimeout(() => this.discard(connection), IDLE_MS).unref());
-    const siblings = this.#idleByOrigin.get(connection.origin) ?? [];
+    const siblings = this.#idleByRoute.get(connection.route) ?? [];
     siblings.push(connection);
-    this.#idleByOrigin.set(connection.origin, siblings);
+    this.#idleByRoute.set(connection.route, siblings);
     const [oldest] = this.#idle.keys();
     if (oldest && this.#idle.size > MAX_IDLE_CONNECTIONS) this.discard(oldest);
   }
@@ -55,9 +61,12 @@ export class Pool {
     for (const connection of [...this.#lent, ...this.#idle.keys()]) this.discard(connection);
   }
 
-  #open(origin: string): Connection {
-    const connector = this.#http1Origins.get(origin) ? this.#connectHttp1 : this.#connectAny;
-    return new Connection(origin, connector, (connection) => {
+  #open(origin: string, proxy: ProxyAddress | null, route: string): Connection {
+    const allowH2 = !this.#http1Origins.get(origin);
+    const open = proxy
+      ? proxyOpener(origin, proxy, this.#ca, allowH2)
+      : opener(origin, allowH2 ? this.#connectAny : this.#connectHttp1);
+    return new Connection(origin, route, open, (connection) => {
       if (this.#idle.has(connection)) this.discard(connection);
     });
   }
@@ -65,8 +74,8 @@ export class Pool {
   #leaveIdle(connection: Connection): void {
     clearTimeout(this.#idle.get(connection));
     if (!this.#idle.delete(connection)) return;
-    const siblings = this.#idleByOrigin.get(connection.origin) ?? [];
+    const siblings = this.#idleByRoute.get(connection.route) ?? [];
     siblings.splice(siblings.lastIndexOf(connection), 1);
-    if (!siblings.length) this.#idleByOrigin.delete(connection.origin);
+    if (!siblings.length) this.#idleByRoute.delete(connection.route);
   }
 }

@@ -1,0 +1,40 @@
+// Whose failure it is. The proxy's spends no attempt, so what could be the site's doing is never put down to the proxy.
+import { FetchFault } from "../http/failure.ts";
+import type { ProxyAddress } from "./address.ts";
+
+type Headers = Record<string, string | string[] | undefined>;
+
+export function proxyFault(proxy: ProxyAddress, what: string): FetchFault {
+  return new FetchFault("proxy", `the proxy ${proxy.name} ${what}`, true);
+}
+
+export function loginRefused(proxy: ProxyAddress): FetchFault {
+  return proxyFault(proxy, proxy.login ? "refused the credentials" : "asks for credentials");
+}
+
+export function siteUnreached(proxy: ProxyAddress, answer: string): FetchFault {
+  return new FetchFault("connection_refused", `the proxy ${proxy.name} did not reach the site (${answer})`, true);
+}
+
+/** For any answer to CONNECT but success. Tinyproxy says 401 to a wrong password. */
+export function tunnelRefusal(proxy: ProxyAddress, status: number): FetchFault {
+  if (status === 407 || status === 401) return loginRefused(proxy);
+  if (status === 405 || status === 501) return proxyFault(proxy, `does not take CONNECT (status ${status})`);
+  return siteUnreached(proxy, `status ${status}`);
+}
+
+/** Null where the answer to a forwarded request is, for all we can tell, the site's own. */
+export function forwardRefusal(proxy: ProxyAddress, status: number, headers: Headers): FetchFault | null {
+  if (status < 400) return null;
+  const passedOn = headers.via !== undefined;
+  if (status === 407 && (headers["proxy-authenticate"] !== undefined || !passedOn)) return loginRefused(proxy);
+  const tinyproxy = !passedOn && /^tinyproxy\b/i.test(String(headers.server));
+  if (tinyproxy && status === 401) return loginRefused(proxy);
+  const marked = headers["x-squid-error"] !== undefined || /;\s*error=/.test(String(headers["proxy-status"]));
+  return tinyproxy || (marked && status >= 500) ? siteUnreached(proxy, `status ${status}`) : null;
+}
+
+/** Some proxies close after every answer without saying so, and the next request would be lost on that connection. */
+export function promisesKeepAlive(headers: Headers): boolean {
+  return /keep-alive/i.test(String(headers["proxy-connection"] ?? headers.connection));
+}

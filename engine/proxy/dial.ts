@@ -1,0 +1,110 @@
+// Sockets to a proxy and through it. Each rejects with a FetchFault, or with the signal's reason, leaving nothing open.
+import { once } from "node:events";
+import { type IncomingMessage, request } from "node:http";
+import { connect, isIP, type Socket } from "node:net";
+import { connect as connectTls } from "node:tls";
+import { SocksClient } from "socks";
+import { FetchFault, failureOf } from "../http/failure.ts";
+import { messageOf } from "../log.ts";
+import { authorityOf, type Endpoint, loginHeaders, type ProxyAddress } from "./address.ts";
+import { loginRefused, proxyFault, siteUnreached, tunnelRefusal } from "./blame.ts";
+
+/** For the steps that involve only the proxy. Shorter than a request's usual deadline, so that the blame is clear. */
+const GREETING_MS = 10_000;
+const SOCKS_CONNECT_MS = 120_000;
+
+export interface DialOptions {
+  /** Heeded until the socket is handed over. */
+  signal: AbortSignal;
+  /** PEM certificates to trust, instead of the usual authorities. */
+  ca?: string;
+}
+
+/** A socket for plain HTTP to `site`: to an HTTP proxy itself, which then wants whole URLs, or through a SOCKS one. */
+export function dialPlain(proxy: ProxyAddress, site: Endpoint, options: DialOptions): Promise<Socket> {
+  return proxy.kind === "socks5" ? dialTunnel(proxy, site, options) : dialProxy(proxy, options);
+}
+
+/** A socket whose other end is `site`. The proxy resolves the name. */
+export async function dialTunnel(proxy: ProxyAddress, site: Endpoint, options: DialOptions): Promise<Socket> {
+  const socket = await dialProxy(proxy, options);
+  const handshake = proxy.kind === "socks5" ? socksHandshake : connectHandshake;
+  return during(socket, options.signal, () => handshake(proxy, site, socket));
+}
+
+function dialProxy(proxy: ProxyAddress, { signal, ca }: DialOptions): Promise<Socket> {
+  const { host, port } = proxy;
+  const secure = proxy.kind === "https";
+  const socket = secure
+    ? connectTls({ host, port, ca, servername: isIP(host) ? undefined : host })
+    : connect(port, host);
+  // An error between two owners must not end the process; the next owner finds the socket closed.
+  socket.setNoDelay().on("error", () => {});
+  return during(socket, signal, async () => {
+    const timer = setTimeout(() => socket.destroy(new Error("no answer in time")), GREETING_MS);
+    try {
+      await once(socket, secure ? "secureConnect" : "connect");
+    } catch (error) {
+      throw proxyFault(proxy, `cannot be reached: ${failureOf(error).detail}`);
+    } finally {
+      clearTimeout(timer);
+    }
+  });
+}
+
+async function during(socket: Socket, signal: AbortSignal, step: () => Promise<void>): Promise<Socket> {
+  const abort = (): void => void socket.destroy(new Error("aborted"));
+  signal.addEventListener("abort", abort);
+  try {
+    signal.throwIfAborted();
+    await step();
+    signal.throwIfAborted();
+    return socket;
+  } catch (error) {
+    socket.destroy();
+    throw signal.aborted ? signal.reason : error;
+  } finally {
+    signal.removeEventListener("abort", abort);
+  }
+}
+
+async function connectHandshake(proxy: ProxyAddress, site: Endpoint, socket: Socket): Promise<void> {
+  const path = authorityOf(site);
+  const headers = { host: path, connection: "keep-alive", ...loginHeaders(proxy) };
+  const asking = request({ method: "CONNECT", path, headers, createConnection: () => socket }).end();
+  const [{ statusCode = 0 }, , early] = (await once(asking, "connect").catch((error) => {
+    throw proxyFault(proxy, `failed in the handshake: ${failureOf(error).detail}`);
+  })) as [IncomingMessage, Socket, Buffer];
+  if (statusCode < 200 || statusCode > 299) throw tunnelRefusal(proxy, statusCode);
+  if (early.length) socket.unshift(early);
+}
+
+async function socksHandshake(proxy: ProxyAddress, site: Endpoint, socket: Socket): Promise<void> {
+  const { host, port, login } = proxy;
+  if (Buffer.byteLength(site.host) > 255 || site.port === 0) {
+    throw new FetchFault("fetch_error", "SOCKS5 cannot carry the site's address", false);
+  }
+  const timer = setTimeout(() => socket.bytesRead || socket.destroy(new Error("no answer in time")), GREETING_MS);
+  try {
+    await SocksClient.createConnection({
+      command: "connect",
+      proxy: { type: 5, host, port, userId: login?.user, password: login?.password },
+      destination: site,
+      existing_socket: socket,
+      timeout: SOCKS_CONNECT_MS,
+    });
+  } catch (error) {
+    // Only the message is kept: the library's error holds the password.
+    throw socksFault(proxy, messageOf(error));
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function socksFault(proxy: ProxyAddress, message: string): FetchFault {
+  const reply = /rejected connection - (\w+)/.exec(message)?.[1];
+  if (reply) return siteUnreached(proxy, reply);
+  if (/authentication/i.test(message)) return loginRefused(proxy);
+  if (/timed out/.test(message)) return siteUnreached(proxy, "no answer in time");
+  return proxyFault(proxy, `failed in the handshake: ${message}`);
+}
