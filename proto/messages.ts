@@ -20,6 +20,7 @@ export interface Rpcs {
   listRequests: { request: ListRequestsRequest; response: ListRequestsResponse };
   listItems: { request: ListItemsRequest; response: ListItemsResponse };
   exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
+  getBlob: { request: GetBlobRequest; response: AsyncIterable<Chunk> };
   getCluster: { request: Empty; response: Cluster };
 }
 
@@ -198,6 +199,13 @@ export interface Chunk {
   data: Uint8Array;
 }
 
+export interface GetBlobRequest {
+  name: string;
+  run_id: number;
+  kind: string;
+  file: string;
+}
+
 export interface Cluster {
   leader: string;
   masters: Master[];
@@ -241,6 +249,7 @@ export interface Request {
   http_status: number;
   final_url: string;
   fetcher: string;
+  fetcher_reason: string;
   retry_at: string;
   updated_at: string;
   path: string[];

@@ -6,12 +6,12 @@ import { fileURLToPath } from "node:url";
 import { findProgram } from "./programs.mjs";
 
 const PREFIX = fileURLToPath(new URL("../node_modules/.cache/conda", import.meta.url));
-const PACKAGES = { mysqld: "mysql-server=8.4", grpcurl: "grpcurl" };
+const PACKAGES = { mysqld: "mysql-server=8.4", grpcurl: "grpcurl", minio: "minio-server" };
 
 const pathOf = (program) => join(PREFIX, "bin", program);
 const complete = () => Object.keys(PACKAGES).every((program) => existsSync(pathOf(program)));
 
-/** The path of `mysqld` or `grpcurl`, or null, with a notice, where it is absent. */
+/** The path of `mysqld`, `grpcurl` or `minio`, or null, with a notice, where it is absent. */
 export function condaProgram(name) {
   if (existsSync(pathOf(name))) return pathOf(name);
   console.warn(`Skipping the tests that need ${name}, which is absent: see \`node scripts/conda-packages.mjs\``);
@@ -27,7 +27,7 @@ function install() {
   }
   if (complete()) return;
   console.error(
-    `The tests of MySQL 8.4 and grpcurl will be skipped. To have them, install micromamba and run:\n` +
+    `The tests of MySQL 8.4, grpcurl and MinIO will be skipped. To have them, install micromamba and run:\n` +
       `  micromamba ${args.join(" ")}`,
   );
 }

@@ -10,6 +10,7 @@ import type { Service } from "../service/call.ts";
 import type { Admit, Caller } from "./access.ts";
 import { type Address, type Backend, GRACE_MS, invoke, type Listener } from "./backend.ts";
 import { ApiError, apiErrorOf } from "./errors.ts";
+import { fileHeaders } from "./file-headers.ts";
 import { replyJson } from "./json-reply.ts";
 import { requestOf } from "./json-request.ts";
 import { openApiOf } from "./openapi.ts";
@@ -92,7 +93,7 @@ function callerOf({ socket, headers }: FastifyRequest): Caller {
 function sendChunks(reply: FastifyReply, chunks: AsyncIterable<Chunk>): FastifyReply {
   async function* bytes(): AsyncGenerator<Uint8Array> {
     for await (const { content_type: type, data } of chunks) {
-      if (type) reply.raw.setHeader("content-type", type);
+      if (type) reply.raw.setHeaders(fileHeaders(type));
       if (data.length) yield data;
     }
   }

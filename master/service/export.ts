@@ -5,10 +5,10 @@ import type { Store } from "../../engine/store.ts";
 import type { Chunk } from "../../proto/messages.ts";
 import { isJsonObject } from "../../spider/json.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
+import { chunksOf } from "./chunks.ts";
 
 export const SERVED_FORMATS = ["jsonl", "json", "csv"] as const;
 type Format = (typeof SERVED_FORMATS)[number];
-const CHUNK_BYTES = 256 * 1024;
 
 export interface Encoders {
   encodeItems: (format: Format, items: () => AsyncIterable<string[]>) => AsyncIterable<string | Uint8Array>;
@@ -42,13 +42,4 @@ export async function formatOf(store: Store, run: Run, asked: string): Promise<F
 async function defaultFormat(store: Store, run: Run): Promise<string> {
   const { output } = await store.runs.definition(run.id);
   return isJsonObject(output) && typeof output.format === "string" ? output.format : "jsonl";
-}
-
-async function* chunksOf(contentType: string, pieces: AsyncIterable<string | Uint8Array>): AsyncGenerator<Chunk> {
-  yield { content_type: contentType, data: new Uint8Array() };
-  for await (const piece of pieces) {
-    const bytes = typeof piece === "string" ? Buffer.from(piece) : piece;
-    for (let at = 0; at < bytes.length; at += CHUNK_BYTES)
-      yield { content_type: "", data: bytes.subarray(at, at + CHUNK_BYTES) };
-  }
 }

@@ -1,5 +1,6 @@
 // Every master answers every call from the store itself. Nothing goes through the leader, so calls outlast a failover.
 import type { Cluster } from "../../cluster/cluster.ts";
+import type { Blobs } from "../../engine/blobs.ts";
 import type { Log } from "../../engine/log.ts";
 import { isFinished } from "../../engine/run.ts";
 import type { NewMark, Store } from "../../engine/store.ts";
@@ -8,6 +9,7 @@ import type { JsonObject } from "../../spider/json.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { Inspector } from "../inspector.ts";
 import { reportRun } from "../reports.ts";
+import { checkBlobStore, deleteBlobs, readBlob } from "./blobs.ts";
 import type { Call, Service } from "./call.ts";
 import { type Encoders, exportItems } from "./export.ts";
 import { masked } from "./mask.ts";
@@ -23,6 +25,8 @@ export interface ServiceOptions extends Encoders {
   /** Throws a transient StoreError until the store is open. */
   store: () => Store;
   cluster: Cluster;
+  /** With none, a task that has screenshots or files is refused. */
+  blobs: Blobs | null;
   /** The operator's defaults, laid under a submitted task. */
   taskDefaults: JsonObject;
   /** Called after a change, to wake the leader. */
@@ -35,6 +39,7 @@ export interface ServiceOptions extends Encoders {
 /** One call's view of the store. */
 interface Scope {
   store: Store;
+  blobs: Blobs | null;
   tenant: string;
   inspector: Inspector;
   once?: NewMark;
@@ -44,11 +49,11 @@ type Method<Request, Reply> = (request: Request, call: Call) => Promise<Reply>;
 type Work<Request, Reply> = (scope: Scope, request: Request) => Promise<Reply>;
 
 export function createService(options: ServiceOptions): Service {
-  const { cluster, log, workerWaitMs = 10_000 } = options;
+  const { cluster, blobs, log, workerWaitMs = 10_000 } = options;
   const repeats = new Repeats();
   const scopeOf = ({ tenant }: Call): Scope => {
     const store = options.store();
-    return { store, tenant, inspector: new Inspector(store, tenant) };
+    return { store, blobs, tenant, inspector: new Inspector(store, tenant) };
   };
   const reading =
     <Request, Reply>(work: Work<Request, Reply>): Method<Request, Reply> =>
@@ -98,6 +103,7 @@ export function createService(options: ServiceOptions): Service {
     })),
     deleteTask: changing("deleteTask", async ({ store, tenant, inspector }, { name }) => {
       await inspector.task(name);
+      if (blobs) await deleteBlobs(blobs, store, { tenant, name });
       await store.tasks.delete({ tenant, name });
       return {};
     }),
@@ -125,13 +131,18 @@ export function createService(options: ServiceOptions): Service {
     exportItems: reading(async ({ store, inspector }, request) =>
       exportItems(store, await inspector.run(request), request.format, options),
     ),
+    getBlob: reading(async ({ inspector }, request) =>
+      readBlob(blobs, await inspector.run(request), `${request.kind}/${request.file}`),
+    ),
     getCluster: async () => reportCluster(await cluster.view()),
   };
 }
 
-async function start({ store, tenant, inspector, once }: Scope, { name }: { name: string }): Promise<Run> {
+async function start({ store, blobs, tenant, inspector, once }: Scope, { name }: { name: string }): Promise<Run> {
   // `spinneret run` saves tasks in the same store, and those may need its code.
   const { output: _output, ...definition } = (await inspector.task(name)).definition;
-  checkPortable(parseTask(definition));
+  const task = parseTask(definition);
+  checkPortable(task);
+  checkBlobStore(blobs, task);
   return reportRun(store, (await store.runs.start({ tenant, name }, { local: false, once })).run);
 }

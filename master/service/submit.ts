@@ -1,22 +1,21 @@
+import type { Blobs } from "../../engine/blobs.ts";
 import { isFinished } from "../../engine/run.ts";
 import type { NewMark, Store } from "../../engine/store.ts";
 import type { SubmitTaskRequest, SubmitTaskResponse } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { POLITENESS_KEYS, revise } from "../../spider/task/revise.ts";
 import { reportRun } from "../reports.ts";
+import { checkBlobStore } from "./blobs.ts";
 import { readSubmission } from "./submission.ts";
 
 export async function submitTask(
-  { store, tenant, once }: { store: Store; tenant: string; once?: NewMark },
+  { store, blobs, tenant, once }: { store: Store; blobs: Blobs | null; tenant: string; once?: NewMark },
   request: SubmitTaskRequest,
   defaults: JsonObject,
 ): Promise<SubmitTaskResponse> {
-  const { name, definition } = await readSubmission(
-    store,
-    tenant,
-    request.task ?? { content_type: "", text: "" },
-    defaults,
-  );
+  const task = await readSubmission(store, tenant, request.task ?? { content_type: "", text: "" }, defaults);
+  checkBlobStore(blobs, task);
+  const { name, definition } = task;
   const { version } = await store.tasks.save({ tenant, name }, definition);
   const saved = { name, version, started: false, run: null, applied: [], deferred: [] };
   if (request.start === false) return saved;

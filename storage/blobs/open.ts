@@ -1,6 +1,6 @@
 import type { Blobs } from "../../engine/blobs.ts";
 import { folderBlobs } from "./folder.ts";
-import type { S3Options } from "./s3-client.ts";
+import type { S3Options } from "./s3-options.ts";
 import { s3Blobs } from "./s3.ts";
 
 export type BlobOptions = { kind: "folder"; path: string } | ({ kind: "s3" } & S3Options);

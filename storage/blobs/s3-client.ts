@@ -1,19 +1,7 @@
 import { createRequire } from "node:module";
 import type { S3 } from "@aws-sdk/client-s3";
-import type { AwsCredentialIdentity, AwsCredentialIdentityProvider } from "@smithy/types";
 import { StoreError } from "../../engine/store.ts";
-
-export interface S3Options {
-  bucket: string;
-  /** A folder inside the bucket. */
-  prefix?: string;
-  /** The URL of a server other than Amazon's. */
-  endpoint?: string;
-  /** us-east-1 by default, which is also what MinIO expects. */
-  region?: string;
-  /** Without them the SDK looks in its usual places: the environment, its files, the machine's role. */
-  credentials?: AwsCredentialIdentity | AwsCredentialIdentityProvider;
-}
+import type { S3Options } from "./s3-options.ts";
 
 const SDK = "@aws-sdk/client-s3";
 

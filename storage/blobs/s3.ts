@@ -2,8 +2,9 @@ import type { S3 } from "@aws-sdk/client-s3";
 import type { Blobs } from "../../engine/blobs.ts";
 import { UNKNOWN_TYPE } from "./content-types.ts";
 import { blobKey, isReference, runKey } from "./reference.ts";
-import { makeClient, type S3Options } from "./s3-client.ts";
+import { makeClient } from "./s3-client.ts";
 import { storeErrorOf } from "./s3-errors.ts";
+import type { S3Options } from "./s3-options.ts";
 
 const DELETES_AT_ONCE = 32;
 const MEDIA_TYPE = /^[\w.+-]{1,100}\/[\w.+-]{1,100}(; ?charset=[\w-]{1,40})?/i;

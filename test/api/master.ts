@@ -46,6 +46,7 @@ export async function startMaster({ adminKey = null, ready = async () => null, .
   const service = createService({
     store: () => store,
     cluster,
+    blobs: null,
     encodeItems,
     contentTypeOf,
     taskDefaults: {},

@@ -1,0 +1,23 @@
+import type { Extractor } from "../../spider/rule.ts";
+import type { Path } from "../../spider/task/problem.ts";
+import type { Task } from "../../spider/task/task.ts";
+
+/** Whether a run of the task needs a blob store. */
+export function usesBlobs(task: Task): boolean {
+  return blobSettings(task).length > 0;
+}
+
+/** The settings that ask for a screenshot or a download. */
+export function blobSettings({ rules }: Task): Path[] {
+  return rules.flatMap(({ name, chrome, fields, follow }) => [
+    ...(chrome.screenshot ? [["rules", name, "chrome", "screenshot"]] : []),
+    ...fields.flatMap((field) => filesIn(field, ["rules", name, "fields", field.name])),
+    ...follow.flatMap(({ carry }, index) =>
+      carry.flatMap((field) => filesIn(field, ["rules", name, "follow", index, "carry", field.name])),
+    ),
+  ]);
+}
+
+function filesIn({ type, fields }: Extractor, path: Path): Path[] {
+  return type === "file" ? [path] : fields.flatMap((field) => filesIn(field, [...path, "fields", field.name]));
+}
