@@ -21,7 +21,7 @@ test("check sums up a configuration without its secrets, and names what this ver
       auth.admin_key = "hunter2"
       egress.allow = ["127.0.0.0/8"]
       fetcher.proxy = ["http://u:hunter2@127.0.0.1:1"]
-      Tasks = [{ Name = "shop", seeds = "http://u:hunter2@127.0.0.1:1/{1..3}", Cookie = "a=hunter2", cron = "0 2 * * *", cron = "0 2 * * *", rules.a.fields.b = "b" }]`,
+      Tasks = [{ Name = "shop", seeds = "http://u:hunter2@127.0.0.1:1/{1..3}", Cookie = "a=hunter2", cron = "0 2 * * *", rules.a.fields.b = "b" }]`,
   })("a.toml");
   const [plain, json] = await Promise.all([cli(["check", path]), cli(["check", path, "--json"])]);
   expect(plain).toMatchObject({ code: 0, stderr: "" });
