@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
+import type { Duplex } from "node:stream";
 import type { FetchFailure } from "../fetcher.ts";
 import { failureOf } from "../http/failure.ts";
 import { MAX_HEAD_BYTES } from "../http/tidier.ts";
@@ -65,6 +65,7 @@ async function tunnel(
   const site = await dialTunnel(proxy, endpointOf(new URL(`http://${authority}`)), { signal: gone.signal, ca });
   client.write("HTTP/1.1 200 Connection established\r\n\r\n");
   client.on("close", () => site.destroy());
-  pipeline(client, site, () => {});
-  pipeline(site, client, () => client.destroy());
+  // What the site sent last must still be written out.
+  site.on("close", () => client.end(() => client.destroy()));
+  client.pipe(site).pipe(client);
 }
