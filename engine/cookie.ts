@@ -15,11 +15,15 @@ export interface Cookie {
   /** Null for a session cookie, which lasts as long as the run. */
   expiresAt: number | null;
   createdAt: number;
+  /** These two matter only to a browser. */
+  httpOnly?: true;
+  sameSite?: "Strict" | "Lax" | "None";
 }
 
 const MAX_COOKIE_BYTES = 4096;
 const MAX_PATH_BYTES = 1024;
 const MAX_LIFE_MS = 400 * 24 * 60 * 60 * 1000;
+const SAME_SITE = ["Strict", "Lax", "None"] as const;
 
 let loaded: typeof ToughCookie | undefined;
 
@@ -48,7 +52,20 @@ export function parseSetCookie(text: string, url: URL, now: number): Cookie | nu
   const { secure } = parsed;
   if (secure ? !isSecure(url) : /^__(secure|host)-/i.test(name)) return null;
   if (/^__host-/i.test(name) && (!hostOnly || path !== "/")) return null;
-  return { name, value, domain, hostOnly, path, secure, expiresAt: expiryOf(parsed, now), createdAt: now };
+  const cookie: Cookie = {
+    name,
+    value,
+    domain,
+    hostOnly,
+    path,
+    secure,
+    expiresAt: expiryOf(parsed, now),
+    createdAt: now,
+  };
+  if (parsed.httpOnly) cookie.httpOnly = true;
+  const sameSite = SAME_SITE.find((word) => word.toLowerCase() === parsed.sameSite);
+  if (sameSite) cookie.sameSite = sameSite;
+  return cookie;
 }
 
 export function fitsUrl(cookie: Cookie, url: URL): boolean {

@@ -18,6 +18,17 @@ export class Cookies {
   readonly #byId = new Map<string, Cookie>();
   readonly #bySite = new Map<string, Map<string, Cookie>>();
   readonly #changed = new Set<string>();
+  #version = 0;
+
+  /** Rises with every change, whatever its source. */
+  get version(): number {
+    return this.#version;
+  }
+
+  /** Every cookie by its id. A change puts a new object in the place of the old one. */
+  all(): ReadonlyMap<string, Cookie> {
+    return this.#byId;
+  }
 
   /** The Cookie header for a request. `own` is the task's cookie string; the site's cookie of the same name wins. */
   header(url: string, own: string | null): string | null {
@@ -32,18 +43,22 @@ export class Cookies {
   /** Takes a response's Set-Cookie headers. One that a browser would refuse is ignored. */
   accept(url: string, setCookies: string[]): void {
     for (const text of setCookies) {
-      const now = Date.now();
-      const cookie = parseSetCookie(text, new URL(url), now);
-      if (!cookie) continue;
-      const id = idOf(cookie);
-      const old = this.#byId.get(id);
-      if (isExpired(cookie, now)) {
-        // Recorded even when it is unknown here, since another worker may have just stored it.
-        this.#delete(id);
-      } else if (!old || !isSame(old, cookie, now)) {
-        this.#put(id, { ...cookie, createdAt: old?.createdAt ?? now });
-        this.#changed.add(id);
-      }
+      const cookie = parseSetCookie(text, new URL(url), Date.now());
+      if (cookie) this.set(cookie);
+    }
+  }
+
+  /** Takes a cookie that has passed a browser's checks. An expired one deletes its namesake. */
+  set(cookie: Cookie): void {
+    const now = Date.now();
+    const id = idOf(cookie);
+    const old = this.#byId.get(id);
+    if (isExpired(cookie, now)) {
+      // Recorded even when it is unknown here, since another worker may have just stored it.
+      this.#delete(id);
+    } else if (!old || !isSame(old, cookie, now)) {
+      this.#put(id, { ...cookie, createdAt: old?.createdAt ?? now });
+      this.#changed.add(id);
     }
   }
 
@@ -79,6 +94,7 @@ export class Cookies {
     const siblings = this.#bySite.get(site) ?? new Map<string, Cookie>();
     this.#bySite.set(site, siblings.set(id, cookie));
     this.#byId.set(id, cookie);
+    this.#version++;
     if (siblings.size > MAX_COOKIES_PER_SITE) {
       const now = Date.now();
       for (const [otherId, other] of siblings) if (isExpired(other, now)) this.#delete(otherId);
@@ -104,12 +120,13 @@ export class Cookies {
     const site = siteOf(cookie.domain);
     const siblings = this.#bySite.get(site);
     this.#byId.delete(id);
+    this.#version++;
     siblings?.delete(id);
     if (!siblings?.size) this.#bySite.delete(site);
   }
 }
 
-function idOf({ domain, path, name }: Cookie): string {
+export function idOf({ domain, path, name }: Cookie): string {
   return createHash("sha256").update(`${domain}\n${path}\n${name}`).digest("hex").slice(0, 32);
 }
 
@@ -120,6 +137,7 @@ function isExpired(cookie: Cookie, now: number): boolean {
 /** Many sites renew a cookie on every page. Until its expiry has moved noticeably, that is not worth a write. */
 function isSame(old: Cookie, next: Cookie, now: number): boolean {
   if (old.value !== next.value || old.secure !== next.secure || old.hostOnly !== next.hostOnly) return false;
+  if (old.httpOnly !== next.httpOnly || old.sameSite !== next.sameSite) return false;
   if (old.expiresAt === null || next.expiresAt === null) return old.expiresAt === next.expiresAt;
   return Math.abs(next.expiresAt - old.expiresAt) <= Math.min(MAX_EXPIRY_DRIFT_MS, (next.expiresAt - now) / 10);
 }

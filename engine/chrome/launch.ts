@@ -1,0 +1,88 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { FetchFault } from "../http/failure.ts";
+import { makeDataFolder, removeDataFolder } from "./data-folder.ts";
+import { findChrome, NO_CHROME } from "./find.ts";
+import { flagsFor } from "./flags.ts";
+import type { PoolOptions } from "./options.ts";
+
+export interface Launched {
+  /** The browser's WebSocket. */
+  url: string;
+  /** Null for a remote browser. */
+  pid: number | null;
+  stop(): Promise<void>;
+}
+
+const START_MS = 30_000;
+/** Chrome makes a socket under TMPDIR, and a socket's path has room for about 100 bytes. */
+const MAX_TMPDIR_LENGTH = 55;
+
+export async function launch(options: PoolOptions, headless: boolean): Promise<Launched> {
+  if (options.endpoint) return { url: await socketOf(options.endpoint), pid: null, stop: async () => {} };
+  const path = findChrome(options.path);
+  if (!path) throw new FetchFault("no_chrome", NO_CHROME, false);
+  const folder = await makeDataFolder();
+  const child = spawn(path, [...flagsFor(folder, headless, process.getuid?.() === 0), ...(options.args ?? [])], {
+    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
+    // In its own process group, Ctrl-C does not reach it, and one signal ends all of its processes.
+    detached: process.platform !== "win32",
+    env: folder.length <= MAX_TMPDIR_LENGTH ? { ...process.env, TMPDIR: folder } : process.env,
+  });
+  const exited = new Promise((resolve) => child.once("exit", resolve).on("error", resolve));
+  for (const stream of child.stdio) stream?.on("error", () => {});
+  const stop = async (): Promise<void> => {
+    kill(child);
+    await exited;
+    for (const stream of child.stdio) stream?.destroy();
+    await removeDataFolder(folder);
+  };
+  try {
+    return { url: await announcedSocket(child), pid: child.pid ?? null, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function announcedSocket(child: ChildProcess): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let said = "";
+    const fail = (why: string): void => {
+      clearTimeout(timer);
+      reject(new Error(`${why}: ${said.trim().split("\n").slice(-3).join(" ").slice(-500)}`));
+    };
+    const timer = setTimeout(() => fail(`it was not ready in ${START_MS / 1000} s`), START_MS);
+    child.once("error", (error) => fail(error.message));
+    // Its last words may arrive after the news of its exit.
+    child.once("exit", (code, signal) => setTimeout(() => fail(`it ended with ${code ?? signal}`), 50));
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      said = (said + text).slice(-8192);
+      const url = /DevTools listening on (ws:\S+)\s/.exec(said)?.[1];
+      if (!url) return;
+      clearTimeout(timer);
+      resolve(url);
+    });
+  });
+}
+
+function kill(child: ChildProcess): void {
+  try {
+    if (child.pid && process.platform !== "win32") process.kill(-child.pid, "SIGKILL");
+    else child.kill("SIGKILL");
+  } catch {
+    // All of its processes have gone already.
+  }
+}
+
+async function socketOf(endpoint: string): Promise<string> {
+  if (/^wss?:/i.test(endpoint)) return endpoint;
+  const url = new URL(endpoint);
+  const base = url.pathname.replace(/\/$/, "");
+  url.pathname = `${base}/json/version`;
+  const response = await fetch(url, { signal: AbortSignal.timeout(START_MS) });
+  if (!response.ok) throw new Error(`its endpoint answered ${response.status}`);
+  const { webSocketDebuggerUrl } = (await response.json()) as { webSocketDebuggerUrl: string };
+  // The browser names the address that it listens on, which need not be the one that reaches it.
+  const socket = new URL(webSocketDebuggerUrl);
+  return `${url.protocol === "https:" ? "wss" : "ws"}://${url.host}${socket.pathname}${socket.search || url.search}`;
+}

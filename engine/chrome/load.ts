@@ -1,0 +1,146 @@
+import type { Protocol } from "devtools-protocol";
+import type { FetchResponse } from "../fetcher.ts";
+import { FetchFault, tooLarge } from "../http/failure.ts";
+import { messageOf } from "../log.ts";
+import type { RenderRequest, RenderResponse } from "../renderer.ts";
+import { admit, headOf } from "./document.ts";
+import { documentHeaders, headerOf, isBlocked, subrequestHeaders } from "./intercept.ts";
+import { netFault } from "./net-error.ts";
+import type { Tab } from "./tab.ts";
+import { Traffic } from "./traffic.ts";
+
+type Paused = Protocol.Fetch.RequestPausedEvent;
+
+/**
+ * One document in a tab. The main frame's first request goes to the site and no other does: a redirect or a later
+ * navigation is stopped before it is sent, and handed to `end` like anything else that finishes the render early.
+ */
+export class Load {
+  readonly traffic: Traffic;
+  /** The count that a navigation would report now. */
+  actionsDone: number;
+  readonly #tab: Tab;
+  readonly #request: RenderRequest;
+  readonly #end: (outcome: RenderResponse | Error) => void;
+  #first: Paused | null = null;
+  #head: FetchResponse | null = null;
+  #committed = false;
+  #receivedBytes = 0;
+
+  constructor(tab: Tab, request: RenderRequest, end: (outcome: RenderResponse | Error) => void) {
+    this.#tab = tab;
+    this.#request = request;
+    this.#end = end;
+    this.traffic = new Traffic(tab.channel, request);
+    this.actionsDone = request.actionsDone;
+  }
+
+  /** Resolves once the document is in the tab. It stays pending when `end` has been called instead. */
+  start(): Promise<FetchResponse> {
+    const { channel, id, context } = this.#tab;
+    const { url, headers, deadlineAt } = this.#request;
+    this.#listen();
+    return new Promise((resolve, reject) => {
+      channel.on("Page.frameNavigated", ({ frame }) => {
+        if (frame.id !== id || !this.#head || frame.unreachableUrl) return;
+        if (this.#committed)
+          this.#end(new FetchFault("fetch_error", `the page left for ${frame.url.slice(0, 100)}`, false));
+        this.#committed = true;
+        resolve(this.#head);
+      });
+      const referrer = headerOf(headers, "referer");
+      const target = { url, ...(referrer && { referrer, referrerPolicy: "unsafeUrl" as const }) };
+      channel.send("Page.navigate", target, deadlineAt - performance.now() + 1000).then(({ errorText }) => {
+        if (!errorText) return;
+        // Chrome puts a page of its own in the place of an error that has no body.
+        if (this.#head && /HTTP_RESPONSE_CODE|INVALID_AUTH/.test(errorText)) this.#end(this.#head);
+        else if (context.proxied && !context.relay && /TUNNEL|INVALID_AUTH/.test(errorText))
+          reject(new FetchFault("proxy", errorText, true));
+        else reject(netFault(errorText));
+      }, reject);
+    });
+  }
+
+  #listen(): void {
+    const { channel } = this.#tab;
+    const { maxBodyBytes } = this.#request;
+    const isDocument = (requestId: string): boolean => requestId === this.#first?.networkId;
+    this.#tab.onRequest = (event) => void this.#paused(event).catch((error: Error) => this.#end(error));
+    channel.on("Network.requestWillBeSent", (event) => {
+      // A worker's script has no loader, and its end is reported elsewhere.
+      if (this.#head && event.loaderId) this.traffic.started(event);
+    });
+    channel.on("Network.responseReceived", (event) => this.traffic.answered(event));
+    channel.on("Network.loadingFinished", ({ requestId }) => this.traffic.ended(requestId, true));
+    channel.on("Network.loadingFailed", ({ requestId, errorText, canceled }) => {
+      this.traffic.ended(requestId, false);
+      if (isDocument(requestId) && this.#committed && !canceled) this.#end(netFault(errorText));
+    });
+    channel.on("Network.dataReceived", ({ requestId, dataLength }) => {
+      if (isDocument(requestId) && (this.#receivedBytes += dataLength) > maxBodyBytes)
+        this.#end(tooLarge(maxBodyBytes));
+    });
+  }
+
+  async #paused(event: Paused): Promise<void> {
+    const { channel, id } = this.#tab;
+    const { requestId } = event;
+    if (event.resourceType !== "Document" || event.frameId !== id) {
+      // Until our document has come, a request can only be the last page's.
+      if (!this.#head || isBlocked(event, this.#request.settings)) {
+        channel.tell("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
+      } else {
+        const headers = subrequestHeaders(event, this.#request);
+        channel
+          .send("Fetch.continueRequest", { requestId, headers })
+          .catch(() => channel.tell("Fetch.continueRequest", { requestId }));
+      }
+    } else if (event.responseErrorReason) channel.tell("Fetch.continueRequest", { requestId });
+    else if (event.responseStatusCode !== undefined) await this.#received(event);
+    else if (!this.#head) await this.#send(event);
+    else {
+      channel.tell("Fetch.failRequest", { requestId, errorReason: "Aborted" });
+      this.#end({ ...this.#head, navigation: { ...targetOf(event.request), actionsDone: this.actionsDone } });
+    }
+  }
+
+  async #send(event: Paused): Promise<void> {
+    const { channel, context } = this.#tab;
+    const { method, body } = this.#request;
+    const mayBeCached = context.asked.has(event.request.url);
+    context.asked.add(event.request.url);
+    this.#first = event;
+    await channel
+      .send("Fetch.continueRequest", {
+        requestId: event.requestId,
+        headers: documentHeaders(event, this.#request, mayBeCached),
+        interceptResponse: true,
+        ...(method !== "GET" && { method }),
+        ...(body !== null && { postData: Buffer.from(body).toString("base64") }),
+      })
+      .catch((error: unknown) => {
+        channel.tell("Fetch.failRequest", { requestId: event.requestId, errorReason: "Aborted" });
+        throw new FetchFault("fetch_error", `Chrome refused the request: ${messageOf(error)}`, false);
+      });
+  }
+
+  async #received(event: Paused): Promise<void> {
+    const { channel } = this.#tab;
+    const head = (this.#head = headOf(event));
+    const stop = (outcome: RenderResponse | Error): void => {
+      channel.tell("Fetch.failRequest", { requestId: event.requestId, errorReason: "Aborted" });
+      this.#end(outcome);
+    };
+    await admit(channel, event, head, this.#request).then((body) => body && stop({ ...head, body }), stop);
+  }
+}
+
+function targetOf(request: Protocol.Network.Request): Omit<NonNullable<RenderResponse["navigation"]>, "actionsDone"> {
+  const parts = request.postDataEntries?.map(({ bytes = "" }) => Buffer.from(bytes, "base64"));
+  return {
+    url: request.url + (request.urlFragment ?? ""),
+    method: request.method,
+    body: parts ? Buffer.concat(parts).toString() : (request.postData ?? null),
+    contentType: headerOf(request.headers, "content-type") ?? null,
+  };
+}

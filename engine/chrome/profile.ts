@@ -1,0 +1,68 @@
+import { hash } from "node:crypto";
+import type { Protocol } from "devtools-protocol";
+
+/** What a browser tells of itself under `stealth`. */
+export interface Profile {
+  identity: Protocol.Emulation.SetUserAgentOverrideRequest;
+  locale: string;
+  timeZone: string;
+  screen: { width: number; height: number };
+  viewport: { width: number; height: number };
+}
+
+const SYSTEMS = [
+  { token: "Windows NT 10.0; Win64; x64", navigator: "Win32", platform: "Windows", version: "15.0.0" },
+  { token: "Macintosh; Intel Mac OS X 10_15_7", navigator: "MacIntel", platform: "macOS", version: "14.6.1" },
+  { token: "X11; Linux x86_64", navigator: "Linux x86_64", platform: "Linux", version: "" },
+] as const;
+const PLACES = [
+  ["en-US", "America/New_York"],
+  ["en-US", "America/Chicago"],
+  ["en-US", "America/Los_Angeles"],
+  ["en-GB", "Europe/London"],
+  ["en-CA", "America/Toronto"],
+] as const;
+const SCREENS = [
+  [1920, 1080],
+  [1536, 864],
+  [1440, 900],
+  [1680, 1050],
+] as const;
+/** What the tabs, the address bar and the task bar take of the screen. */
+const FRAME_HEIGHT = 135;
+
+/** The version and the system are the browser's real ones: its features, fonts and workers would belie any other. */
+export function profileOf(seed: string, browser: { product: string; userAgent: string }): Profile {
+  const bytes = hash("sha256", seed, "buffer");
+  const [locale, timeZone] = PLACES[bytes.readUInt16BE(0) % PLACES.length] ?? PLACES[0];
+  const [width, height] = SCREENS[bytes.readUInt16BE(2) % SCREENS.length] ?? SCREENS[0];
+  const system = SYSTEMS.find(({ token }) => browser.userAgent.includes(token.slice(0, 3))) ?? SYSTEMS[2];
+  const fullVersion = /[\d.]+$/.exec(browser.product)?.[0] ?? "";
+  const major = String(Number.parseInt(fullVersion, 10));
+  const brands = (version: string, other: string): Protocol.Emulation.UserAgentBrandVersion[] => [
+    { brand: "Chromium", version },
+    { brand: "Google Chrome", version },
+    { brand: "Not_A Brand", version: other },
+  ];
+  return {
+    identity: {
+      userAgent: `Mozilla/5.0 (${system.token}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/${major}.0.0.0 Safari/537.36`,
+      acceptLanguage: `${locale},en`,
+      platform: system.navigator,
+      userAgentMetadata: {
+        brands: brands(major, "24"),
+        fullVersionList: brands(fullVersion, "24.0.0.0"),
+        platform: system.platform,
+        platformVersion: system.version,
+        architecture: "x86",
+        bitness: "64",
+        model: "",
+        mobile: false,
+      },
+    },
+    locale,
+    timeZone,
+    screen: { width, height },
+    viewport: { width, height: height - FRAME_HEIGHT },
+  };
+}

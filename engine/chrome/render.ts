@@ -1,0 +1,97 @@
+// One page in one tab, from the request to the outcome.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { FetchFailure, FetchResponse } from "../fetcher.ts";
+import { FetchFault, failureOf, tooLarge } from "../http/failure.ts";
+import type { RenderRequest, RenderResponse } from "../renderer.ts";
+import { Actions } from "./actions.ts";
+import { Load } from "./load.ts";
+import { Page } from "./page.ts";
+import { screenshot } from "./screenshot.ts";
+import type { Tab } from "./tab.ts";
+
+const IDEMPOTENT = new Set(["GET", "HEAD", "OPTIONS", "PUT", "DELETE"]);
+const ERROR_PAGE_WAIT_MS = 1000;
+/** Our own account of a timeout must arrive before the signal, after which it would be ignored. */
+const EARLY_MS = 50;
+
+export async function render(
+  tab: Tab,
+  request: RenderRequest,
+  signal: AbortSignal,
+): Promise<RenderResponse | FetchFailure> {
+  const { context } = tab;
+  const startedAt = performance.now();
+  let outcome = await attempt(tab, request, signal);
+  if (!context.browser.failing) {
+    // Also after a failure: the site may have replaced a cookie, and the next attempt needs the new one.
+    const taken = context.cookies.take().catch((error: Error) => void (outcome = error));
+    await (outcome instanceof Error ? Promise.race([taken, sleep(EARLY_MS / 2)]) : taken);
+  }
+  if (!(outcome instanceof Error)) {
+    if (outcome.status === 407 && context.proxied)
+      return failureOf(new FetchFault("proxy", "the proxy answered 407", true));
+    return outcome;
+  }
+  // A browser that is dying fails its pages in many ways before its socket closes.
+  if (!(outcome instanceof FetchFault && outcome.failure.reason === "timeout")) {
+    await Promise.race([context.browser.check(), sleep(500)]);
+  }
+  if (context.browser.failing) {
+    const failure = failureOf(new FetchFault("browser_crashed", "Chrome crashed or stopped answering", true));
+    return IDEMPOTENT.has(request.method) ? { ...failure, again: true } : failure;
+  }
+  const failure = failureOf(outcome);
+  const isPagesOwn = ["action_failed", "too_large", "page_crashed"].includes(failure.reason);
+  return (!isPagesOwn && context.relay?.failureSince(startedAt)) || failure;
+}
+
+function attempt(tab: Tab, request: RenderRequest, signal: AbortSignal): Promise<RenderResponse | Error> {
+  return new Promise((resolve) => {
+    const over = new AbortController();
+    const end = (outcome: RenderResponse | Error): void => {
+      if (over.signal.aborted) return;
+      over.abort();
+      clearTimeout(timer);
+      signal.removeEventListener("abort", late);
+      tab.onRequest = null;
+      resolve(outcome);
+    };
+    const late = (): void => end(new FetchFault("timeout", "the page was not rendered by its deadline", true));
+    const timer = setTimeout(late, Math.min(request.deadlineAt - performance.now() - EARLY_MS, 2 ** 31 - 1));
+    signal.addEventListener("abort", late);
+    if (signal.aborted) return late();
+    tab.onLost = () => end(new FetchFault("page_crashed", "the page crashed its tab, or ran out of memory", true));
+    const steps = async (): Promise<RenderResponse> => {
+      const load = new Load(tab, request, end);
+      await Promise.all([tab.prepare(request), tab.context.cookies.give(new URL(request.url), request.ownCookie)]);
+      over.signal.throwIfAborted();
+      const head = await load.start();
+      return read(new Page(tab, load.traffic, request, over.signal), load, head, request);
+    };
+    steps().then(end, end);
+  });
+}
+
+async function read(page: Page, load: Load, head: FetchResponse, request: RenderRequest): Promise<RenderResponse> {
+  const { settings, maxBodyBytes } = request;
+  const { waitFor } = settings;
+  const actions = new Actions(page, load, request);
+  const isParsed = async (): Promise<boolean> => (await page.ask("activity")).parsed;
+  if (head.status >= 400) {
+    await page.settle(Math.min(ERROR_PAGE_WAIT_MS, settings.waitTimeoutMs));
+  } else {
+    // Half a document is not a page to be read as it is.
+    if (!(await page.until(isParsed, Number.POSITIVE_INFINITY))) {
+      throw new FetchFault("timeout", "the document had not finished loading by its deadline", true);
+    }
+    if (waitFor === null) await page.settle();
+    else await page.until(() => page.ask("has", waitFor));
+    await actions.run();
+  }
+  const html = await page.ask("html", maxBodyBytes);
+  const body = Buffer.from(html ?? "");
+  if (html === null || body.length > maxBodyBytes) throw tooLarge(maxBodyBytes);
+  const rendering = { snapshots: actions.snapshots, captured: await page.traffic.captured() };
+  const picture = settings.screenshot && (await screenshot(page, settings.screenshot));
+  return { ...head, body, rendering, ...(picture && { screenshot: picture }) };
+}

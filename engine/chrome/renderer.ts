@@ -1,0 +1,94 @@
+import type { ChromeSettings } from "../../spider/task/chrome.ts";
+import type { FetchFailure } from "../fetcher.ts";
+import { failureOf } from "../http/failure.ts";
+import type { Log } from "../log.ts";
+import type { Renderer, RenderRequest, RenderResponse, RenderSession, SessionOptions } from "../renderer.ts";
+import type { PoolOptions } from "./options.ts";
+import { Pool } from "./pool.ts";
+import { render } from "./render.ts";
+import type { Need, Slot } from "./sharing.ts";
+
+type Outcome = RenderResponse | FetchFailure;
+
+export function createRenderer(options: PoolOptions, log: Log): Renderer {
+  const pool = new Pool(options, log);
+  pool.start();
+  return { open: (session) => new Session(pool, { ...session }), close: () => pool.close() };
+}
+
+/** Every tab that it takes goes back to the pool, clean or to be closed, whatever became of the page. */
+class Session implements RenderSession {
+  readonly #pool: Pool;
+  readonly #options: SessionOptions;
+  readonly #needs = new Map<string, Need>();
+  #closed = false;
+  readonly #onReady = (): void => {
+    if (!this.#closed) this.#options.onReady();
+  };
+
+  constructor(pool: Pool, options: SessionOptions) {
+    this.#pool = pool;
+    this.#options = options;
+  }
+
+  ready(settings: ChromeSettings, proxy: string | null): boolean {
+    const need = this.#need(settings, proxy);
+    if (this.#closed || this.#pool.find(need)) return true;
+    this.#pool.wait(need, this.#onReady);
+    return false;
+  }
+
+  async render(request: RenderRequest, signal: AbortSignal): Promise<Outcome> {
+    if (!/^https?:\/\//i.test(request.url) || !URL.canParse(request.url)) {
+      return {
+        kind: "failure",
+        reason: "fetch_error",
+        detail: "only http and https URLs are rendered",
+        transient: false,
+      };
+    }
+    const need = this.#need(request.settings, request.proxy ?? null);
+    while (!signal.aborted && !this.#closed) {
+      const found = this.#pool.find(need);
+      if (found) return "kind" in found ? found : this.#renderIn(found, request, signal);
+      await new Promise<void>((resolve) => {
+        const wake = (): void => resolve(signal.removeEventListener("abort", wake));
+        signal.addEventListener("abort", wake);
+        this.#pool.wait(need, wake);
+      });
+    }
+    return { kind: "failure", reason: "timeout", detail: "no tab became free in time", transient: true };
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#pool.release(this.#options);
+  }
+
+  async #renderIn(slot: Slot, request: RenderRequest, signal: AbortSignal): Promise<Outcome> {
+    const { tab } = slot;
+    if (!tab) throw new Error("an idle slot has no tab");
+    this.#pool.take(slot);
+    const outcome = await render(tab, request, signal).catch(failureOf);
+    // After most failures the tab may be stuck, or still loading.
+    const isSound = outcome.kind === "response" || outcome.reason === "action_failed";
+    const reset = isSound
+      ? tab.reset(request).then(
+          () => true,
+          () => false,
+        )
+      : Promise.resolve(false);
+    void reset.then((reusable) => this.#pool.giveBack(slot, reusable));
+    // The next page may be in another tab, and must not find this one's storage.
+    if (!request.settings.sessionPersistence) await reset;
+    return outcome;
+  }
+
+  #need({ headless, stealth, maxTabs }: ChromeSettings, proxy: string | null): Need {
+    const key = JSON.stringify([headless, stealth, proxy]);
+    const need = this.#needs.get(key) ?? { session: this.#options, proxy, headless, stealth, maxTabs: 0 };
+    need.maxTabs = maxTabs ?? Number.POSITIVE_INFINITY;
+    this.#needs.set(key, need);
+    return need;
+  }
+}

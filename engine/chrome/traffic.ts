@@ -1,0 +1,117 @@
+import type { Protocol } from "devtools-protocol";
+import { anyPattern } from "../../spider/pattern.ts";
+import { FetchFault } from "../http/failure.ts";
+import type { Rendering, RenderRequest } from "../renderer.ts";
+import type { Channel } from "./channel.ts";
+
+/** A request that stays open longer than this is taken for a long poll. */
+const LONG_POLL_MS = 5000;
+/** The same request, made more often than this since the last action, is taken for polling. */
+const MAX_REPEATS = 3;
+/** Streams and beacons bring nothing to wait for, and a frame may finish in another process, unseen. */
+const UNAWAITED = new Set([
+  "EventSource",
+  "WebSocket",
+  "Ping",
+  "Media",
+  "Prefetch",
+  "Document",
+  "CSPViolationReport",
+  "Other",
+  "Preflight",
+]);
+const MAX_CAPTURED = 10_000;
+
+/** What one document loads: whether it is still loading, and the JSON that is to be kept. */
+export class Traffic {
+  readonly #channel: Channel;
+  readonly #maxBytes: number;
+  readonly #wanted: ((url: string) => boolean) | null;
+  readonly #open = new Map<string, { startedAt: number; awaited: boolean; asks: boolean; jsonUrl?: string }>();
+  readonly #repeats = new Map<string, number>();
+  readonly #captured: Promise<Rendering["captured"]>[] = [];
+  #capturedBytes = 0;
+  #overflow = false;
+  #roundAt = 0;
+  #activeAt = 0;
+
+  constructor(channel: Channel, { settings: { capture }, maxBodyBytes }: RenderRequest) {
+    this.#channel = channel;
+    this.#maxBytes = maxBodyBytes;
+    this.#wanted = capture && (capture.length ? anyPattern(capture) : () => true);
+  }
+
+  started({ requestId, request, type = "Other" }: Protocol.Network.RequestWillBeSentEvent): void {
+    if (UNAWAITED.has(type) || !request.url.startsWith("http")) return;
+    // Long numbers are clocks and cache busters.
+    const key = (request.url + (request.postData ?? "")).replace(/\d{10,}/g, "");
+    const count = (this.#repeats.get(key) ?? 0) + 1;
+    this.#repeats.set(key, count);
+    const asks = type === "XHR" || type === "Fetch";
+    this.#open.set(requestId, { startedAt: performance.now(), awaited: count <= MAX_REPEATS, asks });
+  }
+
+  answered({ requestId, response: { url, mimeType, status } }: Protocol.Network.ResponseReceivedEvent): void {
+    const open = this.#open.get(requestId);
+    if (!open) return;
+    if (mimeType === "text/event-stream") this.#open.delete(requestId);
+    const mayBeJson = /json|text\/(plain|html)|javascript/.test(mimeType);
+    if (open.asks && mayBeJson && status < 300 && this.#wanted?.(url)) open.jsonUrl = url;
+  }
+
+  ended(requestId: string, whole: boolean): void {
+    const open = this.#open.get(requestId);
+    if (!open) return;
+    this.#open.delete(requestId);
+    if (open.awaited) this.#activeAt = performance.now();
+    if (!whole || !open.jsonUrl || this.#overflow) return;
+    if (this.#captured.push(this.#capture(requestId, open.jsonUrl)) > MAX_CAPTURED) this.#overflow = true;
+  }
+
+  beginRound(): void {
+    this.#repeats.clear();
+    this.#roundAt = performance.now();
+  }
+
+  /** For how long nothing worth waiting for has been open. `patient` waits however long the last action's requests take. */
+  idleMs(patient: boolean): number {
+    const now = performance.now();
+    for (const { startedAt, awaited, asks } of this.#open.values()) {
+      if (!awaited || (asks && startedAt < this.#roundAt)) continue;
+      if (patient || now - startedAt < LONG_POLL_MS) return 0;
+    }
+    return now - this.#activeAt;
+  }
+
+  /** Whether a request that the last action may have caused is still open. */
+  get unanswered(): boolean {
+    return [...this.#open.values()].some(
+      ({ startedAt, awaited, asks }) => awaited && asks && startedAt >= this.#roundAt,
+    );
+  }
+
+  async captured(): Promise<Rendering["captured"]> {
+    const captured = (await Promise.all(this.#captured)).flat();
+    if (!this.#overflow) return captured;
+    throw new FetchFault(
+      "too_large",
+      `the captured responses are larger than ${this.#maxBytes} bytes; narrow \`capture\``,
+      false,
+    );
+  }
+
+  async #capture(requestId: string, url: string): Promise<Rendering["captured"]> {
+    try {
+      const { body, base64Encoded } = await this.#channel.send("Network.getResponseBody", { requestId });
+      const text = base64Encoded ? Buffer.from(body, "base64").toString() : body;
+      // Many sites send JSON under another type.
+      if (!/^\s*[[{]/.test(text)) return [];
+      this.#capturedBytes += Buffer.byteLength(text);
+      this.#overflow ||= this.#capturedBytes > this.#maxBytes;
+      return this.#overflow ? [] : [{ url, text }];
+    } catch (error) {
+      this.#overflow ||= String(error).includes("evicted");
+      return [];
+    }
+  }
+}
