@@ -1,60 +1,96 @@
 import { hash } from "node:crypto";
-import type { JsonObject } from "../json.ts";
 import type { ExtractedItem } from "../reading.ts";
 import type { Router } from "../router.ts";
+import type { Rule } from "../rule.ts";
 import type { CompiledRule } from "./compile.ts";
 import { pageSources } from "./content.ts";
+import type { PageDocument } from "./document.ts";
+import { joinItems } from "./history.ts";
 import { makeItem } from "./items.ts";
 import { checkCount, MAX_ITEMS, PageError } from "./limits.ts";
-import type { Returned } from "./run-function.ts";
+import type { CallFunction, Returned } from "./run-function.ts";
+import { readSnapshots } from "./snapshots.ts";
 import { WHOLE_PAGE } from "./sources/match.ts";
 import type { Visit } from "./visit.ts";
+
+export interface Applied {
+  items: ExtractedItem[];
+  /** No value came from the page; for a rule that has no fields or is a function, no link either. */
+  foundNothing: boolean;
+}
 
 /**
  * Gives the page's items, or "repeated" where an `increment` has led to the same page again. Its links, and any
  * required value that it lacks, are noted in the visit.
  */
 export async function applyRule(
-  { rule, scopes, fields, follows, increments }: CompiledRule,
+  compiled: CompiledRule,
   visit: Visit,
   route: Router,
-  callFunction: (() => Promise<Returned>) | null,
-): Promise<ExtractedItem[] | "repeated"> {
+  callFunction: CallFunction | null,
+): Promise<Applied | "repeated"> {
+  const { rule, follows, increments } = compiled;
   const { document } = visit;
-  const sources = pageSources(rule).filter((kind) => kind !== "header");
-  const needsJson = document.kind === "json" || sources.every((kind) => kind === "json_path");
-  if (needsJson && sources.includes("json_path") && document.json instanceof PageError) throw document.json;
-
-  const items: ExtractedItem[] = [];
-  const add = (own: JsonObject, oneOfMany: boolean): void => {
-    checkCount(items.length + 1, MAX_ITEMS, "items");
-    items.push(makeItem(own, rule, oneOfMany, visit));
-  };
+  checkJson(rule, document);
+  visit.history = await readSnapshots(compiled, document, route, callFunction);
 
   // Links come first, so that a page whose items fail still leads on.
   for (const follow of follows) follow(visit, route);
+  const declared = declaredItems(compiled, visit);
+  // It runs after the declared fields, because it may change the tree.
+  const returned = callFunction ? returnedItems(rule, await callFunction(visit), visit) : [];
+  const items = [...declared.items, ...returned];
+  checkCount(items.length, MAX_ITEMS, "items");
 
-  let fruitful = false;
-  for (const scope of rule.fields.length > 0 ? scopes(WHOLE_PAGE, visit) : []) {
-    const { foundCount, missingCount } = visit;
-    add(fields(scope, visit), rule.each !== null);
-    // Past the last page a rule without `each` still makes an item, of nulls and defaults.
-    if (visit.foundCount > foundCount && visit.missingCount === missingCount) fruitful = true;
-  }
+  const links = visit.links.filter(({ kind }) => kind !== "file");
+  const linksCount = links.length > 0 && (rule.fields.length === 0 || rule.coded);
+  const applied = { items, foundNothing: !declared.found && returned.length === 0 && !linksCount };
+  if (increments.length === 0) return applied;
 
-  if (callFunction) {
-    // It runs after the declared fields, because it may change the tree.
-    const returned = await callFunction();
-    for (const item of returned.items) add(item, returned.isList || rule.fields.length > 0);
-    if (returned.items.length > 0) fruitful = true;
-  }
-
-  if (increments.length === 0) return items;
-  const onward = visit.links.filter(({ url }) => url !== document.url);
-  if (!fruitful && (rule.fields.length > 0 || onward.length === 0)) return items;
+  const onward = links.filter(({ url }) => url !== document.url);
+  const fruitful = declared.fruitful || returned.length > 0;
+  if (!fruitful && (rule.fields.length > 0 || onward.length === 0)) return applied;
   const yielded = [...items.map(({ contentHash }) => contentHash), ...onward.map(({ key }) => key)];
   const previous = hash("sha256", yielded.join()).slice(0, 16);
   if (previous === document.page.request.previous) return "repeated";
   for (const follow of increments) follow(visit, (url, way) => ({ ...route(url, way), previous }));
-  return items;
+  return applied;
+}
+
+function checkJson(rule: Rule, document: PageDocument): void {
+  const sources = pageSources(rule).filter((kind) => kind !== "header");
+  const needsJson = document.kind === "json" || sources.every((kind) => kind === "json_path");
+  if (!needsJson || !sources.includes("json_path") || document.jsonRoots.length > 0) return;
+  if (document.page.rendering && document.isHtml)
+    throw new PageError("bad_json", "no JSON response of the page was captured");
+  if (document.json instanceof PageError) throw document.json;
+}
+
+/** `found` says that some value came from the page, and `fruitful` that one did for an item that is complete. */
+function declaredItems(
+  { rule, scopes, fields }: CompiledRule,
+  visit: Visit,
+): { items: ExtractedItem[]; found: boolean; fruitful: boolean } {
+  const earlier = visit.history?.rows ?? [];
+  const items: ExtractedItem[] = [];
+  let fruitful = earlier.some((rows) => rows.length > 0);
+  let found = fruitful;
+  for (const scope of rule.fields.length > 0 ? scopes(WHOLE_PAGE, visit) : []) {
+    const { foundCount, missingCount } = visit;
+    checkCount(items.length + 1, MAX_ITEMS, "items");
+    items.push(makeItem(fields(scope, visit), rule, rule.each !== null, visit));
+    // Past the last page a rule without `each` still makes an item, of nulls and defaults.
+    if (visit.foundCount === foundCount) continue;
+    found = true;
+    if (visit.missingCount === missingCount) fruitful = true;
+  }
+  return { items: earlier.length > 0 ? joinItems([...earlier, items], rule.fields) : items, found, fruitful };
+}
+
+function returnedItems(rule: Rule, { items, isList }: Returned, visit: Visit): ExtractedItem[] {
+  const { history } = visit;
+  checkCount(items.length, MAX_ITEMS, "items");
+  const owns = history && !isList ? items.map((item) => history.recallSingle(item)) : items;
+  const made = owns.map((own) => makeItem(own, rule, isList || rule.fields.length > 0, visit));
+  return history?.listed.length ? joinItems([...history.listed, made], []) : made;
 }

@@ -20,7 +20,7 @@ export function compileRule(rule: Rule): CompiledRule {
   const place = { key: `rules.${rule.name}`, probe: "" };
   const probePaths: string[] = [];
   const scopes = compileEach(rule.each, within(place, "each"), probePaths);
-  const fields = compileFields(rule.fields, within(place, "fields"), probePaths);
+  const fields = compileFields(rule.fields, within(place, "fields"), probePaths, rule.each === null);
   const follows: FollowLinks[] = [];
   const increments: FollowLinks[] = [];
   rule.follow.forEach((follow, index) => {

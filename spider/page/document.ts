@@ -23,17 +23,22 @@ export class PageDocument {
   readonly type: MediaType | null;
   readonly kind: ContentKind;
   /** The integers in the page's JSON that are held as strings, because a double would round them. */
-  readonly longIntegers = new Set<string>();
+  readonly longIntegers: Set<string>;
   readonly innerMarkup = innerMarkup;
   readonly outerMarkup = outerMarkup;
+  readonly #final: PageDocument | null;
   #decoded?: Decoded;
   #tree?: Document;
   #json?: { value: Json } | PageError;
+  #jsonRoots?: Json[];
   #base?: string;
   #fragment?: { markup: string; tree: Document };
 
-  constructor(page: Page) {
+  /** `final` is the document of which this one is a snapshot. */
+  constructor(page: Page, final: PageDocument | null = null) {
     this.page = page;
+    this.#final = final;
+    this.longIntegers = final?.longIntegers ?? new Set();
     this.type = mediaType(page.headers);
     this.kind = contentKind(this.type, page.body);
   }
@@ -50,6 +55,10 @@ export class PageDocument {
     return this.#decode().text;
   }
 
+  get encoding(): string {
+    return this.#decode().encoding;
+  }
+
   /** Null unless the page is HTML or XML. */
   get tree(): Document | null {
     if (this.kind === "html") this.#tree ??= parseHtml(this.text);
@@ -60,7 +69,25 @@ export class PageDocument {
 
   /** The body as JSON, whatever its label says, or why it is not. */
   get json(): { value: Json } | PageError {
-    return (this.#json ??= this.#parseJson());
+    return (this.#json ??= this.page.status === 204 ? { value: null } : this.#parseJson(this.text));
+  }
+
+  /** What `json_path` reads: the body if it is JSON, then each distinct JSON response that the page received. */
+  get jsonRoots(): Json[] {
+    if (this.#final) return this.#final.jsonRoots;
+    if (!this.#jsonRoots) {
+      const texts = new Set(this.page.rendering?.captured.map(({ text }) => text));
+      const own = this.json;
+      if (texts.size > 0 && !(own instanceof PageError)) texts.delete(this.text);
+      const parsed = [own, ...[...texts].map((text) => this.#parseJson(text))];
+      this.#jsonRoots = parsed.flatMap((json) => (json instanceof PageError ? [] : [json.value]));
+    }
+    return this.#jsonRoots;
+  }
+
+  /** The page as it was when a snapshot was taken. */
+  earlier(snapshot: string): PageDocument {
+    return new PageDocument({ ...this.page, body: Buffer.from(snapshot) }, this);
   }
 
   /** Parses HTML that came as a string: in JSON, in an attribute, in a feed. */
@@ -78,12 +105,12 @@ export class PageDocument {
   }
 
   #decode(): Decoded {
-    return (this.#decoded ??= decode(this.page.body, this.kind, this.type?.charset ?? null));
+    const charset = this.page.rendering ? "utf-8" : (this.type?.charset ?? null);
+    return (this.#decoded ??= decode(this.page.body, this.kind, charset));
   }
 
-  #parseJson(): { value: Json } | PageError {
-    const text = this.text.replace(SCRIPT_GUARD, "");
-    if (this.page.status === 204) return { value: null };
+  #parseJson(body: string): { value: Json } | PageError {
+    const text = body.replace(SCRIPT_GUARD, "");
     if (/^\s*</.test(text)) return new PageError("bad_json", "the body is markup, not JSON");
     try {
       return { value: parseJson(text, this.longIntegers) };

@@ -1,6 +1,7 @@
 import { InputError } from "../input-error.ts";
 import type { Json, JsonObject } from "../json.ts";
 import type { Extractor, Field, Source } from "../rule.ts";
+import { requestFiles } from "./files.ts";
 import { atKey, type Place, within } from "./key-path.ts";
 import { type Match, members } from "./sources/match.ts";
 import { compileSource } from "./sources/source.ts";
@@ -14,12 +15,14 @@ export interface Usage {
   purpose: Purpose;
   /** Whether a JSON array that the source names stands for its members. */
   spread: boolean;
+  /** Whether it is read once for a page, so that its values in the snapshots can be joined. */
+  once?: boolean;
 }
 
 /** Each compile function adds the paths of its sources to `probes`. */
-export function compileFields(fields: Field[], place: Place, probes: string[]): Extract<JsonObject> {
+export function compileFields(fields: Field[], place: Place, probes: string[], once = false): Extract<JsonObject> {
   const compiled = fields.map(
-    (field) => [field.name, compileExtractor(field, within(place, field.name), probes)] as const,
+    (field) => [field.name, compileExtractor(field, within(place, field.name), probes, asField(field, once))] as const,
   );
   return (scope, visit) => Object.fromEntries(compiled.map(([name, extract]) => [name, extract(scope, visit)]));
 }
@@ -43,12 +46,12 @@ export function compileExtractor(
   extractor: Extractor,
   place: Place,
   probes: string[],
-  { purpose, spread }: Usage = { purpose: "field", spread: extractor.all || extractor.fields.length > 0 },
+  { purpose, spread, once = false }: Usage = asField(extractor, false),
 ): Extract<Json> {
   const { all, required, fallback } = extractor;
   probes.push(place.probe);
   const find = compileSource(extractor.source, place.key);
-  const read = compileReader(extractor, place, probes, purpose);
+  const read = compileReader(extractor, place, probes, purpose, once && !all);
   const steps = extractor.steps.map((written, index) => {
     const key = `${place.key}.post_process[${index}]`;
     const step = atKey(key, () => compileStep(written));
@@ -60,14 +63,18 @@ export function compileExtractor(
 
   return (scope, visit) => {
     const matches = find(scope, visit.document);
-    const values: Json[] = [];
+    let values: Json[] = [];
     for (const match of spread ? members(matches) : matches) {
+      const { missingCount } = visit;
       const value = read(match, visit);
-      if (value === null) continue;
+      // In a snapshot, a member that lacks a required value was still being drawn.
+      if (value === null || (visit.recording && visit.missingCount > missingCount)) continue;
       if (typeof value === "string") visit.spend(value.length);
       values.push(value);
       if (!all) break;
     }
+    if (once) visit.recording?.remember(place.probe, values);
+    if (once && visit.history) values = visit.history.recall(place.probe, values, extractor);
 
     let value = all ? values : (values[0] ?? null);
     let rejection: string | null = null;
@@ -76,6 +83,8 @@ export function compileExtractor(
       if (before !== null) value = apply(before);
       if (isEmpty(value) && !isEmpty(before)) rejection = `was found, but the step ${name} rejected ${excerpt(before)}`;
     }
+    // The steps work on the address, and so can choose which file is fetched.
+    if (extractor.type === "file") value = requestFiles(value, visit);
 
     visit.probe(place.probe, values.length > 0 && rejection === null);
     if (!isEmpty(value)) {
@@ -92,10 +101,20 @@ export function isEmpty(value: Json): boolean {
   return value === null || value === "" || (Array.isArray(value) && value.every((member) => member === ""));
 }
 
-function compileReader(extractor: Extractor, place: Place, probes: string[], purpose: Purpose): Extract<Json> {
+function asField({ all, fields }: Extractor, once: boolean): Usage {
+  return { purpose: "field", spread: all || fields.length > 0, once };
+}
+
+function compileReader(
+  extractor: Extractor,
+  place: Place,
+  probes: string[],
+  purpose: Purpose,
+  once: boolean,
+): Extract<Json> {
   const valueOf = compileValue(extractor, place.key, purpose);
   if (extractor.fields.length === 0) return (match, visit) => valueOf(match, visit.document);
-  const nested = compileFields(extractor.fields, within(place, "fields"), probes);
+  const nested = compileFields(extractor.fields, within(place, "fields"), probes, once);
   return (match, visit) => (match.kind === "json" && match.value === null ? null : nested(match, visit));
 }
 

@@ -2,6 +2,7 @@ import { isJsonObject, type Json } from "../json.ts";
 import type { Link } from "../request.ts";
 import type { Follow } from "../rule.ts";
 import { embeddedJson } from "./parse/json.ts";
+import { paramOf } from "./query.ts";
 
 type Increment = NonNullable<Follow["increment"]>;
 
@@ -25,7 +26,7 @@ function countInUrl(template: string | null, url: string): string | undefined {
 }
 
 function sentValue(param: string, { url, body, contentType }: Link): string | null | undefined {
-  const inQuery = new URL(url).searchParams.get(param);
+  const inQuery = paramOf(url, param);
   if (body === null) return inQuery;
   if (contentType?.includes("json")) return findKey(embeddedJson(body), param) ?? inQuery;
   return new URLSearchParams(body).get(param) ?? inQuery;

@@ -1,14 +1,17 @@
+import { pageFetchers } from "../fetcher-choice.ts";
 import type { Page, ReadFailure, Reading } from "../reading.ts";
 import { createRouter, type Router } from "../router.ts";
 import type { Task } from "../task/task.ts";
+import { createScreen } from "./access/screen.ts";
 import { applyRule } from "./apply-rule.ts";
 import type { RuleFunction } from "./coded.ts";
 import { type CompiledRule, compileRule } from "./compile.ts";
-import { canRead } from "./content.ts";
+import { canRead, pageSources } from "./content.ts";
 import { PageDocument } from "./document.ts";
 import { PageError } from "./limits.ts";
 import { findRefresh } from "./refresh.ts";
-import { type Returned, runFunction } from "./run-function.ts";
+import { type CallFunction, runFunction } from "./run-function.ts";
+import { hasScripts } from "./scripts.ts";
 import { readSitemap } from "./sitemap.ts";
 import { Visit } from "./visit.ts";
 import { wellFormedText } from "./well-formed.ts";
@@ -17,6 +20,9 @@ import { wellFormedText } from "./well-formed.ts";
 const MAX_REDIRECT_DELAY_SECONDS = 1;
 const MAX_DETAIL_CHARS = 1000;
 
+/** What a reading gains if the rule comes up short on this page. */
+type Mark = { wantsScripts?: true };
+
 /** Compiles the task's rules. The function that it returns never throws: a bad page is a `failed` reading. */
 export function createReader(
   task: Task,
@@ -24,53 +30,70 @@ export function createReader(
 ): (page: Page) => Promise<Reading> {
   const rules = new Map(task.rules.map((rule) => [rule.name, compileRule(rule)]));
   const router = createRouter(task);
+  const screen = createScreen(task);
+  const mayUseAuto = pageFetchers(task).has("auto");
 
-  async function readPage(compiled: CompiledRule, visit: Visit): Promise<Reading> {
+  async function readPage(compiled: CompiledRule, visit: Visit, mark: Mark): Promise<Reading> {
     const { document } = visit;
     const { rule } = compiled;
     const refresh = task.fetching.followRedirects ? findRefresh(document, task.scope.dropParams) : null;
     if (refresh && refresh.delaySeconds <= MAX_REDIRECT_DELAY_SECONDS)
       return { kind: "redirect", url: refresh.url.href };
-    if (!canRead(rule, document.kind)) {
+    const readsCaptured = document.page.rendering && pageSources(rule).includes("json_path");
+    if (!readsCaptured && !canRead(rule, document.kind)) {
       return { kind: "unsupported", detail: `the rule ${rule.name} cannot read ${describeContent(document)}` };
     }
 
     const route: Router = (url, options) => router(url, { ...options, otherwise: rule.name });
-    const callFunction = (): Promise<Returned> => {
+    const callFunction: CallFunction = (state) => {
       const run = Object.hasOwn(functions, rule.name) ? functions[rule.name] : undefined;
       if (!run) throw new PageError("rule_error", `the rule ${rule.name} is a function, which was not given`);
-      return runFunction(run, visit, route, [...rules.keys()]);
+      return runFunction(run, state, route, [...rules.keys()]);
     };
-    const items = await applyRule(compiled, visit, route, rule.coded ? callFunction : null);
-    if (items === "repeated") return { kind: "repeated" };
+    const applied = await applyRule(compiled, visit, route, rule.coded ? callFunction : null);
+    if (applied === "repeated") return { kind: "repeated" };
 
     if (visit.missing !== null) {
-      return refresh ? { kind: "redirect", url: refresh.url.href } : failure("missing_field", visit.missing, visit);
+      return refresh
+        ? { kind: "redirect", url: refresh.url.href }
+        : failure("missing_field", visit.missing, visit, mark);
     }
     const { ruleNamed, carry } = document.page.request;
     if (refresh) visit.addLink(route(refresh.url, { rule: ruleNamed ? rule.name : null, carry }));
-    return { kind: "read", items, links: visit.links, probes: visit.probes };
+    const { items, foundNothing } = applied;
+    return { kind: "read", items, links: visit.links, probes: visit.probes, ...(foundNothing && mark) };
   }
 
   return async (page) => {
     const compiled = rules.get(page.request.rule);
     const visit = new Visit(new PageDocument(page), compiled?.probePaths ?? []);
+    let mark: Mark = {};
     try {
+      const screened = screen(visit.document);
+      if (screened) return screened;
       if (page.request.kind === "sitemap") {
         readSitemap(visit, router);
         return { kind: "read", items: [], links: visit.links, probes: [] };
       }
+      if (page.request.kind !== "page")
+        return { kind: "unsupported", detail: `no rule reads a ${page.request.kind} request` };
       if (!compiled) throw new PageError("rule_error", `the task has no rule "${page.request.rule}"`);
-      return await readPage(compiled, visit);
+      // This is settled first, because a function may take the scripts out of the tree.
+      if ((mayUseAuto || page.request.fetcher === "auto") && hasScripts(visit.document)) mark = { wantsScripts: true };
+      return await readPage(compiled, visit, mark);
     } catch (error) {
-      if (error instanceof PageError) return failure(error.reason, error.message, visit);
+      if (error instanceof PageError) {
+        // Both may only mean that the scripts have not run: a function, too, trips over what is not there yet.
+        const curable = error.reason === "bad_json" || error.reason === "rule_error";
+        return failure(error.reason, error.message, visit, curable ? mark : {});
+      }
       return failure("read_error", String(error), visit);
     }
   };
 }
 
-function failure(reason: ReadFailure, message: string, { links, probes }: Visit): Reading {
-  return { kind: "failed", reason, detail: wellFormedText(message.slice(0, MAX_DETAIL_CHARS)), links, probes };
+function failure(reason: ReadFailure, message: string, { links, probes }: Visit, mark: Mark = {}): Reading {
+  return { kind: "failed", reason, detail: wellFormedText(message.slice(0, MAX_DETAIL_CHARS)), links, probes, ...mark };
 }
 
 function describeContent({ type, kind }: PageDocument): string {

@@ -12,6 +12,8 @@ export interface Returned {
   isList: boolean;
 }
 
+export type CallFunction = (visit: Visit) => Promise<Returned>;
+
 /** Runs a rule's function on the page. Its links go to the visit. */
 export async function runFunction(
   run: RuleFunction,

@@ -20,7 +20,7 @@ const NAME = String.raw`[\p{L}_][\p{L}\p{N}_-]*`;
 const PLACEHOLDER = new RegExp(String.raw`\{(\{${NAME}\})\}|\{(${NAME})\}`, "gu");
 const LEADING = new RegExp(String.raw`^\{(${NAME})\}`, "u");
 const JSON_TYPE = "application/json";
-const FORM_TYPE = "application/x-www-form-urlencoded";
+export const FORM_TYPE = "application/x-www-form-urlencoded";
 
 export function templateNames(template: Json): string[] {
   if (typeof template === "string") return [...template.matchAll(PLACEHOLDER)].flatMap(([, , name]) => name ?? []);

@@ -18,6 +18,7 @@ export type Purpose = "field" | "link" | "cursor";
 export function compileValue(extractor: Extractor, key: string, purpose: Purpose): ValueReader {
   checkSettings(extractor, key);
   const { attribute, type } = extractor;
+  const isAddress = type === "url" || type === "file";
   const removals = extractor.remove.map((selector, index) =>
     atKey(`${key}.remove[${index}]`, () => compileSelector(selector)),
   );
@@ -25,7 +26,7 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
   function ofNode(match: NodeMatch, document: PageDocument): string | null {
     const { node, xml } = match;
     if (attribute !== null) return attributeOf(node, attribute, xml)?.trim() ?? null;
-    if (purpose !== "field" || type === "url") {
+    if (purpose !== "field" || isAddress) {
       const address = ["href", "src", ...(xml ? ["url"] : [])].reduce<string | null>(
         (found, name) => found ?? attributeOf(node, name, xml),
         null,
@@ -49,7 +50,7 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
     return document.kind === "json" && !(document.json instanceof PageError) ? document.json.value : document.text;
   }
 
-  return type === "url" ? (match, document): Json => absolute(read(match, document), document) : read;
+  return isAddress ? (match, document): Json => absolute(read(match, document), document) : read;
 }
 
 function bodyOf(html: string, document: PageDocument): NodeMatch | null {
@@ -63,10 +64,13 @@ function absolute(value: Json, document: PageDocument): Json {
   return typeof value === "string" && value.trim() ? (document.resolve(value)?.href ?? null) : null;
 }
 
-function checkSettings({ source, attribute, remove, fields }: Extractor, key: string): void {
+function checkSettings({ source, attribute, type, remove, fields }: Extractor, key: string): void {
   const findsElements = !source || source.kind === "selector" || source.kind === "xpath";
   if (attribute !== null && !findsElements && !(source.kind === "meta" && attribute === "content")) {
     throw new InputError(`${key}.attribute: only a selector or an XPath finds elements, which have attributes`);
+  }
+  if (type === "file" && fields.length > 0) {
+    throw new InputError(`${key}.type: a file has no nested fields; give the type to one of them`);
   }
   if (remove.length > 0 && (!findsElements || attribute !== null || fields.length > 0)) {
     throw new InputError(`${key}.remove: this works on the text or HTML of an element, which this field does not take`);

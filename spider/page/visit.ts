@@ -1,6 +1,7 @@
 import type { Probe } from "../reading.ts";
 import type { Link } from "../request.ts";
 import type { PageDocument } from "./document.ts";
+import type { History } from "./history.ts";
 import { checkCount, checkValueDepth, MAX_LINKS, MAX_YIELD_CHARS } from "./limits.ts";
 
 /** What one reading of one page has gathered so far. */
@@ -11,6 +12,10 @@ export class Visit {
   missingCount = 0;
   /** How many values came from the page, and not from a default. */
   foundCount = 0;
+  /** Set on the visit of a snapshot, which adds to it. */
+  recording: History | null = null;
+  /** Set on the visit of a final DOM that has snapshots. */
+  history: History | null = null;
   readonly #links = new Map<string, Link>();
   readonly #probes: Map<string, Probe>;
   #yieldChars = 0;
@@ -21,7 +26,8 @@ export class Visit {
   }
 
   get links(): Link[] {
-    return [...this.#links.values()];
+    const links = this.history ? new Map([...this.history.links, ...this.#links]) : this.#links;
+    return [...links.values()];
   }
 
   get probes(): Probe[] {

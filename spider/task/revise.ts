@@ -9,7 +9,18 @@ export const POLITENESS_KEYS = [
   "respect_robots_txt",
 ];
 /** How pages are fetched and where items go, as against which pages and which items. */
-export const PROCESS_KEYS = ["headers", "cookie", "user_agent", "timeout", "retry", "max_body_size", "output"];
+export const PROCESS_KEYS = [
+  "headers",
+  "cookie",
+  "user_agent",
+  "timeout",
+  "retry",
+  "max_body_size",
+  "proxy",
+  "login",
+  "challenge_url",
+  "output",
+];
 const WITHOUT_EFFECT = ["description", "labels", "metadata"];
 
 /** A run's definition with `keys` taken from a newer one, and the other keys in which they differ. */

@@ -13,12 +13,18 @@ export function taskOf(rule, { rules = {}, settings = {} } = {}) {
 
 /** Reads one body with one rule, named `page`. */
 export function read(rule, body, options = {}) {
-  const { type = "text/html", url = HOME, headers = {}, carry, payload, run } = options;
+  const { type = "text/html", url = HOME, headers = {}, carry, payload, run, request: asked, page } = options;
   const task = taskOf(run ? { ...rule, coded: true } : rule, options);
   const request = createRouter(task)(new URL(url), { carry, payload });
   const reader = createReader(task, run && { page: run });
   const allHeaders = type === null ? headers : { "content-type": type, ...headers };
-  return reader({ request, status: 200, headers: allHeaders, body: Buffer.from(body) });
+  return reader({
+    request: { ...request, ...asked },
+    status: 200,
+    headers: allHeaders,
+    body: Buffer.from(body),
+    ...page,
+  });
 }
 
 export function readSitemap(body, url = "https://shop.example/sitemap.xml") {

@@ -20,6 +20,9 @@ test("fills in the defaults, and keeps them out of the definition", () => {
   });
   expect(task.fetching).toEqual({
     fetcher: "http",
+    urlFetchers: [],
+    proxy: null,
+    challengeUrl: null,
     headers: {},
     cookie: null,
     userAgent: "Spinneret/0.1",

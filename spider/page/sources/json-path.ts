@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 import type { Json } from "../../json.ts";
 import type { PageDocument } from "../document.ts";
-import { MAX_DEPTH, PageError } from "../limits.ts";
+import { MAX_DEPTH } from "../limits.ts";
 import { embeddedJson } from "../parse/json.ts";
 import { ownText, visibleText } from "../tree.ts";
 import type { Finder, Match } from "./match.ts";
@@ -63,7 +63,7 @@ function literalPatterns(part: unknown): string[] {
 
 function jsonIn(scope: Match, document: PageDocument): Json[] {
   if (scope.kind === "json") return [scope.value];
-  if (scope.kind === "page") return document.json instanceof PageError ? [] : [document.json.value];
+  if (scope.kind === "page") return document.jsonRoots;
   let values = embedded.get(scope);
   if (!values) {
     let text: string;

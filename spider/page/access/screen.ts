@@ -1,0 +1,48 @@
+import type { Reading } from "../../reading.ts";
+import type { Login, Task } from "../../task/task.ts";
+import type { PageDocument } from "../document.ts";
+import { PageError } from "../limits.ts";
+import { FORM_TYPE } from "../template.ts";
+import { commonBlock } from "./block-page.ts";
+import { fillLoginForm, showsLoginForm } from "./login-form.ts";
+import { compileSigns } from "./sign.ts";
+
+/** Answers for the responses that no rule is to read: blocks, ended sessions, logins and errors. Null for the rest. */
+export function createScreen({ blockedWhen, login }: Task): (document: PageDocument) => Reading | null {
+  const blockedBy = compileSigns(blockedWhen, "blocked_when");
+  const expiredBy = compileSigns(login?.expiredWhen ?? [], "login.expired_when");
+  const loginNames = login ? namesSent(login) : [];
+
+  return (document) => {
+    const { request, status, submitted, rendering } = document.page;
+    const block = ifParsed(blockedBy, document) ?? ifParsed(commonBlock, document);
+    if (block) return { kind: "blocked", detail: `recognised as ${block} (status ${status})` };
+
+    const succeeded = status >= 200 && status < 300;
+    const isLogin = request.kind === "login";
+    // The page with the form is what a visitor with no session gets, so the signs of that say nothing yet.
+    if (isLogin && succeeded && !submitted && login?.form) return fillLoginForm(document, login.form);
+    const expiry = ifParsed(expiredBy, document);
+    if (expiry) return { kind: "logged_out", detail: `the response fits ${expiry}` };
+    if (isLogin && submitted && !rendering && showsLoginForm(document, loginNames)) {
+      return { kind: "logged_out", detail: "the site answered with its login form again" };
+    }
+    if (!succeeded) return { kind: "unsupported", detail: `the status is ${status}` };
+    return isLogin ? { kind: "read", items: [], links: [], probes: [] } : null;
+  };
+}
+
+function namesSent({ form, payload }: Login): string[] {
+  if (form) return Object.keys(form);
+  return payload.contentType === FORM_TYPE ? [...new Set(new URLSearchParams(payload.body ?? "").keys())] : [];
+}
+
+/** A page beyond the parser's limits shows no sign. It fails only if its rule needs the tree. */
+function ifParsed(find: (document: PageDocument) => string | null, document: PageDocument): string | null {
+  try {
+    return find(document);
+  } catch (error) {
+    if (error instanceof PageError) return null;
+    throw error;
+  }
+}
