@@ -55,6 +55,8 @@ export class Berth {
     return (this.#closing ??= this.started
       .then((browser) => browser.close())
       .catch(() => {})
-      .then(async () => void (await Promise.all([...this.#contexts.keys()].map((session) => this.release(session))))));
+      .then(async () => {
+        await Promise.all([...this.#contexts.keys()].map((session) => this.release(session)));
+      }));
   }
 }

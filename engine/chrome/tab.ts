@@ -35,7 +35,12 @@ export class Tab {
 
   static async open(context: Context, session: SessionOptions, stealth: boolean): Promise<Tab> {
     const { channel: root, version } = context.browser;
-    const { targetId } = await root.send("Target.createTarget", { url: "about:blank", browserContextId: context.id });
+    // Only a window's front tab is drawn, and without frames a page never learns what has scrolled into view.
+    const { targetId } = await root.send("Target.createTarget", {
+      newWindow: true,
+      url: "about:blank",
+      browserContextId: context.id,
+    });
     try {
       const { sessionId } = await root.send("Target.attachToTarget", { targetId, flatten: true });
       const profile = stealth ? profileOf(session.seed, version) : null;
@@ -152,7 +157,6 @@ export class Tab {
         maxPostDataSize: 4096,
       }),
       channel.send("Network.setBypassServiceWorker", { bypass: true }),
-      // A tab in the background would get no animation frames.
       channel.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
       channel.send("Page.setInterceptFileChooserDialog", { enabled: true }),
       channel.send("Page.addScriptToEvaluateOnNewDocument", { source: AGENT_SOURCE }),

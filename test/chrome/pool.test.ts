@@ -1,0 +1,83 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { makeDataFolder, removeDataFolder } from "../../engine/chrome/data-folder.ts";
+import { findChrome, NO_CHROME } from "../../engine/chrome/find.ts";
+import { launch } from "../../engine/chrome/launch.ts";
+import { startSite } from "../support/site.ts";
+import { openSession, ownPool, SETTINGS, scripted, shown } from "./support.ts";
+
+const soon = (check: () => void) => vi.waitFor(check, { timeout: 15_000 });
+
+test("a Chrome that is not there is one message", async () => {
+  expect(findChrome("/no/such/chrome")).toBeNull();
+  const { attempt, session } = ownPool({ path: "/no/such/chrome" });
+  expect(await attempt("http://127.0.0.1/")).toMatchObject({ reason: "no_chrome", detail: NO_CHROME });
+  expect(session.ready(SETTINGS, null)).toBe(true);
+});
+
+test("a killed browser and a worn one are replaced, and the cookies stay", async () => {
+  const { get, attempt, pids, retired } = ownPool({ maxBrowsers: 1, prewarm: 1, retireAfterPages: 2 });
+  const site = await startSite({
+    "/in": { headers: { "set-cookie": "sid=1" }, body: "in" },
+    "/kill": () => (process.kill(pids[0]!, "SIGKILL"), "late"),
+    "/": scripted("show(document.cookie)"),
+  });
+  await get(site.url("/in"));
+  expect(await attempt(site.url("/kill"))).toMatchObject({ reason: "browser_crashed", again: true });
+  for (let n = 0; n < 3; n++) expect(shown(await get(site.url()))).toEqual(["sid=1"]);
+  expect(pids).toHaveLength(3);
+  expect(retired).toContain("pages");
+});
+
+test("a busy session shares its tab, and a proxy is never gone around", async () => {
+  const { renderer, get, attempt } = ownPool({ maxBrowsers: 1, tabsPerBrowser: 1 });
+  const site = await startSite(() => "page");
+  await get(site.url());
+  const onReady = vi.fn();
+  const other = openSession(renderer, { onReady });
+  expect(other.session.ready(SETTINGS, null)).toBe(false);
+  const busy = Promise.all([1, 2, 3].map(() => get(site.url("/busy"))));
+  await other.get(site.url("/other"));
+  await busy;
+  expect(onReady).toHaveBeenCalled();
+  expect(site.paths().at(-1)).toBe("/busy");
+
+  const proxy = await startSite(({ path }) => (path.endsWith("/refused") ? { status: 407 } : "by proxy"));
+  const through = { proxy: proxy.origin.replace("//", "//me:pw@") };
+  expect((await get(site.url("/far"), {}, through)).text).toContain("by proxy");
+  expect(proxy.hits(site.url("/far"))[0]!.headers["proxy-authorization"]).toBe(`Basic ${btoa("me:pw")}`);
+  expect(await attempt(site.url("/refused"), {}, through)).toMatchObject({ reason: "proxy" });
+  expect([...site.hits("/far"), ...site.hits("/refused")]).toEqual([]);
+});
+
+test("a remote browser renders, and logs in to a proxy", async () => {
+  const remote = await launch({}, true);
+  onTestFinished(() => remote.stop());
+  const { get } = ownPool({ endpoint: `http://${new URL(remote.url).host}` });
+  const site = await startSite({});
+  const proxy = await startSite(({ headers }) =>
+    headers["proxy-authorization"] === `Basic ${btoa("me:pw")}`
+      ? scripted("show('in')")
+      : { status: 407, headers: { "proxy-authenticate": 'Basic realm="p"' } },
+  );
+  expect(shown(await get(site.url(), {}, { proxy: proxy.origin.replace("//", "//me:pw@") }))).toEqual(["in"]);
+});
+
+test("Chrome ends with a killed owner, whose folder the next start removes", async () => {
+  const built = new URL("../../dist/engine/chrome/", import.meta.url).href;
+  const script = `const { launch } = await import("${built}launch.js"), { makeDataFolder } = await import("${built}data-folder.js");
+    console.log(JSON.stringify([(await launch({}, true)).pid, await makeDataFolder()]));`;
+  const owner = spawn(process.execPath, ["--input-type=module", "-e", script], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  onTestFinished(() => void owner.kill("SIGKILL"));
+  const [pid, stale] = JSON.parse(String((await once(owner.stdout, "data"))[0]));
+  owner.kill("SIGKILL");
+  await soon(() => expect(() => process.kill(-pid, 0)).toThrow("ESRCH"));
+  const fresh = await makeDataFolder();
+  await removeDataFolder(fresh);
+  expect([dirname(stale), existsSync(stale)]).toEqual([dirname(fresh), false]);
+});
