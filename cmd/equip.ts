@@ -1,15 +1,28 @@
+import type { Equipment } from "../engine/equipment.ts";
 import { createHttpFetcher } from "../engine/http/fetcher.ts";
+import type { Log } from "../engine/log.ts";
 import type { PageReader } from "../engine/read/page-reader.ts";
 import { ReadingThreads } from "../engine/read/threads.ts";
-import type { Equipment } from "../engine/visitor.ts";
+import { chromeNeed } from "../spider/fetcher-choice.ts";
+import { type ChromeConfig, rendererFor } from "./chrome.ts";
 import { hooksOf, type Program } from "./program.ts";
 
-/** Picks the fetcher and the reader for a program that runs in this process. */
-export async function equip(program: Program): Promise<Equipment & { close(): Promise<void> }> {
+export interface Surroundings {
+  chrome: ChromeConfig | undefined;
+  blobs: Equipment["blobs"];
+  log: Log;
+}
+
+/** Picks the fetchers and the reader for a program that runs in this process. */
+export async function equip(
+  program: Program,
+  { chrome, blobs, log }: Surroundings,
+): Promise<Equipment & { close(): Promise<void> }> {
   const { task, functions, module, plugins } = program;
   const hooks = hooksOf(program);
   const inline = module === null && Object.keys(functions).length > 0;
   const readHere = inline && (await import("../spider/page/reader.ts")).createReader(task, functions);
+  const renderer = chromeNeed(task) === "never" ? null : await rendererFor(chrome, log);
   const threads = ReadingThreads.start();
   const readThere = threads.readerFor({ task, module });
   const read: PageReader = (page, signal) =>
@@ -18,11 +31,13 @@ export async function equip(program: Program): Promise<Equipment & { close(): Pr
   return {
     task,
     fetcher,
+    renderer,
+    blobs,
     read,
     warm: threads.warm,
     hooks,
     async close() {
-      await Promise.all([threads.close(), fetcher.close?.()]);
+      await Promise.all([threads.close(), fetcher.close?.(), renderer?.close()]);
     },
   };
 }

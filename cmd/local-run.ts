@@ -10,7 +10,9 @@ import { parseTask } from "../spider/task/parse.ts";
 import { POLITENESS_KEYS, PROCESS_KEYS, revise } from "../spider/task/revise.ts";
 import { seedLinks } from "../spider/task/seeds.ts";
 import type { Task } from "../spider/task/task.ts";
-import { lockInFolder, openDataFolder } from "../storage/data-folder.ts";
+import { localBlobs, lockInFolder, openDataFolder } from "../storage/data-folder.ts";
+import { checkChrome } from "./chrome.ts";
+import type { Config } from "./config/config.ts";
 import { equip } from "./equip.ts";
 import { checkRunnable, type Program } from "./program.ts";
 
@@ -22,7 +24,8 @@ export interface LocalOptions {
   data: string;
   fresh: boolean;
   log: Log;
-  capMs?: (host: string) => number;
+  /** The operator's settings, where a configuration is given. */
+  config?: Pick<Config, "capMs" | "chrome" | "blobs">;
 }
 
 /** A run on the embedded store that this process has to itself. */
@@ -38,6 +41,7 @@ export interface LocalRun {
 /** Resumes the task's unfinished run, or else starts one. Whatever is wrong with the task is found here. */
 export async function openLocalRun(given: Program, options: LocalOptions): Promise<LocalRun> {
   checkRunnable(given);
+  checkChrome(given.task, options.config?.chrome, options.log);
   const ref = { tenant: DEFAULT_TENANT, name: given.task.name };
   const lock = lockInFolder(options.data, localProcessName(ref));
   if (!lock) throw new InputError(`"${ref.name}" is already running on ${options.data}`);
@@ -121,7 +125,7 @@ async function crawl(
   store: Store,
   run: Run,
   program: Program,
-  { log, capMs }: LocalOptions,
+  { data, log, config }: LocalOptions,
   stop: AbortSignal,
 ): Promise<void> {
   const heartbeat = await startHeartbeat(
@@ -129,9 +133,10 @@ async function crawl(
     localProcessName({ tenant: run.tenant, name: run.task }),
     log,
   );
+  const blobs = localBlobs(data, config?.blobs);
   let equipment: Awaited<ReturnType<typeof equip>> | undefined;
   try {
-    equipment = await equip(program);
+    equipment = await equip(program, { chrome: config?.chrome, blobs, log });
     if (!run.seeded) await seedRun(store, run, program.task, log, stop);
     await store.runs.change(run.id, "assign");
     const { processId } = heartbeat;
@@ -141,12 +146,13 @@ async function crawl(
       runId: run.id,
       processId,
       log,
-      capMs,
+      capMs: config?.capMs,
       capacity: () => CAPACITY,
       drainMs: DRAIN_MS,
     }).run(stop);
   } finally {
     await equipment?.close();
+    await blobs.close();
     await heartbeat.stop();
   }
 }

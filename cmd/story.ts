@@ -8,6 +8,7 @@ const SKIPPED_BECAUSE: Record<string, string> = {
   url_too_long: "the URL is over 8192 characters long",
   max_depth: "it is further from a seed than max_depth",
   max_pages: "the run had reached max_pages",
+  logout: "it would end the session",
   robots: "the site's robots.txt forbids it",
 };
 
@@ -25,6 +26,9 @@ export function storyOf(request: RequestReport): string[] {
     method === "GET" ? url : `${method} ${url}`,
     `  ${state}${reason && ` (${reason})`}${because && `: ${because}`}`,
     ...(request.final_url ? [`  redirects led to ${request.final_url}`] : []),
+    ...(request.fetcher_reason || request.fetcher === "chrome"
+      ? [`  fetched with ${request.fetcher}${request.fetcher_reason && ` (${request.fetcher_reason})`}`]
+      : []),
     ...(request.retry_at ? [`  next attempt at ${request.retry_at}`] : []),
     `  ${facts.filter(Boolean).join(", ")}`,
     ...(path.length

@@ -16,6 +16,7 @@ import { seedLinks } from "../spider/task/seeds.ts";
 import { parseHttpUrl } from "../spider/url.ts";
 import { openSqlite } from "../storage/sql/sqlite.ts";
 import { openStore } from "../storage/store.ts";
+import { type ChromeConfig, checkChrome } from "./chrome.ts";
 import { equip } from "./equip.ts";
 import type { Program } from "./program.ts";
 
@@ -30,18 +31,25 @@ export interface Trial {
 }
 
 /** Crawls one page on a store in memory, so that it meets robots.txt, redirects and limits just as in a run. */
-export async function tryPage(program: Program, address: string, ruleName: string | undefined): Promise<Trial> {
+export async function tryPage(
+  program: Program,
+  address: string,
+  ruleName: string | undefined,
+  chrome?: ChromeConfig,
+): Promise<Trial> {
   const { task } = program;
-  const scope = new RunScope(task.scope);
+  checkChrome(task, chrome, SILENT);
+  const scope = new RunScope(task);
   const { seed, trusted } = await seedFor(program, address, ruleName, scope);
   const store = await openStore(await openSqlite(":memory:"));
   const { fetching } = task;
-  const equipment = await equip(program);
+  // A trial stores nothing, pictures included.
+  const equipment = await equip(program, { chrome, blobs: { put: async () => {} }, log: SILENT });
   const heartbeat = await startHeartbeat(store.processes, "try", SILENT);
   let seen: { rule: string; links: Link[]; probes: Probe[] } = { rule: seed.rule, links: [], probes: [] };
   const read: PageReader = async (page, signal) => {
     const reading = await equipment.read(page, signal);
-    if (!("links" in reading)) return reading;
+    if (!("links" in reading) || page.request.kind !== "page") return reading;
     seen = { rule: page.request.rule, links: reading.links, probes: reading.probes };
     return { ...reading, links: [] };
   };

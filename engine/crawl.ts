@@ -1,16 +1,29 @@
 // Invariant: every lease in hand ends as exactly one outcome, and is in hand until that outcome is settled.
 import { setMaxListeners } from "node:events";
 import { withoutPasswords } from "../spider/url.ts";
+import { answerOf } from "./answer.ts";
 import { Cookies } from "./cookies.ts";
-import { type Batch, type Claim, failed, type Frontier, type Lease, type Outcome, targetOf } from "./frontier.ts";
+import type { Equipment } from "./equipment.ts";
+import {
+  type Batch,
+  type Claim,
+  failed,
+  type Frontier,
+  type Lease,
+  type Outcome,
+  type Result,
+  targetOf,
+} from "./frontier.ts";
 import { Lane, type LaneOwner } from "./lane.ts";
 import { type Log, messageOf } from "./log.ts";
+import { persist } from "./persist.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
 import { isFinished, isWorkable, type RunStatus } from "./run.ts";
 import { RunScope } from "./scope.ts";
+import { Sender } from "./sender.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, type Store, StoreError } from "./store.ts";
-import { answerOf, type Equipment, Visitor } from "./visitor.ts";
-import { Alarm, sleep, unlessAborted } from "./waits.ts";
+import { Visitor } from "./visitor.ts";
+import { Alarm, unlessAborted } from "./waits.ts";
 
 export interface CrawlOptions extends Equipment {
   store: Store;
@@ -32,13 +45,14 @@ const STALE_MS = 1000;
 const LINGER_MS = 8;
 const FULL_BATCH = 128;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
-const RETRY_STORE_MS = 500;
+const ABANDONED: Result = { kind: "returned", sent: true };
 
 /** One process's work on one run: claim, fetch, read, settle. */
 export class Crawl {
   readonly #options: CrawlOptions;
   readonly #scope: RunScope;
   readonly #cookies = new Cookies();
+  readonly #sender: Sender;
   readonly #visitor: Visitor;
   readonly #frontier: Frontier;
   readonly #lanes = new Map<string, Lane>();
@@ -53,9 +67,13 @@ export class Crawl {
   #unreadBytes = 0;
   #claimedAt = 0;
   #stopping = false;
+  #fault: StoreError | null = null;
 
   readonly #owner: LaneOwner = {
-    mayStart: () => performance.now() - this.#claimedAt < STALE_MS && this.#unreadBytes < MAX_UNREAD_BYTES,
+    mayStart: (lease) =>
+      performance.now() - this.#claimedAt < STALE_MS &&
+      this.#unreadBytes < MAX_UNREAD_BYTES &&
+      this.#sender.ready(lease),
     start: (lease, lane) => void this.#visit(lease, lane),
     giveBack: (lease) => this.#conclude({ lease, answer: null, result: { kind: "returned", sent: false } }),
   };
@@ -63,8 +81,12 @@ export class Crawl {
   constructor(options: CrawlOptions) {
     const { store, task, runId, processId, capMs } = options;
     this.#options = options;
-    this.#scope = new RunScope(task.scope);
-    this.#visitor = new Visitor(options, this.#scope, this.#cookies);
+    this.#scope = new RunScope(task);
+    // Later, because it may be called from inside a lane's own pump.
+    const onReady = (): void => queueMicrotask(() => this.#pumpAll());
+    const parts = { ...options, scope: this.#scope, cookies: this.#cookies, onReady };
+    this.#sender = new Sender(parts);
+    this.#visitor = new Visitor(parts, this.#sender);
     this.#frontier = store.frontier({ runId, processId, capMs, refusal: (link) => this.#scope.refusal(link) });
     setMaxListeners(0, this.#abandon.signal);
   }
@@ -91,8 +113,10 @@ export class Crawl {
     if (stop.aborted) onStop();
     stop.addEventListener("abort", onStop);
     try {
+      this.#sender.start();
       for (;;) {
         await this.#settle();
+        if (this.#fault) throw this.#fault;
         const claim = await this.#claim();
         if (this.#inHand === 0 && this.#stopping) return claim.status;
         await this.#alarm.sleep(napMs(claim));
@@ -102,15 +126,19 @@ export class Crawl {
       clearTimeout(drained);
       this.#giveBackAll();
       this.#abandon.abort();
+      await this.#sender.close();
     }
   }
 
   async #claim(): Promise<Claim> {
     // One connection asks for a strict order, so nothing is claimed before the last page's links are in.
     const strict = this.#options.task.politeness.hostConcurrency === 1;
+    const { lacksProxy } = this.#sender;
+    if (lacksProxy) this.#giveBackAll();
     const claim = await this.#persist(() =>
       this.#frontier.claim({
-        max: this.#stopping || this.#alone ? 0 : Math.max(0, this.#options.capacity() - this.#inHand),
+        lacksProxy,
+        max: this.#stopping || this.#alone || lacksProxy ? 0 : Math.max(0, this.#options.capacity() - this.#inHand),
         // A suspect must not be in hand all through a start-up, where any kill would count against it.
         idle: this.#inHand === 0 && this.#warm,
         lanes: new Map([...this.#lanes].map(([host, lane]) => [host, lane.report(strict)])),
@@ -134,25 +162,32 @@ export class Crawl {
     }
     if (!isWorkable(claim.status) || this.#stopping) this.#giveBackAll();
     this.#claimedAt = performance.now();
-    for (const lane of this.#lanes.values()) lane.pump();
+    this.#pumpAll();
     return claim;
   }
 
   async #visit(lease: Lease, lane: Lane): Promise<void> {
     const { signal } = this.#abandon;
-    const fetched = await this.#visitor.fetch(lease, signal);
-    const answer = answerOf(fetched);
-    const sizeBytes = fetched.kind === "response" ? fetched.body.length : 0;
+    const exchange = await this.#sender.send(lease, signal);
+    const answer = answerOf(exchange.outcome);
+    const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
     if (pushesBack(answer)) lane.halt();
     this.#unreadBytes += sizeBytes;
     lane.finished();
     if (lane.backlog === 0) this.#alarm.ringWithin(LINGER_MS);
-    const concluding = this.#visitor
-      .conclude(lease, fetched, signal)
-      .catch((error) => failed("read_error", messageOf(error)));
-    const result = await unlessAborted(concluding, signal);
+    const concluding = this.#visitor.conclude(lease, exchange, signal).catch((error): Result => {
+      if (!(error instanceof StoreError)) return failed("read_error", messageOf(error));
+      if (!signal.aborted) this.#fault = error;
+      return ABANDONED;
+    });
+    const concluded = await unlessAborted(concluding, signal);
+    const result = concluded === "aborted" ? ABANDONED : concluded;
     this.#unreadBytes -= sizeBytes;
-    this.#conclude({ lease, answer, result: result === "aborted" ? { kind: "returned", sent: true } : result });
+    if (answer && result.kind === "failed" && result.failure.reason === "blocked") {
+      if (!pushesBack(answer)) lane.halt();
+      answer.blocked = true;
+    }
+    this.#conclude({ lease, via: exchange.via, answer, result });
   }
 
   #conclude(outcome: Outcome): void {
@@ -185,16 +220,12 @@ export class Crawl {
   }
 
   /** While the store is away the crawl keeps what it holds, starts nothing, and asks again. */
-  async #persist<T>(call: () => Promise<T>): Promise<T> {
-    for (;;) {
-      try {
-        return await call();
-      } catch (error) {
-        if (!(error instanceof StoreError && error.transient) || this.#abandon.signal.aborted) throw error;
-        this.#options.log.debug("Waiting for the store", { cause: error.message });
-        await sleep(RETRY_STORE_MS, this.#abandon.signal);
-      }
-    }
+  #persist<T>(call: () => Promise<T>): Promise<T> {
+    return persist(call, this.#abandon.signal, this.#options.log);
+  }
+
+  #pumpAll(): void {
+    for (const lane of this.#lanes.values()) lane.pump();
   }
 
   #giveBackAll(): void {

@@ -27,6 +27,8 @@ export interface Ask {
   max: number;
   /** Whether the process has no request of this run in hand, and is ready to take a suspect alone. */
   idle: boolean;
+  /** It asks for nothing because none of the task's proxies is up. */
+  lacksProxy?: boolean;
   /** The hosts that it is working on. */
   lanes: Map<string, LaneReport>;
 }
@@ -74,6 +76,10 @@ export interface Hop {
   trail: string[];
   /** Once the way has left the first origin, no credentials are sent. */
   crossed: boolean;
+  /** The Chrome actions that were done before this hop. */
+  actionsDone?: number;
+  /** On a login: its form has been sent. */
+  submitted?: true;
 }
 
 export interface Lease {
@@ -86,6 +92,10 @@ export interface Lease {
   seed: boolean;
   /** How often it has come back as `again`. */
   repeats: number;
+  /** Why `auto` has sent it to Chrome, if it has. */
+  render: string | null;
+  /** The number of the login whose cookies it goes out with. */
+  session: number;
   /** From the claim's answer to the booked start; null where no budget limits the host. */
   delayMs: number | null;
   /** The time of the claim, on the store's clock. */
@@ -111,9 +121,13 @@ export interface Failure {
 export type Result =
   /** It goes back to the queue as it was: never started, or `sent` and then abandoned. */
   | { kind: "returned"; sent: boolean }
-  /** The exchange broke off through no fault of the host, and was no attempt. */
+  /** It was no attempt, as when a kept connection had closed or a challenge has been cleared. */
   | { kind: "again" }
-  | { kind: "hop"; hop: Hop }
+  | { kind: "hop"; hop: Hop; render?: string }
+  /** To be fetched again, in Chrome. */
+  | { kind: "render"; why: string }
+  /** To be fetched again after a new login. */
+  | { kind: "logged_out"; detail: string }
   | { kind: "robots"; robots: Robots }
   | { kind: "page"; items: NewItem[]; links: Link[]; probes: Probe[] }
   /** `target` is the refused end of a redirect. */
@@ -126,10 +140,19 @@ export interface Answer {
   retryAfterMs: number | null;
   etag: string | null;
   lastModified: string | null;
+  /** It was a block page. */
+  blocked?: true;
+}
+
+/** Which fetcher made an exchange, and why, unless the task just names it. */
+export interface Via {
+  fetcher: "http" | "chrome";
+  why: string | null;
 }
 
 export interface Outcome {
   lease: Lease;
+  via?: Via;
   answer: Answer | null;
   result: Result;
 }

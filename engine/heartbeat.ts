@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Log, messageOf } from "./log.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, type Processes } from "./store.ts";
-import { sleep } from "./waits.ts";
+import { sleep, unlessAborted } from "./waits.ts";
 
 const FAILURES_PER_LOG = 30;
 
@@ -43,8 +43,11 @@ export async function startHeartbeat(processes: Processes, name: string, log: Lo
     processId: id,
     async stop() {
       stopping.abort();
-      await beating;
-      await processes.forget({ id }).catch((error) => log.debug("Could not sign off", { cause: messageOf(error) }));
+      const signOff = beating
+        .then(() => processes.forget({ id }))
+        .catch((error) => log.debug("Could not sign off", { cause: messageOf(error) }));
+      // Silence has the same effect a little later, so a store that does not answer is not worth waiting for.
+      await unlessAborted(signOff, AbortSignal.timeout(2 * HEARTBEAT_MS));
     },
   };
 }

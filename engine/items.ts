@@ -19,8 +19,18 @@ export interface Item {
 export type ItemHook = (item: Item) => object | null | void | Promise<object | null | void>;
 
 /** Adds our own fields and applies the hooks, whose errors it lets through. */
-export async function finishItems(found: ExtractedItem[], page: Link, hooks: ItemHook[]): Promise<NewItem[]> {
-  const ours = { _url: withoutPasswords(page.url), _rule: page.rule, _fetched_at: new Date().toISOString() };
+export async function finishItems(
+  found: ExtractedItem[],
+  page: Link,
+  hooks: ItemHook[],
+  screenshot: string | null,
+): Promise<NewItem[]> {
+  const ours = {
+    _url: withoutPasswords(page.url),
+    _rule: page.rule,
+    _fetched_at: new Date().toISOString(),
+    ...(screenshot && { _screenshot: screenshot }),
+  };
   const userinfo = /^https?:(\/\/[^/]*@)/.exec(page.url)?.[1];
   const items: NewItem[] = [];
   for (const { fields, key, contentHash } of found) {

@@ -4,7 +4,7 @@ import type { Grant, LaneReport, Lease } from "./frontier.ts";
 import { HORIZON_MS } from "./politeness/budget.ts";
 
 export interface LaneOwner {
-  mayStart(): boolean;
+  mayStart(lease: Lease): boolean;
   /** The owner calls `finished` when the connection is free again. */
   start(lease: Lease, lane: Lane): void;
   giveBack(lease: Lease): void;
@@ -105,7 +105,7 @@ export class Lane {
 
   pump(): void {
     for (let next = this.#waiting[0]; next && !this.#timer; next = this.#waiting[0]) {
-      if (this.#connections >= this.#permits || !this.#owner.mayStart()) return;
+      if (this.#connections >= this.#permits || !this.#owner.mayStart(next.lease)) return;
       const { lease, startAt } = next;
       if (startAt !== null) {
         const now = performance.now();

@@ -10,6 +10,7 @@ export type SkipReason =
   | "out_of_scope"
   | "not_allowed"
   | "denied"
+  | "logout"
   | "url_too_long"
   | "max_depth"
   | "max_pages"
@@ -25,6 +26,8 @@ export type FailureReason =
   | "redirect_loop"
   | "bad_redirect"
   | "hook_error"
+  | "blocked"
+  | "login_failed"
   | "robots_unavailable"
   | "host_down"
   | "crashed";
@@ -47,6 +50,7 @@ export interface RequestRecord {
   /** Where redirects have led. */
   finalUrl: string | null;
   fetcher: string | null;
+  fetcherReason: string | null;
   /** When a waiting request may be tried again. */
   retryAt: number | null;
   updatedAt: number;

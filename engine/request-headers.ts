@@ -14,33 +14,49 @@ const HARMLESS = /^(accept(-.*)?|user-agent|content-type|cache-control|pragma|dn
 export interface Addressed {
   /** Without a user name and password, which travel in a header. */
   url: string;
+  /** The task's and the request's own, less any Cookie. */
   headers: Record<string, string>;
+  ownCookie: string | null;
 }
 
-export function address(lease: Lease, settings: Fetching, scope: RunScope, cookies: Cookies): Addressed {
-  const { contentType } = targetOf(lease);
+/** Where a lease's exchange goes, and what of the task's headers may go with it. */
+export function address(lease: Lease, settings: Fetching, scope: RunScope): Addressed {
+  const { contentType, kind } = targetOf(lease);
   const url = new URL(lease.hop?.url ?? lease.link.url);
   const redirected = lease.hop?.crossed ?? false;
-  const fetching = !redirected && scope.trusts(url) ? settings : withoutCredentials(settings, { redirected });
+  const trusted = !redirected && (kind === "login" || scope.trusts(url));
+  const fetching = trusted ? settings : withoutCredentials(settings, { redirected });
   const byName = new Map<string, [string, string]>();
-  const set = (name: string, value: string): unknown => byName.set(name.toLowerCase(), [name, value]);
+  const layers = [contentType ? { "Content-Type": contentType } : {}, fetching.headers, takeBasicAuthorization(url)];
+  for (const [name, value] of layers.flatMap((layer) => Object.entries(layer)))
+    byName.set(name.toLowerCase(), [name, value]);
+  const ownCookie = [fetching.cookie, byName.get("cookie")?.[1]].filter(Boolean).join("; ") || null;
+  byName.delete("cookie");
+  return { url: url.href, headers: Object.fromEntries(byName.values()), ownCookie };
+}
 
-  set("User-Agent", fetching.userAgent);
-  set("Accept", ACCEPT);
-  if (contentType) set("Content-Type", contentType);
-  for (const [name, value] of Object.entries(fetching.headers)) set(name, value);
-  if (url.username || url.password) {
-    set(
-      "Authorization",
-      `Basic ${Buffer.from(`${unescape(url.username)}:${unescape(url.password)}`).toString("base64")}`,
-    );
-    [url.username, url.password] = ["", ""];
-  }
-  const own = [fetching.cookie, byName.get("cookie")?.[1]].filter(Boolean).join("; ");
-  const cookie = cookies.header(url.href, own || null);
-  if (cookie) set("Cookie", cookie);
-  else byName.delete("cookie");
-  return { url: url.href, headers: Object.fromEntries(byName.values()) };
+/** Adds what a browser would add by itself. */
+export function forHttp(
+  { url, headers, ownCookie }: Addressed,
+  userAgent: string,
+  cookies: Cookies,
+): Omit<Addressed, "ownCookie"> {
+  const named = Object.keys(headers).map((name) => name.toLowerCase());
+  const whole: Record<string, string> = {};
+  if (!named.includes("user-agent")) whole["User-Agent"] = userAgent;
+  if (!named.includes("accept")) whole.Accept = ACCEPT;
+  Object.assign(whole, headers);
+  const cookie = cookies.header(url, ownCookie);
+  if (cookie) whole.Cookie = cookie;
+  return { url, headers: whole };
+}
+
+/** Moves a URL's user name and password, if it has them, into a header. */
+export function takeBasicAuthorization(url: URL): Record<string, string> {
+  if (!url.username && !url.password) return {};
+  const pair = `${unescape(url.username)}:${unescape(url.password)}`;
+  [url.username, url.password] = ["", ""];
+  return { Authorization: `Basic ${Buffer.from(pair).toString("base64")}` };
 }
 
 export function withoutCredentials(fetching: Fetching, { redirected = false } = {}): Fetching {

@@ -1,19 +1,23 @@
 import { anyPattern } from "../spider/pattern.ts";
 import type { Link } from "../spider/request.ts";
-import type { Scope } from "../spider/task/task.ts";
+import type { Task } from "../spider/task/task.ts";
 import { MAX_HOSTNAME_LENGTH, MAX_URL_LENGTH } from "../spider/url.ts";
 import type { SkipReason } from "./ledger.ts";
+
+const LOGOUT = /[/=](log|sign)[-_]?(out|off)(\.\w+)?\/?($|[?&])/i;
 
 /** Which URLs a run may fetch, and which may have its credentials. It grows as seeds arrive. */
 export class RunScope {
   readonly #domains: Set<string> | null;
   readonly #allowed: ((url: string) => boolean) | null;
   readonly #denied: (url: string) => boolean;
+  readonly #hasSession: boolean;
   readonly #seedOrigins = new Set<string>();
   /** The seeds' hosts, without `www.` or a default port. */
   readonly #sites = new Set<string>();
 
-  constructor({ allowedDomains, allowPatterns, denyPatterns }: Scope) {
+  constructor({ scope: { allowedDomains, allowPatterns, denyPatterns }, login }: Task) {
+    this.#hasSession = login !== null;
     this.#domains = allowedDomains && new Set(allowedDomains);
     this.#allowed = allowPatterns.length ? anyPattern(allowPatterns) : null;
     this.#denied = anyPattern(denyPatterns);
@@ -38,7 +42,9 @@ export class RunScope {
     if (url.hostname.length > MAX_HOSTNAME_LENGTH) return "url_too_long";
     const onSeedSite = this.#sites.has(siteOf(url));
     const covered = this.#domains ? isListed(url, this.#domains) || (fromSeed && onSeedSite) : onSeedSite;
-    if (!covered) return "out_of_scope";
+    // Pictures and documents commonly live on another host than their pages.
+    if (!covered && link.kind !== "file") return "out_of_scope";
+    if (this.#hasSession && LOGOUT.test(url.pathname + url.search)) return "logout";
     const refusal = this.seedRefusal(link);
     if (refusal || fromSeed || link.kind !== "page" || !this.#allowed) return refusal;
     return this.#allowed(link.url) ? null : "not_allowed";

@@ -46,7 +46,7 @@ export interface Tasks {
 
 export interface Runs {
   /**
-   * Starts a run of the latest version. While the task has an unfinished run, that one is the answer.
+   * Starts a run of the latest version. While the task has a run that is neither over nor cancelled, that one is the answer.
    * With `once`, a mark of that name is set in the same transaction, and a repeat answers with the same run.
    */
   start(ref: TaskRef, options: { local: boolean; once?: NewMark }): Promise<{ run: Run; created: boolean }>;
@@ -109,6 +109,8 @@ export interface Marks {
   get(tenant: string, name: string): Promise<string | null>;
   /** A mark that is set keeps its first value. */
   set(tenant: string, mark: NewMark, value: string): Promise<void>;
+  /** Sets a mark for ever, whatever value it had. */
+  replace(tenant: string, name: string, value: string): Promise<void>;
   dropExpired(): Promise<void>;
 }
 

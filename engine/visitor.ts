@@ -1,187 +1,192 @@
-import { mayRead } from "../spider/page/content.ts";
 import type { Reading } from "../spider/reading.ts";
-import type { Link } from "../spider/request.ts";
+import { fileReference } from "../spider/request.ts";
 import { createRouter, type Router } from "../spider/router.ts";
-import type { Task } from "../spider/task/task.ts";
-import type { Cookies } from "./cookies.ts";
-import type { Fetcher, FetchOutcome, FetchResponse } from "./fetcher.ts";
-import { type Answer, failed, type Lease, type NewItem, type Result, targetOf } from "./frontier.ts";
-import { finishItems, type ItemHook } from "./items.ts";
-import { messageOf } from "./log.ts";
-import { retryAfterMs } from "./politeness/slowdown.ts";
-import type { PageReader } from "./read/page-reader.ts";
-import { follow, REDIRECT_STATUSES } from "./redirect.ts";
-import { address } from "./request-headers.ts";
+import { parseHttpUrl } from "../spider/url.ts";
+import { Blocks } from "./blocks.ts";
+import { NO_CHROME } from "./chrome/find.ts";
+import type { FetchFailure, FetchResponse } from "./fetcher.ts";
+import { failed, type Lease, type Result, targetOf } from "./frontier.ts";
+import { failedWithLinks, type PageReading, pageResult } from "./page-result.ts";
+import { persist } from "./persist.ts";
+import { follow, type Redirect, redirectOf } from "./redirect.ts";
+import type { RenderResponse } from "./renderer.ts";
 import { parseRobots, type Robots } from "./robots.ts";
-import type { RunScope } from "./scope.ts";
-import { unlessAborted } from "./waits.ts";
-
-/** The parts that a crawl is put together from. */
-export interface Equipment {
-  task: Task;
-  fetcher: Fetcher;
-  read: PageReader;
-  /** Resolves when `read` has done its start-up. */
-  warm: Promise<void>;
-  hooks: ItemHook[];
-}
+import type { Exchange, Sender, SenderOptions } from "./sender.ts";
 
 const MAX_REPEATS = 4;
-/** robots.txt and sitemaps have limits of their own, whatever the task allows a page. */
-const SERVICE_BODY_BYTES = 50 * 1024 * 1024;
-/** A row must fit one statement of any store. */
-const MAX_ITEM_BYTES = 7 * 1024 * 1024;
-const MAX_LINK_BYTES = 1024 * 1024;
 const ALLOW_ALL: Robots = { rules: [], crawlDelayMs: 0 };
+/** The failures that may come of the proxy rather than of the site. */
+const PROXY_MAY_CAUSE = [
+  "timeout",
+  "connection_lost",
+  "connection_refused",
+  "blocked",
+  "http_403",
+  "http_429",
+  "http_502",
+  "http_504",
+];
 
-/** Takes one lease through its exchange with the site, and makes a result of the answer. */
+/** One lease with the answer that it got. */
+interface Visit extends Exchange {
+  lease: Lease;
+  outcome: RenderResponse;
+  stop: AbortSignal;
+}
+
+/** Makes a result of what a site answered. */
 export class Visitor {
-  readonly #equipment: Equipment;
-  readonly #scope: RunScope;
-  readonly #cookies: Cookies;
+  readonly #options: SenderOptions;
+  readonly #sender: Sender;
+  readonly #blocks: Blocks;
   readonly #route: Router;
 
-  constructor(equipment: Equipment, scope: RunScope, cookies: Cookies) {
-    this.#equipment = equipment;
-    this.#scope = scope;
-    this.#cookies = cookies;
-    this.#route = createRouter(equipment.task);
+  constructor(options: SenderOptions, sender: Sender) {
+    this.#options = options;
+    this.#sender = sender;
+    this.#blocks = new Blocks(options, options.cookies);
+    this.#route = createRouter(options.task);
   }
 
-  /** Ends at the deadline or at `stop`, even if the fetcher does not. */
-  async fetch(lease: Lease, stop: AbortSignal): Promise<FetchOutcome> {
-    const { task, fetcher } = this.#equipment;
-    const link = targetOf(lease);
-    const deadline = new AbortController();
-    const abort = (): void => deadline.abort();
-    const timer = setTimeout(abort, task.fetching.timeoutMs);
-    stop.addEventListener("abort", abort);
-    try {
-      const request = {
-        ...address(lease, task.fetching, this.#scope, this.#cookies),
-        method: link.method,
-        body: link.body,
-        maxBodyBytes: link.kind === "page" ? task.fetching.maxBodyBytes : SERVICE_BODY_BYTES,
-        wantsBody: (status: number, headers: Record<string, string>) =>
-          isSuccess(status) && this.#mayRead(link, headers),
-      };
-      const outcome = await unlessAborted(fetcher.fetch(request, deadline.signal), deadline.signal);
-      if (outcome === "aborted" || deadline.signal.aborted) {
-        return {
-          kind: "failure",
-          reason: "timeout",
-          detail: `no whole answer within ${task.fetching.timeoutMs / 1000} s`,
-          transient: true,
-        };
-      }
-      if (outcome.kind === "failure") return outcome;
-      if (outcome.setCookies?.length) this.#cookies.accept(request.url, outcome.setCookies);
-      if (outcome.body.length <= request.maxBodyBytes) return outcome;
-      return {
-        kind: "failure",
-        reason: "too_large",
-        detail: `the body is over ${request.maxBodyBytes} bytes`,
-        transient: false,
-      };
-    } catch (error) {
-      return { kind: "failure", reason: "fetch_error", detail: messageOf(error), transient: true };
-    } finally {
-      clearTimeout(timer);
-      stop.removeEventListener("abort", abort);
+  /** Throws only when the blob store cannot be written. */
+  async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
+    const { outcome, proxy } = exchange;
+    const result =
+      outcome.kind === "failure"
+        ? failureResult(lease, outcome)
+        : await this.#answered({ ...exchange, lease, outcome, stop });
+    if (proxy && !stop.aborted) {
+      const suspect = result.kind === "failed" && PROXY_MAY_CAUSE.includes(result.failure.reason);
+      const broken = outcome.kind === "failure" && outcome.reason === "proxy";
+      this.#sender.proxies?.report(proxy, broken ? "proxy_failed" : suspect ? "site_failed" : "ok");
     }
+    return result;
   }
 
-  async conclude(lease: Lease, outcome: FetchOutcome, stop: AbortSignal): Promise<Result> {
-    if (outcome.kind === "failure") {
-      return outcome.again && lease.repeats < MAX_REPEATS
-        ? { kind: "again" }
-        : failed(outcome.reason, outcome.detail, outcome.transient);
-    }
-    const { task, read } = this.#equipment;
-    const { status, headers, body } = outcome;
+  async #answered(visit: Visit): Promise<Result> {
+    const { lease, outcome, stop } = visit;
+    const { status, headers, body, rendering } = outcome;
     const request = targetOf(lease);
     if (request.kind === "robots") return this.#robots(lease, outcome);
-    if (isRedirect(outcome)) {
-      const location = headers.location ?? "";
-      if (task.fetching.followRedirects) return follow(lease, { location, status }, this.#route, this.#scope);
-      return { kind: "skipped", reason: "redirect_not_followed", detail: `redirects to ${location}` };
-    }
+    const redirect = redirectOf(outcome);
+    if (redirect) return this.#redirect(visit, redirect);
     if (request.previous && (status === 404 || status === 410)) return endOfPages(`the site answered ${status}`);
-    if (!isSuccess(status)) return statusFailure(status, task.fetching.retry.statusCodes.includes(status));
-    if (!this.#mayRead(request, headers)) return unsupported(`the rule cannot read ${headers["content-type"]}`);
-    return this.#resultOf(lease, await read({ request, status, headers, body }, stop));
+
+    const success = status >= 200 && status < 300;
+    if (success && request.kind === "file") {
+      await this.#keep(
+        fileReference(lease.link.url),
+        body,
+        headers["content-type"] ?? "application/octet-stream",
+        stop,
+      );
+      return { kind: "page", items: [], links: [], probes: [] };
+    }
+    if (success && !this.#sender.mayRead(request, headers))
+      return unsupported(`the rule cannot read ${headers["content-type"]}`);
+    const submitted = request.kind === "login" && (lease.hop?.submitted === true || !this.#options.task.login?.form);
+    const worthReading = success || this.#sender.mayBeBlock(status, headers);
+    const reading = worthReading
+      ? await this.#options.read({ request, status, headers, body, rendering, submitted }, stop)
+      : null;
+    if (reading?.kind === "blocked") return this.#blocks.resultOf(lease, outcome, visit.proxy, reading.detail, stop);
+    if (reading?.kind === "logged_out") return loggedOut(lease, reading.detail);
+    if (reading && success) return this.#read(visit, reading);
+    if (status === 401 && this.#options.task.login) return loggedOut(lease, "the site answered 401");
+    return statusFailure(status, this.#options.task.fetching.retry.statusCodes.includes(status));
   }
 
-  async #resultOf(lease: Lease, reading: Reading): Promise<Result> {
-    if (reading.kind === "unsupported") return unsupported(reading.detail);
-    if (reading.kind === "repeated") return endOfPages("it gives the same as the page before");
-    if (reading.kind === "redirect")
-      return follow(lease, { location: reading.url, status: 303 }, this.#route, this.#scope);
-    const { links, probes } = reading;
-    if (links.some(isOversized))
-      return failed("too_large", `a link's body and carried values are over ${MAX_LINK_BYTES} bytes`);
-    const failure = (reason: "too_large" | "hook_error", detail: string): Result => {
-      return { kind: "failed", failure: { reason, detail, transient: false }, links, probes };
-    };
-    if (reading.kind === "failed") {
-      return {
-        kind: "failed",
-        failure: { reason: reading.reason, detail: reading.detail, transient: false },
-        links,
-        probes,
-      };
+  async #read(visit: Visit, reading: Exclude<Reading, { kind: "blocked" | "logged_out" }>): Promise<Result> {
+    switch (reading.kind) {
+      case "unsupported":
+        return unsupported(reading.detail);
+      case "repeated":
+        return endOfPages("it gives the same as the page before");
+      case "redirect":
+        return this.#redirect(visit, { location: reading.url, status: 303 });
+      case "submit":
+        return this.#redirect(visit, { location: reading.url, status: 303, payload: reading.payload, submits: true });
+      default:
+        return this.#escalation(visit, reading) ?? this.#page(visit, reading);
     }
-    let items: NewItem[];
-    try {
-      items = await finishItems(reading.items, targetOf(lease), this.#equipment.hooks);
-    } catch (error) {
-      return failure("hook_error", messageOf(error));
+  }
+
+  /** Under `auto`, learns from the page, and says if it must be fetched again in Chrome. */
+  #escalation({ lease, auto, via }: Visit, reading: PageReading): Result | null {
+    if (!auto) return null;
+    const { auto: choice } = this.#sender;
+    if (via.fetcher === "chrome") {
+      if (lease.render) choice.learn(lease, reading.wantsScripts ? "chrome_futile" : "chrome_helped");
+      return null;
     }
-    const tooLarge = items.some(({ json }) => Buffer.byteLength(json) > MAX_ITEM_BYTES);
-    return tooLarge
-      ? failure("too_large", `an item is over ${MAX_ITEM_BYTES} bytes`)
-      : { kind: "page", items, links, probes };
+    if (!reading.wantsScripts) {
+      if (reading.kind === "read") choice.learn(lease, "http_worked");
+      return null;
+    }
+    const lack = reading.kind === "failed" ? reading.detail : "the rule found nothing";
+    if (!this.#options.renderer)
+      return failedWithLinks(reading, "no_chrome", `${lack}, and the page has scripts. ${NO_CHROME}`);
+    const worthIt = reading.kind === "failed" || choice.worthRendering(lease);
+    return worthIt ? { kind: "render", why: `auto: by HTTP ${lack}, and the page has scripts` } : null;
+  }
+
+  async #page({ lease, outcome: { screenshot }, stop }: Visit, reading: PageReading): Promise<Result> {
+    const { task, hooks } = this.#options;
+    const page = targetOf(lease);
+    const format = screenshot && task.rules.find(({ name }) => name === page.rule)?.chrome.screenshot?.format;
+    const reference = format ? `screenshots/${page.key}.${format}` : null;
+    const result = await pageResult(reading, page, hooks, reference);
+    // Before the settle, so that no item ever names a picture that is not there.
+    if (screenshot && reference && result.kind === "page" && result.items.length)
+      await this.#keep(reference, screenshot, `image/${format}`, stop);
+    return result;
+  }
+
+  #redirect({ lease, via, auto }: Visit, redirect: Redirect): Result {
+    const { task, scope } = this.#options;
+    const from = targetOf(lease);
+    const to = parseHttpUrl(redirect.location, from.url);
+    if (from.kind !== "login" && to && task.login && isSamePage(to, task.login.url) && !isSamePage(to, from.url)) {
+      return loggedOut(lease, "it redirects to the login page");
+    }
+    if (!task.fetching.followRedirects && from.kind !== "login" && !redirect.actionsDone) {
+      return { kind: "skipped", reason: "redirect_not_followed", detail: `redirects to ${redirect.location}` };
+    }
+    const result = follow(lease, redirect, this.#route, scope);
+    // A way that has needed a browser stays in it.
+    return result.kind === "hop" && auto && via.fetcher === "chrome" && via.why
+      ? { ...result, render: via.why }
+      : result;
   }
 
   /** RFC 9309, 2.3.1: a file that is not there allows everything, and a server in trouble allows nothing. */
   #robots(lease: Lease, response: FetchResponse): Result {
-    const { status, headers, body } = response;
+    const { status, body } = response;
     if (status >= 500 || status === 429) return statusFailure(status, true);
-    if (isSuccess(status))
-      return { kind: "robots", robots: parseRobots(body, this.#equipment.task.fetching.userAgent) };
-    const hop =
-      isRedirect(response) && follow(lease, { location: headers.location ?? "", status }, this.#route, this.#scope);
-    return hop && hop.kind === "hop" ? hop : { kind: "robots", robots: ALLOW_ALL };
+    if (status < 300) return { kind: "robots", robots: parseRobots(body, this.#options.task.fetching.userAgent) };
+    const redirect = redirectOf(response);
+    const hop = redirect && follow(lease, redirect, this.#route, this.#options.scope);
+    return hop?.kind === "hop" ? hop : { kind: "robots", robots: ALLOW_ALL };
   }
 
-  #mayRead({ kind, rule }: Link, headers: Record<string, string>): boolean {
-    const known = kind === "page" && this.#equipment.task.rules.find(({ name }) => name === rule);
-    return !known || mayRead(known, headers);
+  #keep(reference: string, bytes: Uint8Array, contentType: string, stop: AbortSignal): Promise<void> {
+    const { blobs, runId, log } = this.#options;
+    return persist(() => blobs.put(runId, reference, bytes, contentType), stop, log);
   }
 }
 
-export function answerOf(outcome: FetchOutcome): Answer | null {
-  if (outcome.kind === "failure") return null;
-  const { status, headers } = outcome;
-  const validator = (value: string | undefined): string | null => (value && value.length <= 256 ? value : null);
-  return {
-    status,
-    retryAfterMs: retryAfterMs(headers, Date.now()),
-    etag: validator(headers.etag),
-    lastModified: validator(headers["last-modified"]),
-  };
+function failureResult(lease: Lease, { reason, detail, transient, again }: FetchFailure): Result {
+  if (reason === "proxy") return { kind: "returned", sent: false };
+  return again && lease.repeats < MAX_REPEATS ? { kind: "again" } : failed(reason, detail, transient);
 }
 
-function isSuccess(status: number): boolean {
-  return status >= 200 && status < 300;
+function loggedOut({ link }: Lease, detail: string): Result {
+  return link.kind === "login" ? failed("login_failed", detail) : { kind: "logged_out", detail };
 }
 
-function isRedirect({ status, headers }: FetchResponse): boolean {
-  return REDIRECT_STATUSES.includes(status) && headers.location !== undefined;
-}
-
-function isOversized({ body, carry }: Link): boolean {
-  return (body !== null || carry !== null) && Buffer.byteLength(JSON.stringify([body, carry])) > MAX_LINK_BYTES;
+function isSamePage(url: URL, other: string): boolean {
+  const pageOf = ({ host, pathname }: URL): string => host + pathname.replace(/\/$/, "");
+  return pageOf(url) === pageOf(new URL(other));
 }
 
 function statusFailure(status: number, transient: boolean): Result {

@@ -12,7 +12,7 @@ export type HostWaitReason =
 
 /** What a run waits for. */
 export type Wait =
-  | { reason: "seeds" | "resume" | "worker" | "run_command" | "responses" }
+  | { reason: "seeds" | "resume" | "worker" | "run_command" | "responses" | "login" | "proxies" }
   | { reason: HostWaitReason; host: string; forMs: number };
 
 export function describeWait(wait: Wait): string {
@@ -27,7 +27,11 @@ function subject(wait: Wait): string {
     case "resume":
       return "a resume";
     case "worker":
-      return "a worker that matches the task";
+      return "a worker with the labels that the task requires, Chrome if it needs it, and memory to spare";
+    case "login":
+      return "its login";
+    case "proxies":
+      return "a proxy, as all are down";
     case "run_command":
       return "`spinneret run` to resume it";
     case "responses":
@@ -41,7 +45,7 @@ function subject(wait: Wait): string {
     case "crawl_delay":
       return `the Crawl-delay of ${wait.host}`;
     case "slowed":
-      return `${wait.host}, slowed after a 429 or 503`;
+      return `${wait.host}, slowed after a 429, a 503 or a block page`;
     case "retry_after":
       return `the Retry-After of ${wait.host}`;
     case "task_limits":

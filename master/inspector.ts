@@ -4,7 +4,7 @@ import type { Run } from "../engine/run.ts";
 import type { SavedTask, Store } from "../engine/store.ts";
 import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
-import { normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
+import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
 import { cursorOf, fitting, limitOf, type Paging, pageOf } from "./paging.ts";
 import { type RequestReport, type RunReport, reportRequest, reportRun, timeOf } from "./reports.ts";
 
@@ -134,8 +134,9 @@ export class Inspector {
     if (!url) throw new InputError(`url: "${text}" is not a whole http(s) URL`);
     const dropParams = [(await this.#store.runs.definition(run.id)).drop_params ?? []].flat() as string[];
     const reports: RequestReport[] = [];
-    // A sitemap keeps the parameters that pages lose.
-    for (const normal of new Set([normalizeUrl(url, dropParams), normalizeUrl(url, [])])) {
+    const page = normalizeUrl(url, dropParams);
+    // A rendered page keeps its hash route, and a sitemap the parameters that pages lose.
+    for (const normal of new Set([page + hashRouteOf(url.href), page, normalizeUrl(url, [])])) {
       for (const { request, path } of await this.#store.ledger.trace(run.id, normal))
         reports.push(reportRequest(request, path));
     }

@@ -45,6 +45,7 @@ export interface RequestReport {
   http_status: number;
   final_url: string;
   fetcher: string;
+  fetcher_reason: string;
   retry_at: string;
   updated_at: string;
   /** From the seed to the page that held the link; filled only when a URL was looked up. */
@@ -109,6 +110,7 @@ export function reportRequest(request: RequestRecord, path: string[] = []): Requ
     http_status: request.httpStatus ?? 0,
     final_url: withoutPasswords(request.finalUrl ?? ""),
     fetcher: request.fetcher ?? "",
+    fetcher_reason: request.fetcherReason ?? "",
     retry_at: timeOf(request.retryAt),
     updated_at: timeOf(request.updatedAt),
     path: path.map(withoutPasswords),

@@ -2,8 +2,10 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
+import type { Blobs } from "../engine/blobs.ts";
 import type { Store } from "../engine/store.ts";
 import { InputError } from "../spider/input-error.ts";
+import { type BlobOptions, openBlobs } from "./blobs/open.ts";
 import { isBusy, openSqlite } from "./sql/sqlite.ts";
 import { openStore } from "./store.ts";
 
@@ -16,6 +18,11 @@ export async function openDataFolder(folder: string, { create }: { create: boole
   else if (!existsSync(path))
     throw new InputError(`${folder} holds no crawl: run a task first, or name its folder with --data`);
   return openStore(await openSqlite(path));
+}
+
+/** The blob store that is configured, or else the data folder's own. */
+export function localBlobs(folder: string, configured: BlobOptions | null | undefined): Blobs {
+  return openBlobs(configured ?? { kind: "folder", path: join(folder, "blobs") });
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { StoredItem, Trace } from "../engine/ledger.ts";
 import type { Ledger } from "../engine/store.ts";
 import { keyPrefix } from "../spider/request.ts";
-import { isOpen, type RequestRow, recordOf } from "./request-row.ts";
+import { isOpen, NO_ERRAND, type RequestRow, recordOf } from "./request-row.ts";
 import type { Sql } from "./sql/database.ts";
 
 const ITEM_PAGE_BYTES = 2 * 1024 * 1024;
@@ -39,7 +39,7 @@ export function sqlLedger(sql: Sql): Ledger {
         reason === undefined ? "" : "AND reason = ?",
       ];
       const rows = await sql.all<RequestRow>(
-        `SELECT * FROM ${from} WHERE run_id = ? AND id > ? AND kind <> 'robots' ${conditions.join(" ")} ORDER BY id LIMIT ?`,
+        `SELECT * FROM ${from} WHERE run_id = ? AND id > ? AND ${NO_ERRAND} ${conditions.join(" ")} ORDER BY id LIMIT ?`,
         [runId, after, ...[state, reason].filter((value) => value !== undefined), limit],
       );
       return rows.map(recordOf);

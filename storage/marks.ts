@@ -23,6 +23,11 @@ export function sqlMarks(sql: Sql): Marks {
       await sql.upsert(MARKS, [{ tenant, name_hash: hashOf(name), value, expires_at: expiresAt }]);
     },
 
+    replace: (tenant, name, value) =>
+      sql.upsert({ ...MARKS, fixed: [], mutable: MARKS.fixed }, [
+        { tenant, name_hash: hashOf(name), value, expires_at: null },
+      ]),
+
     async dropExpired() {
       await sql.run("DELETE FROM marks WHERE expires_at < ?", [await sql.now()]);
     },

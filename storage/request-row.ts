@@ -1,6 +1,6 @@
 import type { Hop } from "../engine/frontier.ts";
 import type { RequestRecord, RequestState } from "../engine/ledger.ts";
-import type { FetcherName, Link, RequestKind } from "../spider/request.ts";
+import { type FetcherName, isErrand, type Link, type RequestKind } from "../spider/request.ts";
 import { MAX_URL_LENGTH } from "../spider/url.ts";
 import type { Table } from "./sql/database.ts";
 
@@ -44,6 +44,9 @@ export const REQUESTS: Table<RequestRow> = {
   mutable: ["parent_id", "depth", "state", "reason", "detail", "host_id", "turn", "reserved", "owner", "lease", "hop", "history", "updated_at"],
 };
 
+/** The condition that leaves errands out. */
+export const NO_ERRAND = "kind NOT IN ('robots', 'login')";
+
 type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous">>;
 
 /** What has happened to a request so far. */
@@ -59,6 +62,11 @@ export interface History {
   crashes?: number;
   status?: number;
   fetcher?: FetcherName;
+  fetcherReason?: string;
+  /** Why `auto` wants it rendered. */
+  render?: string;
+  /** Sessions that it was the first to find ended. */
+  logouts?: number;
   etag?: string;
   lastModified?: string;
 }
@@ -113,16 +121,16 @@ export function columnsOfLink(
 
 /** After this many crashes in hand a request goes last, after one more it goes alone, and in the end it is given up. */
 export const CRASHES = { last: 2, alone: 3, dead: 8 };
-const [ROBOTS_TURN, HOP_TURN, SUSPECT_TURN] = [-2e15, -1e15, 1e15];
+const [ERRAND_TURN, HOP_TURN, SUSPECT_TURN] = [-2e15, -1e15, 1e15];
 const DEPTHS = 1e6;
 
-/** robots.txt first, then redirects under way, then by priority, then by depth. Ties go to the first found. */
+/** Errands first, then redirects under way, then by priority, then by depth. Ties go to the first found. */
 export function turnOf(row: RequestRow, depthFirst: boolean): number {
-  if (row.kind === "robots") return ROBOTS_TURN;
-  const { crashes = 0 } = historyOf(row);
+  if (isErrand(row.kind)) return ERRAND_TURN;
+  const { crashes = 0, render } = historyOf(row);
   // Suspects take turns, so that crashes which none of them causes do not all fall on one.
   if (crashes >= CRASHES.last) return SUSPECT_TURN + crashes;
-  if (row.hop) return HOP_TURN;
+  if (row.hop || render) return HOP_TURN;
   const depth = Math.min(row.depth, DEPTHS / 2 - 1);
   const priority = Math.max(-1e8, Math.min(extrasOf(row).priority ?? 0, 1e8));
   return (depthFirst ? -depth : depth) - priority * DEPTHS;
@@ -150,6 +158,7 @@ export function recordOf(row: RequestRow): RequestRecord {
     httpStatus: history.status ?? null,
     finalUrl: hopOf(row)?.link.url ?? null,
     fetcher: history.fetcher ?? null,
+    fetcherReason: history.fetcherReason ?? null,
     retryAt: state === "waiting" ? Math.ceil(row.turn) : null,
     updatedAt: row.updated_at,
   };

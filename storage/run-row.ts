@@ -19,7 +19,7 @@ export interface RunRow {
 
 /** The counters of a run. They change only under the lock on its row, so they are exact. */
 export interface Progress {
-  /** Requests by `state`, or by `state:reason` once closed with one. Those for robots.txt are left out. */
+  /** Requests by `state`, or by `state:reason` once closed with one. Errands are left out. */
   tally: Record<string, number>;
   fills: Fill[];
   /** Pages started, towards `max_pages`. */
@@ -27,13 +27,18 @@ export interface Progress {
   itemBytes: number;
   /** The state of the task's `limits`. */
   fullAt: number[];
+  /** Of a run with a login: how many it has had, how many since a page was read, and the request of the latest. */
+  session: { open: boolean; number: number; fruitless: number; requestId: number };
+  /** When a worker last said that it has no proxy. */
+  lackedProxyAt: number;
   /** The last number given out, of each kind. */
   last: { request: number; item: number; host: number; lease: number; event: number; origin: number; cookie: number };
 }
 
 export function newProgress(): Progress {
   const last = { request: 0, item: 0, host: 0, lease: 0, event: 0, origin: 0, cookie: 0 };
-  return { tally: {}, fills: [], reserved: 0, itemBytes: 0, fullAt: [], last };
+  const session = { open: false, number: 0, fruitless: 0, requestId: 0 };
+  return { tally: {}, fills: [], reserved: 0, itemBytes: 0, fullAt: [], session, lackedProxyAt: 0, last };
 }
 
 export function countsOf({ tally, last }: Progress): Counts {

@@ -28,7 +28,10 @@ async function start(
   const earlier = once && (await getRun(sql, Number(await marks.get(ref.tenant, once.name))));
   if (earlier) return { run: earlier, created: false };
   const latest = await getRun(sql, task.latest_run_id);
-  const run = latest && !isFinished(latest.status) ? latest : await create(locker, sql, task, local);
+  // Whoever cancels and starts again at once wants a new run, not the last moments of the old one.
+  const ending = latest?.status === "CANCELLING";
+  if (ending) await locker.within(sql, latest.id, (tx) => changeRun(tx, "abandon", "a new run took its place"));
+  const run = latest && !ending && !isFinished(latest.status) ? latest : await create(locker, sql, task, local);
   if (once) await marks.set(ref.tenant, once, String(run.id));
   return { run, created: run !== latest };
 }

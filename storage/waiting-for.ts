@@ -1,7 +1,8 @@
 import { isFinished, type Run } from "../engine/run.ts";
-import { DEAD_AFTER_MS, localProcessName } from "../engine/store.ts";
+import { DEAD_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
 import type { Wait } from "../engine/wait.ts";
 import type { HostState, RunHostRow } from "./frontier/run-hosts.ts";
+import { newProgress, type Progress, type RunRow } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 
 /** What holds a run back, judged by the host that is due first. */
@@ -16,6 +17,11 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   }
   if (run.status === "PENDING") return { reason: "seeds" };
   if (run.status === "SCHEDULING") return { reason: "worker" };
+
+  const [row] = await sql.all<Pick<RunRow, "progress">>("SELECT progress FROM runs WHERE id = ?", [run.id]);
+  const { lackedProxyAt, session } = row ? (JSON.parse(row.progress) as Progress) : newProgress();
+  if (now - lackedProxyAt < 2 * HEARTBEAT_MS) return { reason: "proxies" };
+  if (session.requestId && !session.open) return { reason: "login" };
 
   const [first] = await sql.all<RunHostRow>(
     `SELECT * FROM run_hosts ${sql.dialect.useIndex("run_hosts_by_due")} WHERE run_id = ? AND due_at >= 0 ORDER BY due_at LIMIT 1`,

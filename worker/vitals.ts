@@ -1,8 +1,11 @@
 import { totalmem } from "node:os";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type { WorkerLoad } from "../cluster/cluster.ts";
 import type { Log } from "../engine/log.ts";
 
 const SAMPLE_MS = 500;
+const RELIEVE_MS = 2000;
 const DEFAULT_LIMIT_PART = 0.8;
 /** Claims go on again only well below the limit, so that the worker does not flap. */
 const RESUME_PART = 0.9;
@@ -10,11 +13,15 @@ const RESUME_PART = 0.9;
 /** This process's use of the machine. */
 export class Vitals {
   readonly #limitBytes: number;
+  readonly #relieve: () => void;
+  #relievedAt = Number.NEGATIVE_INFINITY;
   readonly #log: Log;
   #last = { at: Number.NEGATIVE_INFINITY, cpuMs: 0 };
   #values = { cpu: 0, memoryBytes: 0, throttled: false };
 
-  constructor(limitBytes: number | null, log: Log) {
+  /** `relieve` is called now and then while memory is high, since an idle process gives none back by itself. */
+  constructor(limitBytes: number | null, relieve: () => void, log: Log) {
+    this.#relieve = relieve;
     this.#limitBytes =
       limitBytes ?? DEFAULT_LIMIT_PART * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
     this.#log = log;
@@ -32,8 +39,18 @@ export class Vitals {
       if (throttled) this.#log.warn("Memory is high, so no more requests are claimed", fields);
       else this.#log.info("Memory is down again", fields);
     }
+    if (throttled && at - this.#relievedAt > RELIEVE_MS) {
+      this.#relievedAt = at;
+      this.#relieve();
+      collectGarbage();
+    }
     this.#values = { cpu: (cpuMs - this.#last.cpuMs) / (at - this.#last.at), memoryBytes, throttled };
     this.#last = { at, cpuMs };
     return this.#values;
   }
+}
+
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc()");
 }

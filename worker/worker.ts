@@ -1,10 +1,10 @@
 // Invariant: at most one crawl of a run is under way here. A run that is assigned again waits for its last one to end.
 import type { Resource, WorkerLoad } from "../cluster/cluster.ts";
 import { Crawl } from "../engine/crawl.ts";
+import type { Equipment } from "../engine/equipment.ts";
 import { type Log, messageOf, withFields } from "../engine/log.ts";
 import { isFinished } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
-import type { Equipment } from "../engine/visitor.ts";
 import { sleep } from "../engine/waits.ts";
 import { parseTask } from "../spider/task/parse.ts";
 import type { Task } from "../spider/task/task.ts";
@@ -19,6 +19,8 @@ export interface WorkerOptions {
   capMs: (host: string) => number;
   maxRequests: number;
   memoryLimitBytes: number | null;
+  /** Frees what memory it can. */
+  relieve: () => void;
   drainMs: number;
   log: Log;
 }
@@ -35,7 +37,7 @@ export class Worker {
 
   constructor(options: WorkerOptions) {
     this.#options = options;
-    this.#vitals = new Vitals(options.memoryLimitBytes, options.log);
+    this.#vitals = new Vitals(options.memoryLimitBytes, options.relieve, options.log);
   }
 
   assign(resources: Resource[]): void {

@@ -1,3 +1,4 @@
+import { openBlobs } from "../../storage/blobs/open.ts";
 import { usableConfig } from "../configured.ts";
 import { Backing } from "../node/backing.ts";
 import { startMasterRole } from "../node/master-role.ts";
@@ -23,11 +24,14 @@ export function master(flags: NodeFlags): Promise<void> {
     const backing = new Backing(config, config.master, "MasterServer", log);
     const { cluster } = backing;
     defer(() => cluster.close());
+    const blobs = config.blobs && openBlobs(config.blobs);
+    defer(() => blobs?.close());
 
     const options = {
       config,
       listeners,
       cluster,
+      blobs,
       store: () => backing.store(),
       notReady: () => backing.notReady(),
       log,

@@ -44,7 +44,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     data: flags.data,
     fresh: flags.fresh ?? false,
     log,
-    capMs: config?.capMs,
+    config: config ?? undefined,
   });
   try {
     const streams = output.path === null && output.format === "jsonl";

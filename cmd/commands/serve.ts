@@ -2,7 +2,7 @@ import { inProcessCluster } from "../../cluster/in-process.ts";
 import { startHeartbeat } from "../../engine/heartbeat.ts";
 import { messageOf } from "../../engine/log.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
+import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
 import { usableConfig } from "../configured.ts";
 import { startMasterRole } from "../node/master-role.ts";
 import { closing, listenersOf, type NodeFlags, nodeInfo, nodeLog, serveUntil } from "../node/node.ts";
@@ -32,11 +32,16 @@ export function serve(flags: NodeFlags & { data: string }): Promise<void> {
     defer(() => heartbeat.stop());
     const cluster = inProcessCluster();
     defer(() => cluster.close());
+    const blobs = localBlobs(flags.data, config.blobs);
+    defer(() => blobs.close());
 
     const notReady = (): Promise<string | null> => store.leadership.epoch().then(() => null, messageOf);
-    const role = await startMasterRole({ config, listeners, cluster, store: () => store, notReady, log }, defer);
+    const role = await startMasterRole({ config, listeners, cluster, blobs, store: () => store, notReady, log }, defer);
     const info = nodeInfo("local", heartbeat.processId, role);
-    const asWorker = startWorkerRole({ config, info, labels: config.worker.labels, cluster, store, log }, defer);
+    const asWorker = await startWorkerRole(
+      { config, info, labels: config.worker.labels, cluster, blobs, store, log },
+      defer,
+    );
     await serveUntil(stop, asWorker, role.campaign(info));
   });
 }

@@ -7,8 +7,8 @@ export async function tryCommand(
   url: string,
   flags: { rule?: string; config?: string; json?: boolean },
 ): Promise<number> {
-  const { program } = await loadConfigured(file, flags.config);
-  const trial = await tryPage(program, url, flags.rule);
+  const { program, config } = await loadConfigured(file, flags.config);
+  const trial = await tryPage(program, url, flags.rule, config?.chrome);
   const { request, items, links, unmatched } = trial;
   const wasRead = request.state === "done" || request.state === "redirected";
   if (flags.json) await printJson(trial);

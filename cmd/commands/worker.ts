@@ -1,6 +1,7 @@
 import type { Registration } from "../../cluster/cluster.ts";
 import { startApi } from "../../master/api/server.ts";
 import { InputError } from "../../spider/input-error.ts";
+import { openBlobs } from "../../storage/blobs/open.ts";
 import { usableConfig } from "../configured.ts";
 import { Backing } from "../node/backing.ts";
 import {
@@ -27,6 +28,8 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
     const backing = new Backing(config, config.worker, "GRPCServer", log);
     const { cluster } = backing;
     defer(() => cluster.close());
+    const blobs = config.blobs && openBlobs(config.blobs);
+    defer(() => blobs?.close());
 
     let registration: Registration | undefined;
     const ready = async (): Promise<string | null> =>
@@ -40,7 +43,7 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
     const heartbeat = await backing.connect(`worker/${id}`, defer, stop);
     if (!heartbeat) return;
     const info = nodeInfo(id, heartbeat.processId, probes, flags.podip);
-    registration = startWorkerRole({ config, info, labels, cluster, store: backing.store(), log }, defer);
+    registration = await startWorkerRole({ config, info, labels, cluster, blobs, store: backing.store(), log }, defer);
     await serveUntil(stop, registration);
     log.info("Draining");
   });

@@ -3,7 +3,7 @@ import { etcdCluster } from "../../cluster/etcd/cluster.ts";
 import { type Heartbeat, startHeartbeat } from "../../engine/heartbeat.ts";
 import { type Log, messageOf } from "../../engine/log.ts";
 import { type Store, StoreError } from "../../engine/store.ts";
-import { sleep } from "../../engine/waits.ts";
+import { sleep, unlessAborted } from "../../engine/waits.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { type MysqlOptions, openMysql } from "../../storage/sql/mysql.ts";
 import { openStore } from "../../storage/store.ts";
@@ -11,6 +11,8 @@ import type { Config, NodeConfig } from "../config/config.ts";
 import type { Defer } from "./node.ts";
 
 const RETRY_MS = 1000;
+/** A little over the time that a call to etcd gets by default. */
+const READY_MS = 2500;
 const TRIES_PER_LOG = 15;
 
 /** The two servers that a node stands on, and whether it has them just now. */
@@ -18,6 +20,7 @@ export class Backing {
   readonly cluster: Cluster;
   readonly #mysql: MysqlOptions;
   readonly #log: Log;
+  #checking: Promise<string | null> | undefined;
   #store: Store | null = null;
   #trouble = "MySQL has not been reached yet";
 
@@ -36,8 +39,14 @@ export class Backing {
     return this.#store;
   }
 
-  /** What keeps the node from its work, or null. */
+  /** What keeps the node from its work, or null. A server that is frozen has only one question to leave unanswered. */
   async notReady(): Promise<string | null> {
+    this.#checking ??= this.#check().finally(() => (this.#checking = undefined));
+    const trouble = await unlessAborted(this.#checking, AbortSignal.timeout(READY_MS));
+    return trouble === "aborted" ? "MySQL does not answer" : trouble;
+  }
+
+  async #check(): Promise<string | null> {
     try {
       await Promise.all([this.store().leadership.epoch(), this.cluster.view()]);
       return null;

@@ -1,4 +1,5 @@
 import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
+import type { Blobs } from "../../engine/blobs.ts";
 import type { Log } from "../../engine/log.ts";
 import type { Store } from "../../engine/store.ts";
 import { startApi } from "../../master/api/server.ts";
@@ -13,6 +14,7 @@ export interface MasterRoleOptions {
   listeners: Listeners;
   cluster: Cluster;
   store: () => Store;
+  blobs: Blobs | null;
   notReady: () => Promise<string | null>;
   log: Log;
 }
@@ -26,11 +28,12 @@ export interface MasterRole {
 
 /** Serves the API at once, so that probes and callers hear what the master is still waiting for. */
 export async function startMasterRole(options: MasterRoleOptions, defer: Defer): Promise<MasterRole> {
-  const { config, listeners, cluster, store, notReady, log } = options;
+  const { config, listeners, cluster, store, blobs, notReady, log } = options;
   let leader: Leader | undefined;
   const { taskDefaults, adminKey } = config;
   const service = createService({
     store,
+    blobs,
     cluster,
     encodeItems,
     contentTypeOf,
@@ -58,6 +61,8 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
         cluster,
         strategy: config.master.strategy,
         bootTasks: config.tasks,
+        hasBlobs: blobs !== null,
+        taskDefaults,
         log,
       });
       leader = own;

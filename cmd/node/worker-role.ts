@@ -1,11 +1,14 @@
 import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
+import type { Blobs } from "../../engine/blobs.ts";
+import { NO_CHROME } from "../../engine/chrome/find.ts";
+import type { Equipment } from "../../engine/equipment.ts";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import type { Log } from "../../engine/log.ts";
 import { ReadingThreads } from "../../engine/read/threads.ts";
-import type { Store } from "../../engine/store.ts";
-import type { Equipment } from "../../engine/visitor.ts";
+import { type Store, StoreError } from "../../engine/store.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { Worker } from "../../worker/worker.ts";
+import { rendererFor } from "../chrome.ts";
 import type { Config } from "../config/config.ts";
 import { checkRunnable } from "../program.ts";
 import type { Defer } from "./node.ts";
@@ -16,20 +19,32 @@ export interface WorkerRoleOptions {
   labels: Record<string, string>;
   cluster: Cluster;
   store: Store;
+  blobs: Blobs | null;
   log: Log;
 }
 
-export function startWorkerRole(
-  { config, info, labels, cluster, store, log }: WorkerRoleOptions,
+const NO_BLOBS: Equipment["blobs"] = {
+  put: () =>
+    Promise.reject(
+      new StoreError("this worker's configuration has no [blobs] for screenshots and files", { transient: false }),
+    ),
+};
+
+export async function startWorkerRole(
+  { config, info, labels, cluster, store, blobs, log }: WorkerRoleOptions,
   defer: Defer,
-): Registration {
+): Promise<Registration> {
+  const renderer = await rendererFor(config.chrome, log);
+  defer(() => renderer?.close());
+  if (!renderer && config.chrome.enabled) log.info("This worker takes no task that needs Chrome", { cause: NO_CHROME });
   const threads = ReadingThreads.start();
   defer(() => threads.close());
   const fetcher = createHttpFetcher();
   defer(() => fetcher.close?.());
   const equip = (task: Task, until: AbortSignal): Equipment => {
     checkRunnable({ task, origin: task.name, functions: {}, module: null, plugins: {} });
-    return { task, fetcher, read: threads.readerFor({ task, module: null }, until), warm: threads.warm, hooks: [] };
+    const read = threads.readerFor({ task, module: null }, until);
+    return { task, fetcher, renderer, read, warm: threads.warm, hooks: [], blobs: blobs ?? NO_BLOBS };
   };
 
   const { capacity, maxRequests, memoryLimitBytes, drainMs } = config.worker;
@@ -40,11 +55,12 @@ export function startWorkerRole(
     capMs: config.capMs,
     maxRequests,
     memoryLimitBytes,
+    relieve: () => threads.shed(),
     drainMs,
     log,
   });
   const registration = cluster.joinAsWorker(
-    { ...info, labels, capacity },
+    { ...info, labels: { ...labels, chrome: String(renderer !== null) }, capacity },
     () => worker.load(),
     (resources) => worker.assign(resources),
   );

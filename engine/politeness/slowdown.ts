@@ -15,7 +15,7 @@ const FORGET_AFTER_MS = 600_000;
 export const MAX_RETRY_AFTER_MS = 24 * 3_600_000;
 
 export function pushesBack(answer: Answer | null): boolean {
-  return answer?.status === 429 || answer?.status === 503;
+  return answer?.status === 429 || answer?.status === 503 || answer?.blocked === true;
 }
 
 /** The wait that a Retry-After header asks for. A date counts from the server's own Date, as clocks differ. */
@@ -34,7 +34,7 @@ export function pause(budget: Budget, answer: Answer, now: number): void {
 /** A request booked before the last slow-down says nothing about the present pace. */
 export function slowDown(budget: Budget, pace: Pace, answer: Answer, bookedAt: number, now: number): void {
   if (bookedAt < budget.slowedAt || now < budget.slowedAt + SLOW_AGAIN_AFTER_MS) return;
-  const aboutRate = answer.status === 429 || answer.retryAfterMs !== null;
+  const aboutRate = answer.status === 429 || answer.retryAfterMs !== null || answer.blocked;
   const ceilingMs = aboutRate ? MAX_SLOW_MS : MAX_SLOWDOWN_ON_503 * Math.max(pace.ownMs, FIRST_SLOW_MS);
   budget.slowMs = Math.max(budget.slowMs, Math.min(Math.max(2 * pace.sharedMs, FIRST_SLOW_MS), ceilingMs));
   budget.slowedAt = now;

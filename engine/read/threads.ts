@@ -58,6 +58,15 @@ export class ReadingThreads {
       });
   }
 
+  /** Ends the threads that have nothing to do, which is the only way to get their heaps back. */
+  shed(): void {
+    for (const thread of this.#threads) {
+      if (thread.load > 0 || !thread.ready) continue;
+      this.#threads.delete(thread);
+      void thread.close();
+    }
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.#threads].map((thread) => thread.close()));
   }

@@ -1,34 +1,70 @@
+import { hash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { Log } from "../../engine/log.ts";
 import { DEFAULT_TENANT, type Store } from "../../engine/store.ts";
+import type { JsonObject } from "../../spider/json.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
+import { usesBlobs } from "../service/uses-blobs.ts";
+
+export interface BootOptions {
+  bootTasks: Task[];
+  /** The operator's, which the tasks have under their own settings. */
+  taskDefaults: JsonObject;
+  hasBlobs: boolean;
+  log: Log;
+}
 
 /** Starts each task of the configuration once. Only a change to the task starts it again, not a boot or a failover. */
-export async function startBootTasks(store: Store, tasks: Task[], log: Log): Promise<void> {
+export async function startBootTasks(
+  store: Store,
+  { bootTasks: tasks, taskDefaults: defaults, hasBlobs, log }: BootOptions,
+): Promise<void> {
   for (const task of tasks) {
     const unavailable = [
       ...unavailableSettings(task),
+      ...(!hasBlobs && usesBlobs(task) ? ["screenshots or files, with no [blobs]"] : []),
       ...(task.itemPipeline.length ? ["item_pipeline"] : []),
       ...(task.output.path ? ["output.path"] : []),
     ];
     if (unavailable.length) {
-      log.error(
-        "A task of the configuration is not started, because a cluster of this version cannot run these settings",
-        {
-          task: task.name,
-          settings: unavailable.join(", "),
-        },
-      );
+      log.error("A task of the configuration is not started, because this cluster cannot run these settings", {
+        task: task.name,
+        settings: unavailable.join(", "),
+      });
       continue;
     }
-    const ref = { tenant: DEFAULT_TENANT, name: task.name };
-    const once = { name: `boot/${JSON.stringify(task.definition)}`, keepMs: null };
-    if ((await store.marks.get(ref.tenant, once.name)) !== null) continue;
-    await store.tasks.save(ref, task.definition);
-    const { run, created } = await store.runs.start(ref, { local: false, once });
+    await load(store, task, defaults, log);
+  }
+}
+
+/** What was last loaded under a name: digests with and without the operator's defaults, and a count of the starts. */
+interface Loaded {
+  whole: string;
+  own: string;
+  starts: number;
+}
+
+async function load(store: Store, { name, definition }: Task, defaults: JsonObject, log: Log): Promise<void> {
+  const ref = { tenant: DEFAULT_TENANT, name };
+  const digestOf = (value: unknown): string => hash("sha256", JSON.stringify(value));
+  const whole = digestOf(definition);
+  const own = digestOf(Object.entries(definition).filter(([key, value]) => !isDeepStrictEqual(value, defaults[key])));
+  const last = JSON.parse((await store.marks.get(ref.tenant, `boot/${name}`)) ?? "null") as Loaded | null;
+  if (last?.whole === whole) return;
+
+  await store.tasks.save(ref, definition);
+  let starts = last?.starts ?? 0;
+  if (last?.own !== own) {
+    // Marked, so that a leader that dies before the next step does not have its successor start it again.
+    const { run, created } = await store.runs.start(ref, {
+      local: false,
+      once: { name: `boot/${name}/${++starts}`, keepMs: null },
+    });
     const message = created
       ? "Started a task of the configuration"
       : "A task of the configuration has changed; its next run will use the change";
-    log.info(message, { task: task.name, run: run.id });
+    log.info(message, { task: name, run: run.id });
   }
+  await store.marks.replace(ref.tenant, `boot/${name}`, JSON.stringify({ whole, own, starts } satisfies Loaded));
 }

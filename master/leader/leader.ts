@@ -1,18 +1,15 @@
 import type { Cluster, ClusterView, Term } from "../../cluster/cluster.ts";
-import { type Log, messageOf } from "../../engine/log.ts";
+import { messageOf } from "../../engine/log.ts";
 import { DeposedError, type Store } from "../../engine/store.ts";
 import { Alarm } from "../../engine/waits.ts";
-import type { Task } from "../../spider/task/task.ts";
-import { startBootTasks } from "./boot-tasks.ts";
+import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
 import type { Strategy } from "./placement.ts";
 import { Reconciler } from "./reconciler.ts";
 
-export interface LeaderOptions {
+export interface LeaderOptions extends BootOptions {
   store: Store;
   cluster: Cluster;
   strategy: Strategy;
-  bootTasks: Task[];
-  log: Log;
 }
 
 /** Runs started through another master are noticed by looking. */
@@ -68,7 +65,7 @@ export class Leader {
   }
 
   async #takeOffice(term: Term): Promise<{ store: Store; reconciler: Reconciler }> {
-    const { strategy, bootTasks, log } = this.#options;
+    const { strategy, log } = this.#options;
     const { leadership } = this.#options.store;
     // Confirming between the two keeps a master that froze after its election from raising the epoch over its successor.
     const epoch = await leadership.epoch();
@@ -76,7 +73,7 @@ export class Leader {
     const store = await leadership.raise(epoch);
     if (!store) throw new Error("another master raised the epoch at the same time");
     log.info("Leading", { epoch: epoch + 1 });
-    await startBootTasks(store, bootTasks, log);
+    await startBootTasks(store, this.#options);
     return { store, reconciler: new Reconciler({ store, term, strategy, log, wake: () => this.wake() }) };
   }
 }

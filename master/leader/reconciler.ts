@@ -4,6 +4,7 @@ import { type Log, messageOf } from "../../engine/log.ts";
 import type { Run } from "../../engine/run.ts";
 import { seedRun } from "../../engine/seeding.ts";
 import { HEARTBEAT_MS, StateError, type Store } from "../../engine/store.ts";
+import { chromeNeed } from "../../spider/fetcher-choice.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
@@ -22,6 +23,11 @@ export interface ReconcilerOptions {
   log: Log;
   /** Asks for another round soon. */
   wake: () => void;
+}
+
+/** Every worker has the label `chrome`. Under `auto` any page may turn out to need it. */
+function requirementsOf(task: Task): Record<string, string> {
+  return chromeNeed(task) === "never" ? task.requires : { ...task.requires, chrome: "true" };
 }
 
 /** Brings assignments and run states in line with the runs and workers that there are. */
@@ -47,7 +53,7 @@ export class Reconciler {
     const able = view.workers.filter(({ processId, load }) => silence.has(processId) && !load?.throttled);
     const demands = runs.flatMap(({ id, seeded }) => {
       const task = this.#runs.get(id)?.task;
-      return seeded && task ? { id, workers: task.workers, requires: task.requires } : [];
+      return seeded && task ? { id, workers: task.workers, requires: requirementsOf(task) } : [];
     });
     const current = new Map([...view.assignments].map(([id, resources]) => [id, resources.map(({ runId }) => runId)]));
     const placement = place(demands, able, current, strategy);

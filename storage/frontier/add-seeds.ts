@@ -21,7 +21,7 @@ export async function addSeeds(tx: RunTransaction, seeds: Link[]): Promise<numbe
   if (isFinished(status) || status === "CANCELLING")
     throw new StateError(`cannot add requests to "${task}": it is ${status}`);
   const before = openCount(tx.progress.tally);
-  const scope = new RunScope(tx.task.scope);
+  const scope = new RunScope(tx.task);
   const found = seeds.map((link) => ({ link, refusal: scope.seedRefusal(link), parentId: null, depth: 0 }));
   const admitted = found.filter(({ refusal }) => !refusal).map(({ link }) => link);
   await addOrigins(tx, admitted);

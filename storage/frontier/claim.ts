@@ -8,6 +8,7 @@ import { type Claimant, Offer } from "./offer.ts";
 import { askForRobots, type RobotsCache } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
+import { loginRequest } from "./session.ts";
 
 /** Bounds on the rows that one claim looks at for one host. */
 const SIFT_ROWS = 256;
@@ -17,6 +18,8 @@ const PROBE_SPREAD = 1000;
 /** Leases the best requests of the hosts that have been due longest. */
 export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, cache: RobotsCache): Promise<Grant[]> {
   if (nextTokenAt(tx.progress.fullAt, tx.task.politeness) > tx.now + HORIZON_MS) return [];
+  if (tx.task.login && !tx.progress.session.open)
+    return claimLogin(tx, await loginRequest(tx, tx.task.login), ask, claimant);
   const { hostConcurrency } = tx.task.politeness;
   const full = new Set<string>();
   for (const [host, { permits, spare }] of ask.lanes) if (permits > 0 && hostConcurrency + spare <= 0) full.add(host);
@@ -34,6 +37,17 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
   if (tx.pageLimitReached && !limitWasReached)
     await tx.requests.closeAll("reserved = 0", [], "skipped", "max_pages", null);
   return offers.flatMap((offer) => offer.close() ?? []);
+}
+
+async function claimLogin(tx: RunTransaction, row: RequestRow, ask: Ask, claimant: Claimant): Promise<Grant[]> {
+  if (row.state === "leased" || (row.state === "waiting" && row.turn > tx.now)) return [];
+  const host = tx.hosts.byId(row.host_id);
+  if (row.state === "waiting") tx.requests.queue(row, host);
+  await tx.budgets.lock([host.name]);
+  await dropStaleHolders(tx, claimant.processId);
+  const offer = new Offer(tx, host, claimant, ask.lanes.get(host.name), "login");
+  if (offer.room > 0) offer.take(row, false);
+  return [offer.close() ?? []].flat();
 }
 
 async function queueDueRetries(tx: RunTransaction, hosts: RunHost[]): Promise<void> {

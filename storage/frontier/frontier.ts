@@ -96,6 +96,7 @@ export class SqlFrontier implements Frontier {
     if (orphansDue) await freeOrphans(tx, processId);
     await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
 
+    if (ask.lacksProxy && orphansDue) tx.progress.lackedProxyAt = tx.now;
     const wanted = isWorkable(tx.row.status) && ask.max > 0;
     const grants = wanted ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs }, this.#robots) : [];
     await tx.save();

@@ -42,7 +42,11 @@ export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs
   );
   if (breaker === "give_up") {
     state.breaker = CLOSED;
-    return { reason: "host_down", detail: `${name} kept failing, at last with: ${fault.detail}`, transient: false };
+    return {
+      reason: answer?.blocked ? "blocked" : "host_down",
+      detail: `${name} kept failing, at last with: ${fault.detail}`,
+      transient: false,
+    };
   }
   if (breaker.restUntil !== null && state.breaker.restUntil === null) tx.budgets.calm(name, tx.now);
   state.breaker = breaker;

@@ -37,7 +37,13 @@ export class Offer {
   readonly #buckets: Buckets;
   readonly #pace: Pace;
 
-  constructor(tx: RunTransaction, host: RunHost, claimant: Claimant, lane: LaneReport | undefined, max: number) {
+  constructor(
+    tx: RunTransaction,
+    host: RunHost,
+    claimant: Claimant,
+    lane: LaneReport | undefined,
+    max: number | "login",
+  ) {
     const { politeness } = tx.task;
     const budget = tx.budgets.of(host.name);
     const { state } = host;
@@ -48,12 +54,16 @@ export class Offer {
     this.#holder = holderOn(tx, host, claimant.processId);
     this.#buckets = { budget, own: state, fullAt: tx.progress.fullAt };
     this.#pace = paceOf(budget, politeness, claimant.capMs(host.name));
-    this.probe = state.breaker.restUntil !== null;
-    this.gated = isGated(state, politeness.respectRobotsTxt);
+    // A login has its own attempts, and is the user's own wish whatever robots.txt says.
+    this.probe = max !== "login" && state.breaker.restUntil !== null;
+    this.gated = max !== "login" && isGated(state, politeness.respectRobotsTxt);
 
     const slots = this.hasSlot() ? Math.floor(HORIZON_MS / this.#intervalMs) + 1 : 0;
     const ready = this.gated ? state.robotsQueued : state.queued;
-    const available = Math.max(0, Math.min(max, slots, ready, this.probe ? 1 - state.leased : max));
+    const available = Math.max(
+      0,
+      Math.min(max === "login" ? 1 : max, slots, ready, this.probe ? 1 - state.leased : ready),
+    );
     this.#holder.demand = (lane?.load ?? 0) + available;
     this.#permits = allowance(budget.holders, this.#holder, tx.now);
     this.room = this.#permits > 0 ? Math.max(0, Math.min(available, this.#permits + (lane?.spare ?? 0))) : 0;
@@ -71,6 +81,7 @@ export class Offer {
     const paced = isPaced(this.#pace, task.politeness);
     const at = Math.max(slotAt, paced ? now + this.#claimant.leadMs : now);
     book(this.#buckets, this.#pace, task.politeness, at, Math.random());
+    const { repeats = 0, render = null } = historyOf(row);
     const token = ++progress.last.lease;
     requests.lease(row, this.#claimant.processId, token);
     this.room -= 1;
@@ -81,7 +92,9 @@ export class Offer {
       hop: hopOf(row),
       host: this.host.name,
       depth: row.depth,
-      repeats: historyOf(row).repeats ?? 0,
+      repeats,
+      render,
+      session: progress.session.number,
       seed: row.parent_id === null,
       delayMs: paced || at > now ? at - now : null,
       bookedAt: now,

@@ -1,3 +1,4 @@
+import { isErrand } from "../../spider/request.ts";
 import { CRASHES, historyOf, type RequestRow, remember } from "../request-row.ts";
 import type { Param } from "../sql/database.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -6,7 +7,7 @@ import type { RunTransaction } from "./run-transaction.ts";
 export async function freeOrphans(tx: RunTransaction, processId: string): Promise<void> {
   for (const row of await leased(tx, "owner <> ? AND owner NOT IN (SELECT id FROM processes)", [processId])) {
     const crashes = (historyOf(row).crashes ?? 0) + 1;
-    if (row.kind !== "robots") remember(row, { crashes });
+    if (!isErrand(row.kind)) remember(row, { crashes });
     if (crashes < CRASHES.dead) tx.requests.queue(row, tx.hosts.byId(row.host_id));
     else tx.requests.close(row, "dead", "crashed", `in hand at ${crashes} crashes, and alone at the last ones`);
   }

@@ -1,9 +1,9 @@
 // Invariant: every change of a request's state goes through this class, which keeps the run's tally and its
 // hosts' counts in step with the rows.
 import type { RequestState } from "../../engine/ledger.ts";
-import type { Link } from "../../spider/request.ts";
+import { isErrand, type Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
-import { columnsOfLink, hopOf, isOpen, keyOf, REQUESTS, type RequestRow, turnOf } from "../request-row.ts";
+import { columnsOfLink, hopOf, isOpen, keyOf, NO_ERRAND, REQUESTS, type RequestRow, turnOf } from "../request-row.ts";
 import type { Progress } from "../run-row.ts";
 import { allIn, type Param, type Sql } from "../sql/database.ts";
 import type { RunHost, RunHosts } from "./run-hosts.ts";
@@ -75,7 +75,8 @@ export class Requests {
       state: "done",
       host_id: 0,
       turn: 0,
-      reserved: 0,
+      // A file belongs to a page that has been counted already.
+      reserved: Number(link.kind === "file"),
     };
     this.#count(row, 1);
     this.#added.add(row);
@@ -109,7 +110,7 @@ export class Requests {
   }
 
   /**
-   * Closes at one stroke the pages and sitemaps that are not in hand and fit `condition`. Rows that were read
+   * Closes at one stroke the requests, errands aside, that are not in hand and fit `condition`. Rows that were read
    * before are out of date afterwards, so this comes last in a transaction.
    */
   async closeAll(
@@ -121,7 +122,7 @@ export class Requests {
   ): Promise<void> {
     const { sql, runId, progress, hosts, now } = this.#context;
     await this.flush();
-    const where = `run_id = ? AND state IN ('queued', 'waiting') AND kind <> 'robots' AND ${condition}`;
+    const where = `run_id = ? AND state IN ('queued', 'waiting') AND ${NO_ERRAND} AND ${condition}`;
     const table = `requests ${sql.dialect.useIndex("requests_by_turn")}`;
     const groups = await sql.all<{ state: "queued" | "waiting"; host_id: number; total: number }>(
       `SELECT state, host_id, COUNT(*) AS total FROM ${table} WHERE ${where} GROUP BY state, host_id`,
@@ -161,7 +162,7 @@ export class Requests {
   }
 
   #count({ kind, state, reason, host_id }: RequestRow, step: number): void {
-    if (kind !== "robots") addTo(this.#context.progress.tally, state, reason, step);
+    if (!isErrand(kind)) addTo(this.#context.progress.tally, state, reason, step);
     if (!isOpen(state)) return;
     const host = this.#context.hosts.byId(host_id);
     host.state[state] += step;

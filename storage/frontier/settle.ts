@@ -13,6 +13,7 @@ import { observe } from "./host-health.ts";
 import { acceptRobots, loseRobots } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
+import { endSession, loseLogin, openSession } from "./session.ts";
 
 export interface Settler {
   processId: string;
@@ -48,7 +49,7 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
 
 /** The hosts that an outcome touches besides the one it was fetched from. */
 function otherHostsOf({ lease, result }: Outcome): string[] {
-  const owner = lease.link.kind === "robots" ? [hostOf(lease.link.url)] : [];
+  const owner = lease.link.kind === "robots" || result.kind === "logged_out" ? [hostOf(lease.link.url)] : [];
   return result.kind === "hop" ? [...owner, hostOf(result.hop.link.url)] : owner;
 }
 
@@ -60,6 +61,7 @@ class Settlement {
   readonly #refused: Found[] = [];
   readonly #ways: Way[] = [];
   readonly #givenUp = new Map<RunHost, Failure>();
+  #allFail: Failure | null = null;
 
   constructor(tx: RunTransaction, settler: Settler) {
     this.#tx = tx;
@@ -68,7 +70,7 @@ class Settlement {
 
   async apply(row: RequestRow, outcome: Outcome): Promise<void> {
     const tx = this.#tx;
-    const { lease, answer, result } = outcome;
+    const { lease, via, answer, result } = outcome;
     const host = tx.hosts.byId(row.host_id);
     if (result.kind === "returned" && !result.sent) {
       refund(tx.progress.fullAt, tx.task.politeness, tx.now - lease.bookedAt);
@@ -85,7 +87,16 @@ class Settlement {
       capMs: this.#settler.capMs(host.name),
     });
     if (failure) this.#givenUp.set(host, failure);
+    if (result.kind === "render") {
+      remember(row, { render: result.why });
+      return tx.requests.queue(row, host);
+    }
+    if (result.kind === "logged_out") {
+      this.#allFail = endSession(tx, row, lease, result.detail) ?? this.#allFail;
+      return;
+    }
     if (result.kind === "hop") {
+      if (result.render) remember(row, { render: result.render });
       // This way may get there first, so it takes along what the page's own first parent carried.
       const known = tx.requests.byKey(result.hop.link.key);
       const carried = known && linkOf(known).carry;
@@ -94,8 +105,10 @@ class Settlement {
       return tx.requests.queue(row);
     }
 
+    const fetcher = { fetcher: via?.fetcher, fetcherReason: via?.why ?? undefined };
     const validators = { etag: answer?.etag ?? undefined, lastModified: answer?.lastModified ?? undefined };
-    remember(row, { attempts: (before.attempts ?? 0) + 1, status: answer?.status, fetcher: "http", ...validators });
+    remember(row, { attempts: (before.attempts ?? 0) + 1, status: answer?.status, ...fetcher, ...validators });
+    if (row.kind === "login" && result.kind !== "failed") return openSession(tx, row);
     switch (result.kind) {
       case "robots":
         return acceptRobots(tx, row, result.robots);
@@ -108,6 +121,9 @@ class Settlement {
         if (result.links.length) this.#linking.push({ row, links: result.links });
         return this.#fail(row, outcome, result.failure, before);
       case "page": {
+        // A file is kept under the URL that its items name, wherever that led.
+        if (row.kind === "file") return tx.requests.close(row, "done", "file");
+        tx.progress.session.fruitless = 0;
         const storedBefore = tx.requests.byKey(targetOf(lease).key)?.state === "done";
         const final = this.#finalRow(row, targetOf(lease));
         if (storedBefore) return;
@@ -136,6 +152,7 @@ class Settlement {
     for (const [host, { reason, detail }] of this.#givenUp) {
       await tx.requests.closeAll("host_id = ?", [host.id], "dead", reason, detail);
     }
+    if (this.#allFail) await tx.requests.closeAll("1 = 1", [], "dead", this.#allFail.reason, this.#allFail.detail);
     return found;
   }
 
@@ -159,6 +176,8 @@ class Settlement {
     if (verdict.kind === "retry") {
       if (verdict.excused) remember(row, { excused: excused + 1, served });
       tx.requests.wait(row, verdict.dueAt, failure.reason, failure.detail);
+    } else if (row.kind === "login") {
+      this.#allFail = loseLogin(tx, row, failure.detail);
     } else if (row.kind === "robots") {
       const lost = loseRobots(tx, row, failure);
       if (lost) this.#givenUp.set(lost.host, lost.failure);

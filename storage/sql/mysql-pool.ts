@@ -4,6 +4,7 @@ import { mysqlError } from "./mysql-errors.ts";
 import type { MysqlOptions } from "./mysql-url.ts";
 
 const MAX_IDLE_MS = 2000;
+const CLOSE_GRACE_MS = 2000;
 
 interface Idle {
   connection: Connection;
@@ -15,6 +16,7 @@ export class Pool {
   readonly #options: MysqlOptions;
   readonly #autocommit: boolean;
   readonly #idle = new Set<Idle>();
+  readonly #lent = new Set<Connection>();
   readonly #queue = new Set<() => void>();
   readonly #loans = new Set<Promise<unknown>>();
   #free: number;
@@ -34,10 +36,14 @@ export class Pool {
     return loan.finally(() => this.#loans.delete(loan));
   }
 
-  /** Lets the calls under way end first. */
+  /** Lets the calls under way end first, unless the server does not answer them. */
   async close(): Promise<void> {
     this.#closed = true;
+    const cut = setTimeout(() => {
+      for (const connection of this.#lent) connection.close();
+    }, CLOSE_GRACE_MS);
     await Promise.allSettled(this.#loans);
+    clearTimeout(cut);
     for (const idle of this.#idle) this.#wake(idle).close();
   }
 
@@ -45,11 +51,13 @@ export class Pool {
     const reused = this.#reuse();
     const connection = reused ?? (await Connection.open(this.#options, this.#autocommit));
     const { answers } = connection;
+    this.#lent.add(connection);
     try {
       return await work(connection);
     } catch (error) {
       if (!(repeatable && reused?.lost && connection.answers === answers)) throw error;
     } finally {
+      this.#lent.delete(connection);
       if (connection.usable) this.#rest(connection);
     }
     return this.#lend(work, repeatable);

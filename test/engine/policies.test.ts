@@ -55,7 +55,7 @@ test("permits never exceed a limit, and once everyone has asked twice all are in
 
 function scopeOf(settings, seed) {
   const task = parseTask({ rules: { page: { fields: { title: "h1" } } }, ...settings });
-  const scope = new RunScope(task.scope);
+  const scope = new RunScope(task);
   scope.addSeedOrigins([seed]);
   return { scope, refusal: (url, options) => scope.refusal(createRouter(task)(new URL(url)), options) };
 }

@@ -65,8 +65,10 @@ test("nodes wait for their servers, start [[Tasks]] once, refuse a twin, and spa
   const twin = await (await fleet.worker("full")).ended;
   expect(twin).toMatchObject({ code: 2, stderr: expect.stringContaining(full.grpc) });
   expect(site.log).toEqual([]);
-  await fleet.worker("w1");
+  await fleet.worker("w1", [], "[chrome]\nenabled = false\n");
   expect(await fleet.succeeded("boot")).toMatchObject({ items: 5 });
+  await fleet.submit(titleTask(site.url("/p/0"), { name: "rendered", fetcher: "chrome" }));
+  await fleet.when("/api/tasks/rendered/status", ({ waiting_for }) => /Chrome/.test(waiting_for));
 
   first.away = true;
   await first.kill("SIGTERM");
@@ -74,6 +76,7 @@ test("nodes wait for their servers, start [[Tasks]] once, refuse a twin, and spa
   await fleet.leader();
   await fleet.submit(titleTask(site.url("/p/4"), { name: "later" }));
   await fleet.succeeded("later");
+  expect(await fleet.status("rendered")).toMatchObject({ status: "SCHEDULING", pages_done: 0, pages_failed: 0 });
   expect(second.output.stderr).toContain("Leading");
   expect((await fleet.call("GET", "/api/tasks/boot/runs")).runs).toHaveLength(1);
 });

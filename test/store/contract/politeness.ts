@@ -200,6 +200,29 @@ export function politeness(open) {
     });
   });
 
+  describe("a login", () => {
+    test("goes first and alone, and is made once more however many workers find the session ended", async () => {
+      const run = await (await open()).start(
+        { login: { url: "http://site.test/login", form: { user: "ada" } } },
+        paths(4),
+      );
+      const [one, two] = [await run.worker("one"), await run.worker("two")];
+      const logIn = async () => {
+        const leases = await one.leases();
+        expect([leases.map(pathOf), await two.leases()]).toEqual([["/login"], []]);
+        await one.settle([run.page(leases[0])]);
+      };
+      const ended = (lease) => ({ lease, answer: OK, result: { kind: "logged_out", detail: "401" } });
+      await logIn();
+      const [first, late] = [await one.leases({ max: 2 }), await two.leases({ max: 2 })];
+      await one.settle(first.map(ended));
+      await logIn();
+      await two.settle(late.map(ended));
+      await two.settle((await two.leases()).map((lease) => run.page(lease)));
+      expect(await run.state()).toMatchObject({ status: "SUCCEEDED", counts: { pagesDone: 4, items: 4 } });
+    });
+  });
+
   describe("robots.txt", () => {
     test("comes first and alone, is booked, and what it refuses takes no slot", async () => {
       const { clock, start } = await open();

@@ -48,6 +48,15 @@ export function records(open) {
       );
     });
 
+    test("a start right after a cancel begins a new run", async () => {
+      const { store, start } = await open();
+      const run = await start();
+      await (await run.worker()).leases();
+      await store.runs.change(run.id, "cancel");
+      expect(await store.runs.start(run.ref, { local: false })).toMatchObject({ created: true });
+      expect((await run.state()).status).toBe("CANCELLED");
+    });
+
     test("a later seed joins the scope, and revives a link that was refused", async () => {
       const { store, start } = await open();
       const run = await start();

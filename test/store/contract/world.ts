@@ -65,7 +65,7 @@ async function startRun(store, settings, seeds) {
 
   async function worker(processId = "w1", options = {}) {
     await store.processes.beat({ id: processId, name: processId });
-    const scope = new RunScope(task.scope);
+    const scope = new RunScope(task);
     const frontier = store.frontier({ runId: id, processId, refusal: (found) => scope.refusal(found), ...options });
     const claim = async (ask = {}) => {
       const answer = await frontier.claim({ max: 100, idle: true, lanes: new Map(), ...ask });

@@ -1,0 +1,19 @@
+import type { Task } from "../spider/task/task.ts";
+import type { Blobs } from "./blobs.ts";
+import type { Fetcher } from "./fetcher.ts";
+import type { ItemHook } from "./items.ts";
+import type { PageReader } from "./read/page-reader.ts";
+import type { Renderer } from "./renderer.ts";
+
+/** The parts that a crawl is put together from. */
+export interface Equipment {
+  task: Task;
+  fetcher: Fetcher;
+  /** Null where there is no Chrome, or the task cannot need it. */
+  renderer: Renderer | null;
+  read: PageReader;
+  /** Resolves when `read` has done its start-up. */
+  warm: Promise<void>;
+  hooks: ItemHook[];
+  blobs: Pick<Blobs, "put">;
+}

@@ -1,0 +1,170 @@
+import { createFetcherChoice } from "../spider/fetcher-choice.ts";
+import { mayRead } from "../spider/page/content.ts";
+import type { Link } from "../spider/request.ts";
+import type { ChromeSettings } from "../spider/task/chrome.ts";
+import { hashRouteOf } from "../spider/url.ts";
+import { AutoChoice } from "./auto-choice.ts";
+import { NO_CHROME } from "./chrome/find.ts";
+import type { Cookies } from "./cookies.ts";
+import type { Equipment } from "./equipment.ts";
+import type { FetchFailure, FetchFailureReason } from "./fetcher.ts";
+import { type Lease, targetOf, type Via } from "./frontier.ts";
+import { type Log, messageOf } from "./log.ts";
+import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
+import type { RenderResponse, RenderSession } from "./renderer.ts";
+import { address, forHttp } from "./request-headers.ts";
+import type { RunScope } from "./scope.ts";
+import { unlessAborted } from "./waits.ts";
+
+export interface SenderOptions extends Equipment {
+  runId: number;
+  scope: RunScope;
+  cookies: Cookies;
+  log: Log;
+  /** A tab or a proxy has become free. */
+  onReady: () => void;
+}
+
+export interface Exchange {
+  outcome: RenderResponse | FetchFailure;
+  via: Via;
+  /** Whether the fetcher was left to us. */
+  auto: boolean;
+  proxy: string | null;
+}
+
+/** robots.txt and sitemaps have limits of their own, whatever the task allows a page. */
+const SERVICE_BODY_BYTES = 50 * 1024 * 1024;
+/** The errors with which bot filters answer. */
+const BLOCK_STATUSES = [401, 403, 405, 406, 429, 503];
+
+/** Picks a lease's fetcher and proxy, and makes its one exchange within the deadline. */
+export class Sender {
+  readonly auto = new AutoChoice();
+  readonly proxies: ProxyPool | null;
+  readonly #options: SenderOptions;
+  readonly #choose: ReturnType<typeof createFetcherChoice>;
+  #session: RenderSession | undefined;
+
+  constructor(options: SenderOptions) {
+    const { task, log, onReady } = options;
+    this.#options = options;
+    this.#choose = createFetcherChoice(task);
+    this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, onUp: onReady });
+  }
+
+  start(): void {
+    const { renderer, task, cookies, runId, onReady } = this.#options;
+    this.proxies?.start();
+    this.#session = renderer?.open({
+      cookies,
+      userAgent: task.fetching.userAgent,
+      seed: `${task.name}/${runId}`,
+      onReady,
+    });
+  }
+
+  async close(): Promise<void> {
+    this.proxies?.close();
+    await this.#session?.close();
+  }
+
+  /** A run with proxies never goes direct. */
+  get lacksProxy(): boolean {
+    return this.proxies?.peek() === null;
+  }
+
+  /** Whether the request would go out at once. */
+  ready(lease: Lease): boolean {
+    if (this.lacksProxy) return false;
+    if (!this.#session || this.#plan(lease).via.fetcher === "http") return true;
+    return this.#session.ready(this.#chromeSettings(targetOf(lease)), this.proxies?.peek() ?? null);
+  }
+
+  /** Ends at the deadline or at `stop`, even if the fetcher does not. */
+  async send(lease: Lease, stop: AbortSignal): Promise<Exchange> {
+    const { timeoutMs } = this.#options.task.fetching;
+    const plan = { ...this.#plan(lease), proxy: this.proxies?.take() ?? null };
+    if (this.proxies && !plan.proxy) return { ...plan, outcome: failure("proxy", "no proxy is up") };
+    const deadline = new AbortController();
+    const abort = (): void => deadline.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    stop.addEventListener("abort", abort);
+    try {
+      const outcome = await unlessAborted(this.#fetch(lease, plan, deadline.signal), deadline.signal);
+      const late = outcome === "aborted" || deadline.signal.aborted;
+      return { ...plan, outcome: late ? failure("timeout", `no whole answer within ${timeoutMs / 1000} s`) : outcome };
+    } catch (error) {
+      return { ...plan, outcome: failure("fetch_error", messageOf(error)) };
+    } finally {
+      clearTimeout(timer);
+      stop.removeEventListener("abort", abort);
+    }
+  }
+
+  mayRead({ kind, rule }: Link, headers: Record<string, string>): boolean {
+    const known = kind === "page" && this.#options.task.rules.find(({ name }) => name === rule);
+    return !known || mayRead(known, headers);
+  }
+
+  /** Whether an error page is worth reading for signs. One that says when to come back must reach the store at once. */
+  mayBeBlock(status: number, headers: Record<string, string>): boolean {
+    const { blockedWhen, login } = this.#options.task;
+    const telling = BLOCK_STATUSES.includes(status) || (status >= 400 && (blockedWhen.length > 0 || login !== null));
+    return telling && !headers["retry-after"] && /html|json|text|^$/i.test(headers["content-type"] ?? "");
+  }
+
+  #plan(lease: Lease): Pick<Exchange, "via" | "auto"> {
+    const link = targetOf(lease);
+    const { fetcher, by } = this.#choose(link);
+    if (fetcher !== "auto") return { auto: false, via: { fetcher, why: by === "task" ? null : `named by its ${by}` } };
+    const why =
+      lease.render ??
+      (hashRouteOf(link.url) ? "auto: it is a hash route" : null) ??
+      (this.#session && this.auto.skipsHttp(lease)
+        ? "auto: this rule's last pages on the host needed their scripts"
+        : null);
+    return { auto: true, via: why ? { fetcher: "chrome", why } : { fetcher: "http", why: "auto: HTTP goes first" } };
+  }
+
+  async #fetch(
+    lease: Lease,
+    { via, proxy }: Omit<Exchange, "outcome">,
+    signal: AbortSignal,
+  ): Promise<Exchange["outcome"]> {
+    const { task, fetcher, scope, cookies } = this.#options;
+    const link = targetOf(lease);
+    const addressed = address(lease, task.fetching, scope);
+    const request = {
+      method: link.method,
+      body: link.body,
+      proxy: proxy ?? undefined,
+      maxBodyBytes: link.kind === "robots" || link.kind === "sitemap" ? SERVICE_BODY_BYTES : task.fetching.maxBodyBytes,
+      wantsBody: (status: number, headers: Record<string, string>) =>
+        status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers),
+    };
+    if (via.fetcher === "chrome") {
+      if (!this.#session) return failure("no_chrome", NO_CHROME, false);
+      const [settings, actionsDone] = [this.#chromeSettings(link), lease.hop?.actionsDone ?? 0];
+      const deadlineAt = performance.now() + task.fetching.timeoutMs;
+      return this.#session.render({ ...request, ...addressed, settings, actionsDone, deadlineAt }, signal);
+    }
+    const sent = forHttp(addressed, task.fetching.userAgent, cookies);
+    const outcome = await fetcher.fetch({ ...request, ...sent }, signal);
+    if (outcome.kind === "failure") return outcome;
+    if (outcome.setCookies?.length) cookies.accept(sent.url, outcome.setCookies);
+    const fits = outcome.body.length <= request.maxBodyBytes;
+    return fits ? outcome : failure("too_large", `the body is over ${request.maxBodyBytes} bytes`, false);
+  }
+
+  #chromeSettings({ kind, rule }: Link): ChromeSettings {
+    const { login, rules } = this.#options.task;
+    const settings = kind === "login" ? login?.chrome : rules.find(({ name }) => name === rule)?.chrome;
+    if (!settings) throw new Error(`a ${kind} request for "${rule}" cannot be rendered`);
+    return settings;
+  }
+}
+
+function failure(reason: FetchFailureReason, detail: string, transient = true): FetchFailure {
+  return { kind: "failure", reason, detail, transient };
+}
