@@ -1,5 +1,16 @@
 import { defineConfig } from "vitest/config";
 
+/** These judge rates and pauses by a site's log, so they run when the tests that fill the cores are over. */
+const PACED = ["test/system/*.test.ts", "test/crawl/{crash,pushback,rates,shared-host}.test.ts"];
+const common = { testTimeout: 60_000, hookTimeout: 120_000, maxWorkers: 2 };
+
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000, maxWorkers: 2 },
+  test: {
+    projects: [
+      {
+        test: { ...common, name: "main", include: ["test/**/*.test.ts"], exclude: PACED, sequence: { groupOrder: 1 } },
+      },
+      { test: { ...common, name: "paced", include: PACED, sequence: { groupOrder: 2 } } },
+    ],
+  },
 });

@@ -9,7 +9,10 @@ import { durationMs } from "./units.ts";
 
 const VERBS = ["click", "input", "select", "press", "scroll", "wait", "evaluate"] as const;
 const KEYS =
-  "Enter Tab Escape Space Backspace Delete ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown".split(" ");
+  "Enter Tab Escape Space Backspace Delete Insert ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown".split(
+    " ",
+  );
+const MODIFIERS = /^((alt|control|ctrl|meta|shift)\+)*/i;
 const MAX_PAUSE_MS = 3_600_000;
 /** A rule's selectors know these, but a browser's do not. */
 const EXTENSIONS =
@@ -55,9 +58,11 @@ function buildAction(input: ActionInput, parent: Path): Action {
 }
 
 function keyNamed(typed: string, path: Path): string {
-  if (/^\P{C}$/u.test(typed)) return typed;
-  const key = KEYS.find((known) => fold(known) === fold(typed));
-  return key ?? refuse(path, `${quote(typed)} is not a key; write one character, or one of ${KEYS.join(", ")}`);
+  const [held = ""] = MODIFIERS.exec(typed) ?? [];
+  const name = typed.slice(held.length);
+  const key = /^(\P{C}|F([1-9]|1[0-2]))$/iu.test(name) ? name : KEYS.find((known) => fold(known) === fold(name));
+  if (key) return held + key;
+  return refuse(path, `${quote(typed)} is not a key; write one character, F1 to F12, or one of ${KEYS.join(", ")}`);
 }
 
 function pauseMs(typed: string, path: Path): number {

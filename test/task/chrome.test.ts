@@ -35,6 +35,7 @@ test.each([
     { click: ".more", repeat: true },
     { kind: "click", selector: ".more", times: Infinity },
   ],
+  [{ press: "Control+a" }, { kind: "press", key: "Control+a", times: 1 }],
   [{ input: ["#q", ""] }, { kind: "input", selector: "#q", value: "", times: 1 }],
   [
     { press: "page_down", repeat: 3 },
