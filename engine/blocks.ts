@@ -2,9 +2,9 @@ import { withoutPasswords } from "../spider/url.ts";
 import { CHALLENGE_TIMEOUT_MS, handOver } from "./challenge.ts";
 import type { Cookies } from "./cookies.ts";
 import type { Equipment } from "./equipment.ts";
-import type { FetchResponse } from "./fetcher.ts";
 import { failed, type Lease, type Result, targetOf } from "./frontier.ts";
 import { messageOf } from "./log.ts";
+import type { RenderResponse } from "./renderer.ts";
 
 const MAX_CLEARANCES = 2;
 
@@ -21,7 +21,7 @@ export class Blocks {
 
   async resultOf(
     lease: Lease,
-    response: FetchResponse,
+    response: RenderResponse,
     proxy: string | null,
     sign: string,
     stop: AbortSignal,
@@ -38,7 +38,7 @@ export class Blocks {
   async #solve(
     service: string,
     lease: Lease,
-    response: FetchResponse,
+    response: RenderResponse,
     proxy: string | null,
     stop: AbortSignal,
   ): Promise<string | null> {
@@ -48,7 +48,7 @@ export class Blocks {
     try {
       const cookies = await handOver(
         service,
-        { url, response, userAgent: task.fetching.userAgent, proxy },
+        { url, response, userAgent: response.userAgent ?? task.fetching.userAgent, proxy },
         fetcher,
         signal,
       );

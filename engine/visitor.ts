@@ -1,13 +1,15 @@
 import type { Reading } from "../spider/reading.ts";
-import { fileReference } from "../spider/request.ts";
+import { fileReference, type Link } from "../spider/request.ts";
 import { createRouter, type Router } from "../spider/router.ts";
 import { parseHttpUrl } from "../spider/url.ts";
 import { Blocks } from "./blocks.ts";
-import { NO_CHROME } from "./chrome/find.ts";
+import { escalation } from "./escalation.ts";
 import type { FetchFailure, FetchResponse } from "./fetcher.ts";
 import { failed, type Lease, type Result, targetOf } from "./frontier.ts";
-import { failedWithLinks, type PageReading, pageResult } from "./page-result.ts";
+import { isLoginPage } from "./login-page.ts";
+import { type PageReading, pageResult } from "./page-result.ts";
 import { persist } from "./persist.ts";
+import { verdictOn } from "./proxy/verdict.ts";
 import { follow, type Redirect, redirectOf } from "./redirect.ts";
 import type { RenderResponse } from "./renderer.ts";
 import { parseRobots, type Robots } from "./robots.ts";
@@ -15,17 +17,6 @@ import type { Exchange, Sender, SenderOptions } from "./sender.ts";
 
 const MAX_REPEATS = 4;
 const ALLOW_ALL: Robots = { rules: [], crawlDelayMs: 0 };
-/** The failures that may come of the proxy rather than of the site. */
-const PROXY_MAY_CAUSE = [
-  "timeout",
-  "connection_lost",
-  "connection_refused",
-  "blocked",
-  "http_403",
-  "http_429",
-  "http_502",
-  "http_504",
-];
 
 /** One lease with the answer that it got. */
 interface Visit extends Exchange {
@@ -55,11 +46,7 @@ export class Visitor {
       outcome.kind === "failure"
         ? failureResult(lease, outcome)
         : await this.#answered({ ...exchange, lease, outcome, stop });
-    if (proxy && !stop.aborted) {
-      const suspect = result.kind === "failed" && PROXY_MAY_CAUSE.includes(result.failure.reason);
-      const broken = outcome.kind === "failure" && outcome.reason === "proxy";
-      this.#sender.proxies?.report(proxy, broken ? "proxy_failed" : suspect ? "site_failed" : "ok");
-    }
+    if (proxy && !stop.aborted) this.#sender.proxies?.report(proxy, verdictOn(outcome, result));
     return result;
   }
 
@@ -73,7 +60,26 @@ export class Visitor {
     if (request.previous && (status === 404 || status === 410)) return endOfPages(`the site answered ${status}`);
 
     const success = status >= 200 && status < 300;
-    if (success && request.kind === "file") {
+    if (rendering && this.#leadsToLogin(request, rendering.url))
+      return loggedOut(lease, "its script went to the login page");
+    const isFile = success && request.kind === "file";
+    if (success && !this.#sender.mayRead(request, headers))
+      return unsupported(`the rule cannot read ${headers["content-type"]}`);
+    const submitted = request.kind === "login" && (lease.hop?.submitted === true || !this.#options.task.login?.form);
+    const worthReading = isFile
+      ? /html/i.test(headers["content-type"] ?? "")
+      : success || this.#sender.mayBeBlock(status, headers);
+    const reading = worthReading
+      ? await this.#options.read({ request, status, headers, body, rendering, submitted }, stop)
+      : null;
+    if (reading?.kind === "blocked") {
+      // Many checks let any browser through.
+      const untried = visit.auto && visit.via.fetcher === "http" && this.#options.renderer;
+      if (untried) return { kind: "render", why: `auto: by HTTP it was ${reading.detail}` };
+      return this.#blocks.resultOf(lease, outcome, visit.proxy, reading.detail, stop);
+    }
+    if (reading?.kind === "logged_out") return loggedOut(lease, reading.detail);
+    if (isFile) {
       await this.#keep(
         fileReference(lease.link.url),
         body,
@@ -82,15 +88,6 @@ export class Visitor {
       );
       return { kind: "page", items: [], links: [], probes: [] };
     }
-    if (success && !this.#sender.mayRead(request, headers))
-      return unsupported(`the rule cannot read ${headers["content-type"]}`);
-    const submitted = request.kind === "login" && (lease.hop?.submitted === true || !this.#options.task.login?.form);
-    const worthReading = success || this.#sender.mayBeBlock(status, headers);
-    const reading = worthReading
-      ? await this.#options.read({ request, status, headers, body, rendering, submitted }, stop)
-      : null;
-    if (reading?.kind === "blocked") return this.#blocks.resultOf(lease, outcome, visit.proxy, reading.detail, stop);
-    if (reading?.kind === "logged_out") return loggedOut(lease, reading.detail);
     if (reading && success) return this.#read(visit, reading);
     if (status === 401 && this.#options.task.login) return loggedOut(lease, "the site answered 401");
     return statusFailure(status, this.#options.task.fetching.retry.statusCodes.includes(status));
@@ -106,28 +103,12 @@ export class Visitor {
         return this.#redirect(visit, { location: reading.url, status: 303 });
       case "submit":
         return this.#redirect(visit, { location: reading.url, status: 303, payload: reading.payload, submits: true });
-      default:
-        return this.#escalation(visit, reading) ?? this.#page(visit, reading);
+      default: {
+        const hasChrome = this.#options.renderer !== null;
+        const escalated = visit.auto ? escalation({ ...visit, hasChrome }, reading, this.#sender.auto) : null;
+        return escalated ?? this.#page(visit, reading);
+      }
     }
-  }
-
-  /** Under `auto`, learns from the page, and says if it must be fetched again in Chrome. */
-  #escalation({ lease, auto, via }: Visit, reading: PageReading): Result | null {
-    if (!auto) return null;
-    const { auto: choice } = this.#sender;
-    if (via.fetcher === "chrome") {
-      if (lease.render) choice.learn(lease, reading.wantsScripts ? "chrome_futile" : "chrome_helped");
-      return null;
-    }
-    if (!reading.wantsScripts) {
-      if (reading.kind === "read") choice.learn(lease, "http_worked");
-      return null;
-    }
-    const lack = reading.kind === "failed" ? reading.detail : "the rule found nothing";
-    if (!this.#options.renderer)
-      return failedWithLinks(reading, "no_chrome", `${lack}, and the page has scripts. ${NO_CHROME}`);
-    const worthIt = reading.kind === "failed" || choice.worthRendering(lease);
-    return worthIt ? { kind: "render", why: `auto: by HTTP ${lack}, and the page has scripts` } : null;
   }
 
   async #page({ lease, outcome: { screenshot }, stop }: Visit, reading: PageReading): Promise<Result> {
@@ -145,10 +126,7 @@ export class Visitor {
   #redirect({ lease, via, auto }: Visit, redirect: Redirect): Result {
     const { task, scope } = this.#options;
     const from = targetOf(lease);
-    const to = parseHttpUrl(redirect.location, from.url);
-    if (from.kind !== "login" && to && task.login && isSamePage(to, task.login.url) && !isSamePage(to, from.url)) {
-      return loggedOut(lease, "it redirects to the login page");
-    }
+    if (this.#leadsToLogin(from, redirect.location)) return loggedOut(lease, "it redirects to the login page");
     if (!task.fetching.followRedirects && from.kind !== "login" && !redirect.actionsDone) {
       return { kind: "skipped", reason: "redirect_not_followed", detail: `redirects to ${redirect.location}` };
     }
@@ -157,6 +135,13 @@ export class Visitor {
     return result.kind === "hop" && auto && via.fetcher === "chrome" && via.why
       ? { ...result, render: via.why }
       : result;
+  }
+
+  #leadsToLogin(from: Link, location: string): boolean {
+    const { login } = this.#options.task;
+    if (!login || from.kind === "login" || isLoginPage(new URL(from.url), login.url)) return false;
+    const to = parseHttpUrl(location, from.url);
+    return to !== null && isLoginPage(to, login.url);
   }
 
   /** RFC 9309, 2.3.1: a file that is not there allows everything, and a server in trouble allows nothing. */
@@ -182,11 +167,6 @@ function failureResult(lease: Lease, { reason, detail, transient, again }: Fetch
 
 function loggedOut({ link }: Lease, detail: string): Result {
   return link.kind === "login" ? failed("login_failed", detail) : { kind: "logged_out", detail };
-}
-
-function isSamePage(url: URL, other: string): boolean {
-  const pageOf = ({ host, pathname }: URL): string => host + pathname.replace(/\/$/, "");
-  return pageOf(url) === pageOf(new URL(other));
 }
 
 function statusFailure(status: number, transient: boolean): Result {

@@ -11,7 +11,7 @@ export interface Page {
   /** With the content codings undone. */
   body: Uint8Array;
   /** Set when the body is a DOM that a browser has built. It is then UTF-8, whatever it declares. */
-  rendering?: { snapshots: string[]; captured: { url: string; text: string }[] };
+  rendering?: { url?: string; snapshots: string[]; captured: { url: string; text: string }[] };
   /** On a login: whether its credentials have been sent, so that this page is the answer to them. */
   submitted?: boolean;
 }

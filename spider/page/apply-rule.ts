@@ -13,9 +13,11 @@ import { readSnapshots } from "./snapshots.ts";
 import { WHOLE_PAGE } from "./sources/match.ts";
 import type { Visit } from "./visit.ts";
 
+const FOLLOW_SOURCE = /^follow\[\d+\](\.each)?$/;
+
 export interface Applied {
   items: ExtractedItem[];
-  /** No value came from the page; for a rule that has no fields or is a function, no link either. */
+  /** No value came from the page; for a rule that has no fields or is a function, some of its links are lacking too. */
   foundNothing: boolean;
 }
 
@@ -43,7 +45,11 @@ export async function applyRule(
   checkCount(items.length, MAX_ITEMS, "items");
 
   const links = visit.links.filter(({ kind }) => kind !== "file");
-  const linksCount = links.length > 0 && (rule.fields.length === 0 || rule.coded);
+  // A list's pager is often in its markup, and its entries are not.
+  const someFollowIsEmpty = visit.probes.some(
+    ({ path, tried, found }) => FOLLOW_SOURCE.test(path) && tried > 0 && found === 0,
+  );
+  const linksCount = links.length > 0 && (rule.coded || (rule.fields.length === 0 && !someFollowIsEmpty));
   const applied = { items, foundNothing: !declared.found && returned.length === 0 && !linksCount };
   if (increments.length === 0) return applied;
 

@@ -123,7 +123,9 @@ export class PageDocument {
   #findBase(): string {
     const tree = this.isHtml && /<base[\s/]/i.test(this.text) ? this.tree : null;
     const [base] = tree ? findElements(tree, ({ name, attribs }) => name === "base" && "href" in attribs) : [];
-    const url = base && resolveLink(base.attribs.href ?? "", this.url, this.#decode().encoding);
-    return url && url.protocol !== "data:" && url.protocol !== "javascript:" ? url.href : this.url;
+    // A script may have changed the page's address, and with it what its links mean.
+    const own = this.page.rendering?.url ?? this.url;
+    const url = base && resolveLink(base.attribs.href ?? "", own, this.#decode().encoding);
+    return url && url.protocol !== "data:" && url.protocol !== "javascript:" ? url.href : own;
   }
 }

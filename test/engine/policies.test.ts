@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { isLoginPage } from "../../engine/login-page.ts";
 import { allowance } from "../../engine/politeness/permits.ts";
 import { retryAfterMs } from "../../engine/politeness/slowdown.ts";
 import { RunScope } from "../../engine/scope.ts";
@@ -92,4 +93,14 @@ test.each([
   ["https://shop.test", "https://shop.test:8443/", false],
 ])("credentials for %s go to %s: %s", (seed, url, expected) => {
   expect(scopeOf({}, seed).scope.trusts(new URL(url))).toBe(expected);
+});
+
+test.each([
+  ["/login", "/login/?next=%2Fa", true],
+  ["/index.php?r=login&return=/", "/index.php?r=login&return=/a", true],
+  ["/index.php?r=login", "/index.php?r=product&id=9", false],
+  ["/#/login", "/#/login?from=a", true],
+  ["/#/login", "/", false],
+])("with the login at %s, %s is its page: %s", (login, path, expected) => {
+  expect(isLoginPage(new URL(path, "http://shop.test"), `http://shop.test${login}`)).toBe(expected);
 });

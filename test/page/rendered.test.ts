@@ -1,4 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { parseTask } from "../../spider/task/parse.ts";
+import { createRouter } from "../../spider/router.ts";
+import { createReader } from "../../spider/page/reader.ts";
 import { fileReference, serviceLink } from "../../spider/request.ts";
 import { HOME, items, read, urls, value } from "./read.ts";
 
@@ -77,6 +80,7 @@ describe("wantsScripts", () => {
     [{ fields: { a: "$.a" } }, script, true],
     [{ follow: "a" }, script, true],
     [{ follow: "a" }, `${script}<a href="/x">`, undefined],
+    [{ follow: ["a.next", ".card a"] }, `${script}<a class="next" href="/x">`, true],
     [{ fields: { a: "h1", b: "b" } }, `${script}<h1>T</h1>`, undefined],
     [{ fields: { a: "h1" } }, '<script type="application/ld+json">{}</script><!-- <script>a()</script> -->', undefined],
   ])("%j on %s is %s", async (rule, body, wanted) => {
@@ -93,6 +97,20 @@ describe("wantsScripts", () => {
     expect(await read({}, script, { settings, run })).toMatchObject({ wantsScripts: true });
     expect(await read(rule, script)).not.toHaveProperty("wantsScripts");
   });
+});
+
+test("links resolve against the address that a script gave the page", async () => {
+  const task = parseTask({ rules: { page: { follow: "a" } } });
+  const request = createRouter(task)(new URL("https://shop.example/"));
+  const rendering = { url: "https://shop.example/en/shop/", snapshots: [], captured: [] };
+  const page = {
+    request,
+    status: 200,
+    headers: { "content-type": "text/html" },
+    body: Buffer.from('<a href="item">'),
+    rendering,
+  };
+  expect((await createReader(task)(page)).links).toMatchObject([{ url: "https://shop.example/en/shop/item" }]);
 });
 
 test("hash routes are followed and counted in", async () => {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { startMicrosocks, startTinyproxy } from "../../scripts/servers/proxies.mjs";
 import { project, RUN, titleTask } from "../crawl/project.ts";
@@ -44,6 +45,31 @@ test("a block page is no item, slows the host and is a dead letter; a challenge 
   expect(service.log.map(({ body }) => JSON.parse(body))).toMatchObject([
     { url: site.url("/p/1"), body: expect.stringContaining("wall") },
   ]);
+});
+
+test("a wrong password fails a login by actions too", async () => {
+  const site = await startSite(members(2, 99).handler);
+  const actions = [{ input: ["[name=password]", "guess"] }, { click: "button" }];
+  const folder = project(titleTask(site.url(), { login: { url: site.url("/login"), actions }, rules: MEMBER_RULES }));
+  expect(await folder.command(...RUN)).toMatchObject({ code: 1, stderr: expect.stringContaining("login form again") });
+  expect(site.hits("/session")).toHaveLength(1);
+});
+
+test("a block page is not kept as a file, and auto tries Chrome on one that lets browsers through", async () => {
+  const wall = `${page("Halt")}<div id="wall"></div>`;
+  const site = await startSite({
+    "/": ({ headers }) =>
+      headers.cookie
+        ? page("Shop", ["/manual.pdf"])
+        : { status: 403, body: `${wall}<script>document.cookie = "ok=1"; location.reload()</script>` },
+    "/manual.pdf": wall,
+  });
+  const rules = { page: { fields: { title: "h1", manual: { selector: "a", type: "file" } } } };
+  const folder = project(
+    titleTask(site.url(), { fetcher: "auto", blocked_when: "#wall", retry: { max_attempts: 1 }, rules }),
+  );
+  expect(await folder.crawl()).toMatchObject({ items: 1, failed: { blocked: 1 } });
+  expect([folder.titles(), existsSync(folder.path(".spinneret/blobs"))]).toEqual([["Shop"], false]);
 });
 
 test.each(["http", "chrome"])(

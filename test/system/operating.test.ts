@@ -79,6 +79,13 @@ test("nodes wait for their servers, start [[Tasks]] once, refuse a twin, and spa
   expect(await fleet.status("rendered")).toMatchObject({ status: "SCHEDULING", pages_done: 0, pages_failed: 0 });
   expect(second.output.stderr).toContain("Leading");
   expect((await fleet.call("GET", "/api/tasks/boot/runs")).runs).toHaveLength(1);
+
+  // A database that is frozen, and so refuses nothing, holds up neither a probe nor a shutdown.
+  await fleet.db.kill("SIGSTOP");
+  expect(await (await fetch(`${second.url}/readyz`)).text()).toContain("MySQL does not answer");
+  full.signal("SIGTERM");
+  await until(() => full.child.exitCode === 0, { timeoutMs: 20_000 });
+  await fleet.db.kill("SIGCONT");
 });
 
 test("serve does it all in one process, and resumes by itself after a kill", { timeout: 120_000 }, async () => {

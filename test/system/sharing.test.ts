@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { titlesOf, titleTask } from "../crawl/project.ts";
+import { MEMBER_RULES, members } from "../render/sites.ts";
 import { until } from "../support/cli.ts";
 import { linkedPages, linkedTitles, meanRate, page, rateBreach, startSite } from "../support/site.ts";
 import { startFleet } from "./fleet.ts";
@@ -38,6 +39,14 @@ test("three workers share a single host's crawl and its one budget", { timeout: 
   expect(rateBreach(limited.log, 20, 100)).toBeNull();
   expect(meanRate(limited.log)).toBeGreaterThanOrEqual(18);
   expect(limited.pages()).toHaveLength(300);
+
+  // One worker logs in, and all use its session.
+  const club = members(90, 1000);
+  const guarded = await startSite(slowly(100, club.handler));
+  const login = { url: guarded.url("/login"), form: { user: "ada", password: "s3cret" } };
+  await fleet.submit(titleTask(guarded.url(), { name: "club", login, rules: MEMBER_RULES, host_concurrency: 3 }));
+  expect([(await fleet.succeeded("club")).items, club.logins()]).toEqual([90, 1]);
+  expect(Math.max(...(await partsOf("club")))).toBeLessThan(80);
 
   // One worker hears Retry-After, and all keep it.
   let refusedAt = 0;

@@ -1,5 +1,6 @@
 import { normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
+import { type Element, isTag, type ParentNode } from "domhandler";
 import type { Json, JsonObject } from "../../json.ts";
 import type { Reading } from "../../reading.ts";
 import { PLAIN_GET } from "../../request.ts";
@@ -7,6 +8,7 @@ import { normalizeUrl } from "../../url.ts";
 import type { PageDocument } from "../document.ts";
 import { asText } from "../steps/steps.ts";
 import { FORM_TYPE } from "../template.ts";
+import { findElements } from "../tree.ts";
 import { wellFormedText } from "../well-formed.ts";
 import { type Entry, entriesOf, type Form, findForms, isSubmit, typeOf } from "./form.ts";
 
@@ -43,6 +45,24 @@ export function showsLoginForm(document: PageDocument, names: string[]): boolean
     const asked = askedFor(form, names);
     return password !== undefined && !second && names.includes(password) && asked >= Math.min(2, names.length);
   });
+}
+
+/** Whether a rendered page shows just one password field, in a form or not. */
+export function asksForPassword({ isHtml, tree }: PageDocument): boolean {
+  const inputs =
+    isHtml && tree
+      ? findElements(tree, ({ name, attribs }) => name === "input" && attribs.type?.toLowerCase() === "password")
+      : [];
+  return [...inputs].filter((input) => !isHidden(input)).length === 1;
+}
+
+function isHidden(element: Element): boolean {
+  for (let at: ParentNode | null = element; at && isTag(at); at = at.parent) {
+    const { hidden, style = "", open, "aria-hidden": aria } = at.attribs;
+    if (hidden !== undefined || aria === "true" || (at.name === "dialog" && open === undefined)) return true;
+    if (/display\s*:\s*none|visibility\s*:\s*hidden/i.test(style)) return true;
+  }
+  return false;
 }
 
 function formsOf(document: PageDocument): Form[] {

@@ -4,7 +4,7 @@ import type { PageDocument } from "../document.ts";
 import { PageError } from "../limits.ts";
 import { FORM_TYPE } from "../template.ts";
 import { commonBlock } from "./block-page.ts";
-import { fillLoginForm, showsLoginForm } from "./login-form.ts";
+import { asksForPassword, fillLoginForm, showsLoginForm } from "./login-form.ts";
 import { compileSigns } from "./sign.ts";
 
 /** Answers for the responses that no rule is to read: blocks, ended sessions, logins and errors. Null for the rest. */
@@ -24,7 +24,9 @@ export function createScreen({ blockedWhen, login }: Task): (document: PageDocum
     if (isLogin && succeeded && !submitted && login?.form) return fillLoginForm(document, login.form);
     const expiry = ifParsed(expiredBy, document);
     if (expiry) return { kind: "logged_out", detail: `the response fits ${expiry}` };
-    if (isLogin && submitted && !rendering && showsLoginForm(document, loginNames)) {
+    const asksAgain = (): boolean =>
+      rendering ? !login?.expiredWhen.length && asksForPassword(document) : showsLoginForm(document, loginNames);
+    if (isLogin && submitted && asksAgain()) {
       return { kind: "logged_out", detail: "the site answered with its login form again" };
     }
     if (!succeeded) return { kind: "unsupported", detail: `the status is ${status}` };
