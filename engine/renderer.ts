@@ -23,9 +23,13 @@ export interface RenderResponse extends FetchResponse {
    */
   navigation?: Payload & { url: string; actionsDone: number };
   screenshot?: Uint8Array;
+  /** The agent that the site saw, which under `stealth` is not the task's. */
+  userAgent?: string;
 }
 
 export interface Rendering {
+  /** The page's address when it was read, which `pushState` or `replaceState` may have changed. */
+  url: string;
   /** Earlier states of the DOM that held something which the last one has lost, as in a list that recycles its rows. */
   snapshots: string[];
   /** The JSON responses that the page loaded, in order. */

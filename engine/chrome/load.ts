@@ -1,5 +1,4 @@
 import type { Protocol } from "devtools-protocol";
-import type { FetchResponse } from "../fetcher.ts";
 import { FetchFault, tooLarge } from "../http/failure.ts";
 import { messageOf } from "../log.ts";
 import type { RenderRequest, RenderResponse } from "../renderer.ts";
@@ -23,7 +22,7 @@ export class Load {
   readonly #request: RenderRequest;
   readonly #end: (outcome: RenderResponse | Error) => void;
   #first: Paused | null = null;
-  #head: FetchResponse | null = null;
+  #head: RenderResponse | null = null;
   #committed = false;
   #receivedBytes = 0;
 
@@ -36,7 +35,7 @@ export class Load {
   }
 
   /** Resolves once the document is in the tab. It stays pending when `end` has been called instead. */
-  start(): Promise<FetchResponse> {
+  start(): Promise<RenderResponse> {
     const { channel, id, context } = this.#tab;
     const { url, headers, deadlineAt } = this.#request;
     this.#listen();
@@ -126,7 +125,8 @@ export class Load {
 
   async #received(event: Paused): Promise<void> {
     const { channel } = this.#tab;
-    const head = (this.#head = headOf(event));
+    const userAgent = headerOf((this.#first ?? event).request.headers, "user-agent");
+    const head = (this.#head = { ...headOf(event), ...(userAgent && { userAgent }) });
     const stop = (outcome: RenderResponse | Error): void => {
       channel.tell("Fetch.failRequest", { requestId: event.requestId, errorReason: "Aborted" });
       this.#end(outcome);

@@ -1,6 +1,6 @@
 // One page in one tab, from the request to the outcome.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FetchFailure, FetchResponse } from "../fetcher.ts";
+import type { FetchFailure } from "../fetcher.ts";
 import { FetchFault, failureOf, tooLarge } from "../http/failure.ts";
 import type { RenderRequest, RenderResponse } from "../renderer.ts";
 import { Actions } from "./actions.ts";
@@ -72,7 +72,7 @@ function attempt(tab: Tab, request: RenderRequest, signal: AbortSignal): Promise
   });
 }
 
-async function read(page: Page, load: Load, head: FetchResponse, request: RenderRequest): Promise<RenderResponse> {
+async function read(page: Page, load: Load, head: RenderResponse, request: RenderRequest): Promise<RenderResponse> {
   const { settings, maxBodyBytes } = request;
   const { waitFor } = settings;
   const actions = new Actions(page, load, request);
@@ -88,10 +88,10 @@ async function read(page: Page, load: Load, head: FetchResponse, request: Render
     else await page.until(() => page.ask("has", waitFor));
     await actions.run();
   }
-  const html = await page.ask("html", maxBodyBytes);
+  const [html, url] = await Promise.all([page.ask("html", maxBodyBytes), page.ask("address")]);
   const body = Buffer.from(html ?? "");
   if (html === null || body.length > maxBodyBytes) throw tooLarge(maxBodyBytes);
-  const rendering = { snapshots: actions.snapshots, captured: await page.traffic.captured() };
+  const rendering = { url, snapshots: actions.snapshots, captured: await page.traffic.captured() };
   const picture = settings.screenshot && (await screenshot(page, settings.screenshot));
   return { ...head, body, rendering, ...(picture && { screenshot: picture }) };
 }

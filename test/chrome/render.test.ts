@@ -16,9 +16,20 @@ describe("a document", () => {
     const page = await get(site.url(), { capture: ["/api"] });
     expect(page).toMatchObject({ status: 201, headers: { "x-shop": "1" } });
     expect(shown(page)).toEqual(["né"]);
-    expect(page.rendering).toEqual({ snapshots: [], captured: [{ url: site.url("/api"), text: '{"name":"né"}' }] });
+    expect(page.rendering).toEqual({
+      url: site.url(),
+      snapshots: [],
+      captured: [{ url: site.url("/api"), text: '{"name":"né"}' }],
+    });
     expect(site.paths()).toEqual(["/", "/api"]);
     expect(site.log[0]!.headers["user-agent"]).toBe("Spinneret-test");
+  });
+
+  test("tells the address that its scripts gave it, and the agent that the site saw", async () => {
+    const site = await startSite({ "/": scripted("history.replaceState(null, '', '/en/#top')") });
+    const page = await get(site.url(), { stealth: true });
+    expect(page.rendering?.url).toBe(site.url("/en/#top"));
+    expect(page.userAgent).toBe(site.log[0]!.headers["user-agent"]);
   });
 
   test("is posted, and the task's headers stay within its origin", async () => {

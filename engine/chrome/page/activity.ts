@@ -91,6 +91,7 @@ agent.activity = () => ({
   timers: [...timers.values()].some(isAwaited),
 });
 agent.frame = frame;
+agent.address = () => location.href;
 agent.beginRound = () => {
   round++;
   series.clear();

@@ -10,6 +10,7 @@ export interface Agent {
   /** An action is about to be done; tickers that run already are not its effect. */
   beginRound(): void;
   park(): void;
+  address(): string;
   /** Null when it is longer than that. */
   html(maxLength: number): string | null;
   /** `fresh` counts what was never seen before; `snapshot` is the DOM of the last survey, if some of it is lost. */
