@@ -5,9 +5,9 @@ import { FetchFault } from "../http/failure.ts";
 import { press } from "./keys.ts";
 import type { Page } from "./page.ts";
 
-export function actionFault(action: Action, why: string): FetchFault {
+export function actionFault(action: Action, why: string, transient = true): FetchFault {
   const subject = "selector" in action && action.selector ? ` "${action.selector}"` : "";
-  return new FetchFault("action_failed", `${action.kind}${subject}: ${why}`, true);
+  return new FetchFault("action_failed", `${action.kind}${subject}: ${why}`, transient);
 }
 
 /** Whether the action's element, if it has one, is there to be used. */

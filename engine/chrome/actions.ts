@@ -9,6 +9,8 @@ import type { Page } from "./page.ts";
 const LAST_CALL_MS = 400;
 /** Snapshots repeat the page around the list, so together they may be this many times as large as one body. */
 const SNAPSHOT_BODIES = 4;
+const RETRY_PAUSES_MS = [250, 500, 1000];
+const NAVIGATES = "the repeated action leads to another document; use `follow` for that";
 
 /** Does a request's remaining actions in order. Whatever a repeat has shown is in the last DOM or in `snapshots`. */
 export class Actions {
@@ -36,26 +38,49 @@ export class Actions {
         throw actionFault(action, "no such element appeared");
       // A navigation from here on is this action's effect.
       this.#load.actionsDone = index + 1;
+      // A hop would drop the pages before it, and the rest of the repeat.
+      this.#load.navigationFault = repeats ? actionFault(action, NAVIGATES, false) : null;
       if (repeats || action.kind === "scroll") await this.#repeat(action);
       else if (action.kind !== "wait") {
         await page.beginRound();
         await act(page, action);
         await page.settle();
       }
+      this.#load.navigationFault = null;
     }
   }
 
   async #repeat(action: Action): Promise<void> {
     const page = this.#page;
+    const { setbacks } = page.traffic;
     await page.ask("survey", true);
-    for (let done = 0; done < action.times; done++) {
-      // A button is often hidden or disabled while its rows load.
-      if (!(await isPossible(page, action)) && !(await this.#lastCall(action, () => isPossible(page, action)))) break;
-      const found =
-        action.kind === "scroll" ? await this.#scrollToEnd(action) : await this.#step(action, () => act(page, action));
-      if (!found && !(await this.#lastCall(action, () => this.#survey()))) break;
+    setbacks.forget();
+    for (let done = 0, retries = 0; done < action.times; ) {
+      if (await this.#round(action)) {
+        done++;
+        retries = 0;
+        continue;
+      }
+      // A list whose request has failed looks just like one that has ended.
+      const { suspect } = setbacks;
+      if (suspect === null) break;
+      const pauseMs = RETRY_PAUSES_MS[retries++];
+      if (pauseMs === undefined || performance.now() + pauseMs + LAST_CALL_MS >= page.readBy)
+        throw actionFault(action, `the list stopped growing because ${suspect}`);
+      await page.pause(pauseMs);
     }
     await this.#survey();
+  }
+
+  /** Whether it could be done, and brought something new. */
+  async #round(action: Action): Promise<boolean> {
+    const page = this.#page;
+    // A button is often hidden or disabled while its rows load.
+    if (!(await isPossible(page, action)) && !(await this.#lastCall(action, () => isPossible(page, action))))
+      return false;
+    const found =
+      action.kind === "scroll" ? await this.#scrollToEnd(action) : await this.#step(action, () => act(page, action));
+    return found || this.#lastCall(action, () => this.#survey());
   }
 
   /** Whether there is reason to go on: the last step found something, or the end has moved away. */
@@ -105,6 +130,7 @@ export class Actions {
       }
       this.snapshots.push(snapshot);
     }
+    if (fresh > 0) this.#page.traffic.setbacks.progressed();
     return fresh > 0;
   }
 }

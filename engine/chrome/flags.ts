@@ -76,11 +76,13 @@ export const PREFERENCES = {
   profile: { cookie_controls_mode: 0 },
 };
 
-export function flagsFor(folder: string, headless: boolean, isRoot: boolean): string[] {
+export function flagsFor(folder: string, headless: boolean, isRoot: boolean, userAgent: string | null): string[] {
   return [
     ...FLAGS,
     `--user-data-dir=${folder}`,
     ...(headless ? ["--headless", "--disable-gpu"] : []),
+    // A tab's override does not reach frames of other sites, shared workers or service workers.
+    ...(userAgent ? [`--user-agent=${userAgent}`] : []),
     // Chrome does not start as root with its sandbox.
     ...(isRoot ? ["--no-sandbox"] : []),
   ];

@@ -4,6 +4,8 @@ import { makeDataFolder, removeDataFolder } from "./data-folder.ts";
 import { findChrome, NO_CHROME } from "./find.ts";
 import { flagsFor } from "./flags.ts";
 import type { PoolOptions } from "./options.ts";
+import { headedAgent } from "./profile.ts";
+import { majorVersionOf } from "./version.ts";
 
 export interface Launched {
   /** The browser's WebSocket. */
@@ -21,8 +23,10 @@ export async function launch(options: PoolOptions, headless: boolean): Promise<L
   if (options.endpoint) return { url: await socketOf(options.endpoint), pid: null, stop: async () => {} };
   const path = findChrome(options.path);
   if (!path) throw new FetchFault("no_chrome", NO_CHROME, false);
+  const major = headless ? await majorVersionOf(path) : null;
   const folder = await makeDataFolder();
-  const child = spawn(path, [...flagsFor(folder, headless, process.getuid?.() === 0), ...(options.args ?? [])], {
+  const flags = flagsFor(folder, headless, process.getuid?.() === 0, major && headedAgent(major));
+  const child = spawn(path, [...flags, ...(options.args ?? [])], {
     stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
     // In its own process group, Ctrl-C does not reach it, and one signal ends all of its processes.
     detached: process.platform !== "win32",

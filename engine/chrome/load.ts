@@ -18,6 +18,8 @@ export class Load {
   readonly traffic: Traffic;
   /** The count that a navigation would report now. */
   actionsDone: number;
+  /** While this is set, a navigation ends the render with it instead of becoming a hop. */
+  navigationFault: Error | null = null;
   readonly #tab: Tab;
   readonly #request: RenderRequest;
   readonly #end: (outcome: RenderResponse | Error) => void;
@@ -71,8 +73,9 @@ export class Load {
     });
     channel.on("Network.responseReceived", (event) => this.traffic.answered(event));
     channel.on("Network.loadingFinished", ({ requestId }) => this.traffic.ended(requestId, true));
-    channel.on("Network.loadingFailed", ({ requestId, errorText, canceled }) => {
-      this.traffic.ended(requestId, false);
+    channel.on("Network.loadingFailed", (event) => {
+      const { requestId, errorText, canceled } = event;
+      this.traffic.failed(event);
       if (isDocument(requestId) && this.#committed && !canceled) this.#end(netFault(errorText));
     });
     channel.on("Network.dataReceived", ({ requestId, dataLength }) => {
@@ -99,7 +102,8 @@ export class Load {
     else if (!this.#head) await this.#send(event);
     else {
       channel.tell("Fetch.failRequest", { requestId, errorReason: "Aborted" });
-      this.#end({ ...this.#head, navigation: { ...targetOf(event.request), actionsDone: this.actionsDone } });
+      const navigation = { ...targetOf(event.request), actionsDone: this.actionsDone };
+      this.#end(this.navigationFault ?? { ...this.#head, navigation });
     }
   }
 

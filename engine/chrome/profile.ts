@@ -30,6 +30,18 @@ const SCREENS = [
 ] as const;
 /** What the tabs, the address bar and the task bar take of the screen. */
 const FRAME_HEIGHT = 135;
+/** What the tabs and the address bar take of the window. */
+export const TOOLBAR_HEIGHT = 87;
+
+/** What Chrome of that version calls itself on this system when it has a window. */
+export function headedAgent(major: string): string {
+  const { token } = SYSTEMS[process.platform === "win32" ? 0 : process.platform === "darwin" ? 1 : 2];
+  return agentOf(token, major);
+}
+
+function agentOf(token: string, major: string): string {
+  return `Mozilla/5.0 (${token}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/${major}.0.0.0 Safari/537.36`;
+}
 
 /** The version and the system are the browser's real ones: its features, fonts and workers would belie any other. */
 export function profileOf(seed: string, browser: { product: string; userAgent: string }): Profile {
@@ -46,7 +58,7 @@ export function profileOf(seed: string, browser: { product: string; userAgent: s
   ];
   return {
     identity: {
-      userAgent: `Mozilla/5.0 (${system.token}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/${major}.0.0.0 Safari/537.36`,
+      userAgent: agentOf(system.token, major),
       acceptLanguage: `${locale},en`,
       platform: system.navigator,
       userAgentMetadata: {

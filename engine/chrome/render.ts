@@ -4,13 +4,13 @@ import type { FetchFailure } from "../fetcher.ts";
 import { FetchFault, failureOf, tooLarge } from "../http/failure.ts";
 import type { RenderRequest, RenderResponse } from "../renderer.ts";
 import { Actions } from "./actions.ts";
+import { awaitErrorPage } from "./error-page.ts";
 import { Load } from "./load.ts";
 import { Page } from "./page.ts";
 import { screenshot } from "./screenshot.ts";
 import type { Tab } from "./tab.ts";
 
 const IDEMPOTENT = new Set(["GET", "HEAD", "OPTIONS", "PUT", "DELETE"]);
-const ERROR_PAGE_WAIT_MS = 1000;
 /** Our own account of a timeout must arrive before the signal, after which it would be ignored. */
 const EARLY_MS = 50;
 
@@ -78,7 +78,7 @@ async function read(page: Page, load: Load, head: RenderResponse, request: Rende
   const actions = new Actions(page, load, request);
   const isParsed = async (): Promise<boolean> => (await page.ask("activity")).parsed;
   if (head.status >= 400) {
-    await page.settle(Math.min(ERROR_PAGE_WAIT_MS, settings.waitTimeoutMs));
+    await awaitErrorPage(page, head.status, settings);
   } else {
     // Half a document is not a page to be read as it is.
     if (!(await page.until(isParsed, Number.POSITIVE_INFINITY))) {

@@ -5,7 +5,7 @@ import type { Channel } from "./channel.ts";
 import type { Context } from "./context.ts";
 import { headerOf, patternsFor } from "./intercept.ts";
 import { AGENT_SOURCE, type Agent, agentCall, NO_AGENT } from "./page/agent.ts";
-import { type Profile, profileOf } from "./profile.ts";
+import { type Profile, profileOf, TOOLBAR_HEIGHT } from "./profile.ts";
 
 const VIEWPORT = { width: 1366, height: 768 };
 const RESET_MS = 3000;
@@ -73,6 +73,7 @@ export class Tab {
       [
         this.#isNew("identity", identity) && channel.send("Emulation.setUserAgentOverride", identity),
         this.#isNew("metrics", metrics) && channel.send("Emulation.setDeviceMetricsOverride", metrics),
+        profile && this.#isNew("window", { width, height }) && this.#fitWindow(width, height),
         this.#isNew("interception", interception) && channel.send("Fetch.enable", interception),
       ].map((step) => Promise.resolve(step)),
     );
@@ -119,6 +120,18 @@ export class Tab {
   async close(): Promise<void> {
     this.onRequest = null;
     await this.context.browser.channel.send("Target.closeTarget", { targetId: this.id }, RESET_MS).catch(() => {});
+  }
+
+  /** A window that is smaller than its page gives the emulation away. */
+  async #fitWindow(width: number, height: number): Promise<void> {
+    const { channel } = this.context.browser;
+    try {
+      const { windowId } = await channel.send("Browser.getWindowForTarget", { targetId: this.id });
+      const bounds = { left: 0, top: 0, width, height: height + TOOLBAR_HEIGHT };
+      await channel.send("Browser.setWindowBounds", { windowId, bounds });
+    } catch {
+      // A remote browser may have no window that we can size, and renders all the same.
+    }
   }
 
   async #clear(): Promise<void> {

@@ -3,6 +3,7 @@ import { anyPattern } from "../../spider/pattern.ts";
 import { FetchFault } from "../http/failure.ts";
 import type { Rendering, RenderRequest } from "../renderer.ts";
 import type { Channel } from "./channel.ts";
+import { type Call, Setbacks } from "./setbacks.ts";
 
 /** A request that stays open longer than this is taken for a long poll. */
 const LONG_POLL_MS = 5000;
@@ -24,10 +25,11 @@ const MAX_CAPTURED = 10_000;
 
 /** What one document loads: whether it is still loading, and the JSON that is to be kept. */
 export class Traffic {
+  readonly setbacks: Setbacks;
   readonly #channel: Channel;
   readonly #maxBytes: number;
   readonly #wanted: ((url: string) => boolean) | null;
-  readonly #open = new Map<string, { startedAt: number; awaited: boolean; asks: boolean; jsonUrl?: string }>();
+  readonly #open = new Map<string, Call & { awaited: boolean; asks: boolean; jsonUrl?: string }>();
   readonly #repeats = new Map<string, number>();
   readonly #captured: Promise<Rendering["captured"]>[] = [];
   #capturedBytes = 0;
@@ -35,7 +37,8 @@ export class Traffic {
   #roundAt = 0;
   #activeAt = 0;
 
-  constructor(channel: Channel, { settings: { capture }, maxBodyBytes }: RenderRequest) {
+  constructor(channel: Channel, { url, settings: { capture }, maxBodyBytes }: RenderRequest) {
+    this.setbacks = new Setbacks(url);
     this.#channel = channel;
     this.#maxBytes = maxBodyBytes;
     this.#wanted = capture && (capture.length ? anyPattern(capture) : () => true);
@@ -48,15 +51,26 @@ export class Traffic {
     const count = (this.#repeats.get(key) ?? 0) + 1;
     this.#repeats.set(key, count);
     const asks = type === "XHR" || type === "Fetch";
-    this.#open.set(requestId, { startedAt: performance.now(), awaited: count <= MAX_REPEATS, asks });
+    const { method, url } = request;
+    this.#open.set(requestId, { method, url, startedAt: performance.now(), awaited: count <= MAX_REPEATS, asks });
   }
 
   answered({ requestId, response: { url, mimeType, status } }: Protocol.Network.ResponseReceivedEvent): void {
     const open = this.#open.get(requestId);
     if (!open) return;
+    if (open.asks && (status === 429 || status >= 500)) this.setbacks.failed(open, `answered ${status}`);
+    else if (open.asks) this.setbacks.worked(open);
     if (mimeType === "text/event-stream") this.#open.delete(requestId);
     const mayBeJson = /json|text\/(plain|html)|javascript/.test(mimeType);
     if (open.asks && mayBeJson && status < 300 && this.#wanted?.(url)) open.jsonUrl = url;
+  }
+
+  failed({ requestId, errorText, canceled, blockedReason }: Protocol.Network.LoadingFailedEvent): void {
+    const open = this.#open.get(requestId);
+    // What the page or the task has stopped is no fault of the site.
+    const wasStopped = canceled || blockedReason || errorText.includes("BLOCKED_BY_CLIENT");
+    if (open?.asks && !wasStopped) this.setbacks.failed(open, `failed with ${errorText}`);
+    this.ended(requestId, false);
   }
 
   ended(requestId: string, whole: boolean): void {

@@ -216,6 +216,25 @@ test("a profile agrees with itself and shows no headless marker", async () => {
   expect(zone).toMatch(/^(America|Europe)\//);
 });
 
+test("under stealth no frame or worker is headless, and the window holds its page", async () => {
+  const script = { headers: { "content-type": "text/javascript" }, body: "fetch('/from' + location.pathname)" };
+  const site = await startSite({
+    "/": ({ headers }) =>
+      scripted(
+        "new SharedWorker('/shared'); navigator.serviceWorker.register('/service'); setTimeout(() => show(outerWidth >= innerWidth && outerHeight > innerHeight), 200)",
+        `<iframe src="http://${headers.host!.replace("127.0.0.1", "localhost")}/frame"></iframe>`,
+      ),
+    "/frame": scripted("fetch('/from/frame')"),
+    "/shared": script,
+    "/service": script,
+  });
+  const pause = { kind: "pause" as const, ms: 500, times: 1 };
+  expect(shown(await get(site.url(), { stealth: true, actions: [pause] }))).toEqual(["true"]);
+  await expect.poll(site.paths).toEqual(expect.arrayContaining(["/from/frame", "/from/shared", "/from/service"]));
+  expect(new Set(site.log.map(({ headers }) => headers["user-agent"])).size).toBe(1);
+  expect(JSON.stringify(site.log)).not.toMatch(/headless/i);
+});
+
 test("a page that loops or exhausts its memory fails alone", async () => {
   const site = await startSite({
     "/loop": scripted("for (;;);"),

@@ -92,6 +92,9 @@ agent.activity = () => ({
 });
 agent.frame = frame;
 agent.address = () => location.href;
+agent.isInterstitial = () =>
+  ([...document.scripts].some(({ type }) => /^$|script|module/i.test(type)) || !!document.body?.hasAttribute("onload")) &&
+  document.links.length <= 5 && (document.body?.innerText ?? "").length < 600;
 agent.beginRound = () => {
   round++;
   series.clear();

@@ -11,6 +11,8 @@ export interface Agent {
   beginRound(): void;
   park(): void;
   address(): string;
+  /** Whether it has scripts and little else. */
+  isInterstitial(): boolean;
   /** Null when it is longer than that. */
   html(maxLength: number): string | null;
   /** `fresh` counts what was never seen before; `snapshot` is the DOM of the last survey, if some of it is lost. */
