@@ -36,6 +36,24 @@ describe("a repeated action", () => {
     expect(site.hits("/rows?n=3")).toHaveLength(1);
   });
 
+  test("scrolls on after a lost connection", async () => {
+    const script = `let n = 0, busy = false; onscroll = async () => {
+      if (busy || innerHeight + scrollY < document.documentElement.scrollHeight - 5) return;
+      busy = true;
+      try { for (const row of await (await fetch("/rows?n=" + n)).json()) { show(row); n++; } } catch {}
+      busy = false;
+    }`;
+    let failures = 1;
+    const site = await startSite(({ path }, response) => {
+      if (path === "/") return scripted(script, "<style>body { padding-top: 900px } output { display: block }</style>");
+      if (path !== "/rows?n=1" || failures-- <= 0) return json(path === "/rows?n=2" ? [] : [`row ${path.at(-1)}`]);
+      response.writeHead(200, { "content-length": "99" }).write("[", () => response.destroy());
+      return undefined;
+    });
+    const scroll = { kind: "scroll" as const, selector: null, times: Number.POSITIVE_INFINITY };
+    expect(shown(await get(site.url(), { actions: [scroll] }))).toEqual(["row 0", "row 1"]);
+  });
+
   test("fails the page when the request keeps failing", async () => {
     const site = await startList(Number.POSITIVE_INFINITY);
     expect(await attempt(site.url(), { actions })).toMatchObject({
