@@ -5,6 +5,8 @@ export const MAX_DEPTH = 2000;
 /** An item or a carried value has to cross between threads and into databases, which take less than the parsers. */
 export const MAX_VALUE_DEPTH = 100;
 export const MAX_ELEMENTS = 1_000_000;
+/** An unclosed formatting element is opened again in every later block, each time with all its attributes. */
+export const MAX_REPEATED_ATTRIBUTES = 3_000_000;
 export const MAX_ITEMS = 100_000;
 export const MAX_LINKS = 200_000;
 /** Nested matches and carried values repeat a page's text, so its size does not bound what it yields. */

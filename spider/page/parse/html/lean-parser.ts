@@ -1,0 +1,92 @@
+import type { Element, ParentNode } from "domhandler";
+import { foreignContent, html, Parser, type Token } from "parse5";
+import type { Htmlparser2TreeAdapterMap } from "parse5-htmlparser2-tree-adapter";
+import { checkCount, checkDepth, MAX_ELEMENTS, MAX_REPEATED_ATTRIBUTES } from "../../limits.ts";
+import { leanAdapter } from "./adapter.ts";
+import { type Attributes, appendChild, newElement } from "./nodes.ts";
+import { StartTag } from "./tag.ts";
+
+const { NS, TAG_ID } = html;
+
+/** parse5's tree builder within our limits, with cheaper ways to do its commonest steps. */
+export class LeanParser extends Parser<Htmlparser2TreeAdapterMap> {
+  mostOpen = 0;
+  #elements = 0;
+  #listedAttributes = 0;
+  readonly #maxListedAttributes: number;
+
+  constructor(pageChars: number) {
+    super({ treeAdapter: leanAdapter });
+    // The page's own attributes are fewer than its characters. The rest are copies, in reopened formatting elements.
+    this.#maxListedAttributes = pageChars + MAX_REPEATED_ATTRIBUTES;
+    this.treeAdapter = {
+      ...leanAdapter,
+      createElement: (name, namespace, attributes) => {
+        checkCount(++this.#elements, MAX_ELEMENTS, "elements");
+        checkCount((this.#listedAttributes += attributes.length), this.#maxListedAttributes, "attributes");
+        return leanAdapter.createElement(name, namespace, attributes);
+      },
+    };
+  }
+
+  protected htmlElement(name: string, attribs: Attributes): Element {
+    checkCount(++this.#elements, MAX_ELEMENTS, "elements");
+    return newElement(name, attribs, NS.HTML);
+  }
+
+  #elementFor(token: Token.TagToken, namespace: html.NS): Element {
+    if (namespace !== NS.HTML || !(token instanceof StartTag) || token.taken)
+      return this.treeAdapter.createElement(token.tagName, namespace, token.attrs);
+    token.taken = true;
+    return this.htmlElement(token.tagName, token.attribs);
+  }
+
+  override _appendElement(token: Token.TagToken, namespace: html.NS): void {
+    this._attachElementToTree(this.#elementFor(token, namespace), null);
+  }
+
+  override _insertElement(token: Token.TagToken, namespace: html.NS): void {
+    const element = this.#elementFor(token, namespace);
+    this._attachElementToTree(element, null);
+    this.openElements.push(element, token.tagID);
+  }
+
+  override onItemPush(node: ParentNode, id: number, isTop: boolean): void {
+    const { stackTop } = this.openElements;
+    if (stackTop >= this.mostOpen) checkDepth((this.mostOpen = stackTop + 1));
+    if (isTop && stackTop > 0) this.#enter(node, id);
+  }
+
+  override onItemPop(_node: ParentNode, isTop: boolean): void {
+    if (isTop) this.#enter(this.openElements.current, this.openElements.currentTagId);
+  }
+
+  #enter(node: ParentNode | undefined, id: number | undefined): void {
+    if (this.currentNotInHTML || (node as Element | undefined)?.namespace !== NS.HTML) this._setContextModes(node, id);
+  }
+
+  override _reconstructActiveFormattingElements(): void {
+    const { entries } = this.activeFormattingElements;
+    if (entries.length === 0) return;
+    const newest = entries[0]!;
+    if (!("element" in newest)) return;
+    const { items, stackTop } = this.openElements;
+    for (let index = stackTop; index >= 0; index--) if (items[index] === newest.element) return;
+    super._reconstructActiveFormattingElements();
+  }
+
+  /** parse5 lists all the attributes to find this one. */
+  override _isIntegrationPoint(id: html.TAG_ID, element: Element, foreignNamespace?: html.NS): boolean {
+    const value = id === TAG_ID.ANNOTATION_XML ? element.attribs.encoding : undefined;
+    const attributes = value === undefined || value.length > 100 ? [] : [{ name: "encoding", value }];
+    return foreignContent.isIntegrationPoint(id, element.namespace as html.NS, attributes, foreignNamespace);
+  }
+
+  /** parse5 takes the children off the front one by one, which is quadratic. */
+  override _adoptNodes(donor: ParentNode, recipient: ParentNode): void {
+    for (const child of donor.children.splice(0)) {
+      child.prev = child.next = null;
+      appendChild(recipient, child);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+// The stretches of a page in which tags mean nothing: comments, doctypes, scripts and other raw text.
+import { type Token, Tokenizer } from "parse5";
+
+const COMMENT_END = /--!?>/g;
+const IN_SCRIPT = /<!--|<\/script[\t\n\f />]/gi;
+const IN_SCRIPT_COMMENT = /-->|<\/?script[\t\n\f />]/gi;
+/** Only the few elements that hold raw text come here. */
+const endTags = new Map<string, RegExp>();
+
+function search(pattern: RegExp, source: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from;
+  return pattern.exec(source);
+}
+
+/** `start` is just after the `<!--`, and `end` just after the comment. */
+export function readComment(source: string, start: number): { data: string; end: number } {
+  if (source.startsWith(">", start)) return { data: "", end: start + 1 };
+  if (source.startsWith("->", start)) return { data: "", end: start + 2 };
+  const close = search(COMMENT_END, source, start);
+  if (close) return { data: source.slice(start, close.index), end: COMMENT_END.lastIndex };
+  return { data: source.slice(start).replace(/(--!|--?)$/, ""), end: source.length };
+}
+
+/** Where the end tag of a `<style>`, a `<title>` or their like begins, or else where the page ends. */
+export function rawTextEnd(source: string, start: number, tagName: string): number {
+  let pattern = endTags.get(tagName);
+  if (!pattern) endTags.set(tagName, (pattern = new RegExp(`</${tagName}[\\t\\n\\f />]`, "gi")));
+  return search(pattern, source, start)?.index ?? source.length;
+}
+
+/** The same for a script. After `<!--`, a `<script>` in its text takes the next `</script>` for itself. */
+export function scriptEnd(source: string, start: number): number {
+  let nested = false;
+  for (let found = search(IN_SCRIPT, source, start); found; ) {
+    const [mark] = found;
+    if (mark === "-->") nested = false;
+    else if (mark[1] === "/") {
+      if (!nested) return found.index;
+      nested = false;
+    } else if (mark !== "<!--") nested = true;
+    // The dashes that open a comment may also close it.
+    found = search(mark === "-->" ? IN_SCRIPT : IN_SCRIPT_COMMENT, source, found.index + 2);
+  }
+  return source.length;
+}
+
+/** A page has one doctype that counts, so parse5's own tokenizer reads it. */
+export function readDoctype(markup: string): Token.DoctypeToken {
+  let doctype: Token.DoctypeToken | undefined;
+  const onDoctype = (token: Token.DoctypeToken): void => void (doctype = token);
+  new Tokenizer({}, { ...IGNORING, onDoctype }).write(markup, true);
+  return doctype!;
+}
+
+function ignore(): void {}
+
+const IGNORING = {
+  onComment: ignore,
+  onStartTag: ignore,
+  onEndTag: ignore,
+  onEof: ignore,
+  onCharacter: ignore,
+  onNullCharacter: ignore,
+  onWhitespaceCharacter: ignore,
+  onParseError: null,
+};

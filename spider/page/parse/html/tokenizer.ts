@@ -1,0 +1,116 @@
+import { decodeHTML } from "entities/decode";
+import { TokenizerMode } from "parse5";
+import type { TreeBuilder } from "./builder.ts";
+import { rawTextEnd, readComment, scriptEnd } from "./spans.ts";
+import { TagReader } from "./tag-reader.ts";
+
+const BANG = 0x21;
+const AMPERSAND = 0x26;
+const SLASH = 0x2f;
+const LESS = 0x3c;
+const GREATER = 0x3e;
+const QUESTION = 0x3f;
+
+/** Serves every page that fits, since one is tokenized at a time. */
+const sharedUnits = new Uint16Array(1 << 19);
+
+/** The HTML standard's tokenizer, for a page that is all there: it finds where a token ends, and slices it out. */
+export function tokenize(page: string, builder: TreeBuilder): void {
+  const withNuls = page.includes("\r") ? page.replace(/\r\n?/g, "\n") : page;
+  // Only in text does a NUL reach the tree builder.
+  const source = withNuls.replaceAll("\0", "\uFFFD");
+  const units = unitsOf(source);
+  const tags = new TagReader(source, units);
+  const { length } = source;
+  builder.mayMeetNul = withNuls.includes("\0");
+  let text = "";
+
+  for (let at = 0; at < length; ) {
+    const start = at;
+    let escaped = false;
+    for (; ; at++) {
+      const unit = units[at]!;
+      if (unit > LESS) continue;
+      if (unit === LESS ? opensMarkup(units, at) : unit === 0) break;
+      if (unit === AMPERSAND) escaped = true;
+    }
+    if (at > start) text += escaped ? decodeHTML(withNuls.slice(start, at)) : withNuls.slice(start, at);
+    if (at === length) break;
+
+    const next = units[at + 1]!;
+    const closes = next === SLASH;
+    if (isLetter(closes ? units[at + 2]! : next)) {
+      if (text !== "") builder.text(text);
+      text = "";
+      at = tags.readName(at + (closes ? 2 : 1));
+      at = closes && units[at] === GREATER ? at + 1 : tags.readAttributes(at);
+      if (at < 0) break;
+      if (closes) builder.endTag(tags.name);
+      else {
+        builder.startTag(tags.name, tags.attribs, tags.selfClosing);
+        if (builder.tokenizer.state !== TokenizerMode.DATA) at = readRawText(source, at, tags.name.text, builder);
+      }
+    } else if (closes && units[at + 2] === GREATER) {
+      at += 3;
+    } else if (builder.tokenizer.inForeignNode && source.startsWith("<![CDATA[", at)) {
+      const end = indexOrEnd(source, "]]>", at);
+      text += withNuls.slice(at + "<![CDATA[".length, end);
+      at = end + "]]>".length;
+    } else {
+      if (text !== "") builder.text(text);
+      text = "";
+      at = readDeclaration(source, at, builder);
+    }
+  }
+  if (text !== "") builder.text(text);
+  builder.end();
+}
+
+/** The code units and then a zero. V8 reads them from an array much faster than from a string. */
+function unitsOf(source: string): Uint16Array {
+  const units = source.length < sharedUnits.length ? sharedUnits : new Uint16Array(source.length + 1);
+  Buffer.from(units.buffer).write(source, "utf16le");
+  units[source.length] = 0;
+  return units;
+}
+
+function isLetter(unit: number): boolean {
+  return (unit | 0x20) >= 0x61 && (unit | 0x20) <= 0x7a;
+}
+
+/** Any other `<` is text. */
+function opensMarkup(units: Uint16Array, at: number): boolean {
+  const next = units[at + 1]!;
+  return next === SLASH ? units[at + 2] !== 0 : isLetter(next) || next === BANG || next === QUESTION;
+}
+
+function indexOrEnd(source: string, mark: string, from: number): number {
+  const index = source.indexOf(mark, from);
+  return index < 0 ? source.length : index;
+}
+
+/** The content of an element for which the tree builder has switched the tokenizer's state. */
+function readRawText(source: string, start: number, tagName: string, builder: TreeBuilder): number {
+  const { state } = builder.tokenizer;
+  builder.tokenizer.state = TokenizerMode.DATA;
+  let end = source.length;
+  if (state === TokenizerMode.SCRIPT_DATA) end = scriptEnd(source, start);
+  else if (state !== TokenizerMode.PLAINTEXT) end = rawTextEnd(source, start, tagName);
+  const text = source.slice(start, end);
+  if (text !== "") builder.text(state === TokenizerMode.RCDATA ? decodeHTML(text) : text);
+  return end;
+}
+
+/** A comment, a doctype, or whatever else begins with `<!`, `<?` or `</` and so becomes a comment. */
+function readDeclaration(source: string, start: number, builder: TreeBuilder): number {
+  if (source.startsWith("<!--", start)) {
+    const { data, end } = readComment(source, start + "<!--".length);
+    builder.comment(data);
+    return end;
+  }
+  const close = indexOrEnd(source, ">", start);
+  const markup = source.slice(start, close + 1);
+  if (/^<!doctype/i.test(markup)) builder.doctype(markup);
+  else builder.comment(source.slice(start + (markup[1] === "?" ? 1 : 2), close));
+  return close + 1;
+}

@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { Element, Text } from "domhandler";
+import fc from "fast-check";
+import { parse } from "parse5";
+import { adapter } from "parse5-htmlparser2-tree-adapter";
+import { describe, expect, test } from "vitest";
+import { parseHtml } from "../../spider/page/parse/html.ts";
+import { sharedPath } from "../support/shared.ts";
+import { badMarkup } from "./bad-markup.ts";
+
+/** FUZZ_RUNS and FUZZ_SEED make a long fuzz of the properties below. */
+const RUNS = Number(process.env.FUZZ_RUNS ?? 1500);
+const SEED = Number(process.env.FUZZ_SEED ?? 1);
+
+/** One line for each node, with all that it holds and whether its links agree with its place. */
+function outline(node, lines = [], depth = 0) {
+  const { type, name, namespace, data, attributes, startIndex } = node;
+  const extras = ["x-mode", "x-name", "x-publicId", "x-systemId"].map((key) => node[key]);
+  const classes = [node instanceof Element, node instanceof Text];
+  const linked = node.children?.every(
+    (child, index, all) =>
+      child.parent === node && child.prev === (all[index - 1] ?? null) && child.next === (all[index + 1] ?? null),
+  );
+  lines.push(JSON.stringify([depth, type, name, namespace, data, attributes, startIndex, extras, classes, linked]));
+  for (const child of node.children ?? []) outline(child, lines, depth + 1);
+  return lines;
+}
+
+function expectStockTree(markup) {
+  const ours = outline(parseHtml(markup));
+  const stock = outline(parse(markup, { treeAdapter: adapter }));
+  if (ours.join() !== stock.join()) expect(ours, JSON.stringify(markup.slice(0, 500))).toEqual(stock);
+}
+
+function filesIn(folder, ending) {
+  const names = readdirSync(folder).filter((name) => name.endsWith(ending));
+  return names.map((name) => readFileSync(join(folder, name)));
+}
+
+describe("the tree is stock parse5's", () => {
+  const html5lib = sharedPath("data/html5lib");
+  const pages = sharedPath("data/pages");
+
+  test.skipIf(!html5lib)("on the html5lib cases", () => {
+    const cases = filesIn(html5lib, ".dat").flatMap((file) => [
+      ...String(file).matchAll(/^#data\n(.*?)\n?^#errors/gms),
+    ]);
+    expect(cases.length).toBeGreaterThan(1000);
+    for (const [, markup] of cases) expectStockTree(markup);
+  });
+
+  test.skipIf(!pages)("on real pages", { timeout: 60_000 }, () => {
+    const files = filesIn(pages, ".html.gz");
+    expect(files.length).toBeGreaterThan(50);
+    for (const file of files) expectStockTree(String(gunzipSync(file)));
+  });
+
+  test.each(Object.keys(badMarkup))("on generated markup: %s", { timeout: 30_000 + RUNS * 10 }, (kind) => {
+    fc.assert(fc.property(badMarkup[kind], expectStockTree), { seed: SEED, numRuns: RUNS });
+  });
+
+  test("wherever a page is cut off", () => {
+    const page = `<!DOCTYPE html PUBLIC "a" 'b'><title>&amp;</title ><!--a--!-b--!><script><!--<script></script>--></script>
+      <p a = "&lt;" b='c'/d=e&gt f>&notin;\r\n</p x><?y><svg><![CDATA[a]]]><a xlink:href=a href=b /></svg></><pre>\r\nx`;
+    for (let length = 0; length <= page.length; length++) expectStockTree(page.slice(0, length));
+  });
+});
