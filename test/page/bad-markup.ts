@@ -41,7 +41,7 @@ function tags(name) {
     .map((parts) => `</${parts.join("")}`);
   const whole = fc
     .tuple(name, attributes, joined(text, 2))
-    .map(([tag, rest, inner]) => `<${tag}${rest}>${inner}</${tag}>`);
+    .map(([tag, rest, inner]) => ["<", tag, rest, ">", inner, "</", tag, ">"].join(""));
   return joined(fc.oneof(often(8, start), often(5, end), often(3, whole), often(5, text), often(1, syntax)), 50);
 }
 

@@ -28,10 +28,12 @@ function outline(node, lines = [], depth = 0) {
   return lines;
 }
 
-function expectStockTree(markup) {
+/** The first node at which the two trees differ, or null. */
+function difference(markup) {
   const ours = outline(parseHtml(markup));
   const stock = outline(parse(markup, { treeAdapter: adapter }));
-  if (ours.join() !== stock.join()) expect(ours, JSON.stringify(markup.slice(0, 500))).toEqual(stock);
+  const index = [...ours, undefined].findIndex((line, place) => line !== stock[place]);
+  return index < 0 ? null : { markup: markup.slice(0, 500), ours: ours[index], stock: stock[index] };
 }
 
 function filesIn(folder, ending) {
@@ -48,22 +50,23 @@ describe("the tree is stock parse5's", () => {
       ...String(file).matchAll(/^#data\n(.*?)\n?^#errors/gms),
     ]);
     expect(cases.length).toBeGreaterThan(1000);
-    for (const [, markup] of cases) expectStockTree(markup);
+    for (const [, markup] of cases) expect(difference(markup)).toBeNull();
   });
 
   test.skipIf(!pages)("on real pages", { timeout: 60_000 }, () => {
     const files = filesIn(pages, ".html.gz");
     expect(files.length).toBeGreaterThan(50);
-    for (const file of files) expectStockTree(String(gunzipSync(file)));
+    for (const file of files) expect(difference(String(gunzipSync(file)))).toBeNull();
   });
 
   test.each(Object.keys(badMarkup))("on generated markup: %s", { timeout: 30_000 + RUNS * 10 }, (kind) => {
-    fc.assert(fc.property(badMarkup[kind], expectStockTree), { seed: SEED, numRuns: RUNS });
+    const sameTree = fc.property(badMarkup[kind], (markup) => void expect(difference(markup)).toBeNull());
+    fc.assert(sameTree, { seed: SEED, numRuns: RUNS });
   });
 
   test("wherever a page is cut off", () => {
     const page = `<!DOCTYPE html PUBLIC "a" 'b'><title>&amp;</title ><!--a--!-b--!><script><!--<script></script>--></script>
       <p a = "&lt;" b='c'/d=e&gt f>&notin;\r\n</p x><?y><svg><![CDATA[a]]]><a xlink:href=a href=b /></svg></><pre>\r\nx`;
-    for (let length = 0; length <= page.length; length++) expectStockTree(page.slice(0, length));
+    for (let length = 0; length <= page.length; length++) expect(difference(page.slice(0, length))).toBeNull();
   });
 });
