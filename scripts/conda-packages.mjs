@@ -18,17 +18,22 @@ export function condaProgram(name) {
   return null;
 }
 
-function install() {
-  const packages = Object.values(PACKAGES);
-  const args = ["create", "-y", "-p", PREFIX, "-c", "conda-forge", ...packages];
+/** Does nothing without micromamba. Returns the command, for a notice. */
+export function createEnvironment(prefix, packages) {
+  const args = ["create", "-y", "-p", prefix, "-c", "conda-forge", ...packages];
   if (findProgram("micromamba")) {
-    console.error(`Installing from conda-forge into ${PREFIX}, for the tests: ${packages.join(", ")}`);
+    console.error(`Installing from conda-forge into ${prefix}: ${packages.join(", ")}`);
     spawnSync("micromamba", [...args, "--quiet"], { stdio: ["ignore", 2, 2] });
   }
+  return `micromamba ${args.join(" ")}`;
+}
+
+function install() {
+  const command = createEnvironment(PREFIX, Object.values(PACKAGES));
   if (complete()) return;
   console.error(
     `The tests of MySQL 8.4, grpcurl and MinIO will be skipped. To have them, install micromamba and run:\n` +
-      `  micromamba ${args.join(" ")}`,
+      `  ${command}`,
   );
 }
 

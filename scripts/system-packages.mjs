@@ -1,4 +1,4 @@
-// Installs the Debian packages that the tests need and this machine lacks; with arguments, only those of them.
+// Installs the Debian packages that the tests need and this machine lacks; with arguments, only those that they name.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { findProgram } from "./programs.mjs";
@@ -13,7 +13,10 @@ const PACKAGES = [
   { name: "chromium", program: "chromium" },
   { name: "tinyproxy-bin", program: "tinyproxy" },
   { name: "microsocks", program: "microsocks" },
-].filter(({ name }) => process.argv.length === 2 || process.argv.includes(name));
+  { name: "python3.11-doc", file: "/usr/share/doc/python3.11/html/index.html", benchOnly: true },
+  { name: "nginx", program: "nginx", benchOnly: true },
+  { name: "wget", program: "wget", benchOnly: true },
+].filter(({ name, benchOnly }) => (process.argv.length === 2 ? !benchOnly : process.argv.includes(name)));
 
 // Debian starts a server as it installs it, unless this file forbids that. We start our own, on other ports.
 const POLICY = "/usr/sbin/policy-rc.d";
@@ -38,9 +41,9 @@ const wanted = missing();
 if (wanted.length && findProgram("apt-get")) {
   console.error(`Installing with apt-get, without starting their services: ${wanted.join(", ")}`);
   aptGet("update");
-  // Slim container images tell dpkg to leave out documentation, which is all that the manual's package holds.
-  const keepManual = "Dpkg::Options::=--path-include=/usr/share/doc/postgresql-doc-15/*";
-  aptGet("install", "--yes", "--reinstall", "--no-install-recommends", "--option", keepManual, ...wanted);
+  // Slim container images tell dpkg to leave out documentation, which is all that a manual's package holds.
+  const keepManuals = "Dpkg::Options::=--path-include=/usr/share/doc/*/html*";
+  aptGet("install", "--yes", "--reinstall", "--no-install-recommends", "--option", keepManuals, ...wanted);
 }
 if (missing().length) {
   console.error(`Please install ${missing().join(", ")} (as Debian 12 names them). What needs them will fail.`);

@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { makeFolder, removeFolder, requireProgram } from "../../scripts/servers/daemon.mjs";
+import { median } from "../measure/rounds.mjs";
 import { CRAWLERS } from "./crawlers.mjs";
 import { byQuarter, treePssBytes } from "./memory.mjs";
 
@@ -35,10 +36,6 @@ const { pages, repeats, memoryPages, tabs, names } = readFlags();
 const chromium = requireProgram("chromium");
 const site = fork(new URL("site.mjs", import.meta.url));
 const [origin] = await once(site, "message");
-const median = (values) => {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-};
 
 async function crawl(name, count, { sampled = false } = {}) {
   const folder = makeFolder("bench");

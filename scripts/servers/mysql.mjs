@@ -71,10 +71,11 @@ async function startServer({ name, program, flags, initialise }, { dir, tls = fa
   return Object.assign(server, { url, port, ca, stop });
 }
 
-export async function startMariaDb(options = {}) {
+const SMALL_MARIADB = ["--innodb-log-file-size=32M", "--key-buffer-size=1M", "--aria-pagecache-buffer-size=8M"];
+
+export async function startMariaDb({ flags = SMALL_MARIADB, ...options } = {}) {
   const installer = requireProgram("mariadb-install-db");
   const initialise = (args) => run(installer, [...args, "--skip-test-db", "--skip-name-resolve"]);
-  const flags = ["--innodb-log-file-size=32M", "--key-buffer-size=1M", "--aria-pagecache-buffer-size=8M"];
   return startServer({ name: "mariadb", program: requireProgram("mariadbd"), flags, initialise }, options);
 }
 

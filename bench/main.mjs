@@ -1,0 +1,43 @@
+// Runs the workloads. Their tables go to stdout as Markdown, and each single round to stderr.
+import { mkdirSync } from "node:fs";
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { join } from "node:path";
+import { makeFolder, removeFolder } from "../scripts/servers/daemon.mjs";
+import { readFlags } from "./flags.mjs";
+import { postgres, python } from "./workloads/manuals.mjs";
+
+const WORKLOADS = { postgres, python };
+
+const { workloads, ...options } = readFlags(Object.keys(WORKLOADS));
+const root = makeFolder("bench");
+// Every server and crawler is killed by an exit handler. This one is added last, so that it finds them gone.
+function leave(status) {
+  process.once("exit", () => removeFolder(root));
+  process.exit(status);
+}
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => leave(130));
+
+const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
+console.log(`${availableParallelism()} cores (${cpus()[0].model}), ${memory}, Node ${process.versions.node}.`);
+if (options.quick) console.log("These are the --quick sizes. The bars are set for the full ones.");
+
+let failed = false;
+for (const name of workloads) {
+  const folder = join(root, name);
+  mkdirSync(folder);
+  const closers = [];
+  const own = (server) => {
+    closers.push(server.stop);
+    return server;
+  };
+  try {
+    console.log(`\n### ${name}\n\n${(await WORKLOADS[name]({ ...options, name, folder, own })).join("\n\n")}`);
+  } catch (error) {
+    console.error(`${name} failed: ${error.message}`);
+    failed = true;
+  } finally {
+    for (const close of closers.toReversed()) await close();
+    removeFolder(folder);
+  }
+}
+leave(failed ? 1 : 0);

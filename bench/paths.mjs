@@ -1,0 +1,6 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const MAIN = join(ROOT, "dist/cmd/main.js");
+export const CACHE = join(ROOT, "node_modules/.cache");

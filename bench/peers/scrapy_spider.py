@@ -1,0 +1,36 @@
+# Scrapy's side, for `scrapy runspider`. The argument `job` is JSON.
+import json
+
+import scrapy
+
+
+class Manual(scrapy.Spider):
+    name = "manual"
+    custom_settings = {
+        "LOG_LEVEL": "WARNING",
+        "COOKIES_ENABLED": False,
+        "ROBOTSTXT_OBEY": False,
+        "RETRY_ENABLED": False,
+        "REDIRECT_ENABLED": False,
+        "METAREFRESH_ENABLED": False,
+        "AUTOTHROTTLE_ENABLED": False,
+        "DOWNLOAD_DELAY": 0,
+        "HTTPPROXY_ENABLED": False,
+        "TELNETCONSOLE_ENABLED": False,
+    }
+
+    def __init__(self, job, **kwargs):
+        super().__init__(**kwargs)
+        job = json.loads(job)
+        self.start_urls = job["seeds"]
+        self.site = job["origin"] + "/"
+        self.seen = set(self.start_urls)
+
+    def parse(self, response):
+        yield {"_url": response.url, "title": response.xpath("/html/head/title/text()").get()}
+        # Quicker than a LinkExtractor, and than making a Request of every link for the duplicate filter to drop.
+        for href in {href.partition("#")[0] for href in response.xpath("//a/@href").getall()}:
+            url = response.urljoin(href)
+            if url.startswith(self.site) and url not in self.seen:
+                self.seen.add(url)
+                yield scrapy.Request(url)
