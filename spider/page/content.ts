@@ -15,6 +15,10 @@ const BINARY_SIGNATURE = /^(%PDF-|%!PS-Adobe-|GIF8[79]a|RIFF|ID3|OggS|\xFF\xD8\x
 const BINARY_BYTE = /[\x00-\x08\x0B\x0E-\x1A\x1C-\x1F]/;
 const SNIFFED_BYTES = 1445;
 
+type Sourced = Pick<Rule, "each" | "fields" | "follow">;
+/** Every page asks for these several times. */
+const sourcesOfRules = new WeakMap<Sourced, Source["kind"][]>();
+
 /** False when the Content-Type alone shows that the rule cannot read the body. */
 export function mayRead(rule: Rule, headers: Record<string, string>): boolean {
   const kind = declaredKind(mediaType(headers));
@@ -36,7 +40,13 @@ export function canRead(rule: Rule, kind: ContentKind): boolean {
 }
 
 /** The kinds of the sources that are applied to the whole page, and not to what another source found. */
-export function pageSources(rule: Pick<Rule, "each" | "fields" | "follow">): Source["kind"][] {
+export function pageSources(rule: Sourced): readonly Source["kind"][] {
+  let kinds = sourcesOfRules.get(rule);
+  if (!kinds) sourcesOfRules.set(rule, (kinds = listPageSources(rule)));
+  return kinds;
+}
+
+function listPageSources(rule: Sourced): Source["kind"][] {
   const outermost = (extractor: Extractor | null): Source["kind"][] =>
     extractor?.source ? [extractor.source.kind] : (extractor?.fields.flatMap(outermost) ?? []);
   return [
@@ -93,7 +103,7 @@ function parseType(value: string): MIMEType | null {
 
 /** The first characters, as far as they are ASCII, without the byte order mark and leading white space. */
 function opening(body: Uint8Array): string {
-  const start = Buffer.from(body.subarray(0, SNIFFED_BYTES)).toString("latin1");
+  const start = Buffer.from(body.buffer, body.byteOffset, Math.min(body.length, SNIFFED_BYTES)).toString("latin1");
   const narrow = /^(\xFF\xFE|\xFE\xFF)/.test(start) ? start.slice(2).replaceAll("\0", "") : start;
   return narrow.replace(/^(\xEF\xBB\xBF)?\s*/, "");
 }

@@ -5,7 +5,7 @@ import { type ContentKind, contentKind, type MediaType, mediaType } from "./cont
 import { PageError } from "./limits.ts";
 import { resolveLink } from "./link-url.ts";
 import { type Decoded, decode } from "./parse/decode.ts";
-import { parseHtml } from "./parse/html.ts";
+import { lacksBase, parseHtml } from "./parse/html.ts";
 import { parseJson } from "./parse/json.ts";
 import { innerMarkup, outerMarkup } from "./parse/serialize.ts";
 import { parseXhtml, parseXml } from "./parse/xml.ts";
@@ -121,7 +121,8 @@ export class PageDocument {
   }
 
   #findBase(): string {
-    const tree = this.isHtml && /<base[\s/]/i.test(this.text) ? this.tree : null;
+    const mayHaveBase = this.isHtml && !(this.#tree && lacksBase(this.#tree)) && /<base[\s/]/i.test(this.text);
+    const tree = mayHaveBase ? this.tree : null;
     const [base] = tree ? findElements(tree, ({ name, attribs }) => name === "base" && "href" in attribs) : [];
     // A script may have changed the page's address, and with it what its links mean.
     const own = this.page.rendering?.url ?? this.url;

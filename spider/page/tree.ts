@@ -6,20 +6,35 @@ const BREAKS = new Set(
    h4 h5 h6 header hr legend li main nav ol option p pre section summary table td th tr ul`.split(/\s+/),
 );
 
-/** The elements below `root` that pass the test, in document order. A template's content is not part of the page. */
-export function* findElements(root: ParentNode, test: (element: Element) => boolean): Generator<Element> {
-  let node: AnyNode | null | undefined = root.children[0];
-  while (node) {
-    if (isTag(node)) {
-      if (test(node)) yield node;
-      if (node.children.length > 0) {
-        node = node.children[0];
-        continue;
-      }
+type Test = (element: Element) => boolean;
+
+/**
+ * The elements below `root` that pass the test, in document order. A template's content is not part of the page.
+ * With a `name`, only the elements of that name are tested.
+ */
+export function* findElements(root: ParentNode, test: Test, name: string | null = null): Generator<Element> {
+  for (let found = nextElement(root, root, test, name); found; found = nextElement(root, found, test, name))
+    yield found;
+}
+
+/** The walk stands outside the generator, where V8 can keep its state in registers. */
+function nextElement(root: ParentNode, after: ParentNode, test: Test, name: string | null): Element | null {
+  for (let parent = after; ; ) {
+    let node: AnyNode | null = parent.children.length > 0 ? parent.children[0]! : null;
+    for (; node === null || !isElement(node); node = node.next) {
+      if (node !== null) continue;
+      if (parent === root || parent.parent === null) return null;
+      node = parent;
+      parent = parent.parent;
     }
-    while (!node.next && node.parent && node.parent !== root) node = node.parent;
-    node = node.next;
+    if ((name === null || node.name === name) && test(node)) return node;
+    parent = node;
   }
+}
+
+function isElement(node: AnyNode): node is Element {
+  const type: string = node.type;
+  return type !== "text" && (type === "tag" || isTag(node));
 }
 
 /** The words that a reader sees, on one line: cells, paragraphs and line breaks do not run together. */
@@ -50,7 +65,7 @@ export function ownText(node: ParentNode): string {
 }
 
 export function collapse(text: string): string {
-  return text.replace(/[\t\n\f\r ]+/g, " ").trim();
+  return text.replace(/[\t\n\f\r ]{2,}|[\t\n\f\r]/g, " ").trim();
 }
 
 export function attributeOf(node: ParentNode, name: string, xml: boolean): string | null {

@@ -60,7 +60,9 @@ describe("the tree is stock parse5's", () => {
   });
 
   test.each(Object.keys(badMarkup))("on generated markup: %s", { timeout: 30_000 + RUNS * 10 }, (kind) => {
-    const sameTree = fc.property(badMarkup[kind], (markup) => void expect(difference(markup)).toBeNull());
+    const sameTree = fc.property(badMarkup[kind], (markup) => {
+      expect(difference(markup)).toBeNull();
+    });
     fc.assert(sameTree, { seed: SEED, numRuns: RUNS });
   });
 

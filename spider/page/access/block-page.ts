@@ -3,6 +3,7 @@
 import type { ParentNode } from "domhandler";
 import type { PageDocument } from "../document.ts";
 import { findElements, ownText, visibleText } from "../tree.ts";
+import { anyWord } from "../word-search.ts";
 import { hasElement } from "./sign.ts";
 
 /** Every part that is set must hold. */
@@ -31,8 +32,19 @@ const HEADERS: [name: string, header: string, value: RegExp][] = [
 ];
 
 /** A successful page with none of these words can show no mark, and is not parsed for one. */
-const HINT =
-  /captcha|_cf_chl|cf-browser-verif|turnstile|incapsula|our interruption|access denied|sec-(if-)?cpt|gokuProps|sucuri/i;
+const hasHint = anyWord([
+  "captcha",
+  "_cf_chl",
+  "cf-browser-verif",
+  "turnstile",
+  "incapsula",
+  "our interruption",
+  "access denied",
+  "sec-cpt",
+  "sec-if-cpt",
+  "gokuProps",
+  "sucuri",
+]);
 
 const WIDGET = `.g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha i], img[src*=captcha i], [id*=captcha i]:not(script, style)`;
 const TELLING_TITLE =
@@ -97,7 +109,7 @@ export function commonBlock(document: PageDocument): string | null {
   if (body.length > MAX_BODY_BYTES) return null;
   const refused = REFUSALS.has(status);
   if (document.kind === "json") return refused ? blockInJson(document.text) : null;
-  const tree = document.isHtml && (refused || HINT.test(document.text)) ? document.tree : null;
+  const tree = document.isHtml && (refused || hasHint(document.text)) ? document.tree : null;
   if (!tree) return null;
   const text = visibleText(tree, false);
   if (text.length > MAX_TEXT_CHARS) return null;

@@ -1,8 +1,9 @@
 import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
-import { getEncoding } from "encoding-sniffer/sniffer";
+import { ResultType, Sniffer } from "encoding-sniffer/sniffer";
 import type { ContentKind } from "../content.ts";
 
 const PRESCAN_BYTES = 1024;
+const STEP_BYTES = 64;
 const MAX_HEAD_BYTES = 64 * 1024;
 
 export interface Decoded {
@@ -13,11 +14,22 @@ export interface Decoded {
 
 /** The byte order mark decides, then the header, then the markup; what declares nothing is UTF-8. */
 export function decode(body: Uint8Array, kind: ContentKind, charset: string | null): Decoded {
-  const encoding =
-    getBOMEncoding(body) ??
-    normalizeEncoding(charset ?? "") ??
-    getEncoding(body, { defaultEncoding: "utf-8", maxBytes: declarationBytes(body, kind) }).toLowerCase();
+  const encoding = getBOMEncoding(body) ?? normalizeEncoding(charset ?? "") ?? declaredEncoding(body, kind);
   return { text: legacyHookDecode(body, encoding), encoding };
+}
+
+/** The first `<meta>` settles it, and most pages have theirs near the start. */
+function declaredEncoding(body: Uint8Array, kind: ContentKind): string {
+  const sniffer = new Sniffer({ defaultEncoding: "utf-8", maxBytes: MAX_HEAD_BYTES });
+  const isHtml = kind === "html" || kind === "xhtml";
+  let sniffed = 0;
+  const sniffTo = (end: number): boolean => {
+    for (; sniffed < end && sniffer.resultType > ResultType.META_TAG; sniffed = Math.min(sniffed + STEP_BYTES, end))
+      sniffer.write(body.subarray(sniffed, Math.min(sniffed + STEP_BYTES, end)));
+    return sniffer.resultType <= ResultType.META_TAG;
+  };
+  if (!isHtml || !sniffTo(PRESCAN_BYTES)) sniffTo(declarationBytes(body, kind));
+  return sniffer.encoding.toLowerCase();
 }
 
 /** How far into the body a declaration of the charset counts. */

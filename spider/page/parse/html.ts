@@ -3,6 +3,13 @@ import { checkDepth, MAX_DEPTH } from "../limits.ts";
 import { TreeBuilder } from "./html/builder.ts";
 import { tokenize } from "./html/tokenizer.ts";
 
+const withoutBase = new WeakSet<Document>();
+
+/** True for a tree that `parseHtml` made from a page with no `<base>`, which saves a search. */
+export function lacksBase(tree: Document): boolean {
+  return withoutBase.has(tree);
+}
+
 /** The tree that a browser builds. The parse stops as soon as it passes a limit. */
 export function parseHtml(text: string): Document {
   const builder = new TreeBuilder(text.length);
@@ -10,6 +17,7 @@ export function parseHtml(text: string): Document {
   const { document, mostOpen } = builder;
   // A misnested <form> or <a> leaves the parser's stack but stays an ancestor, so a tree can be deeper than that.
   if (mostOpen > MAX_DEPTH / 4) checkTreeDepth(document);
+  if (!builder.metBase) withoutBase.add(document);
   return document;
 }
 

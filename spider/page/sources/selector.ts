@@ -1,9 +1,9 @@
-import { compile } from "css-select";
 import { isTraversal, parse, type Selector, SelectorType } from "css-what";
-import { type AnyNode, type Element, isTag, type ParentNode } from "domhandler";
+import { type Element, isTag, type ParentNode } from "domhandler";
 import { findElements } from "../tree.ts";
 import { escapedHtml, type Finder, type NodeMatch, treeOf } from "./match.ts";
 import { replaceNth } from "./nth.ts";
+import { compileTokens } from "./siblings.ts";
 
 type Test = (element: Element) => boolean;
 export type Select = (scope: NodeMatch) => Iterable<Element>;
@@ -32,19 +32,21 @@ export function selectorFinder(selector: string): Finder {
 export function compileSelector(selector: string): Select {
   const build = (xmlMode: boolean, scope?: ParentNode): Test => {
     const tokens = joinPrefixes(parse(selector));
-    return compile<AnyNode, Element>(tokens, { xmlMode, pseudos: replaceNth(tokens) }, scope);
+    return compileTokens(tokens, { xmlMode, pseudos: replaceNth(tokens) }, scope);
   };
   const [inHtml, inXml] = explained(selector, () => [build(false), build(true)] as const);
   const alternatives = parse(selector);
   const namesScope = selector.includes(":scope");
   const relative = namesScope || alternatives.some((tokens) => tokens.some(isTraversal));
   const reach = siblingReach(alternatives);
+  const xmlName = nameOfMatches(joinPrefixes(alternatives));
+  const htmlName = xmlName?.toLowerCase() ?? null;
 
   return function* ({ node, xml }) {
     // A compiled combinator remembers the ancestors that failed, which holds for one scope only.
     const test = relative && isTag(node) ? build(xml, node) : xml ? inXml : inHtml;
     if (namesScope && isTag(node) && test(node)) yield node;
-    yield* findElements(node, test);
+    yield* findElements(node, test, xml ? xmlName : htmlName);
     for (let sibling = node.next, passed = 0; sibling && passed < reach; sibling = sibling.next) {
       if (!isTag(sibling)) continue;
       passed++;
@@ -52,6 +54,12 @@ export function compileSelector(selector: string): Select {
       yield* findElements(sibling, test);
     }
   };
+}
+
+/** The tag name that every match has, if the selector says so. */
+function nameOfMatches([tokens = [], ...others]: Selector[][]): string | null {
+  const last = tokens.slice(tokens.findLastIndex(isTraversal) + 1);
+  return others.length === 0 ? (last.find((token) => token.type === SelectorType.Tag)?.name ?? null) : null;
 }
 
 /** How many of the scope's following siblings can hold a match. */

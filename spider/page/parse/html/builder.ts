@@ -25,6 +25,7 @@ const NOT_SPACE = /[^\t\n\f ]/;
  */
 export class TreeBuilder extends LeanParser {
   mayMeetNul = false;
+  metBase = false;
 
   /** Whether the rules for the body apply, and new nodes go to the end of the current element. */
   #isInBody(): boolean {
@@ -60,8 +61,10 @@ export class TreeBuilder extends LeanParser {
   }
 
   startTag(name: Name, attribs: Attributes, selfClosing: boolean): void {
-    if (!this.#isInBody() || !this.#closesNothing(name))
+    if (!this.#isInBody() || !this.#closesNothing(name)) {
+      if (name.id === TAG_ID.BASE) this.metBase = true;
       return this.onStartTag(new StartTag(name, attribs, selfClosing));
+    }
     const { role } = name;
     if (role === Role.inline || role === Role.formatting) this._reconstructActiveFormattingElements();
     else if (role === Role.listItem) this.framesetOk = false;

@@ -44,11 +44,19 @@ export function scriptEnd(source: string, start: number): number {
   return source.length;
 }
 
-/** A page has one doctype that counts, so parse5's own tokenizer reads it. */
+const doctypes = new Map<string, Token.DoctypeToken>();
+const MAX_KEPT_DOCTYPES = 32;
+const MAX_KEPT_CHARS = 200;
+
+/** The pages of a site share a few doctypes, so parse5's own tokenizer reads each once. */
 export function readDoctype(markup: string): Token.DoctypeToken {
-  let doctype: Token.DoctypeToken | undefined;
+  let doctype = doctypes.get(markup);
+  if (doctype) return doctype;
   const onDoctype = (token: Token.DoctypeToken): void => void (doctype = token);
   new Tokenizer({}, { ...IGNORING, onDoctype }).write(markup, true);
+  if (doctypes.size === MAX_KEPT_DOCTYPES) doctypes.clear();
+  // A slice would keep its page alive.
+  if (markup.length <= MAX_KEPT_CHARS) doctypes.set(structuredClone(markup), doctype!);
   return doctype!;
 }
 

@@ -92,7 +92,10 @@ export class TagReader {
         }
         if (escaped) value = decodeHTMLAttribute(value);
       }
-      if (isFirst || attribs[name] === undefined) attribs[name] = value;
+      // V8 stores under a fixed name much faster than under a computed one.
+      if (isFirst && name === "class") attribs.class = value;
+      else if (isFirst && name === "href") attribs.href = value;
+      else if (isFirst || attribs[name] === undefined) attribs[name] = value;
       isFirst = false;
     }
   }
