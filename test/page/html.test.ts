@@ -72,3 +72,16 @@ describe("the tree is stock parse5's", () => {
     for (let length = 0; length <= page.length; length++) expect(difference(page.slice(0, length))).toBeNull();
   });
 });
+
+test("an attribute may have any name, and none is inherited", () => {
+  const [, body] = parseHtml("<body __proto__=a>").children[0].children;
+  expect(Object.entries(body.attribs)).toEqual([["__proto__", "a"]]);
+  expect(["constructor", "toString"].filter((name) => name in body.attribs)).toEqual([]);
+});
+
+test("a page is too large when reopened tags multiply its attributes", () => {
+  const attributes = Array.from({ length: 1000 }, (_, index) => ` ${index}`).join("");
+  const page = (blocks) => `<p><b${attributes}>${"<p>x".repeat(blocks)}`;
+  expect(difference(page(10))).toBeNull();
+  expect(() => parseHtml(page(4000))).toThrow("more than 3000000 repeated attributes");
+});

@@ -12,7 +12,7 @@ export function lacksBase(tree: Document): boolean {
 
 /** The tree that a browser builds. The parse stops as soon as it passes a limit. */
 export function parseHtml(text: string): Document {
-  const builder = new TreeBuilder(text.length);
+  const builder = new TreeBuilder();
   tokenize(text, builder);
   const { document, mostOpen } = builder;
   // A misnested <form> or <a> leaves the parser's stack but stays an ancestor, so a tree can be deeper than that.

@@ -12,18 +12,17 @@ const { NS, TAG_ID } = html;
 export class LeanParser extends Parser<Htmlparser2TreeAdapterMap> {
   mostOpen = 0;
   #elements = 0;
-  #listedAttributes = 0;
-  readonly #maxListedAttributes: number;
+  #repeatedAttributes = 0;
 
-  constructor(pageChars: number) {
+  constructor() {
     super({ treeAdapter: leanAdapter });
-    // The page's own attributes are fewer than its characters. The rest are copies, in reopened formatting elements.
-    this.#maxListedAttributes = pageChars + MAX_REPEATED_ATTRIBUTES;
     this.treeAdapter = {
       ...leanAdapter,
       createElement: (name, namespace, attributes) => {
         checkCount(++this.#elements, MAX_ELEMENTS, "elements");
-        checkCount((this.#listedAttributes += attributes.length), this.#maxListedAttributes, "attributes");
+        // The tree builder asks for an HTML element with attributes only to copy one, or for a template.
+        if (namespace === NS.HTML && name !== "template") this.#repeatedAttributes += attributes.length;
+        checkCount(this.#repeatedAttributes, MAX_REPEATED_ATTRIBUTES, "repeated attributes");
         return leanAdapter.createElement(name, namespace, attributes);
       },
     };
