@@ -1,9 +1,8 @@
+import { originOf } from "../../spider/url.ts";
+import type { Opener } from "./dialer.ts";
 import { Http1 } from "./http1.ts";
 import { Http2 } from "./http2.ts";
-import type { Opener } from "./route.ts";
 import type { Outgoing, Receiver, Transport } from "./transport.ts";
-
-export const IDLE_MS = 10_000;
 
 /**
  * One socket to one origin, opened by its first request. It carries one exchange at a time, under HTTP/2 too,
@@ -42,7 +41,7 @@ export class Connection {
       socket.on("close", () => this.#onClose(this));
       try {
         const http2 = "alpnProtocol" in socket && socket.alpnProtocol === "h2";
-        this.#transport = http2 ? new Http2(this.origin, socket) : new Http1(this.origin, socket, IDLE_MS);
+        this.#transport = http2 ? new Http2(this.origin, socket) : new Http1(originOf(this.origin).host, socket);
         this.#transport.send(request, receiver);
       } catch (fault) {
         onError(fault);

@@ -21,7 +21,7 @@ const KINDS: [code: RegExp, reason: FetchFailureReason, transient: boolean][] = 
   [/^EAI_/, "dns", true],
   [/^(ECONNREFUSED|EHOSTUNREACH|ENETUNREACH|EHOSTDOWN|ENETDOWN)$/, "connection_refused", true],
   [/^(ETIMEDOUT|TimeoutError)$/, "timeout", true],
-  [/^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_(SOCKET|INFO|RES_CONTENT_LENGTH_MISMATCH))$/, "connection_lost", true],
+  [/^(ECONNRESET|ECONNABORTED|EPIPE)$/, "connection_lost", true],
   [/^ERR_HTTP2_/, "connection_lost", true],
   // A damaged record or a server's passing trouble, unlike a certificate or a protocol that will be the same next time.
   [/^ERR_SSL_.*(BAD_RECORD_MAC|INTERNAL_ERROR|UNEXPECTED_EOF)/, "tls", true],
@@ -30,8 +30,7 @@ const KINDS: [code: RegExp, reason: FetchFailureReason, transient: boolean][] = 
     "tls",
     false,
   ],
-  [/^(HPE_|HTTPParserError$)/, "bad_response", true],
-  [/^(ERR_INVALID_(URL|CHAR|HTTP_TOKEN)|UND_ERR_INVALID_ARG|UND_ERR_NOT_SUPPORTED)$/, "fetch_error", false],
+  [/^ERR_INVALID_(URL|CHAR|HTTP_TOKEN)$/, "fetch_error", false],
 ];
 
 export function failureOf(error: unknown): FetchFailure {

@@ -37,9 +37,13 @@ class HttpFetcher implements Fetcher {
       signal.throwIfAborted();
       const received = await this.#exchange(request, signal);
       if ("kind" in received) return received;
-      const { head, body, codings } = received;
+      const {
+        head: { status, headers, setCookies },
+        body,
+        codings,
+      } = received;
       const decoded = codings.length ? await decode(body, codings, request.maxBodyBytes) : body;
-      return { kind: "response", ...head, body: standalone(decoded) };
+      return { kind: "response", status, headers, setCookies, body: standalone(decoded) };
     } catch (error) {
       if (!signal.aborted) return failureOf(error);
       return { kind: "failure", reason: "timeout", detail: "the request was not finished in time", transient: true };

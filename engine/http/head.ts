@@ -1,3 +1,4 @@
+import { memoize } from "../../spider/memo.ts";
 import { FetchFault } from "./failure.ts";
 
 /** A response's status and headers. Values are latin1: one character for each byte. */
@@ -9,9 +10,10 @@ export interface Head {
 
 /** How an HTTP/1 response's body ends. */
 export interface Framing {
-  /** A faultless head that says only this, and whether the connection can be kept. */
-  text: string;
-  chunked: boolean;
+  /** In bytes; infinite where the body ends with the connection. */
+  length: number | "chunked";
+  /** How long the server will keep the connection afterwards; 0 if it will not. */
+  keepAliveMs: number;
 }
 
 export function addHeader({ headers, setCookies }: Head, name: string, value: string): void {
@@ -21,16 +23,23 @@ export function addHeader({ headers, setCookies }: Head, name: string, value: st
   if (name === "set-cookie") setCookies.push(value);
 }
 
+/** In lower case, or "" where the text is no name. */
+const headerName = memoize((text) => {
+  const name = trimBlanks(text).toLowerCase();
+  return /^[\w!#$%&'*+.^`|~-]+$/.test(name) ? name : "";
+}, 64);
+
 /** Reads an HTTP/1 head as leniently as a browser: a line that is no header is skipped. */
 export function parseHead(text: string): { head: Head; framing: Framing } {
-  const [statusLine = "", ...lines] = text.replace(/\r?\n[ \t]+/g, " ").split(/[\r\n]+/);
+  const lines = text.replace(/\r?\n[ \t]+/g, " ").split(/[\r\n]+/);
+  const statusLine = lines.shift() ?? "";
   const [, version, status] = /^HTTP\/?([\d.]*)[ \t]+([1-9]\d\d)(?!\d)/i.exec(statusLine) ?? [];
   if (!status) throw notHttp(statusLine);
   const head: Head = { status: Number(status), headers: {}, setCookies: [] };
   for (const line of lines) {
     const colon = line.indexOf(":");
-    const name = colon < 0 ? "" : trimBlanks(line.slice(0, colon)).toLowerCase();
-    if (/^[\w!#$%&'*+.^`|~-]+$/.test(name)) addHeader(head, name, trimBlanks(line.slice(colon + 1)));
+    const name = colon < 0 ? "" : headerName(line.slice(0, colon));
+    if (name) addHeader(head, name, trimBlanks(line.slice(colon + 1)));
   }
   return { head, framing: framingOf(head, Number(version) > 1) };
 }
@@ -44,6 +53,7 @@ export function announcedBytes({ status, headers }: Head): number | null {
   if (status < 200 || status === 204 || status === 304) return 0;
   const length = headers["content-length"];
   if (length === undefined || /chunked/i.test(headers["transfer-encoding"] ?? "")) return null;
+  if (/^\d{1,15}$/.test(length)) return Number(length);
   const [first = "", ...repeats] = length.split(",").map(trimBlanks);
   if (repeats.some((repeat) => repeat !== first)) {
     throw new FetchFault("bad_response", `the Content-Length headers disagree: ${length.slice(0, 40)}`, false);
@@ -57,13 +67,8 @@ function framingOf(head: Head, persistent: boolean): Framing {
   const chunked = length === null && /chunked/i.test(coding);
   const keep =
     (chunked || length !== null) && (persistent ? !/close/i.test(connection) : /keep-alive/i.test(connection));
-  const timeout = /timeout=\d{1,9}/.exec(keepAlive)?.[0];
-  let text = `HTTP/1.1 ${head.status} -\r\n`;
-  if (chunked) text += "transfer-encoding: chunked\r\n";
-  if (length !== null) text += `content-length: ${length}\r\n`;
-  if (!keep) text += "connection: close\r\n";
-  if (timeout) text += `keep-alive: ${timeout}\r\n`;
-  return { text: `${text}\r\n`, chunked };
+  const seconds = Number(/timeout=(\d{1,9})/.exec(keepAlive)?.[1] ?? Number.POSITIVE_INFINITY);
+  return { length: chunked ? "chunked" : (length ?? Number.POSITIVE_INFINITY), keepAliveMs: keep ? seconds * 1000 : 0 };
 }
 
 /** `trim` would also take 0xA0, which here is half of a UTF-8 character. */

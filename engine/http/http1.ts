@@ -1,46 +1,80 @@
 import type { Socket } from "node:net";
-import type { Duplex } from "node:stream";
-import { Client } from "undici";
 import { FetchFault } from "./failure.ts";
-import { TidySocket } from "./tidy-socket.ts";
+import { ResponseParser } from "./response-parser.ts";
 import type { Outgoing, Receiver, Transport } from "./transport.ts";
 
-export class Http1 implements Transport {
-  readonly #socket: TidySocket;
-  readonly #client: Client;
+/** A server that says how long it keeps a connection is not asked in the last moments of that time. */
+const KEEP_ALIVE_MARGIN_MS = 1500;
+const EXPECT_BODY = new Set(["POST", "PUT", "PATCH"]);
 
-  constructor(origin: string, socket: Socket, idleMs: number) {
-    this.#socket = new TidySocket(socket);
-    this.#client = new Client(origin, {
-      // undici wants its answer later, and takes any duplex stream for a socket.
-      connect: (_options, done) =>
-        queueMicrotask(() => {
-          if (this.open) done(null, this.#socket as Duplex as Socket);
-          else done(new FetchFault("connection_lost", "the server closed the connection", true), null);
-        }),
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveTimeout: idleMs,
-    });
+/** HTTP/1.1 straight on the socket. Node's and undici's parsers refuse answers that browsers take. */
+export class Http1 implements Transport {
+  readonly #host: string;
+  readonly #socket: Socket;
+  #exchange: { parser: ResponseParser; receiver: Receiver } | null = null;
+  #usableUntil = Number.POSITIVE_INFINITY;
+
+  constructor(host: string, socket: Socket) {
+    this.#host = host;
+    this.#socket = socket;
+    socket.on("data", (bytes: Buffer) => this.#receive(bytes));
+    socket.on("end", () => (this.#exchange?.parser.endsWithConnection ? this.#finish(false) : this.#lose()));
+    socket.on("error", (error) => this.#fail(error));
+    socket.on("close", () => this.#lose());
   }
 
   get open(): boolean {
-    return !this.#socket.destroyed;
+    return !this.#socket.destroyed && performance.now() < this.#usableUntil;
   }
 
-  send(request: Outgoing, receiver: Receiver): void {
-    this.#client.dispatch(request, {
-      onRequestStart: () => this.#socket.expectResponse(),
-      onResponseStart: () => {
-        if (this.#socket.head) receiver.onHead(this.#socket.head);
-      },
-      onResponseData: (_controller, piece) => receiver.onData(piece),
-      onResponseEnd: () => receiver.onEnd(),
-      onResponseError: (_controller, error) => receiver.onError(error),
-    });
+  send({ method, path, headers, body }: Outgoing, receiver: Receiver): void {
+    let head = `${method} ${path} HTTP/1.1\r\nhost: ${headers.get("host") ?? this.#host}\r\nconnection: keep-alive\r\n`;
+    for (const [name, value] of headers) if (name !== "host") head += `${name}: ${value}\r\n`;
+    if (body || EXPECT_BODY.has(method)) head += `content-length: ${Buffer.byteLength(body ?? "")}\r\n`;
+    this.#exchange = { parser: new ResponseParser(receiver, method === "HEAD"), receiver };
+    if (this.#socket.destroyed) return this.#lose();
+    this.#socket.ref();
+    if (body) this.#socket.write(Buffer.concat([Buffer.from(`${head}\r\n`, "latin1"), Buffer.from(body)]));
+    else this.#socket.write(`${head}\r\n`, "latin1");
   }
 
   destroy(): void {
-    this.#client.destroy(null, () => {});
+    this.#socket.destroy();
+  }
+
+  #receive(bytes: Buffer): void {
+    if (!this.#exchange) return this.destroy();
+    const { parser } = this.#exchange;
+    try {
+      const used = parser.write(bytes);
+      if (!parser.done) return;
+      this.#usableUntil = performance.now() + parser.keepAliveMs - KEEP_ALIVE_MARGIN_MS;
+      // Bytes left over on either side would be taken for part of the next exchange.
+      this.#finish(this.open && used === bytes.length && this.#socket.writableLength === 0);
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #finish(keep: boolean): void {
+    if (keep) this.#socket.unref();
+    else this.destroy();
+    this.#takeReceiver()?.onEnd();
+  }
+
+  #lose(): void {
+    if (this.#exchange) this.#fail(new FetchFault("connection_lost", "the server closed the connection", true));
+    else this.destroy();
+  }
+
+  #fail(error: unknown): void {
+    this.destroy();
+    this.#takeReceiver()?.onError(error);
+  }
+
+  #takeReceiver(): Receiver | undefined {
+    const receiver = this.#exchange?.receiver;
+    this.#exchange = null;
+    return receiver;
   }
 }

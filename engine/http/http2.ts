@@ -2,7 +2,7 @@ import { type ClientHttp2Session, connect, constants, type IncomingHttpHeaders }
 import type { Socket } from "node:net";
 import { FetchFault } from "./failure.ts";
 import { addHeader, type Head } from "./head.ts";
-import { MAX_HEAD_BYTES } from "./tidier.ts";
+import { MAX_HEAD_BYTES } from "./response-parser.ts";
 import type { Outgoing, Receiver, Transport } from "./transport.ts";
 
 const WINDOW_BYTES = 1024 * 1024;

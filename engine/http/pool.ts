@@ -1,9 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { buildConnector } from "undici";
 import type { ProxyAddress } from "../proxy/address.ts";
-import { Connection, IDLE_MS } from "./connection.ts";
-import { opener, proxyOpener } from "./route.ts";
+import { Connection } from "./connection.ts";
+import { Dialer } from "./dialer.ts";
+import { proxyOpener } from "./route.ts";
 
+const IDLE_MS = 10_000;
 const MAX_IDLE_CONNECTIONS = 256;
 const MAX_HTTP1_ORIGINS = 10_000;
 
@@ -14,14 +15,10 @@ export class Pool {
   readonly #idle = new Map<Connection, NodeJS.Timeout>();
   readonly #idleByRoute = new Map<string, Connection[]>();
   readonly #http1Origins = new LRUCache<string, true>({ max: MAX_HTTP1_ORIGINS });
-  readonly #connectAny: buildConnector.connector;
-  readonly #connectHttp1: buildConnector.connector;
-  readonly #ca: string | undefined;
+  readonly #dialer: Dialer;
 
   constructor(ca: string | undefined) {
-    this.#ca = ca;
-    this.#connectAny = buildConnector({ ca, timeout: 0, allowH2: true });
-    this.#connectHttp1 = buildConnector({ ca, timeout: 0, allowH2: false });
+    this.#dialer = new Dialer(ca);
   }
 
   /** The connection that was used last, being the least likely to have been closed; or a new one. */
@@ -63,9 +60,8 @@ export class Pool {
 
   #open(origin: string, proxy: ProxyAddress | null, route: string): Connection {
     const allowH2 = !this.#http1Origins.get(origin);
-    const open = proxy
-      ? proxyOpener(origin, proxy, this.#ca, allowH2)
-      : opener(origin, allowH2 ? this.#connectAny : this.#connectHttp1);
+    const url = new URL(origin);
+    const open = proxy ? proxyOpener(url, proxy, this.#dialer, allowH2) : this.#dialer.opener(url, allowH2);
     return new Connection(origin, route, open, (connection) => {
       if (this.#idle.has(connection)) this.discard(connection);
     });

@@ -1,5 +1,6 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import type { FetchRequest } from "../fetcher.ts";
+import { FetchFault } from "./failure.ts";
 import type { Outgoing } from "./transport.ts";
 
 /** These describe a connection and not a request. They come along when headers are copied from a browser. */
@@ -16,6 +17,8 @@ const TRANSPORT_HEADERS = new Set([
 ]);
 
 export function outgoing(request: FetchRequest, url: URL): Outgoing {
+  if (!/^[A-Za-z-]+$/.test(request.method) || request.method === "CONNECT")
+    throw new FetchFault("fetch_error", `${JSON.stringify(request.method)} is not a method for a request`, false);
   const headers = new Map<string, string>();
   for (const [name, value] of Object.entries(request.headers)) {
     const key = name.toLowerCase();

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
-import { SocksClient } from "socks";
 import { FetchFault, failureOf } from "../http/failure.ts";
 import { messageOf } from "../log.ts";
 import { authorityOf, type Endpoint, loginHeaders, type ProxyAddress } from "./address.ts";
@@ -84,6 +83,7 @@ async function socksHandshake(proxy: ProxyAddress, site: Endpoint, socket: Socke
   if (Buffer.byteLength(site.host) > 255 || site.port === 0) {
     throw new FetchFault("fetch_error", "SOCKS5 cannot carry the site's address", false);
   }
+  const { SocksClient } = await import("socks");
   const timer = setTimeout(() => socket.bytesRead || socket.destroy(new Error("no answer in time")), GREETING_MS);
   try {
     await SocksClient.createConnection({

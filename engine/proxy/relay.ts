@@ -5,7 +5,7 @@ import type { AddressInfo, Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { FetchFailure } from "../fetcher.ts";
 import { failureOf } from "../http/failure.ts";
-import { MAX_HEAD_BYTES } from "../http/tidier.ts";
+import { MAX_HEAD_BYTES } from "../http/response-parser.ts";
 import { endpointOf, type ProxyAddress, requireProxy } from "./address.ts";
 import { dialTunnel } from "./dial.ts";
 import { Forwarder } from "./forwarder.ts";

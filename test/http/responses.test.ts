@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Tidier } from "../../engine/http/tidier.ts";
+import { ResponseParser } from "../../engine/http/response-parser.ts";
 import { bytes, client, rawSite, reply } from "./servers.ts";
 
 const CHUNKED = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n";
@@ -30,17 +30,19 @@ test.each(Object.entries(SLOPPY))("takes %s at the first asking, and keeps the c
 });
 
 test("how a response is split into packets changes nothing", () => {
-  const tidied = (pieces: Buffer[]) => {
+  const parsed = (pieces: Buffer[]) => {
     const out = [];
-    const tidier = new Tidier((part) => out.push(part));
-    for (const piece of pieces) tidier.write(piece);
-    return [tidier.head, bytes(...out).toString()];
+    const heads = [];
+    const parser = new ResponseParser({ onHead: (head) => heads.push(head), onData: (part) => out.push(part) }, false);
+    for (const piece of pieces) parser.write(piece);
+    expect([parser.done, bytes(...out).toString()]).toEqual([true, "ok"]);
+    return heads;
   };
   const answers = fc.constantFrom(...Object.values(SLOPPY).filter((answer) => answer.length < 1000));
   const property = fc.property(answers, fc.array(fc.nat(120), { maxLength: 60 }), (answer, cuts) => {
     const whole = bytes(answer);
     const starts = [0, ...cuts.sort((a, b) => a - b)];
-    expect(tidied(starts.map((start, index) => whole.subarray(start, starts[index + 1])))).toEqual(tidied([whole]));
+    expect(parsed(starts.map((start, index) => whole.subarray(start, starts[index + 1])))).toEqual(parsed([whole]));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -1,5 +1,6 @@
 import { FetchFault } from "./failure.ts";
-import { type Head, notHttp, parseHead } from "./head.ts";
+import { notHttp, parseHead } from "./head.ts";
+import type { Receiver } from "./transport.ts";
 
 export const MAX_HEAD_BYTES = 256 * 1024;
 const MAX_CHUNK_LINE_BYTES = 16 * 1024;
@@ -8,33 +9,43 @@ const MAX_STRAY_BYTES = 8;
 const LF = 0x0a;
 const CR = 0x0d;
 
-/**
- * Rewrites one HTTP/1 response, as it arrives, into a form that undici's strict parser takes. So whatever a browser
- * accepts is accepted at the first asking. The headers stay here, in `head`: undici gets only the framing.
- */
-export class Tidier {
-  head: Head | null = null;
-  readonly #emit: (bytes: Buffer | string) => void;
-  #state: "head" | "body" | "chunk size" | "chunk" | "chunk end" | "trailers" = "head";
+/** Reads one HTTP/1 response as it arrives. Whatever a browser accepts is accepted at the first asking. */
+export class ResponseParser {
+  /** How long the server will keep the connection afterwards; 0 if it will not. */
+  keepAliveMs = 0;
+  readonly #receiver: Pick<Receiver, "onHead" | "onData">;
+  readonly #headOnly: boolean;
+  #state: "head" | "body" | "chunk size" | "chunk" | "chunk end" | "trailers" | "done" = "head";
   /** The head or line that is not yet whole. */
   #text = "";
   #headBytes = 0;
   #lineIsBlank = false;
-  #chunkBytesLeft = 0;
+  /** Of the body or the chunk. */
+  #bytesLeft = 0;
 
-  constructor(emit: (bytes: Buffer | string) => void) {
-    this.#emit = emit;
+  constructor(receiver: Pick<Receiver, "onHead" | "onData">, headOnly: boolean) {
+    this.#receiver = receiver;
+    this.#headOnly = headOnly;
   }
 
-  /** Throws a FetchFault at what a browser would refuse too. */
-  write(bytes: Buffer): void {
+  get done(): boolean {
+    return this.#state === "done";
+  }
+
+  /** Whether a close would now be the response's proper end. */
+  get endsWithConnection(): boolean {
+    return this.#bytesLeft === Number.POSITIVE_INFINITY;
+  }
+
+  /** Answers with how many of the bytes are the response's. Throws a FetchFault at what a browser would refuse too. */
+  write(bytes: Buffer): number {
     let at = 0;
-    while (at < bytes.length) {
-      if (this.#state === "body") return this.#emit(bytes.subarray(at));
+    while (at < bytes.length && !this.done) {
       if (this.#state === "head") at = this.#readHead(bytes, at);
-      else if (this.#state === "chunk") at = this.#readChunk(bytes, at);
+      else if (this.#state === "body" || this.#state === "chunk") at = this.#readData(bytes, at);
       else at = this.#readLine(bytes, at);
     }
+    return at;
   }
 
   #readHead(bytes: Buffer, from: number): number {
@@ -61,16 +72,19 @@ export class Tidier {
     const { head, framing } = parseHead(text);
     if (head.status === 101) throw new FetchFault("bad_response", "the server switched protocols unasked", false);
     if (head.status < 200) return;
-    this.head = head;
-    this.#state = framing.chunked ? "chunk size" : "body";
-    this.#emit(framing.text);
+    // Some servers send a body after all in answer to a HEAD.
+    this.keepAliveMs = this.#headOnly ? 0 : framing.keepAliveMs;
+    if (this.#headOnly || framing.length === 0) this.#state = "done";
+    else if (framing.length === "chunked") this.#state = "chunk size";
+    else [this.#state, this.#bytesLeft] = ["body", framing.length];
+    this.#receiver.onHead(head);
   }
 
-  #readChunk(bytes: Buffer, from: number): number {
-    const part = bytes.subarray(from, from + this.#chunkBytesLeft);
-    this.#chunkBytesLeft -= part.length;
-    if (!this.#chunkBytesLeft) this.#state = "chunk end";
-    this.#emit(part);
+  #readData(bytes: Buffer, from: number): number {
+    const part = bytes.subarray(from, from + this.#bytesLeft);
+    this.#bytesLeft -= part.length;
+    if (!this.#bytesLeft) this.#state = this.#state === "body" ? "done" : "chunk end";
+    this.#receiver.onData(part);
     return from + part.length;
   }
 
@@ -86,12 +100,10 @@ export class Tidier {
     if (this.#state === "chunk size") {
       const size = /^0*([\da-f]{1,12})[ \t]*(?:;|$)/i.exec(line)?.[1];
       if (!size) throw badChunk(line);
-      this.#chunkBytesLeft = Number.parseInt(size, 16);
-      this.#state = this.#chunkBytesLeft ? "chunk" : "trailers";
-      this.#emit(`${size}\r\n`);
+      this.#bytesLeft = Number.parseInt(size, 16);
+      this.#state = this.#bytesLeft ? "chunk" : "trailers";
     } else if (!line) {
-      this.#state = this.#state === "trailers" ? "body" : "chunk size";
-      this.#emit("\r\n");
+      this.#state = this.#state === "trailers" ? "done" : "chunk size";
     } else if (this.#state === "chunk end") {
       throw badChunk(line);
     }
