@@ -1,4 +1,5 @@
-import winston from "winston";
+import { createRequire } from "node:module";
+import type Winston from "winston";
 import type { Log } from "../engine/log.ts";
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
@@ -11,20 +12,31 @@ export interface LogOptions {
   write: (line: string) => void;
 }
 
-const forPeople = winston.format.printf(({ level, message, ...fields }) => {
-  const pairs = Object.entries(fields).map(([name, value]) => {
-    return ` ${name}=${typeof value === "string" && /^\S+$/.test(value) ? value : JSON.stringify(value)}`;
-  });
-  return `${level === "info" ? "" : `${level}: `}${String(message)}${pairs.join("")}`;
-});
+/** winston is loaded with the first line, since a short run seldom has one. */
+export function createLog(options: LogOptions): Log {
+  let logger: Log | undefined;
+  const at = (level: LogLevel): Log[LogLevel] =>
+    LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(options.level)
+      ? () => {}
+      : (message, fields) => (logger ??= createLogger(options))[level](message, fields);
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
 
-export function createLog({ level, json, write }: LogOptions): Log {
-  const format = json ? winston.format.combine(winston.format.timestamp(), winston.format.json()) : forPeople;
-  const transport = new winston.transports.Console({
+function createLogger({ level, json, write }: LogOptions): Log {
+  const { createLogger, format, transports } = createRequire(import.meta.url)("winston") as typeof Winston;
+  const transport = new transports.Console({
     log(entry: Record<symbol, string>, done: () => void) {
       write(entry[Symbol.for("message")] ?? "");
       done();
     },
   });
-  return winston.createLogger({ level, format, transports: [transport] });
+  const lines = json ? format.combine(format.timestamp(), format.json()) : format.printf(forPeople);
+  return createLogger({ level, format: lines, transports: [transport] });
+}
+
+function forPeople({ level, message, ...fields }: Winston.Logform.TransformableInfo): string {
+  const pairs = Object.entries(fields).map(([name, value]) => {
+    return ` ${name}=${typeof value === "string" && /^\S+$/.test(value) ? value : JSON.stringify(value)}`;
+  });
+  return `${level === "info" ? "" : `${level}: `}${String(message)}${pairs.join("")}`;
 }

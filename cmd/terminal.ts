@@ -28,7 +28,8 @@ export function table(rows: (string | number)[][]): string[] {
 }
 
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  // The first use of a locale takes Node some 20 ms.
+  return `${count < 1000 ? count : count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** A command that can be pasted into a shell, whatever its words hold. */

@@ -15,5 +15,12 @@ await build({
   external: EXTERNAL,
   // Its default build hides its imports from a bundler.
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
-  output: { dir: "dist", format: "esm", chunkFileNames: `${CHUNKS}/[name]-[hash].js` },
+  output: {
+    dir: "dist",
+    format: "esm",
+    chunkFileNames: `${CHUNKS}/[name]-[hash].js`,
+    // Names and lines stay, for stack traces. One character outside ASCII would double a chunk's size in memory.
+    comments: { legal: true, annotation: false, jsdoc: false },
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+  },
 });

@@ -19,7 +19,7 @@ const TYPE_NAMES: Record<string, string> = {
 /** `value` in the schema's spelling and in the order written. Its first fault is thrown as one plain sentence. */
 export function validate<T>(schema: z.ZodType<T>, value: Json): T {
   const respelled = respell(schema, value);
-  const [issue] = schema.safeParse(respelled, { reportInput: true }).error?.issues ?? [];
+  const [issue] = schema.safeParse(respelled, { reportInput: true, jitless: true }).error?.issues ?? [];
   if (issue) explain(issue, []);
   return respelled as T;
 }
