@@ -11,19 +11,21 @@ export interface Surroundings {
   chrome: ChromeConfig | undefined;
   blobs: Equipment["blobs"];
   log: Log;
+  /** Threads that have been started already. They are closed with the rest. */
+  threads?: ReadingThreads;
 }
 
 /** Picks the fetchers and the reader for a program that runs in this process. */
 export async function equip(
   program: Program,
-  { chrome, blobs, log }: Surroundings,
+  { chrome, blobs, log, threads: started }: Surroundings,
 ): Promise<Equipment & { close(): Promise<void> }> {
   const { task, functions, module, plugins } = program;
   const hooks = hooksOf(program);
   const inline = module === null && Object.keys(functions).length > 0;
   const readHere = inline && (await import("../spider/page/reader.ts")).createReader(task, functions);
   const renderer = chromeNeed(task) === "never" ? null : await rendererFor(chrome, log);
-  const threads = ReadingThreads.start();
+  const threads = started ?? ReadingThreads.start();
   const readThere = threads.readerFor({ task, module });
   const read: PageReader = (page, signal) =>
     readHere && Object.hasOwn(functions, page.request.rule) ? readHere(page) : readThere(page, signal);

@@ -1,6 +1,7 @@
 import { Crawl } from "../engine/crawl.ts";
 import { startHeartbeat } from "../engine/heartbeat.ts";
 import type { Log } from "../engine/log.ts";
+import type { ReadingThreads } from "../engine/read/threads.ts";
 import { isFinished, type Run } from "../engine/run.ts";
 import { seedRun } from "../engine/seeding.ts";
 import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../engine/store.ts";
@@ -26,6 +27,8 @@ export interface LocalOptions {
   log: Log;
   /** The operator's settings, where a configuration is given. */
   config?: Pick<Config, "capMs" | "chrome" | "blobs">;
+  /** Threads that have been started already. */
+  threads?: ReadingThreads;
 }
 
 /** A run on the embedded store that this process has to itself. */
@@ -125,7 +128,7 @@ async function crawl(
   store: Store,
   run: Run,
   program: Program,
-  { data, log, config }: LocalOptions,
+  { data, log, config, threads }: LocalOptions,
   stop: AbortSignal,
 ): Promise<void> {
   const heartbeat = await startHeartbeat(
@@ -136,7 +139,7 @@ async function crawl(
   const blobs = localBlobs(data, config?.blobs);
   let equipment: Awaited<ReturnType<typeof equip>> | undefined;
   try {
-    equipment = await equip(program, { chrome: config?.chrome, blobs, log });
+    equipment = await equip(program, { chrome: config?.chrome, blobs, log, threads });
     if (!run.seeded) await seedRun(store, run, program.task, log, stop);
     await store.runs.change(run.id, "assign");
     const { processId } = heartbeat;

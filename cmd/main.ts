@@ -53,7 +53,13 @@ command("run <task>", "crawl with a task file or module, or resume its unfinishe
   .addOption(configOption())
   .addOption(logOption())
   .action(async (task: string, flags: RunFlags) => {
-    process.exitCode = await (await import("./commands/run.ts")).run(task, flags);
+    // First, so that a thread loads its code on another core while this one loads the rest.
+    const threads = (await import("../engine/read/threads.ts")).ReadingThreads.start();
+    try {
+      process.exitCode = await (await import("./commands/run.ts")).run(task, flags, threads);
+    } finally {
+      await threads.close();
+    }
   });
 
 command("try <task> <url>", "show one page's items and links, and which selectors found nothing")

@@ -71,7 +71,7 @@ export async function tryPage(
     const visiting = trusted ? task : { ...task, fetching: withoutCredentials(fetching) };
     await new Crawl({ ...equipment, ...options, task: visiting, read }).run(new AbortController().signal);
 
-    const [record] = await store.ledger.requests(run.id, {}, { after: 0, limit: 1 });
+    const record = (await store.ledger.requests(run.id, {}, { after: "", limit: 1 }))[0]?.request;
     if (!record) throw new Error("the trial's request is not in its ledger");
     const items: Item[] = [];
     for await (const batch of readItems(store.ledger, run.id, Number.POSITIVE_INFINITY)) {

@@ -1,5 +1,4 @@
 // Invariant: every lease in hand ends as exactly one outcome, and is in hand until that outcome is settled.
-import { setMaxListeners } from "node:events";
 import { withoutPasswords } from "../spider/url.ts";
 import { answerOf } from "./answer.ts";
 import { Cookies } from "./cookies.ts";
@@ -41,8 +40,8 @@ export interface CrawlOptions extends Equipment {
 const POLL_MS = 400;
 /** Nothing is started on knowledge older than this. */
 const STALE_MS = 1000;
-/** Outcomes wait this long for company, since a transaction costs much the same for one as for many. */
-const LINGER_MS = 8;
+/** Outcomes wait for company, since a transaction costs much the same for one as for many. */
+const LINGER_MS = { least: 8, most: 64, perRequestInHand: 1 / 6 };
 const FULL_BATCH = 128;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const ABANDONED: Result = { kind: "returned", sent: true };
@@ -88,7 +87,6 @@ export class Crawl {
     this.#sender = new Sender(parts);
     this.#visitor = new Visitor(parts, this.#sender);
     this.#frontier = store.frontier({ runId, processId, capMs, refusal: (link) => this.#scope.refusal(link) });
-    setMaxListeners(0, this.#abandon.signal);
   }
 
   get inHand(): number {
@@ -174,7 +172,7 @@ export class Crawl {
     if (pushesBack(answer)) lane.halt();
     this.#unreadBytes += sizeBytes;
     lane.finished();
-    if (lane.backlog === 0) this.#alarm.ringWithin(LINGER_MS);
+    if (lane.backlog === 0) this.#alarm.ringWithin(this.#lingerMs);
     const concluding = this.#visitor.conclude(lease, exchange, signal).catch((error): Result => {
       if (!(error instanceof StoreError)) return failed("read_error", messageOf(error));
       if (!signal.aborted) this.#fault = error;
@@ -193,7 +191,12 @@ export class Crawl {
   #conclude(outcome: Outcome): void {
     const waiting = this.#outcomes.push(outcome);
     const urgent = waiting === this.#inHand || waiting >= FULL_BATCH || pushesBack(outcome.answer);
-    this.#alarm.ringWithin(urgent && outcome.result.kind !== "returned" ? 0 : LINGER_MS);
+    this.#alarm.ringWithin(urgent && outcome.result.kind !== "returned" ? 0 : this.#lingerMs);
+  }
+
+  /** The more there is to go on with, the less a wait costs. */
+  get #lingerMs(): number {
+    return Math.min(Math.max(this.#inHand * LINGER_MS.perRequestInHand, LINGER_MS.least), LINGER_MS.most);
   }
 
   async #settle(): Promise<void> {

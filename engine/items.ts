@@ -36,7 +36,7 @@ export async function finishItems(
   for (const { fields, key, contentHash } of found) {
     // URLs that were resolved against the page's own have inherited its password.
     const own = userinfo ? (JSON.parse(JSON.stringify(fields).replaceAll(userinfo, "//")) as JsonObject) : fields;
-    let item: Item | null = { ...own, ...ours };
+    let item: Item | null = Object.assign({}, own, ours);
     for (const hook of hooks) {
       if (!item) break;
       const changed: unknown = await hook(item);

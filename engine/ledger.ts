@@ -56,6 +56,17 @@ export interface RequestRecord {
   updatedAt: number;
 }
 
+export interface RequestFilter {
+  state?: RequestState;
+  reason?: string;
+}
+
+export interface ListedRequest {
+  request: RequestRecord;
+  /** Asks for the requests after this one. */
+  cursor: string;
+}
+
 /** A request with the way to it. */
 export interface Trace {
   request: RequestRecord;

@@ -42,7 +42,7 @@ export function follow(lease: Lease, redirect: Redirect, route: Router, scope: R
   const payload = { method, body, contentType };
   const link =
     from.kind === "page"
-      ? route(url, { rule: ruleNamed ? rule : null, otherwise: rule, payload, carry, priority, fetcher })
+      ? route(url, { rule: ruleNamed ? rule : null, payload, carry, priority, fetcher }, rule)
       : { ...serviceLink(from.kind, normalizeUrl(url, [])), ...payload };
   // A site may insist on a parameter that the task drops, so the hop goes to the URL as it was given.
   const given = normalizeUrl(url, []) + hashRouteOf(link.url);

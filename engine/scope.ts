@@ -1,7 +1,7 @@
 import { anyPattern } from "../spider/pattern.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
-import { MAX_HOSTNAME_LENGTH, MAX_URL_LENGTH } from "../spider/url.ts";
+import { MAX_HOSTNAME_LENGTH, MAX_URL_LENGTH, type Origin, originOf } from "../spider/url.ts";
 import type { SkipReason } from "./ledger.ts";
 
 const LOGOUT = /[/=](log|sign)[-_]?(out|off)(\.\w+)?\/?($|[?&])/i;
@@ -38,25 +38,29 @@ export class RunScope {
 
   /** `allow_patterns` describe the pages worth following, so they bind neither sitemaps nor a seed's redirects. */
   refusal(link: Link, { fromSeed = false } = {}): SkipReason | null {
-    const url = new URL(link.url);
+    const url = originOf(link.url);
     if (url.hostname.length > MAX_HOSTNAME_LENGTH) return "url_too_long";
     const onSeedSite = this.#sites.has(siteOf(url));
     const covered = this.#domains ? isListed(url, this.#domains) || (fromSeed && onSeedSite) : onSeedSite;
     // Pictures and documents commonly live on another host than their pages.
     if (!covered && link.kind !== "file") return "out_of_scope";
-    if (this.#hasSession && LOGOUT.test(url.pathname + url.search)) return "logout";
+    if (this.#hasSession && isLogout(new URL(link.url))) return "logout";
     const refusal = this.seedRefusal(link);
     if (refusal || fromSeed || link.kind !== "page" || !this.#allowed) return refusal;
     return this.#allowed(link.url) ? null : "not_allowed";
   }
 
   /** A seed's origin, or its upgrade to https. */
-  trusts(url: URL): boolean {
+  trusts(url: Origin): boolean {
     return this.#seedOrigins.has(url.origin) || (url.port === "" && this.#seedOrigins.has(`http://${url.host}`));
   }
 }
 
-function isListed(url: URL, domains: Set<string>): boolean {
+function isLogout({ pathname, search }: URL): boolean {
+  return LOGOUT.test(pathname + search);
+}
+
+function isListed(url: Origin, domains: Set<string>): boolean {
   const port = url.port || (url.protocol === "https:" ? "443" : "80");
   for (let name = url.hostname; ; name = name.slice(name.indexOf(".") + 1)) {
     if (domains.has(name) || domains.has(`${name}:${port}`)) return true;
@@ -64,6 +68,6 @@ function isListed(url: URL, domains: Set<string>): boolean {
   }
 }
 
-function siteOf({ host }: URL): string {
+function siteOf({ host }: Origin): string {
   return host.startsWith("www.") ? host.slice(4) : host;
 }

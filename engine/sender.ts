@@ -1,4 +1,5 @@
 import { createFetcherChoice } from "../spider/fetcher-choice.ts";
+import { memoize } from "../spider/memo.ts";
 import { mayRead } from "../spider/page/content.ts";
 import type { Link } from "../spider/request.ts";
 import type { ChromeSettings } from "../spider/task/chrome.ts";
@@ -14,7 +15,7 @@ import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
 import type { RenderResponse, RenderSession } from "./renderer.ts";
 import { address, forHttp } from "./request-headers.ts";
 import type { RunScope } from "./scope.ts";
-import { unlessAborted } from "./waits.ts";
+import { onAbort } from "./waits.ts";
 
 export interface SenderOptions extends Equipment {
   runId: number;
@@ -44,12 +45,19 @@ export class Sender {
   readonly proxies: ProxyPool | null;
   readonly #options: SenderOptions;
   readonly #choose: ReturnType<typeof createFetcherChoice>;
+  /** For each rule, whether it may read a Content-Type. */
+  readonly #readable = new Map<string, (type: string) => boolean>();
   #session: RenderSession | undefined;
 
   constructor(options: SenderOptions) {
     const { task, log, onReady } = options;
     this.#options = options;
     this.#choose = createFetcherChoice(task);
+    for (const rule of task.rules)
+      this.#readable.set(
+        rule.name,
+        memoize((type) => mayRead(rule, { "content-type": type }), 32),
+      );
     this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, onUp: onReady });
   }
 
@@ -84,27 +92,30 @@ export class Sender {
   /** Ends at the deadline or at `stop`, even if the fetcher does not. */
   async send(lease: Lease, stop: AbortSignal): Promise<Exchange> {
     const { timeoutMs } = this.#options.task.fetching;
-    const plan = { ...this.#plan(lease), proxy: this.proxies?.take() ?? null };
-    if (this.proxies && !plan.proxy) return { ...plan, outcome: failure("proxy", "no proxy is up") };
+    const { via, auto } = this.#plan(lease);
+    const proxy = this.proxies?.take() ?? null;
+    if (this.proxies && !proxy) return { via, auto, proxy, outcome: failure("proxy", "no proxy is up") };
     const deadline = new AbortController();
-    const abort = (): void => deadline.abort();
-    const timer = setTimeout(abort, timeoutMs);
-    stop.addEventListener("abort", abort);
-    try {
-      const outcome = await unlessAborted(this.#fetch(lease, plan, deadline.signal), deadline.signal);
-      const late = outcome === "aborted" || deadline.signal.aborted;
-      return { ...plan, outcome: late ? failure("timeout", `no whole answer within ${timeoutMs / 1000} s`) : outcome };
-    } catch (error) {
-      return { ...plan, outcome: failure("fetch_error", messageOf(error)) };
-    } finally {
-      clearTimeout(timer);
-      stop.removeEventListener("abort", abort);
-    }
+    return new Promise((resolve) => {
+      const end = (outcome: Exchange["outcome"]): void => {
+        clearTimeout(timer);
+        forget();
+        resolve({ via, auto, proxy, outcome });
+      };
+      const giveUp = (): void => {
+        end(failure("timeout", `no whole answer within ${timeoutMs / 1000} s`));
+        deadline.abort();
+      };
+      const timer = setTimeout(giveUp, timeoutMs);
+      const forget = onAbort(stop, giveUp);
+      this.#fetch(lease, via, proxy, deadline.signal).then(end, (error) =>
+        end(failure("fetch_error", messageOf(error))),
+      );
+    });
   }
 
   mayRead({ kind, rule }: Link, headers: Record<string, string>): boolean {
-    const known = kind === "page" && this.#options.task.rules.find(({ name }) => name === rule);
-    return !known || mayRead(known, headers);
+    return kind !== "page" || (this.#readable.get(rule)?.(headers["content-type"] ?? "") ?? true);
   }
 
   /** Whether an error page is worth reading for signs. One that says when to come back must reach the store at once. */
@@ -127,15 +138,14 @@ export class Sender {
     return { auto: true, via: why ? { fetcher: "chrome", why } : { fetcher: "http", why: "auto: HTTP goes first" } };
   }
 
-  async #fetch(
-    lease: Lease,
-    { via, proxy }: Omit<Exchange, "outcome">,
-    signal: AbortSignal,
-  ): Promise<Exchange["outcome"]> {
+  async #fetch(lease: Lease, via: Via, proxy: string | null, signal: AbortSignal): Promise<Exchange["outcome"]> {
     const { task, fetcher, scope, cookies } = this.#options;
     const link = targetOf(lease);
     const addressed = address(lease, task.fetching, scope);
+    const sent = via.fetcher === "chrome" ? addressed : forHttp(addressed, task.fetching.userAgent, cookies);
     const request = {
+      url: sent.url,
+      headers: sent.headers,
       method: link.method,
       body: link.body,
       proxy: proxy ?? undefined,
@@ -147,10 +157,10 @@ export class Sender {
       if (!this.#session) return failure("no_chrome", NO_CHROME, false);
       const [settings, actionsDone] = [this.#chromeSettings(link), lease.hop?.actionsDone ?? 0];
       const deadlineAt = performance.now() + task.fetching.timeoutMs;
-      return this.#session.render({ ...request, ...addressed, settings, actionsDone, deadlineAt }, signal);
+      const { ownCookie } = addressed;
+      return this.#session.render({ ...request, ownCookie, settings, actionsDone, deadlineAt }, signal);
     }
-    const sent = forHttp(addressed, task.fetching.userAgent, cookies);
-    const outcome = await fetcher.fetch({ ...request, ...sent }, signal);
+    const outcome = await fetcher.fetch(request, signal);
     if (outcome.kind === "failure") return outcome;
     if (outcome.setCookies?.length) cookies.accept(sent.url, outcome.setCookies);
     const fits = outcome.body.length <= request.maxBodyBytes;

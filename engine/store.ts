@@ -2,7 +2,7 @@ import type { JsonObject } from "../spider/json.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
-import type { RequestRecord, RequestState, StoredItem, Trace } from "./ledger.ts";
+import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
 import type { Wait } from "./wait.ts";
 
@@ -80,8 +80,8 @@ export interface Cursor {
 export interface Ledger {
   /** In the order of the log. A page of large items is shorter than `limit`; only the end gives an empty one. */
   items(runId: number, page: Cursor): Promise<StoredItem[]>;
-  /** In the order in which they were found. */
-  requests(runId: number, filter: { state?: RequestState; reason?: string }, page: Cursor): Promise<RequestRecord[]>;
+  /** With no filter, in the order in which they were found. `after` is "" for the first page. */
+  requests(runId: number, filter: RequestFilter, page: { after: string; limit: number }): Promise<ListedRequest[]>;
   /** Every request for a normalised URL, whatever its rule, method and body. */
   trace(runId: number, url: string): Promise<Trace[]>;
 }

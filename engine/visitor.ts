@@ -41,11 +41,11 @@ export class Visitor {
 
   /** Throws only when the blob store cannot be written. */
   async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
-    const { outcome, proxy } = exchange;
+    const { outcome, via, auto, proxy } = exchange;
     const result =
       outcome.kind === "failure"
         ? failureResult(lease, outcome)
-        : await this.#answered({ ...exchange, lease, outcome, stop });
+        : await this.#answered({ via, auto, proxy, lease, outcome, stop });
     if (proxy && !stop.aborted) this.#sender.proxies?.report(proxy, verdictOn(outcome, result));
     return result;
   }

@@ -5,13 +5,29 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await setTimeout(ms, undefined, { signal }).catch(() => {});
 }
 
+const watchers = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls `act` when the signal aborts, unless the function that it returns is called first. A signal's own list of
+ * listeners is searched at each change, which is slow with hundreds of requests in hand.
+ */
+export function onAbort(signal: AbortSignal, act: () => void): () => void {
+  let acts = watchers.get(signal);
+  if (!acts) {
+    const fresh = new Set<() => void>();
+    signal.addEventListener("abort", () => fresh.forEach((each) => each()));
+    watchers.set(signal, (acts = fresh));
+  }
+  acts.add(act);
+  return () => acts.delete(act);
+}
+
 /** Stops waiting for `work` when the signal aborts, whether or not the work heeds it. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | "aborted"> {
   return new Promise((resolve, reject) => {
-    const onAbort = (): void => resolve("aborted");
-    if (signal.aborted) onAbort();
-    signal.addEventListener("abort", onAbort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", onAbort));
+    if (signal.aborted) resolve("aborted");
+    const forget = onAbort(signal, () => resolve("aborted"));
+    void work.then(resolve, reject).then(forget);
   });
 }
 

@@ -83,11 +83,10 @@ export class Inspector {
         request.state === (state ?? request.state) && request.reason === (reason ?? request.reason);
       return { requests: fitting(found.filter(fits)), next_cursor: "" };
     }
-    const page = cursorOf(query);
-    const records = await this.#store.ledger.requests(run.id, { state, reason }, page);
-    const reports = records.map((record) => reportRequest(record));
-    const [requests, next] = pageOf(reports, page.limit, ({ id }) => id);
-    return { requests, next_cursor: next };
+    const limit = limitOf(query);
+    const listed = await this.#store.ledger.requests(run.id, { state, reason }, { after: query.cursor ?? "", limit });
+    const [page, next] = pageOf(listed, limit, ({ cursor }) => cursor);
+    return { requests: page.map(({ request }) => reportRequest(request)), next_cursor: next };
   }
 
   async listRuns(query: Paging & { name: string }): Promise<ListRunsResponse> {

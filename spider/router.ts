@@ -1,5 +1,6 @@
 import { createFetcherChoice } from "./fetcher-choice.ts";
 import type { JsonObject } from "./json.ts";
+import { memoize } from "./memo.ts";
 import { anyPattern } from "./pattern.ts";
 import { type FetcherName, type Link, type Payload, PLAIN_GET, requestKey } from "./request.ts";
 import type { Task } from "./task/task.ts";
@@ -8,16 +9,27 @@ import { hashRouteOf, normalizeUrl } from "./url.ts";
 export interface Route {
   /** The rule that the seed or `follow` names, if any. */
   rule?: string | null;
-  /** The rule to take when none is named and no `match` fits; the task's first by default. */
-  otherwise?: string;
   payload?: Payload;
   carry?: JsonObject | null;
   priority?: number | null;
   fetcher?: FetcherName | null;
 }
 
-/** Makes the request for a page: its normal URL, its rule, its priority and its key. */
-export type Router = (url: URL, route?: Route) => Link;
+/**
+ * Makes the request for a page: its normal URL, its rule, its priority and its key. `otherwise` is the rule to take
+ * when none is named and no `match` fits; the task's first by default.
+ */
+export type Router = (url: URL, route?: Route, otherwise?: string) => Link;
+
+/** What has been worked out about one URL so far. */
+interface Known {
+  /** The first rule whose `match` fits. */
+  matched: string | null | undefined;
+  weight: number | undefined;
+  /** The rule of the last GET, and that request's key. */
+  rule: string | null;
+  key: string;
+}
 
 export function createRouter(task: Task): Router {
   const matchers = task.rules.map(({ name, match }) => ({ name, fits: anyPattern(match) }));
@@ -25,11 +37,19 @@ export function createRouter(task: Task): Router {
   const first = task.rules[0]?.name ?? "";
   const choose = createFetcherChoice(task);
 
-  function linkTo(url: string, route: Route): Link {
+  // Most of a page's links were on the pages before it too.
+  const known = memoize((): Known => ({ matched: undefined, weight: undefined, rule: null, key: "" }));
+
+  function linkTo(url: string, route: Route, otherwise: string): Link {
     const { method, body, contentType } = route.payload ?? PLAIN_GET;
-    const rule = route.rule ?? matchers.find(({ fits }) => fits(url))?.name ?? route.otherwise ?? first;
+    const facts = known(url);
+    if (typeof route.rule !== "string" && facts.matched === undefined)
+      facts.matched = matchers.find(({ fits }) => fits(url))?.name ?? null;
+    const rule = route.rule ?? facts.matched ?? otherwise;
+    const plain = method === "GET" && body === null;
+    if (plain && facts.rule !== rule) [facts.rule, facts.key] = [rule, requestKey("page", rule, method, url, body)];
     return {
-      key: requestKey("page", rule, method, url, body),
+      key: plain ? facts.key : requestKey("page", rule, method, url, body),
       kind: "page",
       url,
       method,
@@ -38,16 +58,16 @@ export function createRouter(task: Task): Router {
       rule,
       ruleNamed: typeof route.rule === "string",
       carry: route.carry ?? null,
-      priority: route.priority ?? weights.find(({ fits }) => fits(url))?.priority ?? 0,
+      priority: route.priority ?? (facts.weight ??= weights.find(({ fits }) => fits(url))?.priority ?? 0),
       fetcher: route.fetcher ?? null,
     };
   }
 
-  return (target, route = {}) => {
+  return (target, route = {}, otherwise = first) => {
     const url = normalizeUrl(target, task.scope.dropParams);
     const hashRoute = hashRouteOf(target.href);
-    const routed = hashRoute ? linkTo(url + hashRoute, route) : null;
+    const routed = hashRoute ? linkTo(url + hashRoute, route, otherwise) : null;
     // Only a browser can tell one route from another: by HTTP they are all the same document.
-    return routed && choose(routed).fetcher !== "http" ? routed : linkTo(url, route);
+    return routed && choose(routed).fetcher !== "http" ? routed : linkTo(url, route, otherwise);
   };
 }

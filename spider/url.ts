@@ -1,3 +1,5 @@
+import { memoize } from "./memo.ts";
+
 /** Longer addresses are refused: servers do not take them, and they are the mark of a crawler trap. */
 export const MAX_URL_LENGTH = 8192;
 /** The most that DNS allows. */
@@ -22,14 +24,29 @@ export function normalizeUrl(url: URL, dropParams: readonly string[]): string {
 
 /** The fragment, with its `#`, where it names a page of a scripted site (`#/cart`, `#!cart`); otherwise "". */
 export function hashRouteOf(url: string): string {
-  const fragment = url.slice(before(url, "#").length);
+  const mark = url.indexOf("#");
+  if (mark < 0) return "";
+  const fragment = url.slice(mark);
   return /^#[/!]/.test(fragment) && !/^#!?\/?$/.test(fragment) ? fragment : "";
 }
 
 /** The name and port that a budget belongs to. */
 export function hostOf(url: string): string {
-  const { hostname, port, protocol } = new URL(url);
+  const { hostname, port, protocol } = originOf(url);
   return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
+}
+
+export type Origin = Readonly<Pick<URL, "origin" | "protocol" | "host" | "hostname" | "port">>;
+
+const parseOrigin = memoize((start): Origin => {
+  const { origin, protocol, host, hostname, port } = new URL(start);
+  return { origin, protocol, host, hostname, port };
+});
+
+/** Of an http(s) URL in the standard's form. Many URLs share one origin, which is parsed once. */
+export function originOf(url: string): Origin {
+  const end = url.indexOf("/", "https://".length);
+  return parseOrigin(end < 0 ? url : url.slice(0, end));
 }
 
 /** The text, with `user:password@` taken out of every URL in it. */

@@ -1,7 +1,8 @@
 import type { StoredItem, Trace } from "../engine/ledger.ts";
 import type { Ledger } from "../engine/store.ts";
 import { keyPrefix } from "../spider/request.ts";
-import { isOpen, NO_ERRAND, type RequestRow, recordOf } from "./request-row.ts";
+import { listRequests } from "./request-lists.ts";
+import { type RequestRow, recordOf } from "./request-row.ts";
 import type { Sql } from "./sql/database.ts";
 
 const ITEM_PAGE_BYTES = 2 * 1024 * 1024;
@@ -29,21 +30,7 @@ export function sqlLedger(sql: Sql): Ledger {
         [runId, after, after + limit, runId, after + 1],
       ),
 
-    async requests(runId, { state, reason }, { after, limit }) {
-      // The index has closed rows in the order of their ids. Queued rows are many, so a scan by id finds them soon.
-      const indexed = state !== undefined && state !== "queued";
-      const from = `requests ${indexed ? sql.dialect.useIndex("requests_by_turn") : ""}`;
-      const conditions = [
-        state === undefined ? "" : indexed ? "AND state = ?" : "AND COALESCE(state, '') = ?",
-        state === undefined || isOpen(state) ? "" : "AND host_id = 0 AND turn = 0",
-        reason === undefined ? "" : "AND reason = ?",
-      ];
-      const rows = await sql.all<RequestRow>(
-        `SELECT * FROM ${from} WHERE run_id = ? AND id > ? AND ${NO_ERRAND} ${conditions.join(" ")} ORDER BY id LIMIT ?`,
-        [runId, after, ...[state, reason].filter((value) => value !== undefined), limit],
-      );
-      return rows.map(recordOf);
-    },
+    requests: (runId, filter, page) => listRequests(sql, runId, filter, page),
 
     async trace(runId, url) {
       const bounds = ["0", "f"].map((digit) => Buffer.from(keyPrefix(url).padEnd(32, digit), "hex"));

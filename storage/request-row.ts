@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { Hop } from "../engine/frontier.ts";
 import type { RequestRecord, RequestState } from "../engine/ledger.ts";
 import { type FetcherName, isErrand, type Link, type RequestKind } from "../spider/request.ts";
@@ -21,9 +22,9 @@ export interface RequestRow {
   state: RequestState;
   reason: string | null;
   detail: string | null;
-  /** While open, the host of its present hop. Closed rows have 0 here and in `turn`, so one index lists them by id. */
+  /** While open, the host of its present hop. Closed rows have 0. */
   host_id: number;
-  /** The lowest goes first. For a waiting request, the time of its retry. */
+  /** The lowest goes first. For a waiting request, the time of its retry; for a closed one, a hash of its reason. */
   turn: number;
   /** 1 once it has been counted towards `max_pages`. */
   reserved: number;
@@ -76,7 +77,7 @@ export function historyOf(row: RequestRow): History {
 }
 
 export function remember(row: RequestRow, news: History): void {
-  row.history = JSON.stringify({ ...historyOf(row), ...news });
+  row.history = JSON.stringify(row.history ? Object.assign(historyOf(row), news) : news);
 }
 
 export function hopOf(row: RequestRow): Hop | null {
@@ -89,18 +90,32 @@ export function keyOf({ request_key: key }: Pick<RequestRow, "request_key">): st
 
 export function linkOf(row: RequestRow): Link {
   const { kind, url, method, rule, fetcher } = row;
-  const defaults = { body: null, contentType: null, carry: null, priority: 0, ruleNamed: false };
-  return { key: keyOf(row), kind, url, method, rule, fetcher, ...defaults, ...extrasOf(row) };
+  const { body = null, contentType = null, carry = null, priority = 0, ruleNamed = false, previous } = extrasOf(row);
+  const link: Link = {
+    key: keyOf(row),
+    kind,
+    url,
+    method,
+    body,
+    contentType,
+    rule,
+    ruleNamed,
+    carry,
+    priority,
+    fetcher,
+  };
+  return previous === undefined ? link : { ...link, previous };
 }
 
 function extrasOf(row: RequestRow): Extras {
   return row.extras ? (JSON.parse(row.extras) as Extras) : {};
 }
 
-/** The columns that never change. */
-export function columnsOfLink(
+/** A closed row, until it is queued. */
+export function newRow(
   link: Link,
-): Pick<RequestRow, "request_key" | "kind" | "url" | "method" | "rule" | "extras" | "fetcher"> {
+  place: { runId: number; id: number; parentId: number | null; depth: number; now: number },
+): RequestRow {
   const extras: Extras = {};
   if (link.body !== null) extras.body = link.body;
   if (link.contentType !== null) extras.contentType = link.contentType;
@@ -109,13 +124,29 @@ export function columnsOfLink(
   if (link.previous) extras.previous = link.previous;
   if (link.ruleNamed) extras.ruleNamed = true;
   return {
+    run_id: place.runId,
+    id: place.id,
     request_key: Buffer.from(link.key, "hex"),
     kind: link.kind,
     url: link.url.slice(0, MAX_URL_LENGTH + 1),
     method: link.method,
     rule: link.rule,
     extras: Object.keys(extras).length ? JSON.stringify(extras) : null,
+    parent_id: place.parentId,
+    depth: place.depth,
     fetcher: link.fetcher,
+    state: "done",
+    reason: null,
+    detail: null,
+    host_id: 0,
+    turn: 0,
+    // A file belongs to a page that has been counted already.
+    reserved: Number(link.kind === "file"),
+    owner: null,
+    lease: null,
+    hop: null,
+    history: null,
+    updated_at: place.now,
   };
 }
 
@@ -134,6 +165,11 @@ export function turnOf(row: RequestRow, depthFirst: boolean): number {
   const depth = Math.min(row.depth, DEPTHS / 2 - 1);
   const priority = Math.max(-1e8, Math.min(extrasOf(row).priority ?? 0, 1e8));
   return (depthFirst ? -depth : depth) - priority * DEPTHS;
+}
+
+/** So that the index which orders the queue also finds closed rows by their reason. It is stored, so it never changes. */
+export function closedTurn(reason: string | null): number {
+  return reason === null ? 0 : crc32(reason);
 }
 
 export function isOpen(state: RequestState): state is "queued" | "waiting" | "leased" {

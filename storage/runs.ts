@@ -5,6 +5,7 @@ import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
 import { sqlMarks } from "./marks.ts";
+import type { Place } from "./request-lists.ts";
 import { newProgress, type RunRow, runOf } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 import { lockTask, type TaskRow, versionText } from "./tasks.ts";
@@ -57,17 +58,16 @@ async function create(locker: RunLocker, sql: Sql, task: TaskRow, local: boolean
 async function retry(locker: RunLocker, runId: number, reason: string | null): Promise<number> {
   const run = await getRun(locker.db, runId);
   if (!run) throw new StateError(`run ${runId} does not exist`);
-  for (let total = 0, afterId = 0; ; ) {
-    const ids = await locker.db.transaction(async (sql) => {
+  for (let total = 0, after: Place | null = null; ; ) {
+    const places: Place[] = await locker.db.transaction(async (sql) => {
       const task = await lockTask(sql, { tenant: run.tenant, name: run.task });
       if (task?.latest_run_id !== runId)
         throw new StateError(`cannot retry run ${runId}: "${run.task}" has a newer one`);
-      return locker.within(sql, runId, (tx) => retryAfter(tx, reason, afterId));
+      return locker.within(sql, runId, (tx) => retryAfter(tx, reason, after));
     });
-    const last = ids.at(-1);
-    if (last === undefined) return total;
-    total += ids.length;
-    afterId = last;
+    after = places.at(-1) ?? null;
+    if (!after) return total;
+    total += places.length;
   }
 }
 

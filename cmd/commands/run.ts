@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { followItems, readItems } from "../../engine/item-log.ts";
+import type { ReadingThreads } from "../../engine/read/threads.ts";
 import { isFinished } from "../../engine/run.ts";
 import { type RunReport, reportRequest } from "../../master/reports.ts";
 import type { Task } from "../../spider/task/task.ts";
@@ -28,7 +29,7 @@ interface Output {
   format: ExportFormat;
 }
 
-export async function run(file: string, flags: RunFlags): Promise<number> {
+export async function run(file: string, flags: RunFlags, threads: ReadingThreads): Promise<number> {
   const stop = stopSignal();
   const { program, config } = await loadConfigured(file, flags.config);
   const line = new StatusLine();
@@ -45,6 +46,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     fresh: flags.fresh ?? false,
     log,
     config: config ?? undefined,
+    threads,
   });
   try {
     const streams = output.path === null && output.format === "jsonl";
@@ -108,8 +110,8 @@ function dataFlag({ data }: RunFlags): string[] {
 
 /** When no page was read, what became of the first seed is nearly always the reason. */
 async function causeLines({ store, runId }: LocalRun): Promise<string[]> {
-  const requests = await store.ledger.requests(runId, {}, { after: 0, limit: 1 });
-  return requests.flatMap((request) => storyOf(reportRequest(request)).slice(0, 2));
+  const requests = await store.ledger.requests(runId, {}, { after: "", limit: 1 });
+  return requests.flatMap(({ request }) => storyOf(reportRequest(request)).slice(0, 2));
 }
 
 function adviceLines(report: RunReport, file: string, flags: RunFlags): string[] {

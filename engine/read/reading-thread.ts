@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { Page, Reading } from "../../spider/reading.ts";
+import { unpack } from "./packed.ts";
 import { failedReading } from "./page-reader.ts";
 import type { Assignment, Order, Reply } from "./thread.ts";
 
@@ -86,7 +87,7 @@ export class ReadingThread {
     if (this.#ended) return;
     this.#ticks = 0;
     if (reply === "ready") this.ready = true;
-    else this.#jobs.shift()?.done(reply);
+    else this.#jobs.shift()?.done(unpack(reply));
     this.#owner.onProgress();
   }
 

@@ -4,6 +4,7 @@ import { createReader } from "../../spider/page/reader.ts";
 import { importProgram } from "../../spider/program.ts";
 import type { Page, Reading } from "../../spider/reading.ts";
 import type { Task } from "../../spider/task/task.ts";
+import { type PackedReading, pack } from "./packed.ts";
 
 export interface Assignment {
   task: Task;
@@ -18,7 +19,7 @@ export interface Order {
   page?: Page;
 }
 
-export type Reply = Reading | "ready";
+export type Reply = PackedReading | "ready";
 
 const readers = new Map<number, (page: Page) => Promise<Reading>>();
 const reply = (message: Reply): void => parentPort?.postMessage(message);
@@ -30,7 +31,7 @@ async function carryOut({ readerId, assignment, page }: Order): Promise<void> {
   }
   const read = readers.get(readerId);
   if (!page) readers.delete(readerId);
-  else if (read) reply(await read(page));
+  else if (read) reply(pack(await read(page)));
   else throw new Error(`reader ${readerId} is unknown`);
 }
 

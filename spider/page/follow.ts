@@ -1,11 +1,13 @@
 import { InputError } from "../input-error.ts";
 import type { Json, JsonObject } from "../json.ts";
+import { memoize } from "../memo.ts";
 import { anyPattern } from "../pattern.ts";
-import type { Router } from "../router.ts";
+import type { Route, Router } from "../router.ts";
 import type { Extractor, Follow } from "../rule.ts";
 import { compileEach, compileExtractor, compileFields, type Extract, isEmpty } from "./extractor.ts";
 import { nextCount } from "./increment.ts";
 import { atKey, type Place, within } from "./key-path.ts";
+import { distinctAddresses } from "./link-url.ts";
 import { withParams } from "./query.ts";
 import { WHOLE_PAGE } from "./sources/match.ts";
 import { compilePattern } from "./sources/regex.ts";
@@ -27,6 +29,8 @@ export function compileFollow(follow: Follow, place: Place, probes: string[]): F
   const carryIn = compileFields(follow.carry, within(place, "carry"), probes);
   const allows = compilePatterns(follow.allowPatterns, `${place.key}.allow_patterns`);
   const denies = compilePatterns(follow.denyPatterns, `${place.key}.deny_patterns`);
+  const admits = allows || denies ? memoize((url) => (allows?.(url) ?? true) && !denies?.(url)) : () => true;
+  const takesAddresses = follow.url === null && !follow.body && !follow.increment;
 
   function target(value: Json, bindings: Bindings, { document }: Visit): URL | null {
     let address = document.url;
@@ -44,22 +48,29 @@ export function compileFollow(follow: Follow, place: Place, probes: string[]): F
 
   return (visit, route) => {
     const { page, url: pageUrl, longIntegers } = visit.document;
+    const add = (url: URL | null, way: Route): void => {
+      if (!url || !/^https?:/.test(url.href)) return;
+      const link = route(url, way);
+      if (admits(link.url)) visit.addLink(link);
+    };
     for (const scope of scopes(WHOLE_PAGE, visit)) {
       if (holds && !holds(scope, visit)) continue;
       const found = valuesIn(scope, visit);
       if (found.length === 0) continue;
       const carried: JsonObject = wellFormed({ ...page.request.carry, ...carryIn(scope, visit) });
       const carry = Object.keys(carried).length > 0 ? carried : null;
+      const payload = { method: follow.method, body: null, contentType: null };
+      const way = { rule: follow.rule, priority: follow.priority, payload, carry };
+      if (takesAddresses) {
+        for (const address of distinctAddresses(found)) add(visit.document.resolve(address), way);
+        continue;
+      }
       for (const value of found) {
         const values: JsonObject = { ...carried, value, url: pageUrl };
         if (names.some((name) => !Object.hasOwn(values, name) || values[name] === null)) continue;
         const bindings = { values, longIntegers };
         const url = target(value, bindings, visit);
-        if (url?.protocol !== "http:" && url?.protocol !== "https:") continue;
-        const body = follow.body ? fillBody(follow.body, bindings) : { body: null, contentType: null };
-        const payload = { method: follow.method, ...body };
-        const link = route(url, { rule: follow.rule, priority: follow.priority, payload, carry });
-        if ((allows?.(link.url) ?? true) && !denies?.(link.url)) visit.addLink(link);
+        if (url) add(url, follow.body ? { ...way, payload: { ...payload, ...fillBody(follow.body, bindings) } } : way);
       }
     }
   };

@@ -1,6 +1,7 @@
 // This import also gives percentEncodeAfterEncoding its multi-byte charsets.
 import "@exodus/bytes/encoding.js";
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
+import type { Json } from "../json.ts";
 
 const UTF8_QUERIES = new Set(["utf-8", "utf-16le", "utf-16be", "replacement"]);
 const QUERY_ESCAPES = " \"#'<>";
@@ -14,4 +15,20 @@ export function resolveLink(link: string, base: string, encoding: string): URL |
     url.search = `?${percentEncodeAfterEncoding(encoding, query.replace(/[\t\n\r]/g, ""), QUERY_ESCAPES)}`;
   }
   return url;
+}
+
+/**
+ * The values as addresses, less those that differ from an earlier one only in a place on the page. The `#` stays,
+ * since it keeps the white space before it from being trimmed.
+ */
+export function distinctAddresses(values: Json[]): Set<string> {
+  const addresses = new Set<string>();
+  for (const value of values) {
+    if (typeof value === "object") continue;
+    const address = String(value);
+    const end = address.indexOf("#") + 1;
+    // A hash route may name another page, and the URL parser drops tabs and line breaks before it looks.
+    addresses.add(end > 0 && !/[/!\t\n\r]/.test(address.charAt(end)) ? address.slice(0, end) : address);
+  }
+  return addresses;
 }

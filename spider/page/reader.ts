@@ -44,7 +44,7 @@ export function createReader(
       return { kind: "unsupported", detail: `the rule ${rule.name} cannot read ${describeContent(document)}` };
     }
 
-    const route: Router = (url, options) => router(url, { ...options, otherwise: rule.name });
+    const route: Router = (url, options) => router(url, options, rule.name);
     const callFunction: CallFunction = (state) => {
       const run = Object.hasOwn(functions, rule.name) ? functions[rule.name] : undefined;
       if (!run) throw new PageError("rule_error", `the rule ${rule.name} is a function, which was not given`);

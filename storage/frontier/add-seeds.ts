@@ -2,7 +2,7 @@ import { isFinished } from "../../engine/run.ts";
 import { RunScope } from "../../engine/scope.ts";
 import { StateError } from "../../engine/store.ts";
 import type { Link } from "../../spider/request.ts";
-import { hostOf } from "../../spider/url.ts";
+import { hostOf, originOf } from "../../spider/url.ts";
 import { openCount } from "../run-row.ts";
 import { allIn, type Table } from "../sql/database.ts";
 import { admit, discover } from "./discover.ts";
@@ -37,7 +37,7 @@ export async function addSeeds(tx: RunTransaction, seeds: Link[]): Promise<numbe
 }
 
 async function addOrigins({ sql, row, progress }: RunTransaction, seeds: Link[]): Promise<void> {
-  const origins = new Set(seeds.map(({ url }) => new URL(url).origin));
+  const origins = new Set(seeds.map(({ url }) => originOf(url).origin));
   const text = "SELECT origin FROM seed_origins WHERE run_id = ? AND origin IN (?)";
   for (const { origin } of await allIn<{ origin: string }>(sql, text, [row.id], [...origins])) origins.delete(origin);
   await sql.insert(

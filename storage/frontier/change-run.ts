@@ -2,7 +2,7 @@ import { CLOSED } from "../../engine/politeness/breaker.ts";
 import { isFinished, nextStatus, type RunChange } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { hostOf } from "../../spider/url.ts";
-import type { RequestRow } from "../request-row.ts";
+import { type Place, rowsAfter } from "../request-lists.ts";
 import { admit } from "./discover.ts";
 import { freeAll } from "./recover.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -20,19 +20,18 @@ export async function changeRun(tx: RunTransaction, change: RunChange, note: str
   await tx.setStatus(status, note);
 }
 
-/** Queues one batch of dead letters afresh, from their first URL, and answers with their ids. */
-export async function retryAfter(tx: RunTransaction, reason: string | null, afterId: number): Promise<number[]> {
-  const text = `SELECT * ${tx.requests.byTurn} AND state = 'dead' AND host_id = 0 AND turn = 0 AND id > ?
-    AND reason = COALESCE(?, reason) ORDER BY id LIMIT ${RETRY_BATCH}`;
-  const rows = await tx.requests.adopt(await tx.sql.all<RequestRow>(text, [tx.row.id, afterId, reason]));
+/** Queues one batch of dead letters afresh, from their first URL, and answers with the places that they had. */
+export async function retryAfter(tx: RunTransaction, reason: string | null, after: Place | null): Promise<Place[]> {
+  const rows = await tx.requests.adopt(await rowsAfter(tx.sql, tx.row.id, "dead", reason, after, RETRY_BATCH));
   if (!rows.length) return [];
+  const places = rows.map(({ state, host_id, turn, id }) => ({ state, host_id, turn, id }));
   await changeRun(tx, "reopen", "dead letters were queued again");
   await tx.hosts.loadNames(rows.map((row) => hostOf(row.url)));
   for (const row of rows) {
     admit(tx, Object.assign(row, { hop: null, history: null }));
     if (row.state === "queued") tx.hosts.byId(row.host_id).state.breaker = CLOSED;
   }
-  return rows.map((row) => row.id);
+  return places;
 }
 
 /** Makes every host with work due now, since what held it back may have changed. */

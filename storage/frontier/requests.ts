@@ -3,7 +3,17 @@
 import type { RequestState } from "../../engine/ledger.ts";
 import { isErrand, type Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
-import { columnsOfLink, hopOf, isOpen, keyOf, NO_ERRAND, REQUESTS, type RequestRow, turnOf } from "../request-row.ts";
+import {
+  closedTurn,
+  hopOf,
+  isOpen,
+  keyOf,
+  newRow,
+  NO_ERRAND,
+  REQUESTS,
+  type RequestRow,
+  turnOf,
+} from "../request-row.ts";
 import type { Progress } from "../run-row.ts";
 import { allIn, type Param, type Sql } from "../sql/database.ts";
 import type { RunHost, RunHosts } from "./run-hosts.ts";
@@ -66,18 +76,7 @@ export class Requests {
   /** A new row, which must be queued or closed next. */
   create(link: Link, parentId: number | null, depth: number): RequestRow {
     const { runId, progress, now } = this.#context;
-    const place = { run_id: runId, id: ++progress.last.request, parent_id: parentId, depth, updated_at: now };
-    const blank = { reason: null, detail: null, owner: null, lease: null, hop: null, history: null };
-    const row: RequestRow = {
-      ...columnsOfLink(link),
-      ...place,
-      ...blank,
-      state: "done",
-      host_id: 0,
-      turn: 0,
-      // A file belongs to a page that has been counted already.
-      reserved: Number(link.kind === "file"),
-    };
+    const row = newRow(link, { runId, id: ++progress.last.request, parentId, depth, now });
     this.#count(row, 1);
     this.#added.add(row);
     return this.#keep(row, link.key);
@@ -86,8 +85,8 @@ export class Requests {
   /** Its host must have been loaded by name, unless the row is open and stays on the same one. */
   queue(row: RequestRow, host = this.hostFor(hopOf(row)?.link.url ?? row.url)): void {
     const turn = turnOf(row, this.#context.depthFirst);
-    const why = isOpen(row.state) ? {} : { reason: null, detail: null };
-    this.#change(row, { state: "queued", host_id: host.id, turn, owner: null, lease: null, ...why });
+    const [reason, detail] = isOpen(row.state) ? [row.reason, row.detail] : [null, null];
+    this.#change(row, { state: "queued", reason, detail, host_id: host.id, turn, owner: null, lease: null });
   }
 
   lease(row: RequestRow, owner: string, token: number): void {
@@ -101,7 +100,8 @@ export class Requests {
   }
 
   close(row: RequestRow, state: ClosedState, reason: string | null = null, detail: string | null = null): void {
-    this.#change(row, { state, reason, detail: detail && tidy(detail), host_id: 0, turn: 0, owner: null, lease: null });
+    const turn = closedTurn(reason);
+    this.#change(row, { state, reason, detail: detail && tidy(detail), host_id: 0, turn, owner: null, lease: null });
   }
 
   /** Notes a change that is not one of state. */
@@ -129,8 +129,8 @@ export class Requests {
       [runId, ...params],
     );
     await sql.run(
-      `UPDATE ${table} SET state = ?, reason = ?, detail = ?, host_id = 0, turn = 0, updated_at = ? WHERE ${where}`,
-      [state, reason, detail && tidy(detail), now, runId, ...params],
+      `UPDATE ${table} SET state = ?, reason = ?, detail = ?, host_id = 0, turn = ?, updated_at = ? WHERE ${where}`,
+      [state, reason, detail && tidy(detail), closedTurn(reason), now, runId, ...params],
     );
     await hosts.loadIds(groups.map((group) => group.host_id));
     for (const group of groups) {

@@ -105,9 +105,14 @@ class Settlement {
       return tx.requests.queue(row);
     }
 
-    const fetcher = { fetcher: via?.fetcher, fetcherReason: via?.why ?? undefined };
-    const validators = { etag: answer?.etag ?? undefined, lastModified: answer?.lastModified ?? undefined };
-    remember(row, { attempts: (before.attempts ?? 0) + 1, status: answer?.status, ...fetcher, ...validators });
+    remember(row, {
+      attempts: (before.attempts ?? 0) + 1,
+      status: answer?.status,
+      fetcher: via?.fetcher,
+      fetcherReason: via?.why ?? undefined,
+      etag: answer?.etag ?? undefined,
+      lastModified: answer?.lastModified ?? undefined,
+    });
     if (row.kind === "login" && result.kind !== "failed") return openSession(tx, row);
     switch (result.kind) {
       case "robots":

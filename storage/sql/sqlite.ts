@@ -63,7 +63,7 @@ class Connection implements Sql {
   }
 
   async all<Row>(text: string, params: Param[] = []): Promise<Row[]> {
-    return this.#bound(text, params, (statement, values) => statement.all(...values) as Row[]);
+    return this.#bound(text, params, rowsOf<Row>);
   }
 
   async allEach<Row>(text: string, paramSets: Param[][]): Promise<Row[]> {
@@ -123,6 +123,25 @@ class Connection implements Sql {
   }
 }
 
+/** The driver makes an array in half the time of an object, and its objects are slow to use. */
+function rowsOf<Row>(statement: StatementSyncInstance, values: Value[]): Row[] {
+  const tuples = statement.all(...values) as unknown as Value[][];
+  if (!tuples.length) return [];
+  let shape = shapes.get(statement);
+  if (!shape) {
+    const names = statement.columns().map(({ name }) => name);
+    shapes.set(statement, (shape = { names, blank: Object.fromEntries(names.map((name) => [name, null])) }));
+  }
+  const { names, blank } = shape;
+  return tuples.map((tuple) => {
+    const row: Record<string, unknown> = { ...blank };
+    for (let index = 0; index < names.length; index++) row[names[index]!] = tuple[index];
+    return row as Row;
+  });
+}
+
+const shapes = new WeakMap<StatementSyncInstance, { names: string[]; blank: object }>();
+
 function insertText<Row>(table: Table<Row>): string {
   const columns = columnsOf(table);
   return `INSERT INTO ${table.name} (${columns.join(", ")}) VALUES (${columns.map(() => "?").join(", ")})`;
@@ -137,9 +156,11 @@ async function connect(path: string): Promise<DatabaseSyncInstance> {
   for (let attempt = 1; ; attempt += 1) {
     let db: DatabaseSyncInstance | undefined;
     try {
-      db = new DatabaseSync(path, { timeout: 10_000 });
+      db = new DatabaseSync(path, { timeout: 10_000, returnArrays: true });
       // In WAL mode NORMAL survives any crash of the process. A power cut may undo the last commits, each as a whole.
-      db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768");
+      db.exec(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192",
+      );
       return db;
     } catch (cause) {
       db?.close();

@@ -151,15 +151,39 @@ export function records(open) {
           index === 1 ? run.page(lease, ["/deep"]) : refused(lease, index ? 404 : 500),
         ),
       );
-      const list = async (filter, page = { after: 0, limit: 100 }) =>
-        (await store.ledger.requests(run.id, filter, page)).map(({ url }) => url.slice(SITE.length));
-      expect(await list({ state: "dead" }, { after: 4, limit: 1 })).toEqual(["/p3"]);
+      const list = async (filter, after = "") => {
+        const [first] = await store.ledger.requests(run.id, filter, { after, limit: 1 });
+        return first ? [first.request.url.slice(SITE.length), ...(await list(filter, first.cursor))] : [];
+      };
+      expect(await list({})).toEqual(["/", ...paths(6), "/deep"]);
+      expect(await list({ state: "dead" })).toEqual(["/p2", "/p3", "/p4"]);
+      expect(await list({ reason: "http_500" })).toEqual(["/p0"]);
+      await expect(list({}, "4")).rejects.toThrow("cursor: must be");
       expect(await list({ reason: "http_404" })).toEqual(["/p2", "/p3", "/p4"]);
       expect(await list({ state: "waiting" })).toEqual(["/p0"]);
       expect(await list({ state: "queued" })).toEqual(["/p5", "/deep"]);
       expect(await store.ledger.trace(run.id, `${SITE}/deep`)).toMatchObject([
         { request: { depth: 2 }, path: [`${SITE}/`, `${SITE}/p1`] },
       ]);
+    });
+
+    test("pages through several hosts and reasons, and retries them all", async () => {
+      const { store, start } = await open();
+      const run = await start({ retry: { max_attempts: 1 } }, [
+        ...paths(3, "http://a.test/"),
+        ...paths(3, "http://b.test/"),
+      ]);
+      const pages = async (filter, after = "") => {
+        const page = await store.ledger.requests(run.id, filter, { after, limit: 2 });
+        return page.length ? [...page.map(({ request }) => request), ...(await pages(filter, page.at(-1).cursor))] : [];
+      };
+      expect((await pages({ state: "queued" })).map(({ id }) => id)).toEqual([1, 2, 3, 4, 5, 6]);
+      const worker = await run.worker();
+      await worker.settle((await worker.leases()).map((lease) => refused(lease, lease.id % 2 ? 404 : 410)));
+      const dead = await pages({ state: "dead" });
+      expect(["135246", "246135"]).toContain(dead.map(({ id }) => id).join(""));
+      expect((await pages({ state: "dead", reason: "http_410" })).map(({ id }) => id)).toEqual([2, 4, 6]);
+      expect(await store.runs.retry(run.id, null)).toBe(6);
     });
 
     test("gives large items back unchanged, in pages of bounded size", async () => {

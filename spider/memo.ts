@@ -1,0 +1,22 @@
+/**
+ * Remembers the recent answers of a pure function of a short text. It keeps two generations, so a hit costs one
+ * look-up and no bookkeeping.
+ */
+export function memoize<Answer extends object | string | number | boolean | null>(
+  compute: (text: string) => Answer,
+  generationSize = 2048,
+): (text: string) => Answer {
+  let young = new Map<string, Answer>();
+  let old = young;
+  return (text) => {
+    if (text.length > MAX_TEXT_LENGTH) return compute(text);
+    let answer = young.get(text);
+    if (answer !== undefined) return answer;
+    answer = old.get(text) ?? compute(text);
+    if (young.size >= generationSize) [old, young] = [young, new Map<string, Answer>()];
+    young.set(text, answer);
+    return answer;
+  };
+}
+
+const MAX_TEXT_LENGTH = 512;

@@ -1,0 +1,87 @@
+import { hash } from "node:crypto";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Names } from "../../engine/http/names.ts";
+import { pack, unpack } from "../../engine/read/packed.ts";
+import { sleep } from "../../engine/waits.ts";
+import { distinctAddresses } from "../../spider/page/link-url.ts";
+import { createRouter } from "../../spider/router.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { KnownKeys } from "../../storage/frontier/known-keys.ts";
+
+const keyOf = (number) => hash("md5", String(number));
+const task = parseTask({
+  name: "t",
+  seeds: ["http://a.test/"],
+  fetcher: "chrome",
+  rules: { one: { match: ["a$"], fields: { t: "h1" } }, two: { fields: { t: "h1" } } },
+});
+
+test("known keys keep what was used lately, and never take one key for another", () => {
+  const known = new KnownKeys(1024);
+  known.set(keyOf("home"), 0);
+  for (let number = 0; number < 20_000; number++) {
+    known.set(keyOf(number), number);
+    if (known.depthOf(keyOf("home")) !== 0) throw new Error(`forgotten at ${number}`);
+  }
+  const kept = Array.from({ length: 20_000 }, (_, number) => number).filter(
+    (n) => known.depthOf(keyOf(n)) !== undefined,
+  );
+  expect(kept.length).toBeGreaterThan(4000);
+  expect(kept.map((number) => known.depthOf(keyOf(number)))).toEqual(kept);
+  const last = keyOf(19_999);
+  for (let at = 0; at < 32; at++) {
+    for (const digit of "0123456789abcdef".replace(last[at], ""))
+      expect(known.depthOf(last.slice(0, at) + digit + last.slice(at + 1))).toBeUndefined();
+  }
+});
+
+const routes = fc.record({
+  rule: fc.constantFrom(null, "one", "two"),
+  priority: fc.constantFrom(null, 3),
+  carry: fc.constantFrom(null, { a: 1 }),
+  fetcher: fc.constantFrom(null, "http"),
+  payload: fc.constantFrom(undefined, { method: "POST", body: "x", contentType: "text/plain" }),
+});
+const calls = fc.array(fc.tuple(fc.constantFrom("a", "b", "b#/c"), routes, fc.constantFrom("one", "two")), {
+  size: "medium",
+});
+
+test("a router's memory changes no link, and neither does the way between threads", () => {
+  const property = fc.property(calls, (list) => {
+    const route = (router, [path, way, otherwise]) => router(new URL(`http://a.test/${path}`), way, otherwise);
+    const used = createRouter(task);
+    const links = list.map((call) => route(used, call));
+    expect(links).toEqual(list.map((call) => route(createRouter(task), call)));
+    const reading = { kind: "read", items: [], links, probes: [] };
+    expect(unpack(structuredClone(pack(reading)))).toEqual(reading);
+  });
+  fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test("leaving out addresses that differ only in their fragment loses no page", () => {
+  const router = createRouter(task);
+  const pages = (addresses) => {
+    const urls = [...addresses].flatMap((address) => URL.parse(address, "http://a.test/x/y?z") ?? []);
+    return [...new Set(urls.map((url) => router(url).url))];
+  };
+  const address = fc.string({ unit: fc.constantFrom("a", "#", "#", "/", "!", " ", "\t", "?"), maxLength: 5 });
+  const property = fc.property(fc.array(address), (found) => {
+    expect(pages(distinctAddresses(found))).toEqual(pages(found));
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});
+
+test("a name is looked up once while its answer is fresh, and again after a failure", async () => {
+  const asked = [];
+  const names = new Names(async (name) => {
+    if (asked.push(name) === 1) throw new Error("no answer");
+    return [{ address: "127.0.0.1", family: 4 }];
+  }, 200);
+  await expect(names.addressesOf("a.test")).rejects.toThrow("no answer");
+  await Promise.all([names.addressesOf("a.test"), names.addressesOf("a.test")]);
+  expect(asked.length).toBe(2);
+  await sleep(250);
+  expect(await names.addressesOf("a.test")).toEqual([{ address: "127.0.0.1", family: 4 }]);
+  expect(asked.length).toBe(3);
+});
