@@ -1,5 +1,6 @@
-// How many MB of HTML a CPU second reads: stock parse5, our parser, and our whole read of a title and all links.
-// Run `npm run build` first. Arguments, if any, choose among "stock", "parse" and "read".
+// How many MB of HTML a CPU second reads: with stock parse5 ("stock"), with our parser ("parse"), and in a whole read
+// from bytes that takes the title and every link, as a field ("extract") or as requests ("follow").
+// Run `npm run build` first. Arguments, if any, choose among those four.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -19,18 +20,24 @@ const SETS = {
 const ROUNDS = 5;
 const SITE = "http://docs.example/";
 
-const rule = { fields: { title: "title" }, follow: [{ selector: "a[href]" }] };
-const task = parseTask({ name: "bench", seeds: [SITE], rules: { page: rule } });
-const route = createRouter(task);
-const read = createReader(task);
+const taskOf = (rule) => parseTask({ name: "bench", seeds: [SITE], rules: { page: rule } });
+const crawl = taskOf({ fields: { title: "title" }, follow: [{ selector: "a[href]" }] });
+const extraction = taskOf({ fields: { title: "title", links: { selector: "a[href]", attribute: "href", all: true } } });
+const route = createRouter(crawl);
+
+function reading(task) {
+  const read = createReader(task);
+  return async ({ page }) => {
+    const result = await read(page);
+    if (result.kind === "failed") throw new Error(`${page.request.url}: ${result.detail}`);
+  };
+}
 
 const WAYS = {
   stock: ({ text }) => parse(text, { treeAdapter: adapter }),
   parse: ({ text }) => parseHtml(text),
-  async read({ page }) {
-    const reading = await read(page);
-    if (reading.kind === "failed") throw new Error(`${page.request.url}: ${reading.detail}`);
-  },
+  extract: reading(extraction),
+  follow: reading(crawl),
 };
 
 function load(folder) {

@@ -62,5 +62,8 @@ export const badMarkup = {
   "misnested tags": fc
     .tuple(doctype, fc.oneof(...FAMILIES.map((names) => tags(words(names)))))
     .map((parts) => parts.join("")),
+  "cells that leave markers behind": fc
+    .tuple(fc.integer({ min: 20, max: 40 }), tags(words("table tr td td caption object marquee template a b i p div")))
+    .map(([cells, rest]) => `<i><table>${"<td><b><object>".repeat(cells)}${rest}x`),
   "any tags": fc.tuple(doctype, tags(fc.constantFrom(...Object.values(html.TAG_NAMES)))).map((parts) => parts.join("")),
 };

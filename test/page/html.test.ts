@@ -85,3 +85,13 @@ test("a page is too large when reopened tags multiply its attributes", () => {
   expect(difference(page(10))).toBeNull();
   expect(() => parseHtml(page(4000))).toThrow("more than 3000000 repeated attributes");
 });
+
+test.each([
+  [`&#${"0".repeat(400)}65;`, "A"],
+  [`&#X${"0".repeat(400)}4a;`, "J"],
+  [`&#${"0".repeat(400)};`, "\uFFFD"],
+  [`&#${"1".repeat(400)}a`, "\uFFFDa"],
+])("a character reference of hundreds of digits is read as a browser reads it (%#)", (reference, character) => {
+  const [, body] = parseHtml(`<body title="${reference}">${reference}`).children[0].children;
+  expect([body.attribs.title, body.children[0].data]).toEqual([character, character]);
+});

@@ -7,12 +7,14 @@ import { type Attributes, appendChild, newElement } from "./nodes.ts";
 import { StartTag } from "./tag.ts";
 
 const { NS, TAG_ID } = html;
+const MIN_TRIMMED_ENTRIES = 64;
 
 /** parse5's tree builder within our limits, with cheaper ways to do its commonest steps. */
 export class LeanParser extends Parser<Htmlparser2TreeAdapterMap> {
   mostOpen = 0;
   #elements = 0;
   #repeatedAttributes = 0;
+  #trimAtEntries = MIN_TRIMMED_ENTRIES;
 
   constructor() {
     super({ treeAdapter: leanAdapter });
@@ -38,6 +40,23 @@ export class LeanParser extends Parser<Htmlparser2TreeAdapterMap> {
       return this.treeAdapter.createElement(token.tagName, namespace, token.attrs);
     token.taken = true;
     return this.htmlElement(token.tagName, token.attribs);
+  }
+
+  override onStartTag(token: Token.TagToken): void {
+    if (this.activeFormattingElements.entries.length > this.#trimAtEntries) this.#trimFormatting();
+    super.onStartTag(token);
+  }
+
+  /**
+   * `<td><object></td>` leaves a marker in the list of formatting elements, which parse5 shifts at every cell. Each
+   * open element can take one marker away, so what lies behind more markers than that is never looked at again.
+   */
+  #trimFormatting(): void {
+    const { entries } = this.activeFormattingElements;
+    let markers = 0;
+    const last = entries.findIndex((entry) => !("element" in entry) && ++markers > this.openElements.stackTop + 1);
+    if (last >= 0) entries.length = last + 1;
+    this.#trimAtEntries = Math.max(MIN_TRIMMED_ENTRIES, entries.length * 2);
   }
 
   override _appendElement(token: Token.TagToken, namespace: html.NS): void {

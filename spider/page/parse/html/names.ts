@@ -26,7 +26,7 @@ const SLOTS = 4096;
 const MAX_KEPT_CHARS = 40;
 const UNKEPT = new Uint16Array(0);
 /** Names seen before, by their hash. A newcomer takes its slot, so the table never grows. */
-const known: Name[] = Array.from({ length: SLOTS }, () => describe("", UNKEPT));
+const known = Array<Name>(SLOTS).fill(describe("", UNKEPT));
 
 /** The name from `start` to `end`, which is not empty. One that was seen before costs no new string. */
 export function nameAt(source: string, units: Uint16Array, start: number, end: number, hash: number): Name {

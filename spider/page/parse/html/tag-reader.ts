@@ -1,6 +1,6 @@
-import { decodeHTMLAttribute } from "entities/decode";
 import { type Name, nameAt } from "./names.ts";
 import { type Attributes, newAttributes } from "./nodes.ts";
+import { decodeAttribute } from "./references.ts";
 
 const QUOTE = 0x22;
 const AMPERSAND = 0x26;
@@ -90,7 +90,7 @@ export class TagReader {
           }
           value = source.slice(start, at);
         }
-        if (escaped) value = decodeHTMLAttribute(value);
+        if (escaped) value = decodeAttribute(value);
       }
       // V8 stores under a fixed name much faster than under a computed one.
       if (isFirst && name === "class") attribs.class = value;

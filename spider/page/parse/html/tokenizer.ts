@@ -1,6 +1,6 @@
-import { decodeHTML } from "entities/decode";
 import { TokenizerMode } from "parse5";
 import type { TreeBuilder } from "./builder.ts";
+import { decodeText } from "./references.ts";
 import { rawTextEnd, readComment, scriptEnd } from "./spans.ts";
 import { TagReader } from "./tag-reader.ts";
 
@@ -38,7 +38,7 @@ export function tokenize(page: string, builder: TreeBuilder): void {
       if (unit === LESS ? opensMarkup(units, at) : unit === 0) break;
       if (unit === AMPERSAND) escaped = true;
     }
-    if (at > start) text += escaped ? decodeHTML(withNuls.slice(start, at)) : withNuls.slice(start, at);
+    if (at > start) text += escaped ? decodeText(withNuls.slice(start, at)) : withNuls.slice(start, at);
     if (at === length) break;
 
     const next = units[at + 1]!;
@@ -93,7 +93,7 @@ function readRawText(source: string, start: number, tagName: string, builder: Tr
   if (state === TokenizerMode.SCRIPT_DATA) end = scriptEnd(source, start);
   else if (state !== TokenizerMode.PLAINTEXT) end = rawTextEnd(source, start, tagName);
   const text = source.slice(start, end);
-  if (text !== "") builder.text(state === TokenizerMode.RCDATA ? decodeHTML(text) : text);
+  if (text !== "") builder.text(state === TokenizerMode.RCDATA ? decodeText(text) : text);
   return end;
 }
 
