@@ -62,7 +62,7 @@ export const CONTENDERS = {
         ...site.seeds,
       ];
       const cost = await measureCommand(command, { folder, statuses: [0, WGET_SAW_AN_ERROR_PAGE] });
-      const saved = readdirSync(folder, { recursive: true }).filter((path) => path.endsWith(".html"));
+      const saved = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".html"));
       const titleIn = (path) => readPage(readFileSync(join(folder, path), "utf8").split("</head>")[0]).title;
       const items = saved.map((path) => ({ _url: `${site.origin}/${path}`, title: titleIn(path) }));
       await checkItems(items, site);

@@ -36,7 +36,7 @@ export function readFlags(workloads) {
       contenders: choose("contender", only?.split(","), Object.keys(CONTENDERS)),
       rounds: rounds && Number(rounds),
       quick,
-      nodeFlags: [...profiling, ...values["node-flag"]],
+      nodeFlags: profiling.concat(values["node-flag"]),
     };
   } catch (error) {
     console.error(`${error.message}\n${usage(workloads)}`);

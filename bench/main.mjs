@@ -4,9 +4,14 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import { join } from "node:path";
 import { makeFolder, removeFolder } from "../scripts/servers/daemon.mjs";
 import { readFlags } from "./flags.mjs";
+import { backlog } from "./workloads/backlog.mjs";
+import { hosts } from "./workloads/hosts.mjs";
 import { postgres, python } from "./workloads/manuals.mjs";
+import { million } from "./workloads/million.mjs";
+import { scale } from "./workloads/scale.mjs";
+import { start } from "./workloads/start.mjs";
 
-const WORKLOADS = { postgres, python };
+const WORKLOADS = { postgres, python, hosts, million, backlog, scale, start };
 
 const { workloads, ...options } = readFlags(Object.keys(WORKLOADS));
 const root = makeFolder("bench");

@@ -24,7 +24,7 @@ function watchMemory(root) {
  */
 export async function measureCommand([program, ...args], { folder, statuses = [0], meanwhile }) {
   const [cpuBefore, startedAt] = [endedCpuSeconds(), performance.now()];
-  const env = { PATH: process.env.PATH, HOME: folder, LANG: "C.UTF-8" };
+  const env = { PATH: process.env.PATH, HOME: folder, LANG: "C.UTF-8", PYTHONDONTWRITEBYTECODE: "1" };
   const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
