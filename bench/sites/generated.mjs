@@ -34,7 +34,9 @@ export async function withWeb({ hosts = 1, pages, ...settings }, use) {
   const port = await freePort();
   const servers = [];
   for (let first = 0; first < hosts; first += HOSTS_PER_PROCESS) {
-    servers.push(startServer({ ...settings, hosts, pages, port, first, end: Math.min(hosts, first + HOSTS_PER_PROCESS) }));
+    servers.push(
+      startServer({ ...settings, hosts, pages, port, first, end: Math.min(hosts, first + HOSTS_PER_PROCESS) }),
+    );
   }
   const askAll = (question) => Promise.all(servers.map((server) => server.ask(question)));
   const urlOf = (host, n) => `http://${addressOf(host)}:${port}/p/${n}`;

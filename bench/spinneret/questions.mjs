@@ -35,10 +35,10 @@ async function questionsOf(url) {
     ["requests, a reason that none has", requests({ reason: "timeout" }), false],
     ["failures, reason `http_404`", requests({ state: "dead", reason: "http_404" }), true],
     ["requests, state `done` and a reason", requests({ state: "done", reason: "http_404" }), false],
-    ["items", list("listItems", "items", { name }), true],
-    ["events", list("listEvents", "events", { name }), true],
-    ["runs", list("listRuns", "runs", { name }), true],
-    ["tasks", list("listTasks", "tasks", {}), true],
+    ["list of items", list("listItems", "items", { name }), true],
+    ["list of events", list("listEvents", "events", { name }), true],
+    ["list of runs", list("listRuns", "runs", { name }), true],
+    ["list of tasks", list("listTasks", "tasks", {}), true],
   ];
 }
 

@@ -23,7 +23,7 @@ function shortfallMs(times) {
 }
 
 export async function hosts({ rounds = 3, quick, nodeFlags, ...options }) {
-  const web = { hosts: quick ? 1000 : 10_000, pages: quick ? 3 : 5, latencyMs: LATENCY_MS };
+  const web = { hosts: quick ? 500 : 10_000, pages: quick ? 3 : 5, latencyMs: LATENCY_MS };
   const measure = (_name, folder) =>
     withWeb(web, async (site) => {
       writeFileSync(join(folder, "seeds.txt"), site.seeds.join("\n"));

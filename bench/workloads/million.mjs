@@ -2,7 +2,17 @@
 import { rmSync } from "node:fs";
 import { checkItems, readItems } from "../items.mjs";
 import { takeTurns } from "../measure/rounds.mjs";
-import { bars, COST_HEAD, costCells, describeCost, describeRounds, figure, megabytes, percent, table } from "../report.mjs";
+import {
+  bars,
+  COST_HEAD,
+  costCells,
+  describeCost,
+  describeRounds,
+  figure,
+  megabytes,
+  percent,
+  table,
+} from "../report.mjs";
 import { withWeb } from "../sites/generated.mjs";
 import { crawlLocally, dataIn, itemsIn, measureSpinneret } from "../spinneret/local.mjs";
 import { timeQuestions } from "../spinneret/questions.mjs";
@@ -14,7 +24,7 @@ const LAST_LINKS = ["/missing", "/private"];
 const BAR = { slowdown: 0.25, peakBytes: 400 * 2 ** 20, growth: 0.2, answerMs: 100 };
 
 export async function million({ rounds = 1, quick, nodeFlags, ...options }) {
-  const sizes = quick ? [1000, 10_000] : [100_000, 1_000_000];
+  const sizes = quick ? [500, 5000] : [100_000, 1_000_000];
   let questions;
   const measure = (pages, folder) =>
     withWeb({ pages, lastLinks: LAST_LINKS }, async (site) => {
@@ -29,7 +39,12 @@ export async function million({ rounds = 1, quick, nodeFlags, ...options }) {
     });
   const results = await takeTurns({ ...options, rounds }, sizes, measure, describeCost);
   const [small, large] = results.values();
-  const rowOf = ([pages, cost]) => [figure(pages), ...costCells(cost), figure(cost.exportSeconds, 2), megabytes(cost.exportPeakBytes)];
+  const rowOf = ([pages, cost]) => [
+    figure(pages),
+    ...costCells(cost),
+    figure(cost.exportSeconds, 2),
+    megabytes(cost.exportPeakBytes),
+  ];
   return [
     `One generated site with ${CONNECTIONS} connections. A page has 1.3 KB, an item and on average seven links, six of ` +
       `them known. ${describeRounds(rounds)} A list is timed to its first page, on a newly opened store.`,
@@ -44,13 +59,33 @@ export async function million({ rounds = 1, quick, nodeFlags, ...options }) {
 
 function judge(small, large, questions) {
   const share = (key) => large[key] / small[key];
-  const growth = (what, key) => [what, percent(share(key)), `at most ${100 + 100 * BAR.growth}%`, share(key) <= 1 + BAR.growth];
+  const growth = (what, key) => [
+    what,
+    percent(share(key)),
+    `at most ${100 + 100 * BAR.growth}%`,
+    share(key) <= 1 + BAR.growth,
+  ];
   const [slowest] = questions.toSorted((a, b) => large[b] - large[a]);
   return bars([
-    ["pages/s, large against small", percent(share("rate")), `at least ${100 - 100 * BAR.slowdown}%`, share("rate") >= 1 - BAR.slowdown],
-    ["peak memory", `${megabytes(large.peakBytes)} MB`, `under ${megabytes(BAR.peakBytes)} MB`, large.peakBytes < BAR.peakBytes],
+    [
+      "pages/s, large against small",
+      percent(share("rate")),
+      `at least ${100 - 100 * BAR.slowdown}%`,
+      share("rate") >= 1 - BAR.slowdown,
+    ],
+    [
+      "peak memory",
+      `${megabytes(large.peakBytes)} MB`,
+      `under ${megabytes(BAR.peakBytes)} MB`,
+      large.peakBytes < BAR.peakBytes,
+    ],
     growth("peak memory, large against small", "peakBytes"),
     growth("the export's peak memory, large against small", "exportPeakBytes"),
-    [`the slowest question: ${slowest}`, `${figure(large[slowest], 1)} ms`, `under ${BAR.answerMs} ms`, large[slowest] < BAR.answerMs],
+    [
+      `the slowest question: ${slowest}`,
+      `${figure(large[slowest], 1)} ms`,
+      `under ${BAR.answerMs} ms`,
+      large[slowest] < BAR.answerMs,
+    ],
   ]);
 }
