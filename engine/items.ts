@@ -25,12 +25,9 @@ export async function finishItems(
   hooks: ItemHook[],
   screenshot: string | null,
 ): Promise<NewItem[]> {
-  const ours = {
-    _url: withoutPasswords(page.url),
-    _rule: page.rule,
-    _fetched_at: new Date().toISOString(),
-    ...(screenshot && { _screenshot: screenshot }),
-  };
+  if (!found.length) return [];
+  const ours: Item = { _url: withoutPasswords(page.url), _rule: page.rule, _fetched_at: new Date().toISOString() };
+  if (screenshot) ours._screenshot = screenshot;
   const userinfo = /^https?:(\/\/[^/]*@)/.exec(page.url)?.[1];
   const items: NewItem[] = [];
   for (const { fields, key, contentHash } of found) {

@@ -1,5 +1,6 @@
 import { unescape } from "node:querystring";
 import type { Fetching } from "../spider/task/task.ts";
+import { originOf } from "../spider/url.ts";
 import type { Cookies } from "./cookies.ts";
 import { type Lease, targetOf } from "./frontier.ts";
 import type { RunScope } from "./scope.ts";
@@ -22,10 +23,13 @@ export interface Addressed {
 /** Where a lease's exchange goes, and what of the task's headers may go with it. */
 export function address(lease: Lease, settings: Fetching, scope: RunScope): Addressed {
   const { contentType, kind } = targetOf(lease);
-  const url = new URL(lease.hop?.url ?? lease.link.url);
+  const href = lease.hop?.url ?? lease.link.url;
   const redirected = lease.hop?.crossed ?? false;
-  const trusted = !redirected && (kind === "login" || scope.trusts(url));
+  const trusted = !redirected && (kind === "login" || scope.trusts(originOf(href)));
   const fetching = trusted ? settings : withoutCredentials(settings, { redirected });
+  if (!contentType && !href.includes("@") && Object.keys(fetching.headers).length === 0)
+    return { url: href, headers: {}, ownCookie: fetching.cookie || null };
+  const url = new URL(href);
   const byName = new Map<string, [string, string]>();
   const layers = [contentType ? { "Content-Type": contentType } : {}, fetching.headers, takeBasicAuthorization(url)];
   for (const [name, value] of layers.flatMap((layer) => Object.entries(layer)))

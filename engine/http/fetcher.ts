@@ -57,17 +57,18 @@ class HttpFetcher implements Fetcher {
 
   async #exchange(request: FetchRequest, signal: AbortSignal): Promise<Received | FetchFailure> {
     const url = new URL(request.url);
+    const { origin } = url;
     const message = outgoing(request, url);
     const proxy = request.proxy === undefined ? null : requireProxy(request.proxy);
     const forwarder = proxy && forwards(proxy, url) ? proxy : null;
-    const connection = this.#pool.lend(url.origin, proxy, this.#askedAgain.delete(request.url));
+    const connection = this.#pool.lend(origin, proxy, this.#askedAgain.delete(request.url));
     const exchange = new Exchange(request);
     const abort = (): void => exchange.abort(signal.reason);
     signal.addEventListener("abort", abort);
     let reusable = false;
     try {
       if (forwarder)
-        connection.send(forwardedRequest(message, url.origin, forwarder), forwardedReceiver(exchange, forwarder));
+        connection.send(forwardedRequest(message, origin, forwarder), forwardedReceiver(exchange, forwarder));
       else connection.send(message, exchange);
       const received = await exchange.received;
       // Some servers say goodbye to an idle connection with a 408, which then looks like the next request's answer.

@@ -1,4 +1,5 @@
-// Invariant: the thread is working on the first of its jobs, so that is the one to blame when it overruns or dies.
+// Invariant: the thread works on its jobs in order and counts those it has begun, so the last of them is the one to
+// blame when it overruns or dies.
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { Page, Reading } from "../../spider/reading.ts";
@@ -18,8 +19,8 @@ export interface ThreadOwner {
   timeoutMs: number;
   /** The thread has started or finished a job. */
   onProgress(): void;
-  /** The thread is gone, and these jobs were not begun. */
-  onEnd(thread: ReadingThread, unbegun: Job[]): void;
+  /** The thread is gone, and these jobs are to be done by another. */
+  onEnd(thread: ReadingThread, undone: Job[]): void;
 }
 
 const HEAP_MB = 1024;
@@ -33,7 +34,10 @@ export class ReadingThread {
   readonly #clock: NodeJS.Timeout;
   readonly #readers = new Set<number>();
   readonly #jobs: Job[] = [];
-  #ticks = 0;
+  readonly #begun = new Int32Array(new SharedArrayBuffer(4));
+  #answered = 0;
+  readonly #orders: Order[] = [];
+  #watch = { begun: 0, ticks: 0 };
   #ended = false;
 
   constructor(owner: ThreadOwner) {
@@ -43,6 +47,7 @@ export class ReadingThread {
       execArgv: process.execArgv.filter((flag) =>
         /^--(import=|require=|experimental-|no-warnings|cpu-prof)/.test(flag),
       ),
+      workerData: this.#begun,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, maxYoungGenerationSizeMb: 48 },
     })
       .on("message", (reply: Reply) => this.#receive(reply))
@@ -80,26 +85,32 @@ export class ReadingThread {
   }
 
   #order(order: Order): void {
-    this.#worker.postMessage(order);
+    if (this.#orders.push(order) === 1) setImmediate(() => this.#worker.postMessage(this.#orders.splice(0)));
   }
 
   #receive(reply: Reply): void {
     if (this.#ended) return;
-    this.#ticks = 0;
     if (reply === "ready") this.ready = true;
-    else this.#jobs.shift()?.done(unpack(reply));
+    else {
+      this.#answered = (this.#answered + reply.length) | 0;
+      for (const packed of reply) this.#jobs.shift()?.done(unpack(packed));
+    }
+    this.#watch.ticks = 0;
     this.#owner.onProgress();
   }
 
   #tick(): void {
-    if (!this.ready || this.#jobs.length === 0 || ++this.#ticks <= TICKS) return;
+    const begun = Atomics.load(this.#begun, 0);
+    if (begun !== this.#watch.begun) this.#watch = { begun, ticks: 0 };
+    if (!this.ready || this.#jobs.length === 0 || ++this.#watch.ticks <= TICKS) return;
     this.#fail(failedReading("read_timeout", `not read within ${this.#owner.timeoutMs / 1000} s`));
   }
 
   #fail(reading: Reading): void {
     if (this.#ended) return;
+    const culprit = Math.max(0, (Atomics.load(this.#begun, 0) - this.#answered - 1) | 0);
     void this.close();
-    this.#jobs.shift()?.done(reading);
+    this.#jobs.splice(culprit, 1)[0]?.done(reading);
     this.#owner.onEnd(this, this.#jobs.splice(0));
   }
 }

@@ -6,7 +6,7 @@ import type { Assignment } from "./thread.ts";
 const READ_TIMEOUT_MS = 10_000;
 const MAX_THREADS = 8;
 /** A thread has this many pages ahead, so that it works on while the main thread is in a transaction. */
-const PAGES_PER_THREAD = 16;
+const PAGES_PER_THREAD = 48;
 
 /** Threads that read pages for any number of tasks. One that overruns is killed, and its page alone fails. */
 export class ReadingThreads {
@@ -28,9 +28,9 @@ export class ReadingThreads {
         onWarm();
         this.#deal();
       },
-      onEnd: (thread, unbegun) => {
+      onEnd: (thread, undone) => {
         this.#threads.delete(thread);
-        this.#queue.unshift(...unbegun);
+        this.#queue.unshift(...undone);
         this.#owner.onProgress();
       },
     };

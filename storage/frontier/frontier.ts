@@ -3,6 +3,7 @@ import type { StoredCookie } from "../../engine/cookies.ts";
 import type { Ask, Batch, Claim, Frontier, FrontierOptions } from "../../engine/frontier.ts";
 import { isWorkable } from "../../engine/run.ts";
 import { HEARTBEAT_MS } from "../../engine/store.ts";
+import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
 import { calmedSince } from "./budgets.ts";
 import { claim } from "./claim.ts";
@@ -43,6 +44,8 @@ export class SqlFrontier implements Frontier {
   readonly #id = randomUUID();
   readonly #known = new KnownKeys();
   readonly #robots = new RobotsCache();
+  /** The rows of the leases in hand. */
+  readonly #held = new Map<number, RequestRow>();
   #heard: Heard = { lease: 0, origin: 0, cookie: 0, at: 0, orphansAt: 0 };
   /** Whether the store may hold leases of this process that it has not heard of. */
   #inDoubt = true;
@@ -57,12 +60,13 @@ export class SqlFrontier implements Frontier {
     const inDoubt = this.#inDoubt;
     this.#inDoubt = true;
     let clockReadAt = 0;
-    const { answer, heard } = await this.#locker.transaction(this.#options.runId, (tx) => {
+    const { answer, heard, rows } = await this.#locker.transaction(this.#options.runId, (tx) => {
       clockReadAt = performance.now();
       return this.#claim(tx, ask, inDoubt);
     });
     this.#inDoubt = false;
     this.#heard = heard;
+    for (const row of rows) this.#held.set(row.id, row);
 
     const tookMs = performance.now() - clockReadAt;
     const leases = answer.grants.flatMap((grant) => grant.leases);
@@ -83,12 +87,17 @@ export class SqlFrontier implements Frontier {
         COOKIES,
         batch.cookies.map((cookie) => ({ ...cookie, ...stamp, seq: ++tx.progress.last.cookie })),
       );
-      return settle(tx, batch, { ...this.#options, knows });
+      return settle(tx, batch, { ...this.#options, knows, held: this.#held });
     });
+    for (const { lease } of batch.outcomes) this.#held.delete(lease.id);
     for (const { link, depth } of found) this.#known.set(link.key, depth);
   }
 
-  async #claim(tx: RunTransaction, ask: Ask, inDoubt: boolean): Promise<{ answer: Claim; heard: Heard }> {
+  async #claim(
+    tx: RunTransaction,
+    ask: Ask,
+    inDoubt: boolean,
+  ): Promise<{ answer: Claim; heard: Heard; rows: RequestRow[] }> {
     const { processId, capMs } = this.#options;
     const before = this.#heard;
     const orphansDue = Math.abs(tx.now - before.orphansAt) >= HEARTBEAT_MS / 2;
@@ -108,7 +117,12 @@ export class SqlFrontier implements Frontier {
       ...(await this.#news(tx)),
     };
     const { lease, origin, cookie } = tx.progress.last;
-    return { answer, heard: { lease, origin, cookie, at: tx.now, orphansAt: orphansDue ? tx.now : before.orphansAt } };
+    const rows = grants.flatMap(({ leases }) => leases.map(({ id }) => tx.requests.byId(id)!));
+    return {
+      answer,
+      rows,
+      heard: { lease, origin, cookie, at: tx.now, orphansAt: orphansDue ? tx.now : before.orphansAt },
+    };
   }
 
   async #news({ sql, row, progress }: RunTransaction): Promise<Pick<Claim, "seedOrigins" | "cookies">> {

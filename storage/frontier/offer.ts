@@ -82,8 +82,7 @@ export class Offer {
     const at = Math.max(slotAt, paced ? now + this.#claimant.leadMs : now);
     book(this.#buckets, this.#pace, task.politeness, at, Math.random());
     const { repeats = 0, render = null } = historyOf(row);
-    const token = ++progress.last.lease;
-    requests.lease(row, this.#claimant.processId, token);
+    const token = requests.lease(row, this.#claimant.processId);
     this.room -= 1;
     this.leases.push({
       id: row.id,

@@ -15,7 +15,7 @@ import {
   turnOf,
 } from "../request-row.ts";
 import type { Progress } from "../run-row.ts";
-import { allIn, type Param, type Sql } from "../sql/database.ts";
+import { allIn, listsOf, type Param, type Sql } from "../sql/database.ts";
 import type { RunHost, RunHosts } from "./run-hosts.ts";
 
 export type ClosedState = "done" | "redirected" | "skipped" | "dead";
@@ -37,6 +37,9 @@ export class Requests {
   readonly #byKey = new Map<string, RequestRow>();
   readonly #added = new Set<RequestRow>();
   readonly #changed = new Set<RequestRow>();
+  /** Rows of which only the lease and `reserved` are to be written. */
+  #leased: RequestRow[] = [];
+  #token: number | undefined;
 
   constructor(context: RequestsContext) {
     this.#context = context;
@@ -50,9 +53,30 @@ export class Requests {
     return this.#byKey.get(key);
   }
 
-  async loadIds(ids: number[]): Promise<void> {
+  /** `held` has rows as they were leased. While a lease lasts only the way to its row can change, so only that is read. */
+  async loadIds(ids: number[], held: ReadonlyMap<number, RequestRow> = new Map()): Promise<void> {
     const { sql, runId } = this.#context;
-    await this.adopt(await allIn(sql, "SELECT * FROM requests WHERE run_id = ? AND id IN (?)", [runId], ids));
+    const where = "FROM requests WHERE run_id = ? AND id IN (?)";
+    const ways = await allIn<Pick<RequestRow, "id" | "lease" | "depth" | "parent_id">>(
+      sql,
+      `SELECT id, lease, depth, parent_id ${where}`,
+      [runId],
+      ids.filter((id) => held.has(id)),
+    );
+    const rows: RequestRow[] = [];
+    for (const { id, lease, depth, parent_id } of ways) {
+      const row = held.get(id);
+      if (row?.lease === lease) rows.push({ ...row, depth, parent_id });
+    }
+    await this.adopt(rows);
+    await this.adopt(
+      await allIn(
+        sql,
+        `SELECT * ${where}`,
+        [runId],
+        ids.filter((id) => !this.#byId.has(id)),
+      ),
+    );
   }
 
   async loadKeys(keys: Iterable<string>): Promise<void> {
@@ -89,8 +113,16 @@ export class Requests {
     this.#change(row, { state: "queued", reason, detail, host_id: host.id, turn, owner: null, lease: null });
   }
 
-  lease(row: RequestRow, owner: string, token: number): void {
+  /** The leases of one transaction share a token, so that one statement can write them all. */
+  lease(row: RequestRow, owner: string): number {
+    const token = (this.#token ??= ++this.#context.progress.last.lease);
+    const untouched = !this.#added.has(row) && !this.#changed.has(row);
     this.#change(row, { state: "leased", owner, lease: token });
+    if (untouched && row.reserved) {
+      this.#changed.delete(row);
+      this.#leased.push(row);
+    }
+    return token;
   }
 
   wait(row: RequestRow, dueAt: number, reason: string, detail: string): void {
@@ -147,8 +179,18 @@ export class Requests {
   }
 
   async flush(): Promise<void> {
-    await this.#context.sql.insert(REQUESTS, [...this.#added]);
-    await this.#context.sql.update(REQUESTS, [...this.#changed]);
+    const { sql, runId, now } = this.#context;
+    const leased = this.#leased.filter((row) => !this.#changed.has(row));
+    for (const part of listsOf(leased)) {
+      await sql.run(
+        `UPDATE requests SET state = 'leased', owner = ?, lease = ?, reserved = 1, updated_at = ?
+         WHERE run_id = ? AND id IN (?)`,
+        [part[0]!.owner, part[0]!.lease, now, runId, part.map(({ id }) => id)],
+      );
+    }
+    await sql.insert(REQUESTS, [...this.#added]);
+    await sql.update(REQUESTS, [...this.#changed]);
+    this.#leased = [];
     this.#added.clear();
     this.#changed.clear();
   }

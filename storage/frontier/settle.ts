@@ -21,6 +21,7 @@ export interface Settler {
   refusal: (link: Link) => SkipReason | null;
   /** Whether the ledger surely has this key at this depth or less. */
   knows: (key: string, depth: number) => boolean;
+  held: ReadonlyMap<number, RequestRow>;
 }
 
 /** Applies a batch of outcomes, and answers with the links that are in the ledger once it commits. */
@@ -28,7 +29,10 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
   const { outcomes, keep } = batch;
   const hosts = new Set([...outcomes.map(({ lease }) => lease.host), ...keep.keys()]);
   await tx.budgets.lock(hosts);
-  await tx.requests.loadIds(outcomes.map(({ lease }) => lease.id));
+  await tx.requests.loadIds(
+    outcomes.map(({ lease }) => lease.id),
+    settler.held,
+  );
   await tx.requests.loadKeys(
     outcomes.flatMap(({ lease, result }) => (result.kind === "hop" ? result.hop : lease.hop)?.link.key ?? []),
   );

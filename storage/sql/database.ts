@@ -75,10 +75,13 @@ const MAX_LIST = 512;
 /** The rows of a query whose last parameter is a list of any length. */
 export async function allIn<Row>(sql: Sql, text: string, params: Param[], list: Value[]): Promise<Row[]> {
   const rows: Row[] = [];
-  for (let start = 0; start < list.length; start += MAX_LIST) {
-    rows.push(...(await sql.all<Row>(text, [...params, list.slice(start, start + MAX_LIST)])));
-  }
+  for (const part of listsOf(list)) rows.push(...(await sql.all<Row>(text, [...params, part])));
   return rows;
+}
+
+/** The list in parts that fit an `IN (?)`. */
+export function* listsOf<T>(list: T[]): Generator<T[]> {
+  for (let start = 0; start < list.length; start += MAX_LIST) yield list.slice(start, start + MAX_LIST);
 }
 
 export function columnsOf<Row>(table: Table<Row>): (keyof Row & string)[] {

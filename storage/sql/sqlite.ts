@@ -98,18 +98,22 @@ class Connection implements Sql {
   }
 
   #forEach<Row>(text: string, columns: (keyof Row)[], rows: Row[]): void {
+    const values: Value[] = columns.map(() => null);
     this.#with(text, (statement) => {
-      for (const row of rows) statement.run(...columns.map((column) => row[column] as Value));
+      for (const row of rows) {
+        for (let index = 0; index < columns.length; index++) values[index] = row[columns[index]!] as Value;
+        statement.run(...values);
+      }
     });
   }
 
-  /** Lists are padded to a power of two, so that a few prepared statements serve every length. */
+  /** Lists are padded to round lengths, so that a few prepared statements serve every length. */
   #bound<T>(text: string, params: Param[], use: (statement: StatementSyncInstance, values: Value[]) => T): T {
     if (!params.some(Array.isArray)) return this.#with(text, (statement) => use(statement, params as Value[]));
     const groups = params.map((param) => (Array.isArray(param) ? padded(param) : [param]));
     let index = 0;
     const expanded = text.replaceAll("?", () => `?${",?".repeat((groups[index++]?.length ?? 1) - 1)}`);
-    return this.#with(expanded, (statement) => use(statement, groups.flat()));
+    return this.#with(expanded, (statement) => use(statement, ([] as Value[]).concat(...groups)));
   }
 
   #with<T>(text: string, use: (statement: StatementSyncInstance) => T): T {
@@ -148,7 +152,10 @@ function insertText<Row>(table: Table<Row>): string {
 }
 
 function padded(list: Value[]): Value[] {
-  return Array.from({ length: 2 ** Math.ceil(Math.log2(list.length)) }, (_, index) => list[index] ?? list[0] ?? null);
+  const step = Math.min(2 ** Math.ceil(Math.log2(list.length)), 32);
+  const whole = list.slice();
+  while (whole.length % step > 0) whole.push(list[0] ?? null);
+  return whole;
 }
 
 /** Switching to WAL does not wait for other processes by itself, and two may be creating the file at once. */
