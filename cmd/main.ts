@@ -3,6 +3,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
 import { ClusterError, DuplicateIdError } from "../cluster/cluster.ts";
+import { ReaderError } from "../engine/read/page-reader.ts";
 import { StateError, StoreError } from "../engine/store.ts";
 import { InputError } from "../spider/input-error.ts";
 import type { ClientFlags } from "./client.ts";
@@ -139,7 +140,7 @@ client("export <name>", "write the items of a task's latest run")
 function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const wrongCall = [InputError, StateError, DuplicateIdError].some((kind) => error instanceof kind);
-  const away = [StoreError, ClusterError, ServerError].some((kind) => error instanceof kind);
+  const away = [StoreError, ReaderError, ClusterError, ServerError].some((kind) => error instanceof kind);
   const explained = wrongCall || away || (error instanceof Error && "syscall" in error);
   const text = error instanceof Error ? (explained ? error.message : (error.stack ?? error.message)) : String(error);
   process.stderr.write(`spinneret: ${printable(text)}\n`);

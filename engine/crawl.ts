@@ -17,6 +17,7 @@ import { Lane, type LaneOwner } from "./lane.ts";
 import { type Log, messageOf } from "./log.ts";
 import { persist } from "./persist.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
+import { ReaderError } from "./read/page-reader.ts";
 import { isFinished, isWorkable, type RunStatus } from "./run.ts";
 import { RunScope } from "./scope.ts";
 import { Sender } from "./sender.ts";
@@ -66,7 +67,7 @@ export class Crawl {
   #unreadBytes = 0;
   #claimedAt = 0;
   #stopping = false;
-  #fault: StoreError | null = null;
+  #fault: Error | null = null;
 
   readonly #owner: LaneOwner = {
     mayStart: (lease) =>
@@ -166,7 +167,7 @@ export class Crawl {
 
   async #visit(lease: Lease, lane: Lane): Promise<void> {
     const { signal } = this.#abandon;
-    const exchange = await this.#sender.send(lease, signal);
+    const exchange = await this.#sender.send(lease, lane.holdMs, signal);
     const answer = answerOf(exchange.outcome);
     const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
     if (pushesBack(answer)) lane.halt();
@@ -174,7 +175,7 @@ export class Crawl {
     lane.finished();
     if (lane.backlog === 0) this.#alarm.ringWithin(this.#lingerMs);
     const concluding = this.#visitor.conclude(lease, exchange, signal).catch((error): Result => {
-      if (!(error instanceof StoreError)) return failed("read_error", messageOf(error));
+      if (!(error instanceof StoreError || error instanceof ReaderError)) return failed("read_error", messageOf(error));
       if (!signal.aborted) this.#fault = error;
       return ABANDONED;
     });

@@ -27,6 +27,7 @@ export class Lane {
   #connections = 0;
   #intervalMs = 0;
   #nextStartAt = 0;
+  #nextSendAt = 0;
   #unsettled = 0;
   #halts = 0;
   #timer: NodeJS.Timeout | null = null;
@@ -55,6 +56,19 @@ export class Lane {
     this.#pace = { count: this.#recent(now) + 1, at: now };
     this.pump();
   }
+
+  /**
+   * Asked when a request has its connection: 0 if it may go out now, which it then must, or else how long to wait
+   * before asking again. Connections take unequal times to open, and the site sees requests, not starts.
+   */
+  readonly holdMs = (): number => {
+    if (this.#intervalMs === 0) return 0;
+    const now = performance.now();
+    const earlyMs = this.#nextSendAt - 2 * CATCH_UP_MS - now;
+    if (earlyMs > 0) return Math.ceil(earlyMs);
+    this.#nextSendAt = Math.max(this.#nextSendAt, now) + this.#intervalMs;
+    return 0;
+  };
 
   /** Stops the lane at once, until the outcome that says why is settled. */
   halt(): void {
@@ -96,7 +110,8 @@ export class Lane {
   /** Whether forgetting it would change nothing. */
   get spent(): boolean {
     const now = performance.now();
-    return this.#held === 0 && this.#unsettled === 0 && now >= this.#nextStartAt && this.#recent(now) < 0.5;
+    const spacedUntil = Math.max(this.#nextStartAt, this.#nextSendAt);
+    return this.#held === 0 && this.#unsettled === 0 && now >= spacedUntil && this.#recent(now) < 0.5;
   }
 
   get backlog(): number {

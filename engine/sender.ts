@@ -90,7 +90,7 @@ export class Sender {
   }
 
   /** Ends at the deadline or at `stop`, even if the fetcher does not. */
-  async send(lease: Lease, stop: AbortSignal): Promise<Exchange> {
+  async send(lease: Lease, holdMs: () => number, stop: AbortSignal): Promise<Exchange> {
     const { timeoutMs } = this.#options.task.fetching;
     const { via, auto } = this.#plan(lease);
     const proxy = this.proxies?.take() ?? null;
@@ -108,7 +108,7 @@ export class Sender {
       };
       const timer = setTimeout(giveUp, timeoutMs);
       const forget = onAbort(stop, giveUp);
-      this.#fetch(lease, via, proxy, deadline.signal).then(end, (error) =>
+      this.#fetch(lease, { via, proxy, holdMs }, deadline.signal).then(end, (error) =>
         end(failure("fetch_error", messageOf(error))),
       );
     });
@@ -138,7 +138,11 @@ export class Sender {
     return { auto: true, via: why ? { fetcher: "chrome", why } : { fetcher: "http", why: "auto: HTTP goes first" } };
   }
 
-  async #fetch(lease: Lease, via: Via, proxy: string | null, signal: AbortSignal): Promise<Exchange["outcome"]> {
+  async #fetch(
+    lease: Lease,
+    { via, proxy, holdMs }: { via: Via; proxy: string | null; holdMs: () => number },
+    signal: AbortSignal,
+  ): Promise<Exchange["outcome"]> {
     const { task, fetcher, scope, cookies } = this.#options;
     const link = targetOf(lease);
     const addressed = address(lease, task.fetching, scope);
@@ -149,6 +153,7 @@ export class Sender {
       method: link.method,
       body: link.body,
       proxy: proxy ?? undefined,
+      holdMs,
       maxBodyBytes: link.kind === "robots" || link.kind === "sitemap" ? SERVICE_BODY_BYTES : task.fetching.maxBodyBytes,
       wantsBody: (status: number, headers: Record<string, string>) =>
         status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers),

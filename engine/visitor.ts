@@ -39,7 +39,7 @@ export class Visitor {
     this.#route = createRouter(options.task);
   }
 
-  /** Throws only when the blob store cannot be written. */
+  /** Throws only when the blob store cannot be written, or no page can be read. */
   async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
     const { outcome, via, auto, proxy } = exchange;
     const result =

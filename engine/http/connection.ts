@@ -18,6 +18,7 @@ export class Connection {
   readonly #onClose: (connection: Connection) => void;
   #closeSocket: (() => void) | null = null;
   #transport: Transport | null = null;
+  #holdTimer: NodeJS.Timeout | undefined;
 
   constructor(origin: string, route: string, opener: Opener, onClose: (connection: Connection) => void) {
     this.origin = origin;
@@ -34,22 +35,32 @@ export class Connection {
     return this.#transport instanceof Http2;
   }
 
-  send(request: Outgoing, receiver: Receiver): void {
-    if (this.#transport) return this.#transport.send(request, receiver);
+  send(request: Outgoing, receiver: Receiver, holdMs?: () => number): void {
     const onError = (error: unknown): void => receiver.onError(error);
-    this.#closeSocket = this.#opener((socket) => {
-      socket.on("close", () => this.#onClose(this));
+    const sendOn = (transport: Transport): void => {
+      const waitMs = holdMs?.() ?? 0;
       try {
-        const http2 = "alpnProtocol" in socket && socket.alpnProtocol === "h2";
-        this.#transport = http2 ? new Http2(this.origin, socket) : new Http1(originOf(this.origin).host, socket);
-        this.#transport.send(request, receiver);
+        if (waitMs > 0) this.#holdTimer = setTimeout(sendOn, waitMs, transport);
+        else transport.send(request, receiver);
       } catch (fault) {
         onError(fault);
       }
+    };
+    if (this.#transport) return sendOn(this.#transport);
+    this.#closeSocket = this.#opener((socket) => {
+      socket.on("close", () => this.#onClose(this));
+      const http2 = "alpnProtocol" in socket && socket.alpnProtocol === "h2";
+      try {
+        this.#transport = http2 ? new Http2(this.origin, socket) : new Http1(originOf(this.origin).host, socket);
+      } catch (fault) {
+        return onError(fault);
+      }
+      sendOn(this.#transport);
     }, onError);
   }
 
   destroy(): void {
+    clearTimeout(this.#holdTimer);
     this.#transport?.destroy();
     this.#closeSocket?.();
   }

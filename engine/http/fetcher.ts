@@ -68,8 +68,12 @@ class HttpFetcher implements Fetcher {
     let reusable = false;
     try {
       if (forwarder)
-        connection.send(forwardedRequest(message, origin, forwarder), forwardedReceiver(exchange, forwarder));
-      else connection.send(message, exchange);
+        connection.send(
+          forwardedRequest(message, origin, forwarder),
+          forwardedReceiver(exchange, forwarder),
+          request.holdMs,
+        );
+      else connection.send(message, exchange, request.holdMs);
       const received = await exchange.received;
       // Some servers say goodbye to an idle connection with a 408, which then looks like the next request's answer.
       if (received.head.status === 408 && connection.reused && IDEMPOTENT.has(request.method)) {

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { Page, Reading } from "../../spider/reading.ts";
 import { unpack } from "./packed.ts";
-import { failedReading } from "./page-reader.ts";
+import { failedReading, ReaderError } from "./page-reader.ts";
 import type { Assignment, Order, Reply } from "./thread.ts";
 
 export interface Job {
@@ -13,6 +13,7 @@ export interface Job {
   page: Page;
   signal: AbortSignal;
   done: (reading: Reading) => void;
+  fail: (error: ReaderError) => void;
 }
 
 export interface ThreadOwner {
@@ -110,6 +111,12 @@ export class ReadingThread {
     if (this.#ended) return;
     const culprit = Math.max(0, (Atomics.load(this.#begun, 0) - this.#answered - 1) | 0);
     void this.close();
+    if (!this.ready) {
+      const error = new ReaderError(
+        `cannot start a thread to read pages: ${"detail" in reading ? reading.detail : ""}`,
+      );
+      for (const job of this.#jobs.splice(0)) job.fail(error);
+    }
     this.#jobs.splice(culprit, 1)[0]?.done(reading);
     this.#owner.onEnd(this, this.#jobs.splice(0));
   }

@@ -52,8 +52,8 @@ export class ReadingThreads {
       for (const thread of this.#threads) thread.forget(readerId);
     });
     return (page, signal) =>
-      new Promise((done) => {
-        this.#queue.push({ readerId, assignment, page, signal, done });
+      new Promise((done, fail) => {
+        this.#queue.push({ readerId, assignment, page, signal, done, fail });
         this.#deal();
       });
   }

@@ -119,7 +119,8 @@ class Connection implements Sql {
   #with<T>(text: string, use: (statement: StatementSyncInstance) => T): T {
     try {
       let statement = this.#statements.get(text);
-      if (!statement) this.#statements.set(text, (statement = this.#db.prepare(text)));
+      // SQLite plans a statement again whenever a bare parameter in its LIMIT is bound.
+      if (!statement) this.#statements.set(text, (statement = this.#db.prepare(text.replace(/LIMIT \?/, "LIMIT +?"))));
       return use(statement);
     } catch (error) {
       throw explain(error, this.#path);

@@ -34,6 +34,16 @@ test("after a stall it keeps the interval, and gives back the slots that are lon
   expect(seen).toMatchObject({ starts: [280, 325, 375], givenBack: 2 });
 });
 
+test("a request that was slow to connect holds back the next", () => {
+  const { lane } = laneWith([0, 1000], { intervalMs: 1000 });
+  vi.advanceTimersByTime(600);
+  expect(lane.holdMs()).toBe(0);
+  vi.advanceTimersByTime(400);
+  expect(lane.holdMs()).toBe(590);
+  vi.advanceTimersByTime(590);
+  expect(lane.holdMs()).toBe(0);
+});
+
 test("opens no more connections than it has permits, and gives up those that it has no work for", () => {
   const { lane, seen } = laneWith([null, null, null], { permits: 2 });
   expect(seen.starts).toHaveLength(2);

@@ -120,3 +120,11 @@ test.each([
   const error = new Error("outer", { cause: new AggregateError([inner]) });
   expect(failureOf(error)).toEqual({ kind: "failure", reason, transient, detail: `the cause (${code})` });
 });
+
+test("a request waits on its open connection for as long as it is told to", async () => {
+  const site = await rawSite(reply("ok"));
+  const seen = [];
+  const holdMs = () => (seen.push(site.requests.length) < 3 ? 20 : 0);
+  expect(await client()(site.url, { holdMs })).toMatchObject({ text: "ok" });
+  expect([seen, site.sockets.length]).toEqual([[0, 0, 0], 1]);
+});
