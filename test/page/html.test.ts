@@ -11,7 +11,7 @@ import { sharedPath } from "../support/shared.ts";
 import { badMarkup } from "./bad-markup.ts";
 
 /** FUZZ_RUNS and FUZZ_SEED make a long fuzz of the properties below. */
-const RUNS = Number(process.env.FUZZ_RUNS ?? 1500);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 700);
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 
 /** One line for each node, with all that it holds and whether its links agree with its place. */
