@@ -33,24 +33,35 @@ const writingItems =
     return cost;
   };
 
+function scrapyWith(settings, note) {
+  const scrapy = installFromConda("scrapy");
+  const crawl = writingItems(({ connections, out, ...job }) => [
+    ...[
+      scrapy,
+      "runspider",
+      peer("scrapy_spider.py"),
+      "-a",
+      `job=${JSON.stringify({ ...job, ...settings })}`,
+      "-O",
+      out,
+    ],
+    ...["-s", `CONCURRENT_REQUESTS=${connections}`, "-s", `CONCURRENT_REQUESTS_PER_DOMAIN=${connections}`],
+  ]);
+  return { label: `Scrapy ${versionOf(scrapy, "version")}${note}`, crawl };
+}
+
 export const CONTENDERS = {
   spinneret: () => ({ label: "Spinneret, SQLite", crawl: (job) => crawlLocally(manualTask(job), job) }),
   mariadb() {
     installCluster();
     return { label: "Spinneret, MariaDB", crawl: (job) => crawlOnCluster(manualTask(job), job) };
   },
-  scrapy() {
-    const scrapy = installFromConda("scrapy");
-    const crawl = writingItems(({ connections, out, ...job }) => [
-      ...[scrapy, "runspider", peer("scrapy_spider.py"), "-a", `job=${JSON.stringify(job)}`, "-O", out],
-      ...["-s", `CONCURRENT_REQUESTS=${connections}`, "-s", `CONCURRENT_REQUESTS_PER_DOMAIN=${connections}`],
-    ]);
-    return { label: `Scrapy ${versionOf(scrapy, "version")}`, crawl };
-  },
+  scrapy: () => scrapyWith({ ownFilter: false }, ""),
+  "scrapy-filtered": () => scrapyWith({ ownFilter: true }, ", with a link filter of its own"),
   crawlee() {
     const from = installFromNpm({ "@crawlee/cheerio": CRAWLEE });
     const crawl = writingItems((job) => [process.execPath, peer("crawlee.mjs"), JSON.stringify({ ...job, from })]);
-    return { label: `Crawlee ${CRAWLEE}`, crawl };
+    return { label: `Crawlee ${CRAWLEE}, with a link filter of its own`, crawl };
   },
   wget() {
     installFromDebian("wget");

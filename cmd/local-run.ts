@@ -18,7 +18,7 @@ import { equip } from "./equip.ts";
 import { checkRunnable, type Program } from "./program.ts";
 
 export const DEFAULT_DATA = ".spinneret";
-const CAPACITY = 512;
+const CAPACITY = 1024;
 const DRAIN_MS = 1500;
 
 export interface LocalOptions {

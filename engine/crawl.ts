@@ -42,8 +42,8 @@ const POLL_MS = 400;
 /** Nothing is started on knowledge older than this. */
 const STALE_MS = 1000;
 /** Outcomes wait for company, since a transaction costs much the same for one as for many. */
-const LINGER_MS = { least: 8, most: 64, perRequestInHand: 1 / 6 };
-const FULL_BATCH = 128;
+const LINGER_MS = { least: 8, most: 100, perRequestInHand: 1 / 6 };
+const FULL_BATCH = 256;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const ABANDONED: Result = { kind: "returned", sent: true };
 

@@ -14,7 +14,7 @@ export interface LaneOwner {
 const MAX_LATE_MS = { alone: 200, shared: 40 };
 /** Timers fire a little late; without this much catching up a high rate could not be reached. */
 const CATCH_UP_MS = 5;
-const MAX_LOOKAHEAD = 256;
+const MAX_LOOKAHEAD = 512;
 
 /** The requests that one process holds for one host. */
 export class Lane {

@@ -12,7 +12,8 @@ export function memoize<Answer extends object | string | number | boolean | null
     if (text.length > MAX_TEXT_LENGTH) return compute(text);
     let answer = young.get(text);
     if (answer !== undefined) return answer;
-    answer = old.get(text) ?? compute(text);
+    answer = old.get(text);
+    if (answer === undefined) answer = compute(text);
     if (young.size >= generationSize) [old, young] = [young, new Map<string, Answer>()];
     young.set(text, answer);
     return answer;

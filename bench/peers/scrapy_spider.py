@@ -25,10 +25,21 @@ class Manual(scrapy.Spider):
         self.start_urls = job["seeds"]
         self.site = job["origin"] + "/"
         self.seen = set(self.start_urls)
+        self.own_filter = job.get("ownFilter", False)
 
     def parse(self, response):
         yield {"_url": response.url, "title": response.xpath("/html/head/title/text()").get()}
-        # Quicker than a LinkExtractor, and than making a Request of every link for the duplicate filter to drop.
+        yield from self.filtered_links(response) if self.own_filter else self.links(response)
+
+    def links(self, response):
+        """As the tutorial follows links: Scrapy's duplicate filter drops the known ones."""
+        for href in response.xpath("//a/@href").getall():
+            url = response.urljoin(href)
+            if url.startswith(self.site):
+                yield scrapy.Request(url)
+
+    def filtered_links(self, response):
+        """Quicker than that, and than a LinkExtractor, at the price of a set that no restart keeps."""
         for href in {href.partition("#")[0] for href in response.xpath("//a/@href").getall()}:
             url = response.urljoin(href)
             if url.startswith(self.site) and url not in self.seen:

@@ -99,12 +99,12 @@ function describeCluster(cost) {
 
 function judge(results, ready, times) {
   const ratioOf = (one, other) => results.get(one).rate / results.get(other).rate;
-  const peers = ["scrapy", "crawlee"].filter((name) => results.has(name));
+  const peers = ["scrapy", "scrapy-filtered", "crawlee"].filter((name) => results.has(name));
   const rows = [];
   if (results.has("spinneret") && peers.length) {
     const [faster] = peers.toSorted((a, b) => ratioOf(b, a) - 1);
     const ratio = ratioOf("spinneret", faster);
-    const what = `against ${ready.get(faster).label}, the ${peers.length > 1 ? "faster peer" : "only peer that ran"}`;
+    const what = `against the ${peers.length > 1 ? "fastest peer" : "only peer that ran"}: ${ready.get(faster).label}`;
     rows.push([what, `${figure(ratio, 2)}×`, `at least ${times}×`, ratio >= times]);
   }
   if (results.has("spinneret") && results.has("mariadb")) {

@@ -17,7 +17,13 @@ export function masterOf(settings: Settings, tls: Tls | undefined): Config["mast
 }
 
 export function workerOf(settings: Settings, tls: Tls | undefined): Config["worker"] {
-  const { labels = {}, capacity = 1, max_requests = 512, memory_limit, drain_timeout = 10 } = settings.GRPCServer ?? {};
+  const {
+    labels = {},
+    capacity = 1,
+    max_requests = 1024,
+    memory_limit,
+    drain_timeout = 10,
+  } = settings.GRPCServer ?? {};
   return {
     ...nodeOf(settings, "GRPCServer", tls),
     labels: Object.fromEntries(Object.entries(labels).map(([name, value]) => [name, String(value)])),

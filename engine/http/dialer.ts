@@ -27,7 +27,8 @@ export class Dialer {
   opener(url: URL, allowH2: boolean, tunnel?: Socket): Opener {
     const secure = url.protocol === "https:";
     return (onOpen, onError) => {
-      const address = { ...endpointOf(url), lookup: this.#names.lookup };
+      const { host, port } = endpointOf(url);
+      const address = { host, port, lookup: this.#names.lookup };
       const socket = secure ? this.#connectTls(url.origin, address, allowH2, tunnel) : connect(address);
       let open = false;
       socket.setNoDelay().on("error", (error) => open || onError(error));

@@ -14,13 +14,14 @@ import { forwardedReceiver, forwardedRequest, forwards } from "./route.ts";
 export interface HttpFetcherOptions {
   /** PEM certificates to trust, instead of the usual authorities. */
   ca?: string;
+  maxIdleConnections?: number;
 }
 
 const IDEMPOTENT = new Set(["GET", "HEAD", "OPTIONS", "PUT", "DELETE"]);
 
 /** Each call of `fetch` sends at most one request: where a repeat is due, the outcome asks for it with `again`. */
 export function createHttpFetcher(options: HttpFetcherOptions = {}): Fetcher {
-  return new HttpFetcher(new Pool(options.ca));
+  return new HttpFetcher(new Pool(options.ca, options.maxIdleConnections));
 }
 
 class HttpFetcher implements Fetcher {

@@ -5,7 +5,8 @@ import { Dialer } from "./dialer.ts";
 import { proxyOpener } from "./route.ts";
 
 const IDLE_MS = 10_000;
-const MAX_IDLE_CONNECTIONS = 256;
+/** Enough for the hosts that one process can keep busy at a request a second each. */
+const MAX_IDLE_CONNECTIONS = 2048;
 const MAX_HTTP1_ORIGINS = 10_000;
 
 /** Every open connection is either lent to one exchange or idle. A route with no idle connection has no entry. */
@@ -16,8 +17,10 @@ export class Pool {
   readonly #idleByRoute = new Map<string, Connection[]>();
   readonly #http1Origins = new LRUCache<string, true>({ max: MAX_HTTP1_ORIGINS });
   readonly #dialer: Dialer;
+  readonly #maxIdle: number;
 
-  constructor(ca: string | undefined) {
+  constructor(ca: string | undefined, maxIdle = MAX_IDLE_CONNECTIONS) {
+    this.#maxIdle = maxIdle;
     this.#dialer = new Dialer(ca);
   }
 
@@ -39,8 +42,8 @@ export class Pool {
     const siblings = this.#idleByRoute.get(connection.route) ?? [];
     siblings.push(connection);
     this.#idleByRoute.set(connection.route, siblings);
-    const [oldest] = this.#idle.keys();
-    if (oldest && this.#idle.size > MAX_IDLE_CONNECTIONS) this.discard(oldest);
+    const [oldest] = this.#idle.size > this.#maxIdle ? this.#idle.keys() : [];
+    if (oldest) this.discard(oldest);
   }
 
   discard(connection: Connection): void {

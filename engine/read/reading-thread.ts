@@ -6,6 +6,7 @@ import type { Page, Reading } from "../../spider/reading.ts";
 import { unpack } from "./packed.ts";
 import { failedReading, ReaderError } from "./page-reader.ts";
 import type { Assignment, Order, Reply } from "./thread.ts";
+import { useMeter } from "./use-meter.ts";
 
 export interface Job {
   readerId: number;
@@ -30,6 +31,8 @@ const TICKS = 20;
 
 export class ReadingThread {
   ready = false;
+  /** The share of the time since the last call that it was at work. */
+  readonly use: () => number;
   readonly #owner: ThreadOwner;
   readonly #worker: Worker;
   readonly #clock: NodeJS.Timeout;
@@ -61,6 +64,7 @@ export class ReadingThread {
         );
       })
       .on("exit", (code) => this.#fail(failedReading("read_error", `its thread exited with status ${code}`)));
+    this.use = useMeter(this.#worker.performance);
     this.#clock = setInterval(() => this.#tick(), owner.timeoutMs / TICKS);
   }
 

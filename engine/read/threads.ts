@@ -2,9 +2,13 @@ import { availableParallelism } from "node:os";
 import { failedReading, type PageReader } from "./page-reader.ts";
 import { type Job, ReadingThread, type ThreadOwner } from "./reading-thread.ts";
 import type { Assignment } from "./thread.ts";
+import { useMeter } from "./use-meter.ts";
 
 const READ_TIMEOUT_MS = 10_000;
 const MAX_THREADS = 8;
+const JUDGE_MS = 500;
+/** The share of its time that a busy thread is at work. */
+const BUSY = 0.75;
 /** A thread has this many pages ahead, so that it works on while the main thread is in a transaction. */
 const PAGES_PER_THREAD = 48;
 
@@ -16,6 +20,8 @@ export class ReadingThreads {
   readonly #maxThreads: number;
   readonly #threads = new Set<ReadingThread>();
   readonly #queue: Job[] = [];
+  readonly #mainUse = useMeter(performance);
+  #judgedAt = 0;
   #lastReaderId = 0;
 
   private constructor(maxThreads: number, timeoutMs: number) {
@@ -83,11 +89,19 @@ export class ReadingThreads {
     }
   }
 
-  /** Another thread starts only when the others are running and busy, since a start costs more than many pages. */
+  /** Another thread costs seconds of compiling and its own heap, so it starts only when the others hold the crawl back. */
+  #needsAnother(threads: ReadingThread[]): boolean {
+    if (threads.length === 0) return true;
+    if (threads.length >= this.#maxThreads || performance.now() - this.#judgedAt < JUDGE_MS) return false;
+    this.#judgedAt = performance.now();
+    const [main, others] = [this.#mainUse(), threads.map((thread) => thread.use())];
+    const hasCore = threads.length + 1 < availableParallelism() || main < BUSY;
+    return hasCore && others.every((use) => use > BUSY) && threads.every((thread) => thread.ready && thread.load > 1);
+  }
+
   #freest(): ReadingThread {
     const threads = [...this.#threads];
-    const busy = threads.every((thread) => thread.ready && thread.load > 1);
-    if (busy && threads.length < this.#maxThreads) threads.push(this.#spawn());
+    if (this.#needsAnother(threads)) threads.push(this.#spawn());
     const cost = (thread: ReadingThread): number => thread.load + (thread.ready ? 0 : PAGES_PER_THREAD - 1);
     return threads.reduce((best, thread) => (cost(thread) < cost(best) ? thread : best));
   }

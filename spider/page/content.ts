@@ -1,4 +1,5 @@
 import { MIMEType } from "node:util";
+import { memoize } from "../memo.ts";
 import type { Extractor, Rule, Source } from "../rule.ts";
 
 export type ContentKind = "html" | "xhtml" | "xml" | "json" | "text" | "binary";
@@ -47,6 +48,14 @@ export function pageSources(rule: Sourced): readonly Source["kind"][] {
 }
 
 function listPageSources(rule: Sourced): Source["kind"][] {
+  let sources = knownSources.get(rule);
+  if (!sources) knownSources.set(rule, (sources = findPageSources(rule)));
+  return sources;
+}
+
+const knownSources = new WeakMap<object, Source["kind"][]>();
+
+function findPageSources(rule: Pick<Rule, "each" | "fields" | "follow">): Source["kind"][] {
   const outermost = (extractor: Extractor | null): Source["kind"][] =>
     extractor?.source ? [extractor.source.kind] : (extractor?.fields.flatMap(outermost) ?? []);
   return [
@@ -59,8 +68,14 @@ function listPageSources(rule: Sourced): Source["kind"][] {
 
 /** As the Fetch standard reads a repeated header: the last valid type wins, and keeps an earlier charset. */
 export function mediaType(headers: Record<string, string>): MediaType | null {
+  return knownTypes(headers["content-type"] ?? "");
+}
+
+const knownTypes = memoize(readMediaType, 32);
+
+function readMediaType(header: string): MediaType | null {
   let found = null as MediaType | null;
-  for (const value of headers["content-type"]?.match(/(?:"[^"]*"|[^,])+/g) ?? []) {
+  for (const value of header.match(/(?:"[^"]*"|[^,])+/g) ?? []) {
     const type = parseType(value);
     if (!type || type.essence === "*/*") continue;
     const earlier = found?.essence === type.essence ? found.charset : null;

@@ -3,7 +3,7 @@ import type { Json } from "../json.ts";
 import type { Page } from "../reading.ts";
 import { type ContentKind, contentKind, type MediaType, mediaType } from "./content.ts";
 import { PageError } from "./limits.ts";
-import { resolveLink } from "./link-url.ts";
+import { linkResolver, resolveLink } from "./link-url.ts";
 import { type Decoded, decode } from "./parse/decode.ts";
 import { lacksBase, parseHtml } from "./parse/html.ts";
 import { parseJson } from "./parse/json.ts";
@@ -31,7 +31,7 @@ export class PageDocument {
   #tree?: Document;
   #json?: { value: Json } | PageError;
   #jsonRoots?: Json[];
-  #base?: string;
+  #resolver?: (link: string) => URL | null;
   #fragment?: { markup: string; tree: Document };
 
   /** `final` is the document of which this one is a snapshot. */
@@ -100,8 +100,9 @@ export class PageDocument {
     return this.#fragment.tree;
   }
 
-  resolve(link: string): URL | null {
-    return resolveLink(link, (this.#base ??= this.#findBase()), this.isHtml ? this.#decode().encoding : "utf-8");
+  resolve(link: string): Readonly<URL> | null {
+    this.#resolver ??= linkResolver(this.#findBase(), this.isHtml ? this.#decode().encoding : "utf-8");
+    return this.#resolver(link);
   }
 
   #decode(): Decoded {

@@ -11,18 +11,18 @@ export function makeItem(own: JsonObject, rule: Rule, oneOfMany: boolean, visit:
   const { url, method, body, carry } = visit.document.page.request;
   const carried = Object.entries(carry ?? {}).filter(([name]) => !Object.hasOwn(own, name));
   checkValueDepth(own);
-  const fields = wellFormed({ ...own, ...Object.fromEntries(carried) });
+  const fields = wellFormed(carried.length > 0 ? { ...own, ...Object.fromEntries(carried) } : own);
   const content = canonical(fields);
   visit.spend(content.length);
   const contentHash = digest(content);
 
-  const named: JsonObject = { ...fields, _url: url };
-  const values = rule.key?.map((name) => (Object.hasOwn(named, name) ? named[name] : null)) ?? [];
+  const values =
+    rule.key?.map((name) => (name === "_url" ? url : Object.hasOwn(fields, name) ? fields[name] : null)) ?? [];
   // Items that lack every key field would otherwise all be one item.
   const identity = values.some((value) => value !== null)
-    ? { values }
-    : { method, url, body, content: oneOfMany ? contentHash : null };
-  return { fields, key: digest(canonical([rule.name, identity])), contentHash };
+    ? canonical([rule.name, values])
+    : JSON.stringify([rule.name, method, url, body, oneOfMany ? contentHash : null]);
+  return { fields, key: digest(identity), contentHash };
 }
 
 /** JSON with sorted keys, since neither a server's order of keys nor a task's order of fields is content. */

@@ -2,6 +2,7 @@
 import "@exodus/bytes/encoding.js";
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
 import type { Json } from "../json.ts";
+import { memoize } from "../memo.ts";
 
 const UTF8_QUERIES = new Set(["utf-8", "utf-16le", "utf-16be", "replacement"]);
 const QUERY_ESCAPES = " \"#'<>";
@@ -31,4 +32,19 @@ export function distinctAddresses(values: Json[]): Set<string> {
     addresses.add(end > 0 && !/[/!\t\n\r]/.test(address.charAt(end)) ? address.slice(0, end) : address);
   }
   return addresses;
+}
+
+/** Neither empty nor with a scheme, a query or a hash route: of its base, only the folder matters. */
+const PLAIN_PATH = /^[\w./-]+#?$/;
+
+const knownPaths = memoize((text) => {
+  const end = text.indexOf(" ");
+  return URL.parse(text.slice(0, end), text.slice(end + 1));
+});
+
+/** Resolves one page's links. Neighbouring pages share most of theirs, so the URLs are shared too, and must not be changed. */
+export function linkResolver(base: string, encoding: string): (link: string) => URL | null {
+  const folder = /^https?:[^?#]*\//.exec(base)?.[0];
+  return (link) =>
+    folder && PLAIN_PATH.test(link) ? knownPaths(`${link} ${folder}`) : resolveLink(link, base, encoding);
 }

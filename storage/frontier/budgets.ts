@@ -10,6 +10,8 @@ interface BudgetRow {
 }
 
 const BUDGETS: Table<BudgetRow> = { name: "budgets", key: ["host"], fixed: [], mutable: ["calmed_at", "state"] };
+/** SQLite rewrites the index of a column that is set, even to the value that it had. */
+const BUDGET_STATES: Table<BudgetRow> = { ...BUDGETS, mutable: ["state"] };
 const NEW_BUDGETS: Table<BudgetRow> = { ...BUDGETS, fixed: BUDGETS.mutable, mutable: [] };
 
 /** The shared budgets that one transaction has locked. They are changed in place. */
@@ -47,12 +49,15 @@ export class Budgets {
   }
 
   async flush(): Promise<void> {
-    const changed: BudgetRow[] = [];
+    const [changed, calmed]: [BudgetRow[], BudgetRow[]] = [[], []];
     for (const entry of this.#locked.values()) {
       const row = { host: entry.row.host, calmed_at: entry.calmedAt, state: JSON.stringify(entry.budget) };
-      if (row.state !== entry.row.state || row.calmed_at !== entry.row.calmed_at) changed.push((entry.row = row));
+      if (row.calmed_at !== entry.row.calmed_at) calmed.push(row);
+      else if (row.state !== entry.row.state) changed.push(row);
+      entry.row = row;
     }
-    await this.#sql.update(BUDGETS, changed);
+    await this.#sql.update(BUDGETS, calmed);
+    await this.#sql.update(BUDGET_STATES, changed);
   }
 
   #entry(host: string): { budget: Budget; calmedAt: number } {

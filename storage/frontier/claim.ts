@@ -15,7 +15,7 @@ const SIFT_ROWS = 256;
 const SIFT_ROUNDS = 8;
 const PROBE_SPREAD = 1000;
 
-/** Leases the best requests of the hosts that have been due longest. */
+/** Leases the best requests of the hosts that are due. */
 export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, cache: RobotsCache): Promise<Grant[]> {
   if (nextTokenAt(tx.progress.fullAt, tx.task.politeness) > tx.now + HORIZON_MS) return [];
   if (tx.task.login && !tx.progress.session.open)

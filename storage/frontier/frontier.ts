@@ -108,7 +108,8 @@ export class SqlFrontier implements Frontier {
     if (ask.lacksProxy && orphansDue) tx.progress.lackedProxyAt = tx.now;
     const wanted = isWorkable(tx.row.status) && ask.max > 0;
     const grants = wanted ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs }, this.#robots) : [];
-    await tx.save();
+    // A claim that gave something has not ended the run, and needs no look at the hosts' times.
+    if (!grants.some(({ leases }) => leases.length > 0)) await tx.save();
     const answer: Claim = {
       status: tx.row.status,
       grants,

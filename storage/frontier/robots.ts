@@ -43,8 +43,6 @@ export async function acceptRobots(tx: RunTransaction, row: RequestRow, robots: 
   const host = tx.requests.hostFor(row.url);
   const hasRules = robots.rules.length > 0;
   host.state.robots = { asked: false, fetchedAt: tx.now, hasRules, crawlDelayMs: robots.crawlDelayMs };
-  // To the front, so that a crawl of many hosts does not fetch every robots.txt before its first page.
-  host.state.notBefore = 0;
   tx.requests.close(row, "done", "robots", `${robots.rules.length} rules apply`);
   if (hasRules) await tx.sql.upsert(ROBOTS, [{ run_id: tx.row.id, host_id: host.id, rules: JSON.stringify(robots) }]);
 }

@@ -1,6 +1,7 @@
 // Invariant: a host's `due_at` is never later than the first moment at which a claim could get a request from it,
 // and null when only a settle can change that. Claims go by this index alone, so a backlog costs them nothing.
 import { type Breaker, CLOSED } from "../../engine/politeness/breaker.ts";
+import { HORIZON_MS } from "../../engine/politeness/budget.ts";
 import type { HostWaitReason } from "../../engine/wait.ts";
 import { allIn, type Sql, type Table } from "../sql/database.ts";
 
@@ -103,14 +104,24 @@ export class RunHosts {
     this.#adopt(await allIn(this.#sql, text, [this.#runId], missing));
   }
 
-  /** The hosts that have been due longest, less those that `skip` names. */
+  /**
+   * Due hosts, less those that `skip` names. Where there are more than `limit`, a quarter are those that have been due
+   * longest, so that none starves. The rest have just come free, and so are likely to have a connection open.
+   */
   async loadDue(now: number, limit: number, skip: Set<string>): Promise<RunHost[]> {
-    const rows = await this.#sql.all<RunHostRow>(
-      `SELECT * FROM run_hosts ${this.#sql.dialect.useIndex("run_hosts_by_due")}
-       WHERE run_id = ? AND due_at <= ? ORDER BY due_at LIMIT ?`,
-      [this.#runId, now, limit + skip.size],
-    );
-    return this.#adopt(rows.filter((row) => !skip.has(row.host)).slice(0, limit));
+    const due = async (until: number, order: string, count: number): Promise<RunHostRow[]> => {
+      const rows = await this.#sql.all<RunHostRow>(
+        `SELECT * FROM run_hosts ${this.#sql.dialect.useIndex("run_hosts_by_due")}
+         WHERE run_id = ? AND due_at <= ? ORDER BY due_at ${order} LIMIT ?`,
+        [this.#runId, until, count + skip.size],
+      );
+      return rows.filter((row) => !skip.has(row.host)).slice(0, count);
+    };
+    const share = Math.ceil(limit / 4);
+    const oldest = await due(now, "ASC", share);
+    if (oldest.length < share || share === limit) return this.#adopt(oldest);
+    const hosts = new Set(this.#adopt([...oldest, ...(await due(now - HORIZON_MS, "DESC", limit - share))]));
+    return hosts.size === limit ? [...hosts] : this.#adopt(await due(now, "ASC", limit));
   }
 
   async flush(respectRobots: boolean): Promise<void> {

@@ -67,7 +67,7 @@ class Connection implements Sql {
   }
 
   async allEach<Row>(text: string, paramSets: Param[][]): Promise<Row[]> {
-    return (await Promise.all(paramSets.map((params) => this.all<Row>(text, params)))).flat();
+    return paramSets.flatMap((params) => this.#bound(text, params, rowsOf<Row>));
   }
 
   async run(text: string, params: Param[] = []): Promise<{ changes: number; insertId: number }> {

@@ -23,7 +23,7 @@ test("no file and an empty file give the defaults", async () => {
       ...node,
       labels: {},
       capacity: 1,
-      maxRequests: 512,
+      maxRequests: 1024,
       memoryLimitBytes: null,
       drainMs: 10_000,
     });

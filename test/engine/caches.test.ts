@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { Names } from "../../engine/http/names.ts";
 import { pack, unpack } from "../../engine/read/packed.ts";
 import { sleep } from "../../engine/waits.ts";
-import { distinctAddresses } from "../../spider/page/link-url.ts";
+import { distinctAddresses, linkResolver } from "../../spider/page/link-url.ts";
 import { createRouter } from "../../spider/router.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { KnownKeys } from "../../storage/frontier/known-keys.ts";
@@ -84,4 +84,13 @@ test("a name is looked up once while its answer is fresh, and again after a fail
   await sleep(250);
   expect(await names.addressesOf("a.test")).toEqual([{ address: "127.0.0.1", family: 4 }]);
   expect(asked.length).toBe(3);
+});
+
+test("a link that is resolved from memory is what its own page makes of it", () => {
+  const parts = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 5 });
+  const property = fc.property(parts("a", "/", "?", "#", "."), parts("b", ".", "/", "#", "?", "-"), (path, link) => {
+    const base = new URL(`http://a.test/${path}`).href;
+    expect(linkResolver(base, "utf-8")(link)?.href).toBe(URL.parse(link, base)?.href);
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
 });

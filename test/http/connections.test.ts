@@ -44,7 +44,7 @@ test("opens as many connections as there are requests at once, and leaves nothin
 test("keeps a bounded number of idle connections", async () => {
   const held = [];
   const site = await rawSite((socket) => held.push(socket) === 260 && held.map((each) => each.write(reply("ok"))));
-  const get = client();
+  const get = client({ maxIdleConnections: 256 });
   await Promise.all(Array.from({ length: 260 }, () => get(site.url)));
   await expect.poll(() => site.sockets.filter((socket) => !socket.destroyed).length).toBe(256);
 });
