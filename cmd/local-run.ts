@@ -108,7 +108,7 @@ async function startOrResume(
         "The task has changed, but the resumed run keeps these settings as they were; --fresh starts again with the new ones";
       options.log.warn(message, { keys: revised.deferred.join(",") });
     }
-    await store.tasks.save(ref, definition);
+    await store.tasks.save(ref, definition, { trusted: true });
     await store.runs.revise(unfinished.id, revised.definition);
     await store.runs.change(unfinished.id, "resume");
     options.log.info("Resuming the run", {
@@ -120,7 +120,7 @@ async function startOrResume(
   }
   await countSeeds(program.task);
   if (unfinished) await store.runs.change(unfinished.id, "abandon", "a new run took its place");
-  await store.tasks.save(ref, definition);
+  await store.tasks.save(ref, definition, { trusted: true });
   return { run: (await store.runs.start(ref, { local: true })).run, program };
 }
 

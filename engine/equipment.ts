@@ -1,6 +1,7 @@
 import type { Task } from "../spider/task/task.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Fetcher } from "./fetcher.ts";
+import type { Guard } from "./guard.ts";
 import type { ItemHook } from "./items.ts";
 import type { PageReader } from "./read/page-reader.ts";
 import type { Renderer } from "./renderer.ts";
@@ -9,6 +10,8 @@ import type { Renderer } from "./renderer.ts";
 export interface Equipment {
   task: Task;
   fetcher: Fetcher;
+  /** Absent for the operator's own tasks. */
+  guard?: Guard;
   /** Null where there is no Chrome, or the task cannot need it. */
   renderer: Renderer | null;
   read: PageReader;

@@ -1,3 +1,5 @@
+import type { Guard } from "./guard.ts";
+
 /** One exchange with one URL. Scope, robots.txt, budgets, cookies, redirects and retries are the engine's. */
 export interface FetchRequest {
   url: string;
@@ -7,6 +9,8 @@ export interface FetchRequest {
   body: string | null;
   /** The URL of the proxy to go through, with its credentials. */
   proxy?: string;
+  /** Every address that is connected to for this request must pass it. */
+  guard?: Guard;
   /** The most bytes that the body may have, once decoded. */
   maxBodyBytes: number;
   /** A fetcher may ask this once it is connected, and again after each wait, until it is 0. That keeps the host's pace exact. */

@@ -2,6 +2,7 @@ import type { Payload } from "../spider/request.ts";
 import type { ChromeSettings } from "../spider/task/chrome.ts";
 import type { Cookies } from "./cookies.ts";
 import type { FetchFailure, FetchRequest, FetchResponse } from "./fetcher.ts";
+import type { Guard } from "./guard.ts";
 
 /** `headers` has no Cookie, and only the task's own User-Agent and Accept, if it names them. The URL may have a hash route. */
 export interface RenderRequest extends FetchRequest {
@@ -55,6 +56,8 @@ export interface SessionOptions {
   userAgent: string;
   /** The same on every worker of the run; it picks the profile under `stealth`. */
   seed: string;
+  /** Everything that its pages load must pass it. */
+  guard?: Guard;
   onReady: () => void;
 }
 

@@ -43,6 +43,8 @@ export interface Run {
   status: RunStatus;
   /** A local run belongs to the `run` command that started it; no master assigns it. */
   local: boolean;
+  /** That of its version of the task. */
+  trusted: boolean;
   /** False until all its seeds are in the ledger. */
   seeded: boolean;
   createdAt: number;

@@ -62,12 +62,13 @@ export class Sender {
   }
 
   start(): void {
-    const { renderer, task, cookies, runId, onReady } = this.#options;
+    const { renderer, task, cookies, runId, guard, onReady } = this.#options;
     this.proxies?.start();
     this.#session = renderer?.open({
       cookies,
       userAgent: task.fetching.userAgent,
       seed: `${task.name}/${runId}`,
+      guard,
       onReady,
     });
   }
@@ -143,7 +144,7 @@ export class Sender {
     { via, proxy, holdMs }: { via: Via; proxy: string | null; holdMs: () => number },
     signal: AbortSignal,
   ): Promise<Exchange["outcome"]> {
-    const { task, fetcher, scope, cookies } = this.#options;
+    const { task, fetcher, scope, cookies, guard } = this.#options;
     const link = targetOf(lease);
     const addressed = address(lease, task.fetching, scope);
     const sent = via.fetcher === "chrome" ? addressed : forHttp(addressed, task.fetching.userAgent, cookies);
@@ -154,6 +155,7 @@ export class Sender {
       body: link.body,
       proxy: proxy ?? undefined,
       holdMs,
+      guard,
       maxBodyBytes: link.kind === "robots" || link.kind === "sitemap" ? SERVICE_BODY_BYTES : task.fetching.maxBodyBytes,
       wantsBody: (status: number, headers: Record<string, string>) =>
         status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers),

@@ -4,6 +4,7 @@ import type { Task } from "../spider/task/task.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
+import type { Audit, Documents, Keys, Secrets, Tenants } from "./tenancy.ts";
 import type { Wait } from "./wait.ts";
 
 export const DEFAULT_TENANT = "default";
@@ -16,6 +17,8 @@ export interface TaskRef {
 export interface SavedTask extends TaskRef {
   version: number;
   definition: JsonObject;
+  /** Whether it came from the operator's own files. What came through the API goes through the address guard. */
+  trusted: boolean;
   latestRunId: number | null;
   updatedAt: number;
 }
@@ -29,6 +32,11 @@ export interface Store {
   marks: Marks;
   seedLists: SeedLists;
   leadership: Leadership;
+  tenants: Tenants;
+  keys: Keys;
+  audit: Audit;
+  secrets: Secrets;
+  documents: Documents;
   /** A process has one frontier on a run at a time. */
   frontier(options: FrontierOptions): Frontier;
   close(): Promise<void>;
@@ -36,8 +44,11 @@ export interface Store {
 
 export interface Tasks {
   /** Saving the latest definition again makes no new version. */
-  save(ref: TaskRef, definition: JsonObject): Promise<SavedTask>;
-  get(ref: TaskRef): Promise<SavedTask | null>;
+  save(ref: TaskRef, definition: JsonObject, options?: { trusted: boolean }): Promise<SavedTask>;
+  /** The latest version, unless one is named. */
+  get(ref: TaskRef, version?: number): Promise<SavedTask | null>;
+  /** The newest first, from below the version `after`; 0 starts at the newest. */
+  versions(ref: TaskRef, page: Cursor): Promise<{ version: number; createdAt: number }[]>;
   /** In the order of their names. */
   list(tenant: string, page: { after: string; limit: number }): Promise<SavedTask[]>;
   /** Removes the task with its runs and their items. Throws a StateError while it has an unfinished run. */

@@ -7,6 +7,7 @@ export interface RunRow {
   task: string;
   version: number;
   is_local: number;
+  trusted: number;
   status: RunStatus;
   seeded: number;
   /** Counts the changes to the run's definition. */
@@ -75,6 +76,7 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     version: row.version,
     status: row.status,
     local: row.is_local === 1,
+    trusted: row.trusted === 1,
     seeded: row.seeded === 1,
     createdAt: row.created_at,
     finishedAt: row.finished_at,

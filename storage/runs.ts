@@ -6,9 +6,10 @@ import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
 import { sqlMarks } from "./marks.ts";
 import type { Place } from "./request-lists.ts";
+import { definitionForRun } from "./run-definition.ts";
 import { newProgress, type RunRow, runOf } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
-import { lockTask, type TaskRow, versionText } from "./tasks.ts";
+import { lockTask, type TaskRow } from "./tasks.ts";
 import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
 
@@ -38,15 +39,22 @@ async function start(
 }
 
 async function create(locker: RunLocker, sql: Sql, task: TaskRow, local: boolean): Promise<Run> {
+  const { definition, trusted } = await definitionForRun(sql, task);
   const { insertId: id } = await sql.run(
-    `INSERT INTO runs (tenant, task_id, task, version, is_local, status, seeded, revision, progress, created_at)
-     VALUES (?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?)`,
-    [task.tenant, task.id, task.name, task.version, Number(local), JSON.stringify(newProgress()), await sql.now()],
+    `INSERT INTO runs (tenant, task_id, task, version, is_local, trusted, status, seeded, revision, progress, created_at)
+     VALUES (?, ?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?)`,
+    [
+      task.tenant,
+      task.id,
+      task.name,
+      task.version,
+      Number(local),
+      trusted,
+      JSON.stringify(newProgress()),
+      await sql.now(),
+    ],
   );
-  await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [
-    id,
-    (await versionText(sql, task)) ?? null,
-  ]);
+  await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [id, definition]);
   await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
   return locker.within(sql, id, async (tx) => {
     await tx.setStatus("PENDING", `version ${task.version} of the task`);

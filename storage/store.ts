@@ -11,6 +11,11 @@ import { sqlSeedLists } from "./seed-lists.ts";
 import type { Database } from "./sql/database.ts";
 import { migrate } from "./sql/migrate.ts";
 import { sqlTasks } from "./tasks.ts";
+import { sqlAudit } from "./tenancy/audit.ts";
+import { sqlDocuments } from "./tenancy/documents.ts";
+import { sqlKeys } from "./tenancy/keys.ts";
+import { sqlSecrets } from "./tenancy/secrets.ts";
+import { sqlTenants } from "./tenancy/tenants.ts";
 
 /** The store on a database, which it brings up to date and then owns. */
 export async function openStore(db: Database): Promise<Store> {
@@ -33,6 +38,11 @@ function storeOn(db: Database): Store {
     marks: sqlMarks(db),
     seedLists: sqlSeedLists(db),
     leadership: sqlLeadership(db, storeOn),
+    tenants: sqlTenants(db),
+    keys: sqlKeys(db),
+    audit: sqlAudit(db),
+    secrets: sqlSecrets(db),
+    documents: sqlDocuments(db),
     frontier: (options) => new SqlFrontier(locker, options),
     close: () => db.close(),
   };

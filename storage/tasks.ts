@@ -17,8 +17,14 @@ const NEW_TASKS: Table<Omit<TaskRow, "id" | "latest_run_id">> = {
   fixed: ["version", "updated_at"],
   mutable: [],
 };
-const WITH_DEFINITION = `SELECT t.*, v.definition FROM tasks t
-  JOIN task_versions v ON v.task_id = t.id AND v.version = t.version WHERE t.tenant = ?`;
+/** Its parameters are a version, or null for the latest, and the tenant. */
+const WITH_DEFINITION = `SELECT t.id, t.tenant, t.name, t.latest_run_id, v.version, v.created_at AS updated_at, v.definition, v.trusted
+  FROM tasks t JOIN task_versions v ON v.task_id = t.id AND v.version = COALESCE(?, t.version) WHERE t.tenant = ?`;
+
+interface Version {
+  definition: string;
+  trusted: number;
+}
 
 /** A task's row is locked before any of its runs. */
 export async function lockTask(sql: Sql, { tenant, name }: TaskRef): Promise<TaskRow | undefined> {
@@ -26,20 +32,28 @@ export async function lockTask(sql: Sql, { tenant, name }: TaskRef): Promise<Tas
   return (await sql.all<TaskRow>(text, [tenant, name]))[0];
 }
 
-export async function versionText(sql: Sql, task: TaskRow): Promise<string | undefined> {
-  const text = "SELECT definition FROM task_versions WHERE task_id = ? AND version = ?";
-  return (await sql.all<{ definition: string }>(text, [task.id, task.version]))[0]?.definition;
+export async function versionOf(sql: Sql, task: TaskRow): Promise<Version | undefined> {
+  const text = "SELECT definition, trusted FROM task_versions WHERE task_id = ? AND version = ?";
+  return (await sql.all<Version>(text, [task.id, task.version]))[0];
 }
 
-function savedTaskOf(row: TaskRow & { definition: string }): SavedTask {
+function savedTaskOf(row: TaskRow & Version): SavedTask {
   const { tenant, name, version } = row;
   const definition = JSON.parse(row.definition) as JsonObject;
-  return { tenant, name, version, definition, latestRunId: row.latest_run_id, updatedAt: row.updated_at };
+  return {
+    tenant,
+    name,
+    version,
+    definition,
+    trusted: row.trusted === 1,
+    latestRunId: row.latest_run_id,
+    updatedAt: row.updated_at,
+  };
 }
 
 export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
   return {
-    save: (ref, definition) =>
+    save: (ref, definition, options) =>
       db.transaction(async (sql) => {
         const now = await sql.now();
         await sql.upsert(NEW_TASKS, [{ ...ref, version: 0, updated_at: now }]);
@@ -47,23 +61,37 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
         if (!task) throw new Error(`task ${ref.name} vanished while it was locked`);
         // Text, because a JSON column would lose the order of rules and fields.
         const text = JSON.stringify(definition);
-        if (text !== (await versionText(sql, task))) {
+        const trusted = Number(options?.trusted ?? false);
+        const latest = await versionOf(sql, task);
+        if (text !== latest?.definition || trusted !== latest.trusted) {
           Object.assign(task, { version: task.version + 1, updated_at: now });
-          const insert = "INSERT INTO task_versions (task_id, version, definition, created_at) VALUES (?, ?, ?, ?)";
-          await sql.run(insert, [task.id, task.version, text, now]);
+          const insert =
+            "INSERT INTO task_versions (task_id, version, definition, trusted, created_at) VALUES (?, ?, ?, ?, ?)";
+          await sql.run(insert, [task.id, task.version, text, trusted, now]);
           await sql.run("UPDATE tasks SET version = ?, updated_at = ? WHERE id = ?", [task.version, now, task.id]);
         }
-        return savedTaskOf({ ...task, definition: text });
+        return savedTaskOf({ ...task, definition: text, trusted });
       }),
 
-    async get({ tenant, name }) {
-      const [row] = await db.all<TaskRow & { definition: string }>(`${WITH_DEFINITION} AND t.name = ?`, [tenant, name]);
+    async get({ tenant, name }, version) {
+      const [row] = await db.all<TaskRow & Version>(`${WITH_DEFINITION} AND t.name = ?`, [
+        version ?? null,
+        tenant,
+        name,
+      ]);
       return row ? savedTaskOf(row) : null;
     },
 
+    versions: ({ tenant, name }, { after, limit }) =>
+      db.all(
+        `SELECT v.version, v.created_at AS createdAt FROM tasks t JOIN task_versions v ON v.task_id = t.id
+         WHERE t.tenant = ? AND t.name = ? AND v.version < ? ORDER BY v.version DESC LIMIT ?`,
+        [tenant, name, after || Number.MAX_SAFE_INTEGER, limit],
+      ),
+
     async list(tenant, { after, limit }) {
       const text = `${WITH_DEFINITION} AND t.name > ? ORDER BY t.name LIMIT ?`;
-      return (await db.all<TaskRow & { definition: string }>(text, [tenant, after, limit])).map(savedTaskOf);
+      return (await db.all<TaskRow & Version>(text, [null, tenant, after, limit])).map(savedTaskOf);
     },
   };
 }

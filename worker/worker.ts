@@ -3,7 +3,7 @@ import type { Resource, WorkerLoad } from "../cluster/cluster.ts";
 import { Crawl } from "../engine/crawl.ts";
 import type { Equipment } from "../engine/equipment.ts";
 import { type Log, messageOf, withFields } from "../engine/log.ts";
-import { isFinished } from "../engine/run.ts";
+import { isFinished, type Run } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { sleep } from "../engine/waits.ts";
 import { parseTask } from "../spider/task/parse.ts";
@@ -15,7 +15,7 @@ export interface WorkerOptions {
   store: Store;
   processId: string;
   /** What it gives is the run's until `until` aborts. Throws if this worker cannot run the task. */
-  equip: (task: Task, until: AbortSignal) => Equipment;
+  equip: (run: Run, task: Task, until: AbortSignal) => Equipment;
   capMs: (host: string) => number;
   maxRequests: number;
   memoryLimitBytes: number | null;
@@ -92,7 +92,16 @@ export class Worker {
     const over = new AbortController();
     const capacity = (): number =>
       this.#vitals.read().throttled ? 0 : shareOf(sharer, [...this.#sharers], maxRequests);
-    const crawl = new Crawl({ ...equip(task, over.signal), store, runId, processId, log, capacity, capMs, drainMs });
+    const crawl = new Crawl({
+      ...equip(run, task, over.signal),
+      store,
+      runId,
+      processId,
+      log,
+      capacity,
+      capMs,
+      drainMs,
+    });
     const sharer: Sharer = {
       tenant: run.tenant,
       priority: task.priority,

@@ -1,4 +1,6 @@
 import type { PoolOptions } from "../../engine/chrome/options.ts";
+import type { Guard } from "../../engine/guard.ts";
+import type { Vault } from "../../engine/vault.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { BlobOptions } from "../../storage/blobs/open.ts";
@@ -48,6 +50,10 @@ export interface Config {
   /** With `enabled` false, a worker is one without Chrome. */
   chrome: PoolOptions & { enabled: boolean };
   adminKey: string | null;
+  /** Null with no `[auth] secret_key`. */
+  vault: Vault | null;
+  /** For the tasks that come through the API. */
+  guard: Guard;
   /** The least time between two starts on a host (`name:port`) that the operator allows; 0 for no cap. */
   capMs: (host: string) => number;
   master: NodeConfig & { strategy: "least_payload" | "round_robin" | "weighted" };

@@ -1,6 +1,10 @@
 import { dirname, resolve } from "node:path";
+import { createGuard } from "../../engine/guard.ts";
+import { Vault } from "../../engine/vault.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { atKey } from "../../spider/page/key-path.ts";
+import { listOf } from "../../spider/task/input.ts";
 import { fold } from "../../spider/task/names.ts";
 import { refuse, within } from "../../spider/task/problem.ts";
 import { validate } from "../../spider/task/schema/validate.ts";
@@ -39,6 +43,7 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
   const folder = dirname(resolve(path ?? "."));
   const taskDefaults = taskDefaultsOf(settings.fetcher);
   const etcdTls = await readTls(settings.etcd ?? {}, "etcd", folder);
+  const [sealing, ...earlier] = listOf(settings.auth?.secret_key);
   return {
     path,
     logLevel: settings.logLevel === "warning" ? "warn" : (settings.logLevel ?? "info"),
@@ -47,6 +52,8 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     blobs: blobsOf(settings.blobs, folder),
     chrome: chromeOf(settings.chrome, folder),
     adminKey: settings.auth?.admin_key ?? null,
+    vault: sealing === undefined ? null : new Vault([sealing, ...earlier]),
+    guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow))),
     capMs: capsOf(settings.hosts),
     master: masterOf(settings, etcdTls),
     worker: workerOf(settings, etcdTls),

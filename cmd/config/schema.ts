@@ -52,6 +52,7 @@ export const configSchema = table({
   etcd: table({ username: text, password: z.string().min(1), ...tlsFiles }),
   auth: table({
     admin_key: z.string().regex(/^[\x21-\x7e]+$/, "must be printable ASCII with no spaces, and not empty"),
+    secret_key: oneOrMany(z.string().min(32)),
   }),
   hosts: z.record(z.string(), z.strictObject({ rate_limit: rate })),
   MasterServer: table({ ...node, strategy: z.enum(["least_payload", "round_robin", "weighted"]) }),
@@ -63,7 +64,7 @@ export const configSchema = table({
     memory_limit: memorySize,
     drain_timeout: durationOr(1000),
   }),
-  egress: jsonTable,
+  egress: table({ allow: oneOrMany(text) }),
   blobs: table({
     dir: text,
     bucket: z.string().regex(/^[\w.-]{3,255}$/, "must be the name of a bucket alone; a folder in it is the prefix"),
@@ -94,4 +95,4 @@ export const configSchema = table({
 export type Settings = z.infer<typeof configSchema>;
 
 /** When a feature is built, its table goes from here. */
-export const UNBUILT_TABLES = ["egress", "tls"] as const;
+export const UNBUILT_TABLES = ["tls"] as const;

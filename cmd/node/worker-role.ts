@@ -5,6 +5,7 @@ import type { Equipment } from "../../engine/equipment.ts";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import type { Log } from "../../engine/log.ts";
 import { ReadingThreads } from "../../engine/read/threads.ts";
+import type { Run } from "../../engine/run.ts";
 import { type Store, StoreError } from "../../engine/store.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { Worker } from "../../worker/worker.ts";
@@ -41,10 +42,11 @@ export async function startWorkerRole(
   defer(() => threads.close());
   const fetcher = createHttpFetcher();
   defer(() => fetcher.close?.());
-  const equip = (task: Task, until: AbortSignal): Equipment => {
+  const equip = ({ tenant, trusted }: Run, task: Task, until: AbortSignal): Equipment => {
     checkRunnable({ task, origin: task.name, functions: {}, module: null, plugins: {} });
-    const read = threads.readerFor({ task, module: null }, until);
-    return { task, fetcher, renderer, read, warm: threads.warm, hooks: [], blobs: blobs ?? NO_BLOBS };
+    const read = threads.readerFor({ task, module: null, tenant }, until);
+    const guard = trusted ? undefined : config.guard;
+    return { task, fetcher, guard, renderer, read, warm: threads.warm, hooks: [], blobs: blobs ?? NO_BLOBS };
   };
 
   const { capacity, maxRequests, memoryLimitBytes, drainMs } = config.worker;

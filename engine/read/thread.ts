@@ -10,6 +10,8 @@ export interface Assignment {
   task: Task;
   /** The URL of the module that holds the task's functions. */
   module: string | null;
+  /** Tenants share the threads fairly. */
+  tenant?: string;
 }
 
 /** The assignment comes with a reader's first page. An order with no page ends the reader. */

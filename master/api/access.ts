@@ -2,6 +2,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import { DEFAULT_TENANT } from "../../engine/store.ts";
+import type { Call } from "../service/call.ts";
 import { ApiError } from "./errors.ts";
 
 export interface Caller {
@@ -13,7 +14,7 @@ export interface Caller {
 }
 
 /** Answers with the tenant that the caller acts for, or throws. */
-export type Admit = (caller: Caller) => { tenant: string };
+export type Admit = (caller: Caller) => Pick<Call, "tenant" | "role" | "actor">;
 
 const FORWARDING = ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
 /** Names that no outsider's DNS can point at us. The unspecified addresses are what a server says it listens on. */
@@ -26,7 +27,7 @@ export function createAccess(adminKey: string | null): Admit {
   return (caller) => {
     if (adminKey) checkKey(caller, adminKey);
     else checkLocal(caller, loopback);
-    return { tenant: DEFAULT_TENANT };
+    return { tenant: DEFAULT_TENANT, role: "cluster_admin", actor: adminKey ? "admin_key" : "local" };
   };
 }
 

@@ -53,7 +53,7 @@ async function load(store: Store, { name, definition }: Task, defaults: JsonObje
   const last = JSON.parse((await store.marks.get(ref.tenant, `boot/${name}`)) ?? "null") as Loaded | null;
   if (last?.whole === whole) return;
 
-  await store.tasks.save(ref, definition);
+  await store.tasks.save(ref, definition, { trusted: true });
   let starts = last?.starts ?? 0;
   if (last?.own !== own) {
     // Marked, so that a leader that dies before the next step does not have its successor start it again.

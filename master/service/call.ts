@@ -1,8 +1,13 @@
+import type { Role } from "../../engine/tenancy.ts";
 import type { Rpcs } from "../../proto/messages.ts";
 
 /** What is known of a call besides its request. */
 export interface Call {
+  /** The tenant that it acts for. */
   tenant: string;
+  role: Role;
+  /** Who calls, as the audit log names them. */
+  actor: string;
   /** The Idempotency-Key header. A request's own `request_id` goes first. */
   requestId?: string;
   /** Aborts when the caller has gone. */

@@ -27,18 +27,20 @@ async function createLedger(sql: Sql): Promise<void> {
   await table(
     "task_versions",
     false,
-    `task_id ${int} NOT NULL, version ${int} NOT NULL, definition ${text} NOT NULL, created_at ${int} NOT NULL,
-     PRIMARY KEY (task_id, version)`,
+    `task_id ${int} NOT NULL, version ${int} NOT NULL, definition ${text} NOT NULL, trusted ${int} NOT NULL,
+     created_at ${int} NOT NULL, PRIMARY KEY (task_id, version)`,
   );
   await table(
     "runs",
     false,
     `id ${serial}, tenant ${name(100)} NOT NULL, task_id ${int} NOT NULL, task ${name(200)} NOT NULL,
-     version ${int} NOT NULL, is_local ${int} NOT NULL, status ${name(16)} NOT NULL, seeded ${int} NOT NULL,
-     revision ${int} NOT NULL, progress ${text} NOT NULL, created_at ${int} NOT NULL, finished_at ${int}`,
+     version ${int} NOT NULL, is_local ${int} NOT NULL, trusted ${int} NOT NULL, status ${name(16)} NOT NULL,
+     seeded ${int} NOT NULL, revision ${int} NOT NULL, progress ${text} NOT NULL, created_at ${int} NOT NULL,
+     finished_at ${int}`,
   );
   await index("runs_by_task", "runs", "task_id, id");
   await index("runs_by_status", "runs", "status");
+  await index("runs_by_tenant", "runs", "tenant, status");
   await table("run_definitions", false, `run_id ${int} NOT NULL PRIMARY KEY, definition ${text} NOT NULL`);
   await table(
     "run_events",
@@ -126,4 +128,42 @@ async function createLedger(sql: Sql): Promise<void> {
      run_id ${int} NOT NULL, PRIMARY KEY (tenant, task, rule)`,
   );
   await table("leadership", true, `id ${int} NOT NULL PRIMARY KEY, epoch ${int} NOT NULL`);
+
+  // These names are single words, so that no view, which is named <task>_<rule>, can have one of them.
+  await table(
+    "tenants",
+    true,
+    `name ${name(100)} NOT NULL PRIMARY KEY, quota ${text} NOT NULL, state ${text} NOT NULL, created_at ${int} NOT NULL`,
+  );
+  const tenants = { name: "tenants", key: ["name"], fixed: ["quota", "state", "created_at"], mutable: [] };
+  await sql.upsert<Record<string, string | number>>(tenants, [
+    { name: "default", quota: "{}", state: "{}", created_at: await sql.now() },
+  ]);
+  await table(
+    "apikeys",
+    true,
+    `id ${name(32)} NOT NULL PRIMARY KEY, token_hash ${name(64)} NOT NULL, tenant ${name(100)} NOT NULL,
+     role ${name(16)} NOT NULL, note ${text} NOT NULL, created_at ${int} NOT NULL, revoked_at ${int}`,
+  );
+  await index("apikeys_by_hash", "apikeys", "token_hash", true);
+  await index("apikeys_by_tenant", "apikeys", "tenant, id");
+  await table(
+    "audit",
+    false,
+    `id ${serial}, created_at ${int} NOT NULL, tenant ${name(100)} NOT NULL, actor ${text} NOT NULL,
+     address ${text} NOT NULL, action ${name(64)} NOT NULL, target ${text} NOT NULL, outcome ${name(32)} NOT NULL`,
+  );
+  await index("audit_by_tenant", "audit", "tenant, id");
+  await table(
+    "secrets",
+    false,
+    `tenant ${name(100)} NOT NULL, name ${name(100)} NOT NULL, sealed ${blob} NOT NULL, updated_at ${int} NOT NULL,
+     PRIMARY KEY (tenant, name)`,
+  );
+  await table(
+    "documents",
+    false,
+    `tenant ${name(100)} NOT NULL, kind ${name(16)} NOT NULL, name ${name(200)} NOT NULL, version ${int} NOT NULL,
+     content ${text} NOT NULL, created_at ${int} NOT NULL, PRIMARY KEY (tenant, kind, name, version)`,
+  );
 }

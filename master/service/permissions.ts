@@ -1,0 +1,37 @@
+import type { Role } from "../../engine/tenancy.ts";
+import type { Service } from "./call.ts";
+
+export interface Permission {
+  /** The least role that may make the call. */
+  role: Role;
+  /** Whether it goes into the audit log. */
+  changes: boolean;
+}
+
+const reads = (role: Role): Permission => ({ role, changes: false });
+const changes = (role: Role): Permission => ({ role, changes: true });
+
+/** Its type asks for a row for every RPC, so none can be left open. */
+export const PERMISSIONS: Record<keyof Service, Permission> = {
+  addResource: changes("operator"),
+  deleteResource: changes("operator"),
+  submitTask: changes("operator"),
+  uploadSeeds: changes("operator"),
+  deleteTask: changes("operator"),
+  startTask: changes("operator"),
+  pauseTask: changes("operator"),
+  resumeTask: changes("operator"),
+  cancelTask: changes("operator"),
+  retryTask: changes("operator"),
+  addRequests: changes("operator"),
+  listTasks: reads("viewer"),
+  getTask: reads("viewer"),
+  getStatus: reads("viewer"),
+  listRuns: reads("viewer"),
+  listEvents: reads("viewer"),
+  listRequests: reads("viewer"),
+  listItems: reads("viewer"),
+  exportItems: reads("viewer"),
+  getBlob: reads("viewer"),
+  getCluster: reads("viewer"),
+};

@@ -1,0 +1,55 @@
+import type { DocumentRef, Documents, DocumentVersion } from "../../engine/tenancy.ts";
+import type { Database, Sql } from "../sql/database.ts";
+
+const COLUMNS = "name, version, created_at AS createdAt";
+const OF_ONE = "FROM documents WHERE tenant = ? AND kind = ? AND name = ?";
+
+export async function getDocument(
+  sql: Sql,
+  { tenant, kind, name }: DocumentRef,
+  version?: number,
+): Promise<(DocumentVersion & { text: string }) | null> {
+  const [row] = await sql.all<DocumentVersion & { text: string }>(
+    `SELECT ${COLUMNS}, content AS text ${OF_ONE} AND version = COALESCE(?, version) ORDER BY version DESC LIMIT 1`,
+    [tenant, kind, name, version ?? null],
+  );
+  // As JSON, because SQLite's driver cuts a text at NUL.
+  return row ? { ...row, text: JSON.parse(row.text) as string } : null;
+}
+
+export function sqlDocuments(db: Database): Documents {
+  return {
+    save: (ref, text) =>
+      db.transaction(async (sql) => {
+        await sql.all(`SELECT name FROM tenants WHERE name = ? ${sql.dialect.forUpdate}`, [ref.tenant]);
+        const latest = await getDocument(sql, ref);
+        if (latest?.text === text) return { name: ref.name, version: latest.version, createdAt: latest.createdAt };
+        const saved = { name: ref.name, version: (latest?.version ?? 0) + 1, createdAt: await sql.now() };
+        await sql.run(
+          "INSERT INTO documents (tenant, kind, name, version, content, created_at) VALUES (?, ?, ?, ?, ?, ?)",
+          [ref.tenant, ref.kind, ref.name, saved.version, JSON.stringify(text), saved.createdAt],
+        );
+        return saved;
+      }),
+
+    get: (ref, version) => getDocument(db, ref, version),
+
+    list: ({ tenant, kind }, { after, limit }) =>
+      db.all(
+        `SELECT name, MAX(version) AS version, MAX(created_at) AS createdAt FROM documents
+         WHERE tenant = ? AND kind = ? AND name > ? GROUP BY name ORDER BY name LIMIT ?`,
+        [tenant, kind, after, limit],
+      ),
+
+    versions: ({ tenant, kind, name }, { after, limit }) =>
+      db.all(`SELECT ${COLUMNS} ${OF_ONE} AND version < ? ORDER BY version DESC LIMIT ?`, [
+        tenant,
+        kind,
+        name,
+        after || Number.MAX_SAFE_INTEGER,
+        limit,
+      ]),
+
+    delete: async ({ tenant, kind, name }) => (await db.run(`DELETE ${OF_ONE}`, [tenant, kind, name])).changes > 0,
+  };
+}
