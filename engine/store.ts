@@ -49,10 +49,19 @@ export interface Tasks {
   get(ref: TaskRef, version?: number): Promise<SavedTask | null>;
   /** The newest first, from below the version `after`; 0 starts at the newest. */
   versions(ref: TaskRef, page: Cursor): Promise<{ version: number; createdAt: number }[]>;
+  /** Whether a version is trusted, or has the very definition of one that is. */
+  isOperators(ref: TaskRef, version: number): Promise<boolean>;
   /** In the order of their names. */
   list(tenant: string, page: { after: string; limit: number }): Promise<SavedTask[]>;
   /** Removes the task with its runs and their items. Throws a StateError while it has an unfinished run. */
   delete(ref: TaskRef): Promise<void>;
+}
+
+export interface StartOptions {
+  local: boolean;
+  once?: NewMark;
+  /** Gives the run of an untrusted version what no version may hold. */
+  lend?: (definition: JsonObject) => JsonObject;
 }
 
 export interface Runs {
@@ -60,7 +69,7 @@ export interface Runs {
    * Starts a run of the latest version. While the task has a run that is neither over nor cancelled, that one is the answer.
    * With `once`, a mark of that name is set in the same transaction, and a repeat answers with the same run.
    */
-  start(ref: TaskRef, options: { local: boolean; once?: NewMark }): Promise<{ run: Run; created: boolean }>;
+  start(ref: TaskRef, options: StartOptions): Promise<{ run: Run; created: boolean }>;
   get(runId: number): Promise<Run | null>;
   latest(ref: TaskRef): Promise<Run | null>;
   /** A task's runs, the newest first, from below the id `after`; 0 starts at the newest. */

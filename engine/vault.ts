@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { StateError } from "./store.ts";
 
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
@@ -17,6 +17,12 @@ export class Vault {
     const cipher = createCipheriv("aes-256-gcm", this.#keys[0]!, nonce).setAAD(labelOf(tenant, name));
     const text = Buffer.concat([cipher.update(value), cipher.final()]);
     return Buffer.concat([nonce, cipher.getAuthTag(), text]);
+  }
+
+  /** Tells values apart, and lets nobody without the operator's key test a guess. */
+  fingerprint(value: string): string {
+    const key = Buffer.from(hkdfSync("sha256", this.#keys[0]!, "", "spinneret fingerprints", 32));
+    return createHmac("sha256", key).update(value).digest("hex");
   }
 
   open(tenant: string, name: string, sealed: Uint8Array): string {

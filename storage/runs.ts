@@ -1,5 +1,5 @@
 import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.ts";
-import { type NewMark, type Runs, StateError, type TaskRef } from "../engine/store.ts";
+import { type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
@@ -22,7 +22,7 @@ async function start(
   locker: RunLocker,
   sql: Sql,
   ref: TaskRef,
-  { local, once }: { local: boolean; once?: NewMark },
+  { once, ...how }: StartOptions,
 ): Promise<{ run: Run; created: boolean }> {
   const task = await lockTask(sql, ref);
   if (!task) throw new StateError(`there is no task "${ref.name}"`);
@@ -33,13 +33,14 @@ async function start(
   // Whoever cancels and starts again at once wants a new run, not the last moments of the old one.
   const ending = latest?.status === "CANCELLING";
   if (ending) await locker.within(sql, latest.id, (tx) => changeRun(tx, "abandon", "a new run took its place"));
-  const run = latest && !ending && !isFinished(latest.status) ? latest : await create(locker, sql, task, local);
+  const run = latest && !ending && !isFinished(latest.status) ? latest : await create(locker, sql, task, how);
   if (once) await marks.set(ref.tenant, once, String(run.id));
   return { run, created: run !== latest };
 }
 
-async function create(locker: RunLocker, sql: Sql, task: TaskRow, local: boolean): Promise<Run> {
-  const { definition, trusted } = await definitionForRun(sql, task);
+async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend }: StartOptions): Promise<Run> {
+  const { definition: own, trusted } = await definitionForRun(sql, task);
+  const definition = lend && !trusted ? JSON.stringify(lend(JSON.parse(own) as JsonObject)) : own;
   const { insertId: id } = await sql.run(
     `INSERT INTO runs (tenant, task_id, task, version, is_local, trusted, status, seeded, revision, progress, created_at)
      VALUES (?, ?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?)`,

@@ -89,6 +89,18 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
         [tenant, name, after || Number.MAX_SAFE_INTEGER, limit],
       ),
 
+    async isOperators({ tenant, name }, version) {
+      // Compared here, because MySQL's texts need not be compared byte by byte.
+      const rows = await db.all<{ asked: string; trusted: string }>(
+        `SELECT v.definition AS asked, o.definition AS trusted FROM tasks t
+         JOIN task_versions v ON v.task_id = t.id AND v.version = ?
+         JOIN task_versions o ON o.task_id = t.id AND o.trusted = 1 AND o.definition = v.definition
+         WHERE t.tenant = ? AND t.name = ?`,
+        [version, tenant, name],
+      );
+      return rows.some(({ asked, trusted }) => asked === trusted);
+    },
+
     async list(tenant, { after, limit }) {
       const text = `${WITH_DEFINITION} AND t.name > ? ORDER BY t.name LIMIT ?`;
       return (await db.all<TaskRow & Version>(text, [null, tenant, after, limit])).map(savedTaskOf);

@@ -38,6 +38,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     encodeItems,
     contentTypeOf,
     taskDefaults,
+    vault: config.vault,
     changed: () => leader?.wake(),
     log,
   });

@@ -4,7 +4,7 @@ import { type Log, messageOf } from "../../engine/log.ts";
 import { StateError, StoreError } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { NotFoundError } from "../inspector.ts";
-import { UnavailableError } from "../service/call.ts";
+import { ForbiddenError, UnavailableError } from "../service/call.ts";
 
 const HTTP_STATUS = {
   INVALID_ARGUMENT: 400,
@@ -44,6 +44,7 @@ export function apiErrorOf(error: unknown, log: Log): ApiError {
 
 function kindOf(error: unknown): Kind | null {
   if (error instanceof NotFoundError) return "NOT_FOUND";
+  if (error instanceof ForbiddenError) return "PERMISSION_DENIED";
   if (error instanceof InputError) return "INVALID_ARGUMENT";
   if (error instanceof StateError) return "FAILED_PRECONDITION";
   if (error instanceof StoreError) return error.transient ? "UNAVAILABLE" : null;

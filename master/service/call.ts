@@ -1,5 +1,6 @@
 import type { Role } from "../../engine/tenancy.ts";
 import type { Rpcs } from "../../proto/messages.ts";
+import { InputError } from "../../spider/input-error.ts";
 
 /** What is known of a call besides its request. */
 export interface Call {
@@ -22,4 +23,9 @@ export type Service = {
 /** What was asked may yet happen; the same call may be repeated. */
 export class UnavailableError extends Error {
   override name = "UnavailableError";
+}
+
+/** The caller's role allows the call, but not what this request asks for. */
+export class ForbiddenError extends InputError {
+  override name = "ForbiddenError";
 }

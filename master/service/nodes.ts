@@ -10,6 +10,19 @@ import { UnavailableError } from "./call.ts";
 const FIRST_LOOK_MS = 10;
 const LOOK_MS = 250;
 
+/** What a tenant may see: the workers of its group, and its own runs on them. */
+export async function tenantsView(store: Store, tenant: string, view: ClusterView): Promise<ClusterView> {
+  const required = Object.entries((await store.tenants.get(tenant))?.quota.workerLabels ?? {});
+  const own = new Set((await store.runs.unfinished()).filter((run) => run.tenant === tenant).map(({ id }) => id));
+  return {
+    ...view,
+    workers: view.workers.filter(
+      ({ labels }) => (labels.tenant ?? tenant) === tenant && required.every(([name, value]) => labels[name] === value),
+    ),
+    assignments: new Map([...view.assignments].map(([id, held]) => [id, held.filter(({ runId }) => own.has(runId))])),
+  };
+}
+
 export function reportCluster({ leader, masters, workers, assignments }: ClusterView): ClusterReport {
   const byId = (a: Master, b: Master): number => a.id.localeCompare(b.id, "en", { numeric: true });
   const reports = workers.map(({ capacity, labels, load, ...node }) => {

@@ -1,32 +1,42 @@
-import type { Blobs } from "../../engine/blobs.ts";
+// Saving a version of a task, and starting it.
 import { isFinished } from "../../engine/run.ts";
-import type { NewMark, Store } from "../../engine/store.ts";
-import type { SubmitTaskRequest, SubmitTaskResponse } from "../../proto/messages.ts";
-import type { JsonObject } from "../../spider/json.ts";
+import type { Runs } from "../../engine/store.ts";
+import type { Run, SubmitTaskResponse } from "../../proto/messages.ts";
 import { POLITENESS_KEYS, revise } from "../../spider/task/revise.ts";
 import { reportRun } from "../reports.ts";
-import { checkBlobStore } from "./blobs.ts";
-import { readSubmission } from "./submission.ts";
+import { lendProxy } from "./lent-proxy.ts";
+import type { Scope } from "./methods.ts";
+import { checkSaved, type Submission } from "./submission.ts";
 
-export async function submitTask(
-  { store, blobs, tenant, once }: { store: Store; blobs: Blobs | null; tenant: string; once?: NewMark },
-  request: SubmitTaskRequest,
-  defaults: JsonObject,
+export async function saveTask(
+  scope: Scope,
+  { name, definition }: Submission,
+  { start, trusted }: { start: boolean; trusted: boolean },
 ): Promise<SubmitTaskResponse> {
-  const task = await readSubmission(store, tenant, request.task ?? { content_type: "", text: "" }, defaults);
-  checkBlobStore(blobs, task);
-  const { name, definition } = task;
-  const { version } = await store.tasks.save({ tenant, name }, definition);
+  const { store, tenant, role } = scope;
+  const { version } = await store.tasks.save({ tenant, name }, definition, { trusted });
   const saved = { name, version, started: false, run: null, applied: [], deferred: [] };
-  if (request.start === false) return saved;
+  if (!start) return saved;
 
-  const { run, created } = await store.runs.start({ tenant, name }, { local: false, once });
+  const { run, created } = await startRun(scope, name);
   const answer = { ...saved, started: created, run: await reportRun(store, run) };
   if (created || isFinished(run.status)) return answer;
 
+  // A trusted run has no guard, so it is not for others to speed up or to free from robots.txt.
+  const keys = run.trusted && role !== "cluster_admin" ? [] : POLITENESS_KEYS;
   const running = await store.runs.definition(run.id);
-  const revised = revise(running, definition, POLITENESS_KEYS);
-  const applied = POLITENESS_KEYS.filter((key) => JSON.stringify(running[key]) !== JSON.stringify(definition[key]));
-  if (applied.length) await store.runs.revise(run.id, revised.definition);
-  return { ...answer, applied, deferred: revised.deferred };
+  const applied = keys.filter((key) => JSON.stringify(running[key]) !== JSON.stringify(definition[key]));
+  if (applied.length) await store.runs.revise(run.id, revise(running, definition, keys).definition);
+  // Against the run's version, because the run's own definition also holds what was put in as it started.
+  const began = (await store.tasks.get({ tenant, name }, run.version))?.definition ?? running;
+  return { ...answer, applied, deferred: revise(began, definition, keys).deferred };
+}
+
+export async function startTask(scope: Scope, { name }: { name: string }): Promise<Run> {
+  checkSaved(scope, await scope.inspector.task(name));
+  return reportRun(scope.store, (await startRun(scope, name)).run);
+}
+
+function startRun({ store, tenant, once, taskDefaults }: Scope, name: string): ReturnType<Runs["start"]> {
+  return store.runs.start({ tenant, name }, { local: false, once, lend: (own) => lendProxy(own, taskDefaults) });
 }

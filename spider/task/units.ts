@@ -21,8 +21,8 @@ export function durationMs(value: string | number, bareUnitMs = Number.NaN): num
 
 /** `"10MB"` in bytes; NaN if it is no size. A kilobyte is 1,024 bytes, and a bare number is bytes. */
 export function sizeBytes(value: string | number): number {
-  const [, amount, prefix] = /^(\d+(?:\.\d+)?)\s*(?:([kmg])i?)?b?$/.exec(String(value).trim().toLowerCase()) ?? [];
-  return Math.floor(Number(amount) * 1024 ** (prefix ? "kmg".indexOf(prefix) + 1 : 0));
+  const [, amount, prefix] = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])i?)?b?$/.exec(String(value).trim().toLowerCase()) ?? [];
+  return Math.floor(Number(amount) * 1024 ** (prefix ? "kmgt".indexOf(prefix) + 1 : 0));
 }
 
 /** The time between two starts at `"10/1s"` or `"600/m"`; 0 for `"none"`; NaN if it is no rate. */

@@ -50,6 +50,7 @@ export async function startMaster({ adminKey = null, ready = async () => null, .
     encodeItems,
     contentTypeOf,
     taskDefaults: {},
+    vault: null,
     changed: () => seen.changes++,
     log: SILENT,
     ...settings,

@@ -18,7 +18,7 @@ test.each([
   [{ seeds: undefined }, /^seeds:/],
   [{ seeds_file: "urls.txt" }, /^seeds_file: the server reads no files/],
   [{ seeds_file: "upload:absent" }, /^seeds_file: no list "absent"/],
-  [{ extends: "base.toml" }, /^extends: there is no saved task/],
+  [{ extends: "base.toml" }, /^extends: there is no saved template or task/],
   [{ item_pipeline: ["clean"] }, /^item_pipeline:/],
   [{ output: { path: "out.csv" } }, /^output\.path:/],
   [{ cookie: "${secret:jar}" }, /cannot run a task with cookie/],

@@ -1,9 +1,10 @@
 import { politeness } from "./politeness.ts";
 import { records } from "./records.ts";
+import { saved } from "./saved.ts";
 import { settling } from "./settling.ts";
 import { openWorld } from "./world.ts";
 
 /** What every store must do. `openDatabase` gives an empty database. */
 export function storeContract(openDatabase) {
-  for (const part of [settling, politeness, records]) part(() => openWorld(openDatabase));
+  for (const part of [settling, politeness, records, saved]) part(() => openWorld(openDatabase));
 }

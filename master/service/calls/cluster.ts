@@ -1,0 +1,27 @@
+import { isFinished } from "../../../engine/run.ts";
+import type { Service } from "../call.ts";
+import type { Methods } from "../methods.ts";
+import { reportCluster, tenantsView, workerOf } from "../nodes.ts";
+import { startTask } from "../submit.ts";
+
+export function clusterCalls(methods: Methods): Pick<Service, "addResource" | "deleteResource" | "getCluster"> {
+  const { store, cluster, workerWaitMs = 10_000 } = methods.options;
+  return {
+    async addResource({ name }, call) {
+      const run = await methods.changing("addResource", startTask)({ name }, call);
+      const until = new AbortController();
+      const timer = setTimeout(() => until.abort(), workerWaitMs);
+      call.signal.addEventListener("abort", () => until.abort(), { signal: until.signal });
+      return workerOf(store(), cluster, run.run_id, until.signal).finally(() => clearTimeout(timer));
+    },
+    deleteResource: methods.changing("deleteResource", async ({ store: { runs }, inspector }, { name }) => {
+      const run = await runs.latest(await inspector.task(name));
+      if (run && !isFinished(run.status)) await runs.change(run.id, "cancel", "through the API");
+      return {};
+    }),
+    async getCluster(_, { tenant, role }) {
+      const view = await cluster.view();
+      return reportCluster(role === "cluster_admin" ? view : await tenantsView(store(), tenant, view));
+    },
+  };
+}

@@ -1,0 +1,57 @@
+import type { ChangeTaskRequest, Run } from "../../../proto/messages.ts";
+import { reportRun } from "../../reports.ts";
+import { readBlob } from "../blobs.ts";
+import { ForbiddenError, type Service } from "../call.ts";
+import { exportItems } from "../export.ts";
+import type { Method, Methods } from "../methods.ts";
+import { addRequests } from "../seeds.ts";
+import { startTask } from "../submit.ts";
+import { mayBuildOn } from "../templates.ts";
+
+type Change = "pause" | "resume" | "cancel";
+type RunCalls = Pick<
+  Service,
+  | `${Change | "start" | "retry"}Task`
+  | `list${"Runs" | "Events" | "Requests" | "Items"}`
+  | "addRequests"
+  | "getStatus"
+  | "exportItems"
+  | "getBlob"
+>;
+
+export function runCalls(methods: Methods): RunCalls {
+  const steering = (change: Change): Method<ChangeTaskRequest, Run> =>
+    methods.changing(`${change}Task`, async ({ store, inspector }, { name }: ChangeTaskRequest) =>
+      reportRun(store, await store.runs.change((await inspector.run({ name })).id, change, "through the API")),
+    );
+  return {
+    startTask: methods.changing<ChangeTaskRequest, Run>("startTask", startTask),
+    pauseTask: steering("pause"),
+    resumeTask: steering("resume"),
+    cancelTask: steering("cancel"),
+    retryTask: methods.changing("retryTask", async ({ store, inspector }, { name, reason }) => ({
+      retried: await store.runs.retry((await inspector.run({ name })).id, reason || null),
+    })),
+    addRequests: methods.changing("addRequests", async (scope, request) => {
+      const run = await scope.inspector.run(request);
+      // A new seed's host would get the task's credentials, and a trusted run has no guard.
+      if (!(await mayBuildOn(scope, run.task, run.version)))
+        throw new ForbiddenError(
+          `"${run.task}" comes from the operator's own files, so only the cluster's administrator may add requests`,
+        );
+      return { added: await addRequests(scope.store, run, request) };
+    }),
+
+    getStatus: methods.reading(({ inspector }, choice) => inspector.getStatus(choice)),
+    listRuns: methods.reading(({ inspector }, query) => inspector.listRuns(query)),
+    listEvents: methods.reading(({ inspector }, query) => inspector.listEvents(query)),
+    listRequests: methods.reading(({ inspector }, query) => inspector.listRequests(query)),
+    listItems: methods.reading(({ inspector }, query) => inspector.listItems(query)),
+    exportItems: methods.reading(async ({ store, inspector }, request) =>
+      exportItems(store, await inspector.run(request), request.format, methods.options),
+    ),
+    getBlob: methods.reading(async ({ blobs, inspector }, request) =>
+      readBlob(blobs, await inspector.run(request), `${request.kind}/${request.file}`),
+    ),
+  };
+}

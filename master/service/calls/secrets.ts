@@ -1,0 +1,41 @@
+import { StateError } from "../../../engine/store.ts";
+import { quote, refuse } from "../../../spider/task/problem.ts";
+import { NotFoundError } from "../../inspector.ts";
+import { limitOf, pageOf } from "../../paging.ts";
+import { timeOf } from "../../reports.ts";
+import type { Service } from "../call.ts";
+import type { Methods } from "../methods.ts";
+
+export const MAX_SECRET_BYTES = 64 * 1024;
+
+export function secretCalls(methods: Methods): Pick<Service, "setSecret" | "listSecrets" | "deleteSecret"> {
+  return {
+    async setSecret({ value, ...request }, call) {
+      const { vault } = methods.options;
+      // Neither is quoted, since one may have been typed in the other's place.
+      if (!/^[A-Za-z_][\w-]{0,99}$/.test(request.name))
+        refuse(["name"], "must be 1 to 100 letters, digits, _ or -, and begin with a letter or _");
+      if (!value) refuse(["value"], "is empty");
+      if (Buffer.byteLength(value) > MAX_SECRET_BYTES) refuse(["value"], "may be at most 64 KB");
+      if (!vault) throw new StateError("a secret is encrypted with [auth] secret_key, and the configuration has none");
+      const set = methods.changing("setSecret", async ({ store, tenant }, { name }: { name: string }) => {
+        await store.secrets.put(tenant, name, vault.seal(tenant, name, value));
+        return {};
+      });
+      // A plain digest of the value would let whoever reads the store test guesses.
+      const asked = { ...request, fingerprint: vault.fingerprint(value) };
+      return set(asked, call);
+    },
+    listSecrets: methods.reading(async ({ store, tenant }, paging) => {
+      const limit = limitOf(paging);
+      const found = await store.secrets.list(tenant, { after: paging.cursor, limit });
+      const reports = found.map(({ name, updatedAt }) => ({ name, updated_at: timeOf(updatedAt) }));
+      const [secrets, next] = pageOf(reports, limit, ({ name }) => name);
+      return { secrets, next_cursor: next };
+    }),
+    deleteSecret: methods.changing("deleteSecret", async ({ store, tenant }, { name }) => {
+      if (!(await store.secrets.delete(tenant, name))) throw new NotFoundError(`there is no secret ${quote(name)}`);
+      return {};
+    }),
+  };
+}

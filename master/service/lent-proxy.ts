@@ -1,0 +1,16 @@
+// The operator's proxies are lent to a run as it starts. No saved version holds them, so none can be shown or extended.
+import { isJsonObject, type JsonObject } from "../../spider/json.ts";
+import { refuse } from "../../spider/task/problem.ts";
+
+/** A task that names no proxies of its own gets the operator's, with its own `strategy`. */
+export function lendProxy(definition: JsonObject, { proxy: lent }: JsonObject): JsonObject {
+  const { proxy: own = {} } = definition;
+  if (!lent || !isJsonObject(own) || own.list || own.provider_url || own.enabled === false) return definition;
+  const proxy = { ...(isJsonObject(lent) ? lent : { list: lent }), ...own };
+  if (proxy.enabled !== false && definition.challenge_url)
+    refuse(
+      ["challenge_url"],
+      "the service is told the proxy, and the operator's is not given away; name your own, or set proxy = []",
+    );
+  return { ...definition, proxy };
+}

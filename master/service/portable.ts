@@ -1,0 +1,48 @@
+// What a task may not ask of a server: its files, its display, or code of the task's author.
+import { isJsonObject, type JsonObject } from "../../spider/json.ts";
+import { listOf } from "../../spider/task/input.ts";
+import { quote, refuse } from "../../spider/task/problem.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { unavailableSettings } from "../../spider/task/unavailable.ts";
+import { ForbiddenError } from "./call.ts";
+import type { Scope } from "./methods.ts";
+import { isListName } from "./seeds.ts";
+
+const UPLOAD = "upload:";
+
+/** Refuses what needs a feature that is lacking, or the code and the disk of the task's author. */
+export function checkPortable(task: Task): void {
+  const unavailable = unavailableSettings(task);
+  if (unavailable.length) refuse([], `this version cannot run a task with ${unavailable.join(", ")}`);
+  checkSettings(task.definition);
+}
+
+/** Of a task or a part of one, under their short keys. */
+export function checkSettings({ rules, item_pipeline: hooks, output, sinks }: JsonObject): void {
+  for (const [name, rule] of Object.entries(isJsonObject(rules) ? rules : {}))
+    if (isJsonObject(rule) && rule.coded)
+      refuse(["rules", name], "a rule written in code runs only with `spinneret run`");
+  if (listOf(hooks).length) refuse(["item_pipeline"], "hooks are code, and run only with `spinneret run`");
+  if (isJsonObject(output) && output.path !== undefined)
+    refuse(["output", "path"], "a server writes no files for a task; get the items with `spinneret export`");
+  if (listOf(sinks).length) refuse(["sinks"], "a server writes to no path or database that a task names");
+}
+
+export async function checkSeedsFile({ store, tenant }: Scope, { seeds_file: file }: JsonObject): Promise<void> {
+  if (typeof file !== "string") return;
+  const list = file.slice(UPLOAD.length);
+  if (!file.startsWith(UPLOAD) || !isListName(list))
+    refuse(
+      ["seeds_file"],
+      'the server reads no files; use `spinneret submit`, or upload the URLs and give "upload:LIST"',
+    );
+  if (!(await store.seedLists.get(tenant, list, 0)))
+    refuse(["seeds_file"], `no list ${quote(list)} has been uploaded; its parts count from 0`);
+}
+
+/** A page in a window can be made to paste the clipboard of the worker's desktop. */
+export function checkHeadless({ role }: Scope, { rules, login }: Task): void {
+  const settings = [...rules.map(({ chrome }) => chrome), login?.chrome];
+  if (role !== "cluster_admin" && settings.some((chrome) => chrome?.headless === false))
+    throw new ForbiddenError("chrome.headless: only the cluster's administrator may open windows on a worker's display");
+}
