@@ -14,6 +14,8 @@ import { start } from "./workloads/start.mjs";
 const WORKLOADS = { postgres, python, hosts, million, backlog, scale, start };
 
 const { workloads, ...options } = readFlags(Object.keys(WORKLOADS));
+// Each server has an exit handler.
+process.setMaxListeners(0);
 const root = makeFolder("bench");
 // Every server and crawler is killed by an exit handler. This one is added last, so that it finds them gone.
 function leave(status) {

@@ -15,6 +15,7 @@ import {
 } from "./frontier.ts";
 import { Lane, type LaneOwner } from "./lane.ts";
 import { type Log, messageOf } from "./log.ts";
+import { lingerMs, mostInHand, napMs } from "./pacing.ts";
 import { persist } from "./persist.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
 import { ReaderError } from "./read/page-reader.ts";
@@ -30,19 +31,15 @@ export interface CrawlOptions extends Equipment {
   runId: number;
   processId: string;
   log: Log;
-  /** The most requests that this crawl may have in hand just now. */
+  /** The most requests that this crawl may have on the wire just now. */
   capacity: () => number;
   capMs?: (host: string) => number;
   /** How long requests under way may take to finish once the crawl is told to stop. */
   drainMs: number;
 }
 
-/** The longest time between two claims, which is how a crawl hears of pauses and of hosts that want a rest. */
-const POLL_MS = 400;
 /** Nothing is started on knowledge older than this. */
 const STALE_MS = 1000;
-/** Outcomes wait for company, since a transaction costs much the same for one as for many. */
-const LINGER_MS = { least: 8, most: 100, perRequestInHand: 1 / 6 };
 const FULL_BATCH = 256;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const ABANDONED: Result = { kind: "returned", sent: true };
@@ -61,6 +58,9 @@ export class Crawl {
   readonly #abandon = new AbortController();
   #outcomes: Outcome[] = [];
   #inHand = 0;
+  #unfinished = 0;
+  #onWire = 0;
+  #capacity = 0;
   #settled = 0;
   #alone = false;
   #warm = false;
@@ -71,6 +71,7 @@ export class Crawl {
 
   readonly #owner: LaneOwner = {
     mayStart: (lease) =>
+      this.#onWire < Math.max(1, this.#capacity) &&
       performance.now() - this.#claimedAt < STALE_MS &&
       this.#unreadBytes < MAX_UNREAD_BYTES &&
       this.#sender.ready(lease),
@@ -118,7 +119,7 @@ export class Crawl {
         if (this.#fault) throw this.#fault;
         const claim = await this.#claim();
         if (this.#inHand === 0 && this.#stopping) return claim.status;
-        await this.#alarm.sleep(napMs(claim));
+        await this.#alarm.sleep(napMs(claim, this.#inHand >= mostInHand(this.#capacity), Math.random()));
       }
     } finally {
       stop.removeEventListener("abort", onStop);
@@ -134,10 +135,11 @@ export class Crawl {
     const strict = this.#options.task.politeness.hostConcurrency === 1;
     const { lacksProxy } = this.#sender;
     if (lacksProxy) this.#giveBackAll();
+    this.#capacity = this.#options.capacity();
     const claim = await this.#persist(() =>
       this.#frontier.claim({
         lacksProxy,
-        max: this.#stopping || this.#alone || lacksProxy ? 0 : Math.max(0, this.#options.capacity() - this.#inHand),
+        max: this.#stopping || this.#alone || lacksProxy ? 0 : Math.max(0, mostInHand(this.#capacity) - this.#inHand),
         // A suspect must not be in hand all through a start-up, where any kill would count against it.
         idle: this.#inHand === 0 && this.#warm,
         lanes: new Map([...this.#lanes].map(([host, lane]) => [host, lane.report(strict)])),
@@ -152,6 +154,7 @@ export class Crawl {
       const lane = this.#lanes.get(grant.host) ?? new Lane(this.#owner);
       this.#lanes.set(grant.host, lane);
       this.#inHand += grant.leases.length;
+      this.#unfinished += grant.leases.length;
       this.#alone ||= grant.leases.some((lease) => lease.alone);
       lane.take(grant);
     }
@@ -167,12 +170,15 @@ export class Crawl {
 
   async #visit(lease: Lease, lane: Lane): Promise<void> {
     const { signal } = this.#abandon;
+    this.#onWire += 1;
     const exchange = await this.#sender.send(lease, lane.holdMs, signal);
     const answer = answerOf(exchange.outcome);
     const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
     if (pushesBack(answer)) lane.halt();
     this.#unreadBytes += sizeBytes;
+    const wasFull = this.#onWire-- >= this.#capacity;
     lane.finished();
+    if (wasFull && this.#onWire < Math.max(1, this.#capacity)) this.#pumpAll();
     if (lane.backlog === 0) this.#alarm.ringWithin(this.#lingerMs);
     const concluding = this.#visitor.conclude(lease, exchange, signal).catch((error): Result => {
       if (!(error instanceof StoreError || error instanceof ReaderError)) return failed("read_error", messageOf(error));
@@ -191,13 +197,13 @@ export class Crawl {
 
   #conclude(outcome: Outcome): void {
     const waiting = this.#outcomes.push(outcome);
+    this.#unfinished -= 1;
     const urgent = waiting === this.#inHand || waiting >= FULL_BATCH || pushesBack(outcome.answer);
     this.#alarm.ringWithin(urgent && outcome.result.kind !== "returned" ? 0 : this.#lingerMs);
   }
 
-  /** The more there is to go on with, the less a wait costs. */
   get #lingerMs(): number {
-    return Math.min(Math.max(this.#inHand * LINGER_MS.perRequestInHand, LINGER_MS.least), LINGER_MS.most);
+    return lingerMs({ inHand: this.#inHand, unfinished: this.#unfinished, onWire: this.#onWire });
   }
 
   async #settle(): Promise<void> {
@@ -235,10 +241,4 @@ export class Crawl {
   #giveBackAll(): void {
     for (const lane of this.#lanes.values()) lane.giveBack();
   }
-}
-
-/** The random part gives every process that shares a budget the same chance at its next slots. */
-function napMs({ grants, idleMs }: Claim): number {
-  if (grants.some(({ leases }) => leases.length > 0)) return 20 + 60 * Math.random();
-  return Math.min(Math.max(idleMs, 20) + 60 * Math.random(), POLL_MS);
 }

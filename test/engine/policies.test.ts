@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isLoginPage } from "../../engine/login-page.ts";
+import { lingerMs, mostInHand, napMs } from "../../engine/pacing.ts";
 import { allowance } from "../../engine/politeness/permits.ts";
 import { retryAfterMs } from "../../engine/politeness/slowdown.ts";
 import { RunScope } from "../../engine/scope.ts";
@@ -103,4 +104,12 @@ test.each([
   ["/#/login", "/", false],
 ])("with the login at %s, %s is its page: %s", (login, path, expected) => {
   expect(isLoginPage(new URL(path, "http://shop.test"), `http://shop.test${login}`)).toBe(expected);
+});
+
+test("a crawl stays away from the store while it has a reserve, and comes back soon when it has none", () => {
+  expect([0, 16, 1024].map(mostInHand)).toEqual([0, 32, 1088]);
+  expect(lingerMs({ inHand: 32, unfinished: 30, onWire: 16 })).toBe(100);
+  expect(lingerMs({ inHand: 32, unfinished: 17, onWire: 16 })).toBe(8);
+  const claimOf = (delayMs) => ({ grants: [{ leases: [{ delayMs }] }], idleMs: 0 });
+  expect([napMs(claimOf(null), true, 0), napMs(claimOf(5), true, 0)]).toEqual([100, 20]);
 });
