@@ -22,6 +22,31 @@ export interface Rpcs {
   exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
   getBlob: { request: GetBlobRequest; response: AsyncIterable<Chunk> };
   getCluster: { request: Empty; response: Cluster };
+  listTaskVersions: { request: ListVersionsRequest; response: ListVersionsResponse };
+  getTaskVersion: { request: GetTaskVersionRequest; response: Definition };
+  rollBackTask: { request: RollBackTaskRequest; response: SubmitTaskResponse };
+  saveScript: { request: SaveDocumentRequest; response: Version };
+  listScripts: { request: ListRequest; response: ListVersionsResponse };
+  getScript: { request: GetDocumentRequest; response: Script };
+  listScriptVersions: { request: ListVersionsRequest; response: ListVersionsResponse };
+  deleteScript: { request: DeleteRequest; response: Empty };
+  saveTemplate: { request: SaveDocumentRequest; response: Version };
+  listTemplates: { request: ListRequest; response: ListVersionsResponse };
+  getTemplate: { request: GetDocumentRequest; response: Definition };
+  listTemplateVersions: { request: ListVersionsRequest; response: ListVersionsResponse };
+  deleteTemplate: { request: DeleteRequest; response: Empty };
+  setSecret: { request: SetSecretRequest; response: Empty };
+  listSecrets: { request: ListRequest; response: ListSecretsResponse };
+  deleteSecret: { request: DeleteRequest; response: Empty };
+  whoAmI: { request: Empty; response: Identity };
+  addTenant: { request: ChangeTenantRequest; response: Tenant };
+  listTenants: { request: ListRequest; response: ListTenantsResponse };
+  getTenant: { request: GetTenantRequest; response: Tenant };
+  setQuota: { request: ChangeTenantRequest; response: Tenant };
+  createKey: { request: CreateKeyRequest; response: CreateKeyResponse };
+  listKeys: { request: ListRequest; response: ListKeysResponse };
+  revokeKey: { request: RevokeKeyRequest; response: Key };
+  listAudit: { request: ListAuditRequest; response: ListAuditResponse };
 }
 
 export interface ResourceSpec {
@@ -212,6 +237,149 @@ export interface Cluster {
   workers: Worker[];
 }
 
+export interface ListVersionsRequest {
+  name: string;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListVersionsResponse {
+  versions: Version[];
+  next_cursor: string;
+}
+
+export interface GetTaskVersionRequest {
+  name: string;
+  version: number;
+}
+
+export interface Definition {
+  name: string;
+  version: number;
+  created_at: string;
+  definition: Json | null;
+}
+
+export interface RollBackTaskRequest {
+  name: string;
+  version: number;
+  start: boolean;
+  request_id: string;
+}
+
+export interface SaveDocumentRequest {
+  name: string;
+  document: Document | null;
+  request_id: string;
+}
+
+export interface Version {
+  name: string;
+  version: number;
+  created_at: string;
+}
+
+export interface ListRequest {
+  cursor: string;
+  limit: number;
+}
+
+export interface GetDocumentRequest {
+  name: string;
+}
+
+export interface Script {
+  name: string;
+  version: number;
+  created_at: string;
+  text: string;
+}
+
+export interface DeleteRequest {
+  name: string;
+  request_id: string;
+}
+
+export interface SetSecretRequest {
+  name: string;
+  value: string;
+  request_id: string;
+}
+
+export interface ListSecretsResponse {
+  secrets: Secret[];
+  next_cursor: string;
+}
+
+export interface Identity {
+  tenant: string;
+  role: string;
+  actor: string;
+}
+
+export interface ChangeTenantRequest {
+  name: string;
+  quota: Json | null;
+  request_id: string;
+}
+
+export interface Tenant {
+  name: string;
+  created_at: string;
+  quota: Json | null;
+  usage: Usage | null;
+}
+
+export interface ListTenantsResponse {
+  tenants: Tenant[];
+  next_cursor: string;
+}
+
+export interface GetTenantRequest {
+  name: string;
+}
+
+export interface CreateKeyRequest {
+  role: string;
+  note: string;
+  request_id: string;
+}
+
+export interface CreateKeyResponse {
+  key: Key | null;
+  token: string;
+}
+
+export interface ListKeysResponse {
+  keys: Key[];
+  next_cursor: string;
+}
+
+export interface RevokeKeyRequest {
+  id: string;
+  request_id: string;
+}
+
+export interface Key {
+  id: string;
+  tenant: string;
+  role: string;
+  note: string;
+  created_at: string;
+  revoked_at: string;
+}
+
+export interface ListAuditRequest {
+  all: boolean;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListAuditResponse {
+  entries: AuditEntry[];
+  next_cursor: string;
+}
+
 export interface Document {
   content_type: string;
   text: string;
@@ -272,6 +440,28 @@ export interface Worker {
   labels: Record<string, string>;
   load: Load | null;
   tasks: string[];
+}
+
+export interface Secret {
+  name: string;
+  updated_at: string;
+}
+
+export interface Usage {
+  unfinished_runs: number;
+  pages_today: number;
+  stored_bytes: number;
+}
+
+export interface AuditEntry {
+  id: number;
+  at: string;
+  tenant: string;
+  actor: string;
+  address: string;
+  action: string;
+  target: string;
+  outcome: string;
 }
 
 export interface Load {

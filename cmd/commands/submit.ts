@@ -1,7 +1,7 @@
 import { isFinished } from "../../engine/run.ts";
 import { sleep } from "../../engine/waits.ts";
 import type { RunReport } from "../../master/reports.ts";
-import { checkPortable } from "../../master/service/submission.ts";
+import { checkPortable } from "../../master/service/portable.ts";
 import type { SubmitTaskResponse } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";

@@ -44,5 +44,7 @@ export async function checkSeedsFile({ store, tenant }: Scope, { seeds_file: fil
 export function checkHeadless({ role }: Scope, { rules, login }: Task): void {
   const settings = [...rules.map(({ chrome }) => chrome), login?.chrome];
   if (role !== "cluster_admin" && settings.some((chrome) => chrome?.headless === false))
-    throw new ForbiddenError("chrome.headless: only the cluster's administrator may open windows on a worker's display");
+    throw new ForbiddenError(
+      "chrome.headless: only the cluster's administrator may open windows on a worker's display",
+    );
 }

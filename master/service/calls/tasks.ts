@@ -15,7 +15,11 @@ import { versionsPage } from "../versions.ts";
 
 type TaskCalls = Pick<
   Service,
-  `${"submit" | "get" | "delete" | "rollBack"}Task` | "uploadSeeds" | "listTasks" | "listTaskVersions" | "getTaskVersion"
+  | `${"submit" | "get" | "delete" | "rollBack"}Task`
+  | "uploadSeeds"
+  | "listTasks"
+  | "listTaskVersions"
+  | "getTaskVersion"
 >;
 
 export function taskCalls(methods: Methods): TaskCalls {

@@ -56,7 +56,11 @@ export function saved(open) {
       expect(await tasks.get(ref)).toMatchObject({ version: 3, trusted: false });
       expect(await tasks.get(ref, 4)).toBeNull();
       expect((await tasks.versions(ref, { after: 3, limit: 1 })).map(({ version }) => version)).toEqual([2]);
-      expect(await Promise.all([1, 2, 3].map((version) => tasks.isOperators(ref, version)))).toEqual([true, false, true]);
+      expect(await Promise.all([1, 2, 3].map((version) => tasks.isOperators(ref, version)))).toEqual([
+        true,
+        false,
+        true,
+      ]);
       const other = { ...ref, tenant: "b" };
       expect([await tasks.get(other, 1), await tasks.versions(other, FIRST)]).toEqual([null, []]);
     });
