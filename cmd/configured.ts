@@ -1,13 +1,9 @@
-import { InputError } from "../spider/input-error.ts";
 import type { Config } from "./config/config.ts";
 import { checkRunnable, loadProgram, type Program } from "./program.ts";
 
-/** Loads a configuration, and refuses one that asks for what this version lacks. */
+/** Loads a configuration. Its code is loaded only here, so that a command without one starts sooner. */
 export async function usableConfig(path: string | undefined, options?: { tasks: boolean }): Promise<Config> {
-  const config = await (await import("./config/load.ts")).loadConfig(path, options);
-  if (config.unavailable.length)
-    throw new InputError(`${path}: this version cannot use ${config.unavailable.join(", ")}`);
-  return config;
+  return (await import("./config/load.ts")).loadConfig(path, options);
 }
 
 /** A task that is to run in this process, under the operator's defaults if a configuration is given. */

@@ -1,7 +1,9 @@
 // One HTTP exchange with a master, and what its failures mean to the user.
+import { readFile } from "node:fs/promises";
 import { type IncomingMessage, request as httpRequest, type OutgoingHttpHeaders } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
+import { createSecureContext } from "node:tls";
 import { InputError } from "../spider/input-error.ts";
 import { ServerError } from "./server-error.ts";
 
@@ -16,6 +18,11 @@ export interface Exchange {
 /** The longest that a master may take to begin its answer. */
 const ANSWER_MS = 30_000;
 const TRANSIENT_STATUSES = [429, 502, 503, 504];
+const HINTS: [code: RegExp, hint: string][] = [
+  [/^HPE_/, "; give the master's HTTP address, not its gRPC one"],
+  [/SELF_SIGNED|^UNABLE_TO_/, "; NODE_EXTRA_CA_CERTS names the file of a private authority"],
+  [/CERTIFICATE_REQUIRED/, "; SPINNERET_TLS_CERT and SPINNERET_TLS_KEY name a client certificate and its key"],
+];
 
 /** Answers with a successful response, whose body is yet to be read. */
 export async function exchange(
@@ -23,10 +30,11 @@ export async function exchange(
   { body, ...call }: Exchange,
   signal?: AbortSignal,
 ): Promise<IncomingMessage> {
+  const certificate = server.protocol === "https:" && (await clientCertificate());
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const path = server.pathname.replace(/\/+$/, "") + call.path;
     const send = server.protocol === "https:" ? httpsRequest : httpRequest;
-    const request = send(server, { ...call, path, signal, timeout: ANSWER_MS }, (answer) => {
+    const request = send(server, { ...call, ...certificate, path, signal, timeout: ANSWER_MS }, (answer) => {
       // An export is silent for as long as its reader is slow.
       request.setTimeout(0);
       resolve(answer);
@@ -36,6 +44,20 @@ export async function exchange(
   });
   if (response.statusCode === 200) return response;
   throw refusalOf(server, response.statusCode ?? 0, await readJson(server, response));
+}
+
+/** For a master whose `[tls]` has a `ca_file`. */
+async function clientCertificate(): Promise<{ cert: Buffer; key: Buffer } | null> {
+  const { SPINNERET_TLS_CERT: cert, SPINNERET_TLS_KEY: key } = process.env;
+  if (!cert && !key) return null;
+  if (!cert || !key) throw new InputError("SPINNERET_TLS_CERT and SPINNERET_TLS_KEY go together");
+  try {
+    const files = { cert: await readFile(cert), key: await readFile(key) };
+    createSecureContext(files);
+    return files;
+  } catch (cause) {
+    throw new InputError(`SPINNERET_TLS_CERT and SPINNERET_TLS_KEY: ${(cause as Error).message}`, { cause });
+  }
 }
 
 /** Undefined where the body is not JSON. */
@@ -54,7 +76,7 @@ export function lost(server: URL, error: unknown): ServerError {
     code === "ECONNREFUSED" ? "nothing listens there; is `spinneret serve` or a master running?" : message || code;
   // What is neither the network's nor ours, such as a bad certificate or an answer that is not HTTP, will not pass.
   const transient = code === undefined || /^E(CONN|HOST|NET|PIPE|TIMEDOUT|AI_AGAIN)/.test(code);
-  const hint = code?.startsWith("HPE_") ? "; give the master's HTTP address, not its gRPC one" : "";
+  const hint = HINTS.find(([codes]) => codes.test(code ?? ""))?.[1] ?? "";
   return new ServerError(`cannot reach ${server.origin}: ${why}${hint}`, { transient, cause: error });
 }
 

@@ -61,6 +61,9 @@ export interface Tenants {
 export const ROLES = ["viewer", "operator", "admin", "cluster_admin"] as const;
 export type Role = (typeof ROLES)[number];
 
+/** Every stored key's token begins so, which tells it from an OIDC token and lets scanners find one that has leaked. */
+export const KEY_PREFIX = "spk_";
+
 export interface ApiKey {
   /** No secret: it names the key in lists and in the audit log. */
   id: string;

@@ -1,5 +1,6 @@
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { addressOf } from "../../storage/sql/mysql-url.ts";
+import type { Config } from "../config/config.ts";
 import { isConfigFile } from "../config/file.ts";
 import { loadConfig } from "../config/load.ts";
 import { countSeeds } from "../local-run.ts";
@@ -26,33 +27,67 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
 /** Prints chosen facts and not the settings, which hold passwords. */
 async function checkConfig(file: string, flags: { json?: boolean }): Promise<void> {
   const config = await loadConfig(file);
-  const { logLevel, mysql, master, worker, unavailable } = config;
+  const { logLevel, mysql, master, worker } = config;
   const tasks: { name: string; seeds: number; unavailable: string[] }[] = [];
   for (const task of config.tasks) {
     tasks.push({ name: task.name, seeds: await countSeeds(task), unavailable: unavailableSettings(task) });
   }
   const database = mysql && { address: addressOf(mysql), database: mysql.database, tls: Boolean(mysql.tls) };
   const etcd = [...new Set([...master.etcd.endpoints, ...worker.etcd.endpoints])];
-  const hasKey = config.adminKey !== null;
+  const api = apiFacts(config);
   if (flags.json) {
     return printJson({
       ok: true,
       log_level: logLevel,
       mysql: database,
       etcd,
-      has_admin_key: hasKey,
+      ...api,
       tasks,
-      unavailable,
     });
   }
   return printLines([
     `${file} is a valid configuration, with ${counted(tasks.length, "task")}`,
     `MySQL: ${database ? `${database.database} at ${database.address}${database.tls ? ", over TLS" : ""}` : "not set"}`,
     `etcd: ${etcd.join(", ") || "not set"}`,
-    `API: ${hasKey ? "callers need the admin key" : "no admin key, so only loopback callers are served"}`,
-    ...(unavailable.length ? [`This version cannot start with it, because of ${unavailable.join(", ")}`] : []),
+    ...apiLines(api),
     ...tasks
       .filter((task) => task.unavailable.length)
       .map((task) => `This version cannot run the task "${task.name}", because of ${task.unavailable.join(", ")}`),
   ]);
+}
+
+interface ApiFacts {
+  has_admin_key: boolean;
+  has_secret_key: boolean;
+  oidc: { issuer: string; audience: string[]; allow_cluster_admin: boolean } | null;
+  allow_ips: string[];
+  trusted_proxies: string[];
+  rate_limit: string;
+  tls: { client_certificates: boolean } | null;
+}
+
+function apiFacts({ access: { adminKey, oidc, written }, vault, tls }: Config): ApiFacts {
+  return {
+    has_admin_key: adminKey !== null,
+    has_secret_key: vault !== null,
+    oidc: oidc && { issuer: oidc.issuer, audience: oidc.audiences, allow_cluster_admin: oidc.allowClusterAdmin },
+    allow_ips: written.allowIps,
+    trusted_proxies: written.trustedProxies,
+    rate_limit: written.callRate,
+    tls: tls && { client_certificates: Boolean(tls.ca) },
+  };
+}
+
+function apiLines(api: ApiFacts): string[] {
+  const { oidc, tls } = api;
+  const ways = [api.has_admin_key && "the admin key", "a stored key", oidc && `a token of ${oidc.issuer}`];
+  const local = api.has_admin_key || oidc ? "" : "; until one is made, loopback callers are served without";
+  const proxies = api.trusted_proxies.length ? `, as told by the proxies ${api.trusted_proxies.join(", ")}` : "";
+  return [
+    `API: callers need ${ways.filter(Boolean).join(" or ")}${local}`,
+    `Addresses served: ${api.allow_ips.join(", ") || "all"}${proxies}`,
+    `Limit on a key's calls: ${api.rate_limit}`,
+    `TLS: ${tls ? `on${tls.client_certificates ? ", and clients need a certificate" : ""}` : "off"}`,
+    `Secrets: ${api.has_secret_key ? "can be saved" : "cannot be saved without [auth] secret_key"}`,
+  ];
 }

@@ -36,7 +36,7 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
       stop.aborted
         ? "the worker is draining"
         : ((await backing.notReady()) ?? (registration?.live ? null : "not registered in etcd"));
-    const probes = await startApi({ ...listeners, service: null, adminKey: config.adminKey, ready, log });
+    const probes = await startApi({ ...listeners, calls: null, tls: config.tls, ready, log });
     defer(() => probes.close());
     log.info("Listening", { http: probes.httpAddress, grpc: probes.grpcAddress });
 

@@ -1,6 +1,8 @@
 import type { PoolOptions } from "../../engine/chrome/options.ts";
 import type { Guard } from "../../engine/guard.ts";
 import type { Vault } from "../../engine/vault.ts";
+import type { AccessSettings } from "../../master/api/access/settings.ts";
+import type { ServerTls } from "../../master/api/backend.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { BlobOptions } from "../../storage/blobs/open.ts";
@@ -49,7 +51,10 @@ export interface Config {
   blobs: BlobOptions | null;
   /** With `enabled` false, a worker is one without Chrome. */
   chrome: PoolOptions & { enabled: boolean };
-  adminKey: string | null;
+  /** `written` is for showing. */
+  access: AccessSettings & { written: { allowIps: string[]; trustedProxies: string[]; callRate: string } };
+  /** Of the node's own listeners. */
+  tls: ServerTls | null;
   /** Null with no `[auth] secret_key`. */
   vault: Vault | null;
   /** For the tasks that come through the API. */
@@ -64,6 +69,4 @@ export interface Config {
     memoryLimitBytes: number | null;
     drainMs: number;
   };
-  /** The settings that are valid, but ask for a feature that this version lacks. Servers refuse to start with any. */
-  unavailable: string[];
 }

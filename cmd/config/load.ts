@@ -11,15 +11,16 @@ import { validate } from "../../spider/task/schema/validate.ts";
 import { durationMs } from "../../spider/task/units.ts";
 import { expandVariables } from "../../spider/task/variables.ts";
 import { type MysqlOptions, parseMysqlUrl } from "../../storage/sql/mysql-url.ts";
+import { accessOf } from "./access.ts";
 import { blobsOf } from "./blobs.ts";
 import { chromeOf } from "./chrome.ts";
 import type { Config } from "./config.ts";
 import { readConfigFile } from "./file.ts";
 import { capsOf, refuseUnquotedHosts } from "./hosts.ts";
 import { masterOf, workerOf } from "./nodes.ts";
-import { configSchema, type Settings, UNBUILT_TABLES } from "./schema.ts";
+import { configSchema, type Settings } from "./schema.ts";
 import { loadTasks } from "./tasks.ts";
-import { readTls } from "./tls.ts";
+import { readServerTls, readTls } from "./tls.ts";
 
 /** With no path, the defaults. `tasks: false` leaves `Tasks` unread, with the files and variables that they need. */
 export async function loadConfig(path: string | undefined, { tasks = true } = {}): Promise<Config> {
@@ -51,13 +52,13 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     mysql: await mysqlOf(settings.storage ?? {}, folder),
     blobs: blobsOf(settings.blobs, folder),
     chrome: chromeOf(settings.chrome, folder),
-    adminKey: settings.auth?.admin_key ?? null,
+    access: accessOf(settings.auth),
+    tls: await readServerTls(settings.tls, folder),
     vault: sealing === undefined ? null : new Vault([sealing, ...earlier]),
     guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow))),
     capMs: capsOf(settings.hosts),
     master: masterOf(settings, etcdTls),
     worker: workerOf(settings, etcdTls),
-    unavailable: UNBUILT_TABLES.filter((table) => settings[table]).map((table) => `[${table}]`),
     tasks: await loadTasks(settings, folder, taskDefaults),
   };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isSafeKeySource } from "../../master/api/access/settings.ts";
 import { taskKeys } from "../../spider/task/schema/task.ts";
 import { checked, durationOr, jsonTable, oneOrMany, positive, rate, text } from "../../spider/task/schema/values.ts";
 import { durationMs, sizeBytes } from "../../spider/task/units.ts";
@@ -30,6 +31,10 @@ function urlWith(schemes: string[], example: string): z.ZodType<string> {
   );
 }
 
+const keySource = checked(z.string(), (typed) =>
+  isSafeKeySource(typed) ? null : "must be an https:// URL with no password; http:// will do only on loopback",
+);
+
 const tlsFiles = { ca_file: text, cert_file: text, key_file: text };
 
 const node = {
@@ -53,6 +58,17 @@ export const configSchema = table({
   auth: table({
     admin_key: z.string().regex(/^[\x21-\x7e]+$/, "must be printable ASCII with no spaces, and not empty"),
     secret_key: oneOrMany(z.string().min(32)),
+    allow_ips: oneOrMany(text),
+    trusted_proxies: oneOrMany(text),
+    rate_limit: rate,
+    oidc: table({
+      issuer: keySource,
+      audience: oneOrMany(text),
+      jwks_url: keySource,
+      tenant_claim: text,
+      role_claim: text,
+      allow_cluster_admin: z.boolean(),
+    }),
   }),
   hosts: z.record(z.string(), z.strictObject({ rate_limit: rate })),
   MasterServer: table({ ...node, strategy: z.enum(["least_payload", "round_robin", "weighted"]) }),
@@ -88,11 +104,8 @@ export const configSchema = table({
     retire_after: atLeast(1000, 1000),
     retire_above_memory: memorySize,
   }),
-  tls: jsonTable,
+  tls: table(tlsFiles),
 });
 
 /** The file as written, in the schema's spelling. */
 export type Settings = z.infer<typeof configSchema>;
-
-/** When a feature is built, its table goes from here. */
-export const UNBUILT_TABLES = ["tls"] as const;

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { createSecureContext } from "node:tls";
 import { InputError } from "../../spider/input-error.ts";
 import { refuse } from "../../spider/task/problem.ts";
-import type { Tls } from "./config.ts";
+import type { Config, Tls } from "./config.ts";
 import { readSmallFile } from "./file.ts";
 
 type TlsFiles = { [Key in "ca_file" | "cert_file" | "key_file"]?: string };
@@ -27,4 +27,11 @@ export async function readTls(files: TlsFiles, table: string, folder: string): P
     }
   }
   return Object.keys(tls).length ? tls : undefined;
+}
+
+/** A `[tls]` table that could not turn TLS on is an error, so that nobody takes plain text for it. */
+export async function readServerTls(files: TlsFiles | undefined, folder: string): Promise<Config["tls"]> {
+  if (!files) return null;
+  const { ca, cert, key } = (await readTls(files, "tls", folder)) ?? {};
+  return cert && key ? { ca, cert, key } : refuse(["tls"], "needs cert_file and key_file");
 }

@@ -30,7 +30,7 @@ export interface MasterRole {
 export async function startMasterRole(options: MasterRoleOptions, defer: Defer): Promise<MasterRole> {
   const { config, listeners, cluster, store, blobs, notReady, log } = options;
   let leader: Leader | undefined;
-  const { taskDefaults, adminKey } = config;
+  const { taskDefaults, access, tls } = config;
   const service = createService({
     store,
     blobs,
@@ -42,7 +42,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     changed: () => leader?.wake(),
     log,
   });
-  const api = await startApi({ ...listeners, service, adminKey, ready: notReady, log });
+  const api = await startApi({ ...listeners, calls: { service, store, access }, tls, ready: notReady, log });
   const { httpAddress, grpcAddress } = api;
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => (closed ??= api.close());
@@ -50,7 +50,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
   log.info("Listening", {
     http: httpAddress,
     grpc: grpcAddress,
-    callers: adminKey ? "with the admin key" : "from this machine only",
+    callers: access.adminKey || access.oidc ? "with a key" : "with a key, or from this machine until one is made",
   });
 
   return {

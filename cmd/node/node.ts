@@ -60,10 +60,12 @@ export function nodeInfo(
   bound: { httpAddress: string; grpcAddress: string },
   podip?: string,
 ): NodeInfo {
-  const announce = (address: string): string => {
+  const announce = (listening: string): string => {
+    const scheme = listening.startsWith("https://") ? "https://" : "";
+    const address = listening.slice(scheme.length);
     const cut = address.lastIndexOf(":");
     const host = podip ?? (/^(0\.0\.0\.0|\[::\])$/.test(address.slice(0, cut)) ? ownAddress() : address.slice(0, cut));
-    return `${/^[^[].*:|^:/.test(host) ? `[${host}]` : host}${address.slice(cut)}`;
+    return `${scheme}${/^[^[].*:|^:/.test(host) ? `[${host}]` : host}${address.slice(cut)}`;
   };
   return {
     id,

@@ -1,52 +1,69 @@
-// The one place that decides who may call, for gRPC and HTTP alike.
-import { hash, timingSafeEqual } from "node:crypto";
-import { BlockList, isIP } from "node:net";
-import { DEFAULT_TENANT } from "../../engine/store.ts";
-import type { Call } from "../service/call.ts";
+// The one place that decides who may call, for gRPC and HTTP alike. Neither protocol has another way to the service.
+import type { Log } from "../../engine/log.ts";
+import type { Store } from "../../engine/store.ts";
+import { ROLES } from "../../engine/tenancy.ts";
+import type { Rpc } from "../../proto/contract.ts";
+import type { Call, Service } from "../service/call.ts";
+import { PERMISSIONS } from "../service/permissions.ts";
+import { audited } from "./access/audit.ts";
+import { addressOf, type Caller, isIn } from "./access/caller.ts";
+import { createIdentify, type Identity } from "./access/identity.ts";
+import type { AccessSettings } from "./access/settings.ts";
 import { ApiError } from "./errors.ts";
 
-export interface Caller {
-  /** The IP address at the other end of the connection. */
-  address: string;
-  /** The Host header, or gRPC's authority. */
-  host: string;
-  header: (name: string) => string | undefined;
+export interface Guarded {
+  service: Service;
+  /** Throws a transient StoreError until the store is open. */
+  store: () => Store;
+  access: AccessSettings;
 }
 
-/** Answers with the tenant that the caller acts for, or throws. */
-export type Admit = (caller: Caller) => Pick<Call, "tenant" | "role" | "actor">;
+/** Makes the call that was admitted. */
+export type Admitted = (request: object, signal: AbortSignal) => Promise<object>;
 
-const FORWARDING = ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
-/** Names that no outsider's DNS can point at us. The unspecified addresses are what a server says it listens on. */
-const OWN_HOST = /^(localhost|127(\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]|)(:\d+)?$/i;
+/** Decides before the body is read, or throws. `named` is what the path holds of the request. */
+export type Admit = (rpc: Rpc, caller: Caller, named?: object) => Promise<Admitted>;
 
-export function createAccess(adminKey: string | null): Admit {
-  const loopback = new BlockList();
-  loopback.addSubnet("127.0.0.0", 8);
-  loopback.addAddress("::1", "ipv6");
-  return (caller) => {
-    if (adminKey) checkKey(caller, adminKey);
-    else checkLocal(caller, loopback);
-    return { tenant: DEFAULT_TENANT, role: "cluster_admin", actor: adminKey ? "admin_key" : "local" };
+export function createAccess({ service, store, access }: Guarded, log: Log): Admit {
+  const identify = createIdentify(access, store, log);
+
+  return async (rpc, caller, named = {}) => {
+    const address = addressOf(caller, access.trustedProxies);
+    if (access.allowIps && !isIn(access.allowIps, address))
+      throw new ApiError("PERMISSION_DENIED", `this server does not serve the address ${address}`);
+    const identity = await identify(caller, address);
+    const tenant = await tenantFor(identity, caller, store);
+    const permission = PERMISSIONS[rpc.name];
+    const who = { ...identity, tenant };
+    const recorded = (request: object, work: () => Promise<object>): Promise<object> =>
+      permission.changes ? audited(store().audit, { ...who, address, rpc, request }, work, log) : work();
+
+    const refusal = refusalOf(identity, caller, rpc);
+    if (refusal) {
+      await recorded(named, () => Promise.reject(refusal)).catch(() => {});
+      throw refusal;
+    }
+    return (request, signal) => {
+      const call: Call = { ...who, requestId: caller.header("idempotency-key"), signal };
+      // The contract has shaped the request, which the compiler cannot see.
+      return recorded(request, () => service[rpc.name](request as never, call));
+    };
   };
 }
 
-function checkKey({ header }: Caller, adminKey: string): void {
-  const [, given] = /^Bearer +(.+)$/i.exec(header("authorization") ?? "") ?? [];
-  if (!given) throw new ApiError("UNAUTHENTICATED", "this call needs a key, sent as Authorization: Bearer KEY");
-  // Digests have one length, so the time taken says nothing about the key's.
-  if (!timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", adminKey, "buffer")))
-    throw new ApiError("UNAUTHENTICATED", "the key is not valid");
+async function tenantFor({ tenant, role }: Identity, { header }: Caller, store: () => Store): Promise<string> {
+  const asked = header("spinneret-tenant");
+  if (!asked || role !== "cluster_admin") return tenant;
+  if ((await store().tenants.get(asked))?.name === asked) return asked;
+  throw new ApiError("NOT_FOUND", `there is no tenant ${JSON.stringify(asked.slice(0, 100))}`);
 }
 
-function checkLocal({ address, host, header }: Caller, loopback: BlockList): void {
-  const refuse = (whom: string): never => {
-    throw new ApiError("PERMISSION_DENIED", `with no [auth] admin_key set, this server does not serve ${whom}`);
-  };
-  if (!loopback.check(address, isIP(address) === 6 ? "ipv6" : "ipv4")) refuse("other machines");
-  if (FORWARDING.some((name) => header(name) !== undefined)) refuse("calls through a proxy");
-  if (!OWN_HOST.test(host)) refuse("any host name but localhost");
-  const [origin, site] = [header("origin"), header("sec-fetch-site")];
-  const foreignOrigin = origin !== undefined && origin.toLowerCase() !== `http://${host.toLowerCase()}`;
-  if (foreignOrigin || (site !== undefined && site !== "same-origin" && site !== "none")) refuse("other web pages");
+/** It asks the store nothing, so a refusal cannot tell what exists. */
+function refusalOf({ tenant, role }: Identity, { header }: Caller, { name, method }: Rpc): ApiError | null {
+  const needed = PERMISSIONS[name].role;
+  if (ROLES.indexOf(role) < ROLES.indexOf(needed))
+    return new ApiError("PERMISSION_DENIED", `${method.name} needs the role ${needed}, and the caller's is ${role}`);
+  if (role !== "cluster_admin" && (header("spinneret-tenant") || tenant) !== tenant)
+    return new ApiError("PERMISSION_DENIED", "only the cluster's administrator may act for another tenant");
+  return null;
 }

@@ -1,6 +1,5 @@
 import type { Log } from "../../engine/log.ts";
-import type { Contract, Rpc } from "../../proto/contract.ts";
-import type { Call, Service } from "../service/call.ts";
+import type { Contract } from "../../proto/contract.ts";
 import type { Admit } from "./access.ts";
 
 export interface Address {
@@ -9,11 +8,18 @@ export interface Address {
   port: number;
 }
 
+/** In PEM. With `ca`, a client must show a certificate that it has signed. */
+export interface ServerTls {
+  cert: Buffer;
+  key: Buffer;
+  ca?: Buffer;
+}
+
 /** What both protocols serve from. */
 export interface Backend {
   /** Null where only the probes are served. */
-  api: { contract: Contract; service: Service } | null;
-  admit: Admit;
+  api: { contract: Contract; admit: Admit } | null;
+  tls: ServerTls | null;
   /** What is not ready, or null. It never rejects. */
   ready: () => Promise<string | null>;
   log: Log;
@@ -29,9 +35,4 @@ export const GRACE_MS = 1000;
 
 export function formatAddress({ host, port }: Address): string {
   return `${host.includes(":") ? `[${host}]` : host}:${port}`;
-}
-
-/** The contract has shaped the request, which the compiler cannot see. */
-export function invoke(service: Service, { name }: Rpc, request: object, call: Call): Promise<object> {
-  return service[name](request as never, call);
 }

@@ -33,6 +33,18 @@ export class ApiError extends Error {
   }
 }
 
+/** HTTP tells a caller who is too fast from a body that is too large; gRPC has one code for both. */
+export class TooManyCalls extends ApiError {
+  override readonly httpStatus = 429;
+  readonly retryAfterS: number;
+
+  constructor(why: string, waitMs: number) {
+    const retryAfterS = Math.ceil(waitMs / 1000);
+    super("RESOURCE_EXHAUSTED", `${why}; try again in ${retryAfterS} s`);
+    this.retryAfterS = retryAfterS;
+  }
+}
+
 /** The words of an unexpected error go to the log alone. */
 export function apiErrorOf(error: unknown, log: Log): ApiError {
   if (error instanceof ApiError) return error;
@@ -42,7 +54,8 @@ export function apiErrorOf(error: unknown, log: Log): ApiError {
   return new ApiError("INTERNAL", "the call failed; the master's log says why");
 }
 
-function kindOf(error: unknown): Kind | null {
+export function kindOf(error: unknown): Kind | null {
+  if (error instanceof ApiError) return error.kind;
   if (error instanceof NotFoundError) return "NOT_FOUND";
   if (error instanceof ForbiddenError) return "PERMISSION_DENIED";
   if (error instanceof InputError) return "INVALID_ARGUMENT";

@@ -6,10 +6,10 @@ import type { Rpc } from "../../proto/contract.ts";
 import type { Chunk } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { MAX_TASK_BYTES } from "../../spider/task/syntax.ts";
-import type { Service } from "../service/call.ts";
-import type { Admit, Caller } from "./access.ts";
-import { type Address, type Backend, GRACE_MS, invoke, type Listener } from "./backend.ts";
-import { ApiError, apiErrorOf } from "./errors.ts";
+import type { Caller } from "./access/caller.ts";
+import type { Admit, Admitted } from "./access.ts";
+import { type Address, type Backend, GRACE_MS, type Listener } from "./backend.ts";
+import { ApiError, apiErrorOf, TooManyCalls } from "./errors.ts";
 import { fileHeaders } from "./file-headers.ts";
 import { replyJson } from "./json-reply.ts";
 import { requestOf } from "./json-request.ts";
@@ -17,15 +17,16 @@ import { openApiOf } from "./openapi.ts";
 
 const JSON_TYPE = "application/json; charset=utf-8";
 
-export async function startGateway(address: Address, { api, admit, ready, log }: Backend): Promise<Listener> {
+export async function startGateway(address: Address, { api, tls, ready, log }: Backend): Promise<Listener> {
   const fail = (error: FastifyError, _: FastifyRequest, reply: FastifyReply): void =>
     sendError(reply, apiErrorOf(translate(error), log));
+  const limits = { maxHeaderSize: 64 * 1024 };
   const app = Fastify({
     bodyLimit: MAX_TASK_BYTES,
     requestTimeout: 60_000,
     // A task's name is in the path, and a URL that is looked up is in the query; both grow when they are escaped.
     routerOptions: { maxParamLength: 4096 },
-    http: { maxHeaderSize: 64 * 1024 },
+    ...(tls ? { https: { ...limits, ...tls, requestCert: Boolean(tls.ca) } } : { http: limits }),
     frameworkErrors: fail,
   });
   // The route says how a body is read, not its Content-Type: curl calls JSON a form unless told otherwise.
@@ -48,7 +49,7 @@ export async function startGateway(address: Address, { api, admit, ready, log }:
     const document = JSON.stringify(openApiOf(api.contract));
     app.get("/openapi.json", async (_, reply) => reply.type(JSON_TYPE).send(document));
     app.get("/", async () => ({ name: "spinneret", openapi: "/openapi.json" }));
-    for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.service, admit);
+    for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit);
   }
 
   await app.listen(address);
@@ -62,23 +63,19 @@ export async function startGateway(address: Address, { api, admit, ready, log }:
   };
 }
 
-function addRoute(app: FastifyInstance, rpc: Rpc, service: Service, admit: Admit): void {
-  const admitted = new WeakMap<FastifyRequest, ReturnType<Admit>>();
+function addRoute(app: FastifyInstance, rpc: Rpc, admit: Admit): void {
+  const admitted = new WeakMap<FastifyRequest, Admitted>();
   app.route<{ Params: JsonObject; Querystring: JsonObject; Body: string | undefined }>({
     method: rpc.verb.toUpperCase(),
     url: rpc.path.replace(/\{(\w+)\}/g, ":$1"),
     // Before the body is read, so that a stranger costs nothing.
-    onRequest: async (request) => void admitted.set(request, admit(callerOf(request))),
+    onRequest: async (request) => void admitted.set(request, await admit(rpc, callerOf(request), request.params)),
     async handler(request, reply) {
       const { params, query, headers } = request;
       const body = { content_type: headers["content-type"] ?? "", text: request.body ?? "" };
       const gone = new AbortController();
       reply.raw.once("close", () => gone.abort());
-      const answer = await invoke(service, rpc, requestOf(rpc, { params, query, body }), {
-        ...admitted.get(request)!,
-        requestId: callerOf(request).header("idempotency-key"),
-        signal: gone.signal,
-      });
+      const answer = await admitted.get(request)!(requestOf(rpc, { params, query, body }), gone.signal);
       if (rpc.streams) return sendChunks(reply, answer as AsyncIterable<Chunk>);
       return reply.type(JSON_TYPE).send(`${replyJson(rpc.response, answer)}\n`);
     },
@@ -86,7 +83,7 @@ function addRoute(app: FastifyInstance, rpc: Rpc, service: Service, admit: Admit
 }
 
 function callerOf({ socket, headers }: FastifyRequest): Caller {
-  return { address: socket.remoteAddress ?? "", host: headers.host ?? "", header: (name) => headers[name]?.toString() };
+  return { peer: socket.remoteAddress ?? "", host: headers.host ?? "", header: (name) => headers[name]?.toString() };
 }
 
 /** A failure after the first piece breaks the connection, so that a part cannot pass for the whole. */
@@ -107,7 +104,9 @@ function translate(error: FastifyError): Error {
   return error.statusCode && error.statusCode < 500 ? new ApiError("INVALID_ARGUMENT", error.message) : error;
 }
 
-function sendError(reply: FastifyReply, { kind, code, httpStatus, message }: ApiError): void {
+function sendError(reply: FastifyReply, error: ApiError): void {
+  const { kind, code, httpStatus, message } = error;
+  if (error instanceof TooManyCalls) reply.header("retry-after", error.retryAfterS);
   if (kind === "UNAUTHENTICATED") reply.header("www-authenticate", "Bearer");
   if (kind === "UNAVAILABLE") reply.header("retry-after", "1");
   reply

@@ -1,31 +1,21 @@
-import { once } from "node:events";
 import { promisify } from "node:util";
-import {
-  type handleServerStreamingCall,
-  type handleUnaryCall,
-  Server,
-  ServerCredentials,
-  type ServerUnaryCall,
-  type ServiceDefinition,
-} from "@grpc/grpc-js";
+import { Server, ServerCredentials, type ServiceDefinition } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 import { HealthImplementation } from "grpc-health-check";
 import { sleep } from "../../engine/waits.ts";
-import { PROTO_FILES, PROTO_FOLDER, type Rpc, SERVICES } from "../../proto/contract.ts";
-import type { Service } from "../service/call.ts";
-import { type Address, type Backend, formatAddress, GRACE_MS, invoke, type Listener } from "./backend.ts";
-import { apiErrorOf } from "./errors.ts";
+import { PROTO_FILES, PROTO_FOLDER, SERVICES } from "../../proto/contract.ts";
+import { type Address, type Backend, formatAddress, GRACE_MS, type Listener, type ServerTls } from "./backend.ts";
+import { grpcCalls } from "./grpc-calls.ts";
 import { addReflection } from "./reflection.ts";
 
 const HEALTH_MS = 1000;
-/** A status travels in a header, which clients limit. */
-const MAX_DETAILS = 800;
 
 export async function startGrpc(address: Address, backend: Backend): Promise<Listener> {
-  const { api } = backend;
-  const server = new Server();
+  const { api, tls, log } = backend;
+  const calls = api && grpcCalls(api.contract, api.admit, log);
+  const server = new Server({ interceptors: calls ? [calls.interceptor] : [] });
   const names = api ? SERVICES : [];
-  if (api) {
+  if (api && calls) {
     const definition = loadSync(PROTO_FILES, {
       includeDirs: [PROTO_FOLDER],
       keepCase: true,
@@ -34,7 +24,7 @@ export async function startGrpc(address: Address, backend: Backend): Promise<Lis
     });
     for (const name of names) {
       const rpcs = api.contract.rpcs.filter(({ service }) => service === name);
-      const handlers = rpcs.map((rpc) => [rpc.method.name, handlerOf(rpc, api.service, backend)]);
+      const handlers = rpcs.map((rpc) => [rpc.method.name, calls.handlerOf(rpc)]);
       server.addService(definition[name] as ServiceDefinition, Object.fromEntries(handlers));
     }
   }
@@ -46,10 +36,7 @@ export async function startGrpc(address: Address, backend: Backend): Promise<Lis
   };
   setHealth(false);
 
-  const port = await promisify(server.bindAsync.bind(server))(
-    formatAddress(address),
-    ServerCredentials.createInsecure(),
-  );
+  const port = await promisify(server.bindAsync.bind(server))(formatAddress(address), credentialsOf(tls));
   const closing = new AbortController();
   void followReadiness(backend, setHealth, closing.signal);
   return {
@@ -64,45 +51,14 @@ export async function startGrpc(address: Address, backend: Backend): Promise<Lis
   };
 }
 
+function credentialsOf(tls: ServerTls | null): ServerCredentials {
+  if (!tls) return ServerCredentials.createInsecure();
+  return ServerCredentials.createSsl(tls.ca ?? null, [{ cert_chain: tls.cert, private_key: tls.key }], Boolean(tls.ca));
+}
+
 async function followReadiness({ ready }: Backend, set: (serving: boolean) => void, until: AbortSignal): Promise<void> {
   for (let was = false; !until.aborted; await sleep(HEALTH_MS, until)) {
     const serving = (await ready()) === null;
     if (serving !== was && !until.aborted) set((was = serving));
   }
-}
-
-type Incoming = Pick<ServerUnaryCall<object, object>, "request" | "metadata" | "getPeer" | "getHost" | "once">;
-type Handler = handleUnaryCall<object, object> | handleServerStreamingCall<object, object>;
-
-function handlerOf(rpc: Rpc, service: Service, { admit, log }: Backend): Handler {
-  const signalOf = (call: Incoming): AbortSignal => {
-    const gone = new AbortController();
-    call.once("cancelled", () => gone.abort());
-    return gone.signal;
-  };
-  const answer = async (call: Incoming, signal: AbortSignal): Promise<object> => {
-    const header = (name: string): string | undefined => call.metadata.get(name)[0]?.toString();
-    const admitted = admit({ address: call.getPeer().replace(/:\d+$/, ""), host: call.getHost(), header });
-    return invoke(service, rpc, call.request, { ...admitted, requestId: header("idempotency-key"), signal });
-  };
-  const statusOf = (error: unknown): { code: number; details: string } => {
-    const { code, message } = apiErrorOf(error, log);
-    // Encoding the text for the header would throw on half a surrogate pair.
-    return { code, details: Buffer.from(message.slice(0, MAX_DETAILS)).toString() };
-  };
-  const unary: handleUnaryCall<object, object> = (call, done) =>
-    void answer(call, signalOf(call)).then(
-      (reply) => done(null, reply),
-      (error: unknown) => done(statusOf(error)),
-    );
-  const streaming: handleServerStreamingCall<object, object> = (call) => {
-    const signal = signalOf(call);
-    const send = async (): Promise<void> => {
-      for await (const message of (await answer(call, signal)) as AsyncIterable<object>)
-        if (!call.write(message)) await once(call, "drain", { signal });
-      call.end();
-    };
-    send().catch((error: unknown) => signal.aborted || call.emit("error", statusOf(error)));
-  };
-  return rpc.streams ? streaming : unary;
 }

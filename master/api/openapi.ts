@@ -24,6 +24,22 @@ const IDEMPOTENCY_KEY = {
   description: "A repeat with the same key within 24 hours does nothing, and gets the first answer.",
   schema: SCALARS.string,
 };
+const TENANT = {
+  name: "Spinneret-Tenant",
+  in: "header",
+  description: "The tenant that the cluster's administrator acts for.",
+  schema: SCALARS.string,
+};
+const FAILED = { description: "Refused or failed.", content: json(refTo({ name: "Error" })) };
+const REFUSALS = {
+  401: { ...FAILED, description: "The key or token is missing, wrong, revoked or expired." },
+  403: { ...FAILED, description: "The caller's role or address does not allow the call." },
+  429: {
+    ...FAILED,
+    description: "Too many calls with this key, or too many wrong keys.",
+    headers: { "Retry-After": { description: "Seconds to wait.", schema: SCALARS.int32 } },
+  },
+};
 
 export function openApiOf(contract: Contract): object {
   const { version } = createRequire(import.meta.url)("spinneret/package.json") as { version: string };
@@ -39,7 +55,7 @@ export function openApiOf(contract: Contract): object {
     security: [{ key: [] }],
     paths,
     components: {
-      securitySchemes: { key: { type: "http", scheme: "bearer" } },
+      securitySchemes: { key: { type: "http", scheme: "bearer", description: "An API key or an OIDC token." } },
       schemas: { ...Object.fromEntries(schemas), Error: ERROR },
     },
   };
@@ -64,11 +80,13 @@ function operationOf({ name, service, method, verb, pathFields, queryFields, bod
       ...pathFields.map(parameter("path")),
       ...queryFields.map(parameter("query")),
       ...(verb === "get" ? [] : [IDEMPOTENCY_KEY]),
+      TENANT,
     ],
     ...(body && { requestBody: { required: !Array.isArray(body), content } }),
     responses: {
       200: { description: "Done.", content: streams ? { "*/*": {} } : json(refTo(response)) },
-      default: { description: "Refused or failed.", content: json(refTo({ name: "Error" })) },
+      ...REFUSALS,
+      default: FAILED,
     },
   };
 }

@@ -1,9 +1,8 @@
 import { type Log, messageOf } from "../../engine/log.ts";
 import { loadContract } from "../../proto/contract.ts";
 import { InputError } from "../../spider/input-error.ts";
-import type { Service } from "../service/call.ts";
-import { createAccess } from "./access.ts";
-import { type Address, type Backend, formatAddress, type Listener } from "./backend.ts";
+import { createAccess, type Guarded } from "./access.ts";
+import { type Address, type Backend, formatAddress, type Listener, type ServerTls } from "./backend.ts";
 import { startGateway } from "./gateway.ts";
 import { startGrpc } from "./grpc.ts";
 
@@ -11,25 +10,24 @@ export interface ApiOptions {
   http: Address;
   grpc: Address;
   /** Null serves only the probes and reflection, as a worker does. */
-  service: Service | null;
-  /** With none, only direct callers on this machine are served. */
-  adminKey: string | null;
+  calls: Guarded | null;
+  tls: ServerTls | null;
   /** What is not ready, or null. */
   ready: () => Promise<string | null>;
   log: Log;
 }
 
 export interface Api {
-  /** As host:port, with the port that was bound. */
+  /** As host:port, with the port that was bound. Under TLS the first begins with https://. */
   httpAddress: string;
   grpcAddress: string;
   close(): Promise<void>;
 }
 
-export async function startApi({ http, grpc, service, adminKey, ready, log }: ApiOptions): Promise<Api> {
+export async function startApi({ http, grpc, calls, tls, ready, log }: ApiOptions): Promise<Api> {
   const backend: Backend = {
-    api: service && { contract: loadContract(), service },
-    admit: createAccess(adminKey),
+    api: calls && { contract: loadContract(), admit: createAccess(calls, log) },
+    tls,
     ready: () => Promise.resolve().then(ready).catch(messageOf),
     log,
   };
@@ -42,7 +40,7 @@ export async function startApi({ http, grpc, service, adminKey, ready, log }: Ap
     throw error;
   }
   return {
-    httpAddress: formatAddress({ ...http, port: gateway.port }),
+    httpAddress: (tls ? "https://" : "") + formatAddress({ ...http, port: gateway.port }),
     grpcAddress: formatAddress({ ...grpc, port: server.port }),
     async close() {
       await Promise.all([gateway.close(), server.close()]);

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
-import type { ApiKey, Keys } from "../../engine/tenancy.ts";
+import { type ApiKey, KEY_PREFIX, type Keys } from "../../engine/tenancy.ts";
 import type { Sql } from "../sql/database.ts";
 
 const SELECT = "SELECT id, tenant, role, note, created_at AS createdAt, revoked_at AS revokedAt FROM apikeys";
@@ -11,7 +11,7 @@ export function sqlKeys(sql: Sql): Keys {
   return {
     async add({ tenant, role, note }) {
       const id = randomBytes(6).toString("hex");
-      const token = `spk_${id}_${randomBytes(32).toString("base64url")}`;
+      const token = `${KEY_PREFIX}${id}_${randomBytes(32).toString("base64url")}`;
       const createdAt = await sql.now();
       const text = "INSERT INTO apikeys (id, token_hash, tenant, role, note, created_at) VALUES (?, ?, ?, ?, ?, ?)";
       await sql.run(text, [id, hashOf(token), tenant, role, note, createdAt]);

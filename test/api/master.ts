@@ -5,6 +5,7 @@ import { Client, credentials, Metadata } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 import { onTestFinished } from "vitest";
 import { inProcessCluster } from "../../cluster/in-process.ts";
+import { accessOf } from "../../cmd/config/access.ts";
 import { SILENT } from "../../engine/log.ts";
 import { startApi } from "../../master/api/server.ts";
 import { createService } from "../../master/service/service.ts";
@@ -38,7 +39,7 @@ export function shop(settings: object = {}) {
   };
 }
 
-export async function startMaster({ adminKey = null, ready = async () => null, ...settings } = {}) {
+export async function startMaster({ adminKey = null, auth = {}, ready = async () => null, ...settings } = {}) {
   const data = scratch()("data");
   const store = await openDataFolder(data, { create: true });
   const cluster = inProcessCluster();
@@ -55,7 +56,9 @@ export async function startMaster({ adminKey = null, ready = async () => null, .
     log: SILENT,
     ...settings,
   });
-  const options = { http: ANY_PORT, grpc: ANY_PORT, service, adminKey, ready, log: SILENT };
+  const access = accessOf({ admin_key: adminKey ?? undefined, ...auth });
+  const calls = { service, store: settings.store ?? (() => store), access };
+  const options = { http: ANY_PORT, grpc: ANY_PORT, calls, tls: null, ready, log: SILENT };
   let api = await startApi(options);
   const client = new Client(api.grpcAddress, credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
   onTestFinished(async () => {
@@ -81,7 +84,7 @@ export async function startMaster({ adminKey = null, ready = async () => null, .
     async restart() {
       api = await startApi({ ...options, http: { ...ANY_PORT, port: Number(new URL(url).port) } });
     },
-    crawl: (result) => crawl(store, result),
+    crawl: (result, task = SHOP) => crawl(store, task, result),
   };
 }
 
@@ -113,9 +116,9 @@ async function callGrpc(client, name, request, headers) {
   );
 }
 
-/** Settles every seed of the shop's run with these items (JSON texts), or with a 404 where there are none. */
-async function crawl(store, itemsOf: (url: string) => string[] | null) {
-  const { id } = await store.runs.latest(SHOP);
+/** Settles every seed of the task's run with these items (JSON texts), or with a 404 where there are none. */
+async function crawl(store, task, itemsOf: (url: string) => string[] | null) {
+  const { id } = await store.runs.latest(task);
   for await (const links of seedLinks(parseTask(await store.runs.definition(id)))) await store.runs.addSeeds(id, links);
   await store.runs.change(id, "seeded");
   await store.runs.change(id, "assign");

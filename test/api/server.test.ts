@@ -17,8 +17,8 @@ import { ANY_PORT, callHttp, lead, startMaster } from "./master.ts";
 const PROBES_ONLY = {
   http: ANY_PORT,
   grpc: ANY_PORT,
-  service: null,
-  adminKey: null,
+  calls: null,
+  tls: null,
   ready: async () => null,
   log: SILENT,
 };
@@ -125,7 +125,11 @@ test("a worker serves only the probes, and a port in use is the user's to mend",
 test("OpenAPI has every RPC, and every schema that it names", async () => {
   const { text, body } = await (await startMaster()).http("GET /openapi.json");
   for (const { name, path, verb } of loadContract().rpcs)
-    expect(body.paths[path][verb]).toMatchObject({ operationId: name, description: expect.any(String) });
+    expect(body.paths[path][verb]).toMatchObject({
+      operationId: name,
+      description: expect.any(String),
+      responses: { 401: {}, 403: {}, 429: { headers: { "Retry-After": {} } } },
+    });
   for (const [, name] of text.matchAll(/#\/components\/schemas\/(\w+)/g))
     expect(body.components.schemas).toHaveProperty(name);
 });

@@ -17,7 +17,7 @@ afterEach(() => vi.unstubAllEnvs());
 test("no file and an empty file give the defaults", async () => {
   const node = { id: null, http: null, grpc: null, etcd: { endpoints: [] } };
   for (const config of [await loadConfig(undefined), await load("")]) {
-    expect(config).toMatchObject({ logLevel: "info", tasks: [], mysql: null, adminKey: null, unavailable: [] });
+    expect(config).toMatchObject({ logLevel: "info", tasks: [], mysql: null, access: { adminKey: null }, tls: null });
     expect(config.master).toEqual({ ...node, strategy: "least_payload" });
     expect(config.worker).toEqual({
       ...node,
@@ -45,9 +45,16 @@ test.skipIf(!SAMPLE)("the Go crawler's configuration loads unchanged", async () 
 test("the file at the root loads, also with its commented settings turned on", async () => {
   expect((await loadConfig(`${ROOT}config.toml`)).worker.etcd.endpoints).toEqual(["127.0.0.1:2379"]);
   vi.stubEnv("ETCD_PASSWORD", "e").stubEnv("SPINNERET_KEY", "k").stubEnv("SHOP_URL", "http://shop.test");
-  const text = readFileSync(`${ROOT}config.toml`, "utf8").replace(/^# (?!ca_file)(?=\[|\w+ = )/gm, "");
+  const text = readFileSync(`${ROOT}config.toml`, "utf8").replace(
+    /^# (?!ca_file|cert_file|key_file|\[tls)(?=\[|\w+ = )/gm,
+    "",
+  );
   const config = await load(text.replace('"examples/', `"${ROOT}examples/`));
-  expect(config).toMatchObject({ adminKey: "k", tasks: [{ name: "shop" }], worker: { labels: { region: "eu" } } });
+  expect(config).toMatchObject({
+    access: { adminKey: "k" },
+    tasks: [{ name: "shop" }],
+    worker: { labels: { region: "eu" } },
+  });
 });
 
 test("keys match whatever their spelling, and variables fill in any type", async () => {
@@ -143,6 +150,16 @@ test.each([
   ['MasterServer.RegistryAddress = "https://a,http://b"', "has an http:// member"],
   ['storage.sqlURL = "u:hunter2@db/d"', "storage.sqlURL: is not the address"],
   ['auth.admin_key = "hunter2 "', "auth.admin_key: must be printable"],
+  ['auth.allow_ips = ["10.0.0.0/33"]', 'auth.allow_ips: "10.0.0.0/33" is not an IP address'],
+  ["auth.allow_ips = []", "auth.allow_ips: is empty"],
+  ['auth.trusted_proxies = "ingress"', 'auth.trusted_proxies: "ingress" is not an IP address'],
+  ['auth.rate_limit = "fast"', 'auth.rate_limit: "fast" is not a rate'],
+  ['auth.oidc.audience = "a"', "auth.oidc.issuer: is missing"],
+  ['auth.oidc.issuer = "https://id.test"', "auth.oidc.audience: is missing"],
+  ['auth.oidc.issuer = "http://id.test"', "auth.oidc.issuer: must be an https:// URL"],
+  ['auth.oidc.jwks_url = "https://u:hunter2@id.test"', "auth.oidc.jwks_url: must be an https:// URL"],
+  ["[tls]", "tls: needs cert_file and key_file"],
+  ['tls.cert_file = "c.toml"', "tls: cert_file and key_file go together"],
   ['auth.admin_key = ""', "auth.admin_key: must be printable"],
   ['etcd.password = "hunter2"', "etcd: username and password go together"],
   ['etcd.ca_file = "absent.pem"', "cannot be read"],

@@ -1,3 +1,4 @@
+import { access } from "./access.ts";
 import { politeness } from "./politeness.ts";
 import { records } from "./records.ts";
 import { saved } from "./saved.ts";
@@ -6,5 +7,5 @@ import { openWorld } from "./world.ts";
 
 /** What every store must do. `openDatabase` gives an empty database. */
 export function storeContract(openDatabase) {
-  for (const part of [settling, politeness, records, saved]) part(() => openWorld(openDatabase));
+  for (const part of [settling, politeness, records, saved, access]) part(() => openWorld(openDatabase));
 }

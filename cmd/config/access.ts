@@ -1,0 +1,54 @@
+import type { BlockList } from "node:net";
+import { rangesOf } from "../../engine/guard.ts";
+import type { AccessSettings, Rate } from "../../master/api/access/settings.ts";
+import { atKey } from "../../spider/page/key-path.ts";
+import { listOf } from "../../spider/task/input.ts";
+import { refuse } from "../../spider/task/problem.ts";
+import { rateIntervalMs } from "../../spider/task/units.ts";
+import type { Config } from "./config.ts";
+import type { Settings } from "./schema.ts";
+
+const DEFAULT_CALL_RATE = "3000/10s";
+
+export function accessOf(auth: Settings["auth"] = {}): Config["access"] {
+  const written = {
+    allowIps: listOf(auth.allow_ips),
+    trustedProxies: listOf(auth.trusted_proxies),
+    callRate: auth.rate_limit ?? DEFAULT_CALL_RATE,
+  };
+  if (auth.allow_ips && !written.allowIps.length)
+    refuse(["auth", "allow_ips"], "is empty, which would serve nobody; leave it out to serve every address");
+  return {
+    adminKey: auth.admin_key ?? null,
+    oidc: oidcOf(auth.oidc),
+    allowIps: rangesAt("allow_ips", written.allowIps),
+    trustedProxies: rangesAt("trusted_proxies", written.trustedProxies),
+    callRate: rateOf(written.callRate),
+    written,
+  };
+}
+
+function oidcOf(oidc: NonNullable<Settings["auth"]>["oidc"]): AccessSettings["oidc"] {
+  if (!oidc) return null;
+  const audiences = listOf(oidc.audience);
+  if (oidc.issuer === undefined) refuse(["auth", "oidc", "issuer"], "is missing");
+  if (!audiences.length)
+    refuse(["auth", "oidc", "audience"], "is missing; without it, tokens made for other services would pass");
+  return {
+    issuer: oidc.issuer,
+    audiences,
+    jwksUrl: oidc.jwks_url ?? null,
+    tenantClaim: oidc.tenant_claim ?? "tenant",
+    roleClaim: oidc.role_claim ?? "role",
+    allowClusterAdmin: oidc.allow_cluster_admin ?? false,
+  };
+}
+
+function rangesAt(key: string, ranges: string[]): BlockList | null {
+  return ranges.length ? atKey(`auth.${key}`, () => rangesOf(ranges)) : null;
+}
+
+function rateOf(text: string): Rate | null {
+  const intervalMs = rateIntervalMs(text);
+  return intervalMs ? { count: Math.max(1, Number.parseInt(text, 10)), intervalMs } : null;
+}

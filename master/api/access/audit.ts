@@ -1,0 +1,51 @@
+import { type Log, messageOf } from "../../../engine/log.ts";
+import { type Audit, KEY_PREFIX } from "../../../engine/tenancy.ts";
+import type { Rpc } from "../../../proto/contract.ts";
+import { kindOf } from "../errors.ts";
+import type { Identity } from "./identity.ts";
+
+export interface Change extends Identity {
+  address: string;
+  rpc: Rpc;
+  request: object;
+}
+
+/** The only fields that the log may quote, the most telling first. They hold names, never values. */
+const NAMING = ["name", "id", "list"];
+const TENANT_NAME = /^[\w.-]{1,100}$/;
+
+/** The work is not begun unless its entry is written. */
+export async function audited(audit: Audit, change: Change, work: () => Promise<object>, log: Log): Promise<object> {
+  const { actor, address, rpc, request } = change;
+  const target = nameIn(request);
+  const id = await audit.begin({ tenant: concerned(change), actor, address, action: rpc.method.name, target });
+  // The caller must hear what became of the change, even if the log cannot.
+  const end = (result: { target: string; outcome: string }): Promise<void> =>
+    audit
+      .end(id, result)
+      .catch((error: unknown) => log.warn("An audit entry is left open", { id, ...result, cause: messageOf(error) }));
+  try {
+    const reply = await work();
+    await end({ target: target || nameIn(reply) || nameIn((reply as { key?: object }).key ?? {}), outcome: "OK" });
+    return reply;
+  } catch (error) {
+    const outcome = kindOf(error) ?? "INTERNAL";
+    // What was refused as a name may be a value that was typed in its place.
+    await end({ target: outcome === "INVALID_ARGUMENT" ? "" : target, outcome });
+    throw error;
+  }
+}
+
+function nameIn(message: object): string {
+  const values = NAMING.map((field) => (message as Record<string, unknown>)[field]);
+  const name = values.find((value): value is string => typeof value === "string" && value !== "") ?? "";
+  // A whole key is easily given for its id.
+  return name.includes(KEY_PREFIX) ? "***" : name;
+}
+
+/** What the cluster's administrator does to a tenant goes into that tenant's log. Nobody else can write there. */
+function concerned({ tenant, role, rpc, request }: Change): string {
+  if (role !== "cluster_admin") return tenant;
+  const name = nameIn(request);
+  return rpc.path.startsWith("/api/tenants") && TENANT_NAME.test(name) ? name : tenant;
+}

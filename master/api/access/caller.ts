@@ -1,0 +1,52 @@
+// Where a call comes from.
+import { type BlockList, isIP } from "node:net";
+import { familyOf, rangesOf } from "../../../engine/guard.ts";
+import { ApiError } from "../errors.ts";
+
+export interface Caller {
+  /** The IP address at the other end of the connection. */
+  peer: string;
+  /** The Host header, or gRPC's authority. */
+  host: string;
+  /** The values of a repeated header have commas between them. */
+  header: (name: string) => string | undefined;
+}
+
+const LOOPBACK = rangesOf(["127.0.0.0/8", "::1"]);
+const FORWARDING = ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
+/** Names that no outsider's DNS can point at us. The unspecified addresses are what a server says it listens on. */
+const OWN_HOST = /^(localhost|127(\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]|)(:\d+)?$/i;
+
+export function isIn(ranges: BlockList, address: string): boolean {
+  return isIP(address) !== 0 && ranges.check(address, familyOf(address));
+}
+
+/** Each proxy appends the address that it saw, so the list is believed from its end, for as long as proxies wrote it. */
+export function addressOf({ peer, header }: Caller, proxies: BlockList | null): string {
+  let address = plain(peer);
+  if (!proxies) return address;
+  const hops = header("x-forwarded-for")?.split(",") ?? [];
+  while (hops.length && isIn(proxies, address)) address = plain(hops.pop()!.trim());
+  return address;
+}
+
+/** Without the port that some proxies add, and with a mapped IPv4 address as itself. */
+function plain(written: string): string {
+  const [, ipv6, ipv4] = /^(?:\[(.+)\]|([\d.]+))(?::\d+)?$/.exec(written) ?? [];
+  const address = (ipv6 ?? ipv4 ?? written).replace(/^::ffff:(?=\d+\.)|%.*/i, "");
+  return isIP(address) ? address : "unknown";
+}
+
+/** Throws unless the caller is a program on this machine, or one of the server's own pages in a browser there. */
+export function checkLocal({ peer, host, header }: Caller): void {
+  const refuse = (whom: string): never => {
+    const message = `until it has a key or an [auth] admin_key, this server does not serve ${whom}`;
+    throw new ApiError("PERMISSION_DENIED", message);
+  };
+  if (!isIn(LOOPBACK, peer)) refuse("other machines");
+  if (FORWARDING.some((name) => header(name) !== undefined)) refuse("calls through a proxy");
+  if (!OWN_HOST.test(host)) refuse("any host name but localhost");
+  const [origin, site] = [header("origin"), header("sec-fetch-site")];
+  const foreignOrigin = origin !== undefined && origin.toLowerCase().replace(/^https?:\/\//, "") !== host.toLowerCase();
+  if (foreignOrigin || (site !== undefined && site !== "same-origin" && site !== "none")) refuse("other web pages");
+}

@@ -1,0 +1,68 @@
+// Who a caller is: the holder of the admin key, of a stored key or of an OIDC token, or someone on this machine.
+import { hash, timingSafeEqual } from "node:crypto";
+import type { Log } from "../../../engine/log.ts";
+import { DEFAULT_TENANT, type Store, StoreError } from "../../../engine/store.ts";
+import { type ApiKey, KEY_PREFIX } from "../../../engine/tenancy.ts";
+import type { Call } from "../../service/call.ts";
+import { ApiError, TooManyCalls } from "../errors.ts";
+import { Buckets } from "./buckets.ts";
+import { type Caller, checkLocal } from "./caller.ts";
+import type { Verify } from "./oidc.ts";
+import type { AccessSettings } from "./settings.ts";
+import { StoredKeys } from "./stored-keys.ts";
+
+export type Identity = Pick<Call, "tenant" | "role" | "actor">;
+/** Also counts the call against the caller's rate. */
+type Identify = (caller: Caller, address: string) => Promise<Identity>;
+
+const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
+const NEEDS_KEY = "this call needs a key, sent as Authorization: Bearer KEY";
+
+const administrator = (actor: string): Identity => ({ tenant: DEFAULT_TENANT, role: "cluster_admin", actor });
+const holderOf = ({ id, tenant, role }: ApiKey): Identity => ({ tenant, role, actor: `key:${id}` });
+
+export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, store: () => Store, log: Log): Identify {
+  const keys = new StoredKeys(() => store().keys);
+  const calls = callRate && new Buckets(callRate);
+  const configured = adminKey !== null || oidc !== null;
+  let verifying: Promise<Verify> | undefined;
+
+  const charged = (identity: Identity): Identity => {
+    const waitMs = calls?.take(`${identity.tenant} ${identity.actor}`);
+    if (waitMs) throw new TooManyCalls("this key has made more calls than the server's rate allows", waitMs);
+    return identity;
+  };
+
+  const identify: Identify = async (caller, address) => {
+    if (!configured && !(await keys.any())) {
+      checkLocal(caller);
+      return administrator("local");
+    }
+    const [, token] = /^Bearer +(\S+)$/i.exec(caller.header("authorization") ?? "") ?? [];
+    if (!token) {
+      const why = configured ? "" : " (a key has been made, so callers on this machine need one too)";
+      throw new ApiError("UNAUTHENTICATED", NEEDS_KEY + why);
+    }
+    if (adminKey !== null && isSame(token, adminKey)) return charged(administrator("admin_key"));
+    if (token.startsWith(KEY_PREFIX))
+      return holderOf(await keys.check(token, address, (key) => charged(holderOf(key))));
+    if (!oidc || !JWT.test(token)) throw new ApiError("UNAUTHENTICATED", "the key is not valid");
+
+    verifying ??= import("./oidc.ts").then(({ createVerify }) => createVerify(oidc, log));
+    const identity = charged(await (await verifying)(token));
+    if ((await store().tenants.get(identity.tenant))?.name === identity.tenant) return identity;
+    throw new ApiError("PERMISSION_DENIED", "the token's tenant does not exist on this cluster");
+  };
+
+  // The store's own words name its address, which is not for strangers.
+  return (caller, address) =>
+    identify(caller, address).catch((error: unknown) => {
+      if (!(error instanceof StoreError && error.transient)) throw error;
+      throw new ApiError("UNAVAILABLE", "access cannot be checked while the store is away");
+    });
+}
+
+/** Digests have one length, so the time taken says nothing about the key's. */
+function isSame(given: string, key: string): boolean {
+  return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", key, "buffer"));
+}

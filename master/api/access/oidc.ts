@@ -1,0 +1,57 @@
+// What an OIDC bearer token says of its holder, once its issuer's keys have borne it out.
+import { errors, type JWTPayload, jwtVerify } from "jose";
+import type { Log } from "../../../engine/log.ts";
+import { DEFAULT_TENANT } from "../../../engine/store.ts";
+import { ROLES } from "../../../engine/tenancy.ts";
+import { ApiError } from "../errors.ts";
+import type { Identity } from "./identity.ts";
+import { issuerKeys } from "./issuer-keys.ts";
+import type { OidcSettings } from "./settings.ts";
+
+export type Verify = (token: string) => Promise<Identity>;
+
+/** Asymmetric only: with a shared secret, whoever can check a token can also make one. */
+const ALGORITHMS = [
+  ..."RS PS ES".split(" ").flatMap((kind) => [256, 384, 512].map((bits) => kind + bits)),
+  "EdDSA",
+  "Ed25519",
+];
+const CLOCK_TOLERANCE_S = 5;
+
+export function createVerify(settings: OidcSettings, log: Log): Verify {
+  const keys = issuerKeys(settings, log);
+  const checks = {
+    issuer: settings.issuer,
+    audience: settings.audiences,
+    algorithms: ALGORITHMS,
+    requiredClaims: ["exp", "sub"],
+    clockTolerance: CLOCK_TOLERANCE_S,
+  };
+  return async (token) => {
+    const { payload } = await jwtVerify(token, keys, checks).catch((error: unknown) => {
+      if (!(error instanceof errors.JOSEError)) throw error;
+      throw new ApiError("UNAUTHENTICATED", `the token is not valid: ${error.message}`);
+    });
+    return identityOf(payload, settings);
+  };
+}
+
+function identityOf(payload: JWTPayload, { tenantClaim, roleClaim, allowClusterAdmin }: OidcSettings): Identity {
+  if (typeof payload.sub !== "string" || !payload.sub)
+    throw new ApiError("UNAUTHENTICATED", 'the token is not valid: its "sub" claim must be text');
+  const claimed = [claimOf(payload, roleClaim)].flat();
+  const granted = ROLES.filter((each) => allowClusterAdmin || each !== "cluster_admin");
+  const role = granted.findLast((each) => claimed.includes(each));
+  if (!role)
+    throw new ApiError("PERMISSION_DENIED", `the token's "${roleClaim}" claim holds none of ${granted.join(", ")}`);
+  const tenant = role === "cluster_admin" ? DEFAULT_TENANT : claimOf(payload, tenantClaim);
+  if (typeof tenant !== "string")
+    throw new ApiError("PERMISSION_DENIED", `the token's "${tenantClaim}" claim must name one tenant`);
+  return { tenant, role, actor: `oidc:${payload.sub}` };
+}
+
+/** A claim's own name may have dots, as a URL does. Where there is none of that name, they lead into tables. */
+function claimOf(payload: JWTPayload, name: string): unknown {
+  const inside = (value: unknown, key: string): unknown => (value as JWTPayload | null | undefined)?.[key];
+  return payload[name] ?? name.split(".").reduce(inside, payload);
+}

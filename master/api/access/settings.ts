@@ -1,0 +1,37 @@
+import type { BlockList } from "node:net";
+
+/** `count` calls may come at once, and then one in each interval. */
+export interface Rate {
+  count: number;
+  intervalMs: number;
+}
+
+export interface OidcSettings {
+  issuer: string;
+  /** A token must be for one of these. */
+  audiences: string[];
+  /** Null asks the issuer's discovery document. */
+  jwksUrl: string | null;
+  tenantClaim: string;
+  roleClaim: string;
+  allowClusterAdmin: boolean;
+}
+
+export interface AccessSettings {
+  adminKey: string | null;
+  oidc: OidcSettings | null;
+  /** Null serves every address. */
+  allowIps: BlockList | null;
+  /** Whose X-Forwarded-For is believed. */
+  trustedProxies: BlockList | null;
+  /** For each key, at each master. Null is no limit. */
+  callRate: Rate | null;
+}
+
+/** Whoever could change an issuer's keys on their way here could sign any token. */
+export function isSafeKeySource(url: string): boolean {
+  if (!URL.canParse(url)) return false;
+  const { protocol, hostname, username, password } = new URL(url);
+  if (username || password) return false;
+  return protocol === "https:" || (protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname));
+}

@@ -1,0 +1,84 @@
+// Every call reads its key from the store, so a revocation holds at once on every master. What is remembered here
+// only ever spares the store a question; it admits nobody.
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { ApiKey, Keys } from "../../../engine/tenancy.ts";
+import { ApiError, TooManyCalls } from "../errors.ts";
+import { Buckets } from "./buckets.ts";
+
+const REMEMBERED = 10_000;
+const WRONG_FROM_ONE = { count: 100, intervalMs: 100 };
+const WRONG_FROM_ALL = { count: 1000, intervalMs: 5 };
+
+export class StoredKeys {
+  readonly #keys: () => Keys;
+  /** These three go by a token's digest. Wrong tokens are kept apart, so that they cannot push out the good ones. */
+  readonly #good = new LRUCache<string, ApiKey>({ max: REMEMBERED });
+  readonly #refused = new LRUCache<string, string>({ max: REMEMBERED });
+  readonly #meeting = new Map<string, Promise<ApiKey>>();
+  readonly #wrongFromOne = new Buckets(WRONG_FROM_ONE);
+  readonly #wrongFromAll = new Buckets(WRONG_FROM_ALL, 1);
+  #any: Promise<boolean> | undefined;
+
+  constructor(keys: () => Keys) {
+    this.#keys = keys;
+  }
+
+  /** Whether a key has ever been made. A yes stands for good, and callers who ask together share one question. */
+  any(): Promise<boolean> {
+    this.#any ??= this.#keys()
+      .any()
+      .then(
+        (any) => {
+          if (!any) this.#any = undefined;
+          return any;
+        },
+        (error: unknown) => {
+          this.#any = undefined;
+          throw error;
+        },
+      );
+    return this.#any;
+  }
+
+  /** The live key of this token. `charge` may refuse it; for a key that was seen before, the store is then not asked. */
+  async check(token: string, address: string, charge: (key: ApiKey) => void): Promise<ApiKey> {
+    const digest = hash("sha256", token);
+    const refusal = this.#refused.get(digest);
+    if (refusal) throw new ApiError("UNAUTHENTICATED", refusal);
+    const seen = this.#good.get(digest);
+    if (seen) {
+      charge(seen);
+      return this.#read(token, digest);
+    }
+    const meeting =
+      this.#meeting.get(digest) ?? this.#meet(token, digest, address).finally(() => this.#meeting.delete(digest));
+    this.#meeting.set(digest, meeting);
+    const key = await meeting;
+    charge(key);
+    return key;
+  }
+
+  /** A token that is new here counts as wrong until the store says otherwise. */
+  async #meet(token: string, digest: string, address: string): Promise<ApiKey> {
+    const keys = this.#keys();
+    const waitMs = this.#wrongFromOne.take(address) || this.#wrongFromAll.take("");
+    if (waitMs) throw new TooManyCalls("too many wrong keys have been tried", waitMs);
+    const key = await this.#read(token, digest, keys);
+    this.#wrongFromOne.giveBack(address);
+    this.#wrongFromAll.giveBack("");
+    return key;
+  }
+
+  async #read(token: string, digest: string, keys = this.#keys()): Promise<ApiKey> {
+    const key = await keys.find(token);
+    if (key && key.revokedAt === null) {
+      this.#good.set(digest, key);
+      return key;
+    }
+    const refusal = key ? "the key has been revoked" : "the key is not valid";
+    this.#good.delete(digest);
+    this.#refused.set(digest, refusal);
+    throw new ApiError("UNAUTHENTICATED", refusal);
+  }
+}
