@@ -42,14 +42,14 @@ export class Blocks {
     proxy: string | null,
     stop: AbortSignal,
   ): Promise<string | null> {
-    const { task, fetcher } = this.#equipment;
+    const { task } = this.#equipment;
     const url = withoutPasswords(targetOf(lease).url);
     const signal = AbortSignal.any([stop, AbortSignal.timeout(CHALLENGE_TIMEOUT_MS)]);
     try {
       const cookies = await handOver(
         service,
         { url, response, userAgent: response.userAgent ?? task.fetching.userAgent, proxy },
-        fetcher,
+        this.#equipment,
         signal,
       );
       this.#cookies.accept(url, cookies);

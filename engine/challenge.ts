@@ -1,6 +1,8 @@
 // Hands a block page to the service that the task names. Whatever that does to get cookies is its operator's affair.
 import { z } from "zod";
 import type { FetchResponse, Fetcher } from "./fetcher.ts";
+import type { Guard } from "./guard.ts";
+import { proxyName } from "./proxy/address.ts";
 import { takeBasicAuthorization } from "./request-headers.ts";
 
 export const CHALLENGE_TIMEOUT_MS = 120_000;
@@ -28,7 +30,7 @@ export interface Challenge {
 export async function handOver(
   service: string,
   challenge: Challenge,
-  fetcher: Fetcher,
+  { fetcher, guard }: { fetcher: Fetcher; guard?: Guard },
   signal: AbortSignal,
 ): Promise<string[]> {
   const { url, response, userAgent, proxy } = challenge;
@@ -39,12 +41,13 @@ export async function handOver(
     headers: response.headers,
     body: page,
     user_agent: userAgent,
-    proxy,
+    // The service is the tenant's, and the password of the operator's proxy is not.
+    proxy: proxy !== null && guard?.trustsProxy(proxy) ? proxyName(proxy) : proxy,
   });
   const target = new URL(service);
   const headers = { "Content-Type": "application/json", ...takeBasicAuthorization(target) };
   const outcome = await fetcher.fetch(
-    { url: target.href, method: "POST", headers, body, maxBodyBytes: MAX_ANSWER_BYTES, wantsBody: () => true },
+    { url: target.href, method: "POST", headers, body, guard, maxBodyBytes: MAX_ANSWER_BYTES, wantsBody: () => true },
     signal,
   );
   if (outcome.kind === "failure") throw new Error(outcome.detail);

@@ -37,7 +37,10 @@ export type FetchFailureReason =
   | "tls"
   | "timeout"
   | "bad_response"
-  | "too_large" /** The proxy itself could not be reached or would not let us in; the site is not to blame. */
+  | "too_large"
+  /** The address guard would not let the connection be made. */
+  | "address_refused"
+  /** The proxy itself could not be reached or would not let us in; the site is not to blame. */
   | "proxy"
   | "no_chrome"
   /** The browser died or stopped answering under the page. */
@@ -58,6 +61,8 @@ export interface FetchFailure {
    * Only given for an idempotent method.
    */
   again?: true;
+  /** With the reason `proxy`: it is the address guard that refuses the proxy, so no rest will help. */
+  refused?: true;
 }
 
 export type FetchOutcome = FetchResponse | FetchFailure;

@@ -50,7 +50,7 @@ export class Sender {
   #session: RenderSession | undefined;
 
   constructor(options: SenderOptions) {
-    const { task, log, onReady } = options;
+    const { task, log, guard, onReady } = options;
     this.#options = options;
     this.#choose = createFetcherChoice(task);
     for (const rule of task.rules)
@@ -58,7 +58,7 @@ export class Sender {
         rule.name,
         memoize((type) => mayRead(rule, { "content-type": type }), 32),
       );
-    this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, onUp: onReady });
+    this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, guard, onUp: onReady });
   }
 
   start(): void {
@@ -80,13 +80,13 @@ export class Sender {
 
   /** A run with proxies never goes direct. */
   get lacksProxy(): boolean {
-    return this.proxies?.peek() === null;
+    return this.proxies?.peek() === null && this.proxies.refusal === null;
   }
 
   /** Whether the request would go out at once. */
   ready(lease: Lease): boolean {
     if (this.lacksProxy) return false;
-    if (!this.#session || this.#plan(lease).via.fetcher === "http") return true;
+    if (!this.#session || this.proxies?.refusal || this.#plan(lease).via.fetcher === "http") return true;
     return this.#session.ready(this.#chromeSettings(targetOf(lease)), this.proxies?.peek() ?? null);
   }
 
@@ -94,6 +94,8 @@ export class Sender {
   async send(lease: Lease, holdMs: () => number, stop: AbortSignal): Promise<Exchange> {
     const { timeoutMs } = this.#options.task.fetching;
     const { via, auto } = this.#plan(lease);
+    const refusal = this.proxies?.refusal;
+    if (refusal) return { via, auto, proxy: null, outcome: failure("address_refused", refusal, false) };
     const proxy = this.proxies?.take() ?? null;
     if (this.proxies && !proxy) return { via, auto, proxy, outcome: failure("proxy", "no proxy is up") };
     const deadline = new AbortController();
@@ -101,6 +103,7 @@ export class Sender {
       const end = (outcome: Exchange["outcome"]): void => {
         clearTimeout(timer);
         forget();
+        if (proxy && outcome.kind === "failure" && outcome.refused) this.proxies?.refuse(proxy, outcome.detail);
         resolve({ via, auto, proxy, outcome });
       };
       const giveUp = (): void => {

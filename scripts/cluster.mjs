@@ -39,7 +39,12 @@ function writeConfig(folder, etcd, database) {
   const path = join(folder, "config.toml");
   const registry = `RegistryAddress = "${etcd.endpoints[0]}"`;
   const storage = `sqlURL = "${database.url}${DATABASE}"`;
-  writeFileSync(path, `[storage]\n${storage}\n\n[MasterServer]\n${registry}\n\n[GRPCServer]\n${registry}\n`);
+  // The bundled shop is on loopback.
+  const egress = 'allow = ["127.0.0.0/8"]';
+  writeFileSync(
+    path,
+    `[storage]\n${storage}\n\n[egress]\n${egress}\n\n[MasterServer]\n${registry}\n\n[GRPCServer]\n${registry}\n`,
+  );
   return path;
 }
 

@@ -45,7 +45,10 @@ async function startCluster({ folder, nodeFlags, workers = 1, workerConfig = {} 
   closers.push(database.stop);
   const config = join(folder, "config.json");
   const servers = { MasterServer: { RegistryAddress: etcd.endpoints }, GRPCServer: workerConfig };
-  writeFileSync(config, JSON.stringify({ storage: { sqlURL: `${database.url}bench` }, ...servers }));
+  writeFileSync(
+    config,
+    JSON.stringify({ storage: { sqlURL: `${database.url}bench` }, egress: { allow: ["127.0.0.0/8"] }, ...servers }),
+  );
 
   async function startNode(role, id) {
     const [http, grpc] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];

@@ -4,6 +4,7 @@ import { Vault } from "../../engine/vault.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { atKey } from "../../spider/page/key-path.ts";
+import { buildProxy } from "../../spider/task/build-access.ts";
 import { listOf } from "../../spider/task/input.ts";
 import { fold } from "../../spider/task/names.ts";
 import { refuse, within } from "../../spider/task/problem.ts";
@@ -43,6 +44,7 @@ function expandOutsideTasks(written: JsonObject): JsonObject {
 async function buildConfig(settings: Settings, path: string | null): Promise<Config> {
   const folder = dirname(resolve(path ?? "."));
   const taskDefaults = taskDefaultsOf(settings.fetcher);
+  const ownProxy = within("fetcher", () => buildProxy(settings.fetcher?.proxy));
   const etcdTls = await readTls(settings.etcd ?? {}, "etcd", folder);
   const [sealing, ...earlier] = listOf(settings.auth?.secret_key);
   return {
@@ -55,7 +57,7 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     access: accessOf(settings.auth),
     tls: await readServerTls(settings.tls, folder),
     vault: sealing === undefined ? null : new Vault([sealing, ...earlier]),
-    guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow))),
+    guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow), ownProxy)),
     capMs: capsOf(settings.hosts),
     master: masterOf(settings, etcdTls),
     worker: workerOf(settings, etcdTls),

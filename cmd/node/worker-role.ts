@@ -2,6 +2,7 @@ import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import { NO_CHROME } from "../../engine/chrome/find.ts";
 import type { Equipment } from "../../engine/equipment.ts";
+import { guardFor } from "../../engine/guard.ts";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import type { Log } from "../../engine/log.ts";
 import { ReadingThreads } from "../../engine/read/threads.ts";
@@ -45,7 +46,7 @@ export async function startWorkerRole(
   const equip = ({ tenant, trusted }: Run, task: Task, until: AbortSignal): Equipment => {
     checkRunnable({ task, origin: task.name, functions: {}, module: null, plugins: {} });
     const read = threads.readerFor({ task, module: null, tenant }, until);
-    const guard = trusted ? undefined : config.guard;
+    const guard = trusted ? undefined : guardFor(config.guard, tenant);
     return { task, fetcher, guard, renderer, read, warm: threads.warm, hooks: [], blobs: blobs ?? NO_BLOBS };
   };
 

@@ -34,7 +34,7 @@ export class Berth {
     this.#contexts.set(session, byProxy);
     const known = byProxy.get(proxy);
     if (known) return known;
-    const context = this.started.then((browser) => openContext(browser, proxy, session.cookies));
+    const context = this.started.then((browser) => openContext(browser, proxy, session));
     byProxy.set(proxy, context);
     context.catch(() => byProxy.delete(proxy));
     return context;

@@ -1,4 +1,3 @@
-import CDP from "chrome-remote-interface";
 import type { Protocol } from "devtools-protocol";
 import { FetchFault } from "../http/failure.ts";
 import { messageOf } from "../log.ts";
@@ -7,7 +6,6 @@ import { type Launched, launch } from "./launch.ts";
 import { memoryBytes } from "./memory.ts";
 import type { PoolOptions } from "./options.ts";
 
-const CONNECT_MS = 15_000;
 const HUNG_MS = 10_000;
 const SUSPECT_MS = 2000;
 
@@ -17,13 +15,11 @@ export class Browser {
   readonly contextIds = new Set<string>();
   readonly channel: Channel;
   readonly version: Protocol.Browser.GetVersionResponse;
-  readonly #client: CDP.Client;
   readonly #launched: Launched;
   #askedAt: number | null = null;
   #closing: Promise<void> | undefined;
 
-  private constructor(client: CDP.Client, channel: Channel, launched: Launched, version: Browser["version"]) {
-    this.#client = client;
+  private constructor(channel: Channel, launched: Launched, version: Browser["version"]) {
     this.channel = channel;
     this.#launched = launched;
     this.version = version;
@@ -31,12 +27,10 @@ export class Browser {
 
   static async start(options: PoolOptions, headless: boolean): Promise<Browser> {
     let launched: Launched | undefined;
-    let client: CDP.Client | undefined;
     try {
       launched = await launch(options, headless);
-      client = await connect(launched.url);
-      const channel = Channel.of(client);
-      const browser = new Browser(client, channel, launched, await channel.send("Browser.getVersion"));
+      const channel = Channel.of(launched.wire);
+      const browser = new Browser(channel, launched, await channel.send("Browser.getVersion"));
       channel.on("Target.attachedToTarget", (event) => void browser.#greet(event).catch(() => {}));
       const filter = [{ type: "page" }];
       await channel.send("Target.setAutoAttach", {
@@ -47,7 +41,7 @@ export class Browser {
       });
       return browser;
     } catch (error) {
-      void client?.close();
+      launched?.wire.close();
       await launched?.stop();
       if (error instanceof FetchFault) throw error;
       const what = options.endpoint ? "could not be reached" : "did not start";
@@ -86,7 +80,7 @@ export class Browser {
   /** A remote browser keeps running, and drops our contexts with the connection. */
   close(): Promise<void> {
     this.channel.end();
-    void this.#client.close();
+    this.#launched.wire.close();
     return (this.#closing ??= this.#launched.stop());
   }
 
@@ -109,19 +103,4 @@ export class Browser {
     page.tell("Runtime.runIfWaitingForDebugger");
     setTimeout(close, 250).unref();
   }
-}
-
-function connect(target: string): Promise<CDP.Client> {
-  return new Promise((resolve, reject) => {
-    let late = false;
-    const timer = setTimeout(() => {
-      late = true;
-      reject(new Error("its socket did not open"));
-    }, CONNECT_MS);
-    // Commands are sent by name, so the library need not fetch the protocol's description.
-    CDP({ target, protocol: { version: { major: "1", minor: "3" }, domains: [] } })
-      .then((client) => (late ? client.close() : resolve(client)))
-      .finally(() => clearTimeout(timer))
-      .catch(reject);
-  });
 }

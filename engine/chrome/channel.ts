@@ -1,10 +1,10 @@
-import type CDP from "chrome-remote-interface";
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
+import type { Wire } from "./wire.ts";
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
 type Params<M extends keyof Commands> = Commands[M]["paramsType"][0];
-type Send = (method: string, params: object, sessionId?: string) => Promise<unknown>;
+type Send = Wire["send"];
 
 const COMMAND_MS = 30_000;
 
@@ -28,14 +28,14 @@ export class Channel {
   }
 
   /** The browser's own channel. */
-  static of(client: CDP.Client): Channel {
+  static of(wire: Wire): Channel {
     const family = new Map<string | undefined, Channel>();
-    const root = new Channel(client.send.bind(client) as Send, family);
-    client.on("event", ({ method, params, sessionId }) => {
+    const root = new Channel(wire.send.bind(wire), family);
+    wire.on("event", ({ method, params, sessionId }) => {
       const channel = family.get(sessionId);
       if (channel) channel.#listeners.get(method)?.(params as never);
     });
-    client.on("disconnect", () => root.end());
+    wire.on("disconnect", () => root.end());
     root.on("Target.detachedFromTarget", ({ sessionId }) => family.get(sessionId)?.end());
     return root;
   }

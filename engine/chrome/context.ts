@@ -1,12 +1,13 @@
 import { unescape } from "node:querystring";
 import type { Protocol } from "devtools-protocol";
-import type { Cookies } from "../cookies.ts";
 import { FetchFault } from "../http/failure.ts";
-import { startRelay } from "../proxy/relay.ts";
+import { type Relay, startRelay } from "../proxy/relay.ts";
+import type { SessionOptions } from "../renderer.ts";
 import type { Browser } from "./browser.ts";
 import { CookieSync } from "./cookie-sync.ts";
 
-type Relay = Awaited<ReturnType<typeof startRelay>>;
+const UNGUARDABLE =
+  "the address guard cannot cover a remote Chrome ([chrome] endpoint), so it renders no task that came through the API";
 
 /** The cookies, storage and cache of one session in one browser, behind one proxy. */
 export interface Context {
@@ -21,15 +22,21 @@ export interface Context {
   close(): Promise<void>;
 }
 
-export async function openContext(browser: Browser, proxy: string | null, cookies: Cookies): Promise<Context> {
+export async function openContext(
+  browser: Browser,
+  proxy: string | null,
+  { cookies, guard }: SessionOptions,
+): Promise<Context> {
   const { channel } = browser;
   // A remote browser cannot reach a relay on our loopback.
-  const relay = proxy && browser.pid !== null ? await startRelay(proxy) : null;
+  if (guard && browser.pid === null) throw new FetchFault("no_chrome", UNGUARDABLE, false);
+  const relay = (proxy || guard) && browser.pid !== null ? await startRelay(proxy, { guard }) : null;
   const remoteProxy = proxy && !relay ? new URL(proxy) : null;
   try {
     const proxyServer = remoteProxy ? serverOf(remoteProxy) : relay?.server;
     const { browserContextId: id } = await channel.send("Target.createBrowserContext", {
       disposeOnDetach: true,
+      // Without that rule Chrome goes straight to loopback and link-local addresses.
       ...(proxyServer && { proxyServer, proxyBypassList: "<-loopback>" }),
     });
     browser.contextIds.add(id);

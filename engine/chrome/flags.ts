@@ -27,8 +27,7 @@ const DISABLED_FEATURES = [
 ];
 
 const FLAGS = [
-  "--remote-debugging-port=0",
-  // Nothing is sent through the pipe. Chrome exits when it closes, which it does however this process dies.
+  // No port, which a page or another user could reach. Chrome exits when the pipe closes, which it does however this process dies.
   "--remote-debugging-pipe",
   "--no-startup-window",
   "--no-first-run",

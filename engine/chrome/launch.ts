@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import type { Readable, Writable } from "node:stream";
 import { FetchFault } from "../http/failure.ts";
 import { makeDataFolder, removeDataFolder } from "./data-folder.ts";
 import { findChrome, NO_CHROME } from "./find.ts";
@@ -6,10 +7,10 @@ import { flagsFor } from "./flags.ts";
 import type { PoolOptions } from "./options.ts";
 import { headedAgent } from "./profile.ts";
 import { majorVersionOf } from "./version.ts";
+import { PipeWire, socketWire, type Wire } from "./wire.ts";
 
 export interface Launched {
-  /** The browser's WebSocket. */
-  url: string;
+  wire: Wire;
   /** Null for a remote browser. */
   pid: number | null;
   stop(): Promise<void>;
@@ -20,7 +21,8 @@ const START_MS = 30_000;
 const MAX_TMPDIR_LENGTH = 55;
 
 export async function launch(options: PoolOptions, headless: boolean): Promise<Launched> {
-  if (options.endpoint) return { url: await socketOf(options.endpoint), pid: null, stop: async () => {} };
+  if (options.endpoint)
+    return { wire: await socketWire(await socketOf(options.endpoint)), pid: null, stop: async () => {} };
   const path = findChrome(options.path);
   if (!path) throw new FetchFault("no_chrome", NO_CHROME, false);
   const major = headless ? await majorVersionOf(path) : null;
@@ -41,14 +43,14 @@ export async function launch(options: PoolOptions, headless: boolean): Promise<L
     await removeDataFolder(folder);
   };
   try {
-    return { url: await announcedSocket(child), pid: child.pid ?? null, stop };
+    return { wire: await answeringWire(child), pid: child.pid ?? null, stop };
   } catch (error) {
     await stop();
     throw error;
   }
 }
 
-function announcedSocket(child: ChildProcess): Promise<string> {
+function answeringWire(child: ChildProcess): Promise<Wire> {
   return new Promise((resolve, reject) => {
     let said = "";
     const fail = (why: string): void => {
@@ -59,13 +61,15 @@ function announcedSocket(child: ChildProcess): Promise<string> {
     child.once("error", (error) => fail(error.message));
     // Its last words may arrive after the news of its exit.
     child.once("exit", (code, signal) => setTimeout(() => fail(`it ended with ${code ?? signal}`), 50));
-    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      said = (said + text).slice(-8192);
-      const url = /DevTools listening on (ws:\S+)\s/.exec(said)?.[1];
-      if (!url) return;
-      clearTimeout(timer);
-      resolve(url);
-    });
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => (said = (said + text).slice(-8192)));
+    const wire = new PipeWire(child.stdio[3] as Writable, child.stdio[4] as Readable);
+    wire.send("Browser.getVersion", {}).then(
+      () => {
+        clearTimeout(timer);
+        resolve(wire);
+      },
+      (error: Error) => fail(error.message),
+    );
   });
 }
 

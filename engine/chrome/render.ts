@@ -2,8 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FetchFailure } from "../fetcher.ts";
 import { FetchFault, failureOf, tooLarge } from "../http/failure.ts";
+import { endpointOf } from "../proxy/address.ts";
 import type { RenderRequest, RenderResponse } from "../renderer.ts";
 import { Actions } from "./actions.ts";
+import type { Context } from "./context.ts";
 import { awaitErrorPage } from "./error-page.ts";
 import { Load } from "./load.ts";
 import { Page } from "./page.ts";
@@ -40,9 +42,16 @@ export async function render(
     const failure = failureOf(new FetchFault("browser_crashed", "Chrome crashed or stopped answering", true));
     return IDEMPOTENT.has(request.method) ? { ...failure, again: true } : failure;
   }
-  const failure = failureOf(outcome);
-  const isPagesOwn = ["action_failed", "too_large", "page_crashed"].includes(failure.reason);
-  return (!isPagesOwn && context.relay?.failureSince(startedAt)) || failure;
+  return causeOf(failureOf(outcome), context, request.url, startedAt);
+}
+
+/** Behind a relay Chrome knows only that a connection failed, and the relay knows why. */
+function causeOf(failure: FetchFailure, { relay, proxied }: Context, url: string, startedAt: number): FetchFailure {
+  if (["action_failed", "too_large", "page_crashed"].includes(failure.reason)) return failure;
+  // With no proxy to blame, as when a site answers 407, the attempt must count.
+  if (failure.reason === "proxy" && !proxied) return { ...failure, reason: "fetch_error" };
+  const ofSite = failure.reason.startsWith("connection_") && relay?.failureSince(startedAt, endpointOf(new URL(url)));
+  return relay?.failureSince(startedAt) ?? (ofSite || failure);
 }
 
 function attempt(tab: Tab, request: RenderRequest, signal: AbortSignal): Promise<RenderResponse | Error> {

@@ -10,7 +10,7 @@ import type { Outgoing, Receiver, Transport } from "./transport.ts";
  */
 export class Connection {
   readonly origin: string;
-  /** Equal for connections that can stand in for each other: those to one origin through one proxy, or none. */
+  /** Equal for connections that can stand in for each other: to one origin, through one proxy or none, under one guard. */
   readonly route: string;
   /** Whether it has carried an exchange before the one in hand. */
   reused = false;

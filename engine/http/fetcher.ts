@@ -5,8 +5,10 @@ import { promisesKeepAlive } from "../proxy/blame.ts";
 import { standalone } from "./body.ts";
 import { decode } from "./codings.ts";
 import type { Connection } from "./connection.ts";
+import { Dialer } from "./dialer.ts";
 import { Exchange, type Received } from "./exchange.ts";
 import { failureOf } from "./failure.ts";
+import type { Names } from "./names.ts";
 import { Pool } from "./pool.ts";
 import { outgoing } from "./request.ts";
 import { forwardedReceiver, forwardedRequest, forwards } from "./route.ts";
@@ -15,13 +17,15 @@ export interface HttpFetcherOptions {
   /** PEM certificates to trust, instead of the usual authorities. */
   ca?: string;
   maxIdleConnections?: number;
+  /** Instead of the system's resolver. */
+  names?: Names;
 }
 
 const IDEMPOTENT = new Set(["GET", "HEAD", "OPTIONS", "PUT", "DELETE"]);
 
 /** Each call of `fetch` sends at most one request: where a repeat is due, the outcome asks for it with `again`. */
 export function createHttpFetcher(options: HttpFetcherOptions = {}): Fetcher {
-  return new HttpFetcher(new Pool(options.ca, options.maxIdleConnections));
+  return new HttpFetcher(new Pool(new Dialer(options.ca, options.names), options.maxIdleConnections));
 }
 
 class HttpFetcher implements Fetcher {
@@ -62,7 +66,7 @@ class HttpFetcher implements Fetcher {
     const message = outgoing(request, url);
     const proxy = request.proxy === undefined ? null : requireProxy(request.proxy);
     const forwarder = proxy && forwards(proxy, url) ? proxy : null;
-    const connection = this.#pool.lend(origin, proxy, this.#askedAgain.delete(request.url));
+    const connection = this.#pool.lend(origin, proxy, request.guard, this.#askedAgain.delete(request.url));
     const exchange = new Exchange(request);
     const abort = (): void => exchange.abort(signal.reason);
     signal.addEventListener("abort", abort);

@@ -27,8 +27,13 @@ export class Names {
   }
 
   /** For `net.connect`. */
-  readonly lookup: LookupFunction = (name, { all }, done) => {
-    this.addressesOf(name).then(
+  readonly lookup = lookupBy((name) => this.addressesOf(name));
+}
+
+/** `resolve` answers with at least one address, or rejects. */
+export function lookupBy(resolve: (name: string) => Promise<LookupAddress[]>): LookupFunction {
+  return (name, { all }, done) => {
+    resolve(name).then(
       (addresses) => (all ? done(null, addresses) : done(null, addresses[0]!.address, addresses[0]!.family)),
       (error: NodeJS.ErrnoException) => done(error, []),
     );

@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
+import type { Guard } from "../guard.ts";
 import type { ProxyAddress } from "../proxy/address.ts";
 import { Connection } from "./connection.ts";
-import { Dialer } from "./dialer.ts";
+import type { Dialer } from "./dialer.ts";
 import { proxyOpener } from "./route.ts";
 
 const IDLE_MS = 10_000;
@@ -19,17 +20,19 @@ export class Pool {
   readonly #dialer: Dialer;
   readonly #maxIdle: number;
 
-  constructor(ca: string | undefined, maxIdle = MAX_IDLE_CONNECTIONS) {
+  constructor(dialer: Dialer, maxIdle = MAX_IDLE_CONNECTIONS) {
     this.#maxIdle = maxIdle;
-    this.#dialer = new Dialer(ca);
+    this.#dialer = dialer;
   }
 
   /** The connection that was used last, being the least likely to have been closed; or a new one. */
-  lend(origin: string, proxy: ProxyAddress | null, fresh: boolean): Connection {
+  lend(origin: string, proxy: ProxyAddress | null, guard: Guard | undefined, fresh: boolean): Connection {
     // The credentials count, because providers choose the exit by the user name.
-    const route = proxy ? JSON.stringify([origin, proxy.name, proxy.login]) : origin;
+    const path = proxy ? JSON.stringify([origin, proxy.name, proxy.login]) : origin;
+    // A kept connection is not checked again, so it stays with the guard that it has passed.
+    const route = guard ? `${path} ${guard.tenant}` : path;
     const kept = fresh ? undefined : this.#idleByRoute.get(route)?.findLast((idle) => idle.open);
-    const connection = kept ?? this.#open(origin, proxy, route);
+    const connection = kept ?? this.#open(origin, proxy, guard, route);
     this.#leaveIdle(connection);
     this.#lent.add(connection);
     return connection;
@@ -61,10 +64,9 @@ export class Pool {
     for (const connection of [...this.#lent, ...this.#idle.keys()]) this.discard(connection);
   }
 
-  #open(origin: string, proxy: ProxyAddress | null, route: string): Connection {
-    const allowH2 = !this.#http1Origins.get(origin);
-    const url = new URL(origin);
-    const open = proxy ? proxyOpener(url, proxy, this.#dialer, allowH2) : this.#dialer.opener(url, allowH2);
+  #open(origin: string, proxy: ProxyAddress | null, guard: Guard | undefined, route: string): Connection {
+    const way = { key: route, url: new URL(origin), allowH2: !this.#http1Origins.get(origin), guard };
+    const open = proxy ? proxyOpener(way, proxy, this.#dialer) : this.#dialer.opener(way);
     return new Connection(origin, route, open, (connection) => {
       if (this.#idle.has(connection)) this.discard(connection);
     });

@@ -8,6 +8,13 @@ export function proxyFault(proxy: ProxyAddress, what: string): FetchFault {
   return new FetchFault("proxy", `the proxy ${proxy.name} ${what}`, true);
 }
 
+/** `detail` is the guard's refusal of the proxy's host. */
+export function proxyRefused(proxy: ProxyAddress, detail: string): FetchFault {
+  const fault = proxyFault(proxy, `is refused: ${detail}`);
+  fault.failure.refused = true;
+  return fault;
+}
+
 export function loginRefused(proxy: ProxyAddress): FetchFault {
   return proxyFault(proxy, proxy.login ? "refused the credentials" : "asks for credentials");
 }

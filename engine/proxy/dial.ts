@@ -3,10 +3,13 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
+import type { Guard } from "../guard.ts";
+import { checkBehindProxy, destination } from "../http/destination.ts";
 import { FetchFault, failureOf } from "../http/failure.ts";
+import { Names } from "../http/names.ts";
 import { messageOf } from "../log.ts";
 import { authorityOf, type Endpoint, loginHeaders, type ProxyAddress } from "./address.ts";
-import { loginRefused, proxyFault, siteUnreached, tunnelRefusal } from "./blame.ts";
+import { loginRefused, proxyFault, proxyRefused, siteUnreached, tunnelRefusal } from "./blame.ts";
 
 /** For the steps that involve only the proxy. Shorter than a request's usual deadline, so that the blame is clear. */
 const GREETING_MS = 10_000;
@@ -17,41 +20,60 @@ export interface DialOptions {
   signal: AbortSignal;
   /** PEM certificates to trust, instead of the usual authorities. */
   ca?: string;
+  /** The site must pass it, and so must a proxy that is not the operator's. */
+  guard?: Guard;
+  /** For the site's name. */
+  names: Names;
 }
 
 /** A socket for plain HTTP to `site`: to an HTTP proxy itself, which then wants whole URLs, or through a SOCKS one. */
 export function dialPlain(proxy: ProxyAddress, site: Endpoint, options: DialOptions): Promise<Socket> {
-  return proxy.kind === "socks5" ? dialTunnel(proxy, site, options) : dialProxy(proxy, options);
+  return proxy.kind === "socks5" ? dialTunnel(proxy, site, options) : dialProxy(proxy, site, options);
 }
 
 /** A socket whose other end is `site`. The proxy resolves the name. */
 export async function dialTunnel(proxy: ProxyAddress, site: Endpoint, options: DialOptions): Promise<Socket> {
-  const socket = await dialProxy(proxy, options);
+  const socket = await dialProxy(proxy, site, options);
   const handshake = proxy.kind === "socks5" ? socksHandshake : connectHandshake;
   return during(socket, options.signal, () => handshake(proxy, site, socket));
 }
 
-function dialProxy(proxy: ProxyAddress, { signal, ca }: DialOptions): Promise<Socket> {
-  const { host, port } = proxy;
-  const secure = proxy.kind === "https";
-  const socket = secure
-    ? connectTls({ host, port, ca, servername: isIP(host) ? undefined : host })
-    : connect(port, host);
-  // An error between two owners must not end the process; the next owner finds the socket closed.
-  socket.setNoDelay().on("error", () => {});
-  return during(socket, signal, async () => {
-    const timer = setTimeout(() => socket.destroy(new Error("no answer in time")), GREETING_MS);
-    try {
-      await once(socket, secure ? "secureConnect" : "connect");
-    } catch (error) {
-      throw proxyFault(proxy, `cannot be reached: ${failureOf(error).detail}`);
-    } finally {
-      clearTimeout(timer);
-    }
-  });
+/** Straight to `site`. Unlike the others it rejects with the socket's own error. */
+export async function dialDirect(site: Endpoint, { signal, names, guard }: DialOptions): Promise<Socket> {
+  return opened(connect(destination(site, names, guard)), "connect", signal);
 }
 
-async function during(socket: Socket, signal: AbortSignal, step: () => Promise<void>): Promise<Socket> {
+async function dialProxy(proxy: ProxyAddress, site: Endpoint, options: DialOptions): Promise<Socket> {
+  const { signal, ca, guard, names } = options;
+  if (guard) await checkBehindProxy(site.host, names, guard);
+  signal.throwIfAborted();
+  const secure = proxy.kind === "https";
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    // A proxy's name is looked up afresh, since providers spread their load that way.
+    const address = destination(proxy, new Names(), guard?.trustsProxy(proxy.name) ? undefined : guard);
+    const servername = isIP(proxy.host) ? undefined : proxy.host;
+    const socket = secure ? connectTls({ ...address, ca, servername }) : connect(address);
+    timer = setTimeout(() => socket.destroy(new Error("no answer in time")), GREETING_MS);
+    return await opened(socket, secure ? "secureConnect" : "connect", signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    const { reason, detail } = failureOf(error);
+    throw reason === "address_refused"
+      ? proxyRefused(proxy, detail)
+      : proxyFault(proxy, `cannot be reached: ${detail}`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function opened(socket: Socket, event: "connect" | "secureConnect", signal: AbortSignal): Promise<Socket> {
+  // An error between two owners must not end the process; the next owner finds the socket closed.
+  socket.setNoDelay().on("error", () => {});
+  return during(socket, signal, () => once(socket, event));
+}
+
+async function during(socket: Socket, signal: AbortSignal, step: () => Promise<unknown>): Promise<Socket> {
   const abort = (): void => void socket.destroy(new Error("aborted"));
   signal.addEventListener("abort", abort);
   try {

@@ -3,42 +3,53 @@ import { Agent, type ClientRequestArgs, type IncomingMessage, request, type Serv
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { MAX_HEAD_BYTES } from "../http/response-parser.ts";
-import { endpointOf, loginHeaders, type ProxyAddress } from "./address.ts";
+import { type Endpoint, endpointOf, loginHeaders, type ProxyAddress } from "./address.ts";
 import { forwardRefusal, promisesKeepAlive } from "./blame.ts";
-import { dialPlain } from "./dial.ts";
+import { type DialOptions, dialDirect, dialPlain } from "./dial.ts";
 
 const IDLE_MS = 4000;
 const HOP_HEADERS = /^(connection|keep-alive|proxy-(connection|authorization|authenticate)|te|upgrade)$/i;
 
 /**
- * Passes the relay's plain HTTP requests on. An HTTP proxy gets them as they are, since many allow CONNECT only to
- * port 443. A failure closes the browser's connection: an error page of ours would be taken for the site's.
+ * Passes the relay's plain HTTP requests on, to the site or a proxy. An HTTP proxy gets them as they are, since many
+ * allow CONNECT only to port 443. A failure closes the browser's connection: an error page of ours would be taken for
+ * the site's.
  */
 export class Forwarder {
-  readonly #proxy: ProxyAddress;
-  readonly #onFailure: (error: unknown) => void;
+  readonly #proxy: ProxyAddress | null;
+  readonly #onFailure: (error: unknown, site: Endpoint) => void;
   readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
   readonly #closed = new AbortController();
 
-  constructor(proxy: ProxyAddress, ca: string | undefined, onFailure: (error: unknown) => void) {
+  constructor(
+    proxy: ProxyAddress | null,
+    options: Omit<DialOptions, "signal">,
+    onFailure: (error: unknown, site: Endpoint) => void,
+  ) {
     this.#proxy = proxy;
     this.#onFailure = onFailure;
-    const { signal } = this.#closed;
-    setMaxListeners(0, signal);
+    const dialing = { ...options, signal: this.#closed.signal };
+    setMaxListeners(0, dialing.signal);
     const createConnection = (site: ClientRequestArgs, done: (error: unknown, socket?: Socket) => void): void => {
       const endpoint = { host: String(site.host), port: Number(site.port) };
-      dialPlain(proxy, endpoint, { signal, ca }).then((socket) => done(null, socket), done);
+      (proxy ? dialPlain(proxy, endpoint, dialing) : dialDirect(endpoint, dialing)).then(
+        (socket) => done(null, socket),
+        done,
+      );
     };
     Object.assign(this.#agent, { createConnection });
   }
 
   forward(asked: IncomingMessage, response: ServerResponse): void {
+    const { url = "" } = asked;
+    if (!url.startsWith("http://") || !URL.canParse(url)) return void response.writeHead(400).end();
+    const site = endpointOf(new URL(url));
     const fail = (error: unknown): void => {
-      this.#onFailure(error);
+      this.#onFailure(error, site);
       response.destroy();
     };
     try {
-      this.#send(asked, response, fail);
+      this.#send(site, asked, response, fail);
     } catch (error) {
       fail(error);
     }
@@ -49,13 +60,13 @@ export class Forwarder {
     this.#agent.destroy();
   }
 
-  #send(asked: IncomingMessage, response: ServerResponse, fail: (error: unknown) => void): void {
+  #send(site: Endpoint, asked: IncomingMessage, response: ServerResponse, fail: (error: unknown) => void): void {
     const { method, url = "" } = asked;
-    if (!url.startsWith("http://")) return void response.writeHead(400).end();
-    const whole = this.#proxy.kind !== "socks5";
-    const login = whole ? Object.entries(loginHeaders(this.#proxy)).flat() : [];
+    // The proxy that takes whole URLs, if there is one.
+    const whole = this.#proxy?.kind === "socks5" ? null : this.#proxy;
+    const login = whole ? Object.entries(loginHeaders(whole)).flat() : [];
     const outgoing = request({
-      ...endpointOf(new URL(url)),
+      ...site,
       agent: this.#agent,
       method,
       path: whole ? url : url.replace(/^http:\/\/[^/]*\/?/, "/"),
@@ -71,7 +82,7 @@ export class Forwarder {
     });
     outgoing.on("response", (answer) => {
       const { statusCode = 0, headers } = answer;
-      const refusal = whole && forwardRefusal(this.#proxy, statusCode, headers);
+      const refusal = whole && forwardRefusal(whole, statusCode, headers);
       if (refusal) return fail(refusal);
       if (whole && !promisesKeepAlive(headers)) outgoing.shouldKeepAlive = false;
       try {

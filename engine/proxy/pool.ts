@@ -1,8 +1,10 @@
 import type { ProxySettings } from "../../spider/task/task.ts";
+import type { Guard } from "../guard.ts";
 import { failureOf } from "../http/failure.ts";
 import type { Log } from "../log.ts";
 import { proxyName } from "./address.ts";
 import { checkProxy } from "./health.ts";
+import { Listing } from "./listing.ts";
 import { readProvider } from "./provider.ts";
 import { type ProxyVerdict, Roster } from "./roster.ts";
 import { ProviderSchedule } from "./schedule.ts";
@@ -20,13 +22,18 @@ export interface ProxyPool {
   /** The same, and moves on under `rotate`. One that is back from a rest is given once, until that is reported. */
   take(): string | null;
   report(proxy: string, verdict: ProxyVerdict): void;
+  /** Takes a proxy that the guard has refused off the list. */
+  refuse(proxy: string, detail: string): void;
+  /** Why there is no proxy to wait for, once the guard has refused them all, or their provider. */
+  readonly refusal: string | null;
   close(): void;
 }
 
 export interface ProxyPoolOptions {
   log: Log;
-  /** Called when a proxy can be taken that could not before. */
+  /** Called when a proxy can be taken that could not before, or when `refusal` is set. */
   onUp: () => void;
+  guard?: Guard;
 }
 
 export function createProxyPool(settings: ProxySettings, options: ProxyPoolOptions): ProxyPool {
@@ -38,6 +45,7 @@ class TendedPool implements ProxyPool {
   readonly #settings: ProxySettings;
   readonly #options: ProxyPoolOptions;
   readonly #roster: Roster;
+  readonly #listing: Listing;
   readonly #schedule = new ProviderSchedule();
   readonly #calls = new Set<AbortController>();
   #timer: NodeJS.Timeout | undefined;
@@ -47,7 +55,12 @@ class TendedPool implements ProxyPool {
     this.#settings = settings;
     this.#options = options;
     this.#roster = new Roster(settings.strategy);
-    this.#roster.list(settings.list);
+    this.#listing = new Listing(settings);
+    this.#roster.list(this.#listing.proxies);
+  }
+
+  get refusal(): string | null {
+    return this.#listing.refusal;
   }
 
   start(): void {
@@ -73,6 +86,12 @@ class TendedPool implements ProxyPool {
     this.#options.onUp();
   }
 
+  refuse(proxy: string, detail: string): void {
+    if (!this.#listing.refuse(proxy, detail)) return;
+    this.#options.log.warn("The address guard refuses a proxy", { proxy: proxyName(proxy) });
+    this.#relist();
+  }
+
   close(): void {
     this.#closed = true;
     clearInterval(this.#timer);
@@ -88,23 +107,34 @@ class TendedPool implements ProxyPool {
   }
 
   async #check(proxy: string): Promise<void> {
-    const cause = await this.#call((signal) => checkProxy(proxy, signal));
+    const cause = await this.#call((signal) => checkProxy(proxy, signal, this.#options.guard));
     if (this.#closed) return;
     if (cause !== null) this.#options.log.debug("A proxy failed its health check", { proxy: proxyName(proxy), cause });
     if (this.#roster.checked(proxy, cause === null, performance.now())) this.#options.onUp();
   }
 
   async #refresh(providerUrl: string): Promise<void> {
-    const listed = await this.#call((signal) => readProvider(providerUrl, signal)).catch((error) => {
-      if (!this.#closed)
-        this.#options.log.warn("Could not read the list of proxies", { cause: failureOf(error).detail });
-      return null;
-    });
+    const { guard, log } = this.#options;
+    const trusted = guard?.trustsProvider(providerUrl);
+    const answer = await this.#call((signal) => readProvider(providerUrl, signal, trusted ? undefined : guard)).catch(
+      failureOf,
+    );
     this.#schedule.end(performance.now());
-    if (!listed || this.#closed) return;
+    if (this.#closed) return;
+    if (Array.isArray(answer)) {
+      if (trusted) guard?.vouchFor(answer);
+      this.#listing.provide(answer);
+    } else {
+      log.warn("Could not read the list of proxies", { cause: answer.detail });
+      if (answer.reason === "address_refused") this.#listing.refuseProvider(answer.detail);
+    }
+    this.#relist();
+  }
+
+  #relist(): void {
     const wasDown = this.peek() === null;
-    this.#roster.list([...this.#settings.list, ...listed]);
-    if (wasDown && this.peek() !== null) this.#options.onUp();
+    this.#roster.list(this.#listing.proxies);
+    if (this.refusal !== null || (wasDown && this.peek() !== null)) this.#options.onUp();
   }
 
   async #call<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -1,47 +1,71 @@
-// An HTTP proxy on loopback that passes everything on to the real one, because Chrome cannot log in to SOCKS5.
+// An HTTP proxy on loopback for one browser context. It logs in to the real proxy, which Chrome cannot do for SOCKS5,
+// and it makes the connections of a guarded page, so that the address which was checked is the one connected to.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { LRUCache } from "lru-cache";
 import type { FetchFailure } from "../fetcher.ts";
+import { type Guard, RELAY_HOST } from "../guard.ts";
 import { failureOf } from "../http/failure.ts";
+import { Names } from "../http/names.ts";
 import { MAX_HEAD_BYTES } from "../http/response-parser.ts";
-import { endpointOf, type ProxyAddress, requireProxy } from "./address.ts";
-import { dialTunnel } from "./dial.ts";
+import { authorityOf, type Endpoint, endpointOf, requireProxy } from "./address.ts";
+import { dialDirect, dialTunnel } from "./dial.ts";
 import { Forwarder } from "./forwarder.ts";
+
+const MAX_FAILED_SITES = 1024;
+const THE_PROXY = "proxy";
 
 export interface Relay {
   /** For Chrome's `proxyServer`. It needs no credentials. */
   server: string;
-  /** The latest failure of the proxy itself, if that was at or after `at`, by `performance.now()`. */
-  failureSince(at: number): FetchFailure | null;
+  /**
+   * The latest failure to reach `site`, or without one, of the proxy itself; if that was at or after `at`, by
+   * `performance.now()`. The browser sees only that the relay gave up.
+   */
+  failureSince(at: number, site?: Endpoint): FetchFailure | null;
   close(): Promise<void>;
 }
 
-/** `ca` holds the PEM certificates to trust for an https:// proxy, instead of the usual authorities. */
-export async function startRelay(proxyUrl: string, { ca }: { ca?: string } = {}): Promise<Relay> {
-  const proxy = requireProxy(proxyUrl);
-  let latest: { at: number; failure: FetchFailure } | null = null;
-  const note = (error: unknown): void => {
+export interface RelayOptions {
+  /** The PEM certificates to trust for an https:// proxy, instead of the usual authorities. */
+  ca?: string;
+  guard?: Guard;
+}
+
+/** With no proxy it connects to the sites itself. */
+export async function startRelay(proxyUrl: string | null, { ca, guard }: RelayOptions = {}): Promise<Relay> {
+  const proxy = proxyUrl === null ? null : requireProxy(proxyUrl);
+  const options = { ca, guard, names: new Names() };
+  const failures = new LRUCache<string, { at: number; failure: FetchFailure }>({ max: MAX_FAILED_SITES });
+  const note = (error: unknown, site: Endpoint): void => {
     const failure = failureOf(error);
-    if (failure.reason === "proxy") latest = { at: performance.now(), failure };
+    failures.set(failure.reason === "proxy" ? THE_PROXY : authorityOf(site), { at: performance.now(), failure });
   };
-  const forwarder = new Forwarder(proxy, ca, note);
+  const forwarder = new Forwarder(proxy, options, note);
   const clients = new Set<Socket>();
   const server = createServer({ maxHeaderSize: MAX_HEAD_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
   server.on("connection", (client) => clients.add(client.on("close", () => clients.delete(client))));
   server.on("request", (request, response) => forwarder.forward(request, response));
   // Browsers send WebSockets this way too, encrypted or not.
   server.on("connect", ({ url = "" }, client, early) => {
-    tunnel(proxy, ca, url, client, early).catch((error) => {
-      note(error);
+    if (!URL.canParse(`http://${url}`)) return void client.destroy();
+    const site = endpointOf(new URL(`http://${url}`));
+    const dial = (signal: AbortSignal): Promise<Socket> =>
+      proxy ? dialTunnel(proxy, site, { ...options, signal }) : dialDirect(site, { ...options, signal });
+    tunnel(dial, client, early).catch((error) => {
+      note(error, site);
       client.end("HTTP/1.1 502 Bad Gateway\r\nconnection: close\r\ncontent-length: 0\r\n\r\n", () => client.destroy());
     });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(0, RELAY_HOST ?? "127.0.0.1"), "listening");
   return {
-    server: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    failureSince: (at) => (latest && latest.at >= at ? latest.failure : null),
+    server: `http://${RELAY_HOST ?? "127.0.0.1"}:${(server.address() as AddressInfo).port}`,
+    failureSince(at, site) {
+      const latest = failures.get(site ? authorityOf(site) : THE_PROXY);
+      return latest && latest.at >= at ? latest.failure : null;
+    },
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       for (const client of clients) client.destroy();
@@ -51,18 +75,12 @@ export async function startRelay(proxyUrl: string, { ca }: { ca?: string } = {})
   };
 }
 
-async function tunnel(
-  proxy: ProxyAddress,
-  ca: string | undefined,
-  authority: string,
-  client: Duplex,
-  early: Buffer,
-): Promise<void> {
+async function tunnel(dial: (signal: AbortSignal) => Promise<Socket>, client: Duplex, early: Buffer): Promise<void> {
   const gone = new AbortController();
   const leave = (): void => gone.abort();
   client.on("error", leave).on("close", leave).on("end", leave);
   if (early.length) client.unshift(early);
-  const site = await dialTunnel(proxy, endpointOf(new URL(`http://${authority}`)), { signal: gone.signal, ca });
+  const site = await dial(gone.signal);
   client.write("HTTP/1.1 200 Connection established\r\n\r\n");
   client.on("close", () => site.destroy());
   // What the site sent last must still be written out.

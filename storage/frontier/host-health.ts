@@ -16,6 +16,8 @@ export interface Exchange {
 export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs }: Exchange): Failure | null {
   const { lease, answer, result } = outcome;
   const { state, name } = host;
+  // Nothing was sent, so the host has shown nothing; and its other requests would be refused too.
+  if (result.kind === "failed" && result.failure.reason === "address_refused") return result.failure;
   const budget = tx.budgets.of(name);
   const fault = result.kind === "failed" && result.failure.transient ? result.failure : null;
 

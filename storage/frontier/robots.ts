@@ -55,12 +55,14 @@ export function loseRobots(
 ): { host: RunHost; failure: Failure } | null {
   const host = tx.requests.hostFor(row.url);
   const { robots } = host.state;
+  const hostRefused = failure.reason === "address_refused" && row.host_id === host.id;
   robots.asked = false;
   tx.requests.close(row, "done", "robots", failure.detail);
   if (robots.fetchedAt !== null) {
     robots.fetchedAt = tx.now;
     return null;
   }
+  if (hostRefused) return { host, failure };
   const reason = failure.reason.startsWith("http_") ? "robots_unavailable" : failure.reason;
   return { host, failure: { ...failure, reason, detail: `cannot fetch ${row.url}: ${failure.detail}` } };
 }

@@ -39,9 +39,13 @@ export function openSession(tx: RunTransaction, row: RequestRow): void {
 }
 
 /** Answers with the failure of all the run's requests. */
-export function loseLogin(tx: RunTransaction, row: RequestRow, detail: string): Failure {
+export function loseLogin(tx: RunTransaction, row: RequestRow, { reason, detail }: Failure): Failure {
   tx.requests.close(row, "done", "login", detail);
-  return { reason: "login_failed", detail: `the login failed: ${detail}`, transient: false };
+  return {
+    reason: reason === "address_refused" ? reason : "login_failed",
+    detail: `the login failed: ${detail}`,
+    transient: false,
+  };
 }
 
 /**

@@ -186,7 +186,7 @@ class Settlement {
       if (verdict.excused) remember(row, { excused: excused + 1, served });
       tx.requests.wait(row, verdict.dueAt, failure.reason, failure.detail);
     } else if (row.kind === "login") {
-      this.#allFail = loseLogin(tx, row, failure.detail);
+      this.#allFail = loseLogin(tx, row, failure);
     } else if (row.kind === "robots") {
       const lost = loseRobots(tx, row, failure);
       if (lost) this.#givenUp.set(lost.host, lost.failure);

@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { makeDataFolder, removeDataFolder } from "../../engine/chrome/data-folder.ts";
 import { findChrome, NO_CHROME } from "../../engine/chrome/find.ts";
+import { freePort } from "../../scripts/servers/free-port.mjs";
 import { launch } from "../../engine/chrome/launch.ts";
 import { startSite } from "../support/site.ts";
 import { openSession, ownPool, SETTINGS, scripted, shown } from "./support.ts";
@@ -54,9 +55,10 @@ test("a busy session shares its tab, and a proxy is never gone around", async ()
 });
 
 test("a remote browser renders, and logs in to a proxy", async () => {
-  const remote = await launch({}, true);
+  const port = await freePort();
+  const remote = await launch({ args: [`--remote-debugging-port=${port}`] }, true);
   onTestFinished(() => remote.stop());
-  const { get } = ownPool({ endpoint: `http://${new URL(remote.url).host}` });
+  const { get } = ownPool({ endpoint: `http://127.0.0.1:${port}` });
   const site = await startSite({});
   const proxy = await startSite(({ headers }) =>
     headers["proxy-authorization"] === `Basic ${btoa("me:pw")}`

@@ -3,7 +3,7 @@ import type { PoolOptions } from "../../engine/chrome/options.ts";
 import { createRenderer } from "../../engine/chrome/renderer.ts";
 import { Cookies } from "../../engine/cookies.ts";
 import { SILENT } from "../../engine/log.ts";
-import type { Renderer, RenderRequest, RenderResponse } from "../../engine/renderer.ts";
+import type { Renderer, RenderRequest, RenderResponse, SessionOptions } from "../../engine/renderer.ts";
 import type { ChromeSettings } from "../../spider/task/chrome.ts";
 
 export const SETTINGS: ChromeSettings = {
@@ -20,9 +20,12 @@ export const SETTINGS: ChromeSettings = {
   sessionPersistence: true,
 };
 
-export function openSession(renderer: Renderer, { seed = "seed", onReady = () => {} } = {}) {
+export function openSession(
+  renderer: Renderer,
+  { seed = "seed", onReady = () => {}, guard }: Partial<SessionOptions> = {},
+) {
   const cookies = new Cookies();
-  const session = renderer.open({ cookies, userAgent: "Spinneret-test", seed, onReady });
+  const session = renderer.open({ cookies, userAgent: "Spinneret-test", seed, onReady, guard });
   const attempt = (
     url: string,
     settings: Partial<ChromeSettings> = {},

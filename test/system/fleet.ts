@@ -13,7 +13,7 @@ export async function startFleet({ config = "", files = {} } = {}) {
   const [etcd, db] = await Promise.all([startEtcd(), startMariaDb()]);
   onTestFinished(() => Promise.all([etcd.stop(), db.stop()]).then(() => {}));
   const path = scratch(files);
-  const common = `${config}\n[storage]\nsqlURL = "${db.url}crawl"\n[auth]\nadmin_key = "${KEY}"\n[MasterServer]\nRegistryAddress = ${JSON.stringify(etcd.endpoints)}\n`;
+  const common = `${config}\n[egress]\nallow = ["127.0.0.0/8"]\n[storage]\nsqlURL = "${db.url}crawl"\n[auth]\nadmin_key = "${KEY}"\n[MasterServer]\nRegistryAddress = ${JSON.stringify(etcd.endpoints)}\n`;
   const masters = [];
 
   async function node(role, id, flags = [], own = "") {

@@ -92,9 +92,14 @@ test("serve does it all in one process, and resumes by itself after a kill", { t
   const site = await startSite(({ path }) => page(path));
   const seeds = Array.from({ length: 120 }, (_, n) => site.url(`/${n}`));
   const task = { ...titleTask(undefined, { rate_limit: "40/1s" }), seeds_file: "seeds.txt" };
-  const path = scratch({ "task.json": JSON.stringify(task), "seeds.txt": seeds.join("\n") });
+  const path = scratch({
+    "task.json": JSON.stringify(task),
+    "seeds.txt": seeds.join("\n"),
+    "config.toml": 'egress.allow = ["127.0.0.0/8"]',
+  });
   const http = `127.0.0.1:${await freePort()}`;
-  const serve = () => startCli(["serve", "--http", http, "--grpc", "127.0.0.1:0"], { cwd: path() });
+  const serve = () =>
+    startCli(["serve", "--config", "config.toml", "--http", http, "--grpc", "127.0.0.1:0"], { cwd: path() });
   const first = serve();
   await until(() =>
     fetch(`http://${http}/readyz`).then(
