@@ -42,3 +42,21 @@ test("no change is made without its entry, and one whose entry cannot be ended i
   expect((await submit()).status).toBe(200);
   expect(await told(store, "default")).toEqual([["local", "SubmitTask", "", "STARTED"]]);
 });
+
+test("what the cluster's administrator does to a tenant is in that tenant's log, and no key or value is", async () => {
+  const { http, store } = await startMaster({ adminKey: "root" });
+  const forAcme = { ...bearer("root"), "spinneret-tenant": "acme" };
+  await http("POST /api/tenants", { name: "acme" }, bearer("root"));
+  const { key, token } = (await http("POST /api/keys", { role: "admin" }, forAcme)).body;
+  await http(`POST /api/keys/${token}/revoke`, "", forAcme);
+  await http("PUT /api/secrets/hunter2!", { value: "password" }, forAcme);
+  await http("POST /api/tenants/default/quota", {}, bearer(token));
+  expect(await told(store, "acme")).toEqual([
+    ["admin_key", "AddTenant", "acme", "OK"],
+    ["admin_key", "CreateKey", key.id, "OK"],
+    ["admin_key", "RevokeKey", "***", "NOT_FOUND"],
+    ["admin_key", "SetSecret", "", "INVALID_ARGUMENT"],
+    [`key:${key.id}`, "SetQuota", "default", "PERMISSION_DENIED"],
+  ]);
+  expect(await told(store, "default")).toEqual([]);
+});

@@ -1,0 +1,127 @@
+// These walk the contract, so they cover an RPC from the day that it is added. What changes something is told by the
+// HTTP verb, not by the table of permissions that is under test.
+import { expect, test } from "vitest";
+import { Vault } from "../../engine/vault.ts";
+import { loadContract } from "../../proto/contract.ts";
+import { openBlobs } from "../../storage/blobs/open.ts";
+import { scratch } from "../support/scratch.ts";
+import { bearer, keyFor } from "./callers.ts";
+import { PROTOCOLS, requestFor, send } from "./every-rpc.ts";
+import { startMaster } from "./master.ts";
+
+const { rpcs } = loadContract();
+const CALLS = PROTOCOLS.flatMap((protocol) => rpcs.map((rpc) => ({ protocol, rpc, label: `${protocol} ${rpc.name}` })));
+const MARK = "confidential";
+const ABSENT = { name: "absent", keyId: "ffffffffffff", runId: 987_654 };
+/** It reaches all that the owner has, the tenant itself included. */
+const ALMIGHTY = { ...bearer("root"), "spinneret-tenant": "owner" };
+const named = (name) => rpcs.find((rpc) => rpc.name === name);
+
+/** The tenant "owner" has one of everything, each under that name and holding MARK. */
+async function startWorld() {
+  const blobs = openBlobs({ kind: "folder", path: scratch()("blobs") });
+  const master = await startMaster({ adminKey: "root", blobs, vault: new Vault(["k".repeat(32)]), workerWaitMs: 1 });
+  const { store } = master;
+  const names = { name: "owner", keyId: (await keyFor(store, "owner", "viewer")).id, runId: 0 };
+  const call = (protocol, rpc, headers, about = names, mark?) =>
+    send(master, protocol, rpc, requestFor(rpc, about, mark), headers);
+  for (const name of ["submitTask", "uploadSeeds", "createKey", "setSecret", "saveScript", "saveTemplate"])
+    expect(await call("http", named(name), ALMIGHTY, names, MARK), name).toEqual({
+      outcome: "OK",
+      text: expect.any(String),
+    });
+  const task = { tenant: "owner", name: "owner" };
+  await master.crawl(() => [`{"title":"${MARK}"}`], task);
+  names.runId = (await store.runs.latest(task)).id;
+  await blobs.put(names.runId, "files/a.txt", Buffer.from(MARK), "text/plain");
+  await call("http", named("startTask"), ALMIGHTY);
+
+  /** What every read gives of the owner's, and what none gives. */
+  async function owned() {
+    const found = {
+      secret: await store.secrets.get("owner", "owner"),
+      seeds: await store.seedLists.get("owner", "owner", 0),
+    };
+    for (const rpc of rpcs.filter(({ verb, name }) => verb === "get" && !/^list(Audit|Tenants)$/.test(name))) {
+      found[rpc.name] = await call("http", rpc, ALMIGHTY);
+      expect(found[rpc.name].outcome, rpc.name).toBe("OK");
+    }
+    return found;
+  }
+  return { store, names, call, owned };
+}
+
+test("every RPC refuses a caller with no key, a wrong key or a revoked one", async () => {
+  const { store, call } = await startWorld();
+  const revoked = await keyFor(store, "owner", "admin");
+  await store.keys.revoke("owner", revoked.id);
+  expect(rpcs.length).toBeGreaterThan(40);
+  for (const headers of [{}, bearer("spk_wrong"), revoked.headers])
+    for (const { protocol, rpc, label } of CALLS)
+      expect((await call(protocol, rpc, headers)).outcome, label).toBe("UNAUTHENTICATED");
+});
+
+test("a viewer can change nothing, and each attempt is in the audit log", async () => {
+  const { store, call, owned } = await startWorld();
+  const { id, headers } = await keyFor(store, "owner", "viewer");
+  const before = await owned();
+  for (const { protocol, rpc, label } of CALLS) {
+    const mayRead = rpc.verb === "get" && !/^list(Keys|Audit|Tenants)$/.test(rpc.name);
+    expect((await call(protocol, rpc, headers)).outcome, label).toBe(mayRead ? "OK" : "PERMISSION_DENIED");
+  }
+  expect(await owned()).toEqual(before);
+  const logged = (await store.audit.list("owner", { after: 0, limit: 1000 })).filter(({ actor }) => actor.endsWith(id));
+  expect(logged.map(({ action }) => action).reverse()).toEqual(
+    CALLS.filter(({ rpc }) => rpc.verb !== "get").map(({ rpc }) => rpc.method.name),
+  );
+});
+
+test("an operator cannot touch keys or tenants, nor a tenant's admin the tenants", async () => {
+  const { store, call } = await startWorld();
+  for (const [role, paths] of Object.entries({ operator: /^\/api\/(keys|tenants)/, admin: /^\/api\/tenants/ })) {
+    const { headers } = await keyFor(store, "owner", role);
+    for (const { protocol, rpc, label } of CALLS.filter(({ rpc }) => rpc.verb !== "get" && paths.test(rpc.path)))
+      expect((await call(protocol, rpc, headers)).outcome, `${role} ${label}`).toBe("PERMISSION_DENIED");
+  }
+});
+
+test("to another tenant's admin, the owner's names are as names that do not exist", async () => {
+  const { store, names, call, owned } = await startWorld();
+  const before = await owned();
+  let strangers = 0;
+  /** Each call comes from a new tenant, so that nothing of its own stands in the way unless it is asked for. */
+  async function answer(protocol, rpc, about, withNamesake) {
+    const tenant = `stranger-${(strangers += 1)}`;
+    const { id, headers } = await keyFor(store, tenant, "admin");
+    if (withNamesake) await call("http", named("submitTask"), headers, about);
+    const { outcome, text } = await call(protocol, rpc, headers, about);
+    expect(text).not.toContain(MARK);
+    const own = new RegExp(`${tenant}|${id}|spk_[\\w-]+|\\d{4}-[\\d-]+T[\\d:.]+Z|"run_id":\\d+|"id":"\\w+"`, "g");
+    const asked = new RegExp(`\\b(${about.name}|${about.keyId})\\b|\\brun ${about.runId}\\b`, "g");
+    // Only an answer to a request that gave a name may repeat it.
+    const gaveName = Object.keys(requestFor(rpc, about)).length > 0;
+    return { outcome, text: (gaveName ? text.replace(asked, "ASKED") : text).replace(own, "OWN") };
+  }
+
+  for (const { protocol, rpc, label } of CALLS) {
+    for (const withNamesake of rpc.request.fields.run_id ? [false, true] : [false]) {
+      const real = await answer(protocol, rpc, names, withNamesake);
+      expect(real, label).toEqual(await answer(protocol, rpc, ABSENT, withNamesake));
+      expect(real.text, label).not.toMatch(new RegExp(`owner|${names.keyId}`));
+      const findsByName = rpc.pathFields.length > 0 && rpc.verb !== "put";
+      if (findsByName) expect(["NOT_FOUND", "PERMISSION_DENIED"], label).toContain(real.outcome);
+    }
+  }
+  expect(await owned()).toEqual(before);
+});
+
+test.each(PROTOCOLS)("the same requests are sound: over %s, each reaches what it names", async (protocol) => {
+  const { call } = await startWorld();
+  const deletesLast = rpcs.toSorted((a, b) => Number(a.verb === "delete") - Number(b.verb === "delete"));
+  for (const rpc of deletesLast) {
+    // The state of the run forbids some, and no worker is there to take a resource.
+    const fine = ["OK", "FAILED_PRECONDITION", ...(rpc.name === "addResource" ? ["UNAVAILABLE"] : [])];
+    const { outcome, text } = await call(protocol, rpc, ALMIGHTY);
+    expect(fine, `${rpc.name}: ${text}`).toContain(outcome);
+  }
+});
