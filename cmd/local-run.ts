@@ -3,6 +3,8 @@ import { startHeartbeat } from "../engine/heartbeat.ts";
 import type { Log } from "../engine/log.ts";
 import type { ReadingThreads } from "../engine/read/threads.ts";
 import { isFinished, type Run } from "../engine/run.ts";
+import { keepSecrets } from "../engine/secrets/keeper.ts";
+import { loadSecrets, type SecretSource } from "../engine/secrets/values.ts";
 import { seedRun } from "../engine/seeding.ts";
 import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../engine/store.ts";
 import { type RunReport, reportRun } from "../master/reports.ts";
@@ -15,6 +17,7 @@ import { localBlobs, lockInFolder, openDataFolder } from "../storage/data-folder
 import { checkChrome } from "./chrome.ts";
 import type { Config } from "./config/config.ts";
 import { equip } from "./equip.ts";
+import { notifyLocally } from "./local-notices.ts";
 import { checkRunnable, type Program } from "./program.ts";
 
 export const DEFAULT_DATA = ".spinneret";
@@ -26,7 +29,7 @@ export interface LocalOptions {
   fresh: boolean;
   log: Log;
   /** The operator's settings, where a configuration is given. */
-  config?: Pick<Config, "capMs" | "chrome" | "blobs">;
+  config?: Pick<Config, "capMs" | "chrome" | "blobs" | "vault">;
   /** Threads that have been started already. */
   threads?: ReadingThreads;
 }
@@ -57,6 +60,7 @@ export async function openLocalRun(given: Program, options: LocalOptions): Promi
     const store = (opened = await openDataFolder(options.data, { create: true }));
     // With the lock in hand, any process of this name is dead.
     await store.processes.forget({ name: localProcessName(ref) });
+    await loadSecrets(given.task.definition, secretsOf(store, options));
     const { run, program } = await startOrResume(store, ref, given, options);
     return {
       store,
@@ -76,6 +80,10 @@ export async function countSeeds(task: Task): Promise<number> {
   let count = 0;
   for await (const seeds of seedLinks(task)) count += seeds.length;
   return count;
+}
+
+function secretsOf({ secrets }: Store, { config }: LocalOptions): SecretSource {
+  return { secrets, vault: config?.vault ?? null, tenant: DEFAULT_TENANT };
 }
 
 async function startOrResume(
@@ -128,9 +136,10 @@ async function crawl(
   store: Store,
   run: Run,
   program: Program,
-  { data, log, config, threads }: LocalOptions,
+  options: LocalOptions,
   stop: AbortSignal,
 ): Promise<void> {
+  const { data, log, config, threads } = options;
   const heartbeat = await startHeartbeat(
     store.processes,
     localProcessName({ tenant: run.tenant, name: run.task }),
@@ -139,20 +148,24 @@ async function crawl(
   const blobs = localBlobs(data, config?.blobs);
   let equipment: Awaited<ReturnType<typeof equip>> | undefined;
   try {
-    equipment = await equip(program, { chrome: config?.chrome, blobs, log, threads });
+    const keeper = await keepSecrets(program.task, secretsOf(store, options));
+    equipment = await equip({ ...program, task: keeper.task }, { chrome: config?.chrome, blobs, log, threads });
     if (!run.seeded) await seedRun(store, run, program.task, log, stop);
     await store.runs.change(run.id, "assign");
     const { processId } = heartbeat;
-    await new Crawl({
-      ...equipment,
-      store,
-      runId: run.id,
-      processId,
-      log,
-      capMs: config?.capMs,
-      capacity: () => CAPACITY,
-      drainMs: DRAIN_MS,
-    }).run(stop);
+    await new Crawl(
+      keeper.protect({
+        ...equipment,
+        store,
+        runId: run.id,
+        processId,
+        log,
+        capMs: config?.capMs,
+        capacity: () => CAPACITY,
+        drainMs: DRAIN_MS,
+      }),
+    ).run(stop);
+    await notifyLocally(store, run, { vault: config?.vault ?? null, log }, stop);
   } finally {
     await equipment?.close();
     await blobs.close();

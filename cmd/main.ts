@@ -65,8 +65,9 @@ command("run <task>", "crawl with a task file or module, or resume its unfinishe
 
 command("try <task> <url>", "show one page's items and links, and which selectors found nothing")
   .option("--rule <name>", "the rule to read it with")
+  .addOption(dataOption())
   .addOption(configOption())
-  .action(async (task: string, url: string, flags: { rule?: string; config?: string }) => {
+  .action(async (task: string, url: string, flags: { data: string; rule?: string; config?: string }) => {
     process.exitCode = await (await import("./commands/try.ts")).tryCommand(task, url, flags);
   });
 

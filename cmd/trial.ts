@@ -6,6 +6,9 @@ import { SILENT } from "../engine/log.ts";
 import type { PageReader } from "../engine/read/page-reader.ts";
 import { withoutCredentials } from "../engine/request-headers.ts";
 import { RunScope } from "../engine/scope.ts";
+import { keepSecrets } from "../engine/secrets/keeper.ts";
+import { hideInJson } from "../engine/secrets/shown.ts";
+import type { SecretSource } from "../engine/secrets/values.ts";
 import { DEFAULT_TENANT } from "../engine/store.ts";
 import { type RequestReport, reportRequest } from "../master/reports.ts";
 import { InputError } from "../spider/input-error.ts";
@@ -13,7 +16,7 @@ import type { Probe } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
 import { createRouter } from "../spider/router.ts";
 import { seedLinks } from "../spider/task/seeds.ts";
-import { parseHttpUrl } from "../spider/url.ts";
+import { parseHttpUrl, withoutPasswords } from "../spider/url.ts";
 import { openSqlite } from "../storage/sql/sqlite.ts";
 import { openStore } from "../storage/store.ts";
 import { type ChromeConfig, checkChrome } from "./chrome.ts";
@@ -30,21 +33,27 @@ export interface Trial {
   unmatched: string[];
 }
 
+const NO_SECRETS: SecretSource = { secrets: { get: async () => null }, vault: null, tenant: DEFAULT_TENANT };
+
 /** Crawls one page on a store in memory, so that it meets robots.txt, redirects and limits just as in a run. */
 export async function tryPage(
   program: Program,
   address: string,
   ruleName: string | undefined,
-  chrome?: ChromeConfig,
+  { chrome, secrets = NO_SECRETS }: { chrome?: ChromeConfig; secrets?: SecretSource } = {},
 ): Promise<Trial> {
   const { task } = program;
   checkChrome(task, chrome, SILENT);
   const scope = new RunScope(task);
   const { seed, trusted } = await seedFor(program, address, ruleName, scope);
+  const keeper = await keepSecrets(task, secrets, () => trusted);
   const store = await openStore(await openSqlite(":memory:"));
-  const { fetching } = task;
+  const { fetching } = keeper.task;
   // A trial stores nothing, pictures included.
-  const equipment = await equip(program, { chrome, blobs: { put: async () => {} }, log: SILENT });
+  const equipment = await equip(
+    { ...program, task: keeper.task },
+    { chrome, blobs: { put: async () => {} }, log: SILENT },
+  );
   const heartbeat = await startHeartbeat(store.processes, "try", SILENT);
   let seen: { rule: string; links: Link[]; probes: Probe[] } = { rule: seed.rule, links: [], probes: [] };
   const read: PageReader = async (page, signal) => {
@@ -68,8 +77,10 @@ export async function tryPage(
       capacity: () => 1,
       drainMs: 0,
     };
-    const visiting = trusted ? task : { ...task, fetching: withoutCredentials(fetching) };
-    await new Crawl({ ...equipment, ...options, task: visiting, read }).run(new AbortController().signal);
+    const visiting = trusted ? keeper.task : { ...keeper.task, fetching: withoutCredentials(fetching) };
+    await new Crawl(keeper.protect({ ...equipment, ...options, task: visiting, read })).run(
+      new AbortController().signal,
+    );
 
     const record = (await store.ledger.requests(run.id, {}, { after: "", limit: 1 }))[0]?.request;
     if (!record) throw new Error("the trial's request is not in its ledger");
@@ -79,10 +90,13 @@ export async function tryPage(
     }
     const links = seen.links.map((link) => {
       const { url, method, rule, body, carry } = link;
-      return { url, method, rule, body, carry, refused: scope.refusal(link) ?? "" };
+      return { url: withoutPasswords(url), method, rule, body, carry, refused: scope.refusal(link) ?? "" };
     });
     const unmatched = seen.probes.filter(({ tried, found }) => tried > 0 && found === 0).map(({ path }) => path);
-    return { request: reportRequest(record), rule: seen.rule, items, links, unmatched };
+    return hideInJson(
+      { request: reportRequest(record), rule: seen.rule, items, links, unmatched },
+      keeper.redactor.hide,
+    );
   } finally {
     await heartbeat.stop();
     await equipment.close();

@@ -63,8 +63,12 @@ export function takeBasicAuthorization(url: URL): Record<string, string> {
   return { Authorization: `Basic ${Buffer.from(pair).toString("base64")}` };
 }
 
+export function isCredentialHeader(name: string): boolean {
+  return !HARMLESS.test(name) && CREDENTIAL.test(name);
+}
+
 export function withoutCredentials(fetching: Fetching, { redirected = false } = {}): Fetching {
-  const maySend = (name: string): boolean => HARMLESS.test(name) || !(redirected || CREDENTIAL.test(name));
+  const maySend = (name: string): boolean => (redirected ? HARMLESS.test(name) : !isCredentialHeader(name));
   const headers = Object.entries(fetching.headers).filter(([name]) => maySend(name));
   return { ...fetching, cookie: null, headers: Object.fromEntries(headers) };
 }

@@ -3,6 +3,7 @@ import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
+import type { Notices } from "./notify/notice.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
 import type { Audit, Documents, Keys, Secrets, Tenants } from "./tenancy.ts";
 import type { Wait } from "./wait.ts";
@@ -30,6 +31,7 @@ export interface Store {
   ledger: Ledger;
   processes: Processes;
   marks: Marks;
+  notices: Notices;
   seedLists: SeedLists;
   leadership: Leadership;
   tenants: Tenants;

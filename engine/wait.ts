@@ -10,8 +10,12 @@ export type HostWaitReason =
   | "retry_backoff"
   | "robots_txt";
 
+/** Begins the note of a pause that a worker has made for want of a secret. */
+export const LACKS_SECRET = "a secret, and then a resume";
+
 /** What a run waits for. */
 export type Wait =
+  | { reason: "secret"; note: string }
   | { reason: "seeds" | "resume" | "worker" | "run_command" | "responses" | "login" | "proxies" }
   | { reason: HostWaitReason; host: string; forMs: number };
 
@@ -26,6 +30,8 @@ function subject(wait: Wait): string {
       return "its seeds to be loaded";
     case "resume":
       return "a resume";
+    case "secret":
+      return wait.note;
     case "worker":
       return "a worker with the labels that the task requires, Chrome if it needs it, and memory to spare";
     case "login":

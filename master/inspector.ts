@@ -1,11 +1,13 @@
 import { readItems } from "../engine/item-log.ts";
 import { REQUEST_STATES, type RequestState } from "../engine/ledger.ts";
 import type { Run } from "../engine/run.ts";
+import { writtenRedactor } from "../engine/secrets/written.ts";
 import type { SavedTask, Store } from "../engine/store.ts";
 import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
 import { cursorOf, fitting, limitOf, type Paging, pageOf } from "./paging.ts";
+import { hideInReports } from "./service/mask.ts";
 import { type RequestReport, type RunReport, reportRequest, reportRun, timeOf } from "./reports.ts";
 
 /** A task or run that was asked for does not exist. */
@@ -77,16 +79,23 @@ export class Inspector {
   async listRequests(query: RequestQuery): Promise<{ requests: RequestReport[]; next_cursor: string }> {
     const run = await this.run(query);
     const [state, reason] = [stateOf(query.state), query.reason || undefined];
+    const { hide } = writtenRedactor(await this.#store.runs.definition(run.id));
     if (query.url) {
       const found = await this.#lookUp(run, query.url);
       const fits = (request: RequestReport): boolean =>
         request.state === (state ?? request.state) && request.reason === (reason ?? request.reason);
-      return { requests: fitting(found.filter(fits)), next_cursor: "" };
+      return { requests: fitting(hideInReports(found.filter(fits), hide)), next_cursor: "" };
     }
     const limit = limitOf(query);
     const listed = await this.#store.ledger.requests(run.id, { state, reason }, { after: query.cursor ?? "", limit });
     const [page, next] = pageOf(listed, limit, ({ cursor }) => cursor);
-    return { requests: page.map(({ request }) => reportRequest(request)), next_cursor: next };
+    return {
+      requests: hideInReports(
+        page.map(({ request }) => reportRequest(request)),
+        hide,
+      ),
+      next_cursor: next,
+    };
   }
 
   async listRuns(query: Paging & { name: string }): Promise<ListRunsResponse> {

@@ -9,7 +9,7 @@ const MARKS: Table<{ tenant: string; name_hash: Uint8Array; value: string; expir
   mutable: [],
 };
 
-const hashOf = (name: string): Uint8Array => hash("sha256", name, "buffer").subarray(0, 16);
+export const hashOf = (name: string): Uint8Array => hash("sha256", name, "buffer").subarray(0, 16);
 
 export function sqlMarks(sql: Sql): Marks {
   return {

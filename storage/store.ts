@@ -5,6 +5,7 @@ import { RunLocker } from "./frontier/run-transaction.ts";
 import { sqlLeadership } from "./leadership.ts";
 import { sqlLedger } from "./ledger.ts";
 import { sqlMarks } from "./marks.ts";
+import { sqlNotices } from "./notices.ts";
 import { sqlProcesses } from "./processes.ts";
 import { sqlRuns } from "./runs.ts";
 import { sqlSeedLists } from "./seed-lists.ts";
@@ -36,6 +37,7 @@ function storeOn(db: Database): Store {
     ledger: sqlLedger(db),
     processes: sqlProcesses(db),
     marks: sqlMarks(db),
+    notices: sqlNotices(locker),
     seedLists: sqlSeedLists(db),
     leadership: sqlLeadership(db, storeOn),
     tenants: sqlTenants(db),

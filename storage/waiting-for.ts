@@ -1,6 +1,6 @@
 import { isFinished, type Run } from "../engine/run.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
-import type { Wait } from "../engine/wait.ts";
+import { LACKS_SECRET, type Wait } from "../engine/wait.ts";
 import type { HostState, RunHostRow } from "./frontier/run-hosts.ts";
 import { newProgress, type Progress, type RunRow } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
@@ -8,7 +8,11 @@ import type { Sql } from "./sql/database.ts";
 /** What holds a run back, judged by the host that is due first. */
 export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (isFinished(run.status)) return null;
-  if (run.status === "PAUSED") return { reason: "resume" };
+  if (run.status === "PAUSED") {
+    const text = "SELECT note FROM run_events WHERE run_id = ? AND status = 'PAUSED' ORDER BY seq DESC LIMIT 1";
+    const note = (await sql.all<{ note: string }>(text, [run.id]))[0]?.note ?? "";
+    return note.startsWith(LACKS_SECRET) ? { reason: "secret", note } : { reason: "resume" };
+  }
   const now = await sql.now();
   if (run.local) {
     const name = localProcessName({ tenant: run.tenant, name: run.task });

@@ -3,8 +3,13 @@ import type { Resource, WorkerLoad } from "../cluster/cluster.ts";
 import { Crawl } from "../engine/crawl.ts";
 import type { Equipment } from "../engine/equipment.ts";
 import { type Log, messageOf, withFields } from "../engine/log.ts";
-import { isFinished, type Run } from "../engine/run.ts";
+import { isFinished, isWorkable, type Run } from "../engine/run.ts";
+import { keepSecrets } from "../engine/secrets/keeper.ts";
+import { SecretError } from "../engine/secrets/values.ts";
+import { untilChanged } from "../engine/secrets/watch.ts";
 import type { Store } from "../engine/store.ts";
+import type { Vault } from "../engine/vault.ts";
+import { LACKS_SECRET } from "../engine/wait.ts";
 import { sleep } from "../engine/waits.ts";
 import { parseTask } from "../spider/task/parse.ts";
 import type { Task } from "../spider/task/task.ts";
@@ -16,6 +21,7 @@ export interface WorkerOptions {
   processId: string;
   /** What it gives is the run's until `until` aborts. Throws if this worker cannot run the task. */
   equip: (run: Run, task: Task, until: AbortSignal) => Equipment;
+  vault: Vault | null;
   capMs: (host: string) => number;
   maxRequests: number;
   memoryLimitBytes: number | null;
@@ -85,23 +91,31 @@ export class Worker {
   }
 
   async #crawl(runId: number, log: Log, stop: AbortSignal): Promise<void> {
-    const { store, processId, equip, capMs, maxRequests, drainMs } = this.#options;
+    const { store, processId, equip, vault, capMs, maxRequests, drainMs } = this.#options;
     const run = await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
     const task = parseTask(await store.runs.definition(runId));
+    const source = { secrets: store.secrets, vault, tenant: run.tenant };
+    const keeper = await keepSecrets(task, source).catch(async (error) => {
+      if (error instanceof SecretError && isWorkable(run.status))
+        await store.runs.change(runId, "pause", `${LACKS_SECRET} (${error.message})`);
+      throw error;
+    });
     const over = new AbortController();
     const capacity = (): number =>
       this.#vitals.read().throttled ? 0 : shareOf(sharer, [...this.#sharers], maxRequests);
-    const crawl = new Crawl({
-      ...equip(run, task, over.signal),
-      store,
-      runId,
-      processId,
-      log,
-      capacity,
-      capMs,
-      drainMs,
-    });
+    const crawl = new Crawl(
+      keeper.protect({
+        ...equip(run, keeper.task, over.signal),
+        store,
+        runId,
+        processId,
+        log,
+        capacity,
+        capMs,
+        drainMs,
+      }),
+    );
     const sharer: Sharer = {
       tenant: run.tenant,
       priority: task.priority,
@@ -112,7 +126,8 @@ export class Worker {
     this.#sharers.add(sharer);
     log.info("Working on a run");
     try {
-      log.info("Left a run", { status: await crawl.run(stop), settled: crawl.settled });
+      const until = untilChanged(keeper, source, stop, over.signal);
+      log.info("Left a run", { status: await crawl.run(until), settled: crawl.settled });
     } finally {
       this.#sharers.delete(sharer);
       over.abort();

@@ -1,3 +1,4 @@
+import { masked } from "../../master/service/mask.ts";
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { addressOf } from "../../storage/sql/mysql-url.ts";
 import type { Config } from "../config/config.ts";
@@ -17,7 +18,7 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
   const rules = task.rules.map(({ name }) => name);
   const unavailable = unavailableSettings(task);
   if (flags.json)
-    return printJson({ ok: true, name: task.name, seeds, rules, unavailable, definition: task.definition });
+    return printJson({ ok: true, name: task.name, seeds, rules, unavailable, definition: masked(task.definition) });
   return printLines([
     `${file} is a valid task: "${task.name}", with ${counted(seeds, "seed")} and ${counted(rules.length, "rule")}`,
     ...(unavailable.length ? [`This version cannot run it, because of ${unavailable.join(", ")}`] : []),

@@ -3,6 +3,7 @@ import { extname } from "node:path";
 import { followItems, readItems } from "../../engine/item-log.ts";
 import type { ReadingThreads } from "../../engine/read/threads.ts";
 import { isFinished } from "../../engine/run.ts";
+import { writtenRedactor } from "../../engine/secrets/written.ts";
 import { type RunReport, reportRequest } from "../../master/reports.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { checkWritable, writeExport } from "../../storage/export/file.ts";
@@ -111,7 +112,8 @@ function dataFlag({ data }: RunFlags): string[] {
 /** When no page was read, what became of the first seed is nearly always the reason. */
 async function causeLines({ store, runId }: LocalRun): Promise<string[]> {
   const requests = await store.ledger.requests(runId, {}, { after: "", limit: 1 });
-  return requests.flatMap(({ request }) => storyOf(reportRequest(request)).slice(0, 2));
+  const { hide } = writtenRedactor(await store.runs.definition(runId));
+  return requests.flatMap(({ request }) => storyOf(reportRequest(request)).slice(0, 2).map(hide));
 }
 
 function adviceLines(report: RunReport, file: string, flags: RunFlags): string[] {

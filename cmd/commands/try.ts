@@ -1,3 +1,6 @@
+import { DEFAULT_TENANT } from "../../engine/store.ts";
+import { secretUses } from "../../spider/task/secrets.ts";
+import { openDataFolder } from "../../storage/data-folder.ts";
 import { loadConfigured } from "../configured.ts";
 import { counted, printJson, printLines, table } from "../terminal.ts";
 import { tryPage } from "../trial.ts";
@@ -5,10 +8,15 @@ import { tryPage } from "../trial.ts";
 export async function tryCommand(
   file: string,
   url: string,
-  flags: { rule?: string; config?: string; json?: boolean },
+  flags: { data: string; rule?: string; config?: string; json?: boolean },
 ): Promise<number> {
   const { program, config } = await loadConfigured(file, flags.config);
-  const trial = await tryPage(program, url, flags.rule, config?.chrome);
+  const vault = secretUses(program.task.definition).length ? config?.vault : null;
+  const store = vault && (await openDataFolder(flags.data, { create: false }));
+  const secrets = vault && store ? { secrets: store.secrets, vault, tenant: DEFAULT_TENANT } : undefined;
+  const trial = await tryPage(program, url, flags.rule, { chrome: config?.chrome, secrets }).finally(() =>
+    store?.close(),
+  );
   const { request, items, links, unmatched } = trial;
   const wasRead = request.state === "done" || request.state === "redirected";
   if (flags.json) await printJson(trial);

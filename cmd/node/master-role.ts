@@ -1,9 +1,11 @@
 import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
 import type { Blobs } from "../../engine/blobs.ts";
+import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import type { Log } from "../../engine/log.ts";
 import type { Store } from "../../engine/store.ts";
 import { startApi } from "../../master/api/server.ts";
 import { Leader } from "../../master/leader/leader.ts";
+import { WEBHOOK_PAUSES_MS } from "../../master/leader/notifier.ts";
 import { createService } from "../../master/service/service.ts";
 import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import type { Config } from "../config/config.ts";
@@ -57,10 +59,13 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     httpAddress,
     grpcAddress,
     campaign(info) {
+      const fetcher = createHttpFetcher();
+      defer(() => fetcher.close?.());
       const own = new Leader({
         store: store(),
         cluster,
         strategy: config.master.strategy,
+        courier: { fetcher, vault: config.vault, guard: config.guard, pausesMs: WEBHOOK_PAUSES_MS, log },
         bootTasks: config.tasks,
         hasBlobs: blobs !== null,
         taskDefaults,

@@ -55,6 +55,7 @@ export async function startWorkerRole(
     store,
     processId: info.processId,
     equip,
+    vault: config.vault,
     capMs: config.capMs,
     maxRequests,
     memoryLimitBytes,

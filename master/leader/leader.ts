@@ -1,8 +1,10 @@
 import type { Cluster, ClusterView, Term } from "../../cluster/cluster.ts";
 import { messageOf } from "../../engine/log.ts";
+import type { Courier } from "../../engine/notify/deliver.ts";
 import { DeposedError, type Store } from "../../engine/store.ts";
 import { Alarm } from "../../engine/waits.ts";
 import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
+import { notify } from "./notifier.ts";
 import type { Strategy } from "./placement.ts";
 import { Reconciler } from "./reconciler.ts";
 
@@ -10,6 +12,7 @@ export interface LeaderOptions extends BootOptions {
   store: Store;
   cluster: Cluster;
   strategy: Strategy;
+  courier: Courier;
 }
 
 /** Runs started through another master are noticed by looking. */
@@ -49,7 +52,7 @@ export class Leader {
     for (; !term.signal.aborted; await this.#alarm.sleep(ROUND_MS)) {
       const now = performance.now();
       try {
-        duties ??= await this.#takeOffice(term);
+        duties ??= await this.#takeOffice(term, over.signal);
         if (!view || view.at <= changedAt || now - view.at > VIEW_MS) view = { at: now, value: await cluster.view() };
         if (await duties.reconciler.reconcile(view.value)) view = null;
         if (now - tidiedAt > TIDY_MS) await duties.store.marks.dropExpired().then(() => (tidiedAt = now));
@@ -64,8 +67,8 @@ export class Leader {
     over.abort();
   }
 
-  async #takeOffice(term: Term): Promise<{ store: Store; reconciler: Reconciler }> {
-    const { strategy, log } = this.#options;
+  async #takeOffice(term: Term, over: AbortSignal): Promise<{ store: Store; reconciler: Reconciler }> {
+    const { strategy, courier, log } = this.#options;
     const { leadership } = this.#options.store;
     // Confirming between the two keeps a master that froze after its election from raising the epoch over its successor.
     const epoch = await leadership.epoch();
@@ -74,6 +77,7 @@ export class Leader {
     if (!store) throw new Error("another master raised the epoch at the same time");
     log.info("Leading", { epoch: epoch + 1 });
     await startBootTasks(store, this.#options);
+    void notify(store, courier, over);
     return { store, reconciler: new Reconciler({ store, term, strategy, log, wake: () => this.wake() }) };
   }
 }

@@ -29,7 +29,7 @@ export interface ServiceOptions extends Encoders {
 }
 
 /** One call's view of the store. */
-export interface Scope extends Pick<ServiceOptions, "blobs" | "taskDefaults"> {
+export interface Scope extends Pick<ServiceOptions, "blobs" | "vault" | "taskDefaults"> {
   store: Store;
   tenant: string;
   role: Role;
@@ -76,8 +76,8 @@ export class Methods {
   }
 
   #scopeOf({ tenant, role }: Call): Scope {
-    const { blobs, taskDefaults } = this.options;
+    const { blobs, vault, taskDefaults } = this.options;
     const store = this.options.store();
-    return { store, blobs, taskDefaults, tenant, role, inspector: new Inspector(store, tenant) };
+    return { store, blobs, vault, taskDefaults, tenant, role, inspector: new Inspector(store, tenant) };
   }
 }

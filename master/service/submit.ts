@@ -1,7 +1,9 @@
 // Saving a version of a task, and starting it.
 import { isFinished } from "../../engine/run.ts";
+import { loadSecrets } from "../../engine/secrets/values.ts";
 import type { Runs } from "../../engine/store.ts";
 import type { Run, SubmitTaskResponse } from "../../proto/messages.ts";
+import type { JsonObject } from "../../spider/json.ts";
 import { POLITENESS_KEYS, revise } from "../../spider/task/revise.ts";
 import { reportRun } from "../reports.ts";
 import { lendProxy } from "./lent-proxy.ts";
@@ -14,6 +16,7 @@ export async function saveTask(
   { start, trusted }: { start: boolean; trusted: boolean },
 ): Promise<SubmitTaskResponse> {
   const { store, tenant, role } = scope;
+  if (start) await checkSecrets(scope, definition);
   const { version } = await store.tasks.save({ tenant, name }, definition, { trusted });
   const saved = { name, version, started: false, run: null, applied: [], deferred: [] };
   if (!start) return saved;
@@ -33,8 +36,14 @@ export async function saveTask(
 }
 
 export async function startTask(scope: Scope, { name }: { name: string }): Promise<Run> {
-  checkSaved(scope, await scope.inspector.task(name));
+  const saved = await scope.inspector.task(name);
+  checkSaved(scope, saved);
+  await checkSecrets(scope, saved.definition);
   return reportRun(scope.store, (await startRun(scope, name)).run);
+}
+
+async function checkSecrets({ store, vault, tenant }: Scope, definition: JsonObject): Promise<void> {
+  await loadSecrets(definition, { secrets: store.secrets, vault, tenant });
 }
 
 function startRun({ store, tenant, once, taskDefaults }: Scope, name: string): ReturnType<Runs["start"]> {

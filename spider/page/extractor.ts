@@ -5,7 +5,7 @@ import { requestFiles } from "./files.ts";
 import { atKey, type Place, within } from "./key-path.ts";
 import { type Match, members } from "./sources/match.ts";
 import { compileSource } from "./sources/source.ts";
-import { asText, compileStep, LIST_STEPS } from "./steps/steps.ts";
+import { asText, compileStep, HIDING_STEPS, LIST_STEPS } from "./steps/steps.ts";
 import { compileValue, type Purpose } from "./value.ts";
 import type { Visit } from "./visit.ts";
 
@@ -60,6 +60,7 @@ export function compileExtractor(
     }
     return step;
   });
+  const quote = steps.some(({ name }) => HIDING_STEPS.has(name)) ? (): string => "it" : excerpt;
 
   return (scope, visit) => {
     const matches = find(scope, visit.document);
@@ -81,7 +82,7 @@ export function compileExtractor(
     for (const { name, apply } of steps) {
       const before = value;
       if (before !== null) value = apply(before);
-      if (isEmpty(value) && !isEmpty(before)) rejection = `was found, but the step ${name} rejected ${excerpt(before)}`;
+      if (isEmpty(value) && !isEmpty(before)) rejection = `was found, but the step ${name} rejected ${quote(before)}`;
     }
     // The steps work on the address, and so can choose which file is fetched.
     if (extractor.type === "file") value = requestFiles(value, visit);

@@ -1,3 +1,4 @@
+import type { JsonObject } from "../json.ts";
 import { checkRules } from "../page/check.ts";
 import { buildTask } from "./build.ts";
 import { translateWhole } from "./long/whole.ts";
@@ -6,7 +7,9 @@ import { plainTask } from "./plain.ts";
 import { refuse, within } from "./problem.ts";
 import { taskSchema } from "./schema/task.ts";
 import { validate } from "./schema/validate.ts";
+import { secretUses } from "./secrets.ts";
 import type { Task } from "./task.ts";
+import { webhookOf } from "./webhook.ts";
 
 /** Checks a task in either spelling. It reads no file and no environment. `origin` names the task in messages. */
 export function parseTask(input: unknown, origin?: string): Task {
@@ -15,7 +18,11 @@ export function parseTask(input: unknown, origin?: string): Task {
     if (settings.extends !== undefined) {
       refuse(["extends"], "a template (extends, template_id) can be used only in a task that is loaded from a file");
     }
-    const task = buildTask(validate(taskSchema, translateWhole(settings)));
+    const valid = validate(taskSchema, translateWhole(settings));
+    // These two are called for what they refuse.
+    secretUses(valid as JsonObject);
+    webhookOf(valid as JsonObject);
+    const task = buildTask(valid);
     const carried = task.seeds.flatMap(({ carry }) => Object.keys(carry ?? {}));
     checkRules(task.rules, carried);
     return task;

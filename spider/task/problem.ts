@@ -11,9 +11,12 @@ export function formatPath(path: Path): string {
   return steps.join("").replace(/^\./, "");
 }
 
-/** A user's text for a message: on one line, short, and without the password of a URL. */
+/** A user's text for a message: on one line, short, and without the password or the keys of a URL. */
 export function quote(text: string): string {
-  const shown = text.slice(0, 1000).replace(/\/\/[^/@\s]*@/, "//***@");
+  const shown = text
+    .slice(0, 1000)
+    .replace(/\/\/[^/\s]*@/g, "//***@")
+    .replace(/([?&][\w.-]{0,40}(?:key|token|secret|pass|pwd|auth|sig)[\w.-]{0,40}=)[^&#\s]+/gi, "$1***");
   return JSON.stringify(shown.length > 100 ? `${shown.slice(0, 100)}…` : shown);
 }
 

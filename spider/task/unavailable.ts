@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../json.ts";
+import type { Json } from "../json.ts";
 import { formatPath, type Path } from "./problem.ts";
 import type { Task } from "./task.ts";
 
@@ -26,9 +26,8 @@ const UNBUILT: Unbuilt[] = [
   { at: /^(timezone|start_time|end_time|max_runtime|max_run_retries)$/ },
   { at: /^reload$/, asks: (value) => value === false },
   { at: /^sinks$/, long: "storage" },
-  { at: /^(archive|webhook_url|notify_on)$/ },
+  { at: /^archive$/ },
   { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article") },
-  { at: /^rules\..*\.post_process(\.\*)?$/, asks: (step) => stepNames(step).some(among("mask", "hash")) },
   { at: /^output\.format$/, asks: (format) => !among("jsonl", "json", "csv")(format), long: "output_format" },
   {
     at: /^output\.path$/,
@@ -51,8 +50,6 @@ function* findUnbuilt(value: Json, path: Path, shape: string[], opaque = false):
   const row = opaque ? undefined : UNBUILT.find((each) => each.at.test(at) && (each.asks ?? isSet)(value));
   if (row) {
     yield formatPath(path) + (row.long ? ` (long spelling: ${row.long})` : "");
-  } else if (typeof value === "string") {
-    if (value.includes("${secret:")) yield `${formatPath(path)} (\${secret:NAME})`;
   } else if (typeof value === "object" && value !== null) {
     const isList = Array.isArray(value);
     for (const [key, member] of Object.entries(value)) {
@@ -60,8 +57,4 @@ function* findUnbuilt(value: Json, path: Path, shape: string[], opaque = false):
       yield* findUnbuilt(member, [...path, isList ? Number(key) : key], [...shape, step], opaque || OPAQUE.test(at));
     }
   }
-}
-
-function stepNames(step: Json): Json[] {
-  return isJsonObject(step) ? Object.keys(step) : [step];
 }

@@ -5,6 +5,7 @@ import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
+import { openNotice } from "../notices.ts";
 import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { Budgets } from "./budgets.ts";
@@ -46,7 +47,12 @@ export class RunTransaction {
   async setStatus(status: RunStatus, note: string): Promise<void> {
     this.row.status = status;
     this.row.finished_at = isFinished(status) ? this.now : null;
-    const event = [this.row.id, ++this.progress.last.event, status, note, this.now];
+    await this.addEvent(note);
+    if (isFinished(status)) await openNotice(this);
+  }
+
+  async addEvent(note: string): Promise<void> {
+    const event = [this.row.id, ++this.progress.last.event, this.row.status, note, this.now];
     await this.sql.run("INSERT INTO run_events (run_id, seq, status, note, created_at) VALUES (?, ?, ?, ?, ?)", event);
   }
 

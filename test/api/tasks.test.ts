@@ -21,7 +21,7 @@ test.each([
   [{ extends: "base.toml" }, /^extends: there is no saved template or task/],
   [{ item_pipeline: ["clean"] }, /^item_pipeline:/],
   [{ output: { path: "out.csv" } }, /^output\.path:/],
-  [{ cookie: "${secret:jar}" }, /cannot run a task with cookie/],
+  [{ cookie: "${secret:jar}" }, /cookie: the secret jar /],
   [{ cookie: "***" }, /^cookie:/],
 ])("%j is refused by name, and nothing is saved", async (settings, message) => {
   const { submit, http } = await startMaster();

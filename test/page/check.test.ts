@@ -56,7 +56,7 @@ test("a template may name what a follow or a seed carries", () => {
   expect(() => checkRules(rules, ["b"])).not.toThrow();
 });
 
-test("types and steps that cannot run yet pass", () => {
-  const fields = { a: { selector: "p", type: "markdown" }, b: stepped("mask"), c: stepped({ hash: "sha256" }) };
+test("a type that cannot run yet passes", () => {
+  const fields = { a: { selector: "p", type: "markdown" } };
   expect(check({ fields })).not.toThrow();
 });

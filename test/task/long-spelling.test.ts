@@ -74,7 +74,10 @@ test.each([
     { parser: "mine", item_pipeline: ["a"] },
     { item_pipeline: ["a"], ...page({ script: "mine" }) },
   ],
-  [{ notify_on: ["FAILURE", "COMPLETED"] }, { notify_on: ["failure", "completed"] }],
+  [
+    { webhook_url: "https://a.example/", notify_on: ["FAILURE", "COMPLETED"] },
+    { webhook_url: "https://a.example/", notify_on: ["failure", "completed"] },
+  ],
   [
     { user_id: 7, creator: "ops", ext_options: { A: 1 }, environment_vars: { B: "2" } },
     { metadata: { user_id: "7", creator: "ops", ext_options: { A: 1 }, environment_vars: { B: "2" } } },

@@ -12,13 +12,8 @@ test.each([
     page({ fields: { json: { selector: "b", fields: { b: { type: "markdown" } } } } }),
     /^rules\.page\.fields\.json\.fields\.b\.type$/,
   ],
-  [
-    page({ follow: { selector: "a", carry: { c: { post_process: ["trim", "hash"] } } } }),
-    /carry\.c\.post_process\[1\]$/,
-  ],
-  [{ login: { url, form: { password: "${secret:WORD}" } } }, /^login\.form\.password .*secret/],
+  [page({ follow: { selector: "a", carry: { c: { type: "article" } } } }), /carry\.c\.type$/],
   [{ custom_scripts: { pre_request: "sign" } }, /^hooks .*custom_scripts/],
-  [{ seeds: [{ url, json: { key: "${secret:KEY}" } }] }, /^seeds\[0\]\.json\.key .*secret/],
   [{ cron: "0 2 * * *" }, /^cron/],
   [{ max_runtime: "1h" }, /^max_runtime$/],
   [{ reload: false }, /^reload$/],
@@ -36,7 +31,7 @@ test.each([
   { login: { url, form: { user: "u" } }, challenge_url: url, ...page({ fields: { f: { type: "file" } } }) },
   { proxy_strategy: "none", storage: { type: "database" }, output_format: "csv" },
   { priority: 1, workers: 2, requires: ["gpu=yes"], item_pipeline: "clean", description: "d", labels: ["l"] },
-  page({ fields: { script: "script", chrome: { selector: "b", default: { post_process: "hash" } } } }),
+  page({ fields: { script: "script", chrome: { selector: "b", default: { type: "markdown" } } } }),
 ])("lets %j run", (settings) => {
   expect(unavailable(settings)).toEqual([]);
 });

@@ -3,6 +3,7 @@ import { embeddedJson, parseJson } from "../parse/json.ts";
 import { captures, compilePattern } from "../sources/regex.ts";
 import { dateParser, parseDate } from "./date.ts";
 import { type DecimalMark, parseNumber } from "./number.ts";
+import { hasher, masker } from "./personal.ts";
 
 /** Null is a rejection. */
 type Apply = (value: Json) => Json;
@@ -44,10 +45,12 @@ const MAKERS: Record<string, Maker> = {
   unique: plain((value) => (Array.isArray(value) ? [...new Map(value.map(keyed)).values()] : value)),
   boolean: plain(onText((value) => (TRUE.test(value.trim()) ? true : FALSE.test(value.trim()) ? false : null))),
   json: plain(onEach((value) => (typeof value === "string" ? jsonOf(value) : value))),
+  mask: (argument) => onText(masker(argument)),
+  hash: (argument) => onText(hasher(argument)),
 };
 
-/** A task may name these, but is not run while it does. */
-const UNAVAILABLE = new Set(["mask", "hash"]);
+/** A value that is bound for one of these is never quoted. */
+export const HIDING_STEPS: ReadonlySet<string> = new Set(["mask", "hash"]);
 /** These take a list whole; the others work on each of its members. */
 export const LIST_STEPS: ReadonlySet<string> = new Set(["first", "last", "unique", "join"]);
 
@@ -55,14 +58,6 @@ export function compileStep(written: Json): Step {
   const entries = isJsonObject(written) ? Object.entries(written) : [];
   const [name, argument] = entries.length === 1 && entries[0] ? entries[0] : [written, undefined];
   if (typeof name !== "string") throw new Error('a step is a name, or a table with one name: { split = "," }');
-  if (UNAVAILABLE.has(name)) {
-    return {
-      name,
-      apply() {
-        throw new Error(`the step ${name} is not available`);
-      },
-    };
-  }
   const make = Object.hasOwn(MAKERS, name) ? MAKERS[name] : undefined;
   if (!make) throw new Error(`there is no step "${name}"; the steps are ${Object.keys(MAKERS).join(", ")}`);
   try {

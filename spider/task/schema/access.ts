@@ -19,7 +19,7 @@ const proxy = z.union([
       enabled: z.boolean(),
       strategy: z.enum(["static", "rotate", "on_failure"]),
       list: oneOrMany(proxyUrl),
-      provider_url: url,
+      provider_url: values.serviceUrl,
     })
     .partial(),
 ]);
@@ -55,7 +55,7 @@ export const access = z
     proxy: proxy.describe("Proxy URLs, or a table with a strategy."),
     login: login.describe("A step that opens a session."),
     blocked_when: oneOrMany(sign).describe("Signs of a block page."),
-    challenge_url: url.describe("A service that block pages are handed to."),
+    challenge_url: values.serviceUrl.describe("A service that block pages are handed to."),
   })
   .partial();
 

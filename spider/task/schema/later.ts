@@ -1,7 +1,8 @@
-// Settings that are checked and stored, while unavailable.ts keeps a task that asks for them from running.
+// Settings around a run. unavailable.ts keeps a task from running that asks for one which is not built.
 import { z } from "zod";
 import { quote } from "../problem.ts";
-import { checked, deadline, oneOrMany, text, url } from "./values.ts";
+import { signingKeyOf } from "../webhook.ts";
+import { checked, deadline, oneOrMany, serviceUrl, text } from "./values.ts";
 
 export const hooks = z.strictObject({ pre_request: text, post_response: text, page_interaction: text }).partial();
 
@@ -28,6 +29,12 @@ const moment = checked(z.string(), (typed) =>
 
 const sink = z.looseObject({ type: text });
 
+const signingSecret = checked(z.string(), (typed) =>
+  signingKeyOf(typed) || typed.includes("${secret:") || typed === "***"
+    ? null
+    : "must be whsec_ and then 24 to 64 bytes in base64",
+);
+
 export const later = z
   .strictObject({
     hooks: hooks.describe("Names of saved scripts."),
@@ -40,8 +47,9 @@ export const later = z
     reload: z.boolean().describe("False skips the pages whose items an earlier run stored."),
     sinks: oneOrMany(sink).describe("Outside systems that items are delivered to."),
     archive: z.boolean().describe("Keeps the responses."),
-    webhook_url: url.describe("Told about the states of a run."),
-    notify_on: oneOrMany(z.enum(["failure", "completed"])).describe("The states to tell about."),
+    webhook_url: serviceUrl.describe("Gets a report when a run ends."),
+    webhook_secret: signingSecret.describe("Signs the reports, as Standard Webhooks does."),
+    notify_on: oneOrMany(z.enum(["failure", "completed", "cancelled"])).describe("The ends to report; all by default."),
   })
   .partial();
 

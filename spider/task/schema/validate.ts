@@ -16,6 +16,8 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a table",
 };
 
+const PRIVATE_KEY = /^(headers|cookie|login\.(form|json))|^(login|proxy|auth)$|(\.input|\.form|secret|_key|password)$/;
+
 /** `value` in the schema's spelling and in the order written. Its first fault is thrown as one plain sentence. */
 export function validate<T>(schema: z.ZodType<T>, value: Json): T {
   const respelled = respell(schema, value);
@@ -35,7 +37,7 @@ function explain(issue: Issue, parent: Path): never {
   const wanted = wantedInstead({ ...issue, path: [] });
   if (wanted) {
     const choice = [...new Set(wanted)].join(" or ");
-    refuse(path, issue.input === undefined ? "is missing" : `must be ${choice}, not ${describe(issue.input)}`);
+    refuse(path, issue.input === undefined ? "is missing" : `must be ${choice}, not ${describe(issue.input, path)}`);
   }
   if (issue.code === "too_small") {
     refuse(
@@ -61,8 +63,11 @@ function bound(side: "least" | "most", limit: number | bigint, origin: string): 
   return origin === "array" ? `have at ${side} ${limit} entries` : `be at ${side} ${limit}`;
 }
 
-/** A single word is shown; longer text may hold a credential. */
-function describe(value: unknown): string {
+/** A single word is shown, unless its key may be a credential's; longer text may hold one anywhere. */
+function describe(value: unknown, path: Path): string {
+  const isPrivate = PRIVATE_KEY.test(path.filter((step) => typeof step === "string").join("."));
+  if (isPrivate && typeof value === "number") return "a number";
+  if (isPrivate && typeof value === "string") return "text";
   if (typeof value === "string") return /^[\w.,+ -]{0,24}$/.test(value) ? `"${value}"` : "text";
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   return Array.isArray(value) ? "a list" : "a table";

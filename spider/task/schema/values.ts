@@ -61,6 +61,13 @@ function urlProblem(typed: string): string | null {
 
 export const url = checked(z.string(), urlProblem);
 
+// The message leaves the value out, since a service takes its key anywhere in the URL.
+export const serviceUrl = checked(
+  z.string(),
+  (typed) =>
+    urlProblem(typed) && "must be a valid URL that begins with http:// or https://, or a ${secret:NAME} that holds one",
+);
+
 export const seedUrl = checked(z.string(), (typed) => {
   if (typed.length > MAX_URL_LENGTH) return `the URL is longer than ${MAX_URL_LENGTH} characters`;
   const problem = rangeProblem(typed);

@@ -1,0 +1,58 @@
+import { createHmac } from "node:crypto";
+import { signingKeyOf } from "../../spider/task/webhook.ts";
+import type { Fetcher } from "../fetcher.ts";
+import type { Guard } from "../guard.ts";
+import { takeBasicAuthorization } from "../request-headers.ts";
+import { unlessAborted } from "../waits.ts";
+import type { Attempt, Channel } from "./notice.ts";
+
+const TIMEOUT_MS = 10_000;
+const MAX_REPLY_BYTES = 16 * 1024;
+
+export interface WebhookOptions {
+  url: string;
+  secret: string | null;
+  fetcher: Fetcher;
+  guard: Guard | undefined;
+}
+
+/** The `webhook-signature` of the Standard Webhooks specification. */
+export function signatureOf(secret: string, id: string, timestamp: string, body: string): string {
+  const key = signingKeyOf(secret);
+  if (!key) throw new Error("webhook_secret is not of the form whsec_<base64>");
+  return `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
+}
+
+/** Its details tell neither the URL nor the reply: the one is a credential, and the other is not the owner's to read. */
+export function webhookChannel({ url, secret, fetcher, guard }: WebhookOptions): Channel {
+  return {
+    name: "webhook",
+    async send(report, stop): Promise<Attempt> {
+      const target = new URL(url);
+      const body = JSON.stringify(report);
+      const timestamp = String(Math.floor(Date.now() / 1000));
+      const headers = {
+        "Content-Type": "application/json",
+        "User-Agent": "Spinneret/0.1",
+        "webhook-id": report.id,
+        "webhook-timestamp": timestamp,
+        ...(secret !== null && { "webhook-signature": signatureOf(secret, report.id, timestamp, body) }),
+        ...takeBasicAuthorization(target),
+      };
+      const request = { url: target.href, method: "POST", headers, body, guard, maxBodyBytes: MAX_REPLY_BYTES };
+      const late = new AbortController();
+      const timer = setTimeout(() => late.abort(), TIMEOUT_MS);
+      stop.addEventListener("abort", () => late.abort(), { signal: late.signal });
+      const sending = fetcher.fetch({ ...request, wantsBody: () => false }, late.signal);
+      const outcome = await unlessAborted(sending, late.signal).finally(() => {
+        clearTimeout(timer);
+        late.abort();
+      });
+      if (outcome === "aborted") return { delivered: false, transient: true, detail: "timeout" };
+      if (outcome.kind === "failure") return { delivered: false, transient: outcome.transient, detail: outcome.reason };
+      const { status } = outcome;
+      const transient = status >= 500 || status === 408 || status === 429;
+      return { delivered: status >= 200 && status < 300, transient, detail: `it answered ${status}` };
+    },
+  };
+}

@@ -1,0 +1,108 @@
+// Fits a crawl out for a task that has credentials. One that has none is left exactly as it is.
+import type { Json } from "../../spider/json.ts";
+import { mapTexts } from "../../spider/task/plain.ts";
+import { referenceTo, secretUses } from "../../spider/task/secrets.ts";
+import type { Task } from "../../spider/task/task.ts";
+import type { Origin } from "../../spider/url.ts";
+import type { CrawlOptions } from "../crawl.ts";
+import { RunScope } from "../scope.ts";
+import { Audience } from "./audience.ts";
+import { Redactor } from "./redactor.ts";
+import { hiding } from "./shown.ts";
+import { Stored } from "./stored.ts";
+import { Tokens } from "./tokens.ts";
+import { cookieText, filled, loadSecrets, type SecretSource, type SecretValues, serviceUrl } from "./values.ts";
+import { Wire } from "./wire.ts";
+import { writtenRedactor } from "./written.ts";
+
+export interface Keeper {
+  /** The task to equip the crawl with. It holds values, and must not be stored or shown. */
+  task: Task;
+  values: SecretValues;
+  /** For text of the crawl that is to be shown. */
+  redactor: Redactor;
+  protect(options: CrawlOptions): CrawlOptions;
+}
+
+/** Throws a SecretError if the task cannot have its secrets. `mayTrust` narrows the seeds' origins. */
+export async function keepSecrets(
+  task: Task,
+  source: SecretSource,
+  mayTrust: (origin: Origin) => boolean = () => true,
+): Promise<Keeper> {
+  const { vault, tenant } = source;
+  const values = await loadSecrets(task.definition, source);
+  const redactor = new Redactor();
+  for (const [name, value] of values) for (const part of partsOf(value)) redactor.addValue(part, referenceTo(name));
+  writtenRedactor(task.definition, redactor);
+  if (!vault || !values.size)
+    return { task, values, redactor, protect: (options) => (redactor.isEmpty ? options : hiding(options, redactor)) };
+
+  // The same on every worker and in every run, since items' keys are made from it.
+  const tokenFor = (name: string): string => `s${vault.fingerprint(`token/${tenant}/${name}`).slice(0, 32)}`;
+  const tokens = new Tokens(new Map([...values.keys()].map((name) => [name, tokenFor(name)])));
+  const echoes = new Redactor();
+  for (const [name, token] of tokens.byName) {
+    redactor.add(token, referenceTo(name));
+    echoes.addValue(values.get(name)!, token);
+    for (const part of partsOf(values.get(name)!)) echoes.addValue(part, "***");
+  }
+  const inputs = secretUses(task.definition).filter(({ place }) => place === "input");
+  const typed = new Map(inputs.map(({ name }) => [name, values.get(name)!]));
+  const stored = new Stored({ tokens, echoes, typed, vault, tenant });
+  const seeds = new RunScope(task);
+  const audience = new Audience(task.definition, (origin) => seeds.trusts(origin) && mayTrust(origin));
+  const working = workingTask(task, tokens, values);
+  const { challengeUrl } = working.fetching;
+  const wire = new Wire({ tokens, values, audience, redactors: [redactor, echoes], challengeUrl });
+
+  // Items and details are hidden last, after the names of downloads in them have been put right.
+  const protect = (options: CrawlOptions): CrawlOptions => {
+    const hidden = hiding(options, redactor);
+    return {
+      ...hidden,
+      store: { ...hidden.store, frontier: (asked) => stored.frontier(hidden.store.frontier(asked), seeds) },
+      fetcher: wire.fetcher(options.fetcher),
+      renderer: options.renderer && wire.renderer(options.renderer),
+    };
+  };
+  return { task: working, values, redactor, protect };
+}
+
+/** A secret that is a whole header, cookie list or URL may come back as just its telling part. */
+function partsOf(value: string): string[] {
+  const cookies = /^[\w.-]+=[^=]/.test(value) ? Array.from(value.matchAll(/=([^;]*\d[^;]*)/g), ([, part]) => part) : [];
+  return [value, /^(?:Bearer|Basic|Token) (.+)/i.exec(value)?.[1], URL.parse(value)?.password, ...cookies].filter(
+    (part) => part !== undefined,
+  );
+}
+
+/** What goes to sites gets tokens. The cookie, which the engine gives to the seeds' origins alone, and the rest get values. */
+function workingTask(task: Task, tokens: Tokens, values: SecretValues): Task {
+  const { fetching, login } = task;
+  const { proxy, cookie, challengeUrl } = fetching;
+  const marked = <Part>(part: Part): Part =>
+    mapTexts(part as Json, (text, path) =>
+      path.at(-2) === "hash" && path.includes("steps") ? filled(text, values) : tokens.fromStored(text),
+    ) as Part;
+  const headers = Object.entries(fetching.headers).map(([name, text]): [string, string] => [
+    name,
+    name.toLowerCase() === "cookie" ? cookieText(text, values) : tokens.fromStored(text),
+  ]);
+  return {
+    ...task,
+    rules: marked(task.rules),
+    login: login && { ...marked(login), url: tokens.urlFromStored(login.url) },
+    fetching: {
+      ...fetching,
+      headers: Object.fromEntries(headers),
+      cookie: cookie && cookieText(cookie, values),
+      challengeUrl: challengeUrl && serviceUrl(challengeUrl, values),
+      proxy: proxy && {
+        ...proxy,
+        list: proxy.list.map((url) => serviceUrl(url, values)),
+        providerUrl: proxy.providerUrl && serviceUrl(proxy.providerUrl, values),
+      },
+    },
+  };
+}

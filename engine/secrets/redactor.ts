@@ -1,0 +1,120 @@
+/** A shorter value turns up in ordinary text by chance, so replacing it would spoil the data and give it away. */
+export const MIN_HIDDEN_LENGTH = 8;
+const START_LENGTH = 4;
+/** Comparisons may cost this many times a text's length. Only values and pages that were made to be slow need more. */
+const EFFORT = { perCharacter: 256, spare: 100_000 };
+
+/** Replaces known texts, in one pass however many there are. */
+export class Redactor {
+  readonly #standIns = new Map<string, string>();
+  /** By how a text starts, the longest first. */
+  readonly #lengths = new Map<number, number[]>();
+  /** Rules out nearly every position without a look-up. */
+  readonly #mayStart = new Uint8Array(1 << 14);
+
+  get isEmpty(): boolean {
+    return this.#standIns.size === 0;
+  }
+
+  /** Exactly this text. Its first stand-in stays. */
+  add(text: string, standIn: string): void {
+    if (text.length < START_LENGTH || this.#standIns.has(text)) return;
+    this.#standIns.set(text, standIn);
+    const start = startOf(text, 0);
+    const lengths = this.#lengths.get(start) ?? [];
+    if (!lengths.includes(text.length)) lengths.push(text.length);
+    this.#lengths.set(
+      start,
+      lengths.sort((a, b) => b - a),
+    );
+    this.#mayStart[start % this.#mayStart.length] = 1;
+  }
+
+  /** A value in every spelling in which sites commonly send it back, unless it is too short to tell. */
+  addValue(value: string, standIn: string): void {
+    if (value.length < MIN_HIDDEN_LENGTH) return;
+    for (const spelling of spellingsOf(value)) this.add(spelling, standIn);
+    for (const alphabet of ["base64", "base64url"] as const)
+      this.add(Buffer.from(value).toString(alphabet).replace(/=+$/, ""), "***");
+  }
+
+  readonly hide = (text: string): string => {
+    let [shown, from] = ["", 0];
+    let effort = EFFORT.spare + EFFORT.perCharacter * text.length;
+    for (let at = 0; at + START_LENGTH <= text.length; at++) {
+      const start = startOf(text, at);
+      if (!this.#mayStart[start % this.#mayStart.length]) continue;
+      for (const length of this.#lengths.get(start) ?? []) {
+        if ((effort -= length) < 0) return `${shown}${text.slice(from, at)}***`;
+        const standIn = at + length <= text.length ? this.#standIns.get(text.slice(at, at + length)) : undefined;
+        if (standIn === undefined) continue;
+        shown += text.slice(from, at) + standIn;
+        from = at + length;
+        at = from - 1;
+        break;
+      }
+    }
+    return shown + text.slice(from);
+  };
+
+  /** For a message, which may quote a text that it has cut off in the middle of a value. */
+  readonly hideInMessage = (message: string): string => {
+    const shown = this.hide(message);
+    const cut = shown.lastIndexOf("…");
+    if (cut < 0) return shown;
+    for (const [text, standIn] of this.#standIns) {
+      const at = shown.lastIndexOf(text.slice(0, MIN_HIDDEN_LENGTH), cut);
+      if (at >= 0 && text.startsWith(shown.slice(at, cut))) return shown.slice(0, at) + standIn + shown.slice(cut);
+    }
+    return shown;
+  };
+}
+
+function startOf(text: string, at: number): number {
+  const pair = text.charCodeAt(at) * 31 + text.charCodeAt(at + 1);
+  return (pair * 31 + text.charCodeAt(at + 2)) * 31 + text.charCodeAt(at + 3);
+}
+
+function spellingsOf(value: string): Set<string> {
+  if (/^[\w.-]*$/.test(value)) return new Set([value]);
+  const text = Buffer.from(value).toString();
+  const component = encodeURIComponent(text);
+  const strict = component.replace(/[!'()*]/g, (sign) => `%${hexOf(sign, 2).toUpperCase()}`);
+  const inUrls = [
+    component,
+    component.replaceAll("'", "%27"),
+    strict,
+    strict.replaceAll("%2F", "/"),
+    strict.replaceAll("%20", "+"),
+    new URLSearchParams({ v: text }).toString().slice(2),
+    encodeURI(text),
+    // What the URL parser makes of a value that a site put into a link as it is.
+    Object.assign(new URL("http://h"), { search: `?${text}` }).search.slice(1),
+    Object.assign(new URL("http://h"), { pathname: `/${text}` }).pathname.slice(1),
+  ].filter((spelling) => spelling.length >= text.length);
+  const json = JSON.stringify(text).slice(1, -1);
+  const ascii = json.replace(/[\u0080-\uffff]/g, (sign) => `\\u${hexOf(sign, 4)}`);
+  return new Set([
+    text,
+    ...inUrls,
+    ...inUrls.map((spelling) => spelling.replace(/%[\dA-F]{2}/g, (escape) => escape.toLowerCase())),
+    ...inUrls.map(encodeURIComponent),
+    json,
+    JSON.stringify(json).slice(1, -1),
+    ascii,
+    ascii.replaceAll("/", "\\/"),
+    json.replace(/[<>&]/g, (sign) => `\\u${hexOf(sign, 4)}`),
+    ...[text, json].flatMap(inHtml),
+    // A header's bytes are read one to a character.
+    Buffer.from(text).toString("latin1"),
+  ]);
+}
+
+function inHtml(text: string): string[] {
+  const html = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return [html, ...["'", "&#39;", "&#x27;"].map((mark) => html.replaceAll('"', "&quot;").replaceAll("'", mark))];
+}
+
+function hexOf(sign: string, digits: number): string {
+  return sign.charCodeAt(0).toString(16).padStart(digits, "0");
+}

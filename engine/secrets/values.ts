@@ -1,0 +1,74 @@
+import { InputError } from "../../spider/input-error.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { formatPath } from "../../spider/task/problem.ts";
+import { REFERENCE, type SecretUse, secretUses } from "../../spider/task/secrets.ts";
+import { parseHttpUrl } from "../../spider/url.ts";
+import { parseProxy } from "../proxy/address.ts";
+import { StateError } from "../store.ts";
+import type { Secrets } from "../tenancy.ts";
+import type { Vault } from "../vault.ts";
+
+/** Where one tenant's secrets are. */
+export interface SecretSource {
+  secrets: Pick<Secrets, "get">;
+  vault: Vault | null;
+  tenant: string;
+}
+
+/** By name. */
+export type SecretValues = ReadonlyMap<string, string>;
+
+/** A secret is missing, cannot be opened, or does not fit its place. The message never holds a value. */
+export class SecretError extends InputError {
+  override name = "SecretError";
+}
+
+/** The values of the secrets that a task uses. */
+export async function loadSecrets(definition: JsonObject, source: SecretSource): Promise<SecretValues> {
+  const uses = secretUses(definition);
+  const values = new Map<string, string>();
+  for (const use of uses) if (!values.has(use.name)) values.set(use.name, await valueOf(use, source));
+  for (const use of uses) {
+    const { place, text, path, name } = use;
+    if ((place === "header" || place === "cookie") && /[^\P{Cc}\t]/u.test(values.get(name) ?? ""))
+      throw trouble(use, "has a line break or a control character, which no header can hold");
+    const parse = path[0] === "proxy" && path[1] !== "provider_url" ? parseProxy : parseHttpUrl;
+    if (place === "service" && !parse(serviceUrl(text, values))) throw trouble(use, "does not make a valid URL");
+  }
+  return values;
+}
+
+export function filled(text: string, values: SecretValues): string {
+  return text.replace(REFERENCE, (reference, name: string) => values.get(name) ?? reference);
+}
+
+/** A secret at the very start is a URL itself. Elsewhere it is one component. */
+export function serviceUrl(text: string, values: SecretValues): string {
+  return text.replace(REFERENCE, (reference, name: string, at: number) => {
+    const value = values.get(name) ?? reference;
+    return at === 0 ? value.trim() : encodeURIComponent(value);
+  });
+}
+
+/** A secret may be whole cookies. Within one cookie's value, it cannot start another. */
+export function cookieText(text: string, values: SecretValues): string {
+  return text.replace(REFERENCE, (reference, name: string, at: number) => {
+    const value = values.get(name) ?? reference;
+    return text.lastIndexOf("=", at) > text.lastIndexOf(";", at) ? value.replaceAll(";", "%3B") : value;
+  });
+}
+
+async function valueOf(use: SecretUse, { secrets, vault, tenant }: SecretSource): Promise<string> {
+  if (!vault) throw trouble(use, "needs a configuration (--config) with [auth] secret_key");
+  const sealed = await secrets.get(tenant, use.name);
+  if (!sealed) throw trouble(use, "has not been saved");
+  try {
+    return vault.open(tenant, use.name, sealed);
+  } catch (error) {
+    throw error instanceof StateError ? new SecretError(`${formatPath(use.path)}: ${error.message}`) : error;
+  }
+}
+
+function trouble({ path, name }: SecretUse, cause: string): SecretError {
+  return new SecretError(`${formatPath(path)}: the secret ${name} ${cause}`);
+}

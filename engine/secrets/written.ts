@@ -1,0 +1,105 @@
+// The credentials that are written into a task, as against saved as secrets. They are known by their keys and names.
+import { unescape } from "node:querystring";
+import { isJsonObject, type Json, type JsonObject } from "../../spider/json.ts";
+import type { Path } from "../../spider/task/problem.ts";
+import { placeOf, REFERENCE, shapeOf } from "../../spider/task/secrets.ts";
+import { isCredentialHeader } from "../request-headers.ts";
+import { MIN_HIDDEN_LENGTH, Redactor } from "./redactor.ts";
+
+export const MASK = "***";
+
+/** Answers with what is to stand in a credential's place. `name` is its header, parameter, key or selector. */
+export type Change = (value: string, name: string, path: Path) => string;
+
+const SURE_NAME =
+  /passw|passphrase|pwd|secret|token|(api|access|private|app|subscription)[-_]?key|authoriz|credential|jwt|sess(ion)?[-_]?id|(^|[^a-z])(pass|pin|auth|sid|session)$/i;
+/** As often an ordinary parameter as a credential. */
+const LIKELY_NAME = /(^|[^a-z])(key|sig|signature|appid|dsn)$/i;
+const USER_INFO = /\b([a-z][a-z\d+.-]{0,20}:\/\/)([^/\s]*)@/gi;
+const AFTER_HOST = /^([a-z]+:\/\/[^/?#]+)(?:\/|(?=[?#]))(.+)$/is;
+const PARAMETER = /(^|[?&;\s])([\w.%[\]-]{1,100})=([^&#\s]+)/g;
+const JSON_MEMBER = /"([\w.-]{1,100})"(\s*:\s*)("(?:[^"\\]|\\.)*"|\d+)/g;
+const XML_ELEMENT = /<([\w:.-]{1,100})>([^<]+)/g;
+const SERVICE_URL = /^(proxy\.provider_url|challenge_url|webhook_url|sinks\.(\w+_)?url)$/;
+const USERS_OWN = /^(metadata|seeds\.carry|sinks)\./;
+/** References with no more around them than `Bearer ` or cookies' names; or a template's `{name}`. */
+const HOLDS_NOTHING = /^(|(\w{1,10} )?\0|([\w.-]+=\0;? *)+|\{[\p{L}_][\p{L}\p{N}_-]*\})$/u;
+
+/** A copy of a definition with each credential changed. References to secrets are none. */
+export function mapCredentials(definition: JsonObject, change: Change): JsonObject {
+  const unlessEmpty: Change = (value, name, path) =>
+    HOLDS_NOTHING.test(value.replace(REFERENCE, "\0")) ? value : change(value, name, path);
+  const walk = (value: Json, path: Path, parent: Json): Json => {
+    if (Array.isArray(value)) return value.map((member, index) => walk(member, [...path, index], value));
+    if (isJsonObject(value))
+      return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, walk(each, [...path, key], value)]));
+    // A PIN may be written as a number.
+    if (typeof value !== "string" && typeof value !== "number") return value;
+    const name = wholeCredential(path, parent);
+    const changed = name === null ? within(String(value), path, unlessEmpty) : unlessEmpty(String(value), name, path);
+    return changed === String(value) ? value : changed;
+  };
+  return walk(definition, [], null) as JsonObject;
+}
+
+/** Hides a task's written credentials in other text. A value like `language=portuguese` is left, or items would suffer. */
+export function writtenRedactor(definition: JsonObject, redactor = new Redactor()): Redactor {
+  const learn = (value: string, name: string): void => {
+    const sure = SURE_NAME.test(name);
+    const looksRandom = /\d/.test(value) && /[a-z]/i.test(value) && !/[\s@]/.test(value);
+    if (!sure && !looksRandom) return;
+    for (const spelling of new Set([value, unescape(value)])) redactor.addValue(spelling, MASK);
+    if (sure && value.length < MIN_HIDDEN_LENGTH) redactor.add(`${name}=${value}`, `${name}=${MASK}`);
+  };
+  mapCredentials(definition, (value, name, path) => {
+    if (placeOf(path) === "cookie") {
+      for (const [, key = "", part = ""] of value.matchAll(/([^=;\s]+)=([^;]*)/g)) learn(part.trim(), key);
+    } else learn(placeOf(path) === "header" ? value.replace(/^\w{1,10} /, "") : value, name);
+    return value;
+  });
+  for (const [, , pair = ""] of JSON.stringify(definition).matchAll(USER_INFO)) {
+    const basic = Buffer.from(unescape(pair.includes(":") ? pair : `${pair}:`)).toString("base64");
+    redactor.add(`Basic ${basic}`, `Basic ${MASK}`);
+  }
+  return redactor;
+}
+
+/** The name of a setting that is a credential from end to end. */
+function wholeCredential(path: Path, parent: Json): string | null {
+  const [shape, place] = [shapeOf(path), placeOf(path)];
+  const name = String(path.findLast((step) => typeof step === "string"));
+  if (place === "cookie" || /^login\.(form|json)\./.test(shape)) return name;
+  if (place === "key" && path[0] !== "sinks") return "secret";
+  if (place === "input") {
+    const selector = Array.isArray(parent) && typeof parent[0] === "string" ? parent[0] : "";
+    return shape === "login.actions.input" || isCredentialName(selector) ? selector : null;
+  }
+  if (/^(sinks\.)?headers\./.test(shape)) return isCredentialHeader(name) ? name : null;
+  return (place === "body" || USERS_OWN.test(shape)) && isCredentialName(name) ? name : null;
+}
+
+function within(text: string, path: Path, change: Change): string {
+  const shown = text.replace(USER_INFO, (_, scheme: string, pair: string) => {
+    // Where there is no password, the user name is the token.
+    const colon = pair.replace(REFERENCE, (reference) => "_".repeat(reference.length)).indexOf(":") + 1;
+    return `${scheme}${pair.slice(0, colon)}${change(pair.slice(colon), "password", path)}@`;
+  });
+  const shape = shapeOf(path);
+  const [, host, rest] = (SERVICE_URL.test(shape) && !shown.includes("${secret:") && AFTER_HOST.exec(shown)) || [];
+  // Services take their key in the query or in the path, under any name.
+  if (rest) return `${host}/${change(rest, "secret", path)}`;
+  if (placeOf(path) === null && !USERS_OWN.test(shape)) return shown;
+  const named = (value: string, name: string): string => (isCredentialName(name) ? change(value, name, path) : value);
+  return shown
+    .replace(PARAMETER, (_, lead: string, name: string, value: string) => `${lead}${name}=${named(value, name)}`)
+    .replace(XML_ELEMENT, (_, name: string, value: string) => `<${name}>${named(value, name)}`)
+    .replace(JSON_MEMBER, (whole, name: string, colon: string, literal: string) => {
+      const value = literal.replace(/^"|"$/g, "");
+      const changed = named(value, name);
+      return changed === value ? whole : `"${name}"${colon}"${changed}"`;
+    });
+}
+
+function isCredentialName(name: string): boolean {
+  return SURE_NAME.test(name) || LIKELY_NAME.test(name);
+}
