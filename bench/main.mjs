@@ -10,8 +10,9 @@ import { postgres, python } from "./workloads/manuals.mjs";
 import { million } from "./workloads/million.mjs";
 import { scale } from "./workloads/scale.mjs";
 import { start } from "./workloads/start.mjs";
+import { tenants } from "./workloads/tenants.mjs";
 
-const WORKLOADS = { postgres, python, hosts, million, backlog, scale, start };
+const WORKLOADS = { postgres, python, hosts, million, backlog, scale, tenants, start };
 
 const { workloads, ...options } = readFlags(Object.keys(WORKLOADS));
 // Each server has an exit handler.

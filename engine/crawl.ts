@@ -23,6 +23,7 @@ import { isFinished, isWorkable, type RunStatus } from "./run.ts";
 import { RunScope } from "./scope.ts";
 import { Sender } from "./sender.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, type Store, StoreError } from "./store.ts";
+import { TabPermits } from "./tab-permits.ts";
 import { Visitor } from "./visitor.ts";
 import { Alarm, unlessAborted } from "./waits.ts";
 
@@ -53,6 +54,7 @@ export class Crawl {
   readonly #visitor: Visitor;
   readonly #frontier: Frontier;
   readonly #lanes = new Map<string, Lane>();
+  readonly #tabs = new TabPermits();
   readonly #alarm = new Alarm();
   /** Abandons the requests under way. */
   readonly #abandon = new AbortController();
@@ -74,6 +76,7 @@ export class Crawl {
       this.#onWire < Math.max(1, this.#capacity) &&
       performance.now() - this.#claimedAt < STALE_MS &&
       this.#unreadBytes < MAX_UNREAD_BYTES &&
+      !(this.#tabs.spent && this.#sender.needsTab(lease)) &&
       this.#sender.ready(lease),
     start: (lease, lane) => void this.#visit(lease, lane),
     giveBack: (lease) => this.#conclude({ lease, answer: null, result: { kind: "returned", sent: false } }),
@@ -118,7 +121,10 @@ export class Crawl {
         await this.#settle();
         if (this.#fault) throw this.#fault;
         const claim = await this.#claim();
-        if (this.#inHand === 0 && this.#stopping) return claim.status;
+        if (this.#inHand === 0 && this.#stopping) {
+          if (this.#tabs.holding) await this.#claim();
+          return claim.status;
+        }
         await this.#alarm.sleep(napMs(claim, this.#inHand >= mostInHand(this.#capacity), Math.random()));
       }
     } finally {
@@ -143,10 +149,12 @@ export class Crawl {
         // A suspect must not be in hand all through a start-up, where any kill would count against it.
         idle: this.#inHand === 0 && this.#warm,
         lanes: new Map([...this.#lanes].map(([host, lane]) => [host, lane.report(strict)])),
+        tabs: this.#options.renderer ? this.#tabs.report(() => this.#waitingForTabs(), this.#stopping) : undefined,
       }),
     );
     // After such a silence the store may have given this process up, and its permits to others.
     if (performance.now() - this.#claimedAt > DEAD_AFTER_MS - HEARTBEAT_MS) this.#giveBackAll();
+    this.#tabs.granted = claim.tabs;
     this.#scope.addSeedOrigins(claim.seedOrigins);
     this.#cookies.load(claim.cookies);
     for (const { host, at } of claim.calmed) this.#lanes.get(host)?.giveBack(at);
@@ -170,15 +178,19 @@ export class Crawl {
 
   async #visit(lease: Lease, lane: Lane): Promise<void> {
     const { signal } = this.#abandon;
+    const tabs = Number(this.#sender.needsTab(lease));
     this.#onWire += 1;
+    this.#tabs.inUse += tabs;
     const exchange = await this.#sender.send(lease, lane.holdMs, signal);
+    this.#tabs.inUse -= tabs;
     const answer = answerOf(exchange.outcome);
     const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
     if (pushesBack(answer)) lane.halt();
     this.#unreadBytes += sizeBytes;
     const wasFull = this.#onWire-- >= this.#capacity;
     lane.finished();
-    if (wasFull && this.#onWire < Math.max(1, this.#capacity)) this.#pumpAll();
+    const freedTab = tabs > 0 && this.#tabs.granted !== null;
+    if (freedTab || (wasFull && this.#onWire < Math.max(1, this.#capacity))) this.#pumpAll();
     if (lane.backlog === 0) this.#alarm.ringWithin(this.#lingerMs);
     const concluding = this.#visitor.conclude(lease, exchange, signal).catch((error): Result => {
       if (!(error instanceof StoreError || error instanceof ReaderError)) return failed("read_error", messageOf(error));
@@ -232,6 +244,11 @@ export class Crawl {
   /** While the store is away the crawl keeps what it holds, starts nothing, and asks again. */
   #persist<T>(call: () => Promise<T>): Promise<T> {
     return persist(call, this.#abandon.signal, this.#options.log);
+  }
+
+  #waitingForTabs(): number {
+    const needsTab = (lease: Lease): boolean => this.#sender.needsTab(lease);
+    return [...this.#lanes.values()].reduce((sum, lane) => sum + lane.countWaiting(needsTab), 0);
   }
 
   #pumpAll(): void {

@@ -31,6 +31,15 @@ export interface Ask {
   lacksProxy?: boolean;
   /** The hosts that it is working on. */
   lanes: Map<string, LaneReport>;
+  /** Absent where it has no Chrome. */
+  tabs?: TabReport;
+}
+
+export interface TabReport {
+  /** The most pages that it may be rendering until it hears otherwise. */
+  held: number;
+  /** How many tabs it has work for. */
+  demand: number;
 }
 
 export interface LaneReport {
@@ -46,6 +55,8 @@ export interface LaneReport {
 export interface Claim {
   status: RunStatus;
   grants: Grant[];
+  /** The most pages that the process may render at a time for this run, from now on. Null for any number. */
+  tabs: number | null;
   /** Hosts that asked for a rest at that time on the store's clock. Earlier bookings on them are void. */
   calmed: { host: string; at: number }[];
   /** Until another claim can get something, as far as the store knows. */
@@ -129,7 +140,8 @@ export type Result =
   /** To be fetched again after a new login. */
   | { kind: "logged_out"; detail: string }
   | { kind: "robots"; robots: Robots }
-  | { kind: "page"; items: NewItem[]; links: Link[]; probes: Probe[] }
+  /** `blobBytes` is the size of the file or screenshot that was kept for it. */
+  | { kind: "page"; items: NewItem[]; links: Link[]; probes: Probe[]; blobBytes?: number }
   /** `target` is the refused end of a redirect. */
   | { kind: "skipped"; reason: SkipReason; detail: string; target?: Link }
   | { kind: "failed"; failure: Failure; links: Link[]; probes: Probe[] };

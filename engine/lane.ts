@@ -118,6 +118,10 @@ export class Lane {
     return this.#waiting.length;
   }
 
+  countWaiting(fits: (lease: Lease) => boolean): number {
+    return this.#waiting.filter(({ lease }) => fits(lease)).length;
+  }
+
   pump(): void {
     for (let next = this.#waiting[0]; next && !this.#timer; next = this.#waiting[0]) {
       if (this.#connections >= this.#permits || !this.#owner.mayStart(next.lease)) return;

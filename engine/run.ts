@@ -3,6 +3,9 @@ export type RunStatus =
 
 export const UNFINISHED: readonly RunStatus[] = ["PENDING", "SCHEDULING", "RUNNING", "PAUSED", "CANCELLING"];
 
+/** Those in which a run has a place in its tenant's line. */
+export const ACTIVE: readonly RunStatus[] = ["PENDING", "SCHEDULING", "RUNNING"];
+
 export function isFinished(status: RunStatus): boolean {
   return !UNFINISHED.includes(status);
 }
@@ -47,6 +50,10 @@ export interface Run {
   trusted: boolean;
   /** False until all its seeds are in the ledger. */
   seeded: boolean;
+  /** Its number in its tenant's line. The lower goes first, and of two equal ones the older run. */
+  turn: number;
+  /** The settings that its tenant's quota puts in the place of the task's own. */
+  heldTo: { intervalMs?: number; hostConcurrency?: number };
   createdAt: number;
   finishedAt: number | null;
   counts: Counts;
@@ -63,8 +70,6 @@ export interface RunEvent {
 /** What can be done to a run from outside. It succeeds or fails by itself, when its last request is settled. */
 export type RunChange =
   "seeded" | "assign" | "unassign" | "pause" | "resume" | "cancel" | "abandon" | "fail" | "reopen";
-
-const ACTIVE: RunStatus[] = ["PENDING", "SCHEDULING", "RUNNING"];
 
 /** The state machine: the status after a change, or null where it is impossible. A repeat changes nothing. */
 export function nextStatus(status: RunStatus, change: RunChange, seeded: boolean): RunStatus | null {

@@ -1,28 +1,50 @@
 import { setImmediate } from "node:timers/promises";
 import { InputError } from "../spider/input-error.ts";
+import type { Link } from "../spider/request.ts";
 import { seedLinks } from "../spider/task/seeds.ts";
 import type { Task } from "../spider/task/task.ts";
 import { type Log, messageOf } from "./log.ts";
 import { persist } from "./persist.ts";
 import type { Run } from "./run.ts";
-import type { Store } from "./store.ts";
-import { unlessAborted } from "./waits.ts";
+import { QuotaError, type Store } from "./store.ts";
+import { Turns } from "./turns.ts";
+import { sleep, unlessAborted } from "./waits.ts";
 
 const VIEWS_WAIT_MS = 2000;
+const ROOM_POLL_MS = 500;
 
 /** Puts a run's seeds into its ledger and opens it to workers. If it is cut short, it can be done again from the start. */
-export async function seedRun(store: Store, run: Run, task: Task, log: Log, stop: AbortSignal): Promise<void> {
+export async function seedRun(
+  store: Store,
+  run: Run,
+  task: Task,
+  log: Log,
+  stop: AbortSignal,
+  turns = new Turns(),
+): Promise<void> {
   // The views are a convenience. The account may lack the right to make them, or a person's query may hold them for long.
-  const published = persist(() => store.runs.publishViews(run, task), stop, log).catch((error) => {
+  const published = persist(
+    () => turns.take(`views of ${run.tenant}`, () => store.runs.publishViews(run, task)),
+    stop,
+    log,
+  ).catch((error) => {
     log.warn("Could not create the views of the run's items", { task: run.task, cause: messageOf(error) });
   });
   await unlessAborted(published, AbortSignal.timeout(VIEWS_WAIT_MS));
   for await (const seeds of seedLinks(task, (list) => uploaded(store, run.tenant, list))) {
-    await store.runs.addSeeds(run.id, seeds);
+    while (!stop.aborted && !(await turns.take(run.tenant, () => addIfRoom(store, run, seeds))))
+      await sleep(ROOM_POLL_MS, stop);
     await setImmediate();
     if (stop.aborted) return;
   }
   await store.runs.change(run.id, "seeded");
+}
+
+function addIfRoom(store: Store, run: Run, seeds: Link[]): Promise<boolean> {
+  return store.runs.addSeeds(run.id, seeds).then(
+    () => true,
+    (error) => (error instanceof QuotaError ? false : Promise.reject(error)),
+  );
 }
 
 async function* uploaded(store: Store, tenant: string, list: string): AsyncGenerator<string> {

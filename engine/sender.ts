@@ -83,6 +83,10 @@ export class Sender {
     return this.proxies?.peek() === null && this.proxies.refusal === null;
   }
 
+  needsTab(lease: Lease): boolean {
+    return this.#session !== undefined && this.#plan(lease).via.fetcher === "chrome";
+  }
+
   /** Whether the request would go out at once. */
   ready(lease: Lease): boolean {
     if (this.lacksProxy) return false;

@@ -84,7 +84,10 @@ export interface Runs {
   revise(runId: number, definition: JsonObject): Promise<void>;
   /** Points the task's SQL views at this run. */
   publishViews(run: Run, task: Task): Promise<void>;
-  /** Adds requests at depth 0, unless known, and answers with how many were queued. Their hosts join the scope. */
+  /**
+   * Adds requests at depth 0, unless known, and answers with how many were queued. Their hosts join the scope.
+   * Throws a QuotaError while the tenant has no room.
+   */
   addSeeds(runId: number, seeds: Link[]): Promise<number>;
   /** Throws a StateError where the change is impossible. */
   change(runId: number, change: RunChange, note?: string): Promise<Run>;
@@ -138,10 +141,12 @@ export interface Marks {
 
 /** Seed files that clients have uploaded, in numbered parts. A task names one as `seeds_file = "upload:LIST"`. */
 export interface SeedLists {
-  /** Putting a part again replaces it. `list` has at most 64 characters. */
+  /** Putting a part again replaces it. `list` has at most 64 characters. Throws a QuotaError if there is no room. */
   put(tenant: string, list: string, part: number, urls: string[]): Promise<void>;
   /** Parts count from 0, and the first that is missing ends the list. */
   get(tenant: string, list: string, part: number): Promise<string[] | null>;
+  /** Frees the lists that are a day old and that no task names. */
+  dropUnused(): Promise<void>;
 }
 
 /** Fences a deposed leader out of the store. */
@@ -180,4 +185,11 @@ export class DeposedError extends Error {
 /** What was asked is impossible in the present state of the run or task. */
 export class StateError extends Error {
   override name = "StateError";
+}
+
+/** The tenant has stored all that it may. */
+export class QuotaError extends StateError {
+  constructor(action: string, limitBytes: number) {
+    super(`cannot ${action}: the tenant's quota of ${limitBytes} stored bytes is used up. Delete a task to make room`);
+  }
 }

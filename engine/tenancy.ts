@@ -1,4 +1,6 @@
 // What the store keeps so that people who do not trust each other can share a cluster.
+import type { Politeness } from "../spider/task/task.ts";
+import type { Run } from "./run.ts";
 import type { Cursor } from "./store.ts";
 
 /** Null, and an interval of 0, mean no limit. All of it holds for the whole cluster. */
@@ -33,6 +35,14 @@ export const NO_QUOTA: Quota = {
 /** That of a new tenant: on any host, no more than a task's defaults. */
 export const POLITE_QUOTA: Quota = { ...NO_QUOTA, hostIntervalMs: 100, hostConcurrency: 8 };
 
+/** The settings in which a quota is stricter than a task. */
+export function heldTo(own: Politeness, { hostIntervalMs, hostConcurrency }: Quota): Run["heldTo"] {
+  const held: Run["heldTo"] = {};
+  if (hostIntervalMs > own.intervalMs) held.intervalMs = hostIntervalMs;
+  if (hostConcurrency !== null && hostConcurrency < own.hostConcurrency) held.hostConcurrency = hostConcurrency;
+  return held;
+}
+
 export interface Tenant {
   name: string;
   quota: Quota;
@@ -52,6 +62,8 @@ export interface Tenants {
   get(name: string): Promise<Tenant | null>;
   /** In the order of their names. */
   list(page: { after: string; limit: number }): Promise<Tenant[]>;
+  /** Those with an unfinished run. */
+  atWork(): Promise<Tenant[]>;
   /** Runs that are under way take it with their next claim. */
   setQuota(name: string, quota: Quota): Promise<void>;
   usage(name: string): Promise<Usage>;

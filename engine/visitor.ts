@@ -86,7 +86,7 @@ export class Visitor {
         headers["content-type"] ?? "application/octet-stream",
         stop,
       );
-      return { kind: "page", items: [], links: [], probes: [] };
+      return { kind: "page", items: [], links: [], probes: [], blobBytes: body.length };
     }
     if (reading && success) return this.#read(visit, reading);
     if (status === 401 && this.#options.task.login) return loggedOut(lease, "the site answered 401");
@@ -118,8 +118,10 @@ export class Visitor {
     const reference = format ? `screenshots/${page.key}.${format}` : null;
     const result = await pageResult(reading, page, hooks, reference);
     // Before the settle, so that no item ever names a picture that is not there.
-    if (screenshot && reference && result.kind === "page" && result.items.length)
+    if (screenshot && reference && result.kind === "page" && result.items.length) {
       await this.#keep(reference, screenshot, `image/${format}`, stop);
+      result.blobBytes = screenshot.length;
+    }
     return result;
   }
 

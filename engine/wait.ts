@@ -6,6 +6,9 @@ export type HostWaitReason =
   | "slowed"
   | "retry_after"
   | "task_limits"
+  | "quota_rate"
+  | "quota_host_rate"
+  | "quota_host_concurrency"
   | "host_resting"
   | "retry_backoff"
   | "robots_txt";
@@ -17,6 +20,8 @@ export const LACKS_SECRET = "a secret, and then a resume";
 export type Wait =
   | { reason: "secret"; note: string }
   | { reason: "seeds" | "resume" | "worker" | "run_command" | "responses" | "login" | "proxies" }
+  | { reason: "quota_runs" | "quota_storage" | "quota_tabs"; limit: number }
+  | { reason: "quota_pages"; limit: number; forMs: number }
   | { reason: HostWaitReason; host: string; forMs: number };
 
 export function describeWait(wait: Wait): string {
@@ -33,7 +38,7 @@ function subject(wait: Wait): string {
     case "secret":
       return wait.note;
     case "worker":
-      return "a worker with the labels that the task requires, Chrome if it needs it, and memory to spare";
+      return "a worker with the labels that the task and its tenant require, Chrome if it needs it, and memory to spare";
     case "login":
       return "its login";
     case "proxies":
@@ -56,6 +61,20 @@ function subject(wait: Wait): string {
       return `the Retry-After of ${wait.host}`;
     case "task_limits":
       return "the task's limits";
+    case "quota_runs":
+      return `its turn, under the tenant's quota of concurrent runs (${wait.limit})`;
+    case "quota_storage":
+      return `room, under the tenant's quota of stored bytes (${wait.limit})`;
+    case "quota_tabs":
+      return `a tab, under the tenant's quota of Chrome tabs (${wait.limit})`;
+    case "quota_pages":
+      return `the next UTC day, under the tenant's quota of ${wait.limit} pages a day`;
+    case "quota_rate":
+      return "the tenant's quota on its request rate";
+    case "quota_host_rate":
+      return `the tenant's quota on its rate per host, on ${wait.host}`;
+    case "quota_host_concurrency":
+      return `a free connection to ${wait.host}, under the tenant's quota of connections per host`;
     case "host_resting":
       return `${wait.host}, which is rested because it keeps failing`;
     case "retry_backoff":

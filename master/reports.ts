@@ -78,10 +78,18 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     waiting_for: wait ? describeWait(wait) : "",
     failed: counts.failed,
     skipped: counts.skipped,
-    warnings: warningsOf(run),
+    warnings: [...quotaWarningsOf(run), ...warningsOf(run)],
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),
   };
+}
+
+function quotaWarningsOf({ heldTo: { intervalMs, hostConcurrency } }: Run): string[] {
+  const held = [
+    intervalMs && `rate_limit is held to one request in ${Number(intervalMs.toPrecision(4))} ms`,
+    hostConcurrency && `host_concurrency is held to ${hostConcurrency}`,
+  ];
+  return held.flatMap((text) => (text ? `${text} by the tenant's quota` : []));
 }
 
 /** A `when` that never held is no sign of a mistake. */

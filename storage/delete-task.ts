@@ -2,9 +2,13 @@ import { setImmediate } from "node:timers/promises";
 import { UNFINISHED } from "../engine/run.ts";
 import { StateError, type TaskRef } from "../engine/store.ts";
 import type { Progress, RunRow } from "./run-row.ts";
+import { dropUnlessNamed, listsNamedBy } from "./seed-lists.ts";
 import type { Database } from "./sql/database.ts";
 import { lockTask } from "./tasks.ts";
+import { addStored } from "./tenancy/account.ts";
 import { dropViews } from "./views.ts";
+
+type Leftover = Pick<RunRow, "id" | "tenant" | "progress">;
 
 const ROWS_AT_ONCE = 5000;
 /** The large tables of a run, each with the column that numbers its rows and the counter that gave the numbers out. */
@@ -19,22 +23,25 @@ const NUMBERED: [table: string, column: string, counter: keyof Progress["last"]]
 
 /** The task goes at once, and its runs in small steps. Runs that a crash left over go with the next task. */
 export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
-  await db.transaction(async (sql) => {
+  const lists = await db.transaction(async (sql) => {
     const task = await lockTask(sql, ref);
-    if (!task) return;
+    if (!task) return [];
     const text = "SELECT status FROM runs WHERE id = ? AND status IN (?)";
     const [open] = await sql.all<{ status: string }>(text, [task.latest_run_id, [...UNFINISHED]]);
     if (open) throw new StateError(`cannot delete "${ref.name}": it is ${open.status}. Cancel it first`);
+    const named = await listsNamedBy(sql, task.id);
     await sql.run("DELETE FROM task_versions WHERE task_id = ?", [task.id]);
     await sql.run("DELETE FROM tasks WHERE id = ?", [task.id]);
+    return named;
   });
+  for (const list of lists) await dropUnlessNamed(db, ref.tenant, list);
   await dropViews(db, ref);
-  const text = "SELECT id, progress FROM runs WHERE task_id NOT IN (SELECT id FROM tasks)";
-  for (const run of await db.all<Pick<RunRow, "id" | "progress">>(text)) await deleteRun(db, run);
+  const text = "SELECT id, tenant, progress FROM runs WHERE task_id NOT IN (SELECT id FROM tasks)";
+  for (const run of await db.all<Leftover>(text)) await deleteRun(db, run);
 }
 
-async function deleteRun(db: Database, { id, progress }: Pick<RunRow, "id" | "progress">): Promise<void> {
-  const { last } = JSON.parse(progress) as Progress;
+async function deleteRun(db: Database, { id, tenant, progress }: Leftover): Promise<void> {
+  const { last, postedBytes } = JSON.parse(progress) as Progress;
   for (const [table, column, counter] of NUMBERED) {
     for (let from = 0; from < last[counter]; from += ROWS_AT_ONCE) {
       await db.run(`DELETE FROM ${table} WHERE run_id = ? AND ${column} > ? AND ${column} <= ?`, [
@@ -47,5 +54,8 @@ async function deleteRun(db: Database, { id, progress }: Pick<RunRow, "id" | "pr
   }
   for (const table of ["cookies", "run_events", "run_definitions"])
     await db.run(`DELETE FROM ${table} WHERE run_id = ?`, [id]);
-  await db.run("DELETE FROM runs WHERE id = ?", [id]);
+  await db.transaction(async (sql) => {
+    const { changes } = await sql.run("DELETE FROM runs WHERE id = ?", [id]);
+    if (changes) await addStored(sql, tenant, -postedBytes);
+  });
 }

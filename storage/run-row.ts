@@ -1,4 +1,5 @@
 import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
+import type { DayCount } from "./tenancy/account.ts";
 
 export interface RunRow {
   id: number;
@@ -16,6 +17,7 @@ export interface RunRow {
   progress: string;
   created_at: number;
   finished_at: number | null;
+  turn: number;
 }
 
 /** The counters of a run. They change only under the lock on its row, so they are exact. */
@@ -26,6 +28,12 @@ export interface Progress {
   /** Pages started, towards `max_pages`. */
   reserved: number;
   itemBytes: number;
+  /** All that it counts for in its tenant's stored bytes, and how much of that the tenant's row has been told. */
+  storedBytes: number;
+  postedBytes: number;
+  /** Pages that the tenant's row has not been told of. */
+  unposted: DayCount;
+  heldTo: Run["heldTo"];
   /** The state of the task's `limits`. */
   fullAt: number[];
   /** Of a run with a login: how many it has had, how many since a page was read, and the request of the latest. */
@@ -39,7 +47,8 @@ export interface Progress {
 export function newProgress(): Progress {
   const last = { request: 0, item: 0, host: 0, lease: 0, event: 0, origin: 0, cookie: 0 };
   const session = { open: false, number: 0, fruitless: 0, requestId: 0 };
-  return { tally: {}, fills: [], reserved: 0, itemBytes: 0, fullAt: [], session, lackedProxyAt: 0, last };
+  const usage = { storedBytes: 0, postedBytes: 0, unposted: { day: 0, pages: 0 }, heldTo: {} };
+  return { tally: {}, fills: [], reserved: 0, itemBytes: 0, ...usage, fullAt: [], session, lackedProxyAt: 0, last };
 }
 
 export function countsOf({ tally, last }: Progress): Counts {
@@ -78,6 +87,8 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     local: row.is_local === 1,
     trusted: row.trusted === 1,
     seeded: row.seeded === 1,
+    turn: row.turn,
+    heldTo: progress.heldTo,
     createdAt: row.created_at,
     finishedAt: row.finished_at,
     counts: countsOf(progress),

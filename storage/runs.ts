@@ -10,6 +10,7 @@ import { definitionForRun } from "./run-definition.ts";
 import { newProgress, type RunRow, runOf } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 import { lockTask, type TaskRow } from "./tasks.ts";
+import { nextTurn } from "./tenancy/places.ts";
 import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
 
@@ -42,8 +43,8 @@ async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend 
   const { definition: own, trusted } = await definitionForRun(sql, task);
   const definition = lend && !trusted ? JSON.stringify(lend(JSON.parse(own) as JsonObject)) : own;
   const { insertId: id } = await sql.run(
-    `INSERT INTO runs (tenant, task_id, task, version, is_local, trusted, status, seeded, revision, progress, created_at)
-     VALUES (?, ?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?)`,
+    `INSERT INTO runs (tenant, task_id, task, version, is_local, trusted, status, seeded, revision, progress, created_at, turn)
+     VALUES (?, ?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?, ?)`,
     [
       task.tenant,
       task.id,
@@ -53,11 +54,13 @@ async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend 
       trusted,
       JSON.stringify(newProgress()),
       await sql.now(),
+      await nextTurn(sql, task.tenant),
     ],
   );
   await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [id, definition]);
   await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
   return locker.within(sql, id, async (tx) => {
+    tx.progress.storedBytes += Buffer.byteLength(definition);
     await tx.setStatus("PENDING", `version ${task.version} of the task`);
     return tx.run;
   });

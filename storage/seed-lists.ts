@@ -1,21 +1,77 @@
-import type { SeedLists } from "../engine/store.ts";
-import type { Sql, Table } from "./sql/database.ts";
+import { QuotaError, type SeedLists } from "../engine/store.ts";
+import type { Database, Sql, Table } from "./sql/database.ts";
+import { addStored, lockTenant, quotaOf, ROW_BYTES, stateOf } from "./tenancy/account.ts";
 
-const SEED_LISTS: Table<{ tenant: string; list: string; part: number; urls: string }> = {
+const SEED_LISTS: Table<{
+  tenant: string;
+  list: string;
+  part: number;
+  urls: string;
+  size_bytes: number;
+  put_at: number;
+}> = {
   name: "seed_lists",
   key: ["tenant", "list", "part"],
   fixed: [],
-  mutable: ["urls"],
+  mutable: ["urls", "size_bytes", "put_at"],
 };
+/** How a saved definition names a list. */
+const SETTING = '"seeds_file":"upload:';
+/** How long an upload waits for a task to name it. */
+const UNUSED_MS = 24 * 3_600_000;
 
-export function sqlSeedLists(sql: Sql): SeedLists {
+/** The lists that a version of the task names. */
+export async function listsNamedBy(sql: Sql, taskId: number): Promise<Set<string>> {
+  const text = `SELECT SUBSTR(definition, INSTR(definition, ?), 100) AS setting FROM task_versions
+    WHERE task_id = ? AND INSTR(definition, ?) > 0`;
+  const rows = await sql.all<{ setting: string }>(text, [SETTING, taskId, SETTING]);
+  return new Set(rows.map(({ setting }) => setting.slice(SETTING.length).split('"')[0]!));
+}
+
+async function isNamed(sql: Sql, tenant: string, list: string): Promise<boolean> {
+  const text = `SELECT t.id FROM tasks t JOIN task_versions v ON v.task_id = t.id
+    WHERE t.tenant = ? AND INSTR(v.definition, ?) > 0 LIMIT 1`;
+  return (await sql.all(text, [tenant, `${SETTING}${list}"`])).length > 0;
+}
+
+/** Frees a list, unless a version of one of the tenant's tasks names it. */
+export function dropUnlessNamed(db: Database, tenant: string, list: string): Promise<void> {
+  return db.transaction(async (sql) => {
+    if (await isNamed(sql, tenant, list)) return;
+    await lockTenant(sql, tenant);
+    const where = "FROM seed_lists WHERE tenant = ? AND list = ?";
+    const [size] = await sql.all<{ total: number | null }>(`SELECT SUM(size_bytes) AS total ${where}`, [tenant, list]);
+    await sql.run(`DELETE ${where}`, [tenant, list]);
+    await addStored(sql, tenant, -(size?.total ?? 0));
+  });
+}
+
+export function sqlSeedLists(db: Database): SeedLists {
+  const where = "FROM seed_lists WHERE tenant = ? AND list = ? AND part = ?";
   return {
-    put: (tenant, list, part, urls) => sql.upsert(SEED_LISTS, [{ tenant, list, part, urls: JSON.stringify(urls) }]),
+    put: (tenant, list, part, entries) =>
+      db.transaction(async (sql) => {
+        const urls = JSON.stringify(entries);
+        const sizeBytes = ROW_BYTES.request + Buffer.byteLength(urls);
+        const { quota, state } = await lockTenant(sql, tenant);
+        const [old] = await sql.all<{ size_bytes: number }>(`SELECT size_bytes ${where}`, [tenant, list, part]);
+        const moreBytes = sizeBytes - (old?.size_bytes ?? 0);
+        const limit = quotaOf(quota).storedBytes;
+        if (limit !== null && moreBytes > 0 && stateOf(state).storedBytes + moreBytes > limit)
+          throw new QuotaError("upload these seeds", limit);
+        await sql.upsert(SEED_LISTS, [{ tenant, list, part, urls, size_bytes: sizeBytes, put_at: await sql.now() }]);
+        await addStored(sql, tenant, moreBytes);
+      }),
 
     async get(tenant, list, part) {
-      const text = "SELECT urls FROM seed_lists WHERE tenant = ? AND list = ? AND part = ?";
-      const [row] = await sql.all<{ urls: string }>(text, [tenant, list, part]);
+      const [row] = await db.all<{ urls: string }>(`SELECT urls ${where}`, [tenant, list, part]);
       return row ? (JSON.parse(row.urls) as string[]) : null;
+    },
+
+    async dropUnused() {
+      const text = "SELECT tenant, list FROM seed_lists GROUP BY tenant, list HAVING MAX(put_at) < ?";
+      const old = await db.all<{ tenant: string; list: string }>(text, [(await db.now()) - UNUSED_MS]);
+      for (const { tenant, list } of old) await dropUnlessNamed(db, tenant, list);
     },
   };
 }

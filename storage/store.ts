@@ -40,7 +40,7 @@ function storeOn(db: Database): Store {
     notices: sqlNotices(locker),
     seedLists: sqlSeedLists(db),
     leadership: sqlLeadership(db, storeOn),
-    tenants: sqlTenants(db),
+    tenants: sqlTenants(locker),
     keys: sqlKeys(db),
     audit: sqlAudit(db),
     secrets: sqlSecrets(db),

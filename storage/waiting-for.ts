@@ -1,9 +1,12 @@
-import { isFinished, type Run } from "../engine/run.ts";
+import { ACTIVE, isFinished, type Run } from "../engine/run.ts";
+import { HORIZON_MS } from "../engine/politeness/budget.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
-import { LACKS_SECRET, type Wait } from "../engine/wait.ts";
+import { type HostWaitReason, LACKS_SECRET, type Wait } from "../engine/wait.ts";
 import type { HostState, RunHostRow } from "./frontier/run-hosts.ts";
-import { newProgress, type Progress, type RunRow } from "./run-row.ts";
+import type { Progress, RunRow } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
+import { Account, RUN_WITH_TENANT, type TenantColumns } from "./tenancy/account.ts";
+import { hasPlace } from "./tenancy/places.ts";
 
 /** What holds a run back, judged by the host that is due first. */
 export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
@@ -19,11 +22,16 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
     const alive = await sql.all("SELECT id FROM processes WHERE name = ? AND beat_at > ?", [name, now - DEAD_AFTER_MS]);
     if (!alive.length) return { reason: "run_command" };
   }
+  const [row] = await sql.all<RunRow & TenantColumns>(`${RUN_WITH_TENANT} WHERE id = ?`, [run.id]);
+  if (!row) return null;
+  const progress = JSON.parse(row.progress) as Progress;
+  const account = new Account(sql, row, progress, now);
+  const quotaWait = ACTIVE.includes(run.status) && (await quotaWaitOf(sql, row, account, progress, now));
+  if (quotaWait) return quotaWait;
   if (run.status === "PENDING") return { reason: "seeds" };
   if (run.status === "SCHEDULING") return { reason: "worker" };
 
-  const [row] = await sql.all<Pick<RunRow, "progress">>("SELECT progress FROM runs WHERE id = ?", [run.id]);
-  const { lackedProxyAt, session } = row ? (JSON.parse(row.progress) as Progress) : newProgress();
+  const { lackedProxyAt, session, heldTo } = progress;
   if (now - lackedProxyAt < 2 * HEARTBEAT_MS) return { reason: "proxies" };
   if (session.requestId && !session.open) return { reason: "login" };
 
@@ -34,9 +42,40 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (!first || run.status === "CANCELLING") return { reason: "responses" };
   const state = JSON.parse(first.state) as HostState;
   const where = { host: first.host, forMs: Math.max(0, Math.round((first.due_at ?? now) - now)) };
-  if (state.heldBy === "retry_after" || state.heldBy === "host_concurrency") return { reason: state.heldBy, ...where };
+  if (state.heldBy === "retry_after" || state.heldBy === "host_concurrency")
+    return { reason: blamed(state.heldBy, heldTo), ...where };
   if (state.breaker.restUntil !== null) return { reason: "host_resting", ...where };
   if (state.robots.asked && state.robots.fetchedAt === null) return { reason: "robots_txt", ...where };
   if (state.queued === 0) return { reason: "retry_backoff", ...where };
-  return state.heldBy ? { reason: state.heldBy, ...where } : null;
+  // The tenant's other runs may take every slot before this one has looked at its hosts.
+  if (!state.heldBy && account.nextSlotAt > now + HORIZON_MS / 2) return { reason: "quota_rate", ...where };
+  return state.heldBy ? { reason: blamed(state.heldBy, heldTo), ...where } : null;
+}
+
+async function quotaWaitOf(
+  sql: Sql,
+  row: RunRow,
+  account: Account,
+  { tally }: Progress,
+  now: number,
+): Promise<Wait | null> {
+  const { maxRuns, storedBytes, pagesPerDay, chromeTabs } = account.quota;
+  if (maxRuns !== null && !(await hasPlace(sql, row, account.quota))) return { reason: "quota_runs", limit: maxRuns };
+  if (storedBytes !== null && account.isFull) return { reason: "quota_storage", limit: storedBytes };
+  if (
+    chromeTabs !== null &&
+    account.state.tabs.some(
+      ({ runId, held, demand, expiresAt }) => runId === row.id && demand > held && expiresAt > now,
+    )
+  )
+    return { reason: "quota_tabs", limit: chromeTabs };
+  if (pagesPerDay !== null && account.pagesLeft === 0 && tally.queued)
+    return { reason: "quota_pages", limit: pagesPerDay, forMs: account.nextDayAt - now };
+  return null;
+}
+
+/** Names the quota where it stands in the place of the task's setting. */
+function blamed(reason: HostWaitReason, { intervalMs, hostConcurrency }: Run["heldTo"]): HostWaitReason {
+  if (reason === "rate_limit" && intervalMs) return "quota_host_rate";
+  return reason === "host_concurrency" && hostConcurrency ? "quota_host_concurrency" : reason;
 }

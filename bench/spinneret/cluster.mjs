@@ -38,7 +38,7 @@ async function poll(url, fits, progressOf) {
   }
 }
 
-async function startCluster({ folder, nodeFlags, workers = 1, workerConfig = {} }, closers) {
+export async function startCluster({ folder, nodeFlags, workers = 1, workerConfig = {} }, closers) {
   const etcd = await startEtcd({ dir: folder });
   closers.push(etcd.stop);
   const database = await startMariaDb({ dir: folder, flags: MARIADB_FLAGS });
@@ -71,7 +71,12 @@ async function startCluster({ folder, nodeFlags, workers = 1, workerConfig = {} 
     (view) => view.leader && view.workers.length === workers,
     (view) => view.workers.length,
   );
-  return { api, pids: [etcd.pid, ...nodes.map(({ pid }) => pid)], databasePid: database.pid };
+  return {
+    api,
+    sqlURL: `${database.url}bench`,
+    pids: [etcd.pid, ...nodes.map(({ pid }) => pid)],
+    databasePid: database.pid,
+  };
 }
 
 /** From the submit to the run's end. The cost is that of all processes, with the database's part given again apart. */

@@ -1,15 +1,11 @@
 // Invariant: booked starts on a host are at least the shared interval apart, and each run's at least its own.
 import type { Politeness } from "../../spider/task/task.ts";
 import type { HostWaitReason } from "../wait.ts";
+import { byTenant, crawlDelayOf, findPart, type Part, type Parted, shareMs } from "./parts.ts";
 import type { Holder } from "./permits.ts";
 
 /** One host's state, shared by every run and process. Times are on the store's clock. */
-export interface Budget {
-  lastSlotAt: number;
-  pausedUntil: number;
-  /** The interval that 429 and 503 answers have forced; 0 for none. */
-  slowMs: number;
-  slowedAt: number;
+export interface Budget extends Parted {
   holders: Holder[];
 }
 
@@ -26,25 +22,50 @@ export interface Pace {
   ownMs: number;
   sharedMs: number;
   sharedBy: HostWaitReason;
+  /** Between two of the tenant's starts on this host, where that differs from the others'. */
+  partMs: number;
+  partBy: HostWaitReason;
+  /** Between two of its bookings on average, so that other tenants get their share. */
+  shareMs: number;
+  /** Between two of its starts on whatever hosts. */
+  tenantMs: number;
   /** Whether a faster run is at work on the host. */
   outpaced: boolean;
 }
 
-export function paceOf(budget: Budget, politeness: Politeness, capMs: number): Pace {
+export function paceOf(
+  budget: Budget,
+  politeness: Politeness,
+  capMs: number,
+  owner: { tenant: string; intervalMs: number },
+): Pace {
+  const tenants = byTenant(budget.holders);
+  const ownDelayMs = crawlDelayOf(tenants.get(owner.tenant) ?? []);
+  tenants.delete(owner.tenant);
+  const rivals = [...tenants.values()];
   const ownMs = politeness.intervalMs;
   const fastestMs = Math.min(ownMs, ...budget.holders.map((holder) => holder.intervalMs));
   const [sharedBy, sharedMs] = latest([
     ["rate_limit", fastestMs],
     ["operator_cap", capMs],
-    ["crawl_delay", Math.max(0, ...budget.holders.map((holder) => holder.crawlDelayMs))],
+    // A tenant chooses the agent and the proxy that its robots.txt is read with, so its delay binds no other.
+    ["crawl_delay", Math.min(ownDelayMs, ...rivals.map(crawlDelayOf))],
     ["slowed", budget.slowMs],
   ]);
-  return { ownMs, sharedMs, sharedBy, outpaced: sharedMs < ownMs };
+  const [partBy, partMs] = latest([
+    ["crawl_delay", ownDelayMs > sharedMs ? ownDelayMs : 0],
+    ["slowed", findPart(budget, owner.tenant)?.slowMs ?? 0],
+  ]);
+  const tenantMs = owner.intervalMs;
+  const outpaced = sharedMs < Math.max(ownMs, partMs, rivals.length ? tenantMs : 0);
+  return { ownMs, sharedMs, sharedBy, partMs, partBy, shareMs: shareMs(rivals, sharedMs), tenantMs, outpaced };
 }
 
 /** The buckets that one start draws on. Booking changes them in place. */
 export interface Buckets {
   budget: Budget;
+  part: Part | undefined;
+  tenant: { lastSlotAt: number };
   /** The run's last start on this host, plus its random pause. */
   own: { lastSlotAt: number };
   /** For each of the task's `limits`, the time at which its bucket is full again. */
@@ -60,19 +81,23 @@ export interface Slot {
   heldBy: HostWaitReason;
 }
 
-export function nextSlot({ budget, own, fullAt }: Buckets, pace: Pace, politeness: Politeness): Slot {
+export function nextSlot({ budget, part, tenant, own, fullAt }: Buckets, pace: Pace, politeness: Politeness): Slot {
   const sharedAt = pace.sharedMs > 0 ? budget.lastSlotAt + pace.sharedMs : 0;
   const ownAt = own.lastSlotAt + pace.ownMs;
   const [heldBy, at] = latest([
     [pace.sharedBy, sharedAt],
     ["rate_limit", ownAt],
     ["task_limits", nextTokenAt(fullAt, politeness)],
-    ["retry_after", budget.pausedUntil],
+    [pace.partBy, part && pace.partMs > 0 ? part.lastSlotAt + pace.partMs : 0],
+    ["quota_rate", pace.tenantMs > 0 ? tenant.lastSlotAt + pace.tenantMs : 0],
+    ["retry_after", Math.max(budget.pausedUntil, part?.pausedUntil ?? 0)],
   ]);
   const leavesHole = pace.outpaced && pace.sharedMs > 0 && at > sharedAt;
   // A slower run may look one slot further than its neighbours, or they would always be there first.
-  const dueAt = at - HORIZON_MS - (pace.outpaced ? Math.min(pace.sharedMs, HORIZON_MS) : 0);
-  return { at, heldBy, dueAt, bookableAt: leavesHole ? at - SLOW_HORIZON_MS : dueAt };
+  const reachedAt = at - HORIZON_MS - (pace.outpaced ? Math.min(pace.sharedMs, HORIZON_MS) : 0);
+  // A tenant's share puts off its booking and not its start, so that it leaves no hole either.
+  const dueAt = Math.max(reachedAt, part && pace.shareMs > 0 ? part.sharedUntil : 0);
+  return { at, heldBy, dueAt, bookableAt: leavesHole ? Math.max(at - SLOW_HORIZON_MS, dueAt) : dueAt };
 }
 
 export function nextTokenAt(fullAt: number[], { limits }: Politeness): number {
@@ -82,6 +107,10 @@ export function nextTokenAt(fullAt: number[], { limits }: Politeness): number {
 /** `jitter` is in [0, 1). */
 export function book(buckets: Buckets, pace: Pace, politeness: Politeness, at: number, jitter: number): void {
   buckets.budget.lastSlotAt = pace.sharedMs > 0 ? at : Math.max(at, buckets.budget.lastSlotAt);
+  const { part, tenant } = buckets;
+  if (part) part.lastSlotAt = at;
+  if (part) part.sharedUntil = Math.max(part.sharedUntil, at - 2 * HORIZON_MS) + pace.shareMs;
+  if (pace.tenantMs > 0) tenant.lastSlotAt = at;
   buckets.own.lastSlotAt = at + politeness.waitTimeMs * jitter;
   for (const [index, { intervalMs }] of politeness.limits.entries()) {
     buckets.fullAt[index] = Math.max(buckets.fullAt[index] ?? 0, at) + intervalMs;
@@ -97,7 +126,10 @@ export function refund(fullAt: number[], { limits }: Politeness, heldMs: number)
 
 /** Whether start times matter at all. */
 export function isPaced(pace: Pace, politeness: Politeness): boolean {
-  return pace.ownMs > 0 || pace.sharedMs > 0 || politeness.waitTimeMs > 0 || politeness.limits.length > 0;
+  return (
+    Math.max(pace.ownMs, pace.sharedMs, pace.partMs, pace.tenantMs, politeness.waitTimeMs) > 0 ||
+    politeness.limits.length > 0
+  );
 }
 
 /** The first of the entries with the greatest value. */

@@ -1,10 +1,13 @@
 // Invariant: the `held` of a host's holders sum to at most the highest `limit` among them, and those of one run to
 // at most its own. A holder never has more connections open than it holds.
 
+import { byTenant } from "./parts.ts";
+
 /** One process at work on a host for one run. */
 export interface Holder {
   processId: string;
   runId: number;
+  tenant: string;
   held: number;
   /** How many connections it has work for. */
   demand: number;
@@ -31,21 +34,33 @@ function heldBy(holders: Holder[]): number {
   return holders.reduce((sum, holder) => sum + holder.held, 0);
 }
 
-/** Deals the host's permits out one at a time, passing over holders that have enough and runs at their limit. */
+/**
+ * Deals the host's permits out one at a time: to the tenants in turn, and a tenant's to its holders in turn. It passes
+ * over holders that have enough and runs at their limit.
+ */
 function fairShare(holders: Holder[], me: Holder, hostLimit: number, now: number): number {
   const rivals = holders.filter((holder) => holder.demand > 0);
   if (rivals.length <= 1) return me.demand;
-  const first = Math.floor(now / TURN_MS) % rivals.length;
-  const dealtToRun = new Map<number, number>();
-  let [share, left] = [0, hostLimit];
-  for (let round = 0; round < Math.min(me.demand, hostLimit) && left > 0; round += 1) {
-    for (const rival of [...rivals.slice(first), ...rivals.slice(0, first)]) {
-      const dealt = dealtToRun.get(rival.runId) ?? 0;
-      if (left === 0 || round >= rival.demand || dealt >= rival.limit) continue;
-      dealtToRun.set(rival.runId, dealt + 1);
-      left -= 1;
-      if (rival === me) share += 1;
-    }
+  const turn = Math.floor(now / TURN_MS);
+  const tenants = [...byTenant(rivals).values()];
+  const lines = rotated(tenants, turn).map((own) => rotated(own, Math.floor(turn / tenants.length)));
+  const [dealt, dealtToRun] = [new Map<Holder, number>(), new Map<number, number>()];
+  const wantsMore = (rival: Holder): boolean =>
+    (dealt.get(rival) ?? 0) < rival.demand && (dealtToRun.get(rival.runId) ?? 0) < rival.limit;
+  for (let left = hostLimit, line = lines.shift(); line && left > 0 && wantsMore(me); line = lines.shift()) {
+    let rival = line.shift();
+    while (rival && !wantsMore(rival)) rival = line.shift();
+    if (!rival) continue;
+    dealt.set(rival, (dealt.get(rival) ?? 0) + 1);
+    dealtToRun.set(rival.runId, (dealtToRun.get(rival.runId) ?? 0) + 1);
+    left -= 1;
+    line.push(rival);
+    lines.push(line);
   }
-  return share;
+  return dealt.get(me) ?? 0;
+}
+
+function rotated<T>(list: T[], steps: number): T[] {
+  const first = steps % list.length;
+  return [...list.slice(first), ...list.slice(0, first)];
 }

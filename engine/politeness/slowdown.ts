@@ -1,6 +1,7 @@
 // A host that pushes back is slowed for everyone at once, and recovers only as it answers well.
 import type { Answer } from "../frontier.ts";
-import type { Budget, Pace } from "./budget.ts";
+import type { Pace } from "./budget.ts";
+import type { Parted, Restraint } from "./parts.ts";
 
 /** Where the slow-down starts on a host that had no limit. */
 const FIRST_SLOW_MS = 25;
@@ -27,12 +28,12 @@ export function retryAfterMs(headers: Record<string, string>, now: number): numb
   return Number.isNaN(waitMs) ? null : Math.min(Math.max(0, waitMs), MAX_RETRY_AFTER_MS);
 }
 
-export function pause(budget: Budget, answer: Answer, now: number): void {
+export function pause(budget: Restraint, answer: Answer, now: number): void {
   if (answer.retryAfterMs) budget.pausedUntil = Math.max(budget.pausedUntil, now + answer.retryAfterMs);
 }
 
 /** A request booked before the last slow-down says nothing about the present pace. */
-export function slowDown(budget: Budget, pace: Pace, answer: Answer, bookedAt: number, now: number): void {
+export function slowDown(budget: Restraint, pace: Pace, answer: Answer, bookedAt: number, now: number): void {
   if (bookedAt < budget.slowedAt || now < budget.slowedAt + SLOW_AGAIN_AFTER_MS) return;
   const aboutRate = answer.status === 429 || answer.retryAfterMs !== null || answer.blocked;
   const ceilingMs = aboutRate ? MAX_SLOW_MS : MAX_SLOWDOWN_ON_503 * Math.max(pace.ownMs, FIRST_SLOW_MS);
@@ -41,13 +42,16 @@ export function slowDown(budget: Budget, pace: Pace, answer: Answer, bookedAt: n
 }
 
 /** Called for each good answer. */
-export function recover(budget: Budget): void {
+export function recover(budget: Restraint): void {
   budget.slowMs *= Math.min(Math.max(0.5 ** (budget.slowMs / RECOVERY_MS), 0.8), 0.999);
   if (budget.slowMs < 2) budget.slowMs = 0;
 }
 
-export function forgetOldSlowdown(budget: Budget, now: number): void {
-  if (now > Math.max(budget.lastSlotAt, budget.pausedUntil) + FORGET_AFTER_MS) budget.slowMs = 0;
+export function forgetOldSlowdown(budget: Parted, now: number): void {
+  const isOld = ({ lastSlotAt, pausedUntil }: Restraint): boolean =>
+    now > Math.max(lastSlotAt, pausedUntil) + FORGET_AFTER_MS;
+  if (isOld(budget)) budget.slowMs = 0;
+  budget.parts &&= budget.parts.filter((part) => !isOld(part));
 }
 
 /** HTTP dates are in GMT, also the old form that does not say so. */

@@ -55,7 +55,11 @@ export class Leader {
         duties ??= await this.#takeOffice(term, over.signal);
         if (!view || view.at <= changedAt || now - view.at > VIEW_MS) view = { at: now, value: await cluster.view() };
         if (await duties.reconciler.reconcile(view.value)) view = null;
-        if (now - tidiedAt > TIDY_MS) await duties.store.marks.dropExpired().then(() => (tidiedAt = now));
+        if (now - tidiedAt > TIDY_MS) {
+          await duties.store.marks.dropExpired();
+          await duties.store.seedLists.dropUnused();
+          tidiedAt = now;
+        }
         failingSince = 0;
       } catch (error) {
         if (!failingSince) log.warn("The leader cannot do its work", { cause: messageOf(error) });

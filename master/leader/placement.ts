@@ -7,6 +7,9 @@ export interface Demand {
   /** Null for all that match. */
   workers: number | null;
   requires: Record<string, string>;
+  tenant: string;
+  /** The labels of the tenant's workers. They are asked for as well, whatever `requires` says. */
+  group: Record<string, string>;
 }
 
 export interface Candidate {
@@ -29,8 +32,12 @@ export function place(runs: Demand[], candidates: Candidate[], current: Placemen
 
 type Held = Map<Candidate, Set<Demand>>;
 
-function matches({ labels }: Candidate, { requires }: Demand): boolean {
-  return Object.entries(requires).every(([name, value]) => Object.hasOwn(labels, name) && labels[name] === value);
+/** A worker with the label `tenant` is that tenant's alone. */
+function matches({ labels }: Candidate, { requires, tenant, group }: Demand): boolean {
+  const has = ([name, value]: [string, string]): boolean => Object.hasOwn(labels, name) && labels[name] === value;
+  return (
+    (labels.tenant ?? tenant) === tenant && Object.entries(requires).every(has) && Object.entries(group).every(has)
+  );
 }
 
 /** Keeps what stands, fills up on the least loaded workers, and then moves runs while that evens the payloads. */

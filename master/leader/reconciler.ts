@@ -4,10 +4,11 @@ import { type Log, messageOf } from "../../engine/log.ts";
 import type { Run } from "../../engine/run.ts";
 import { seedRun } from "../../engine/seeding.ts";
 import { HEARTBEAT_MS, StateError, type Store } from "../../engine/store.ts";
-import { chromeNeed } from "../../spider/fetcher-choice.ts";
+import { Turns } from "../../engine/turns.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
+import { demandsOf, outOfTurn } from "./demands.ts";
 import { type Placement, place, type Strategy } from "./placement.ts";
 
 /** Workers that are registering again, as after a wipe of etcd, get this long before a run is said to lack them. */
@@ -25,17 +26,14 @@ export interface ReconcilerOptions {
   wake: () => void;
 }
 
-/** Every worker has the label `chrome`. Under `auto` any page may turn out to need it. */
-function requirementsOf(task: Task): Record<string, string> {
-  return chromeNeed(task) === "never" ? task.requires : { ...task.requires, chrome: "true" };
-}
-
 /** Brings assignments and run states in line with the runs and workers that there are. */
 export class Reconciler {
   readonly #options: ReconcilerOptions;
   readonly #runs = new Map<number, { task: Task; seeding: boolean; staffedAt: number }>();
   /** Worker ids by process, for those that have been seen in this term. */
   readonly #seen = new Map<string, string>();
+  /** The leader's writes go one at a time, so a tenant gets one batch of seeds into that line, not one for each run. */
+  readonly #seeding = new Turns();
 
   constructor(options: ReconcilerOptions) {
     this.#options = options;
@@ -51,14 +49,15 @@ export class Reconciler {
 
     // The store's heartbeat counts too: it lapses sooner than a long registration, and when a worker loses the store.
     const able = view.workers.filter(({ processId, load }) => silence.has(processId) && !load?.throttled);
-    const demands = runs.flatMap(({ id, seeded }) => {
-      const task = this.#runs.get(id)?.task;
-      return seeded && task ? { id, workers: task.workers, requires: requirementsOf(task) } : [];
-    });
+    const tenants = runs.length ? await store.tenants.atWork() : [];
+    const quotas = new Map(tenants.map(({ name, quota }) => [name, quota]));
+    const waiting = outOfTurn(runs, quotas);
+    const wanting = runs.filter(({ id }) => !waiting.has(id));
+    const demands = demandsOf(wanting, (id) => this.#runs.get(id)?.task, quotas);
     const current = new Map([...view.assignments].map(([id, resources]) => [id, resources.map(({ runId }) => runId)]));
     const placement = place(demands, able, current, strategy);
     const changed = await this.#publish(view, placement, runs);
-    await this.#updateStates(runs, new Set([...placement.values()].flat()));
+    await this.#updateStates(runs, new Set([...placement.values()].flat()), waiting);
     return changed;
   }
 
@@ -97,7 +96,7 @@ export class Reconciler {
     const known = this.#runs.get(run.id);
     if (!known || known.seeding) return;
     known.seeding = true;
-    seedRun(store, run, known.task, log, term.signal)
+    seedRun(store, run, known.task, log, term.signal, this.#seeding)
       .catch((error) =>
         error instanceof InputError ? store.runs.change(run.id, "fail", error.message) : Promise.reject(error),
       )
@@ -127,7 +126,7 @@ export class Reconciler {
     return true;
   }
 
-  async #updateStates(runs: Run[], staffed: Set<number>): Promise<void> {
+  async #updateStates(runs: Run[], staffed: Set<number>, waiting: Set<number>): Promise<void> {
     const { store } = this.#options;
     for (const { id, status } of runs) {
       const known = this.#runs.get(id);
@@ -136,6 +135,8 @@ export class Reconciler {
         if (status === "SCHEDULING") await store.runs.change(id, "assign");
       } else if (status === "CANCELLING") {
         await store.runs.change(id, "abandon", "no worker was left to hand its requests back");
+      } else if (status === "RUNNING" && waiting.has(id)) {
+        await store.runs.change(id, "unassign", "the tenant's quota of concurrent runs has no place for it");
       } else if (status === "RUNNING" && known && performance.now() - known.staffedAt > UNASSIGN_AFTER_MS) {
         await store.runs.change(id, "unassign", "no worker matches the task");
       }

@@ -1,6 +1,6 @@
 import { isFinished } from "../../engine/run.ts";
 import { RunScope } from "../../engine/scope.ts";
-import { StateError } from "../../engine/store.ts";
+import { QuotaError, StateError } from "../../engine/store.ts";
 import type { Link } from "../../spider/request.ts";
 import { hostOf, originOf } from "../../spider/url.ts";
 import { openCount } from "../run-row.ts";
@@ -20,6 +20,7 @@ export async function addSeeds(tx: RunTransaction, seeds: Link[]): Promise<numbe
   const { status, task } = tx.row;
   if (isFinished(status) || status === "CANCELLING")
     throw new StateError(`cannot add requests to "${task}": it is ${status}`);
+  if (tx.account.isFull) throw new QuotaError(`add requests to "${task}"`, tx.account.quota.storedBytes ?? 0);
   const before = openCount(tx.progress.tally);
   const scope = new RunScope(tx.task);
   const found = seeds.map((link) => ({ link, refusal: scope.seedRefusal(link), parentId: null, depth: 0 }));

@@ -1,8 +1,9 @@
 import { CLOSED } from "../../engine/politeness/breaker.ts";
-import { isFinished, nextStatus, type RunChange } from "../../engine/run.ts";
+import { ACTIVE, isFinished, nextStatus, type RunChange } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { hostOf } from "../../spider/url.ts";
 import { type Place, rowsAfter } from "../request-lists.ts";
+import { hasPlace, nextTurn } from "../tenancy/places.ts";
 import { admit } from "./discover.ts";
 import { freeAll } from "./recover.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -17,7 +18,10 @@ export async function changeRun(tx: RunTransaction, change: RunChange, note: str
   if (change === "seeded") row.seeded = 1;
   if (status === row.status) return;
   if (isFinished(status)) await freeAll(tx);
-  await tx.setStatus(status, note);
+  const rejoins = ACTIVE.includes(status) && !ACTIVE.includes(row.status);
+  if (rejoins) row.turn = await nextTurn(tx.sql, row.tenant);
+  const waits = rejoins && status === "RUNNING" && !(await hasPlace(tx.sql, row, tx.account.quota));
+  await tx.setStatus(waits ? "SCHEDULING" : status, note);
 }
 
 /** Queues one batch of dead letters afresh, from their first URL, and answers with the places that they had. */
@@ -29,7 +33,8 @@ export async function retryAfter(tx: RunTransaction, reason: string | null, afte
   await tx.hosts.loadNames(rows.map((row) => hostOf(row.url)));
   for (const row of rows) {
     admit(tx, Object.assign(row, { hop: null, history: null }));
-    if (row.state === "queued") tx.hosts.byId(row.host_id).state.breaker = CLOSED;
+    if (row.state === "queued")
+      Object.assign(tx.hosts.byId(row.host_id).state, { breaker: CLOSED, spentUntil: undefined });
   }
   return places;
 }
@@ -41,5 +46,5 @@ export async function wakeHosts(tx: RunTransaction): Promise<void> {
     tx.now,
   ]);
   await tx.hosts.loadIds(rows.map(({ id }) => id));
-  for (const { id } of rows) tx.hosts.byId(id).state.notBefore = tx.now;
+  for (const { id } of rows) Object.assign(tx.hosts.byId(id).state, { notBefore: tx.now, spentUntil: undefined });
 }

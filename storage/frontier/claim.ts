@@ -9,6 +9,7 @@ import { askForRobots, type RobotsCache } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { loginRequest } from "./session.ts";
+import { COUNTED, withWorkToday } from "./spent-day.ts";
 
 /** Bounds on the rows that one claim looks at for one host. */
 const SIFT_ROWS = 256;
@@ -17,16 +18,16 @@ const PROBE_SPREAD = 1000;
 
 /** Leases the best requests of the hosts that are due. */
 export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, cache: RobotsCache): Promise<Grant[]> {
-  if (nextTokenAt(tx.progress.fullAt, tx.task.politeness) > tx.now + HORIZON_MS) return [];
+  const nextAt = Math.max(nextTokenAt(tx.progress.fullAt, tx.task.politeness), tx.account.nextSlotAt);
+  if (nextAt > tx.now + HORIZON_MS) return [];
   if (tx.task.login && !tx.progress.session.open)
     return claimLogin(tx, await loginRequest(tx, tx.task.login), ask, claimant);
   const { hostConcurrency } = tx.task.politeness;
   const full = new Set<string>();
   for (const [host, { permits, spare }] of ask.lanes) if (permits > 0 && hostConcurrency + spare <= 0) full.add(host);
-  const hosts = await tx.hosts.loadDue(tx.now, ask.max, full);
+  const hosts = await withWorkToday(tx, await tx.hosts.loadDue(tx.now, ask.max, full));
   if (!hosts.length) return [];
-  await tx.budgets.lock(hosts.map(({ name }) => name));
-  await dropStaleHolders(tx, claimant.processId);
+  await lockBudgets(tx, hosts, claimant);
   await askForRobots(tx, hosts);
   await queueDueRetries(tx, hosts);
 
@@ -39,12 +40,19 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
   return offers.flatMap((offer) => offer.close() ?? []);
 }
 
+/** The hosts' budgets, and then the tenant's if a claim draws on it. */
+async function lockBudgets(tx: RunTransaction, hosts: RunHost[], { processId }: Claimant): Promise<void> {
+  await tx.budgets.lock(hosts.map(({ name }) => name));
+  await dropStaleHolders(tx, processId);
+  const { intervalMs, pagesPerDay } = tx.account.quota;
+  if (intervalMs > 0 || pagesPerDay !== null) await tx.account.lock();
+}
+
 async function claimLogin(tx: RunTransaction, row: RequestRow, ask: Ask, claimant: Claimant): Promise<Grant[]> {
   if (row.state === "leased" || (row.state === "waiting" && row.turn > tx.now)) return [];
   const host = tx.hosts.byId(row.host_id);
   if (row.state === "waiting") tx.requests.queue(row, host);
-  await tx.budgets.lock([host.name]);
-  await dropStaleHolders(tx, claimant.processId);
+  await lockBudgets(tx, [host], claimant);
   const offer = new Offer(tx, host, claimant, ask.lanes.get(host.name), "login");
   if (offer.room > 0) offer.take(row, false);
   return [offer.close() ?? []].flat();
@@ -100,12 +108,13 @@ async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Rob
   await discover(tx, refusedTargets);
 }
 
-/** Counts a page towards `max_pages` the first time that it is claimed. */
+/** Counts a page towards `max_pages` and the tenant's day, the first time that it is claimed. */
 function reserve(tx: RunTransaction, row: RequestRow): boolean {
   if (row.kind !== "page" || row.reserved) return true;
-  if (tx.pageLimitReached) return false;
+  if (tx.pageLimitReached || tx.account.pagesLeft === 0) return false;
   row.reserved = 1;
   tx.progress.reserved += 1;
+  tx.account.countPage();
   return true;
 }
 
@@ -115,9 +124,10 @@ async function candidatesFor(
   sifting: boolean,
 ): Promise<Map<number, RequestRow[]>> {
   await tx.requests.flush();
-  const queued = `SELECT * ${tx.requests.byTurn} AND state = 'queued' AND host_id = ?`;
+  const spent = tx.account.pagesLeft === 0;
+  const queued = `SELECT * ${tx.requests.byTurn} AND state = 'queued' AND host_id = ?${spent ? ` AND ${COUNTED}` : ""}`;
   // Probes are spread over the queue, so that one broken part of a site does not condemn the rest.
-  const isSpread = (offer: Offer): boolean => offer.probe && !offer.gated && !sifting;
+  const isSpread = (offer: Offer): boolean => offer.probe && !offer.gated && !sifting && !spent;
   const spread = ({ host: { id, state } }: Offer): number[] => {
     const offset = state.breaker.probes === 0 ? 0 : Math.floor(Math.random() * Math.min(state.queued, PROBE_SPREAD));
     return [tx.row.id, id, offset];

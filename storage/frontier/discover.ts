@@ -60,6 +60,7 @@ export async function saveLinks(tx: RunTransaction, pages: { id: number; links: 
   const rows = pages.map(({ id, links }) => {
     return { run_id: tx.row.id, request_id: id, link_keys: Buffer.from(links.map(({ key }) => key).join(""), "hex") };
   });
+  for (const { link_keys } of rows) tx.progress.storedBytes += link_keys.length;
   await tx.sql.upsert(REQUEST_LINKS, rows);
 }
 

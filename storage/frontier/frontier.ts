@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { StoredCookie } from "../../engine/cookies.ts";
 import type { Ask, Batch, Claim, Frontier, FrontierOptions } from "../../engine/frontier.ts";
+import { HORIZON_MS } from "../../engine/politeness/budget.ts";
 import { isWorkable } from "../../engine/run.ts";
 import { HEARTBEAT_MS } from "../../engine/store.ts";
 import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
+import { hasPlace } from "../tenancy/places.ts";
 import { calmedSince } from "./budgets.ts";
 import { claim } from "./claim.ts";
 import { KnownKeys } from "./known-keys.ts";
@@ -12,6 +14,7 @@ import { freeOrphans, freeUnheard } from "./recover.ts";
 import { RobotsCache } from "./robots.ts";
 import type { RunLocker, RunTransaction } from "./run-transaction.ts";
 import { settle } from "./settle.ts";
+import { grantTabs } from "./tabs.ts";
 
 interface CookieRow extends StoredCookie {
   run_id: number;
@@ -106,15 +109,19 @@ export class SqlFrontier implements Frontier {
     await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
 
     if (ask.lacksProxy && orphansDue) tx.progress.lackedProxyAt = tx.now;
-    const wanted = isWorkable(tx.row.status) && ask.max > 0;
+    const mayWork =
+      isWorkable(tx.row.status) && !tx.account.isFull && (await hasPlace(tx.sql, tx.row, tx.account.quota));
+    const wanted = mayWork && ask.max > 0;
     const grants = wanted ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs }, this.#robots) : [];
+    const tabs = ask.tabs ? await grantTabs(tx, processId, ask.tabs) : null;
     // A claim that gave something has not ended the run, and needs no look at the hosts' times.
     if (!grants.some(({ leases }) => leases.length > 0)) await tx.save();
     const answer: Claim = {
       status: tx.row.status,
       grants,
+      tabs,
       calmed: ask.idle ? [] : await calmedSince(tx.sql, before.at - CALM_OVERLAP_MS),
-      idleMs: grants.length ? 0 : await idleMs(tx),
+      idleMs: grants.length ? 0 : mayWork ? await idleMs(tx) : Number.POSITIVE_INFINITY,
       ...(await this.#news(tx)),
     };
     const { lease, origin, cookie } = tx.progress.last;
@@ -141,11 +148,11 @@ export class SqlFrontier implements Frontier {
   }
 }
 
-async function idleMs({ sql, row, now }: RunTransaction): Promise<number> {
+async function idleMs({ sql, row, now, account }: RunTransaction): Promise<number> {
   if (!isWorkable(row.status)) return Number.POSITIVE_INFINITY;
   const [first] = await sql.all<{ due_at: number | null }>(
     "SELECT MIN(due_at) AS due_at FROM run_hosts WHERE run_id = ?",
     [row.id],
   );
-  return Math.max(0, (first?.due_at ?? Number.POSITIVE_INFINITY) - now);
+  return Math.max(0, (first?.due_at ?? Number.POSITIVE_INFINITY) - now, account.nextSlotAt - HORIZON_MS - now);
 }

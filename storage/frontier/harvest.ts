@@ -2,6 +2,7 @@ import type { NewItem } from "../../engine/frontier.ts";
 import type { Probe } from "../../spider/reading.ts";
 import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
+import { ROW_BYTES } from "../tenancy/account.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
 interface ItemRow {
@@ -27,6 +28,7 @@ const ITEMS: Table<ItemRow> = {
 export async function appendItems(tx: RunTransaction, pages: { row: RequestRow; items: NewItem[] }[]): Promise<void> {
   const { progress } = tx;
   const rows: ItemRow[] = [];
+  const before = progress.itemBytes;
   for (const { row, items } of pages) {
     for (const { json, key, contentHash } of items) {
       rows.push({
@@ -42,6 +44,7 @@ export async function appendItems(tx: RunTransaction, pages: { row: RequestRow; 
       progress.itemBytes += Buffer.byteLength(json);
     }
   }
+  progress.storedBytes += progress.itemBytes - before + rows.length * ROW_BYTES.item;
   await tx.sql.insert(ITEMS, rows);
 }
 

@@ -9,14 +9,28 @@ const LINGER_MS = 2000;
 /** Beyond the request timeout. Only permits whose grant got lost on its way ever reach this. */
 const PERMIT_MS = 30_000;
 
+/** Tells, among these holders, those that have not lapsed and whose process lives. */
+export async function livingHolders(
+  tx: RunTransaction,
+  processId: string,
+  holders: Holder[],
+): Promise<(holder: Holder) => boolean> {
+  const shared = holders.some((holder) => holder.processId !== processId);
+  const rows = shared ? await tx.sql.all<{ id: string }>("SELECT id FROM processes") : [];
+  const alive = new Set([processId, ...rows.map(({ id }) => id)]);
+  return (holder) => holder.expiresAt > tx.now && alive.has(holder.processId);
+}
+
 /** Drops, from the locked budgets, the holders that have lapsed or whose process has died. */
 export async function dropStaleHolders(tx: RunTransaction, processId: string): Promise<void> {
   const budgets = tx.budgets.all();
-  const shared = budgets.some(({ holders }) => holders.some((holder) => holder.processId !== processId));
-  const rows = shared ? await tx.sql.all<{ id: string }>("SELECT id FROM processes") : [];
-  const alive = new Set([processId, ...rows.map(({ id }) => id)]);
+  const isLiving = await livingHolders(
+    tx,
+    processId,
+    budgets.flatMap(({ holders }) => holders),
+  );
   for (const budget of budgets) {
-    budget.holders = budget.holders.filter((holder) => holder.expiresAt > tx.now && alive.has(holder.processId));
+    budget.holders = budget.holders.filter(isLiving);
     forgetOldSlowdown(budget, tx.now);
   }
 }
@@ -32,7 +46,7 @@ export function holderOn(tx: RunTransaction, host: RunHost, processId: string): 
   const budget = tx.budgets.of(host.name);
   const known = findHolder(tx, budget, processId);
   if (known) return Object.assign(known, settings);
-  const holder = { processId, runId: tx.row.id, held: 0, demand: 0, expiresAt: 0, ...settings };
+  const holder = { processId, runId: tx.row.id, tenant: tx.row.tenant, held: 0, demand: 0, expiresAt: 0, ...settings };
   budget.holders.push(holder);
   return holder;
 }

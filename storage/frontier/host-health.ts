@@ -1,7 +1,9 @@
 import type { Failure, Outcome } from "../../engine/frontier.ts";
 import { afterFault, CLOSED } from "../../engine/politeness/breaker.ts";
 import { paceOf } from "../../engine/politeness/budget.ts";
+import { findPart, partOf } from "../../engine/politeness/parts.ts";
 import { pause, pushesBack, recover, slowDown } from "../../engine/politeness/slowdown.ts";
+import { DEFAULT_TENANT } from "../../engine/store.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
@@ -12,6 +14,11 @@ export interface Exchange {
   capMs: number;
 }
 
+/** A tenant's own proxy can answer anything, and its `blocked_when` can call any page a block. Those slow it alone. */
+function speaksForHost({ row, task }: RunTransaction, { answer }: Outcome): boolean {
+  return row.tenant === DEFAULT_TENANT || !(task.fetching.proxy || (answer?.blocked && task.blockedWhen.length > 0));
+}
+
 /** Learns from one exchange how a host is doing. Answers with a failure for all its requests, if it is given up. */
 export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs }: Exchange): Failure | null {
   const { lease, answer, result } = outcome;
@@ -20,15 +27,22 @@ export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs
   if (result.kind === "failed" && result.failure.reason === "address_refused") return result.failure;
   const budget = tx.budgets.of(name);
   const fault = result.kind === "failed" && result.failure.transient ? result.failure : null;
+  const { tenant } = tx.row;
+  const forAll = speaksForHost(tx, outcome);
 
   if (answer && pushesBack(answer)) {
-    pause(budget, answer, tx.now);
-    if (budget.pausedUntil > tx.now) state.heldBy = "retry_after";
+    const restraint = forAll ? budget : partOf(budget, tenant);
+    pause(restraint, answer, tx.now);
+    if (restraint.pausedUntil > tx.now) state.heldBy = "retry_after";
     // A request that is refused again and again says more about itself than about the host.
-    if (firstAttempt) slowDown(budget, paceOf(budget, tx.task.politeness, capMs), answer, lease.bookedAt, tx.now);
-    tx.budgets.calm(name, tx.now);
+    const pace = paceOf(budget, tx.task.politeness, capMs, { tenant, intervalMs: 0 });
+    const sharedMs = forAll ? pace.sharedMs : Math.max(pace.sharedMs, pace.partMs);
+    if (firstAttempt) slowDown(restraint, { ...pace, sharedMs }, answer, lease.bookedAt, tx.now);
+    if (forAll) tx.budgets.calm(name, tx.now);
   } else if (!fault) {
-    recover(budget);
+    if (forAll) recover(budget);
+    const part = findPart(budget, tenant);
+    if (part) recover(part);
     state.served += 1;
   }
   if (!fault) {
@@ -50,7 +64,7 @@ export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs
       transient: false,
     };
   }
-  if (breaker.restUntil !== null && state.breaker.restUntil === null) tx.budgets.calm(name, tx.now);
+  if (forAll && breaker.restUntil !== null && state.breaker.restUntil === null) tx.budgets.calm(name, tx.now);
   state.breaker = breaker;
   return null;
 }

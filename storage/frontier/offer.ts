@@ -8,6 +8,7 @@ import {
   type Pace,
   paceOf,
 } from "../../engine/politeness/budget.ts";
+import { findPart, partOf } from "../../engine/politeness/parts.ts";
 import { allowance, type Holder } from "../../engine/politeness/permits.ts";
 import { historyOf, hopOf, linkOf, type RequestRow } from "../request-row.ts";
 import { hold, holderOn } from "./holders.ts";
@@ -52,8 +53,16 @@ export class Offer {
     this.#claimant = claimant;
     this.#lane = lane;
     this.#holder = holderOn(tx, host, claimant.processId);
-    this.#buckets = { budget, own: state, fullAt: tx.progress.fullAt };
-    this.#pace = paceOf(budget, politeness, claimant.capMs(host.name));
+    const { tenant } = tx.row;
+    // All get their parts at once, while the host's last start is still no later than their own.
+    if (budget.holders.some((holder) => holder.tenant !== tenant))
+      for (const holder of budget.holders) partOf(budget, holder.tenant);
+    const part = findPart(budget, tenant);
+    this.#buckets = { budget, part, own: state, fullAt: tx.progress.fullAt, tenant: tx.account.state };
+    this.#pace = paceOf(budget, politeness, claimant.capMs(host.name), {
+      tenant,
+      intervalMs: tx.account.quota.intervalMs,
+    });
     // A login has its own attempts, and is the user's own wish whatever robots.txt says.
     this.probe = max !== "login" && state.breaker.restUntil !== null;
     this.gated = max !== "login" && isGated(state, politeness.respectRobotsTxt);
@@ -122,6 +131,6 @@ export class Offer {
   }
 
   get #intervalMs(): number {
-    return Math.max(this.#pace.ownMs, this.#pace.sharedMs);
+    return Math.max(this.#pace.ownMs, this.#pace.sharedMs, this.#pace.partMs);
   }
 }

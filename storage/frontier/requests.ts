@@ -16,6 +16,7 @@ import {
 } from "../request-row.ts";
 import type { Progress } from "../run-row.ts";
 import { allIn, listsOf, type Param, type Sql } from "../sql/database.ts";
+import { ROW_BYTES } from "../tenancy/account.ts";
 import type { RunHost, RunHosts } from "./run-hosts.ts";
 
 export type ClosedState = "done" | "redirected" | "skipped" | "dead";
@@ -101,6 +102,7 @@ export class Requests {
   create(link: Link, parentId: number | null, depth: number): RequestRow {
     const { runId, progress, now } = this.#context;
     const row = newRow(link, { runId, id: ++progress.last.request, parentId, depth, now });
+    progress.storedBytes += ROW_BYTES.request + row.url.length + (row.extras ? Buffer.byteLength(row.extras) : 0);
     this.#count(row, 1);
     this.#added.add(row);
     return this.#keep(row, link.key);
@@ -110,6 +112,7 @@ export class Requests {
   queue(row: RequestRow, host = this.hostFor(hopOf(row)?.link.url ?? row.url)): void {
     const turn = turnOf(row, this.#context.depthFirst);
     const [reason, detail] = isOpen(row.state) ? [row.reason, row.detail] : [null, null];
+    if (host.state.spentUntil && (row.reserved || row.kind !== "page")) host.state.spentUntil = undefined;
     this.#change(row, { state: "queued", reason, detail, host_id: host.id, turn, owner: null, lease: null });
   }
 

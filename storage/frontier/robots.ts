@@ -42,9 +42,12 @@ export async function askForRobots(tx: RunTransaction, hosts: RunHost[]): Promis
 export async function acceptRobots(tx: RunTransaction, row: RequestRow, robots: Robots): Promise<void> {
   const host = tx.requests.hostFor(row.url);
   const hasRules = robots.rules.length > 0;
+  const rules = JSON.stringify(robots);
+  // A later version takes the place of the first.
+  if (hasRules && !host.state.robots.hasRules) tx.progress.storedBytes += Buffer.byteLength(rules);
   host.state.robots = { asked: false, fetchedAt: tx.now, hasRules, crawlDelayMs: robots.crawlDelayMs };
   tx.requests.close(row, "done", "robots", `${robots.rules.length} rules apply`);
-  if (hasRules) await tx.sql.upsert(ROBOTS, [{ run_id: tx.row.id, host_id: host.id, rules: JSON.stringify(robots) }]);
+  if (hasRules) await tx.sql.upsert(ROBOTS, [{ run_id: tx.row.id, host_id: host.id, rules }]);
 }
 
 /** Gives up on a robots.txt. Known rules stay in force; with none, answers with why the host's requests must fail. */

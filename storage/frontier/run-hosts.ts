@@ -32,6 +32,8 @@ export interface HostState {
   /** What the budget said at the last claim: no slot can be booked before this, and why. */
   notBefore: number;
   heldBy: HostWaitReason | null;
+  /** Its queued requests are all new pages, and the tenant has none left until then. */
+  spentUntil?: number;
   lastSlotAt: number;
   breaker: Breaker;
   /** Requests that it has answered without pushing back. */
@@ -58,7 +60,9 @@ function dueAt(state: HostState, respectRobots: boolean): number | null {
   const blocked = isGated(state, respectRobots) && state.robots.asked;
   const ready = blocked ? state.robotsQueued : state.queued;
   if (ready === 0 && state.waiting === 0) return null;
-  return Math.max(ready > 0 ? 0 : state.retryAt, restUntil ?? 0, state.notBefore);
+  const never = Number.POSITIVE_INFINITY;
+  const workAt = Math.min(ready > 0 ? (state.spentUntil ?? 0) : never, state.waiting > 0 ? state.retryAt : never);
+  return Math.max(workAt, restUntil ?? 0, state.notBefore);
 }
 
 /** The hosts that one transaction has read. They are changed in place, and written back where they differ. */

@@ -3,11 +3,13 @@
 import { LRUCache } from "lru-cache";
 import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
+import { heldTo } from "../../engine/tenancy.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { openNotice } from "../notices.ts";
 import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
+import { Account, RUN_WITH_TENANT, type TenantColumns } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
 import { Requests } from "./requests.ts";
 import { RunHosts } from "./run-hosts.ts";
@@ -15,7 +17,9 @@ import { RunHosts } from "./run-hosts.ts";
 export class RunTransaction {
   readonly sql: Sql;
   readonly row: RunRow;
+  /** With its politeness held to the tenant's quota. */
   readonly task: Task;
+  readonly account: Account;
   readonly now: number;
   readonly progress: Progress;
   readonly hosts: RunHosts;
@@ -23,13 +27,16 @@ export class RunTransaction {
   readonly requests: Requests;
   readonly #before: RunRow;
 
-  constructor(sql: Sql, row: RunRow, task: Task, now: number) {
+  constructor(sql: Sql, row: RunRow & TenantColumns, task: Task, now: number) {
     this.sql = sql;
     this.row = row;
-    this.task = task;
     this.now = now;
     this.#before = { ...row };
     this.progress = JSON.parse(row.progress) as Progress;
+    this.account = new Account(sql, row, this.progress, now);
+    const held = heldTo(task.politeness, this.account.quota);
+    this.task = Object.keys(held).length ? { ...task, politeness: { ...task.politeness, ...held } } : task;
+    if (!isFinished(row.status)) this.progress.heldTo = held;
     this.hosts = new RunHosts(sql, row.id);
     this.budgets = new Budgets(sql);
     const depthFirst = task.scope.order === "depth_first";
@@ -63,8 +70,9 @@ export class RunTransaction {
     await this.hosts.flush(this.task.politeness.respectRobotsTxt);
     await this.budgets.flush();
     const { row } = this;
+    await this.account.flush(isFinished(row.status));
     row.progress = JSON.stringify(this.progress);
-    const columns = ["status", "seeded", "revision", "progress", "finished_at"] as const;
+    const columns = ["status", "seeded", "revision", "progress", "finished_at", "turn"] as const;
     if (columns.every((column) => row[column] === this.#before[column])) return;
     const text = `UPDATE runs SET ${columns.map((column) => `${column} = ?`).join(", ")} WHERE id = ?`;
     await this.sql.run(text, [...columns.map((column) => row[column]), row.id]);
@@ -96,7 +104,8 @@ export class RunLocker {
   }
 
   async within<T>(sql: Sql, runId: number, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
-    const [row] = await sql.all<RunRow>(`SELECT * FROM runs WHERE id = ? ${sql.dialect.forUpdate}`, [runId]);
+    const text = `${RUN_WITH_TENANT} WHERE id = ? ${sql.dialect.forUpdate}`;
+    const [row] = await sql.all<RunRow & TenantColumns>(text, [runId]);
     if (!row) throw new StateError(`run ${runId} does not exist`);
     const tx = new RunTransaction(sql, row, await this.#taskOf(sql, row), await sql.now());
     const result = await work(tx);

@@ -78,6 +78,7 @@ class Settlement {
     const host = tx.hosts.byId(row.host_id);
     if (result.kind === "returned" && !result.sent) {
       refund(tx.progress.fullAt, tx.task.politeness, tx.now - lease.bookedAt);
+      tx.account.refundMs += Math.max(0, tx.account.quota.intervalMs - (tx.now - lease.bookedAt));
       host.state.notBefore = Math.min(host.state.notBefore, tx.now);
     }
     if (result.kind === "again") remember(row, { repeats: lease.repeats + 1 });
@@ -130,6 +131,7 @@ class Settlement {
         if (result.links.length) this.#linking.push({ row, links: result.links });
         return this.#fail(row, outcome, result.failure, before);
       case "page": {
+        tx.progress.storedBytes += result.blobBytes ?? 0;
         // A file is kept under the URL that its items name, wherever that led.
         if (row.kind === "file") return tx.requests.close(row, "done", "file");
         tx.progress.session.fruitless = 0;

@@ -36,7 +36,7 @@ async function createLedger(sql: Sql): Promise<void> {
     `id ${serial}, tenant ${name(100)} NOT NULL, task_id ${int} NOT NULL, task ${name(200)} NOT NULL,
      version ${int} NOT NULL, is_local ${int} NOT NULL, trusted ${int} NOT NULL, status ${name(16)} NOT NULL,
      seeded ${int} NOT NULL, revision ${int} NOT NULL, progress ${text} NOT NULL, created_at ${int} NOT NULL,
-     finished_at ${int}`,
+     finished_at ${int}, turn ${int} NOT NULL`,
   );
   await index("runs_by_task", "runs", "task_id, id");
   await index("runs_by_status", "runs", "status");
@@ -119,7 +119,7 @@ async function createLedger(sql: Sql): Promise<void> {
     "seed_lists",
     false,
     `tenant ${name(100)} NOT NULL, list ${name(64)} NOT NULL, part ${int} NOT NULL, urls ${text} NOT NULL,
-     PRIMARY KEY (tenant, list, part)`,
+     size_bytes ${int} NOT NULL, put_at ${int} NOT NULL, PRIMARY KEY (tenant, list, part)`,
   );
   await table(
     "views",

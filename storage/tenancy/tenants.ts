@@ -1,14 +1,17 @@
 import { UNFINISHED } from "../../engine/run.ts";
 import { DEFAULT_TENANT, StateError } from "../../engine/store.ts";
-import { NO_QUOTA, type Quota, type Tenant, type Tenants } from "../../engine/tenancy.ts";
+import type { Tenant, Tenants } from "../../engine/tenancy.ts";
+import { wakeHosts } from "../frontier/change-run.ts";
+import type { RunLocker } from "../frontier/run-transaction.ts";
 import type { Progress } from "../run-row.ts";
-import type { Database, Table } from "../sql/database.ts";
+import type { Table } from "../sql/database.ts";
+import { dayOf, pagesOn, quotaOf, stateOf } from "./account.ts";
 
 export interface TenantRow {
   name: string;
   /** A Quota, as JSON. */
   quota: string;
-  /** What it has used, as JSON. */
+  /** A TenantState, as JSON. */
   state: string;
   created_at: number;
 }
@@ -21,10 +24,22 @@ const NEW_TENANTS: Table<TenantRow> = {
 };
 
 function tenantOf({ name, quota, created_at }: TenantRow): Tenant {
-  return { name, quota: { ...NO_QUOTA, ...(JSON.parse(quota) as Partial<Quota>) }, createdAt: created_at };
+  return { name, quota: quotaOf(quota), createdAt: created_at };
 }
 
-export function sqlTenants(db: Database): Tenants {
+/** Has each unfinished run post what it has used, and look again at whatever held it back. */
+async function visitRuns(locker: RunLocker, tenant: string): Promise<void> {
+  const text = "SELECT id FROM runs WHERE tenant = ? AND status IN (?)";
+  for (const { id } of await locker.db.all<{ id: number }>(text, [tenant, [...UNFINISHED]])) {
+    await locker
+      .transaction(id, (tx) => wakeHosts(tx).then(() => tx.account.lock()))
+      // It has been deleted meanwhile.
+      .catch((error) => (error instanceof StateError ? undefined : Promise.reject(error)));
+  }
+}
+
+export function sqlTenants(locker: RunLocker): Tenants {
+  const { db } = locker;
   return {
     add: (name, quota) =>
       db.transaction(async (sql) => {
@@ -45,18 +60,32 @@ export function sqlTenants(db: Database): Tenants {
         tenantOf,
       ),
 
+    async atWork() {
+      const text = `SELECT * FROM tenants WHERE name IN
+        (SELECT tenant FROM runs ${db.dialect.useIndex("runs_by_status")} WHERE status IN (?))`;
+      return (await db.all<TenantRow>(text, [[...UNFINISHED]])).map(tenantOf);
+    },
+
     async setQuota(name, quota) {
+      // Before as well, so that the first claim under a new quota finds the other runs' pages counted.
+      await visitRuns(locker, name);
       await db.run("UPDATE tenants SET quota = ? WHERE name = ?", [JSON.stringify(quota), name]);
+      await visitRuns(locker, name);
     },
 
     async usage(name) {
-      const text = "SELECT status, progress FROM runs WHERE tenant = ?";
-      const runs = await db.all<{ status: (typeof UNFINISHED)[number]; progress: string }>(text, [name]);
-      const progresses = runs.map(({ progress }) => JSON.parse(progress) as Progress);
+      // One statement, so that nothing is seen both before and after it was posted.
+      const rows = await db.all<{ state: string; progress: string | null }>(
+        `SELECT t.state, r.progress FROM tenants t LEFT JOIN runs r ON r.tenant = t.name AND r.status IN (?)
+         WHERE t.name = ?`,
+        [[...UNFINISHED], name],
+      );
+      const [state, day] = [stateOf(rows[0]?.state ?? null), dayOf(await db.now())];
+      const runs = rows.flatMap(({ progress }) => (progress ? (JSON.parse(progress) as Progress) : []));
       return {
-        unfinishedRuns: runs.filter(({ status }) => UNFINISHED.includes(status)).length,
-        pagesToday: progresses.reduce((sum, { reserved }) => sum + reserved, 0),
-        storedBytes: progresses.reduce((sum, { itemBytes }) => sum + itemBytes, 0),
+        unfinishedRuns: runs.length,
+        pagesToday: runs.reduce((sum, run) => sum + pagesOn(day, run.unposted), pagesOn(day, state)),
+        storedBytes: runs.reduce((sum, run) => sum + run.storedBytes - run.postedBytes, state.storedBytes),
       };
     },
   };

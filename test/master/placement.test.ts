@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { place } from "../../master/leader/placement.ts";
 import { shareOf } from "../../worker/shares.ts";
 
-const singles = (count) => Array.from({ length: count }, (_, index) => ({ id: index + 1, workers: 1, requires: {} }));
+const singles = (count) =>
+  Array.from({ length: count }, (_, index) => ({ id: index + 1, workers: 1, requires: {}, group: {} }));
 const workers = (...capacities) => capacities.map((capacity, index) => ({ id: `w${index}`, capacity, labels: {} }));
 const sizes = (placement) => [...placement.values()].map((runs) => runs.length);
 
@@ -33,7 +34,7 @@ test("every run gets as many matching workers as it may, from any start, and the
   });
   const strategies = fc.constantFrom("least_payload", "round_robin", "weighted");
   const property = fc.property(runs, nodes, strategies, (asked, offered, strategy) => {
-    const demands = asked.map((run, id) => ({ ...run, id }));
+    const demands = asked.map((run, id) => ({ ...run, id, group: {} }));
     const candidates = offered.map((node, index) => ({ ...node, id: `w${index}` }));
     const placement = place(demands, candidates, new Map(candidates.map(({ id, has }) => [id, has])), strategy);
     for (const run of demands) {
@@ -47,6 +48,21 @@ test("every run gets as many matching workers as it may, from any start, and the
     expect(place(demands, candidates, placement, strategy)).toEqual(placement);
   });
   fc.assert(property, { seed: 5, numRuns: 400 });
+});
+
+test("a run needs its tenant's labels as well as its own, and a tenant's own worker takes no other's", () => {
+  const labels = { eu: { zone: "eu" }, us: { zone: "us" }, own: { zone: "eu", tenant: "acme" } };
+  const candidates = Object.entries(labels).map(([id, own]) => ({ id, capacity: 1, labels: own }));
+  const runs = [
+    { tenant: "acme", group: { zone: "eu" }, requires: {} },
+    { tenant: "acme", group: { zone: "eu" }, requires: { zone: "us" } },
+    { tenant: "other", group: {}, requires: { tenant: "acme" } },
+    { tenant: "other", group: {}, requires: {} },
+  ].map((run, id) => ({ ...run, id, workers: null }));
+  for (const strategy of ["least_payload", "round_robin", "weighted"]) {
+    const placement = place(runs, candidates, new Map([["own", [2, 3]]]), strategy);
+    expect(Object.fromEntries(placement)).toEqual({ eu: [0, 3], us: [3], own: [0] });
+  }
 });
 
 test("inside a worker, tenants share equally, runs by priority, and what is unused may be borrowed", () => {

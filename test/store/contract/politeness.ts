@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { HOST, OK, pathOf, paths, refused, returned, startOf } from "./world.ts";
 
 /** Claims in turn every 50 ms of the store's clock, answers every request well, and gives each run's start times. */
-async function drive(clock, crawls, forMs) {
+export async function drive(clock, crawls, forMs) {
   const starts = crawls.map(() => []);
   const until = clock.now + forMs;
   for (let step = 0; clock.now < until; clock.now += 50, step += 1) {
@@ -17,12 +17,12 @@ async function drive(clock, crawls, forMs) {
   return starts;
 }
 
-function leastGap(times) {
+export function leastGap(times) {
   const sorted = times.toSorted((a, b) => a - b);
   return Math.min(...sorted.slice(1).map((at, index) => at - sorted[index]));
 }
 
-const robotsOf = (lease, robots) => ({ lease, answer: OK, result: { kind: "robots", robots } });
+export const robotsOf = (lease, robots) => ({ lease, answer: OK, result: { kind: "robots", robots } });
 
 export function politeness(open) {
   describe("budgets", () => {

@@ -1,5 +1,7 @@
 import { access } from "./access.ts";
+import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
+import { quotas } from "./quotas.ts";
 import { records } from "./records.ts";
 import { saved } from "./saved.ts";
 import { settling } from "./settling.ts";
@@ -7,5 +9,6 @@ import { openWorld } from "./world.ts";
 
 /** What every store must do. `openDatabase` gives an empty database. */
 export function storeContract(openDatabase) {
-  for (const part of [settling, politeness, records, saved, access]) part(() => openWorld(openDatabase));
+  for (const part of [settling, politeness, records, saved, access, quotas, neighbours])
+    part(() => openWorld(openDatabase));
 }

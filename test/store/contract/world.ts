@@ -32,7 +32,8 @@ export async function openWorld(openDatabase) {
     frozen.mockRestore();
     await store.close();
   });
-  return { store, db, clock, faults, start: (settings = {}, seeds = ["/"]) => startRun(store, settings, seeds) };
+  const start = (settings = {}, seeds = ["/"], tenant = "default") => startRun(store, settings, seeds, tenant);
+  return { store, db, clock, faults, start };
 }
 
 function bound(target, name) {
@@ -43,7 +44,7 @@ export function paths(count, prefix = "/p") {
   return Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 }
 
-async function startRun(store, settings, seeds) {
+async function startRun(store, settings, seeds, tenant) {
   const defaults = {
     name: "shop",
     rate_limit: "none",
@@ -51,7 +52,7 @@ async function startRun(store, settings, seeds) {
     rules: { page: { fields: { title: "h1" } } },
   };
   const task = parseTask({ ...defaults, ...settings });
-  const ref = { tenant: "default", name: task.name };
+  const ref = { tenant, name: task.name };
   const route = createRouter(task);
   const link = (path, extra = {}) => route(new URL(path, SITE), extra);
   await store.tasks.save(ref, task.definition);

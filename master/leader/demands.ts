@@ -1,0 +1,33 @@
+// What the open runs ask of the workers, as pure functions.
+import { ACTIVE, type Run } from "../../engine/run.ts";
+import type { Quota } from "../../engine/tenancy.ts";
+import { chromeNeed } from "../../spider/fetcher-choice.ts";
+import type { Task } from "../../spider/task/task.ts";
+import type { Demand } from "./placement.ts";
+
+/** The ids of the runs that have no place under their tenant's `maxRuns`. The store gives them no requests either. */
+export function outOfTurn(runs: Run[], quotas: Map<string, Quota>): Set<number> {
+  const waiting = new Set<number>();
+  const ahead = new Map<string, number>();
+  for (const { id, tenant, status } of runs.toSorted((a, b) => a.turn - b.turn || a.id - b.id)) {
+    const maxRuns = quotas.get(tenant)?.maxRuns ?? null;
+    if (maxRuns === null || status === "CANCELLING") continue;
+    const taken = ahead.get(tenant) ?? 0;
+    if (ACTIVE.includes(status) && taken < maxRuns) ahead.set(tenant, taken + 1);
+    else waiting.add(id);
+  }
+  return waiting;
+}
+
+export function demandsOf(runs: Run[], taskOf: (id: number) => Task | undefined, quotas: Map<string, Quota>): Demand[] {
+  return runs.flatMap(({ id, tenant, seeded }) => {
+    const task = taskOf(id);
+    const group = quotas.get(tenant)?.workerLabels ?? {};
+    return seeded && task ? { id, workers: task.workers, requires: requirementsOf(task), tenant, group } : [];
+  });
+}
+
+/** Every worker has the label `chrome`. Under `auto` any page may turn out to need it. */
+function requirementsOf(task: Task): Record<string, string> {
+  return chromeNeed(task) === "never" ? task.requires : { ...task.requires, chrome: "true" };
+}

@@ -1,0 +1,147 @@
+// Invariant: what a tenant has used is its row's state, plus what its unfinished runs have not posted yet. A run posts
+// in the same transaction whatever a quota counts, and the rest when it ends. So runs with no such quota never take
+// the lock on the tenant's row, which comes last in the order of locks.
+import type { Holder } from "../../engine/politeness/permits.ts";
+import { NO_QUOTA, type Quota } from "../../engine/tenancy.ts";
+import type { Progress } from "../run-row.ts";
+import type { Sql } from "../sql/database.ts";
+
+const DAY_MS = 86_400_000;
+/** What a row takes besides its text: its other columns and its entries in indexes. */
+export const ROW_BYTES = { request: 200, item: 100 };
+
+/** Pages started on one UTC day, which is counted from 1970. */
+export interface DayCount {
+  day: number;
+  pages: number;
+}
+
+export interface TenantState extends DayCount {
+  storedBytes: number;
+  /** Its last booked start, on whatever host. */
+  lastSlotAt: number;
+  /** Who may have how many of its Chrome tabs. */
+  tabs: Holder[];
+}
+
+/** A tenant's row as it was read with a run's, without a lock. Null where the tenant has no row. */
+export interface TenantColumns {
+  quota: string | null;
+  tenant_state: string | null;
+}
+
+/** Selects a run with its TenantColumns. A FOR UPDATE does not reach into the subqueries. */
+export const RUN_WITH_TENANT = `SELECT runs.*, (SELECT quota FROM tenants WHERE name = runs.tenant) AS quota,
+  (SELECT state FROM tenants WHERE name = runs.tenant) AS tenant_state FROM runs`;
+
+export function quotaOf(text: string | null): Quota {
+  return { ...NO_QUOTA, ...(JSON.parse(text ?? "{}") as Partial<Quota>) };
+}
+
+export function stateOf(text: string | null): TenantState {
+  return { day: 0, pages: 0, storedBytes: 0, lastSlotAt: 0, tabs: [], ...(JSON.parse(text ?? "{}") as object) };
+}
+
+export function dayOf(at: number): number {
+  return Math.floor(at / DAY_MS);
+}
+
+export function pagesOn(day: number, count: DayCount): number {
+  return count.day === day ? count.pages : 0;
+}
+
+export async function lockTenant(sql: Sql, name: string): Promise<{ quota: string | null; state: string | null }> {
+  const text = `SELECT quota, state FROM tenants WHERE name = ? ${sql.dialect.forUpdate}`;
+  return (await sql.all<{ quota: string; state: string }>(text, [name]))[0] ?? { quota: null, state: null };
+}
+
+async function writeState(sql: Sql, name: string, state: string): Promise<void> {
+  await sql.run("UPDATE tenants SET state = ? WHERE name = ?", [state, name]);
+}
+
+/** For what is stored, or freed, outside a run's transactions. */
+export async function addStored(sql: Sql, name: string, sizeBytes: number): Promise<void> {
+  const state = stateOf((await lockTenant(sql, name)).state);
+  state.storedBytes += sizeBytes;
+  await writeState(sql, name, JSON.stringify(state));
+}
+
+/** A tenant's quota and counters, as one transaction on one of its runs sees them. */
+export class Account {
+  readonly quota: Quota;
+  /** A moment old, unless `lock` has been called. Only then may it be changed. */
+  state: TenantState;
+  /** To be taken off the last booked start, for slots that were not used. */
+  refundMs = 0;
+  readonly #sql: Sql;
+  readonly #name: string;
+  readonly #progress: Progress;
+  readonly #now: number;
+  /** The state as the database has it, once locked. */
+  #stored: string | undefined;
+
+  constructor(sql: Sql, row: TenantColumns & { tenant: string }, progress: Progress, now: number) {
+    this.quota = quotaOf(row.quota);
+    this.state = stateOf(row.tenant_state);
+    this.#sql = sql;
+    this.#name = row.tenant;
+    this.#progress = progress;
+    this.#now = now;
+  }
+
+  get pagesLeft(): number {
+    if (this.quota.pagesPerDay === null) return Number.POSITIVE_INFINITY;
+    const started = pagesOn(this.#day, this.state) + pagesOn(this.#day, this.#progress.unposted);
+    return Math.max(0, this.quota.pagesPerDay - started);
+  }
+
+  get nextDayAt(): number {
+    return (this.#day + 1) * DAY_MS;
+  }
+
+  get isFull(): boolean {
+    const { storedBytes, postedBytes } = this.#progress;
+    return this.state.storedBytes + storedBytes - postedBytes >= (this.quota.storedBytes ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** When its request rate allows the next start. */
+  get nextSlotAt(): number {
+    return this.quota.intervalMs > 0 ? this.state.lastSlotAt + this.quota.intervalMs : 0;
+  }
+
+  countPage(): void {
+    const day = this.#day;
+    this.#progress.unposted = { day, pages: pagesOn(day, this.#progress.unposted) + 1 };
+  }
+
+  /** No host's budget may be locked after it. */
+  async lock(): Promise<void> {
+    if (this.#stored !== undefined) return;
+    this.#stored = (await lockTenant(this.#sql, this.#name)).state ?? "{}";
+    this.state = stateOf(this.#stored);
+  }
+
+  async flush(runIsOver: boolean): Promise<void> {
+    const progress = this.#progress;
+    const sizeBytes = progress.storedBytes - progress.postedBytes;
+    const owed = runIsOver ? sizeBytes + progress.unposted.pages : this.quota.storedBytes === null ? 0 : sizeBytes;
+    if (owed > 0 || this.refundMs > 0) await this.lock();
+    if (this.#stored === undefined) return;
+
+    const [state, day] = [this.state, this.#day];
+    Object.assign(state, { day, pages: pagesOn(day, state) + pagesOn(day, progress.unposted) });
+    state.storedBytes += sizeBytes;
+    state.lastSlotAt -= this.refundMs;
+    this.refundMs = progress.unposted.pages = 0;
+    progress.postedBytes = progress.storedBytes;
+    const text = JSON.stringify(state);
+    if (text !== this.#stored) await writeState(this.#sql, this.#name, text);
+    this.#stored = text;
+  }
+
+  /** Another run may have begun the next day while this one waited for the lock. */
+  get #day(): number {
+    const day = dayOf(this.#now);
+    return this.state.day === day + 1 ? day + 1 : day;
+  }
+}

@@ -1,0 +1,24 @@
+// Under `maxRuns` a tenant's runs stand in one line, and those at its head work. A place follows from the rows of the
+// runs alone, so none is lost in a crash. A run that is resumed or reopened joins the end of the line.
+import { ACTIVE } from "../../engine/run.ts";
+import type { Quota } from "../../engine/tenancy.ts";
+import type { RunRow } from "../run-row.ts";
+import type { Sql } from "../sql/database.ts";
+
+const inLine = (sql: Sql): string =>
+  `FROM runs ${sql.dialect.useIndex("runs_by_tenant")} WHERE tenant = ? AND status IN (?) AND is_local = 0`;
+
+export async function nextTurn(sql: Sql, tenant: string): Promise<number> {
+  const [last] = await sql.all<{ turn: number | null }>(`SELECT MAX(turn) AS turn ${inLine(sql)}`, [
+    tenant,
+    [...ACTIVE],
+  ]);
+  return (last?.turn ?? 0) + 1;
+}
+
+export async function hasPlace(sql: Sql, { id, tenant, turn, is_local }: RunRow, quota: Quota): Promise<boolean> {
+  if (quota.maxRuns === null || is_local) return true;
+  const text = `SELECT COUNT(*) AS total ${inLine(sql)} AND (turn < ? OR (turn = ? AND id < ?))`;
+  const [ahead] = await sql.all<{ total: number }>(text, [tenant, [...ACTIVE], turn, turn, id]);
+  return (ahead?.total ?? 0) < quota.maxRuns;
+}
