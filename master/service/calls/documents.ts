@@ -86,6 +86,7 @@ async function find(
   kind: Kind,
   { name, version }: { name: string; version?: number },
 ): Promise<DocumentVersion & { text: string }> {
+  if (!name) refuse(["name"], `give the name of a ${kind}`);
   const found = await store.documents.get({ tenant, kind, name }, version);
   if (found) return found;
   throw new NotFoundError(`there is no ${version ? `version ${version} of a ` : ""}${kind} ${quote(name)}`);

@@ -31,6 +31,7 @@ export function keyCalls(methods: Methods): Pick<Service, "createKey" | "listKey
       return { keys, next_cursor: next };
     }),
     revokeKey: methods.changing("revokeKey", async (scope, { id }) => {
+      if (!id) refuse(["id"], "give the id of a key");
       // Ids are listed in order, so it is among the first that follow its own beginning.
       for await (const key of visibleKeys(scope, id.slice(0, -1))) {
         if (key.id > id) break;

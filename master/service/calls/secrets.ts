@@ -34,6 +34,7 @@ export function secretCalls(methods: Methods): Pick<Service, "setSecret" | "list
       return { secrets, next_cursor: next };
     }),
     deleteSecret: methods.changing("deleteSecret", async ({ store, tenant }, { name }) => {
+      if (!name) refuse(["name"], "give the name of a secret");
       if (!(await store.secrets.delete(tenant, name))) throw new NotFoundError(`there is no secret ${quote(name)}`);
       return {};
     }),

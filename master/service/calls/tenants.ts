@@ -40,6 +40,7 @@ export function tenantCalls(methods: Methods): TenantCalls {
 }
 
 async function find({ store, tenant, role }: Scope, name: string): Promise<Tenant> {
+  if (!name) refuse(["name"], "give the name of a tenant");
   const found = name === tenant || role === "cluster_admin" ? await store.tenants.get(name) : null;
   if (!found) throw new NotFoundError(`there is no tenant ${quote(name)}`);
   return found;
