@@ -1,12 +1,30 @@
 import type { Inspector, RunChoice } from "../master/inspector.ts";
 import type { RunReport } from "../master/reports.ts";
+import type { Json, Rpcs } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
+import type { JsonObject } from "../spider/json.ts";
 import type { ExportFormat } from "../storage/export/formats.ts";
 
 export type Change = "pause" | "resume" | "cancel";
 
-/** What the commands that read or steer need. */
-export interface Client extends Pick<Inspector, "listTasks" | "getStatus" | "listRequests"> {
+/** A message as it is over HTTP, where a Json message is the value itself. */
+export type Plain<T> = T extends Json
+  ? keyof T extends "text"
+    ? JsonObject
+    : PlainFields<T>
+  : T extends object
+    ? PlainFields<T>
+    : T;
+type PlainFields<T> = { [Key in keyof T]: Plain<T[Key]> };
+export type Asked<Name extends keyof Rpcs> = Partial<Plain<Rpcs[Name]["request"]>>;
+export type Answer<Name extends keyof Rpcs> = Plain<Rpcs[Name]["response"]>;
+
+export interface Caller {
+  call<Name extends keyof Rpcs>(name: Name, request: Asked<Name>): Promise<Answer<Name>>;
+}
+
+/** What the commands need, from a server or from the store itself. */
+export interface Client extends Caller, Pick<Inspector, "listTasks" | "getStatus" | "listRequests"> {
   changeRun(change: Change, name: string): Promise<RunReport>;
   retryTask(request: { name: string; reason?: string }): Promise<{ retried: number }>;
   /** With no format, in the task's own, or else as JSON Lines. */
@@ -17,11 +35,15 @@ export interface Client extends Pick<Inspector, "listTasks" | "getStatus" | "lis
 export interface ServerFlags {
   server?: string;
   key?: string;
+  tenant?: string;
   json?: boolean;
 }
 
 export interface ClientFlags extends ServerFlags {
   data?: string;
+  config?: string;
+  /** Makes the data folder if there is none. Only the commands that set up the first key ask for it. */
+  create?: boolean;
 }
 
 export async function withClient<T>(flags: ClientFlags, use: (client: Client) => Promise<T>): Promise<T> {
@@ -33,10 +55,26 @@ export async function withClient<T>(flags: ClientFlags, use: (client: Client) =>
   }
 }
 
+/** Every entry of a paged list. */
+export async function allPages<Page extends { next_cursor: string }, Entry>(
+  read: (cursor: string) => Promise<Page>,
+  entriesOf: (page: Page) => Entry[],
+): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  let cursor = "";
+  do {
+    const page = await read(cursor);
+    entries.push(...entriesOf(page));
+    cursor = page.next_cursor;
+  } while (cursor);
+  return entries;
+}
+
 /** A flag beats the environment. */
 async function open(flags: ClientFlags): Promise<Client> {
-  if (flags.server !== undefined || (flags.data === undefined && process.env.SPINNERET_SERVER))
+  const namesStore = flags.data !== undefined || flags.config !== undefined;
+  if (flags.server !== undefined || (!namesStore && process.env.SPINNERET_SERVER))
     return (await import("./remote.ts")).remoteClient(flags);
   if (flags.key !== undefined) throw new InputError("--key is for a server; name one with --server");
-  return (await import("./folder-client.ts")).folderClient(flags.data ?? ".spinneret");
+  return (await import("./store-client.ts")).storeClient(flags);
 }

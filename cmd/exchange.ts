@@ -43,7 +43,7 @@ export async function exchange(
     request.on("error", (error) => reject(lost(server, error))).end(body || undefined);
   });
   if (response.statusCode === 200) return response;
-  throw refusalOf(server, response.statusCode ?? 0, await readJson(server, response));
+  throw refusalOf(server, response, await readJson(server, response));
 }
 
 /** For a master whose `[tls]` has a `ca_file`. */
@@ -80,10 +80,11 @@ export function lost(server: URL, error: unknown): ServerError {
   return new ServerError(`cannot reach ${server.origin}: ${why}${hint}`, { transient, cause: error });
 }
 
-function refusalOf(server: URL, status: number, body: unknown): Error {
+function refusalOf(server: URL, { statusCode: status = 0, headers }: IncomingMessage, body: unknown): Error {
   const said = (body as { message?: unknown } | undefined)?.message;
   const message = typeof said === "string" ? said : `${server.origin} answered with HTTP ${status}; is it a master?`;
   const transient = TRANSIENT_STATUSES.includes(status);
   if (status === 401) return new InputError(`${server.origin}: ${message}; give the key with --key or SPINNERET_KEY`);
-  return status < 500 && !transient ? new InputError(message) : new ServerError(message, { transient });
+  const retryAfterMs = status === 429 ? 1000 * (Number(headers["retry-after"]) || 0) : 0;
+  return status < 500 && !transient ? new InputError(message) : new ServerError(message, { transient, retryAfterMs });
 }

@@ -12,6 +12,9 @@ import type { RunFlags } from "./commands/run.ts";
 import type { SubmitFlags } from "./commands/submit.ts";
 import { ServerError } from "./server-error.ts";
 import { printable } from "./terminal.ts";
+import { clientCommand, plainCommand, serverCommand } from "./usage/kinds.ts";
+import { addSavingCommands } from "./usage/saving.ts";
+import { addTenancyCommands } from "./usage/tenancy.ts";
 
 const { version, description } = createRequire(import.meta.url)("spinneret/package.json") as {
   version: string;
@@ -19,20 +22,13 @@ const { version, description } = createRequire(import.meta.url)("spinneret/packa
 };
 const program = new Command("spinneret").description(description).version(version).exitOverride();
 
-const command = (usage: string, summary: string): Command =>
-  program.command(usage).description(summary).option("--json", "answer in JSON");
+const command = (usage: string, summary: string): Command => plainCommand(program, usage, summary);
+const remote = (usage: string, summary: string): Command => serverCommand(program, usage, summary);
+const client = (usage: string, summary: string): Command => clientCommand(program, usage, summary);
 const dataOption = (): Option => new Option("--data <dir>", "the data folder").default(".spinneret");
 const configOption = (): Option => new Option("--config <file>", "the configuration file");
 const logOption = (): Option =>
   new Option("--log-level <level>", "how much to log").choices(["debug", "info", "warn", "error"]);
-const remote = (usage: string, summary: string): Command =>
-  command(usage, summary)
-    .option("--server <url>", "a master's HTTP address (or SPINNERET_SERVER)")
-    .option("--key <key>", "the key to call it with (or SPINNERET_KEY)");
-const client = (usage: string, summary: string): Command =>
-  remote(usage, summary).addOption(
-    new Option("--data <dir>", "the data folder; .spinneret unless a server is named").conflicts("server"),
-  );
 const server = (name: string, summary: string): Command =>
   command(name, summary)
     .addOption(configOption())
@@ -137,6 +133,9 @@ client("export <name>", "write the items of a task's latest run")
   .option("--run <number>", "an earlier run")
   .addOption(new Option("--changes").hideHelp())
   .action(async (name: string, flags: ExportFlags) => (await import("./commands/export.ts")).exportItems(name, flags));
+
+addSavingCommands(program);
+addTenancyCommands(program);
 
 function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

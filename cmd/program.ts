@@ -34,6 +34,10 @@ export interface Program {
 
 const MODULE_EXTENSIONS = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"];
 
+export function isModule(file: string): boolean {
+  return MODULE_EXTENSIONS.includes(extname(file).toLowerCase());
+}
+
 /** From a task file, a module or an object. */
 export async function loadProgram(source: string | TaskProgram): Promise<Program> {
   if (typeof source !== "string") {
@@ -41,7 +45,7 @@ export async function loadProgram(source: string | TaskProgram): Promise<Program
     const task = parseTask(await resolveTask(input, process.cwd(), "the task"), "the task");
     return { task, origin: "the task", functions, module: null, plugins: {} };
   }
-  if (!MODULE_EXTENSIONS.includes(extname(source).toLowerCase())) {
+  if (!isModule(source)) {
     return { task: await loadTask(source), origin: source, functions: {}, module: null, plugins: {} };
   }
   if (!existsSync(source)) throw new InputError(`${source}: no such file`);

@@ -7,13 +7,15 @@ import { loadContract, type Rpc } from "../proto/contract.ts";
 import type { Document, ExportItemsRequest, Rpcs } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
 import { parseHttpUrl, withoutPasswords } from "../spider/url.ts";
-import type { Client, ServerFlags } from "./client.ts";
+import type { Answer, Asked, Client, ServerFlags } from "./client.ts";
 import { type Exchange, exchange, lost, readJson } from "./exchange.ts";
 import { ServerError } from "./server-error.ts";
 
 const DEFAULT_SERVER = "http://127.0.0.1:8081";
 const PATIENCE_MS = 3000;
 const MAX_PAUSE_MS = 1000;
+/** A master that says when to come back is there, and is worth a longer wait. */
+const TURN_PATIENCE_MS = 30_000;
 
 export interface Retrying {
   /** How long a call is repeated while the master is away. */
@@ -25,23 +27,23 @@ export interface Retrying {
 export class Remote {
   readonly #server: URL;
   readonly #key: string;
+  readonly #tenant: string | undefined;
   readonly #rpcs = new Map(loadContract().rpcs.map((rpc) => [rpc.name, rpc]));
 
   constructor(flags: ServerFlags) {
     this.#server = serverUrl(flags.server ?? (process.env.SPINNERET_SERVER || DEFAULT_SERVER));
     this.#key = (flags.key ?? process.env.SPINNERET_KEY ?? "").trim();
     if (/[^ -~]/.test(this.#key)) throw new InputError("--key: a key holds only printable ASCII characters");
+    this.#tenant = flags.tenant;
+    if (!/^[!-~]+$/.test(this.#tenant ?? "-"))
+      throw new InputError(`there is no tenant ${JSON.stringify(this.#tenant)}`);
   }
 
-  call<Name extends keyof Rpcs>(
-    name: Name,
-    request: Partial<Rpcs[Name]["request"]>,
-    retrying?: Retrying,
-  ): Promise<Rpcs[Name]["response"]> {
-    const read = async (response: IncomingMessage): Promise<Rpcs[Name]["response"]> => {
+  call<Name extends keyof Rpcs>(name: Name, request: Asked<Name>, retrying?: Retrying): Promise<Answer<Name>> {
+    const read = async (response: IncomingMessage): Promise<Answer<Name>> => {
       const reply = await readJson(this.#server, response);
       if (!reply) throw new InputError(`${this.#server.origin} did not answer in JSON; is it a master?`);
-      return reply as Rpcs[Name]["response"];
+      return reply as Answer<Name>;
     };
     return this.#repeat(name, request, read, retrying);
   }
@@ -70,17 +72,17 @@ export class Remote {
     const { patienceMs = PATIENCE_MS, signal, onRetry } = retrying;
     const call = exchangeOf(this.#rpcs.get(name)!, request as Record<string, unknown>);
     if (this.#key) call.headers.authorization = `Bearer ${this.#key}`;
-    for (
-      let pauseMs = 100, giveUpAt = performance.now() + patienceMs;
-      ;
-      pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)
-    ) {
+    if (this.#tenant) call.headers["spinneret-tenant"] = this.#tenant;
+    for (let pauseMs = 100, startedAt = performance.now(); ; pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)) {
       try {
         return await read(await exchange(this.#server, call, signal));
       } catch (error) {
-        if (!(error instanceof ServerError && error.transient) || performance.now() + pauseMs > giveUpAt) throw error;
+        if (!(error instanceof ServerError && error.transient)) throw error;
+        const waitMs = Math.max(pauseMs, error.retryAfterMs);
+        const limitMs = Math.max(patienceMs, error.retryAfterMs && TURN_PATIENCE_MS);
+        if (performance.now() + waitMs > startedAt + limitMs) throw error;
         onRetry?.(error);
-        await sleep(pauseMs, signal);
+        await sleep(waitMs, signal);
       }
     }
   }
@@ -89,6 +91,7 @@ export class Remote {
 export function remoteClient(flags: ServerFlags): Client {
   const remote = new Remote(flags);
   return {
+    call: (name, request) => remote.call(name, request),
     listTasks: (paging) => remote.call("listTasks", paging) as ReturnType<Client["listTasks"]>,
     getStatus: (choice) => remote.call("getStatus", choice) as Promise<RunReport>,
     listRequests: (query) => remote.call("listRequests", query),

@@ -2,9 +2,12 @@
 export class ServerError extends Error {
   override name = "ServerError";
   readonly transient: boolean;
+  /** How long a caller who was too fast is to wait; otherwise 0. */
+  readonly retryAfterMs: number;
 
-  constructor(message: string, options: { transient: boolean; cause?: unknown }) {
+  constructor(message: string, options: { transient: boolean; retryAfterMs?: number; cause?: unknown }) {
     super(message, options);
     this.transient = options.transient;
+    this.retryAfterMs = options.retryAfterMs ?? 0;
   }
 }

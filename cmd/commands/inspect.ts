@@ -1,7 +1,6 @@
 // The commands that only read: list, status, why and failures.
-import type { TaskSummary } from "../../master/inspector.ts";
 import type { RequestReport } from "../../master/reports.ts";
-import { type Client, type ClientFlags, withClient } from "../client.ts";
+import { allPages, type Client, type ClientFlags, withClient } from "../client.ts";
 import { summaryLines } from "../progress.ts";
 import { storyOf } from "../story.ts";
 import { printJson, printLines, table, writeOut } from "../terminal.ts";
@@ -11,13 +10,10 @@ const EXAMPLES = 10;
 
 export function list(flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {
-    const tasks: TaskSummary[] = [];
-    let cursor = "";
-    do {
-      const page = await client.listTasks({ cursor });
-      tasks.push(...page.tasks);
-      cursor = page.next_cursor;
-    } while (cursor);
+    const tasks = await allPages(
+      (cursor) => client.listTasks({ cursor }),
+      (page) => page.tasks,
+    );
     if (flags.json) return printJson({ tasks });
     const rows = tasks.map(({ name, latest_run: run }) =>
       run

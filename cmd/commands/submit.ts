@@ -2,15 +2,16 @@ import { isFinished } from "../../engine/run.ts";
 import { sleep } from "../../engine/waits.ts";
 import type { RunReport } from "../../master/reports.ts";
 import { checkPortable } from "../../master/service/portable.ts";
-import type { SubmitTaskResponse } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { loadPart } from "../../spider/task/load.ts";
 import { within } from "../../spider/task/problem.ts";
 import type { ServerFlags } from "../client.ts";
-import { loadProgram } from "../program.ts";
+import { isModule, loadProgram } from "../program.ts";
 import { showProgress, summaryLines } from "../progress.ts";
 import { Remote } from "../remote.ts";
-import { uploadSeedFile } from "../seed-upload.ts";
+import { savedLines } from "../saved-lines.ts";
+import { withSeedsUploaded } from "../seed-upload.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
 import { printJson, printLines, StatusLine } from "../terminal.ts";
 
@@ -25,15 +26,16 @@ const OUTAGE_MS = 5 * 60_000;
 
 export async function submit(file: string, flags: SubmitFlags): Promise<number> {
   const remote = new Remote(flags);
-  const task = { content_type: "application/json", text: JSON.stringify(await definitionOf(file, remote)) };
+  const text = JSON.stringify(await withSeedsUploaded(remote, await definitionOf(file)));
+  const task = { content_type: "application/json", text };
   const answer = await remote.call("submitTask", { task, start: flags.start });
   if (!flags.wait || !answer.run) {
-    await (flags.json ? printJson(answer) : printLines(answerLines(answer)));
+    await (flags.json ? printJson(answer) : printLines(savedLines(answer)));
     return 0;
   }
 
   const [line, stop] = [new StatusLine(), stopSignal()];
-  if (!flags.json) line.say(...answerLines(answer));
+  if (!flags.json) line.say(...savedLines(answer));
   const run = await follow(remote, answer.run as RunReport, flags.json ? null : line, stop);
   await (flags.json ? printJson(run) : printLines(summaryLines(run)));
   if (isFinished(run.status)) return run.status === "SUCCEEDED" ? 0 : 1;
@@ -42,24 +44,15 @@ export async function submit(file: string, flags: SubmitFlags): Promise<number> 
 }
 
 /** The task with all that it needs from this machine's files and environment. */
-async function definitionOf(file: string, remote: Remote): Promise<JsonObject> {
+async function definitionOf(file: string): Promise<JsonObject> {
+  const part = isModule(file) ? {} : await loadPart(file);
+  // Only the server can check a task that it has the rest of.
+  if (part.extends) return part;
   const { task, plugins } = await loadProgram(file);
   within(file, () => checkPortable(task));
   const [plugin] = (["fetcher", "onItem"] as const).filter((name) => plugins[name]);
   if (plugin) throw new InputError(`${file}: ${plugin} is code, and runs only with \`spinneret run\``);
-  const isFile = task.seedsFile !== null && !task.seedsFile.startsWith("upload:");
-  return isFile ? { ...task.definition, seeds_file: await uploadSeedFile(remote, task.seedsFile!) } : task.definition;
-}
-
-function answerLines({ name, version, started, run, applied, deferred }: SubmitTaskResponse): string[] {
-  const outcome = run
-    ? `run ${run.run_id} ${started ? "has started" : `was under way already (${run.status})`}`
-    : "not started";
-  return [
-    `${name}: saved as version ${version}; ${outcome}`,
-    ...(applied.length ? [`  in effect now: ${applied.join(", ")}`] : []),
-    ...(deferred.length ? [`  from the next run: ${deferred.join(", ")}`] : []),
-  ];
+  return task.definition;
 }
 
 /** Answers with the last that was heard of the run, when it ends or `stop` aborts. */

@@ -79,7 +79,7 @@ export async function readTemplate(scope: Scope, document: Document, name: strin
     rule,
     { fields: isJsonObject(settings) ? settings.fields : undefined },
   ]);
-  parseTask({ name: "template", chrome, rules: fieldsAlone.length ? Object.fromEntries(fieldsAlone) : undefined });
+  parseTask({ name: "template", chrome, rules: { page: {}, ...Object.fromEntries(fieldsAlone) } });
   return layer;
 }
 

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, extname, parse as parsePath, resolve } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
@@ -23,6 +23,8 @@ const MAX_TEMPLATES = 32;
 interface Trail {
   chain: string[];
   read: { files: number };
+  /** Collects the templates that are no files, where a server may have them. */
+  saved?: { names: string[]; overFile: boolean };
 }
 
 /** Reads a task file. `overrides` are laid over it like a file that extends it, from the same folder. */
@@ -32,6 +34,18 @@ export async function loadTask(path: string, overrides: JsonObject = {}): Promis
   const own = await flatten(await readTaskFile(path), dirname(file), path, trail);
   const above = await flatten(overrides, dirname(file), `overrides of ${path}`, trail);
   return parseTask({ name: parsePath(path).name, ...merge(own, above) }, path);
+}
+
+/** Reads a task file, or part of a task, for a server. The templates that name no file stay in `extends`. */
+export async function loadPart(path: string): Promise<JsonObject> {
+  const file = resolve(path);
+  const saved = { names: [] as string[], overFile: false };
+  const own = await flatten(await readTaskFile(path), dirname(file), path, {
+    chain: [file],
+    read: { files: 0 },
+    saved,
+  });
+  return { name: parsePath(path).name, ...own, ...(saved.names.length > 0 && { extends: saved.names }) };
 }
 
 /** Does all that needs files or the environment, and gives a definition in the short spelling for `parseTask`. */
@@ -56,9 +70,17 @@ async function flatten(input: unknown, folder: string, origin: string, trail: Tr
   let inherited: JsonObject = {};
   for (const template of listOf(templates as OneOrMany<string> | undefined)) {
     try {
+      if (trail.saved && isSavedName(template, folder)) {
+        // The server lays all of this machine's settings over its templates.
+        if (trail.saved.overFile)
+          throw new InputError(`"${template}" is no file, so it must come before those that are`);
+        trail.saved.names.push(template);
+        continue;
+      }
       // Runs are stored by name, so two tasks must not get the same one from their template.
       const { name: _name, ...settings } = await readTemplate(resolve(folder, template), trail);
       inherited = merge(inherited, settings);
+      if (trail.saved) trail.saved.overFile = true;
     } catch (error) {
       throw error instanceof InputError
         ? new InputError(`${origin}: extends: ${error.message}`, { cause: error })
@@ -68,11 +90,16 @@ async function flatten(input: unknown, folder: string, origin: string, trail: Tr
   return merge(inherited, own);
 }
 
-async function readTemplate(named: string, { chain, read }: Trail): Promise<JsonObject> {
+async function readTemplate(named: string, { chain, read, saved }: Trail): Promise<JsonObject> {
   const file = templateFile(named);
   if (chain.includes(file)) throw new InputError(`${file} extends itself`);
   if (++read.files > MAX_TEMPLATES) throw new InputError(`a task may build on at most ${MAX_TEMPLATES} files`);
-  return flatten(await readTaskFile(file), dirname(file), file, { chain: [...chain, file], read });
+  return flatten(await readTaskFile(file), dirname(file), file, { chain: [...chain, file], read, saved });
+}
+
+function isSavedName(template: string, folder: string): boolean {
+  if (/[/\\\0]/.test(template) || Buffer.byteLength(template) > 250) return false;
+  return !statSync(templateFile(resolve(folder, template)), { throwIfNoEntry: false })?.isFile();
 }
 
 /** A template may be named without its ending, as `template_id` does. */

@@ -1,0 +1,51 @@
+// The commands for scripts and templates.
+import type { Document } from "../../proto/messages.ts";
+import { loadPart } from "../../spider/task/load.ts";
+import { allPages, type Caller, type ClientFlags, withClient } from "../client.ts";
+import { withSeedsUploaded } from "../seed-upload.ts";
+import { printJson, printLines, writeOut } from "../terminal.ts";
+import { readText } from "../text-input.ts";
+import { printVersions } from "./versions.ts";
+
+type Kind = "Script" | "Template";
+
+export function save(kind: Kind, name: string, file: string, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const saved = await client.call(`save${kind}`, { name, document: await documentOf(kind, file, client) });
+    return flags.json ? printJson(saved) : printLines([`${name}: saved as version ${saved.version}`]);
+  });
+}
+
+/** A template gets what it needs from this machine's files and environment, as a submitted task does. */
+async function documentOf(kind: Kind, file: string, caller: Caller): Promise<Document> {
+  if (kind === "Script") return { content_type: "text/javascript", text: await readText(file) };
+  const { name: _name, ...settings } = await loadPart(file);
+  return { content_type: "application/json", text: JSON.stringify(await withSeedsUploaded(caller, settings)) };
+}
+
+export function get(kind: Kind, name: string, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const found = await client.call(`get${kind}`, { name });
+    if (flags.json) return printJson(found);
+    if ("definition" in found) return printJson(found.definition);
+    // A file gets the script exactly as it was saved, and a terminal gets no control characters.
+    return process.stdout.isTTY ? printLines(found.text.replaceAll("\t", "  ").split(/\r?\n/)) : writeOut(found.text);
+  });
+}
+
+export function list(kind: Kind, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) =>
+    printVersions(
+      await allPages(
+        (cursor) => client.call(`list${kind}s`, { cursor }),
+        (page) => page.versions,
+      ),
+      flags,
+    ),
+  );
+}
+
+export async function remove(kind: Kind, name: string, flags: ClientFlags): Promise<void> {
+  await withClient(flags, (client) => client.call(`delete${kind}`, { name }));
+  return flags.json ? printJson({ name }) : printLines([`${name}: deleted`]);
+}

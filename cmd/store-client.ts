@@ -1,0 +1,72 @@
+// Works on the store directly, whether or not a crawl or a server is using it. Whoever can open it is the administrator.
+import type { Run } from "../engine/run.ts";
+import { DEFAULT_TENANT, localProcessName, type Store } from "../engine/store.ts";
+import { Inspector, NotFoundError } from "../master/inspector.ts";
+import { reportRun } from "../master/reports.ts";
+import { formatOf } from "../master/service/export.ts";
+import { lockInFolder, openDataFolder } from "../storage/data-folder.ts";
+import { encodeItems } from "../storage/export/formats.ts";
+import { openStore } from "../storage/store.ts";
+import type { Client, ClientFlags } from "./client.ts";
+import type { Config } from "./config/config.ts";
+
+const NOTE = "from the command line";
+
+export interface OpenStore {
+  store: Store;
+  tenant: string;
+  config: Config | null;
+  /** Null on MySQL. */
+  folder: string | null;
+}
+
+const direct = (): Promise<typeof import("./direct-call.ts")> => import("./direct-call.ts");
+
+export async function storeClient(flags: ClientFlags): Promise<Client> {
+  const opened = await open(flags);
+  const { store, tenant, folder } = opened;
+  const inspector = new Inspector(store, tenant);
+  const call: Client["call"] = async (name, request) => (await direct()).callDirectly(opened, name, request);
+  return {
+    call,
+    listTasks: (paging) => inspector.listTasks(paging),
+    getStatus: (choice) => inspector.getStatus(choice),
+    listRequests: (query) => inspector.listRequests(query),
+    changeRun: async (change, name) =>
+      (await direct()).recorded(opened, `${change}Task`, { name }, async () => {
+        const run = await store.runs.change((await inspector.run({ name })).id, change, NOTE);
+        const mayBeOrphan = folder !== null && run.local && run.status === "CANCELLING";
+        return reportRun(store, mayBeOrphan ? await endIfOrphaned(store, folder, run) : run);
+      }),
+    retryTask: (request) => call("retryTask", request),
+    async exportItems(request) {
+      const format = await formatOf(store, await inspector.run(request), request.format ?? "");
+      return encodeItems(format, await inspector.itemsOf(request));
+    },
+    close: () => store.close(),
+  };
+}
+
+/** `--data` beats the configuration's MySQL, as it does for `serve`. */
+async function open({ data, config: path, tenant = DEFAULT_TENANT, create = false }: ClientFlags): Promise<OpenStore> {
+  const config =
+    path === undefined ? null : await (await import("./config/load.ts")).loadConfig(path, { tasks: false });
+  const mysql = data === undefined ? config?.mysql : null;
+  const folder = data ?? ".spinneret";
+  const store = mysql
+    ? await openStore(await (await import("../storage/sql/mysql.ts")).openMysql(mysql))
+    : await openDataFolder(folder, { create });
+  try {
+    if (!(await store.tenants.get(tenant))) throw new NotFoundError(`there is no tenant ${JSON.stringify(tenant)}`);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+  return { store, tenant, config, folder: mysql ? null : folder };
+}
+
+/** A `run` that was killed never hands its leases back, so its cancel would never end. */
+async function endIfOrphaned(store: Store, folder: string, run: Run): Promise<Run> {
+  const lock = lockInFolder(folder, localProcessName({ tenant: run.tenant, name: run.task }));
+  return lock ? store.runs.change(run.id, "abandon", NOTE).finally(() => lock.release()) : run;
+}

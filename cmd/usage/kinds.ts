@@ -1,0 +1,20 @@
+// The kinds of command, by where they do their work.
+import { type Command, Option } from "commander";
+
+export function plainCommand(parent: Command, usage: string, summary: string): Command {
+  return parent.command(usage).description(summary).option("--json", "answer in JSON");
+}
+
+export function serverCommand(parent: Command, usage: string, summary: string): Command {
+  return plainCommand(parent, usage, summary)
+    .option("--server <url>", "a master's HTTP address (or SPINNERET_SERVER)")
+    .option("--key <key>", "the key to call it with (or SPINNERET_KEY)")
+    .option("--tenant <name>", "the tenant that the cluster's administrator acts for");
+}
+
+/** Works on a server, or straight on the store. */
+export function clientCommand(parent: Command, usage: string, summary: string): Command {
+  return serverCommand(parent, usage, summary)
+    .addOption(new Option("--data <dir>", "the data folder; .spinneret unless a server is named").conflicts("server"))
+    .addOption(new Option("--config <file>", "a configuration, for its MySQL and its secret_key").conflicts("server"));
+}
