@@ -21,12 +21,12 @@ export async function equip(
   { chrome, blobs, log, threads: started }: Surroundings,
 ): Promise<Equipment & { close(): Promise<void> }> {
   const { task, functions, module, plugins } = program;
-  const hooks = hooksOf(program);
   const inline = module === null && Object.keys(functions).length > 0;
   const readHere = inline && (await import("../spider/page/reader.ts")).createReader(task, functions);
   const renderer = chromeNeed(task) === "never" ? null : await rendererFor(chrome, log);
   const threads = started ?? ReadingThreads.start();
   const readThere = threads.readerFor({ task, module });
+  const callHook = threads.hooksFor({ task, module: null });
   const read: PageReader = (page, signal) =>
     readHere && Object.hasOwn(functions, page.request.rule) ? readHere(page) : readThere(page, signal);
   const fetcher = plugins.fetcher ?? createHttpFetcher();
@@ -37,7 +37,8 @@ export async function equip(
     blobs,
     read,
     warm: threads.warm,
-    hooks,
+    callHook,
+    hooks: hooksOf(program, callHook),
     async close() {
       await Promise.all([threads.close(), fetcher.close?.(), renderer?.close()]);
     },

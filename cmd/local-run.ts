@@ -9,6 +9,7 @@ import { seedRun } from "../engine/seeding.ts";
 import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../engine/store.ts";
 import { type RunReport, reportRun } from "../master/reports.ts";
 import { InputError } from "../spider/input-error.ts";
+import { missingScripts } from "../spider/script/sources.ts";
 import { parseTask } from "../spider/task/parse.ts";
 import { POLITENESS_KEYS, PROCESS_KEYS, revise } from "../spider/task/revise.ts";
 import { seedLinks } from "../spider/task/seeds.ts";
@@ -129,7 +130,10 @@ async function startOrResume(
   await countSeeds(program.task);
   if (unfinished) await store.runs.change(unfinished.id, "abandon", "a new run took its place");
   await store.tasks.save(ref, definition, { trusted: true });
-  return { run: (await store.runs.start(ref, { local: true })).run, program };
+  const { run } = await store.runs.start(ref, { local: true });
+  // The run has the saved scripts that the task only names.
+  const task = missingScripts(definition).length ? parseTask(await store.runs.definition(run.id)) : program.task;
+  return { run, program: { ...program, task } };
 }
 
 async function crawl(

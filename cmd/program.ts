@@ -2,10 +2,13 @@ import { existsSync } from "node:fs";
 import { basename, dirname, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Fetcher } from "../engine/fetcher.ts";
+import { itemScript } from "../engine/item-scripts.ts";
 import type { ItemHook } from "../engine/items.ts";
+import type { HookCaller } from "../engine/read/page-reader.ts";
 import { InputError } from "../spider/input-error.ts";
 import type { RuleFunction } from "../spider/page/coded.ts";
 import { importProgram, splitProgram, type TaskProgram } from "../spider/program.ts";
+import { missingScripts } from "../spider/script/sources.ts";
 import { loadTask, resolveTask } from "../spider/task/load.ts";
 import { parseTask } from "../spider/task/parse.ts";
 import type { Task } from "../spider/task/task.ts";
@@ -66,14 +69,20 @@ export function checkRunnable(program: Program): void {
   const bare = task.rules.find(({ name, coded }) => coded && !Object.hasOwn(functions, name));
   if (bare)
     throw new InputError(`${origin}: rules.${bare.name} needs its function, which only a module or a program can give`);
-  hooksOf(program);
+  const { hooks = {} } = program.plugins;
+  const unknown = missingScripts(task.definition).find(
+    ({ path, text }) => path[0] === "item_pipeline" && !(Object.hasOwn(hooks, text) && hooks[text]),
+  );
+  if (unknown)
+    throw new InputError(
+      `${origin}: item_pipeline names "${unknown.text}", but no hook of that name was given, and no script`,
+    );
 }
 
-export function hooksOf({ task, origin, plugins: { hooks = {}, onItem } }: Program): ItemHook[] {
-  const named = task.itemPipeline.map((name) => {
-    const hook = Object.hasOwn(hooks, name) ? hooks[name] : undefined;
-    if (!hook) throw new InputError(`${origin}: item_pipeline names "${name}", but no hook of that name was given`);
-    return hook;
-  });
+/** A hook of the program goes before a script of the same name. */
+export function hooksOf({ task, plugins: { hooks = {}, onItem } }: Program, callHook: HookCaller): ItemHook[] {
+  const named = task.itemPipeline.map(
+    (name, index) => (Object.hasOwn(hooks, name) && hooks[name]) || itemScript(callHook, index),
+  );
   return onItem ? [...named, onItem] : named;
 }

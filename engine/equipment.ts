@@ -3,7 +3,7 @@ import type { Blobs } from "./blobs.ts";
 import type { Fetcher } from "./fetcher.ts";
 import type { Guard } from "./guard.ts";
 import type { ItemHook } from "./items.ts";
-import type { PageReader } from "./read/page-reader.ts";
+import type { HookCaller, PageReader } from "./read/page-reader.ts";
 import type { Renderer } from "./renderer.ts";
 
 /** The parts that a crawl is put together from. */
@@ -17,6 +17,7 @@ export interface Equipment {
   read: PageReader;
   /** Resolves when `read` has done its start-up. */
   warm: Promise<void>;
+  callHook: HookCaller;
   hooks: ItemHook[];
   blobs: Pick<Blobs, "put">;
 }

@@ -115,6 +115,8 @@ export interface Lease {
   probe: boolean;
   /** Suspected of crashing its process, so nothing else is claimed while it is in hand. */
   alone: boolean;
+  /** The host's rules, where a hook may change the URL that they have allowed. */
+  robots?: Robots;
 }
 
 export interface NewItem {

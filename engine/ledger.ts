@@ -15,6 +15,7 @@ export type SkipReason =
   | "max_depth"
   | "max_pages"
   | "robots"
+  | "hook_skipped"
   | "end_of_pages"
   | "redirect_not_followed"
   | "unsupported_content";
@@ -26,6 +27,7 @@ export type FailureReason =
   | "redirect_loop"
   | "bad_redirect"
   | "hook_error"
+  | "hook_failed"
   | "blocked"
   | "login_failed"
   | "robots_unavailable"

@@ -1,8 +1,10 @@
+import { PageError } from "../spider/page/limits.ts";
 import type { Reading } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
 import { type Failure, failed, type NewItem, type Result } from "./frontier.ts";
 import { finishItems, type ItemHook } from "./items.ts";
 import { messageOf } from "./log.ts";
+import { ReaderError } from "./read/page-reader.ts";
 
 export type PageReading = Extract<Reading, { kind: "read" | "failed" }>;
 
@@ -25,7 +27,8 @@ export async function pageResult(
   try {
     items = await finishItems(reading.items, page, hooks, screenshot);
   } catch (error) {
-    return failedWithLinks(reading, "hook_error", messageOf(error));
+    if (error instanceof ReaderError) throw error;
+    return failedWithLinks(reading, error instanceof PageError ? error.reason : "hook_error", messageOf(error));
   }
   const tooLarge = items.some(({ json }) => Buffer.byteLength(json) > MAX_ITEM_BYTES);
   return tooLarge

@@ -9,11 +9,12 @@ import { NO_CHROME } from "./chrome/find.ts";
 import type { Cookies } from "./cookies.ts";
 import type { Equipment } from "./equipment.ts";
 import type { FetchFailure, FetchFailureReason } from "./fetcher.ts";
-import { type Lease, targetOf, type Via } from "./frontier.ts";
+import { type Lease, type Result, targetOf, type Via } from "./frontier.ts";
 import { type Log, messageOf } from "./log.ts";
 import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
 import type { RenderResponse, RenderSession } from "./renderer.ts";
 import { address, forHttp } from "./request-headers.ts";
+import { type Prepared, RequestHooks } from "./request-hooks.ts";
 import type { RunScope } from "./scope.ts";
 import { onAbort } from "./waits.ts";
 
@@ -22,7 +23,7 @@ export interface SenderOptions extends Equipment {
   scope: RunScope;
   cookies: Cookies;
   log: Log;
-  /** A tab or a proxy has become free. */
+  /** A tab or a proxy has become free, or the hooks are done with a request. */
   onReady: () => void;
 }
 
@@ -32,6 +33,8 @@ export interface Exchange {
   /** Whether the fetcher was left to us. */
   auto: boolean;
   proxy: string | null;
+  /** Set where a hook has kept the request from being sent. */
+  instead?: Result;
 }
 
 /** robots.txt and sitemaps have limits of their own, whatever the task allows a page. */
@@ -47,12 +50,14 @@ export class Sender {
   readonly #choose: ReturnType<typeof createFetcherChoice>;
   /** For each rule, whether it may read a Content-Type. */
   readonly #readable = new Map<string, (type: string) => boolean>();
+  readonly #hooks: RequestHooks | null;
   #session: RenderSession | undefined;
 
   constructor(options: SenderOptions) {
     const { task, log, guard, onReady } = options;
     this.#options = options;
     this.#choose = createFetcherChoice(task);
+    this.#hooks = task.hooks.pre_request || task.hooks.page_interaction ? new RequestHooks(options) : null;
     for (const rule of task.rules)
       this.#readable.set(
         rule.name,
@@ -75,6 +80,7 @@ export class Sender {
 
   async close(): Promise<void> {
     this.proxies?.close();
+    this.#hooks?.close();
     await this.#session?.close();
   }
 
@@ -90,6 +96,7 @@ export class Sender {
   /** Whether the request would go out at once. */
   ready(lease: Lease): boolean {
     if (this.lacksProxy) return false;
+    if (this.#hooks?.ready(lease, this.#plan(lease).via.fetcher === "chrome") === false) return false;
     if (!this.#session || this.proxies?.refusal || this.#plan(lease).via.fetcher === "http") return true;
     return this.#session.ready(this.#chromeSettings(targetOf(lease)), this.proxies?.peek() ?? null);
   }
@@ -100,6 +107,9 @@ export class Sender {
     const { via, auto } = this.#plan(lease);
     const refusal = this.proxies?.refusal;
     if (refusal) return { via, auto, proxy: null, outcome: failure("address_refused", refusal, false) };
+    const hooked = this.#hooks?.take(lease);
+    if (hooked && hooked.kind !== "prepared")
+      return { via, auto, proxy: null, outcome: failure("fetch_error", "it was not sent"), instead: hooked };
     const proxy = this.proxies?.take() ?? null;
     if (this.proxies && !proxy) return { via, auto, proxy, outcome: failure("proxy", "no proxy is up") };
     const deadline = new AbortController();
@@ -116,7 +126,7 @@ export class Sender {
       };
       const timer = setTimeout(giveUp, timeoutMs);
       const forget = onAbort(stop, giveUp);
-      this.#fetch(lease, { via, proxy, holdMs }, deadline.signal).then(end, (error) =>
+      this.#fetch(lease, { via, proxy, holdMs, prepared: hooked?.request }, deadline.signal).then(end, (error) =>
         end(failure("fetch_error", messageOf(error))),
       );
     });
@@ -148,28 +158,34 @@ export class Sender {
 
   async #fetch(
     lease: Lease,
-    { via, proxy, holdMs }: { via: Via; proxy: string | null; holdMs: () => number },
+    { via, proxy, holdMs, prepared }: { via: Via; proxy: string | null; holdMs: () => number; prepared?: Prepared },
     signal: AbortSignal,
   ): Promise<Exchange["outcome"]> {
     const { task, fetcher, scope, cookies, guard } = this.#options;
     const link = targetOf(lease);
-    const addressed = address(lease, task.fetching, scope);
+    const addressed = prepared?.addressed ?? address(lease, task.fetching, scope);
     const sent = via.fetcher === "chrome" ? addressed : forHttp(addressed, task.fetching.userAgent, cookies);
     const request = {
       url: sent.url,
       headers: sent.headers,
       method: link.method,
-      body: link.body,
+      body: prepared ? prepared.body : link.body,
       proxy: proxy ?? undefined,
       holdMs,
       guard,
       maxBodyBytes: link.kind === "robots" || link.kind === "sitemap" ? SERVICE_BODY_BYTES : task.fetching.maxBodyBytes,
       wantsBody: (status: number, headers: Record<string, string>) =>
-        status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers),
+        task.hooks.post_response !== undefined ||
+        (status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers)),
     };
     if (via.fetcher === "chrome") {
       if (!this.#session) return failure("no_chrome", NO_CHROME, false);
-      const [settings, actionsDone] = [this.#chromeSettings(link), lease.hop?.actionsDone ?? 0];
+      let [settings, actionsDone] = [this.#chromeSettings(link), lease.hop?.actionsDone ?? 0];
+      if (prepared?.actions) {
+        // The hook is asked anew for each document, so none of its actions has been done.
+        actionsDone = Math.min(actionsDone, settings.actions.length);
+        settings = { ...settings, actions: [...settings.actions, ...prepared.actions] };
+      }
       const deadlineAt = performance.now() + task.fetching.timeoutMs;
       const { ownCookie } = addressed;
       return this.#session.render({ ...request, ownCookie, settings, actionsDone, deadlineAt }, signal);

@@ -12,6 +12,7 @@ import { persist } from "./persist.ts";
 import { verdictOn } from "./proxy/verdict.ts";
 import { follow, type Redirect, redirectOf } from "./redirect.ts";
 import type { RenderResponse } from "./renderer.ts";
+import { afterResponse } from "./response-hook.ts";
 import { parseRobots, type Robots } from "./robots.ts";
 import type { Exchange, Sender, SenderOptions } from "./sender.ts";
 
@@ -41,13 +42,22 @@ export class Visitor {
 
   /** Throws only when the blob store cannot be written, or no page can be read. */
   async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
-    const { outcome, via, auto, proxy } = exchange;
+    const { outcome, via, auto, proxy, instead } = exchange;
+    if (instead) return instead;
     const result =
       outcome.kind === "failure"
         ? failureResult(lease, outcome)
-        : await this.#answered({ via, auto, proxy, lease, outcome, stop });
+        : await this.#hooked({ via, auto, proxy, lease, outcome, stop });
     if (proxy && !stop.aborted) this.#sender.proxies?.report(proxy, verdictOn(outcome, result));
     return result;
+  }
+
+  #hooked(visit: Visit): Promise<Result> {
+    const { task, callHook } = this.#options;
+    if (task.hooks.post_response === undefined || visit.lease.link.kind === "robots") return this.#answered(visit);
+    return afterResponse(callHook, visit.lease, visit.outcome, visit.stop).then((outcome) =>
+      outcome.kind === "response" ? this.#answered({ ...visit, outcome }) : outcome,
+    );
   }
 
   async #answered(visit: Visit): Promise<Result> {

@@ -4,9 +4,9 @@ import { rmSync } from "node:fs";
 import { build } from "rolldown";
 
 const CHUNKS = "cmd/chunks";
-/** These load files that lie beside them, or are optional. Only servers and browsers need any but the first. */
+/** These load files that lie beside them, or are optional. Only servers, browsers and scripts need any but the first. */
 const EXTERNAL =
-  /^(@photostructure\/sqlite|@grpc\/|@aws-sdk\/|etcd3|cockatiel|fastify|mysql2|grpc-health-check|protobufjs|chrome-remote-interface)/;
+  /^(@photostructure\/sqlite|@grpc\/|@aws-sdk\/|etcd3|cockatiel|fastify|mysql2|grpc-health-check|protobufjs|chrome-remote-interface|quickjs-emscripten-core|@jitl\/)/;
 
 rmSync(`dist/${CHUNKS}`, { recursive: true, force: true });
 await build({

@@ -1,5 +1,6 @@
 import type { JsonObject } from "./json.ts";
 import type { Link, Payload } from "./request.ts";
+import type { ScriptFailure } from "./script/limits.ts";
 
 /** A fetched document with the request that it answers. */
 export interface Page {
@@ -40,6 +41,7 @@ export type ReadFailure =
   | "bad_json"
   | "bad_sitemap"
   | "rule_error"
+  | ScriptFailure
   | "read_timeout"
   | "read_error";
 

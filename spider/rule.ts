@@ -17,6 +17,13 @@ export interface Rule {
   follow: Follow[];
   /** Whether a function of the task's program reads the page as well. */
   coded: boolean;
+  /** The name or the source of a script that does. */
+  script: string | null;
+}
+
+/** Whether a function or a script reads the page, so that what it needs and gives cannot be known. */
+export function runsCode({ coded, script }: Rule): boolean {
+  return coded || script !== null;
 }
 
 export interface Source {

@@ -40,7 +40,7 @@ async function start(
 }
 
 async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend }: StartOptions): Promise<Run> {
-  const { definition: own, trusted } = await definitionForRun(sql, task);
+  const { definition: own, trusted } = await definitionForRun(sql, task, local);
   const definition = lend && !trusted ? JSON.stringify(lend(JSON.parse(own) as JsonObject)) : own;
   const { insertId: id } = await sql.run(
     `INSERT INTO runs (tenant, task_id, task, version, is_local, trusted, status, seeded, revision, progress, created_at, turn)

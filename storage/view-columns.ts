@@ -1,6 +1,6 @@
 // Which columns a rule's items have, as far as the task alone can tell.
 import { isJsonObject } from "../spider/json.ts";
-import type { Field, Rule } from "../spider/rule.ts";
+import { type Field, type Rule, runsCode } from "../spider/rule.ts";
 import type { Task } from "../spider/task/task.ts";
 
 export interface ItemColumn {
@@ -25,7 +25,7 @@ function carriedTo(task: Task, target: Rule): ItemColumn[] {
     [...upstream].some((rule) => (named === null ? rule.match.length > 0 || rule === otherwise : rule.name === named));
   for (const _ of upstream) {
     for (const rule of task.rules) {
-      if (rule.coded || rule.follow.some((follow) => leadsThere(follow.rule, rule))) upstream.add(rule);
+      if (runsCode(rule) || rule.follow.some((follow) => leadsThere(follow.rule, rule))) upstream.add(rule);
     }
   }
   const seeded = task.seeds

@@ -1,7 +1,7 @@
 // Invariant: a view's name is in the table `views` for as long as the view may exist, because MySQL commits each
 // statement alone. Nothing that is not listed there is ever replaced or dropped.
 import type { TaskRef } from "../engine/store.ts";
-import type { Rule } from "../spider/rule.ts";
+import { type Rule, runsCode } from "../spider/rule.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { Database, Sql, Table, ViewDialect } from "./sql/database.ts";
 import { itemColumns } from "./view-columns.ts";
@@ -27,7 +27,7 @@ export function publishViews(
   task: Task,
 ): Promise<void> {
   const { tenant } = run;
-  const rules = task.rules.filter((rule) => rule.fields.length > 0 || rule.coded);
+  const rules = task.rules.filter((rule) => rule.fields.length > 0 || runsCode(rule));
   return db.changeSchema(async (sql) => {
     const { views } = sql.dialect;
     const known = await viewsOf(sql, { tenant, name: run.task });

@@ -1,4 +1,5 @@
 import { masked } from "../../master/service/mask.ts";
+import { missingScripts } from "../../spider/script/sources.ts";
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { addressOf } from "../../storage/sql/mysql-url.ts";
 import type { Config } from "../config/config.ts";
@@ -21,6 +22,9 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
     return printJson({ ok: true, name: task.name, seeds, rules, unavailable, definition: masked(task.definition) });
   return printLines([
     `${file} is a valid task: "${task.name}", with ${counted(seeds, "seed")} and ${counted(rules.length, "rule")}`,
+    ...missingScripts(task.definition).map(
+      ({ text }) => `It does not have "${text}", which must be saved before it runs`,
+    ),
     ...(unavailable.length ? [`This version cannot run it, because of ${unavailable.join(", ")}`] : []),
   ]);
 }

@@ -4,6 +4,7 @@ import { NO_CHROME } from "../../engine/chrome/find.ts";
 import type { Equipment } from "../../engine/equipment.ts";
 import { guardFor } from "../../engine/guard.ts";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
+import { itemScript } from "../../engine/item-scripts.ts";
 import type { Log } from "../../engine/log.ts";
 import { ReadingThreads } from "../../engine/read/threads.ts";
 import type { Run } from "../../engine/run.ts";
@@ -47,7 +48,9 @@ export async function startWorkerRole(
     checkRunnable({ task, origin: task.name, functions: {}, module: null, plugins: {} });
     const read = threads.readerFor({ task, module: null, tenant }, until);
     const guard = trusted ? undefined : guardFor(config.guard, tenant);
-    return { task, fetcher, guard, renderer, read, warm: threads.warm, hooks: [], blobs: blobs ?? NO_BLOBS };
+    const callHook = threads.hooksFor({ task, module: null, tenant }, until);
+    const hooks = task.itemPipeline.map((_, index) => itemScript(callHook, index, until));
+    return { task, fetcher, guard, renderer, read, warm: threads.warm, callHook, hooks, blobs: blobs ?? NO_BLOBS };
   };
 
   const { capacity, maxRequests, memoryLimitBytes, drainMs } = config.worker;

@@ -1,4 +1,5 @@
-import type { Page, Reading } from "../../spider/reading.ts";
+import type { Page, ReadFailure, Reading } from "../../spider/reading.ts";
+import type { HookAnswer, HookCall } from "../../spider/script/hook-call.ts";
 
 /** No page can be read, through no fault of any. */
 export class ReaderError extends Error {
@@ -8,6 +9,9 @@ export class ReaderError extends Error {
 /** Reads the pages of one task. A bad page is a failed reading: the only error is a ReaderError. */
 export type PageReader = (page: Page, signal: AbortSignal) => Promise<Reading>;
 
-export function failedReading(reason: "read_timeout" | "read_error" | "too_large", detail: string): Reading {
+/** Runs the scripts that are one task's hooks. The only error is a ReaderError. */
+export type HookCaller = <Call extends HookCall>(call: Call, signal: AbortSignal) => Promise<HookAnswer<Call["hook"]>>;
+
+export function failedReading(reason: ReadFailure, detail: string): Reading {
   return { kind: "failed", reason, detail, links: [], probes: [] };
 }

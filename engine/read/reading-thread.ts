@@ -2,47 +2,62 @@
 // blame when it overruns or dies.
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
-import type { Page, Reading } from "../../spider/reading.ts";
+import type { Reading } from "../../spider/reading.ts";
+import type { HookAnswer } from "../../spider/script/hook-call.ts";
+import { SCRIPT_TIME_MS } from "../../spider/script/limits.ts";
 import { unpack } from "./packed.ts";
 import { failedReading, ReaderError } from "./page-reader.ts";
-import type { Assignment, Order, Reply } from "./thread.ts";
+import { type Share, STALL_MS } from "./shares.ts";
+import { SIGNAL } from "./signals.ts";
+import type { Assignment, Order, Reply, Work } from "./thread.ts";
 import { useMeter } from "./use-meter.ts";
 
 export interface Job {
   readerId: number;
   assignment: Assignment;
-  page: Page;
+  share: Share<Job>;
+  work: Work;
+  /** Set when it is given to a thread. */
+  expectedMs: number;
   signal: AbortSignal;
-  done: (reading: Reading) => void;
+  done: (result: Reading | HookAnswer) => void;
   fail: (error: ReaderError) => void;
 }
 
 export interface ThreadOwner {
   timeoutMs: number;
-  /** The thread has started or finished a job. */
-  onProgress(): void;
-  /** The thread is gone, and these jobs are to be done by another. */
-  onEnd(thread: ReadingThread, undone: Job[]): void;
+  onDone(job: Job, result: Reading | HookAnswer | ReaderError, ms: number): void;
+  /** These jobs are to be done by another thread. */
+  onUndone(jobs: Job[]): void;
+  /** The thread has started, stalled, ended or finished some jobs. */
+  onChange(thread: ReadingThread): void;
 }
 
 const HEAP_MB = 1024;
-/** The deadline is counted in ticks, so that time in which the whole process was frozen counts as one. */
-const TICKS = 20;
+/** Deadlines are counted in ticks, so that time in which the whole process was frozen counts as one. */
+const TICK_MS = 100;
+/** A script that has not stopped by now is in a builtin or a selector, which cannot be interrupted. */
+const SCRIPT_KILL_MS = SCRIPT_TIME_MS + 300;
 
 export class ReadingThread {
   ready = false;
+  ended = false;
+  /** A tenant's job has kept it so long that the others have been taken back. It takes none until it is through. */
+  stalled = false;
+  /** How long its jobs are expected to take. */
+  aheadMs = 0;
   /** The share of the time since the last call that it was at work. */
   readonly use: () => number;
   readonly #owner: ThreadOwner;
   readonly #worker: Worker;
   readonly #clock: NodeJS.Timeout;
   readonly #readers = new Set<number>();
-  readonly #jobs: Job[] = [];
-  readonly #begun = new Int32Array(new SharedArrayBuffer(4));
+  /** Null stands for a job that has been taken back. */
+  #jobs: (Job | null)[] = [];
+  readonly #signals = new Int32Array(new SharedArrayBuffer(4 * Object.keys(SIGNAL).length));
   #answered = 0;
   readonly #orders: Order[] = [];
-  #watch = { begun: 0, ticks: 0 };
-  #ended = false;
+  readonly #watch = { begun: 0, jobMs: 0, scripts: 0, scriptMs: 0 };
 
   constructor(owner: ThreadOwner) {
     this.#owner = owner;
@@ -51,7 +66,7 @@ export class ReadingThread {
       execArgv: process.execArgv.filter((flag) =>
         /^--(import=|require=|experimental-|no-warnings|cpu-prof)/.test(flag),
       ),
-      workerData: this.#begun,
+      workerData: this.#signals,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, maxYoungGenerationSizeMb: 48 },
     })
       .on("message", (reply: Reply) => this.#receive(reply))
@@ -65,7 +80,7 @@ export class ReadingThread {
       })
       .on("exit", (code) => this.#fail(failedReading("read_error", `its thread exited with status ${code}`)));
     this.use = useMeter(this.#worker.performance);
-    this.#clock = setInterval(() => this.#tick(), owner.timeoutMs / TICKS);
+    this.#clock = setInterval(() => this.#tick(), TICK_MS);
   }
 
   get load(): number {
@@ -73,9 +88,10 @@ export class ReadingThread {
   }
 
   give(job: Job): void {
-    const { readerId, assignment, page } = job;
+    const { readerId, assignment, work } = job;
     this.#jobs.push(job);
-    this.#order(this.#readers.has(readerId) ? { readerId, page } : { readerId, assignment, page });
+    this.aheadMs += job.expectedMs;
+    this.#order(this.#readers.has(readerId) ? { readerId, work } : { readerId, assignment, work });
     this.#readers.add(readerId);
   }
 
@@ -84,7 +100,7 @@ export class ReadingThread {
   }
 
   async close(): Promise<void> {
-    this.#ended = true;
+    this.ended = true;
     clearInterval(this.#clock);
     await this.#worker.terminate();
   }
@@ -94,34 +110,70 @@ export class ReadingThread {
   }
 
   #receive(reply: Reply): void {
-    if (this.#ended) return;
+    if (this.ended) return;
     if (reply === "ready") this.ready = true;
     else {
       this.#answered = (this.#answered + reply.length) | 0;
-      for (const packed of reply) this.#jobs.shift()?.done(unpack(packed));
+      for (const done of reply) {
+        const job = this.#jobs.shift();
+        if (!job) continue;
+        this.aheadMs -= job.expectedMs;
+        if (done) this.#owner.onDone(job, "answer" in done ? done.answer : unpack(done), done.ms ?? 0);
+        else this.#owner.onUndone([job]);
+      }
     }
-    this.#watch.ticks = 0;
-    this.#owner.onProgress();
+    if (this.#jobs.length === 0) {
+      [this.stalled, this.aheadMs] = [false, 0];
+      Atomics.store(this.#signals, SIGNAL.recalled, 0);
+    }
+    this.#watch.jobMs = 0;
+    this.#owner.onChange(this);
   }
 
   #tick(): void {
-    const begun = Atomics.load(this.#begun, 0);
-    if (begun !== this.#watch.begun) this.#watch = { begun, ticks: 0 };
-    if (!this.ready || this.#jobs.length === 0 || ++this.#watch.ticks <= TICKS) return;
-    this.#fail(failedReading("read_timeout", `not read within ${this.#owner.timeoutMs / 1000} s`));
+    if (!this.ready || this.#jobs.length === 0) return;
+    const watch = this.#watch;
+    const [begun, scripts] = [Atomics.load(this.#signals, SIGNAL.begun), Atomics.load(this.#signals, SIGNAL.scripts)];
+    watch.jobMs = begun === watch.begun ? watch.jobMs + TICK_MS : 0;
+    watch.scriptMs = scripts === watch.scripts && scripts & 1 ? watch.scriptMs + TICK_MS : 0;
+    [watch.begun, watch.scripts] = [begun, scripts];
+    if (watch.scriptMs >= SCRIPT_KILL_MS) {
+      const detail = `a script ran for over ${SCRIPT_TIME_MS / 1000} s, in one builtin, pattern or selector`;
+      this.#fail(failedReading("script_timeout", detail));
+    } else if (watch.jobMs > this.#owner.timeoutMs)
+      this.#fail(failedReading("read_timeout", `not read within ${this.#owner.timeoutMs / 1000} s`));
+    else if (watch.jobMs >= STALL_MS && !this.stalled) this.#stall();
+  }
+
+  get #current(): number {
+    return Math.max(0, (Atomics.load(this.#signals, SIGNAL.begun) - this.#answered - 1) | 0);
+  }
+
+  #stall(): void {
+    const culprit = this.#jobs[this.#current];
+    if (!culprit?.share.shared) return;
+    this.stalled = true;
+    culprit.share.probation ||= 1;
+    Atomics.store(this.#signals, SIGNAL.recalled, 1);
+    const others = this.#jobs.filter((job): job is Job => job !== null && job !== culprit);
+    this.#jobs = this.#jobs.map((job) => (job === culprit ? job : null));
+    this.#owner.onUndone(others);
+    this.#owner.onChange(this);
   }
 
   #fail(reading: Reading): void {
-    if (this.#ended) return;
-    const culprit = Math.max(0, (Atomics.load(this.#begun, 0) - this.#answered - 1) | 0);
+    if (this.ended) return;
+    const culprit = this.#jobs[this.#current];
+    const jobs = this.#jobs.splice(0).filter((job) => job !== null);
     void this.close();
-    if (!this.ready) {
-      const error = new ReaderError(
-        `cannot start a thread to read pages: ${"detail" in reading ? reading.detail : ""}`,
-      );
-      for (const job of this.#jobs.splice(0)) job.fail(error);
+    if (this.ready) {
+      if (culprit) this.#owner.onDone(culprit, reading, Math.max(this.#watch.jobMs, STALL_MS));
+      this.#owner.onUndone(jobs.filter((job) => job !== culprit));
+    } else {
+      const cause = "detail" in reading ? reading.detail : "";
+      for (const job of jobs)
+        this.#owner.onDone(job, new ReaderError(`cannot start a thread to read pages: ${cause}`), 0);
     }
-    this.#jobs.splice(culprit, 1)[0]?.done(reading);
-    this.#owner.onEnd(this, this.#jobs.splice(0));
+    this.#owner.onChange(this);
   }
 }

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Log } from "../../engine/log.ts";
 import { DEFAULT_TENANT, type Store } from "../../engine/store.ts";
+import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
@@ -24,7 +25,6 @@ export async function startBootTasks(
     const unavailable = [
       ...unavailableSettings(task),
       ...(!hasBlobs && usesBlobs(task) ? ["screenshots or files, with no [blobs]"] : []),
-      ...(task.itemPipeline.length ? ["item_pipeline"] : []),
       ...(task.output.path ? ["output.path"] : []),
     ];
     if (unavailable.length) {
@@ -34,7 +34,10 @@ export async function startBootTasks(
       });
       continue;
     }
-    await load(store, task, defaults, log);
+    await load(store, task, defaults, log).catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      log.error("A task of the configuration is not started", { task: task.name, cause: error.message });
+    });
   }
 }
 

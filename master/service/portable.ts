@@ -18,11 +18,10 @@ export function checkPortable(task: Task): void {
 }
 
 /** Of a task or a part of one, under their short keys. */
-export function checkSettings({ rules, item_pipeline: hooks, output, sinks }: JsonObject): void {
+export function checkSettings({ rules, output, sinks }: JsonObject): void {
   for (const [name, rule] of Object.entries(isJsonObject(rules) ? rules : {}))
     if (isJsonObject(rule) && rule.coded)
       refuse(["rules", name], "a rule written in code runs only with `spinneret run`");
-  if (listOf(hooks).length) refuse(["item_pipeline"], "hooks are code, and run only with `spinneret run`");
   if (isJsonObject(output) && output.path !== undefined)
     refuse(["output", "path"], "a server writes no files for a task; get the items with `spinneret export`");
   if (listOf(sinks).length) refuse(["sinks"], "a server writes to no path or database that a task names");

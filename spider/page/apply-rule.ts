@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { ExtractedItem } from "../reading.ts";
 import type { Router } from "../router.ts";
-import type { Rule } from "../rule.ts";
+import { type Rule, runsCode } from "../rule.ts";
 import type { CompiledRule } from "./compile.ts";
 import { pageSources } from "./content.ts";
 import type { PageDocument } from "./document.ts";
@@ -49,7 +49,7 @@ export async function applyRule(
   const someFollowIsEmpty = visit.probes.some(
     ({ path, tried, found }) => FOLLOW_SOURCE.test(path) && tried > 0 && found === 0,
   );
-  const linksCount = links.length > 0 && (rule.coded || (rule.fields.length === 0 && !someFollowIsEmpty));
+  const linksCount = links.length > 0 && (runsCode(rule) || (rule.fields.length === 0 && !someFollowIsEmpty));
   const applied = { items, foundNothing: !declared.found && returned.length === 0 && !linksCount };
   if (increments.length === 0) return applied;
 

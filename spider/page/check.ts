@@ -1,5 +1,5 @@
 import { InputError } from "../input-error.ts";
-import type { Rule } from "../rule.ts";
+import { type Rule, runsCode } from "../rule.ts";
 import { compileRule } from "./compile.ts";
 import { compilePatterns } from "./follow.ts";
 import { templateNames } from "./template.ts";
@@ -14,7 +14,7 @@ export function checkRules(rules: Rule[], seedNames: readonly string[] | null = 
     compileRule(rule);
   }
   // A function may carry any name.
-  if (seedNames && !rules.some(({ coded }) => coded)) checkTemplateNames(rules, seedNames);
+  if (seedNames && !rules.some(runsCode)) checkTemplateNames(rules, seedNames);
 }
 
 function checkTemplateNames(rules: Rule[], seedNames: readonly string[]): void {

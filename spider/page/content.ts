@@ -1,6 +1,6 @@
 import { MIMEType } from "node:util";
 import { memoize } from "../memo.ts";
-import type { Extractor, Rule, Source } from "../rule.ts";
+import { type Extractor, type Rule, runsCode, type Source } from "../rule.ts";
 
 export type ContentKind = "html" | "xhtml" | "xml" | "json" | "text" | "binary";
 
@@ -29,8 +29,8 @@ export function mayRead(rule: Rule, headers: Record<string, string>): boolean {
 export function canRead(rule: Rule, kind: ContentKind): boolean {
   const sources = pageSources(rule);
   const inBody = sources.filter((source) => source !== "header");
-  if (kind === "binary") return sources.length > 0 && inBody.length === 0 && !rule.coded;
-  if (rule.coded || inBody.length === 0) return true;
+  if (kind === "binary") return sources.length > 0 && inBody.length === 0 && !runsCode(rule);
+  if (runsCode(rule) || inBody.length === 0) return true;
   return inBody.some((source) => {
     if (source === "regex") return true;
     // APIs send JSON under every textual label.

@@ -1,6 +1,7 @@
 import { pageFetchers } from "../fetcher-choice.ts";
 import type { Page, ReadFailure, Reading } from "../reading.ts";
 import { createRouter, type Router } from "../router.ts";
+import { runsCode } from "../rule.ts";
 import type { Task } from "../task/task.ts";
 import { createScreen } from "./access/screen.ts";
 import { applyRule } from "./apply-rule.ts";
@@ -50,7 +51,7 @@ export function createReader(
       if (!run) throw new PageError("rule_error", `the rule ${rule.name} is a function, which was not given`);
       return runFunction(run, state, route, [...rules.keys()]);
     };
-    const applied = await applyRule(compiled, visit, route, rule.coded ? callFunction : null);
+    const applied = await applyRule(compiled, visit, route, runsCode(rule) ? callFunction : null);
     if (applied === "repeated") return { kind: "repeated" };
 
     if (visit.missing !== null) {
@@ -84,7 +85,7 @@ export function createReader(
     } catch (error) {
       if (error instanceof PageError) {
         // Both may only mean that the scripts have not run: a function, too, trips over what is not there yet.
-        const curable = error.reason === "bad_json" || error.reason === "rule_error";
+        const curable = ["bad_json", "rule_error", "script_error"].includes(error.reason);
         return failure(error.reason, error.message, visit, curable ? mark : {});
       }
       return failure("read_error", String(error), visit);

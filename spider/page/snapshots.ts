@@ -1,5 +1,6 @@
 import type { ExtractedItem } from "../reading.ts";
 import type { Router } from "../router.ts";
+import { runsCode } from "../rule.ts";
 import type { CompiledRule } from "./compile.ts";
 import { pageSources } from "./content.ts";
 import type { PageDocument } from "./document.ts";
@@ -19,7 +20,7 @@ export async function readSnapshots(
 ): Promise<History | null> {
   const { rule, follows } = compiled;
   const snapshots = document.page.rendering?.snapshots ?? [];
-  const readsDom = rule.coded || pageSources(rule).some((kind) => kind !== "json_path" && kind !== "header");
+  const readsDom = runsCode(rule) || pageSources(rule).some((kind) => kind !== "json_path" && kind !== "header");
   if (snapshots.length === 0 || !readsDom) return null;
 
   const history = new History();
@@ -60,6 +61,6 @@ async function recordFunction(
     else history.single.push(...items);
   } catch (error) {
     // A function may trip over a half-drawn page. A real fault shows again in the final DOM.
-    if (!(error instanceof PageError && error.reason === "rule_error")) throw error;
+    if (!(error instanceof PageError && ["rule_error", "script_error"].includes(error.reason))) throw error;
   }
 }

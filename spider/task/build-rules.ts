@@ -1,6 +1,6 @@
 import { pageSources } from "../page/content.ts";
 import type { FetcherName } from "../request.ts";
-import type { Extractor, Field, Follow, Rule, Source } from "../rule.ts";
+import { type Extractor, type Field, type Follow, type Rule, runsCode, type Source } from "../rule.ts";
 import { defaultChrome, layChrome } from "./build-chrome.ts";
 import {
   type FetcherInput,
@@ -45,7 +45,9 @@ function buildRule(name: string, input: RuleInput, names: string[], task: TaskIn
     key: key.length ? key : null,
     follow: listOf(input.follow).map((follow, index) => buildFollow(follow, names, [...path, "follow", index])),
     coded: input.coded ?? false,
+    script: input.script ?? null,
   };
+  if (rule.coded && rule.script !== null) refuse(path, "a rule may have a function or a script, but not both");
   const ofTask = layChrome(defaultChrome(pageSources(rule).includes("json_path")), task.chrome, ["chrome"]);
   return { ...rule, chrome: layChrome(ofTask, input.chrome, [...path, "chrome"]) };
 }
@@ -108,7 +110,7 @@ function checkKeys(rules: Rule[], task: TaskInput): void {
   ];
   for (const rule of rules) {
     // What a function or script emits cannot be known here.
-    if (!rule.key || rule.coded || task.rules?.[rule.name]?.script) continue;
+    if (!rule.key || runsCode(rule)) continue;
     const known = [...rule.fields.map(({ name }) => name), ...carried, "_url"];
     const unknown = rule.key.find((name) => !known.includes(name));
     if (unknown !== undefined) refuse(["rules", rule.name, "key"], noSuch("field", unknown, known));

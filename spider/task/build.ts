@@ -1,4 +1,5 @@
 import type { JsonObject } from "../json.ts";
+import { checkScripts } from "../script/check.ts";
 import { readDomain } from "./addresses.ts";
 import { buildLogin, buildProxy, buildSigns } from "./build-access.ts";
 import { buildRules, fetcherOf, ruleNamed } from "./build-rules.ts";
@@ -16,6 +17,7 @@ const RETRIED_STATUSES = [408, 429, 500, 502, 503, 504, 522, 524];
 export function buildTask(input: TaskInput): Task {
   const rules = buildRules(input);
   checkLater(input);
+  checkScripts(input);
   return {
     name: input.name ?? "task",
     definition: structuredClone(input) as JsonObject,
@@ -30,6 +32,7 @@ export function buildTask(input: TaskInput): Task {
     priority: input.priority ?? 5,
     workers: input.workers ?? null,
     requires: buildRequires(input.requires),
+    hooks: input.hooks ?? {},
     itemPipeline: listOf(input.item_pipeline),
     output: { path: input.output?.path ?? null, format: input.output?.format ?? null },
     rules,

@@ -19,7 +19,7 @@ export interface TaskInput extends AccessInput, LaterInput {
   labels?: OneOrMany<string> | Record<string, string>;
   /** Task files that this one builds on, later ones over earlier ones. */
   extends?: OneOrMany<string>;
-  /** Kept with the task, and not read by the crawl. */
+  /** Kept with the task. Only scripts read it. */
   metadata?: JsonObject;
   /** Where the crawl starts. A URL may hold ranges such as `{1..50}`. */
   seeds?: OneOrMany<string | SeedInput>;
@@ -74,8 +74,12 @@ export interface TaskInput extends AccessInput, LaterInput {
   workers?: number;
   /** Labels that a worker must have, as a table or as `"key=value"`. */
   requires?: OneOrMany<string> | Record<string, string>;
-  /** Names of item hooks, applied in order. */
+  /** Item hooks and scripts, applied in order. */
   item_pipeline?: OneOrMany<string>;
+  /** Scripts that see each request, response or rendered page: a name, or the source. */
+  hooks?: { pre_request?: string; post_response?: string; page_interaction?: string };
+  /** The sources of scripts, by name. */
+  scripts?: Record<string, string>;
   /** Where items go when the command line does not say. */
   output?: { path?: string; format?: "jsonl" | "json" | "csv" | "xlsx" | "parquet" | "markdown" | "warc" };
   /** By name, in order. A seed goes to the first whose `match` fits, or else to the first. */
@@ -109,6 +113,7 @@ export interface RuleInput {
   /** The fields that identify an item between runs. */
   key?: OneOrMany<string>;
   follow?: OneOrMany<string | FollowInput>;
+  /** JavaScript that reads the page in a sandbox, or the name of such a script. */
   script?: string;
   chrome?: ChromeInput;
   /** Set by the library where a function reads the page. */

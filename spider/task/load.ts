@@ -11,6 +11,7 @@ import { layerOf, merge } from "./merge.ts";
 import { parseTask } from "./parse.ts";
 import { plainTask } from "./plain.ts";
 import { within } from "./problem.ts";
+import { withScriptFiles } from "./script-files.ts";
 import { MAX_TASK_BYTES, parseTaskText, TOO_LARGE } from "./syntax.ts";
 import type { Task } from "./task.ts";
 import { expandVariables } from "./variables.ts";
@@ -87,7 +88,8 @@ async function flatten(input: unknown, folder: string, origin: string, trail: Tr
         : error;
     }
   }
-  return merge(inherited, own);
+  const whole = merge(inherited, own);
+  return withScriptFiles(whole, folder, { inProgram: trail.chain.length === 0 });
 }
 
 async function readTemplate(named: string, { chain, read, saved }: Trail): Promise<JsonObject> {

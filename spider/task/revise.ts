@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.ts";
+import { isJsonObject, type JsonObject } from "../json.ts";
 
 export const POLITENESS_KEYS = [
   "rate_limit",
@@ -34,9 +34,15 @@ export function revise(
   for (const key of new Set([...Object.keys(running), ...Object.keys(newer)])) {
     const value = newer[key];
     if (JSON.stringify(value) === JSON.stringify(running[key]) || WITHOUT_EFFECT.includes(key)) continue;
+    if (key === "scripts" && hasSameScripts(running, newer)) continue;
     if (!keys.includes(key)) deferred.push(key);
     else if (value === undefined) delete definition[key];
     else definition[key] = value;
   }
   return { definition, deferred };
+}
+
+/** A run's table also holds the saved scripts that it started with, so only a source that the task itself has can differ. */
+function hasSameScripts({ scripts: kept }: JsonObject, { scripts: own = {} }: JsonObject): boolean {
+  return Object.entries(own ?? {}).every(([name, source]) => isJsonObject(kept) && kept[name] === source);
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../json.ts";
 import type { FetcherName, Payload } from "../request.ts";
 import type { Rule } from "../rule.ts";
+import type { HookName } from "../script/sources.ts";
 import type { ChromeSettings } from "./chrome.ts";
 
 /** A checked task with every default filled in. It is plain data, so it can cross to a thread. */
@@ -27,7 +28,9 @@ export interface Task {
   workers: number | null;
   /** Labels that a worker must have. */
   requires: Record<string, string>;
-  /** Names of item hooks, applied in order. */
+  /** The name or the source of each script. */
+  hooks: Partial<Record<HookName, string>>;
+  /** Item hooks and scripts, applied in order. */
   itemPipeline: string[];
   /** Where `run` writes when no `--out` is given, and in which format when no extension says. */
   output: { path: string | null; format: string | null };

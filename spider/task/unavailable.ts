@@ -20,8 +20,6 @@ const among =
 
 /** When a feature is built, its row goes. */
 const UNBUILT: Unbuilt[] = [
-  { at: /^rules\.\*\.script$/, long: "parser" },
-  { at: /^hooks$/, long: "custom_scripts" },
   { at: /^cron$/, long: "cron_expression" },
   { at: /^(timezone|start_time|end_time|max_runtime|max_run_retries)$/ },
   { at: /^reload$/, asks: (value) => value === false },

@@ -34,10 +34,15 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
   const each = Math.floor(ask.max / hosts.length);
   const offers = hosts.map((host) => new Offer(tx, host, claimant, ask.lanes.get(host.name), each));
   const limitWasReached = tx.pageLimitReached;
-  await fill(tx, offers, await cache.of(tx, hosts), ask.idle);
+  const robots = await cache.of(tx, hosts);
+  await fill(tx, offers, robots, ask.idle);
   if (tx.pageLimitReached && !limitWasReached)
     await tx.requests.closeAll("reserved = 0", [], "skipped", "max_pages", null);
-  return offers.flatMap((offer) => offer.close() ?? []);
+  return offers.flatMap((offer) => {
+    const grant = offer.close();
+    if (tx.task.hooks.pre_request) for (const lease of grant?.leases ?? []) lease.robots = robots.get(offer.host.id);
+    return grant ?? [];
+  });
 }
 
 /** The hosts' budgets, and then the tenant's if a claim draws on it. */

@@ -19,7 +19,7 @@ test.each([
   [{ seeds_file: "urls.txt" }, /^seeds_file: the server reads no files/],
   [{ seeds_file: "upload:absent" }, /^seeds_file: no list "absent"/],
   [{ extends: "base.toml" }, /^extends: there is no saved template or task/],
-  [{ item_pipeline: ["clean"] }, /^item_pipeline:/],
+  [{ item_pipeline: ["return ("] }, /^item_pipeline\[0\]: line 1: SyntaxError/],
   [{ output: { path: "out.csv" } }, /^output\.path:/],
   [{ cookie: "${secret:jar}" }, /cookie: the secret jar /],
   [{ cookie: "***" }, /^cookie:/],

@@ -7,13 +7,11 @@ const page = (rule) => ({ rules: { page: rule } });
 const unavailable = (settings) => unavailableSettings(parseTask({ seeds: url, ...page({}), ...settings }));
 
 test.each([
-  [page({ script: "mine" }), /^rules\.page\.script/],
   [
     page({ fields: { json: { selector: "b", fields: { b: { type: "markdown" } } } } }),
     /^rules\.page\.fields\.json\.fields\.b\.type$/,
   ],
   [page({ follow: { selector: "a", carry: { c: { type: "article" } } } }), /carry\.c\.type$/],
-  [{ custom_scripts: { pre_request: "sign" } }, /^hooks .*custom_scripts/],
   [{ cron: "0 2 * * *" }, /^cron/],
   [{ max_runtime: "1h" }, /^max_runtime$/],
   [{ reload: false }, /^reload$/],
@@ -29,6 +27,7 @@ test.each([
   { proxy: { enabled: false, list: ["http://p.example:3128"] }, chrome: {}, sinks: [], notify_on: [] },
   { fetcher: "auto", chrome: { wait_for: "b" }, proxy: "http://p.example:3128", blocked_when: "#wall" },
   { login: { url, form: { user: "u" } }, challenge_url: url, ...page({ fields: { f: { type: "file" } } }) },
+  { custom_scripts: { pre_request: "sign" }, ...page({ script: "mine" }) },
   { proxy_strategy: "none", storage: { type: "database" }, output_format: "csv" },
   { priority: 1, workers: 2, requires: ["gpu=yes"], item_pipeline: "clean", description: "d", labels: ["l"] },
   page({ fields: { script: "script", chrome: { selector: "b", default: { type: "markdown" } } } }),

@@ -2,6 +2,7 @@
 import type { DocumentRef, DocumentVersion } from "../../../engine/tenancy.ts";
 import type { Document, Rpcs } from "../../../proto/messages.ts";
 import type { JsonObject } from "../../../spider/json.ts";
+import { checkScript } from "../../../spider/script/syntax.ts";
 import { quote, refuse } from "../../../spider/task/problem.ts";
 import { NotFoundError } from "../../inspector.ts";
 import { cursorOf, limitOf } from "../../paging.ts";
@@ -92,9 +93,8 @@ async function find(
   throw new NotFoundError(`there is no ${version ? `version ${version} of a ` : ""}${kind} ${quote(name)}`);
 }
 
-const MAX_SCRIPT_BYTES = 256 * 1024;
-
 async function readScript(_: Scope, { text }: Document): Promise<string> {
-  if (Buffer.byteLength(text) > MAX_SCRIPT_BYTES) refuse([], "a script may be at most 256 KB");
-  return text.replace(/^\uFEFF/, "");
+  const source = text.replace(/^\uFEFF/, "");
+  checkScript(source);
+  return source;
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { proxyUrl } from "../schema/access.ts";
 import { chrome } from "../schema/chrome.ts";
-import { cron, hooks } from "../schema/later.ts";
-import { outputFormat, seedTable, taskKeys } from "../schema/task.ts";
+import { cron } from "../schema/later.ts";
+import { hooks, outputFormat, seedTable, taskKeys } from "../schema/task.ts";
 import * as values from "../schema/values.ts";
 
 const { oneOrMany, text } = values;

@@ -4,8 +4,6 @@ import { quote } from "../problem.ts";
 import { signingKeyOf } from "../webhook.ts";
 import { checked, deadline, oneOrMany, serviceUrl, text } from "./values.ts";
 
-export const hooks = z.strictObject({ pre_request: text, post_response: text, page_interaction: text }).partial();
-
 export const cron = checked(z.string(), (expression) => {
   const parts = expression.trim().split(/\s+/);
   const valid = parts.length >= 5 && parts.length <= 7 && parts.every((part) => /^[\w*?/,#-]+$/.test(part));
@@ -37,7 +35,6 @@ const signingSecret = checked(z.string(), (typed) =>
 
 export const later = z
   .strictObject({
-    hooks: hooks.describe("Names of saved scripts."),
     cron: cron.describe("When runs start: five fields, or Quartz."),
     timezone: timezone.describe("The time zone of cron."),
     start_time: moment.describe("No run starts before this."),

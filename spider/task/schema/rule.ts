@@ -75,7 +75,7 @@ export const rule = table<RuleInput>({
   fields,
   key: oneOrMany(text).describe("The fields that identify an item between runs."),
   follow: oneOrMany(z.union([text, follow]).meta({ id: "follow" })).describe("The links to follow."),
-  script: text,
+  script: text.describe("JavaScript that reads the page in a sandbox, or the name of such a script."),
   chrome,
   coded: z.boolean(),
 });

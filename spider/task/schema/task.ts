@@ -22,6 +22,8 @@ const limit = z.strictObject({
 
 const labels = z.union([oneOrMany(text), z.record(text, z.string())]);
 
+export const hooks = z.strictObject({ pre_request: text, post_response: text, page_interaction: text }).partial();
+
 export const outputFormat = z.enum(["jsonl", "json", "csv", "xlsx", "parquet", "markdown", "warc"]);
 
 /** The keys of the short spelling. */
@@ -30,7 +32,7 @@ export const taskKeys = {
   description: z.string(),
   labels,
   extends: oneOrMany(text).describe("Task files that this one builds on."),
-  metadata: values.jsonTable.describe("Kept with the task, and not read by the crawl."),
+  metadata: values.jsonTable.describe("Kept with the task. Only scripts read it."),
 
   seeds: oneOrMany(z.union([values.seedUrl, seedTable]).meta({ id: "seed" })).describe(
     "Where the crawl starts. A URL may hold ranges such as {1..50}.",
@@ -75,7 +77,9 @@ export const taskKeys = {
   priority: positive.max(10).describe("Among runs: 10 goes first."),
   workers: positive.describe("The most workers that share a run."),
   requires: labels.describe("Labels that a worker must have."),
-  item_pipeline: oneOrMany(text).describe("Names of item hooks, applied in order."),
+  item_pipeline: oneOrMany(text).describe("Item hooks and scripts, applied in order."),
+  hooks: hooks.describe("Scripts that see each request, response or rendered page: a name, or the source."),
+  scripts: z.record(z.string(), z.string()).describe("The sources of scripts, by name."),
   output: z
     .strictObject({ path: text, format: outputFormat })
     .partial()

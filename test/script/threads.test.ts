@@ -1,0 +1,56 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Shares } from "../../engine/read/shares.ts";
+import { ReadingThreads } from "../../engine/read/threads.ts";
+import { createRouter } from "../../spider/router.ts";
+import { HOME, taskOf } from "../page/read.ts";
+
+test("a script that hangs in a builtin is killed, and another tenant's pages are not kept behind it", async () => {
+  const threads = ReadingThreads.start({ threads: 1 });
+  onTestFinished(() => threads.close());
+  const readerOf = (tenant, rule) => {
+    const task = taskOf(rule);
+    const [read, request] = [threads.readerFor({ task, module: null, tenant }), createRouter(task)(new URL(HOME))];
+    const headers = { "content-type": "text/html" };
+    return (body) => read({ request, status: 200, headers, body: Buffer.from(body) }, new AbortController().signal);
+  };
+  const hostile = readerOf("hostile", {
+    script: `if (text === "hang") Array(2 ** 32 - 1).includes(1); return { text }`,
+  });
+  const other = readerOf("other", { fields: { text: "body" } });
+  // With this it has earned a place on the common thread.
+  await Promise.all([hostile("fine"), other("first")]);
+
+  const ended = [];
+  const note = (reading) => ended.push(reading.reason ?? reading.items[0].fields.text);
+  await Promise.all([hostile("hang"), other("a"), other("b")].map((reading) => reading.then(note)));
+  expect(ended).toEqual(["a", "b", "script_timeout"]);
+  expect(await hostile("again")).toMatchObject({ items: [{ fields: { text: "again" } }] });
+});
+
+test("turns go to the tenant that has used least, however many runs the other has", () => {
+  const shares = new Shares(1);
+  const runs = ["many", "many", "many", "one"].map((tenant) => shares.open(tenant, false));
+  const usedMs = [0, 0, 0, 0];
+  for (const run of runs) shares.add(run, "job");
+  for (let now = 0; now < 6000; ) {
+    const at = runs.indexOf(shares.next(false, now));
+    const ms = at === 0 ? 10 : 2;
+    shares.charge(runs[at], ms, (now += ms));
+    usedMs[at] += ms;
+  }
+  expect(usedMs.map((ms) => Math.round(ms / 100))).toEqual([10, 10, 10, 30]);
+});
+
+test("a slow reader rests only while another tenant is at work, and is trusted later each time", () => {
+  const shares = new Shares(1);
+  const [slow, quick] = [shares.open("a", false), shares.open("b", false)];
+  shares.add(slow, "job");
+  expect(shares.charge(slow, 1000, 1000)).toBe(0);
+  expect([shares.next(false, 1000), shares.next(true, 1000), slow.probation]).toEqual([undefined, slow, 4]);
+
+  shares.charge(quick, 50, 2000);
+  expect(shares.charge(slow, 1000, 2000)).toBe(4000);
+  expect([shares.next(true, 5999), shares.next(true, 6000), slow.probation]).toEqual([undefined, slow, 16]);
+  for (let job = 0; job < 16; job++) shares.charge(slow, 1, 20_000);
+  expect(shares.next(false, 20_000)).toBe(slow);
+});
