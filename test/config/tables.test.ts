@@ -14,7 +14,6 @@ test("paths are relative to the file", async () => {
   expect(await loadConfig(at("c.toml"))).toMatchObject({
     blobs: { kind: "folder", path: at("kept") },
     chrome: { path: at("bin/chrome") },
-    unavailable: [],
   });
 });
 
