@@ -40,7 +40,10 @@ export async function deliver(store: Store, notice: Notice, courier: Courier, st
 }
 
 async function channelsOf(store: Store, notice: Notice, { fetcher, vault, guard }: Courier): Promise<Channel[]> {
-  const webhook = webhookOf(await store.runs.definition(notice.runId));
+  const run = await store.runs.get(notice.runId);
+  // The task may have been deleted since, and a store may give a deleted run's id to another.
+  const isThere = run?.tenant === notice.tenant && run.task === notice.task && run.createdAt <= notice.at;
+  const webhook = isThere && webhookOf(await store.runs.definition(notice.runId));
   if (!webhook) return [];
   if (!notice.trusted && !guard) throw new Error("a run that came through the API needs the address guard");
   const settings = { webhook_url: webhook.url, webhook_secret: webhook.secret };

@@ -14,7 +14,7 @@ import { Stored } from "./stored.ts";
 import { Tokens } from "./tokens.ts";
 import { cookieText, filled, loadSecrets, type SecretSource, type SecretValues, serviceUrl } from "./values.ts";
 import { Wire } from "./wire.ts";
-import { writtenRedactor } from "./written.ts";
+import { cookiePairs, writtenRedactor } from "./written.ts";
 
 export interface Keeper {
   /** The task to equip the crawl with. It holds values, and must not be stored or shown. */
@@ -73,7 +73,8 @@ export async function keepSecrets(
 
 /** A secret that is a whole header, cookie list or URL may come back as just its telling part. */
 function partsOf(value: string): string[] {
-  const cookies = /^[\w.-]+=[^=]/.test(value) ? Array.from(value.matchAll(/=([^;]*\d[^;]*)/g), ([, part]) => part) : [];
+  const pairs = /^[\w.-]+=[^=]/.test(value) ? cookiePairs(value) : [];
+  const cookies = pairs.map(([, part]) => part).filter((part) => /\d/.test(part));
   return [value, /^(?:Bearer|Basic|Token) (.+)/i.exec(value)?.[1], URL.parse(value)?.password, ...cookies].filter(
     (part) => part !== undefined,
   );

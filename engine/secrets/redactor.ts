@@ -2,13 +2,15 @@
 export const MIN_HIDDEN_LENGTH = 8;
 const START_LENGTH = 4;
 /** Comparisons may cost this many times a text's length. Only values and pages that were made to be slow need more. */
-const EFFORT = { perCharacter: 256, spare: 100_000 };
+const EFFORT = { perCharacter: 64, spare: 100_000 };
 
 /** Replaces known texts, in one pass however many there are. */
 export class Redactor {
   readonly #standIns = new Map<string, string>();
   /** By how a text starts, the longest first. */
   readonly #lengths = new Map<number, number[]>();
+  /** Of each text, its start, length and end in one number. */
+  readonly #outlines = new Set<number>();
   /** Rules out nearly every position without a look-up. */
   readonly #mayStart = new Uint8Array(1 << 14);
 
@@ -27,6 +29,7 @@ export class Redactor {
       start,
       lengths.sort((a, b) => b - a),
     );
+    this.#outlines.add(outlineOf(text, 0, text.length));
     this.#mayStart[start % this.#mayStart.length] = 1;
   }
 
@@ -45,8 +48,9 @@ export class Redactor {
       const start = startOf(text, at);
       if (!this.#mayStart[start % this.#mayStart.length]) continue;
       for (const length of this.#lengths.get(start) ?? []) {
-        if ((effort -= length) < 0) return `${shown}${text.slice(from, at)}***`;
-        const standIn = at + length <= text.length ? this.#standIns.get(text.slice(at, at + length)) : undefined;
+        const mayFit = at + length <= text.length && this.#outlines.has(outlineOf(text, at, length));
+        if ((effort -= mayFit ? length : 1) < 0) return `${shown}${text.slice(from, at)}***`;
+        const standIn = mayFit ? this.#standIns.get(text.slice(at, at + length)) : undefined;
         if (standIn === undefined) continue;
         shown += text.slice(from, at) + standIn;
         from = at + length;
@@ -73,6 +77,10 @@ export class Redactor {
 function startOf(text: string, at: number): number {
   const pair = text.charCodeAt(at) * 31 + text.charCodeAt(at + 1);
   return (pair * 31 + text.charCodeAt(at + 2)) * 31 + text.charCodeAt(at + 3);
+}
+
+function outlineOf(text: string, at: number, length: number): number {
+  return (startOf(text, at) * 1021 + length) ^ (startOf(text, at + length - START_LENGTH) << 7);
 }
 
 function spellingsOf(value: string): Set<string> {

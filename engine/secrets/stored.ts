@@ -129,7 +129,7 @@ export class Stored {
   /** In a form that Chrome has just filled in, a whole field's value is the secret, however short. */
   #markTyped(text: string): string {
     const { typed, tokens } = this.#options;
-    return text.replace(/(?<=(?:^|[?&])[^=&?]{1,200}=)[^&]+/g, (field) => {
+    return text.replace(/(?<==)[^&]+/g, (field) => {
       const sent = new URLSearchParams(`v=${field}`).get("v");
       const name = [...typed].find(([, value]) => value === sent)?.[0];
       return name === undefined ? field : tokens.byName.get(name)!;

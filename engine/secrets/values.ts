@@ -1,7 +1,7 @@
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { formatPath } from "../../spider/task/problem.ts";
-import { REFERENCE, type SecretUse, secretUses } from "../../spider/task/secrets.ts";
+import { REFERENCE, referenceTo, type SecretUse, secretUses } from "../../spider/task/secrets.ts";
 import { parseHttpUrl } from "../../spider/url.ts";
 import { parseProxy } from "../proxy/address.ts";
 import { StateError } from "../store.ts";
@@ -14,6 +14,9 @@ export interface SecretSource {
   vault: Vault | null;
   tenant: string;
 }
+
+/** How much a request may grow by its secrets, since a short task could otherwise stand for gigabytes. */
+export const MAX_FILLED_CHARS = 1024 * 1024;
 
 /** By name. */
 export type SecretValues = ReadonlyMap<string, string>;
@@ -28,8 +31,13 @@ export async function loadSecrets(definition: JsonObject, source: SecretSource):
   const uses = secretUses(definition);
   const values = new Map<string, string>();
   for (const use of uses) if (!values.has(use.name)) values.set(use.name, await valueOf(use, source));
+  let filledChars = 0;
   for (const use of uses) {
     const { place, text, path, name } = use;
+    // URLs and bodies are measured one request at a time.
+    if (place !== "url" && place !== "body")
+      filledChars += (text.split(referenceTo(name)).length - 1) * values.get(name)!.length;
+    if (filledChars > MAX_FILLED_CHARS) throw trouble(use, "makes the task's settings larger than 1 MB");
     if ((place === "header" || place === "cookie") && /[^\P{Cc}\t]/u.test(values.get(name) ?? ""))
       throw trouble(use, "has a line break or a control character, which no header can hold");
     const parse = path[0] === "proxy" && path[1] !== "provider_url" ? parseProxy : parseHttpUrl;

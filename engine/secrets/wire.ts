@@ -4,10 +4,10 @@ import { originOf } from "../../spider/url.ts";
 import type { FetchFailure, Fetcher, FetchRequest } from "../fetcher.ts";
 import type { Renderer, RenderRequest, RenderSession } from "../renderer.ts";
 import type { Audience } from "./audience.ts";
-import { MASK } from "./written.ts";
 import type { Redactor } from "./redactor.ts";
 import { IN_TEXT, IN_URL, type Syntax, syntaxOf, type Tokens } from "./tokens.ts";
-import type { SecretValues } from "./values.ts";
+import { MAX_FILLED_CHARS, type SecretValues } from "./values.ts";
+import { MASK } from "./written.ts";
 
 export interface WireOptions {
   tokens: Tokens;
@@ -70,10 +70,19 @@ export class Wire {
   }
 
   #refusal({ url, body }: FetchRequest, typed: string[] = []): FetchFailure | null {
-    const name = this.#misplaced([url, body, ...typed].join(" "), url);
-    if (name === undefined) return null;
-    const detail = `the secret ${name} is not sent to ${originOf(url).origin}, which the task does not name for it`;
-    return { kind: "failure", reason: "fetch_error", detail, transient: false };
+    const { tokens, values } = this.#options;
+    const text = [url, body, ...typed].join(" ");
+    const refused = (detail: string): FetchFailure => ({
+      kind: "failure",
+      reason: "fetch_error",
+      detail,
+      transient: false,
+    });
+    const name = this.#misplaced(text, url);
+    if (name)
+      return refused(`the secret ${name} is not sent to ${originOf(url).origin}, which the task does not name for it`);
+    const chars = tokens.namesIn(text).reduce((sum, each) => sum + values.get(each)!.length, 0);
+    return chars > MAX_FILLED_CHARS ? refused("its secrets come to more than 1 MB") : null;
   }
 
   #misplaced(text: string, url: string): string | undefined {

@@ -53,7 +53,7 @@ export function writtenRedactor(definition: JsonObject, redactor = new Redactor(
   };
   mapCredentials(definition, (value, name, path) => {
     if (placeOf(path) === "cookie") {
-      for (const [, key = "", part = ""] of value.matchAll(/([^=;\s]+)=([^;]*)/g)) learn(part.trim(), key);
+      for (const [key, part] of cookiePairs(value)) learn(part, key);
     } else learn(placeOf(path) === "header" ? value.replace(/^\w{1,10} /, "") : value, name);
     return value;
   });
@@ -62,6 +62,13 @@ export function writtenRedactor(definition: JsonObject, redactor = new Redactor(
     redactor.add(`Basic ${basic}`, `Basic ${MASK}`);
   }
   return redactor;
+}
+
+export function cookiePairs(text: string): [name: string, value: string][] {
+  return text.split(";").map((pair) => {
+    const mark = pair.indexOf("=");
+    return [pair.slice(0, Math.max(0, mark)).trim(), pair.slice(mark + 1).trim()];
+  });
 }
 
 /** The name of a setting that is a credential from end to end. */

@@ -4,7 +4,7 @@ import { quote } from "./problem.ts";
 /** A URL that a person typed, or what is wrong with it. Stricter than a page's links, since a slip can be mended. */
 export function readUrl(text: string): URL | string {
   const url = /^\s*https?:\/\//i.test(text) ? parseHttpUrl(text) : null;
-  if (!url && /^[^/]*\/\/[^/@]*\$\{secret:[^/@]*(\/|$)/.test(text))
+  if (!url && /^[^/]*\/\/[^/@]*\$\{secret:[^/@]*(\/|$)/.test(text.slice(0, MAX_URL_LENGTH)))
     return "a secret cannot stand for the host or the port";
   if (!url) return `${quote(text)} is not a valid URL that begins with http:// or https://`;
   if (/\shttps?:\/\/|[\t\r\n]/i.test(text.trim())) return `${quote(text)} holds more than a URL; give one at a time`;

@@ -75,6 +75,7 @@ function checkedPlace(text: string, path: Path): Place {
     placeOf(path) ??
     refuse(path, "a secret has no effect here; it can stand in a header, cookie, URL, body, login, proxy or key");
   const marked = text.replace(REFERENCE, "\0");
+  if (marked.split("\0").length > MAX_SECRETS + 1) refuse(path, `may hold at most ${MAX_SECRETS} references`);
   if (marked.includes(OPENING))
     refuse(path, "write ${secret:NAME}, with a name of up to 100 letters, digits, _ and -, not starting with a digit");
   if (place !== "url" && (place !== "service" || marked.startsWith("\0"))) return place;

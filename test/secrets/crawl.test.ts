@@ -153,7 +153,8 @@ test("a proxy, its provider and the challenge service get their secrets, and the
 test.each([
   [{}, { cookie: K }, "cookie: the secret K has not been saved"],
   [{ K: "a\r\nHost: b" }, { headers: { A: K } }, "headers.A: the secret K has a line break"],
+  [{ K: "k".repeat(60_000) }, { cookie: K.repeat(20) }, "larger than 1 MB"],
   [{ K: "no URL" }, { proxy: K }, "proxy: the secret K does not make a valid URL"],
-])("with %j, %j does not start", async (secrets, settings, message) => {
+])("a task whose secret is unfit does not start (%#)", async (secrets, settings, message) => {
   await expect(crawlWith(secrets, { seeds: "http://site.test/", rules: TITLES, ...settings })).rejects.toThrow(message);
 });

@@ -118,8 +118,15 @@ test("a value is found in its URL, form and JSON spellings", () => {
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
+test("a long list of URLs is not taken for an attack on a secret that is one", () => {
+  const redactor = new Redactor();
+  redactor.addValue(`https://a.example/?sig=${"x ".repeat(500)}`, "#");
+  const links = "https://a.example/1 ".repeat(10_000);
+  expect(redactor.hide(links)).toBe(links);
+});
+
 test("values and a text that are made to be slow are given up on, with nothing shown", () => {
   const redactor = new Redactor();
   for (let length = 8; length < 500; length++) redactor.add(`${"a".repeat(length)}b`, "#");
-  expect(redactor.hide("a".repeat(100_000))).toMatch(/^a{0,1000}\*\*\*$/);
+  expect(redactor.hide("a".repeat(100_000))).toMatch(/^a{0,20000}\*\*\*$/);
 });

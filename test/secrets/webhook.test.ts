@@ -68,6 +68,23 @@ test("a local run posts a signed report to a URL that is a secret", async () => 
   expect(events.at(-1)).toMatchObject({ status: "SUCCEEDED", note: "webhook delivered: it answered 200" });
 });
 
+test("a guarded task's webhook reaches no loopback listener, by IP or by name, unless that is allowed", async () => {
+  const site = await startSite(() => "ok");
+  const urls = [site.url("/ip"), site.url("/name").replace("127.0.0.1", "localhost")];
+  const { end, lead, outcome } = await cluster();
+  const own = await end({ webhook_url: site.url("/own") }, { trusted: true });
+  const refused = [await end({ webhook_url: urls[0] }), await end({ webhook_url: urls[1] })];
+  const term = lead([]);
+  for (const id of refused) expect(await outcome(id)).toMatch(/^webhook failed: /);
+  await outcome(own);
+  expect(site.paths()).toEqual(["/own"]);
+  term.abort();
+  const allowed = [await end({ webhook_url: urls[0] }), await end({ webhook_url: urls[1] })];
+  lead(["127.0.0.1", "::1"]);
+  for (const id of allowed) expect(await outcome(id)).toMatch(/^webhook delivered/);
+  expect(site.paths().sort()).toEqual(["/ip", "/name", "/own"]);
+});
+
 test("retries are bounded, redirects are not followed, and only the ends that were asked for are told", async () => {
   const site = await startSite({ "/down": { status: 503 }, "/moved": redirect("/there", 307), "/ok": "ok" });
   const { end, lead, outcome, store } = await cluster();

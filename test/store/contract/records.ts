@@ -30,6 +30,19 @@ export function records(open) {
       await expect(store.runs.retry(first.id, null)).rejects.toThrow("has a newer one");
     });
 
+    test("a run's end leaves a notice, which closes once however many close it", async () => {
+      const { store, start } = await open();
+      const run = await start({ webhook_url: SITE });
+      await store.runs.change(run.id, "fail");
+      const notices = await store.notices.open({ local: false });
+      expect(notices).toMatchObject([{ runId: run.id, status: "FAILED", trusted: false }]);
+      expect(await store.notices.open({ local: true })).toEqual([]);
+      await Promise.all([1, 2].map(() => store.notices.close(notices[0], "told")));
+      const events = await store.runs.events(run.id, { after: notices[0].seq, limit: 9 });
+      expect(events).toMatchObject([{ status: "FAILED", note: "told" }]);
+      expect(await store.notices.open({ local: false })).toEqual([]);
+    });
+
     test("a paused run gives no work, a cancelled one ends when its leases are back, and the history says so", async () => {
       const { store, start } = await open();
       const run = await start({}, paths(3));
