@@ -109,7 +109,9 @@ test("to another tenant's admin, the owner's names are as names that do not exis
       expect(real, label).toEqual(await answer(protocol, rpc, ABSENT, withNamesake));
       expect(real.text, label).not.toMatch(new RegExp(`owner|${names.keyId}`));
       const findsByName = rpc.pathFields.length > 0 && rpc.verb !== "put";
-      if (findsByName) expect(["NOT_FOUND", "PERMISSION_DENIED"], label).toContain(real.outcome);
+      expect(real.outcome, label).toMatch(
+        findsByName ? /NOT_FOUND|PERMISSION_DENIED/ : /OK|NOT_FOUND|PERMISSION_DENIED/,
+      );
     }
   }
   expect(await owned()).toEqual(before);
