@@ -48,10 +48,11 @@ export async function render(
 /** Behind a relay Chrome knows only that a connection failed, and the relay knows why. */
 function causeOf(failure: FetchFailure, { relay, proxied }: Context, url: string, startedAt: number): FetchFailure {
   if (["action_failed", "too_large", "page_crashed"].includes(failure.reason)) return failure;
+  const ofSite =
+    /^(connection_|proxy)/.test(failure.reason) && relay?.failureSince(startedAt, endpointOf(new URL(url)));
+  const cause = relay?.failureSince(startedAt) ?? (ofSite || failure);
   // With no proxy to blame, as when a site answers 407, the attempt must count.
-  if (failure.reason === "proxy" && !proxied) return { ...failure, reason: "fetch_error" };
-  const ofSite = failure.reason.startsWith("connection_") && relay?.failureSince(startedAt, endpointOf(new URL(url)));
-  return relay?.failureSince(startedAt) ?? (ofSite || failure);
+  return cause.reason === "proxy" && !proxied ? { ...cause, reason: "fetch_error" } : cause;
 }
 
 function attempt(tab: Tab, request: RenderRequest, signal: AbortSignal): Promise<RenderResponse | Error> {

@@ -5,24 +5,23 @@ import { pipeline } from "node:stream";
 import { MAX_HEAD_BYTES } from "../http/response-parser.ts";
 import { type Endpoint, endpointOf, loginHeaders, type ProxyAddress } from "./address.ts";
 import { forwardRefusal, promisesKeepAlive } from "./blame.ts";
-import { type DialOptions, dialDirect, dialPlain } from "./dial.ts";
+import { type DialOptions, dialPlain } from "./dial.ts";
 
 const IDLE_MS = 4000;
 const HOP_HEADERS = /^(connection|keep-alive|proxy-(connection|authorization|authenticate)|te|upgrade)$/i;
 
 /**
- * Passes the relay's plain HTTP requests on, to the site or a proxy. An HTTP proxy gets them as they are, since many
- * allow CONNECT only to port 443. A failure closes the browser's connection: an error page of ours would be taken for
- * the site's.
+ * Passes the relay's plain HTTP requests on. An HTTP proxy gets them as they are, since many allow CONNECT only to
+ * port 443. A failure closes the browser's connection: an error page of ours would be taken for the site's.
  */
 export class Forwarder {
-  readonly #proxy: ProxyAddress | null;
+  readonly #proxy: ProxyAddress;
   readonly #onFailure: (error: unknown, site: Endpoint) => void;
   readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
   readonly #closed = new AbortController();
 
   constructor(
-    proxy: ProxyAddress | null,
+    proxy: ProxyAddress,
     options: Omit<DialOptions, "signal">,
     onFailure: (error: unknown, site: Endpoint) => void,
   ) {
@@ -32,10 +31,7 @@ export class Forwarder {
     setMaxListeners(0, dialing.signal);
     const createConnection = (site: ClientRequestArgs, done: (error: unknown, socket?: Socket) => void): void => {
       const endpoint = { host: String(site.host), port: Number(site.port) };
-      (proxy ? dialPlain(proxy, endpoint, dialing) : dialDirect(endpoint, dialing)).then(
-        (socket) => done(null, socket),
-        done,
-      );
+      dialPlain(proxy, endpoint, dialing).then((socket) => done(null, socket), done);
     };
     Object.assign(this.#agent, { createConnection });
   }
@@ -62,9 +58,8 @@ export class Forwarder {
 
   #send(site: Endpoint, asked: IncomingMessage, response: ServerResponse, fail: (error: unknown) => void): void {
     const { method, url = "" } = asked;
-    // The proxy that takes whole URLs, if there is one.
-    const whole = this.#proxy?.kind === "socks5" ? null : this.#proxy;
-    const login = whole ? Object.entries(loginHeaders(whole)).flat() : [];
+    const whole = this.#proxy.kind !== "socks5";
+    const login = whole ? Object.entries(loginHeaders(this.#proxy)).flat() : [];
     const outgoing = request({
       ...site,
       agent: this.#agent,
@@ -82,7 +77,7 @@ export class Forwarder {
     });
     outgoing.on("response", (answer) => {
       const { statusCode = 0, headers } = answer;
-      const refusal = whole && forwardRefusal(whole, statusCode, headers);
+      const refusal = whole && forwardRefusal(this.#proxy, statusCode, headers);
       if (refusal) return fail(refusal);
       if (whole && !promisesKeepAlive(headers)) outgoing.shouldKeepAlive = false;
       try {

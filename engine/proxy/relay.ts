@@ -1,8 +1,8 @@
-// An HTTP proxy on loopback for one browser context. It logs in to the real proxy, which Chrome cannot do for SOCKS5,
+// A proxy on loopback for one browser context. It logs in to the real proxy, which Chrome cannot do for SOCKS5,
 // and it makes the connections of a guarded page, so that the address which was checked is the one connected to.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import { type AddressInfo, createServer as createTcpServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { LRUCache } from "lru-cache";
 import type { FetchFailure } from "../fetcher.ts";
@@ -10,12 +10,20 @@ import { type Guard, RELAY_HOST } from "../guard.ts";
 import { failureOf } from "../http/failure.ts";
 import { Names } from "../http/names.ts";
 import { MAX_HEAD_BYTES } from "../http/response-parser.ts";
-import { authorityOf, type Endpoint, endpointOf, requireProxy } from "./address.ts";
-import { dialDirect, dialTunnel } from "./dial.ts";
+import { authorityOf, type Endpoint, endpointOf, type ProxyAddress, requireProxy } from "./address.ts";
+import { type DialOptions, dialDirect, dialTunnel } from "./dial.ts";
 import { Forwarder } from "./forwarder.ts";
+import { readSocksRequest, SOCKS_REPLIES } from "./socks-server.ts";
 
 const MAX_FAILED_SITES = 1024;
 const THE_PROXY = "proxy";
+const HTTP_REPLIES = {
+  opened: Buffer.from("HTTP/1.1 200 Connection established\r\n\r\n"),
+  failed: Buffer.from("HTTP/1.1 502 Bad Gateway\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"),
+};
+
+type Dialing = Omit<DialOptions, "signal">;
+type Note = (error: unknown, site: Endpoint) => void;
 
 export interface Relay {
   /** For Chrome's `proxyServer`. It needs no credentials. */
@@ -43,25 +51,12 @@ export async function startRelay(proxyUrl: string | null, { ca, guard }: RelayOp
     const failure = failureOf(error);
     failures.set(failure.reason === "proxy" ? THE_PROXY : authorityOf(site), { at: performance.now(), failure });
   };
-  const forwarder = new Forwarder(proxy, options, note);
+  const server = proxy ? proxyingServer(proxy, options, note) : directServer(options, note);
   const clients = new Set<Socket>();
-  const server = createServer({ maxHeaderSize: MAX_HEAD_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
   server.on("connection", (client) => clients.add(client.on("close", () => clients.delete(client))));
-  server.on("request", (request, response) => forwarder.forward(request, response));
-  // Browsers send WebSockets this way too, encrypted or not.
-  server.on("connect", ({ url = "" }, client, early) => {
-    if (!URL.canParse(`http://${url}`)) return void client.destroy();
-    const site = endpointOf(new URL(`http://${url}`));
-    const dial = (signal: AbortSignal): Promise<Socket> =>
-      proxy ? dialTunnel(proxy, site, { ...options, signal }) : dialDirect(site, { ...options, signal });
-    tunnel(dial, client, early).catch((error) => {
-      note(error, site);
-      client.end("HTTP/1.1 502 Bad Gateway\r\nconnection: close\r\ncontent-length: 0\r\n\r\n", () => client.destroy());
-    });
-  });
   await once(server.listen(0, RELAY_HOST ?? "127.0.0.1"), "listening");
   return {
-    server: `http://${RELAY_HOST ?? "127.0.0.1"}:${(server.address() as AddressInfo).port}`,
+    server: `${proxy ? "http" : "socks5"}://${RELAY_HOST ?? "127.0.0.1"}:${(server.address() as AddressInfo).port}`,
     failureSince(at, site) {
       const latest = failures.get(site ? authorityOf(site) : THE_PROXY);
       return latest && latest.at >= at ? latest.failure : null;
@@ -69,21 +64,64 @@ export async function startRelay(proxyUrl: string | null, { ca, guard }: RelayOp
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       for (const client of clients) client.destroy();
-      forwarder.close();
       await closed;
     },
   };
 }
 
-async function tunnel(dial: (signal: AbortSignal) => Promise<Socket>, client: Duplex, early: Buffer): Promise<void> {
+function proxyingServer(proxy: ProxyAddress, options: Dialing, note: Note): Server {
+  const forwarder = new Forwarder(proxy, options, note);
+  const server = createServer({ maxHeaderSize: MAX_HEAD_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
+  server.on("request", (request, response) => forwarder.forward(request, response));
+  // Browsers send WebSockets this way too, encrypted or not.
+  server.on("connect", ({ url = "" }, client, early) => {
+    if (!URL.canParse(`http://${url}`)) return void client.destroy();
+    if (early.length) client.unshift(early);
+    const site = endpointOf(new URL(`http://${url}`));
+    void tunnel(
+      client,
+      HTTP_REPLIES,
+      (signal) => dialTunnel(proxy, site, { ...options, signal }),
+      (error) => note(error, site),
+    );
+  });
+  return server.on("close", () => forwarder.close());
+}
+
+/** SOCKS5 makes a tunnel of plain HTTP too, so Chrome reads a site's bytes as sent, however odd its headers are. */
+function directServer(options: Dialing, note: Note): Server {
+  return createTcpServer({ noDelay: true }, (client) => {
+    readSocksRequest(client.on("error", () => {})).then(
+      (site) =>
+        tunnel(
+          client,
+          SOCKS_REPLIES,
+          (signal) => dialDirect(site, { ...options, signal }),
+          (error) => note(error, site),
+        ),
+      () => client.destroy(),
+    );
+  });
+}
+
+async function tunnel(
+  client: Duplex,
+  replies: { opened: Buffer; failed: Buffer },
+  dial: (signal: AbortSignal) => Promise<Socket>,
+  onFailure: (error: unknown) => void,
+): Promise<void> {
   const gone = new AbortController();
   const leave = (): void => gone.abort();
   client.on("error", leave).on("close", leave).on("end", leave);
-  if (early.length) client.unshift(early);
-  const site = await dial(gone.signal);
-  client.write("HTTP/1.1 200 Connection established\r\n\r\n");
-  client.on("close", () => site.destroy());
-  // What the site sent last must still be written out.
-  site.on("close", () => client.end(() => client.destroy()));
-  client.pipe(site).pipe(client);
+  try {
+    const site = await dial(gone.signal);
+    client.write(replies.opened);
+    client.on("close", () => site.destroy());
+    // What the site sent last must still be written out.
+    site.on("close", () => client.end(() => client.destroy()));
+    client.pipe(site).pipe(client);
+  } catch (error) {
+    if (!gone.signal.aborted) onFailure(error);
+    client.end(replies.failed, () => client.destroy());
+  }
 }

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { redirect, startSite } from "../support/site.ts";
 import { innerListener, OPEN, pryingSite, sharedServer } from "./support.ts";
 
-const { crawl, command } = sharedServer(`egress.allow = ["${OPEN}"]`);
+const { crawl, command } = sharedServer(() => `egress.allow = ["${OPEN}"]`);
 const refused = (count: number) => ({ status: "FAILED", failed: { address_refused: count }, pages_failed: count });
 const NO_ROBOTS = { respect_robots_txt: false };
 

@@ -3,6 +3,7 @@ import { launch } from "../../engine/chrome/launch.ts";
 import { createGuard } from "../../engine/guard.ts";
 import { freePort } from "../../scripts/servers/free-port.mjs";
 import { openSession, ownPool, scripted, sharedSession, shown } from "../chrome/support.ts";
+import { rawSite, reply } from "../http/servers.ts";
 import { until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 import { startSite } from "../support/site.ts";
@@ -48,6 +49,11 @@ test("behind the relay a failure keeps its own reason, and is never put down to 
   const site = await startSite(() => ({ status: 407, body: "no" }));
   for (const { attempt } of [lenient, unguarded])
     expect(await attempt(site.url())).not.toMatchObject({ reason: "proxy" });
+});
+
+test("the relay passes on the odd headers that Chrome forgives", async () => {
+  const site = await rawSite(reply("<p>odd</p>", "Content-Type: text/html", "Bad Name: a\x01", "no colon"));
+  expect((await lenient.get(site.url)).text).toContain("<p>odd</p>");
 });
 
 test("a remote Chrome renders nothing for a guarded task", async () => {

@@ -122,7 +122,9 @@ test.runIf(RELAY_HOST)("no task can borrow a relay, even where loopback is allow
   const relay = await startRelay(null);
   onTestFinished(() => relay.close());
   const [get, lenient] = [client(), createGuard(["127.0.0.0/8"])];
-  expect(await get(site.url(), { proxy: relay.server })).toMatchObject({ text: "in" });
+  expect(await get(site.url().replace("127.0.0.1", "localhost"), { proxy: relay.server })).toMatchObject({
+    text: "in",
+  });
   expect(await get(site.url(), { proxy: relay.server, guard: lenient })).toMatchObject({ refused: true });
-  expect(await get(relay.server, { guard: lenient })).toMatchObject(REFUSED);
+  expect(await get(relay.server.replace("socks5", "http"), { guard: lenient })).toMatchObject(REFUSED);
 });

@@ -14,7 +14,7 @@ import { cli, MAIN, until } from "../support/cli.ts";
 export const OPEN = "127.0.0.2";
 
 /** One `spinneret serve` for a whole file. */
-export function sharedServer(config: string) {
+export function sharedServer(config: () => string | Promise<string>) {
   let [origin, count] = ["", 0];
   let stop = async () => {};
   const call = async (route: string, body?: object) => {
@@ -29,7 +29,7 @@ export function sharedServer(config: string) {
   };
   beforeAll(async () => {
     const cwd = mkdtempSync(join(tmpdir(), "spinneret-guard-"));
-    writeFileSync(join(cwd, "config.toml"), config);
+    writeFileSync(join(cwd, "config.toml"), await config());
     const http = `127.0.0.1:${await freePort()}`;
     const args = [MAIN, "serve", "--config", "config.toml", "--http", http, "--grpc", "127.0.0.1:0"];
     const child = spawn(process.execPath, args, { cwd, stdio: "ignore" });
