@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { openSqlite } from "../../storage/sql/sqlite.ts";
+import { checkScript } from "../../spider/script/syntax.ts";
 import { loadTask } from "../../spider/task/load.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { revise } from "../../spider/task/revise.ts";
@@ -29,6 +30,10 @@ test.each([
   [{ rules: { page: { script: "a", coded: true } } }, /not both/],
 ])("a wrong script is refused: %#", (task, message) => {
   expect(() => parseTask(task)).toThrow(message);
+});
+
+test("a script that is to be saved may not ask for a secret", () => {
+  expect(() => checkScript("return { key: '${secret:KEY}' }")).toThrow(/given no secrets/);
 });
 
 test("a run takes its tenant's saved scripts when it starts, and keeps them", async () => {

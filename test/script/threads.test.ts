@@ -21,9 +21,9 @@ test("a script that hangs in a builtin is killed, and another tenant's pages are
   await Promise.all([hostile("fine"), other("first")]);
 
   const ended = [];
-  const note = (reading) => ended.push(reading.reason ?? reading.items[0].fields.text);
+  const note = (reading) => ended.push(reading.detail ?? reading.items[0].fields.text);
   await Promise.all([hostile("hang"), other("a"), other("b")].map((reading) => reading.then(note)));
-  expect(ended).toEqual(["a", "b", "script_timeout"]);
+  expect(ended).toEqual(["a", "b", expect.stringMatching(/in one builtin/)]);
   expect(await hostile("again")).toMatchObject({ items: [{ fields: { text: "again" } }] });
 });
 
