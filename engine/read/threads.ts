@@ -3,45 +3,27 @@ import { availableParallelism } from "node:os";
 import type { Reading } from "../../spider/reading.ts";
 import type { HookAnswer } from "../../spider/script/hook-call.ts";
 import { failedReading, type HookCaller, type PageReader, ReaderError } from "./page-reader.ts";
-import { type Job, ReadingThread, type ThreadOwner } from "./reading-thread.ts";
-import { type Share, Shares, STALL_MS } from "./shares.ts";
+import type { Job } from "./reading-thread.ts";
+import { Shares, STALL_MS } from "./shares.ts";
 import type { Assignment, Work } from "./thread.ts";
-import { useMeter } from "./use-meter.ts";
+import { ThreadPool } from "./thread-pool.ts";
 
 const READ_TIMEOUT_MS = 10_000;
 const MAX_THREADS = 8;
-const JUDGE_MS = 500;
-/** The share of its time that a busy thread is at work. */
-const BUSY = 0.75;
-/** A thread has this many pages ahead, so that it works on while the main thread is in a transaction. */
-const PAGES_PER_THREAD = 48;
-/** Among tenants it has no more than this much work ahead, which is how long a newcomer waits. */
-const AHEAD_MS = 40;
-/** Threads that may be started, beyond the most, in place of stalled ones. */
-const SPARE_THREADS = 1;
 
 /** Threads that read pages and run scripts for any number of tasks. One that overruns is killed, and its job alone fails. */
 export class ReadingThreads {
   /** Resolves once a thread has loaded its code. */
   readonly warm: Promise<void>;
-  readonly #owner: ThreadOwner;
-  readonly #maxThreads: number;
-  readonly #maxSideThreads: number;
-  readonly #threads = new Set<ReadingThread>();
-  readonly #sideThreads = new Set<ReadingThread>();
+  readonly #pool: ThreadPool;
   readonly #shares: Shares<Job>;
-  readonly #mainUse = useMeter(performance);
-  #judgedAt = 0;
   #lastReaderId = 0;
   #closed = false;
 
   private constructor(maxThreads: number, timeoutMs: number) {
     let onWarm = (): void => {};
     this.warm = new Promise((resolve) => (onWarm = resolve));
-    this.#maxThreads = maxThreads;
-    this.#maxSideThreads = Math.max(1, maxThreads - 1);
-    this.#shares = new Shares(this.#maxSideThreads);
-    this.#owner = {
+    this.#pool = new ThreadPool(maxThreads, {
       timeoutMs,
       onDone: (job, result, ms) => this.#finish(job, result, ms),
       onUndone: (jobs) => {
@@ -51,20 +33,21 @@ export class ReadingThreads {
         }
       },
       onChange: (thread) => {
-        if (thread.ended) this.#drop(thread);
+        if (thread.ended) this.#pool.drop(thread);
         onWarm();
         this.#deal();
       },
-    };
+    });
+    this.#shares = new Shares(this.#pool.maxSideThreads);
   }
 
   static start({
     threads = Math.min(availableParallelism(), MAX_THREADS),
     timeoutMs = READ_TIMEOUT_MS,
   } = {}): ReadingThreads {
-    const pool = new ReadingThreads(threads, timeoutMs);
-    pool.#spawn(pool.#threads);
-    return pool;
+    const started = new ReadingThreads(threads, timeoutMs);
+    started.#pool.start();
+    return started;
   }
 
   /** The threads keep the task's compiled rules until `until` aborts. */
@@ -78,22 +61,13 @@ export class ReadingThreads {
     return this.#open(assignment, true, until) as HookCaller;
   }
 
-  /** Ends the threads that have nothing to do, which is the only way to get their heaps back. */
   shed(): void {
-    for (const thread of this.#all) {
-      if (thread.load > 0 || !thread.ready) continue;
-      this.#drop(thread);
-      void thread.close();
-    }
+    this.#pool.shed();
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all(this.#all.map((thread) => thread.close()));
-  }
-
-  get #all(): ReadingThread[] {
-    return [...this.#threads, ...this.#sideThreads];
+    await Promise.all(this.#pool.all.map((thread) => thread.close()));
   }
 
   #open(
@@ -106,7 +80,7 @@ export class ReadingThreads {
     until?.addEventListener("abort", () => {
       this.#shares.close(assignment.tenant, share);
       for (const job of share.queue.splice(0)) job.done(stopped());
-      for (const thread of this.#all) thread.forget(readerId);
+      for (const thread of this.#pool.all) thread.forget(readerId);
     });
     return (work, signal) =>
       new Promise((done, fail) => {
@@ -137,7 +111,7 @@ export class ReadingThreads {
       const job = share.queue[0] as Job;
       if (job.signal.aborted) job.done(stopped());
       else {
-        const thread = slow ? this.#idleSideThread() : this.#freest(share);
+        const thread = slow ? this.#pool.idleSideThread() : this.#pool.freest(share.shared);
         if (!thread) return;
         job.expectedMs = share.meanMs;
         this.#shares.expect(share, job.expectedMs);
@@ -145,45 +119,6 @@ export class ReadingThreads {
       }
       share.queue.shift();
     }
-  }
-
-  /** Another thread costs seconds of compiling and its own heap, so it starts only when the others hold the crawl back. */
-  #needsAnother(threads: ReadingThread[]): boolean {
-    if (threads.length === 0) return this.#threads.size < this.#maxThreads + SPARE_THREADS;
-    if (this.#threads.size >= this.#maxThreads || performance.now() - this.#judgedAt < JUDGE_MS) return false;
-    this.#judgedAt = performance.now();
-    const [main, others] = [this.#mainUse(), threads.map((thread) => thread.use())];
-    const hasCore = threads.length + 1 < availableParallelism() || main < BUSY;
-    return hasCore && others.every((use) => use > BUSY) && threads.every((thread) => thread.ready && thread.load > 1);
-  }
-
-  #freest({ shared }: Share<Job>): ReadingThread | undefined {
-    const threads = [...this.#threads].filter((thread) => !thread.stalled);
-    if (this.#needsAnother(threads)) threads.push(this.#spawn(this.#threads));
-    const cost = (thread: ReadingThread): number => thread.load + (thread.ready ? 0 : PAGES_PER_THREAD - 1);
-    let best: ReadingThread | undefined;
-    for (const thread of threads) {
-      const full = thread.load >= PAGES_PER_THREAD || (shared && thread.load > 1 && thread.aheadMs > AHEAD_MS);
-      if (!full && (!best || cost(thread) < cost(best))) best = thread;
-    }
-    // A thread that is still starting gets one page, unless it is the only one.
-    return best && (best.ready || best.load === 0 || threads.length === 1) ? best : undefined;
-  }
-
-  #idleSideThread(): ReadingThread | undefined {
-    const idle = [...this.#sideThreads].find((thread) => thread.load === 0);
-    return idle ?? (this.#sideThreads.size < this.#maxSideThreads ? this.#spawn(this.#sideThreads) : undefined);
-  }
-
-  #spawn(group: Set<ReadingThread>): ReadingThread {
-    const thread = new ReadingThread(this.#owner);
-    group.add(thread);
-    return thread;
-  }
-
-  #drop(thread: ReadingThread): void {
-    this.#threads.delete(thread);
-    this.#sideThreads.delete(thread);
   }
 }
 
