@@ -7,7 +7,7 @@ import type { Origin } from "../../spider/url.ts";
 import type { CrawlOptions } from "../crawl.ts";
 import { RunScope } from "../scope.ts";
 import { Audience } from "./audience.ts";
-import { withReferences } from "./hooked.ts";
+import { withStandIns } from "./hooked.ts";
 import { Redactor } from "./redactor.ts";
 import { hiding } from "./shown.ts";
 import { Stored } from "./stored.ts";
@@ -63,7 +63,7 @@ export async function keepSecrets(
     return {
       ...hidden,
       store: { ...hidden.store, frontier: (asked) => stored.frontier(hidden.store.frontier(asked), seeds) },
-      callHook: withReferences(options.callHook, tokens),
+      callHook: withStandIns(options.callHook, tokens),
       fetcher: wire.fetcher(options.fetcher),
       renderer: options.renderer && wire.renderer(options.renderer),
     };

@@ -34,7 +34,7 @@ test("try runs the script that lies beside the task", async () => {
   });
 });
 
-test("a hook sees a secret only as its reference, and may move it", async () => {
+test("a hook sees a secret only as a stand-in, and may move it", async () => {
   const site = await startSite(() => page("Home"));
   const pre_request = `request.headers = { Moved: request.headers.Key, Seen: base64(JSON.stringify(request)) };
     request.url += "&more=1";`;
@@ -53,6 +53,6 @@ test("a hook sees a secret only as its reference, and may move it", async () => 
     "a=canary/value",
   ]);
   const seen = Buffer.from(headers.seen, "base64").toString();
-  expect(JSON.parse(seen)).toMatchObject({ url: site.url(`/?key=${ref("K")}`), headers: { Key: ref("K") } });
+  expect(JSON.parse(seen)).toMatchObject({ headers: { Key: expect.stringMatching(/^s[\da-f]{32}$/) } });
   expect(seen).not.toContain("canary");
 });

@@ -92,6 +92,32 @@ test("a page that spells out a reference gets nothing, by any way", async () => 
   expect(JSON.parse(others.find(({ path }) => path.startsWith("/value")).body)).toEqual({ k: K });
 });
 
+test("a hook may move a secret's stand-in, but can neither read the value nor spell a reference", async () => {
+  const site = await startSite(() => page("One"));
+  const hook = `const { headers } = request;
+    Object.assign(headers, { Moved: headers.Key, Reversed: [...headers.Key].reverse().join(""), Spelt: "$" + "{secret:K}" });`;
+  await crawlWith(
+    { K: "canary-1234" },
+    { seeds: site.url(), headers: { Key: K }, hooks: { pre_request: hook }, rules: TITLES },
+  );
+  expect(site.log[0].headers).toMatchObject({
+    moved: "canary-1234",
+    spelt: K,
+    reversed: expect.not.stringContaining("yranac"),
+  });
+});
+
+test("a hook that decodes a page's text and writes it back calls up no secret", async () => {
+  const site = await startSite(({ path }) => page(path === "/" ? K : "Two"));
+  const hook = "if (request.body) request.body = JSON.stringify({ ...JSON.parse(request.body), signed: true });";
+  const rules = { page: { follow: { selector: "h1", url: "/next", json: { k: "{value}" }, rule: "last" } }, last: {} };
+  await crawlWith(
+    { K: "canary-1234" },
+    { seeds: site.url(), headers: { Key: K }, hooks: { pre_request: hook }, rules },
+  );
+  expect(JSON.parse(site.hits("/next")[0].body)).toEqual({ k: K, signed: true });
+});
+
 test("no secret goes to a host that is merely in scope", async () => {
   const other = await startSite(() => page("Other"));
   const site = await startSite({
