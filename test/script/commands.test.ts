@@ -6,7 +6,7 @@ import { jsonLines } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 import { page, startSite } from "../support/site.ts";
 
-const { crawl, command } = sharedServer(`egress.allow = ["${OPEN}"]`);
+const { crawl, command } = sharedServer(() => `egress.allow = ["${OPEN}"]`);
 const PARSE = 'for (const a of $("a")) follow(a.attr("href"));\nreturn { title: `${$("h1").text()}!` };';
 
 test("a worker runs a saved script with its hooks, and a page that fills the sandbox fails alone", async () => {
