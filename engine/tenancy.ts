@@ -64,8 +64,8 @@ export interface Tenants {
   list(page: { after: string; limit: number }): Promise<Tenant[]>;
   /** Those with an unfinished run. */
   atWork(): Promise<Tenant[]>;
-  /** Runs that are under way take it with their next claim. */
-  setQuota(name: string, quota: Quota): Promise<void>;
+  /** Changes the limits that are named. Runs that are under way take them with their next claim. */
+  setQuota(name: string, change: Partial<Quota>): Promise<void>;
   usage(name: string): Promise<Usage>;
 }
 

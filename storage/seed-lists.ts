@@ -31,10 +31,15 @@ export async function listsNamedBy(sql: Sql, taskId: number): Promise<Set<string
 async function isNamed(sql: Sql, tenant: string, list: string): Promise<boolean> {
   const text = `SELECT t.id FROM tasks t JOIN task_versions v ON v.task_id = t.id
     WHERE t.tenant = ? AND INSTR(v.definition, ?) > 0 LIMIT 1`;
-  return (await sql.all(text, [tenant, `${SETTING}${list}"`])).length > 0;
+  const setting = `${SETTING}${list}"`;
+  if ((await sql.all(text, [tenant, setting])).length > 0) return true;
+  // A document's text is stored as a JSON string.
+  const inTemplate =
+    "SELECT name FROM documents WHERE tenant = ? AND kind = 'template' AND INSTR(content, ?) > 0 LIMIT 1";
+  return (await sql.all(inTemplate, [tenant, JSON.stringify(setting).slice(1, -1)])).length > 0;
 }
 
-/** Frees a list, unless a version of one of the tenant's tasks names it. */
+/** Frees a list, unless a version of one of the tenant's tasks or templates names it. */
 export function dropUnlessNamed(db: Database, tenant: string, list: string): Promise<void> {
   return db.transaction(async (sql) => {
     if (await isNamed(sql, tenant, list)) return;

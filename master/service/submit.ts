@@ -4,11 +4,14 @@ import { loadSecrets } from "../../engine/secrets/values.ts";
 import type { Runs } from "../../engine/store.ts";
 import type { Run, SubmitTaskResponse } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { missingScripts, noSuchScript } from "../../spider/script/sources.ts";
+import { refuse } from "../../spider/task/problem.ts";
 import { POLITENESS_KEYS, revise } from "../../spider/task/revise.ts";
 import { reportRun } from "../reports.ts";
 import { lendProxy } from "./lent-proxy.ts";
 import type { Scope } from "./methods.ts";
 import { checkSaved, type Submission } from "./submission.ts";
+import { readPin } from "./versions.ts";
 
 export async function saveTask(
   scope: Scope,
@@ -16,7 +19,7 @@ export async function saveTask(
   { start, trusted }: { start: boolean; trusted: boolean },
 ): Promise<SubmitTaskResponse> {
   const { store, tenant, role } = scope;
-  if (start) await checkSecrets(scope, definition);
+  if (start) await checkNamed(scope, definition);
   const { version } = await store.tasks.save({ tenant, name }, definition, { trusted });
   const saved = { name, version, started: false, run: null, applied: [], deferred: [] };
   if (!start) return saved;
@@ -38,12 +41,17 @@ export async function saveTask(
 export async function startTask(scope: Scope, { name }: { name: string }): Promise<Run> {
   const saved = await scope.inspector.task(name);
   checkSaved(scope, saved);
-  await checkSecrets(scope, saved.definition);
+  await checkNamed(scope, saved.definition);
   return reportRun(scope.store, (await startRun(scope, name)).run);
 }
 
-async function checkSecrets({ store, vault, tenant }: Scope, definition: JsonObject): Promise<void> {
+/** A task that cannot start for want of a secret or a script is refused before it is saved. */
+async function checkNamed({ store, vault, tenant }: Scope, definition: JsonObject): Promise<void> {
   await loadSecrets(definition, { secrets: store.secrets, vault, tenant });
+  for (const use of missingScripts(definition)) {
+    const { name, version } = readPin(use.text);
+    if (!(await store.documents.get({ tenant, kind: "script", name }, version))) refuse([], noSuchScript(use));
+  }
 }
 
 function startRun({ store, tenant, once, taskDefaults }: Scope, name: string): ReturnType<Runs["start"]> {

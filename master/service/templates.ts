@@ -1,6 +1,7 @@
 // Parts of tasks, and what `extends` means on a server: a saved template or task of the caller's tenant.
 import type { Document } from "../../proto/messages.ts";
 import { isJsonObject, type JsonObject } from "../../spider/json.ts";
+import { checkScripts } from "../../spider/script/check.ts";
 import { listOf, type OneOrMany } from "../../spider/task/input.ts";
 import { layerOf, merge } from "../../spider/task/merge.ts";
 import { parseTask } from "../../spider/task/parse.ts";
@@ -74,6 +75,7 @@ export async function readTemplate(scope: Scope, document: Document, name: strin
   refuseMasks(whole);
   checkSettings(whole);
   await checkSeedsFile(scope, whole);
+  checkScripts(whole);
   const { rules, chrome = {} } = whole;
   const fieldsAlone = Object.entries(isJsonObject(rules) ? rules : {}).map(([rule, settings]) => [
     rule,

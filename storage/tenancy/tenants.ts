@@ -5,7 +5,7 @@ import { wakeHosts } from "../frontier/change-run.ts";
 import type { RunLocker } from "../frontier/run-transaction.ts";
 import type { Progress } from "../run-row.ts";
 import type { Table } from "../sql/database.ts";
-import { dayOf, pagesOn, quotaOf, stateOf } from "./account.ts";
+import { dayOf, lockTenant, pagesOn, quotaOf, stateOf } from "./account.ts";
 
 export interface TenantRow {
   name: string;
@@ -66,10 +66,13 @@ export function sqlTenants(locker: RunLocker): Tenants {
       return (await db.all<TenantRow>(text, [[...UNFINISHED]])).map(tenantOf);
     },
 
-    async setQuota(name, quota) {
+    async setQuota(name, change) {
       // Before as well, so that the first claim under a new quota finds the other runs' pages counted.
       await visitRuns(locker, name);
-      await db.run("UPDATE tenants SET quota = ? WHERE name = ?", [JSON.stringify(quota), name]);
+      await db.transaction(async (sql) => {
+        const quota = { ...quotaOf((await lockTenant(sql, name)).quota), ...change };
+        await sql.run("UPDATE tenants SET quota = ? WHERE name = ?", [JSON.stringify(quota), name]);
+      });
       await visitRuns(locker, name);
     },
 

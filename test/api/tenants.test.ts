@@ -34,13 +34,6 @@ test("a tenant starts polite, and a change of its quota touches only what it nam
   expect((await acme("GET /api/tenants/rival")).body.message).toBe('there is no tenant "rival"');
 });
 
-test("changes of a quota that are made at once all hold", async () => {
-  const { root } = await startShared();
-  const changes = [{ max_runs: 1 }, { chrome_tabs: 2 }, { pages_per_day: 3 }];
-  await Promise.all(changes.map((quota) => root("POST /api/tenants/acme/quota", { quota })));
-  expect((await root("GET /api/tenants/acme")).body.quota).toMatchObject(Object.assign({}, ...changes));
-});
-
 test.each([
   ["rate_limit", ["3/1s", "90/1m", "1/1d", "1/7s", "none"]],
   ["stored_bytes", ["1.5GB", "2TB", "1000B", "0B", "none"]],
@@ -73,7 +66,7 @@ test("a key is shown once, is stored nowhere, and works until it is revoked", as
   expect(storedText(data)).toContain(key.id);
   expect(storedText(data)).not.toContain(token.slice(-30));
   expect((await acme(`POST /api/keys/${key.id}/revoke`)).body.revoked_at).not.toBe("");
-  await expect.poll(async () => (await withKey(token)("GET /api/whoami")).status, { timeout: 5000 }).toBe(401);
+  expect((await withKey(token)("GET /api/whoami")).status).toBe(401);
 });
 
 test("nobody makes, sees or revokes a key above their role or outside their tenant", async () => {

@@ -21,10 +21,10 @@ export function tenantCalls(methods: Methods): TenantCalls {
       return report(store, await store.tenants.add(name, { ...POLITE_QUOTA, ...readQuota(quota) }));
     }),
     setQuota: methods.changing("setQuota", async (scope, { name, quota }) => {
-      const tenant = await find(scope, name);
+      await find(scope, name);
       const change = readQuota(quota);
       if (!Object.keys(change).length) refuse(["quota"], "name at least one limit to change");
-      await scope.store.tenants.setQuota(name, { ...tenant.quota, ...change });
+      await scope.store.tenants.setQuota(name, change);
       return report(scope.store, await find(scope, name));
     }),
     getTenant: methods.reading(async (scope, { name }) => report(scope.store, await find(scope, name))),

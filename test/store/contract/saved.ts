@@ -32,6 +32,24 @@ export function saved(open) {
       expect(await documents.versions(ref, FIRST)).toEqual([]);
     });
 
+    test("a seed list is kept while a template names it", async () => {
+      const { store, clock } = await open();
+      for (const list of ["kept", "kep"]) await store.seedLists.put("a", list, 0, ["http://site.test/"]);
+      await store.documents.save({ tenant: "a", kind: "template", name: "t" }, '{"seeds_file":"upload:kept"}');
+      clock.now += 2 * 86_400_000;
+      await store.seedLists.dropUnused();
+      expect(await store.seedLists.get("a", "kept", 0)).toHaveLength(1);
+      expect(await store.seedLists.get("a", "kep", 0)).toBeNull();
+    });
+
+    test("changes of a quota that are made at once all hold", async () => {
+      const { tenants } = (await open()).store;
+      await tenants.add("a", { hostConcurrency: 8 });
+      const changes = [{ maxRuns: 1 }, { chromeTabs: 2 }, { pagesPerDay: 3 }];
+      await Promise.all(changes.map((change) => tenants.setQuota("a", change)));
+      expect((await tenants.get("a")).quota).toMatchObject(Object.assign({ hostConcurrency: 8 }, ...changes));
+    });
+
     test("a secret keeps every byte, is replaced whole, and belongs to its tenant", async () => {
       const { store, clock } = await open();
       const { secrets } = store;
