@@ -15,7 +15,7 @@ import {
 } from "./frontier.ts";
 import { Lane, type LaneOwner } from "./lane.ts";
 import { type Log, messageOf } from "./log.ts";
-import { lingerMs, mostInHand, napMs } from "./pacing.ts";
+import { effortOf, lingerMs, mostInHand, napMs } from "./pacing.ts";
 import { persist } from "./persist.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
 import { ReaderError } from "./read/page-reader.ts";
@@ -34,6 +34,8 @@ export interface CrawlOptions extends Equipment {
   log: Log;
   /** The most requests that this crawl may have on the wire just now. */
   capacity: () => number;
+  /** Makes a call to the store when it is this crawl's turn. */
+  inTurn?: <T>(call: () => Promise<T>) => Promise<T>;
   capMs?: (host: string) => number;
   /** How long requests under way may take to finish once the crawl is told to stop. */
   drainMs: number;
@@ -64,6 +66,7 @@ export class Crawl {
   #onWire = 0;
   #capacity = 0;
   #settled = 0;
+  #effort = 0;
   #alone = false;
   #warm = false;
   #unreadBytes = 0;
@@ -101,6 +104,11 @@ export class Crawl {
   /** How many exchanges it has made and settled. */
   get settled(): number {
     return this.#settled;
+  }
+
+  /** Roughly what its exchanges have cost this thread, counted in plain pages. */
+  get effort(): number {
+    return this.#effort;
   }
 
   /** Works until the run ends or `stop` aborts, and hands back all that it holds. Answers with the last status seen. */
@@ -200,6 +208,7 @@ export class Crawl {
     const concluded = await unlessAborted(concluding, signal);
     const result = concluded === "aborted" ? ABANDONED : concluded;
     this.#unreadBytes -= sizeBytes;
+    this.#effort += effortOf(result, sizeBytes);
     if (answer && result.kind === "failed" && result.failure.reason === "blocked") {
       if (!pushesBack(answer)) lane.halt();
       answer.blocked = true;
@@ -243,7 +252,8 @@ export class Crawl {
 
   /** While the store is away the crawl keeps what it holds, starts nothing, and asks again. */
   #persist<T>(call: () => Promise<T>): Promise<T> {
-    return persist(call, this.#abandon.signal, this.#options.log);
+    const { inTurn } = this.#options;
+    return persist(inTurn ? () => inTurn(call) : call, this.#abandon.signal, this.#options.log);
   }
 
   #waitingForTabs(): number {

@@ -1,6 +1,6 @@
 // When a crawl next goes to the store. A transaction costs much the same for one request as for many, and holds up the
 // run's other workers, so a crawl stays away for as long as it has work to go on with.
-import type { Claim } from "./frontier.ts";
+import type { Claim, Result } from "./frontier.ts";
 
 /** The longest time between two claims, which is how a crawl hears of pauses and of hosts that want a rest. */
 const POLL_MS = 400;
@@ -10,6 +10,12 @@ const MAX_RESERVE = 64;
 /** How many requests it may hold: those on the wire, and a reserve to take their places without waiting for a claim. */
 export function mostInHand(capacity: number): number {
   return capacity + Math.min(capacity, MAX_RESERVE);
+}
+
+/** A rough cost of fetching and settling one exchange, where a small page with nothing in it is 1. */
+export function effortOf(result: Result, sizeBytes: number): number {
+  const links = "links" in result ? result.links.length : 0;
+  return 1 + sizeBytes / 100_000 + links / 20 + (result.kind === "page" ? result.items.length / 4 : 0);
 }
 
 /** How long an outcome waits for company. `unfinished` requests are in hand and have no outcome yet. */

@@ -13,7 +13,7 @@ import { LACKS_SECRET } from "../engine/wait.ts";
 import { sleep } from "../engine/waits.ts";
 import { parseTask } from "../spider/task/parse.ts";
 import type { Task } from "../spider/task/task.ts";
-import { type Sharer, shareOf } from "./shares.ts";
+import { Fairness, type Member } from "./fairness.ts";
 import { Vitals } from "./vitals.ts";
 
 export interface WorkerOptions {
@@ -38,11 +38,12 @@ export class Worker {
   readonly #options: WorkerOptions;
   readonly #vitals: Vitals;
   readonly #jobs = new Map<number, { stop: AbortController; ended: Promise<void> }>();
-  readonly #sharers = new Set<Sharer>();
+  readonly #fairness: Fairness;
   #draining = false;
 
   constructor(options: WorkerOptions) {
     this.#options = options;
+    this.#fairness = new Fairness(options.maxRequests);
     this.#vitals = new Vitals(options.memoryLimitBytes, options.relieve, options.log);
   }
 
@@ -64,8 +65,7 @@ export class Worker {
   }
 
   load(): WorkerLoad {
-    const requestsInFlight = [...this.#sharers].reduce((sum, { inHand }) => sum + inHand, 0);
-    return { ...this.#vitals.read(), requestsInFlight, at: Date.now() };
+    return { ...this.#vitals.read(), requestsInFlight: this.#fairness.inHand, at: Date.now() };
   }
 
   /** Lets the requests under way finish, and hands the rest back. */
@@ -91,7 +91,7 @@ export class Worker {
   }
 
   async #crawl(runId: number, log: Log, stop: AbortSignal): Promise<void> {
-    const { store, processId, equip, vault, capMs, maxRequests, drainMs } = this.#options;
+    const { store, processId, equip, vault, capMs, drainMs } = this.#options;
     const run = await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
     const task = parseTask(await store.runs.definition(runId));
@@ -102,8 +102,7 @@ export class Worker {
       throw error;
     });
     const over = new AbortController();
-    const capacity = (): number =>
-      this.#vitals.read().throttled ? 0 : shareOf(sharer, [...this.#sharers], maxRequests);
+    const capacity = (): number => (this.#vitals.read().throttled ? 0 : this.#fairness.capacityOf(member));
     const crawl = new Crawl(
       keeper.protect({
         ...equip(run, keeper.task, over.signal),
@@ -112,24 +111,29 @@ export class Worker {
         processId,
         log,
         capacity,
+        inTurn: (call) => this.#fairness.inTurn(member, call),
         capMs,
         drainMs,
       }),
     );
-    const sharer: Sharer = {
+    const member: Member = {
+      runId,
       tenant: run.tenant,
       priority: task.priority,
       get inHand() {
         return crawl.inHand;
       },
+      get effort() {
+        return crawl.effort;
+      },
     };
-    this.#sharers.add(sharer);
+    const leave = this.#fairness.add(member);
     log.info("Working on a run");
     try {
       const until = untilChanged(keeper, source, stop, over.signal);
       log.info("Left a run", { status: await crawl.run(until), settled: crawl.settled });
     } finally {
-      this.#sharers.delete(sharer);
+      leave();
       over.abort();
     }
   }

@@ -14,9 +14,10 @@ export interface Exchange {
   capMs: number;
 }
 
-/** A tenant's own proxy can answer anything, and its `blocked_when` can call any page a block. Those slow it alone. */
+/** A tenant's own proxy can answer anything, and its own signs and hooks can make any page a block. Those slow it alone. */
 function speaksForHost({ row, task }: RunTransaction, { answer }: Outcome): boolean {
-  return row.tenant === DEFAULT_TENANT || !(task.fetching.proxy || (answer?.blocked && task.blockedWhen.length > 0));
+  const judgesBlocks = task.blockedWhen.length > 0 || task.hooks.post_response !== undefined;
+  return row.tenant === DEFAULT_TENANT || !(task.fetching.proxy || (answer?.blocked && judgesBlocks));
 }
 
 /** Learns from one exchange how a host is doing. Answers with a failure for all its requests, if it is given up. */

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { place } from "../../master/leader/placement.ts";
+import { Ceilings } from "../../worker/ceilings.ts";
 import { shareOf } from "../../worker/shares.ts";
 
 const singles = (count) =>
@@ -71,4 +72,17 @@ test("inside a worker, tenants share equally, runs by priority, and what is unus
   expect(busy.map((me) => shareOf(me, busy, 200))).toEqual([90, 10, 100]);
   const quiet = [run("a", 9, 2), run("a", 1, 10), run("b", 1, 0)];
   expect(shareOf(quiet[1], quiet, 200)).toBe(198);
+});
+
+test("on a busy thread the tenant that asks most of it is cut, and only while another has work", () => {
+  const ceilings = new Ceilings(1024);
+  const after = (use, wide) => {
+    const flood = { tenant: "flood", inHand: 50, effort: 30 };
+    for (let look = 0; look < 40; look += 1) ceilings.look([flood, flood, { tenant: "wide", ...wide }], use);
+    return [ceilings.of("flood"), ceilings.of("wide")];
+  };
+  expect(after(1, { inHand: 500, effort: 40 })).toEqual([16, 1024]);
+  expect(after(1, { inHand: 0, effort: 0 })).toEqual([1024, 1024]);
+  expect(after(1, { inHand: 500, effort: 90 })).toEqual([1024, 16]);
+  expect(after(0.5, { inHand: 500, effort: 90 })).toEqual([1024, 1024]);
 });

@@ -1,0 +1,75 @@
+import { useMeter } from "../engine/read/use-meter.ts";
+import { Turns } from "../engine/turns.ts";
+import { Ceilings } from "./ceilings.ts";
+import { type Sharer, shareOf } from "./shares.ts";
+
+const LOOK_MS = 100;
+/** A third of the store's connections. */
+const TRANSACTIONS_PER_TENANT = 4;
+
+export interface Member extends Sharer {
+  runId: number;
+  /** What it has asked of the main thread so far, in pages. */
+  effort: number;
+}
+
+/** Shares a worker among its runs: its requests, its main thread and its connections to the store. */
+export class Fairness {
+  readonly #maxRequests: number;
+  readonly #ceilings: Ceilings;
+  readonly #turns = new Turns();
+  readonly #use = useMeter(performance);
+  /** Each with its effort at the last look. */
+  readonly #members = new Map<Member, number>();
+  #shared = false;
+  #lookedAt = 0;
+
+  constructor(maxRequests: number) {
+    this.#maxRequests = maxRequests;
+    this.#ceilings = new Ceilings(maxRequests);
+  }
+
+  get inHand(): number {
+    return [...this.#members.keys()].reduce((sum, { inHand }) => sum + inHand, 0);
+  }
+
+  /** Answers with the function that takes it out again. */
+  add(member: Member): () => void {
+    const recount = (): void => {
+      this.#shared = new Set([...this.#members.keys()].map(({ tenant }) => tenant)).size > 1;
+    };
+    this.#members.set(member, 0);
+    recount();
+    return () => {
+      this.#members.delete(member);
+      recount();
+    };
+  }
+
+  capacityOf(me: Member): number {
+    const members = [...this.#members.keys()];
+    const share = shareOf(me, members, this.#maxRequests);
+    if (!this.#shared) return share;
+    this.#look();
+    const ceiling = this.#ceilings.of(me.tenant);
+    const own = members.filter(({ tenant }) => tenant === me.tenant);
+    return Math.min(share, shareOf(me, own, ceiling));
+  }
+
+  /** So that a tenant's many runs do not all stand before another's one in the queue for a connection. */
+  inTurn<T>({ tenant, runId }: Member, call: () => Promise<T>): Promise<T> {
+    return this.#shared ? this.#turns.take(`${runId % TRANSACTIONS_PER_TENANT} ${tenant}`, call) : call();
+  }
+
+  #look(): void {
+    const now = performance.now();
+    if (now - this.#lookedAt < LOOK_MS) return;
+    this.#lookedAt = now;
+    const loads = [...this.#members].map(([member, before]) => {
+      const { tenant, inHand, effort } = member;
+      this.#members.set(member, effort);
+      return { tenant, inHand, effort: effort - before };
+    });
+    this.#ceilings.look(loads, this.#use());
+  }
+}
