@@ -12,10 +12,12 @@ export function memoize<Answer extends object | string | number | boolean | null
     if (text.length > MAX_TEXT_LENGTH) return compute(text);
     let answer = young.get(text);
     if (answer !== undefined) return answer;
-    answer = old.get(text);
-    if (answer === undefined) answer = compute(text);
+    // A copy, since a slice would keep alive the whole text that it was cut from.
+    const key = ` ${text}`.slice(1);
+    answer = old.get(key);
+    if (answer === undefined) answer = compute(key);
     if (young.size >= generationSize) [old, young] = [young, new Map<string, Answer>()];
-    young.set(text, answer);
+    young.set(key, answer);
     return answer;
   };
 }

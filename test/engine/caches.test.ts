@@ -1,4 +1,6 @@
 import { hash } from "node:crypto";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Names } from "../../engine/http/names.ts";
@@ -93,4 +95,17 @@ test("a link that is resolved from memory is what its own page makes of it", () 
     expect(linkResolver(base, "utf-8")(link)?.href).toBe(URL.parse(link, base)?.href);
   });
   fc.assert(property, { seed: 1, numRuns: 3000 });
+});
+
+test("what is remembered of a link does not keep the long text that it was cut from", () => {
+  setFlagsFromString("--expose-gc");
+  const heapBytes = () => {
+    runInNewContext("gc")();
+    return process.memoryUsage().heapUsed;
+  };
+  const route = createRouter(task);
+  const before = heapBytes();
+  for (let number = 0; number < 300; number++) route(new URL(`http://a.test/page/${number}#${"x".repeat(100_000)}`));
+  expect(heapBytes() - before).toBeLessThan(10e6);
+  expect(route(new URL("http://a.test/a")).rule).toBe("one");
 });
