@@ -3,11 +3,10 @@ import type { Guard } from "../guard.ts";
 import type { ProxyAddress } from "../proxy/address.ts";
 import { Connection } from "./connection.ts";
 import type { Dialer } from "./dialer.ts";
+import { isTooManyIdle } from "./idle-limit.ts";
 import { proxyOpener } from "./route.ts";
 
 const IDLE_MS = 10_000;
-/** Enough for the hosts that one process can keep busy at a request a second each. */
-const MAX_IDLE_CONNECTIONS = 2048;
 const MAX_HTTP1_ORIGINS = 10_000;
 
 /** Every open connection is either lent to one exchange or idle. A route with no idle connection has no entry. */
@@ -18,10 +17,10 @@ export class Pool {
   readonly #idleByRoute = new Map<string, Connection[]>();
   readonly #http1Origins = new LRUCache<string, true>({ max: MAX_HTTP1_ORIGINS });
   readonly #dialer: Dialer;
-  readonly #maxIdle: number;
+  readonly #isTooMany: (idle: number) => boolean;
 
-  constructor(dialer: Dialer, maxIdle = MAX_IDLE_CONNECTIONS) {
-    this.#maxIdle = maxIdle;
+  constructor(dialer: Dialer, maxIdle?: number) {
+    this.#isTooMany = maxIdle === undefined ? isTooManyIdle : (idle) => idle > maxIdle;
     this.#dialer = dialer;
   }
 
@@ -45,7 +44,7 @@ export class Pool {
     const siblings = this.#idleByRoute.get(connection.route) ?? [];
     siblings.push(connection);
     this.#idleByRoute.set(connection.route, siblings);
-    const [oldest] = this.#idle.size > this.#maxIdle ? this.#idle.keys() : [];
+    const [oldest] = this.#isTooMany(this.#idle.size) ? this.#idle.keys() : [];
     if (oldest) this.discard(oldest);
   }
 
