@@ -55,6 +55,7 @@ export class Crawl {
   readonly #sender: Sender;
   readonly #visitor: Visitor;
   readonly #frontier: Frontier;
+  /** In the order in which they are offered a free place on the wire. */
   readonly #lanes = new Map<string, Lane>();
   readonly #tabs = new TabPermits();
   readonly #alarm = new Alarm();
@@ -76,7 +77,7 @@ export class Crawl {
 
   readonly #owner: LaneOwner = {
     mayStart: (lease) =>
-      this.#onWire < Math.max(1, this.#capacity) &&
+      !this.#isFull &&
       performance.now() - this.#claimedAt < STALE_MS &&
       this.#unreadBytes < MAX_UNREAD_BYTES &&
       !(this.#tabs.spent && this.#sender.needsTab(lease)) &&
@@ -188,17 +189,20 @@ export class Crawl {
     const { signal } = this.#abandon;
     const tabs = Number(this.#sender.needsTab(lease));
     this.#onWire += 1;
+    if (this.#isFull && this.#lanes.delete(lease.host)) this.#lanes.set(lease.host, lane);
     this.#tabs.inUse += tabs;
-    const exchange = await this.#sender.send(lease, lane.holdMs, signal);
+    const exchange = await this.#sender.send(lease, lane.holder(), signal);
     this.#tabs.inUse -= tabs;
     const answer = answerOf(exchange.outcome);
     const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
     if (pushesBack(answer)) lane.halt();
     this.#unreadBytes += sizeBytes;
-    const wasFull = this.#onWire-- >= this.#capacity;
+    const wasFull = this.#isFull;
+    this.#onWire -= 1;
+    // The others first, or a lane with a backlog would keep the place for good.
+    if (wasFull) this.#pumpAll();
     lane.finished();
-    const freedTab = tabs > 0 && this.#tabs.granted !== null;
-    if (freedTab || (wasFull && this.#onWire < Math.max(1, this.#capacity))) this.#pumpAll();
+    if (tabs > 0 && this.#tabs.granted !== null) this.#pumpAll();
     if (lane.backlog === 0) this.#alarm.ringWithin(this.#lingerMs);
     const concluding = this.#visitor.conclude(lease, exchange, signal).catch((error): Result => {
       if (!(error instanceof StoreError || error instanceof ReaderError)) return failed("read_error", messageOf(error));
@@ -221,6 +225,10 @@ export class Crawl {
     this.#unfinished -= 1;
     const urgent = waiting === this.#inHand || waiting >= FULL_BATCH || pushesBack(outcome.answer);
     this.#alarm.ringWithin(urgent && outcome.result.kind !== "returned" ? 0 : this.#lingerMs);
+  }
+
+  get #isFull(): boolean {
+    return this.#onWire >= Math.max(1, this.#capacity);
   }
 
   get #lingerMs(): number {
@@ -262,7 +270,10 @@ export class Crawl {
   }
 
   #pumpAll(): void {
-    for (const lane of this.#lanes.values()) lane.pump();
+    for (const lane of this.#lanes.values()) {
+      if (this.#isFull) return;
+      lane.pump();
+    }
   }
 
   #giveBackAll(): void {

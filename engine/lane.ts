@@ -30,6 +30,7 @@ export class Lane {
   #nextSendAt = 0;
   #unsettled = 0;
   #halts = 0;
+  #recalls = 0;
   #timer: NodeJS.Timeout | null = null;
   /** A decaying count of finished requests: about as many as one horizon sees. */
   #pace = { count: 0, at: 0 };
@@ -70,6 +71,18 @@ export class Lane {
     return 0;
   };
 
+  /** `holdMs` for one request, or null if it has been waiting and the lane has given its work back since it started. */
+  holder(): () => number | null {
+    const recalls = this.#recalls;
+    let waited = false;
+    return () => {
+      if (waited && recalls !== this.#recalls) return null;
+      const waitMs = this.holdMs();
+      waited = waitMs > 0;
+      return waitMs;
+    };
+  }
+
   /** Stops the lane at once, until the outcome that says why is settled. */
   halt(): void {
     this.#halts += 1;
@@ -82,6 +95,7 @@ export class Lane {
   }
 
   giveBack(bookedBefore = Number.POSITIVE_INFINITY): void {
+    this.#recalls += 1;
     const dropped = this.#waiting.filter(({ lease }) => lease.bookedAt < bookedBefore);
     this.#waiting = this.#waiting.filter(({ lease }) => lease.bookedAt >= bookedBefore);
     this.#clearTimer();

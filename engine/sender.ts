@@ -101,8 +101,8 @@ export class Sender {
     return this.#session.ready(this.#chromeSettings(targetOf(lease)), this.proxies?.peek() ?? null);
   }
 
-  /** Ends at the deadline or at `stop`, even if the fetcher does not. */
-  async send(lease: Lease, holdMs: () => number, stop: AbortSignal): Promise<Exchange> {
+  /** Ends at the deadline or at `stop`, even if the fetcher does not. Waits that `hold` asks for move the deadline. */
+  async send(lease: Lease, hold: () => number | null, stop: AbortSignal): Promise<Exchange> {
     const { timeoutMs } = this.#options.task.fetching;
     const { via, auto } = this.#plan(lease);
     const refusal = this.proxies?.refusal;
@@ -114,17 +114,30 @@ export class Sender {
     if (this.proxies && !proxy) return { via, auto, proxy, outcome: failure("proxy", "no proxy is up") };
     const deadline = new AbortController();
     return new Promise((resolve) => {
-      const end = (outcome: Exchange["outcome"]): void => {
+      const end = (outcome: Exchange["outcome"], instead?: Result): void => {
         clearTimeout(timer);
         forget();
         if (proxy && outcome.kind === "failure" && outcome.refused) this.proxies?.refuse(proxy, outcome.detail);
-        resolve({ via, auto, proxy, outcome });
+        resolve({ via, auto, proxy, outcome, instead });
       };
       const giveUp = (): void => {
         end(failure("timeout", `no whole answer within ${timeoutMs / 1000} s`));
         deadline.abort();
       };
-      const timer = setTimeout(giveUp, timeoutMs);
+      let deadlineAt = performance.now() + timeoutMs;
+      let timer = setTimeout(giveUp, timeoutMs);
+      const holdMs = (): number => {
+        const waitMs = deadline.signal.aborted ? null : hold();
+        if (waitMs === null) {
+          end(failure("fetch_error", "it was not sent"), { kind: "returned", sent: true });
+          deadline.abort();
+        } else if (waitMs > 0) {
+          clearTimeout(timer);
+          timer = setTimeout(giveUp, (deadlineAt += waitMs) - performance.now());
+        }
+        // Not 0 for a request that is called off, which would send it.
+        return waitMs ?? 1;
+      };
       const forget = onAbort(stop, giveUp);
       this.#fetch(lease, { via, proxy, holdMs, prepared: hooked?.request }, deadline.signal).then(end, (error) =>
         end(failure("fetch_error", messageOf(error))),

@@ -1,0 +1,88 @@
+// The crawl loop on a real store, with a fetcher whose timing the test decides.
+import { expect, onTestFinished, test } from "vitest";
+import { Crawl } from "../../engine/crawl.ts";
+import { SILENT } from "../../engine/log.ts";
+import { sleep } from "../../engine/waits.ts";
+import { createReader } from "../../spider/page/reader.ts";
+import { createRouter } from "../../spider/router.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { openSqlite } from "../../storage/sql/sqlite.ts";
+import { openStore } from "../../storage/store.ts";
+import { scratch } from "../support/scratch.ts";
+
+const urls = (host, count) => Array.from({ length: count }, (_, index) => `http://${host}/${index}`);
+const answer = (status = 200, headers = {}) => ({
+  kind: "response",
+  status,
+  headers: { "content-type": "text/html", ...headers },
+  body: Buffer.from("<h1>a</h1>"),
+});
+
+async function crawl(settings, seeds, fetch, { capacity = 16, stop = new AbortController() } = {}) {
+  const store = await openStore(await openSqlite(scratch()("store.db")));
+  onTestFinished(() => store.close());
+  const rules = { page: { fields: { title: "h1" } } };
+  const task = parseTask({ name: "t", rate_limit: "none", respect_robots_txt: false, rules, ...settings });
+  const ref = { tenant: "default", name: task.name };
+  const route = createRouter(task);
+  await store.tasks.save(ref, task.definition);
+  const runId = (await store.runs.start(ref, { local: false })).run.id;
+  await store.runs.addSeeds(
+    runId,
+    seeds.map((url) => route(new URL(url))),
+  );
+  await store.runs.change(runId, "seeded");
+  await store.runs.change(runId, "assign");
+  await store.processes.beat({ id: "w", name: "w" });
+  const parts = { task, fetcher: { fetch }, renderer: null, read: createReader(task, {}), hooks: [] };
+  const options = { store, runId, processId: "w", log: SILENT, warm: Promise.resolve(), drainMs: 1000 };
+  await new Crawl({ ...parts, ...options, capacity: () => capacity }).run(stop.signal);
+  return (await store.runs.get(runId)).counts;
+}
+
+/** Waits as the HTTP fetcher does once it is connected. */
+async function hold({ holdMs }, signal) {
+  for (let waitMs = holdMs(); waitMs > 0 && !signal.aborted; waitMs = holdMs()) await sleep(waitMs, signal);
+  signal.throwIfAborted();
+}
+
+test("a host with a backlog does not keep a full crawl from its other hosts", async () => {
+  const sent = [];
+  const stop = new AbortController();
+  const fetch = async ({ url }) => {
+    if (sent.push(url) === 12) stop.abort();
+    // Answers come one at a time, so the reserve never runs dry.
+    await sleep(Math.min(sent.length, 4) * 120);
+    return answer();
+  };
+  await crawl({ host_concurrency: 16 }, [...urls("a.test", 100), "http://b.test/"], fetch, { capacity: 4, stop });
+  expect(sent).toContain("http://b.test/");
+});
+
+test("the wait for a host's pace is no part of the time-out", async () => {
+  const fetch = async (request, signal) => {
+    const isFirst = request.url.endsWith("/0");
+    await sleep(isFirst ? 600 : 0);
+    await hold(request, signal);
+    await sleep(isFirst ? 0 : 600, signal);
+    return answer();
+  };
+  const settings = { rate_limit: "1/800ms", timeout: "1s", retry: { max_attempts: 1 } };
+  expect(await crawl(settings, urls("a.test", 2), fetch)).toMatchObject({ pagesDone: 2 });
+});
+
+test("a request that waits for its host's pace is not sent after a Retry-After", async () => {
+  const sent = [];
+  const stop = new AbortController();
+  const fetch = async (request, signal) => {
+    await sleep(request.url.endsWith("/0") ? 350 : 0);
+    await hold(request, signal);
+    sent.push(request.url);
+    await sleep(200);
+    setTimeout(() => stop.abort(), 500);
+    return answer(429, { "retry-after": "60" });
+  };
+  const counts = await crawl({ rate_limit: "1/400ms", host_concurrency: 2 }, urls("a.test", 2), fetch, { stop });
+  expect(sent).toEqual(["http://a.test/0"]);
+  expect(counts).toMatchObject({ pagesQueued: 2, pagesFailed: 0 });
+});
