@@ -1,6 +1,6 @@
 import { webhookOf } from "../../spider/task/webhook.ts";
 import type { Fetcher } from "../fetcher.ts";
-import type { Guard } from "../guard.ts";
+import { type Guard, guardFor } from "../guard.ts";
 import { type Log, messageOf } from "../log.ts";
 import { filled, loadSecrets, SecretError, serviceUrl } from "../secrets/values.ts";
 import { StateError, type Store } from "../store.ts";
@@ -49,7 +49,8 @@ async function channelsOf(store: Store, notice: Notice, { fetcher, vault, guard 
   const settings = { webhook_url: webhook.url, webhook_secret: webhook.secret };
   const values = await loadSecrets(settings, { secrets: store.secrets, vault, tenant: notice.tenant });
   const [url, secret] = [serviceUrl(webhook.url, values), webhook.secret && filled(webhook.secret, values)];
-  return [webhookChannel({ url, secret, fetcher, guard: notice.trusted ? undefined : (guard ?? undefined) })];
+  const own = guard && !notice.trusted ? guardFor(guard, notice.tenant) : undefined;
+  return [webhookChannel({ url, secret, fetcher, guard: own })];
 }
 
 async function insist(
