@@ -60,11 +60,7 @@ function stretches(
   place: Place | null,
 ): { where: string; params: Param[]; order: string }[] {
   const sameTurn = { where: "host_id = ? AND turn = ? AND id > ?", order: "id" };
-  if (reason !== null && !isOpen(state)) {
-    // Earlier versions left every closed row at turn 0. Among the done ones, that is too many to search.
-    const turns = state === "done" || place?.turn ? [closedTurn(reason)] : [0, closedTurn(reason)];
-    return turns.map((turn) => ({ ...sameTurn, params: [0, turn, place?.turn === turn ? place.id : 0] }));
-  }
+  if (reason !== null && !isOpen(state)) return [{ ...sameTurn, params: [0, closedTurn(reason), place?.id ?? 0] }];
   const laterHosts = { where: "host_id > ?", params: [place?.host_id ?? -1], order: "host_id, turn, id" };
   if (!place) return [laterHosts];
   return [

@@ -199,21 +199,6 @@ export function records(open) {
       expect(await store.runs.retry(run.id, null)).toBe(6);
     });
 
-    test("lists and retries by reason the rows that an earlier version closed", async () => {
-      const { store, db, start } = await open();
-      const run = await start({}, paths(4));
-      const worker = await run.worker();
-      for (let leases; (leases = await worker.leases()).length; )
-        await worker.settle(leases.map((lease) => refused(lease, 404)));
-      await db.transaction((sql) => sql.run("UPDATE requests SET turn = 0 WHERE id IN (2, 4)", []));
-      const ids = async (after = "") => {
-        const [first] = await store.ledger.requests(run.id, { reason: "http_404" }, { after, limit: 1 });
-        return first ? [first.request.id, ...(await ids(first.cursor))] : [];
-      };
-      expect(await ids()).toEqual([2, 4, 1, 3]);
-      expect(await store.runs.retry(run.id, "http_404")).toBe(4);
-    });
-
     test("gives large items back unchanged, in pages of bounded size", async () => {
       const { store, start } = await open();
       const run = await start();
