@@ -134,7 +134,7 @@ export class Crawl {
           if (this.#tabs.holding) await this.#claim();
           return claim.status;
         }
-        await this.#alarm.sleep(napMs(claim, this.#inHand >= mostInHand(this.#capacity), Math.random()));
+        await this.#alarm.sleep(napMs(claim, { inHand: this.#inHand, capacity: this.#capacity }, Math.random()));
       }
     } finally {
       stop.removeEventListener("abort", onStop);

@@ -27,6 +27,11 @@ class Manual(scrapy.Spider):
         self.seen = set(self.start_urls)
         self.own_filter = job.get("ownFilter", False)
 
+    async def start(self):
+        # By default the duplicate filter is not told of the start URLs, and a link to one fetches it again.
+        for url in self.start_urls:
+            yield scrapy.Request(url)
+
     def parse(self, response):
         yield {"_url": response.url, "title": response.xpath("/html/head/title/text()").get()}
         yield from self.filtered_links(response) if self.own_filter else self.links(response)

@@ -107,9 +107,11 @@ test.each([
 });
 
 test("a crawl stays away from the store while it has a reserve, and comes back soon when it has none", () => {
-  expect([0, 16, 1024].map(mostInHand)).toEqual([0, 32, 1088]);
-  expect(lingerMs({ inHand: 32, unfinished: 30, onWire: 16 })).toBe(100);
+  expect([0, 16, 1024].map(mostInHand)).toEqual([0, 64, 2048]);
+  expect(lingerMs({ inHand: 32, unfinished: 30, onWire: 16 })).toBe(300);
+  expect(lingerMs({ inHand: 500, unfinished: 400, onWire: 32 })).toBe(100);
   expect(lingerMs({ inHand: 32, unfinished: 17, onWire: 16 })).toBe(8);
   const claimOf = (delayMs) => ({ grants: [{ leases: [{ delayMs }] }], idleMs: 0 });
-  expect([napMs(claimOf(null), true, 0), napMs(claimOf(5), true, 0)]).toEqual([100, 20]);
+  const full = { inHand: 64, capacity: 16 };
+  expect([napMs(claimOf(null), full, 0), napMs(claimOf(5), full, 0)]).toEqual([300, 20]);
 });
