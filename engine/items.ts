@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "../spider/json.ts";
+import { checkCount, MAX_YIELD_CHARS } from "../spider/page/limits.ts";
 import type { ExtractedItem } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
 import { withoutPasswords } from "../spider/url.ts";
@@ -30,6 +31,7 @@ export async function finishItems(
   if (screenshot) ours._screenshot = screenshot;
   const userinfo = /^https?:(\/\/[^/]*@)/.exec(page.url)?.[1];
   const items: NewItem[] = [];
+  let chars = 0;
   for (const { fields, key, contentHash } of found) {
     // URLs that were resolved against the page's own have inherited its password.
     const own = userinfo ? (JSON.parse(JSON.stringify(fields).replaceAll(userinfo, "//")) as JsonObject) : fields;
@@ -41,7 +43,11 @@ export async function finishItems(
       else if (isJsonObject(changed)) item = { ...changed, ...ours };
       else if (changed !== undefined) throw new Error("an item hook must return an object, null or nothing");
     }
-    if (item) items.push({ json: JSON.stringify(item), key, contentHash });
+    if (!item) continue;
+    const json = JSON.stringify(item);
+    // The reader has counted the fields, but neither what hooks add nor the URL in every item.
+    checkCount((chars += json.length), MAX_YIELD_CHARS, "characters in the items");
+    items.push({ json, key, contentHash });
   }
   return items;
 }

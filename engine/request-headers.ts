@@ -1,6 +1,6 @@
-import { unescape } from "node:querystring";
 import type { Fetching } from "../spider/task/task.ts";
 import { originOf } from "../spider/url.ts";
+import { basicAuthorization, loginOf } from "./basic-auth.ts";
 import type { Cookies } from "./cookies.ts";
 import { type Lease, targetOf } from "./frontier.ts";
 import type { RunScope } from "./scope.ts";
@@ -57,10 +57,10 @@ export function forHttp(
 
 /** Moves a URL's user name and password, if it has them, into a header. */
 export function takeBasicAuthorization(url: URL): Record<string, string> {
-  if (!url.username && !url.password) return {};
-  const pair = `${unescape(url.username)}:${unescape(url.password)}`;
+  const login = loginOf(url);
+  if (!login) return {};
   [url.username, url.password] = ["", ""];
-  return { Authorization: `Basic ${Buffer.from(pair).toString("base64")}` };
+  return { Authorization: basicAuthorization(login) };
 }
 
 export function isCredentialHeader(name: string): boolean {

@@ -110,7 +110,8 @@ export class RequestHooks {
     const { task, scope } = this.#options;
     const link = targetOf(lease);
     if (url === address(lease, task.fetching, scope).url) return null;
-    const outside = link.kind === "login" ? null : scope.refusal({ ...link, url }, { fromSeed: lease.seed });
+    const outside =
+      link.kind === "login" ? null : scope.refusal({ ...link, url, verdict: undefined }, { fromSeed: lease.seed });
     const reason = outside ?? (lease.robots && !robotsAllow(lease.robots, url) ? "robots" : null);
     // The query is left out, since it may hold a signature.
     return (

@@ -31,9 +31,9 @@ export class RunScope {
   }
 
   /** The user named a seed, so only a denial stops it. */
-  seedRefusal({ url }: Link): SkipReason | null {
+  seedRefusal({ url, verdict }: Link): SkipReason | null {
     if (url.length > MAX_URL_LENGTH) return "url_too_long";
-    return this.#denied(url) ? "denied" : null;
+    return (verdict ? verdict === "denied" : this.#denied(url)) ? "denied" : null;
   }
 
   /** `allow_patterns` describe the pages worth following, so they bind neither sitemaps nor a seed's redirects. */
@@ -47,7 +47,7 @@ export class RunScope {
     if (this.#hasSession && isLogout(new URL(link.url))) return "logout";
     const refusal = this.seedRefusal(link);
     if (refusal || fromSeed || link.kind !== "page" || !this.#allowed) return refusal;
-    return this.#allowed(link.url) ? null : "not_allowed";
+    return (link.verdict ? link.verdict === "allowed" : this.#allowed(link.url)) ? null : "not_allowed";
   }
 
   /** A seed's origin, or its upgrade to https. */

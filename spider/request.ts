@@ -4,6 +4,8 @@ import type { JsonObject } from "./json.ts";
 export type FetcherName = "http" | "chrome" | "auto";
 export type RequestKind = "page" | "sitemap" | "file" | "robots" | "login";
 
+export type PatternVerdict = "allowed" | "denied" | "not_allowed";
+
 /** What is sent besides the URL. */
 export interface Payload {
   /** Upper case. */
@@ -30,6 +32,8 @@ export interface Link extends Payload {
   fetcher: FetcherName | null;
   /** On the link of an `increment`: a hash of what the page before gave, to tell when a site repeats its last page. */
   previous?: string;
+  /** What the task's `deny_patterns` and `allow_patterns` say of the URL, where a reading thread has asked them. */
+  verdict?: PatternVerdict;
 }
 
 /** The first half of every key that `url` can have, so that the ledger finds a URL without an index on it. */
@@ -46,6 +50,8 @@ export function requestKey(kind: RequestKind, rule: string, method: string, url:
 export function isErrand(kind: RequestKind): boolean {
   return kind === "robots" || kind === "login";
 }
+
+export const FILE_REFERENCE = /files\/[\da-f]{32}(\.[a-z\d]{1,8})?/g;
 
 /** Where the download of a `file` field's normalised URL is kept. It is the same in every run. */
 export function fileReference(url: string): string {

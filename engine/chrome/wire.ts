@@ -3,6 +3,8 @@ import { EventEmitter } from "node:events";
 import type { Readable, Writable } from "node:stream";
 
 const CONNECT_MS = 15_000;
+/** A page decides how long some messages are, and one of twice this length would fit no string. */
+const MAX_MESSAGE_CHARS = 256 * 1024 * 1024;
 
 export interface WireEvent {
   method: string;
@@ -24,10 +26,13 @@ export class PipeWire extends EventEmitter implements Wire {
   readonly #commands: Writable;
   readonly #waiting = new Map<number, (answer: Message) => void>();
   #lastId = 0;
+  readonly #maxChars: number;
   #unfinished = "";
+  #skipping = false;
 
-  constructor(commands: Writable, answers: Readable) {
+  constructor(commands: Writable, answers: Readable, maxChars = MAX_MESSAGE_CHARS) {
     super();
+    this.#maxChars = maxChars;
     this.#commands = commands;
     answers.setEncoding("utf8").on("data", (text: string) => this.#read(text));
     answers.on("close", () => this.emit("disconnect"));
@@ -48,11 +53,27 @@ export class PipeWire extends EventEmitter implements Wire {
   }
 
   #read(text: string): void {
-    const pieces = text.split("\0");
-    pieces[0] = this.#unfinished + pieces[0];
-    this.#unfinished = pieces.pop() ?? "";
+    for (const [index, piece] of text.split("\0").entries()) {
+      if (index > 0) this.#endMessage();
+      if (this.#skipping) continue;
+      this.#unfinished += piece;
+      if (this.#unfinished.length > this.#maxChars) this.#skip();
+    }
+  }
+
+  #endMessage(): void {
+    const text = this.#unfinished;
+    [this.#unfinished, this.#skipping] = ["", false];
     // A turn for each, so that whoever awaits an answer goes on before the events that follow it.
-    for (const piece of pieces) setImmediate(() => this.#take(JSON.parse(piece) as Message));
+    if (text) setImmediate(() => this.#take(JSON.parse(text) as Message));
+  }
+
+  /** An answer, which starts with its id, becomes an error. An event is dropped. */
+  #skip(): void {
+    const id = /^\{"id":(\d+)/.exec(this.#unfinished)?.[1];
+    const error = { message: `the browser's answer is over ${this.#maxChars} characters` };
+    this.#unfinished = id ? JSON.stringify({ id: Number(id), error }) : "";
+    this.#skipping = true;
   }
 
   #take(message: Message): void {

@@ -1,4 +1,4 @@
-import { unescape as percentDecode } from "node:querystring";
+import { basicAuthorization, type Login, loginOf } from "../basic-auth.ts";
 import { FetchFault } from "../http/failure.ts";
 
 export interface Endpoint {
@@ -9,7 +9,7 @@ export interface Endpoint {
 
 export interface ProxyAddress extends Endpoint {
   kind: "http" | "https" | "socks5";
-  login: { user: string; password: string } | null;
+  login: Login | null;
   /** Without the credentials, so fit for logs and the ledger. */
   name: string;
 }
@@ -27,9 +27,8 @@ export function parseProxy(text: string): ProxyAddress | null {
   const kind = url && KINDS.get(url.protocol);
   if (!url?.hostname || !kind) return null;
   const endpoint = endpointOf(url, DEFAULT_PORTS[kind]);
-  const login = { user: percentDecode(url.username), password: percentDecode(url.password) };
   const name = `${url.protocol}//${authorityOf(endpoint)}`;
-  return { ...endpoint, kind, login: login.user || login.password ? login : null, name };
+  return { ...endpoint, kind, login: loginOf(url), name };
 }
 
 export function requireProxy(text: string): ProxyAddress {
@@ -50,10 +49,6 @@ export function endpointOf(url: URL, defaultPort = url.protocol === "https:" ? 4
 
 export function authorityOf({ host, port }: Endpoint): string {
   return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
-}
-
-export function basicAuthorization({ user, password }: NonNullable<ProxyAddress["login"]>): string {
-  return `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
 }
 
 /** What an HTTP proxy is told with each request or CONNECT. */

@@ -45,6 +45,7 @@ function areAlike(a: Link, b: Link): boolean {
     a.carry === b.carry &&
     a.priority === b.priority &&
     a.fetcher === b.fetcher &&
-    a.previous === b.previous
+    a.previous === b.previous &&
+    a.verdict === b.verdict
   );
 }

@@ -19,6 +19,7 @@ export interface Job {
   work: Work;
   /** Set when it is given to a thread. */
   expectedMs: number;
+  isSecondTry?: true;
   signal: AbortSignal;
   done: (result: Reading | HookAnswer) => void;
   fail: (error: ReaderError) => void;

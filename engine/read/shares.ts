@@ -12,6 +12,9 @@ const WANTS_CORES_MS = 20;
 /** A slow tenant then rests this many times as long as it worked. */
 const REST_FACTOR = 4;
 
+/** A time-out may be the machine's fault. A reader may repeat this many, and earns one back with so many other jobs. */
+const SECOND_TRIES = { most: 3, jobsEach: 20 };
+
 /** Thread time: what was used lately, and what the jobs now in threads are expected to take. */
 class Usage {
   pendingMs = 0;
@@ -46,6 +49,7 @@ export class Share<Job> {
   /** How many quick jobs it must still do before it is trusted. */
   probation: number;
   #sentence = { jobs: 1, at: 0 };
+  #creditJobs = SECOND_TRIES.most * SECOND_TRIES.jobsEach;
 
   constructor(account: Account, shared: boolean, scripted: boolean) {
     this.account = account;
@@ -55,6 +59,15 @@ export class Share<Job> {
 
   get slow(): boolean {
     return this.shared && (this.probation > 0 || this.meanMs > SLOW_MEAN_MS);
+  }
+
+  /** Told of every job that ends. Answers whether it gets a second try. */
+  triesAgain(timedOut: boolean, isSecondTry: boolean): boolean {
+    const { most, jobsEach } = SECOND_TRIES;
+    if (!timedOut) this.#creditJobs = Math.min(this.#creditJobs + 1, most * jobsEach);
+    if (!timedOut || isSecondTry || this.#creditJobs < jobsEach) return false;
+    this.#creditJobs -= jobsEach;
+    return true;
   }
 
   /** Each offence soon after the last lengthens the probation, so that a reader cannot be slow now and then. */

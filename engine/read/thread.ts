@@ -8,6 +8,7 @@ import type { HookAnswer, HookCall } from "../../spider/script/hook-call.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { type PackedReading, pack } from "./packed.ts";
 import { SIGNAL } from "./signals.ts";
+import { verdictGiver } from "./verdicts.ts";
 
 export interface Assignment {
   task: Task;
@@ -56,7 +57,8 @@ async function open({ task, module }: Assignment, first: Work): Promise<Reader> 
   }
   if (module) Object.assign(functions, (await importProgram(module)).functions);
   const read = createReader(task, functions);
-  return async (page) => pack(await read(page as Page));
+  const withVerdicts = verdictGiver(task);
+  return async (page) => pack(withVerdicts(await read(page as Page)));
 }
 
 async function carryOut(orders: Order[]): Promise<void> {

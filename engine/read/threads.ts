@@ -92,11 +92,14 @@ export class ReadingThreads {
   #finish(job: Job, result: Reading | HookAnswer | ReaderError, ms: number): void {
     this.#shares.expect(job.share, -job.expectedMs);
     if (result instanceof ReaderError) return job.fail(result);
+    const reason = result.kind === "failed" ? result.reason : null;
     // Memory can be filled quickly, and the cost of giving it back comes later.
-    const costMs = result.kind === "failed" && result.reason === "script_memory" ? Math.max(ms, STALL_MS) : ms;
+    const costMs = reason === "script_memory" ? Math.max(ms, STALL_MS) : ms;
     const restMs = this.#shares.charge(job.share, costMs, performance.now());
     if (restMs > 0) setTimeout(() => this.#deal(), restMs + 2).unref();
-    job.done(result);
+    if (job.share.triesAgain(reason === "script_timeout", job.isSecondTry ?? false))
+      this.#shares.add(job.share, { ...job, isSecondTry: true }, { first: true });
+    else job.done(result);
   }
 
   #deal(): void {

@@ -7,6 +7,7 @@ const EFFORT = { perCharacter: 64, spare: 100_000 };
 /** Replaces known texts, in one pass however many there are. */
 export class Redactor {
   readonly #standIns = new Map<string, string>();
+  readonly #wholes = new Set<string>();
   /** By how a text starts, the longest first. */
   readonly #lengths = new Map<number, number[]>();
   /** Of each text, its start, length and end in one number. */
@@ -33,6 +34,12 @@ export class Redactor {
     this.#mayStart[start % this.#mayStart.length] = 1;
   }
 
+  /** This text, but not as a part of a longer word or number. */
+  addWhole(text: string, standIn: string): void {
+    if (!this.#standIns.has(text)) this.#wholes.add(text);
+    this.add(text, standIn);
+  }
+
   /** A value in every spelling in which sites commonly send it back, unless it is too short to tell. */
   addValue(value: string, standIn: string): void {
     if (value.length < MIN_HIDDEN_LENGTH) return;
@@ -50,8 +57,11 @@ export class Redactor {
       for (const length of this.#lengths.get(start) ?? []) {
         const mayFit = at + length <= text.length && this.#outlines.has(outlineOf(text, at, length));
         if ((effort -= mayFit ? length : 1) < 0) return `${shown}${text.slice(from, at)}***`;
-        const standIn = mayFit ? this.#standIns.get(text.slice(at, at + length)) : undefined;
+        if (!mayFit) continue;
+        const found = text.slice(at, at + length);
+        const standIn = this.#standIns.get(found);
         if (standIn === undefined) continue;
+        if (this.#wholes.has(found) && /[a-z\d]/i.test(text.charAt(at - 1) + text.charAt(at + length))) continue;
         shown += text.slice(from, at) + standIn;
         from = at + length;
         at = from - 1;

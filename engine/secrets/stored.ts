@@ -1,7 +1,7 @@
 // The way between a crawl and the store, for a task with saved secrets: references come in as tokens, and tokens and
 // echoed values go out as references.
 import type { JsonObject } from "../../spider/json.ts";
-import { fileReference, type Link, requestKey } from "../../spider/request.ts";
+import { FILE_REFERENCE, fileReference, type Link, requestKey } from "../../spider/request.ts";
 import { mapTexts } from "../../spider/task/plain.ts";
 import type { Cookie } from "../cookie.ts";
 import type { StoredCookie } from "../cookies.ts";
@@ -107,15 +107,16 @@ export class Stored {
   }
 
   #pageOut(page: Result & { kind: "page" }): Result {
-    let { items } = page;
+    const renamed = new Map<string, string>();
     const links = page.links.map((found) => {
       const link = this.#linkOut(found);
       if (link.kind !== "file" || link.url === found.url) return link;
       // A download is named after its address, as the crawl will see that.
-      const [before, after] = [fileReference(found.url), fileReference(this.#linkIn(link).url)];
-      items = items.map((item) => ({ ...item, json: item.json.replaceAll(before, after) }));
+      renamed.set(fileReference(found.url), fileReference(this.#linkIn(link).url));
       return link;
     });
+    const rename = (json: string): string => json.replace(FILE_REFERENCE, (name) => renamed.get(name) ?? name);
+    const items = renamed.size ? page.items.map((item) => ({ ...item, json: rename(item.json) })) : page.items;
     return { ...page, items, links };
   }
 

@@ -15,6 +15,8 @@ const SURE_NAME =
   /passw|passphrase|pwd|secret|token|(api|access|private|app|subscription)[-_]?key|authoriz|credential|jwt|sess(ion)?[-_]?id|(^|[^a-z])(pass|pin|auth|sid|session)$/i;
 /** As often an ordinary parameter as a credential. */
 const LIKELY_NAME = /(^|[^a-z])(key|sig|signature|appid|dsn)$/i;
+/** In a URL these often name a coin, a parliament's year or a postcode, with a value that pages hold as data. */
+const EVERYDAY_PARAMETER = /^(token|session|pin)=([A-Za-z][a-z]{0,11}|[\d-]{1,10})$/;
 const USER_INFO = /\b([a-z][a-z\d+.-]{0,20}:\/\/)([^/\s]*)@/gi;
 const AFTER_HOST = /^([a-z]+:\/\/[^/?#]+)(?:\/|(?=[?#]))(.+)$/is;
 const PARAMETER = /(^|[?&;\s])([\w.%[\]-]{1,100})=([^&#\s]+)/g;
@@ -44,17 +46,19 @@ export function mapCredentials(definition: JsonObject, change: Change): JsonObje
 
 /** Hides a task's written credentials in other text. A value like `language=portuguese` is left, or items would suffer. */
 export function writtenRedactor(definition: JsonObject, redactor = new Redactor()): Redactor {
-  const learn = (value: string, name: string): void => {
+  const learn = (value: string, name: string, inUrl = false): void => {
     const sure = SURE_NAME.test(name);
     const looksRandom = /\d/.test(value) && /[a-z]/i.test(value) && !/[\s@]/.test(value);
     if (!sure && !looksRandom) return;
-    for (const spelling of new Set([value, unescape(value)])) redactor.addValue(spelling, MASK);
-    if (sure && value.length < MIN_HIDDEN_LENGTH) redactor.add(`${name}=${value}`, `${name}=${MASK}`);
+    const pair = `${name}=${value}`;
+    const needsName = value.length < MIN_HIDDEN_LENGTH || (inUrl && EVERYDAY_PARAMETER.test(pair));
+    if (!needsName) for (const spelling of new Set([value, unescape(value)])) redactor.addValue(spelling, MASK);
+    else if (sure) redactor.addWhole(pair, `${name}=${MASK}`);
   };
   mapCredentials(definition, (value, name, path) => {
     if (placeOf(path) === "cookie") {
       for (const [key, part] of cookiePairs(value)) learn(part, key);
-    } else learn(placeOf(path) === "header" ? value.replace(/^\w{1,10} /, "") : value, name);
+    } else learn(placeOf(path) === "header" ? value.replace(/^\w{1,10} /, "") : value, name, placeOf(path) === "url");
     return value;
   });
   for (const [, , pair = ""] of JSON.stringify(definition).matchAll(USER_INFO)) {

@@ -91,6 +91,8 @@ async function postResponse(run: Run, page: Page): Promise<HookAnswer<"post_resp
   const getters = { text: (): string => new PageDocument(page).text };
   const changed = subjectOf(await run({ values: { response }, subject: "response", getters, functions }));
   if (verdicts[0]) return verdicts[0];
+  if (JSON.stringify(changed.headers ?? null).length > MAX_REQUEST_CHARS)
+    throw new PageError("script_output", "post_response: the headers are over 1 MB");
   const { status, headers, text } = validate(changedResponse, pick(changed, ["status", "headers", "text"]));
   // The byte order mark overrules whatever charset the old bytes declared.
   const body = text === undefined ? null : new TextEncoder().encode(`\uFEFF${text}`);

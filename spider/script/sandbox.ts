@@ -137,6 +137,8 @@ function explain(thrown: unknown, { breach, raised }: Bridge): { line: string | 
   if (message === "stack overflow" || message === "Maximum call stack size exceeded")
     return { line, error: new PageError("script_stack", "its calls or values are nested too deeply") };
   const isError = typeof name === "string" && typeof message === "string";
-  const said = isError ? `${name}: ${message}` : `it threw ${JSON.stringify(thrown)}`;
+  const said = isError
+    ? `${name}: ${message}`
+    : `it threw ${typeof thrown === "bigint" ? thrown : JSON.stringify(thrown)}`;
   return { line, error: new PageError("script_error", said.slice(0, 500)) };
 }

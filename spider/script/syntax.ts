@@ -4,7 +4,7 @@ import { InputError } from "../input-error.ts";
 import { MAX_SOURCE_BYTES } from "./limits.ts";
 
 const COMMENTS = /^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/;
-const FUNCTION_START = /^(async\s+)?(function\b|(\([^()]*\)|[\w$]+)\s*=>)/;
+const FUNCTION_START = /^(async\b\s*)?(function\b|(\([^()]*\)|[\w$]+)\s*=>)/;
 
 /** Throws an InputError, which names the line, unless the source can be run as a script. */
 export function checkScript(source: string): void {

@@ -2,9 +2,11 @@ import { isJsonObject, type JsonObject } from "../json.ts";
 import { headerIn } from "./long/draft.ts";
 import { translateSettings } from "./long/settings.ts";
 import { within } from "./problem.ts";
+import { checkRepeats } from "./repeats.ts";
 
 /** One file's settings under their short keys, with its own `overrides` laid over them. */
 export function layerOf(input: JsonObject): JsonObject {
+  checkRepeats(input);
   const { overrides, ...settings } = translateSettings(input);
   if (!isJsonObject(overrides)) return settings;
   const above = within("overrides", () => layerOf(overrides));

@@ -28,6 +28,19 @@ test("no connection gets through by IP, by name, by redirect, or for a sitemap, 
   expect(outer.paths()).toEqual(["/away", "/away"]);
 });
 
+test("no connection gets through for a file, directly or by redirect", async () => {
+  const inner = await innerListener();
+  const pictures = [`${inner.origin}/a.png`, `${inner.named}/b.png`, "/away.png", "/own.png"];
+  const outer = await startSite(
+    { "/": pictures.map((src) => `<img src="${src}">`).join(""), "/away.png": redirect(inner.origin), "/own.png": "x" },
+    OPEN,
+  );
+  const rules = { page: { each: "img", fields: { picture: { type: "file" } } } };
+  expect(await crawl(outer.url(), { rules, ...NO_ROBOTS })).toMatchObject({ items: 4, failed: { address_refused: 3 } });
+  expect(outer.paths().sort()).toEqual(["/", "/away.png", "/own.png"]);
+  expect(inner.sockets).toEqual([]);
+});
+
 test("one refusal ends all of a host's requests, without waiting for their turns, and says why", async () => {
   const inner = await innerListener();
   const slowly = { rate_limit: "1/1m" };

@@ -1,6 +1,8 @@
 import { createHmac } from "node:crypto";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { crawl } from "../../cmd/index.ts";
+import { pageResult } from "../../engine/page-result.ts";
+import { createRouter } from "../../spider/router.ts";
 import { runHook } from "../../spider/script/hooks.ts";
 import { Sandbox } from "../../spider/script/sandbox.ts";
 import { titleTask } from "../crawl/project.ts";
@@ -75,6 +77,8 @@ test.each([
   ["pre_request", "request.headers['user-agent'] = 'Other'", /robots\.txt/],
   ["pre_request", "request.method = 'DELETE'", /method: may not/],
   ["pre_request", "request.body = 'a'", /GET request has none/],
+  ["pre_request", "async({ request }) => request", /cannot be async/],
+  ["pre_request", "throw 1n", /it threw 1/],
   ["page_interaction", "return [{ clik: 'a' }]", /nearest known key is "click"/],
 ])("%s may not %s", async (hook, source, detail) => {
   expect(await call(hook, source)).toEqual({
@@ -82,6 +86,21 @@ test.each([
     reason: "script_error",
     detail: expect.stringMatching(detail),
   });
+});
+
+test("what hooks hand to the main thread has a limit, also over all the items of a page", async () => {
+  const task = taskOf({}, { settings: { hooks: { post_response: "response.headers.a = 'a'.repeat(2 ** 20)" } } });
+  const request = createRouter(task)(new URL(HOME));
+  const call = { hook: "post_response", page: { request, status: 200, headers: {}, body: Buffer.alloc(0) } };
+  expect(await runHook(task, new Sandbox(task.definition), call)).toMatchObject({ reason: "script_output" });
+
+  const padding = "a".repeat(6e6);
+  const pad = vi.fn(() => ({ padding }));
+  const items = Array.from({ length: 30 }, () => ({ fields: {}, key: "", contentHash: "" }));
+  expect(await pageResult({ kind: "read", items, links: [], probes: [] }, request, [pad], null)).toMatchObject({
+    failure: { reason: "too_large" },
+  });
+  expect(pad).toHaveBeenCalledTimes(17);
 });
 
 test("page_interaction's actions are done in Chrome, after the rule's own", async () => {

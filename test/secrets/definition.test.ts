@@ -103,6 +103,13 @@ test("of what is written into a task, only credentials are hidden in other text"
   expect(hide(`a1b2c3d4e5 correct+horse ?pin=4711 Basic ${btoa("ada:pw")}`)).toBe("*** *** ?pin=*** Basic ***");
 });
 
+test("an everyday parameter with a credential's name spoils no other text", () => {
+  const { hide } = writtenRedactor({ seeds: `${url}?session=2023-2024&token=ethereum&pin=1&sid=abcdefghij` });
+  const ordinary = "Bills of 2023-2024, ethereum, ?pin=12&spin=1";
+  expect(hide(ordinary)).toBe(ordinary);
+  expect(hide("?token=ethereum&pin=1 abcdefghij")).toBe("?token=***&pin=*** ***");
+});
+
 test("a value is found in its URL, form and JSON spellings", () => {
   const spellings = [
     String,
