@@ -48,14 +48,6 @@ export function pageSources(rule: Sourced): readonly Source["kind"][] {
 }
 
 function listPageSources(rule: Sourced): Source["kind"][] {
-  let sources = knownSources.get(rule);
-  if (!sources) knownSources.set(rule, (sources = findPageSources(rule)));
-  return sources;
-}
-
-const knownSources = new WeakMap<object, Source["kind"][]>();
-
-function findPageSources(rule: Pick<Rule, "each" | "fields" | "follow">): Source["kind"][] {
   const outermost = (extractor: Extractor | null): Source["kind"][] =>
     extractor?.source ? [extractor.source.kind] : (extractor?.fields.flatMap(outermost) ?? []);
   return [
