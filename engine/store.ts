@@ -24,6 +24,8 @@ export interface SavedTask extends TaskRef {
   updatedAt: number;
 }
 
+export type ListedTask = Omit<SavedTask, "definition" | "trusted">;
+
 /** Everything that must last. Any number of processes may use one store at once. */
 export interface Store {
   tasks: Tasks;
@@ -53,8 +55,8 @@ export interface Tasks {
   versions(ref: TaskRef, page: Cursor): Promise<{ version: number; createdAt: number }[]>;
   /** Whether a version is trusted, or has the very definition of one that is. */
   isOperators(ref: TaskRef, version: number): Promise<boolean>;
-  /** In the order of their names. */
-  list(tenant: string, page: { after: string; limit: number }): Promise<SavedTask[]>;
+  /** In the order of their names. A page of definitions could be a gigabyte, so it has none. */
+  list(tenant: string, page: { after: string; limit: number }): Promise<ListedTask[]>;
   /** Removes the task with its runs and their items. Throws a StateError while it has an unfinished run. */
   delete(ref: TaskRef): Promise<void>;
 }

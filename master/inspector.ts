@@ -2,7 +2,7 @@ import { readItems } from "../engine/item-log.ts";
 import { REQUEST_STATES, type RequestState } from "../engine/ledger.ts";
 import type { Run } from "../engine/run.ts";
 import { writtenRedactor } from "../engine/secrets/written.ts";
-import type { SavedTask, Store } from "../engine/store.ts";
+import type { ListedTask, SavedTask, Store } from "../engine/store.ts";
 import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
@@ -67,7 +67,7 @@ export class Inspector {
     return { tasks, next_cursor: next };
   }
 
-  async summarize({ name, version, updatedAt, latestRunId }: SavedTask): Promise<TaskSummary> {
+  async summarize({ name, version, updatedAt, latestRunId }: ListedTask): Promise<TaskSummary> {
     const run = latestRunId === null ? null : await this.#store.runs.get(latestRunId);
     return { name, version, updated_at: timeOf(updatedAt), latest_run: run && (await reportRun(this.#store, run)) };
   }

@@ -5,7 +5,7 @@ import type { Progress, RunRow } from "./run-row.ts";
 import { dropUnlessNamed, listsNamedBy } from "./seed-lists.ts";
 import type { Database } from "./sql/database.ts";
 import { lockTask } from "./tasks.ts";
-import { addStored } from "./tenancy/account.ts";
+import { addStored, sizeOfRows } from "./tenancy/stored.ts";
 import { dropViews } from "./views.ts";
 
 type Leftover = Pick<RunRow, "id" | "tenant" | "progress">;
@@ -30,8 +30,11 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
     const [open] = await sql.all<{ status: string }>(text, [task.latest_run_id, [...UNFINISHED]]);
     if (open) throw new StateError(`cannot delete "${ref.name}": it is ${open.status}. Cancel it first`);
     const named = await listsNamedBy(sql, task.id);
-    await sql.run("DELETE FROM task_versions WHERE task_id = ?", [task.id]);
+    const versions = "FROM task_versions WHERE task_id = ?";
+    const sizeBytes = await sizeOfRows(sql, "definition", versions, [task.id]);
+    await sql.run(`DELETE ${versions}`, [task.id]);
     await sql.run("DELETE FROM tasks WHERE id = ?", [task.id]);
+    await addStored(sql, ref.tenant, -sizeBytes);
     return named;
   });
   for (const list of lists) await dropUnlessNamed(db, ref.tenant, list);

@@ -1,13 +1,15 @@
-// Open notices are marks. They are filed under two names that no tenant can have, so each list is one range of the key.
+// Open notices are marks. They are filed under names that no tenant can have, so each list is one range of the key.
 import type { Notice, Notices } from "../engine/notify/notice.ts";
 import { webhookOf } from "../spider/task/webhook.ts";
 import type { RunLocker, RunTransaction } from "./frontier/run-transaction.ts";
 import { hashOf, sqlMarks } from "./marks.ts";
 
 const KEEP_MS = 7 * 86_400_000;
+/** For each tenant, so that one's backlog hides no other's notices. */
 const MAX_LISTED = 1000;
 
-const fileOf = ({ local }: { local: boolean }): string => (local ? "/notices/local" : "/notices");
+const folderOf = ({ local }: { local: boolean }): string => (local ? "/notices/local" : "/notices/cluster");
+const fileOf = (notice: Notice): string => `${folderOf(notice)}/${notice.tenant}`;
 const nameOf = ({ runId, seq }: Notice): string => `${runId}/${seq}`;
 
 /** For a run that has just ended, if its task asks for that. */
@@ -22,8 +24,15 @@ export function sqlNotices(locker: RunLocker): Notices {
   const { db } = locker;
   return {
     async open(which) {
-      const text = "SELECT value FROM marks WHERE tenant = ? LIMIT ?";
-      const rows = await db.all<{ value: string }>(text, [fileOf(which), MAX_LISTED]);
+      // "0" follows "/".
+      const files = await db.all<{ tenant: string }>(
+        "SELECT DISTINCT tenant FROM marks WHERE tenant > ? AND tenant < ?",
+        [`${folderOf(which)}/`, `${folderOf(which)}0`],
+      );
+      const rows = await db.allEach<{ value: string }>(
+        "SELECT value FROM marks WHERE tenant = ? LIMIT ?",
+        files.map(({ tenant }) => [tenant, MAX_LISTED]),
+      );
       return rows.map(({ value }) => JSON.parse(value) as Notice).sort((a, b) => a.at - b.at);
     },
 

@@ -1,5 +1,5 @@
 import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.ts";
-import { type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
+import { QuotaError, type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
@@ -10,7 +10,8 @@ import { definitionForRun } from "./run-definition.ts";
 import { newProgress, type RunRow, runOf } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 import { lockTask, type TaskRow } from "./tasks.ts";
-import { nextTurn } from "./tenancy/places.ts";
+import { checkLineLength, nextTurn } from "./tenancy/places.ts";
+import { GRACE_BYTES } from "./tenancy/stored.ts";
 import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
 
@@ -40,6 +41,7 @@ async function start(
 }
 
 async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend }: StartOptions): Promise<Run> {
+  await checkLineLength(sql, task.tenant, `start "${task.name}"`);
   const { definition: own, trusted } = await definitionForRun(sql, task, local);
   const definition = lend && !trusted ? JSON.stringify(lend(JSON.parse(own) as JsonObject)) : own;
   const { insertId: id } = await sql.run(
@@ -61,6 +63,8 @@ async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend 
   await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
   return locker.within(sql, id, async (tx) => {
     tx.progress.storedBytes += Buffer.byteLength(definition);
+    if (tx.account.bytesLeft < -GRACE_BYTES)
+      throw new QuotaError(`start "${task.name}"`, tx.account.quota.storedBytes ?? 0);
     await tx.setStatus("PENDING", `version ${task.version} of the task`);
     return tx.run;
   });

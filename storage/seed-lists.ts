@@ -1,6 +1,8 @@
-import { QuotaError, type SeedLists } from "../engine/store.ts";
+import { setImmediate } from "node:timers/promises";
+import type { SeedLists } from "../engine/store.ts";
 import type { Database, Sql, Table } from "./sql/database.ts";
-import { addStored, lockTenant, quotaOf, ROW_BYTES, stateOf } from "./tenancy/account.ts";
+import { lockTenant } from "./tenancy/account.ts";
+import { addStored, sizeOfRow } from "./tenancy/stored.ts";
 
 const SEED_LISTS: Table<{
   tenant: string;
@@ -40,9 +42,11 @@ async function isNamed(sql: Sql, tenant: string, list: string): Promise<boolean>
 }
 
 /** Frees a list, unless a version of one of the tenant's tasks or templates names it. */
-export function dropUnlessNamed(db: Database, tenant: string, list: string): Promise<void> {
-  return db.transaction(async (sql) => {
-    if (await isNamed(sql, tenant, list)) return;
+export async function dropUnlessNamed(db: Database, tenant: string, list: string): Promise<void> {
+  // The search is slow for a tenant with many versions, so it holds no lock and lets others in between two lists.
+  await setImmediate();
+  if (await isNamed(db, tenant, list)) return;
+  await db.transaction(async (sql) => {
     await lockTenant(sql, tenant);
     const where = "FROM seed_lists WHERE tenant = ? AND list = ?";
     const [size] = await sql.all<{ total: number | null }>(`SELECT SUM(size_bytes) AS total ${where}`, [tenant, list]);
@@ -57,15 +61,11 @@ export function sqlSeedLists(db: Database): SeedLists {
     put: (tenant, list, part, entries) =>
       db.transaction(async (sql) => {
         const urls = JSON.stringify(entries);
-        const sizeBytes = ROW_BYTES.request + Buffer.byteLength(urls);
-        const { quota, state } = await lockTenant(sql, tenant);
+        const sizeBytes = sizeOfRow(urls);
+        await lockTenant(sql, tenant);
         const [old] = await sql.all<{ size_bytes: number }>(`SELECT size_bytes ${where}`, [tenant, list, part]);
-        const moreBytes = sizeBytes - (old?.size_bytes ?? 0);
-        const limit = quotaOf(quota).storedBytes;
-        if (limit !== null && moreBytes > 0 && stateOf(state).storedBytes + moreBytes > limit)
-          throw new QuotaError("upload these seeds", limit);
+        await addStored(sql, tenant, sizeBytes - (old?.size_bytes ?? 0), "upload these seeds", 0);
         await sql.upsert(SEED_LISTS, [{ tenant, list, part, urls, size_bytes: sizeBytes, put_at: await sql.now() }]);
-        await addStored(sql, tenant, moreBytes);
       }),
 
     async get(tenant, list, part) {

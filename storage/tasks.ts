@@ -1,6 +1,7 @@
 import type { SavedTask, TaskRef, Tasks } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import type { Database, Sql, Table } from "./sql/database.ts";
+import { addStored, sizeOfRow } from "./tenancy/stored.ts";
 
 export interface TaskRow {
   id: number;
@@ -17,9 +18,6 @@ const NEW_TASKS: Table<Omit<TaskRow, "id" | "latest_run_id">> = {
   fixed: ["version", "updated_at"],
   mutable: [],
 };
-/** Its parameters are a version, or null for the latest, and the tenant. */
-const WITH_DEFINITION = `SELECT t.id, t.tenant, t.name, t.latest_run_id, v.version, v.created_at AS updated_at, v.definition, v.trusted
-  FROM tasks t JOIN task_versions v ON v.task_id = t.id AND v.version = COALESCE(?, t.version) WHERE t.tenant = ?`;
 
 interface Version {
   definition: string;
@@ -69,16 +67,18 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
             "INSERT INTO task_versions (task_id, version, definition, trusted, created_at) VALUES (?, ?, ?, ?, ?)";
           await sql.run(insert, [task.id, task.version, text, trusted, now]);
           await sql.run("UPDATE tasks SET version = ?, updated_at = ? WHERE id = ?", [task.version, now, task.id]);
+          await addStored(sql, ref.tenant, sizeOfRow(text), `save "${ref.name}"`);
         }
         return savedTaskOf({ ...task, definition: text, trusted });
       }),
 
     async get({ tenant, name }, version) {
-      const [row] = await db.all<TaskRow & Version>(`${WITH_DEFINITION} AND t.name = ?`, [
-        version ?? null,
-        tenant,
-        name,
-      ]);
+      const [row] = await db.all<TaskRow & Version>(
+        `SELECT t.id, t.tenant, t.name, t.latest_run_id, v.version, v.created_at AS updated_at, v.definition, v.trusted
+         FROM tasks t JOIN task_versions v ON v.task_id = t.id AND v.version = COALESCE(?, t.version)
+         WHERE t.tenant = ? AND t.name = ?`,
+        [version ?? null, tenant, name],
+      );
       return row ? savedTaskOf(row) : null;
     },
 
@@ -101,9 +101,11 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
       return rows.some(({ asked, trusted }) => asked === trusted);
     },
 
-    async list(tenant, { after, limit }) {
-      const text = `${WITH_DEFINITION} AND t.name > ? ORDER BY t.name LIMIT ?`;
-      return (await db.all<TaskRow & Version>(text, [null, tenant, after, limit])).map(savedTaskOf);
-    },
+    list: (tenant, { after, limit }) =>
+      db.all(
+        `SELECT tenant, name, version, latest_run_id AS latestRunId, updated_at AS updatedAt FROM tasks
+         WHERE tenant = ? AND name > ? ORDER BY name LIMIT ?`,
+        [tenant, after, limit],
+      ),
   };
 }

@@ -18,16 +18,26 @@ export function itemColumns(task: Task, rule: Rule): ItemColumn[] {
   return [...own, ...Array.from(carried, ([key, numeric]) => ({ key, numeric }))];
 }
 
+/** The target, and every rule that leads to it. */
+function upstreamOf({ rules }: Task, target: Rule): Set<Rule> {
+  // By the rule that a follow names; under null are those that leave it to `match`.
+  const sources = new Map<string | null, Set<Rule>>();
+  for (const rule of rules)
+    for (const { rule: named } of rule.follow) sources.set(named, (sources.get(named) ?? new Set<Rule>()).add(rule));
+  // A set's iteration takes in what is added meanwhile.
+  const upstream = new Set([target, ...rules.filter(runsCode)]);
+  for (const { name, match } of upstream)
+    for (const named of match.length ? [name, null] : [name])
+      for (const rule of sources.get(named) ?? []) upstream.add(rule);
+  return upstream;
+}
+
 function carriedTo(task: Task, target: Rule): ItemColumn[] {
-  // A set's iteration takes in what is added meanwhile, so this gathers every rule that leads to the target.
-  const upstream = new Set([target]);
+  const upstream = [...upstreamOf(task, target)];
+  const names = new Set<string | undefined>(upstream.map(({ name }) => name));
+  const matched = upstream.some(({ match }) => match.length > 0);
   const leadsThere = (named: string | null, otherwise: Rule | undefined): boolean =>
-    [...upstream].some((rule) => (named === null ? rule.match.length > 0 || rule === otherwise : rule.name === named));
-  for (const _ of upstream) {
-    for (const rule of task.rules) {
-      if (runsCode(rule) || rule.follow.some((follow) => leadsThere(follow.rule, rule))) upstream.add(rule);
-    }
-  }
+    (named === null && matched) || names.has(named ?? otherwise?.name);
   const seeded = task.seeds
     .filter((seed) => leadsThere(seed.rule, task.rules[0]))
     .flatMap(({ carry }) => Object.entries(carry ?? {}))

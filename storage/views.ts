@@ -1,6 +1,6 @@
 // Invariant: a view's name is in the table `views` for as long as the view may exist, because MySQL commits each
 // statement alone. Nothing that is not listed there is ever replaced or dropped.
-import type { TaskRef } from "../engine/store.ts";
+import { DEFAULT_TENANT, type TaskRef } from "../engine/store.ts";
 import { type Rule, runsCode } from "../spider/rule.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { Database, Sql, Table, ViewDialect } from "./sql/database.ts";
@@ -19,6 +19,8 @@ const VIEWS: Table<ViewRow> = { name: "views", key: ["tenant", "task", "rule"], 
 const OWN_COLUMNS = ["_url", "_fetched_at"];
 /** Every database has a limit, and none is lower. */
 const MAX_COLUMNS = 1000;
+/** Each view makes the next change of the schema slower, for all tenants. */
+const MAX_TENANTS_VIEWS = 1000;
 
 /** Points a view for each rule that stores items at this run. It is safe to repeat, and a later run's views stay. */
 export function publishViews(
@@ -35,8 +37,11 @@ export function publishViews(
     for (const view of known) if (!rules.some(({ name }) => name === view.rule)) await drop(sql, view);
 
     const names = await namesInUse(sql);
+    let room = await roomOf(sql, tenant);
     for (const rule of rules) {
-      const name = known.find((view) => view.rule === rule.name)?.name ?? names.take(wantedName(run, rule));
+      const own = known.find((view) => view.rule === rule.name);
+      if (!own && room-- <= 0) continue;
+      const name = own?.name ?? names.take(wantedName(run, rule));
       await sql.upsert(VIEWS, [{ tenant, task: run.task, rule: rule.name, name, run_id: run.id }]);
       const where = `run_id = ${run.id} AND rule = ${views.text(rule.name)}`;
       const select = `SELECT ${columnsOf(views, task, rule).join(", ")} FROM items WHERE ${where}`;
@@ -53,6 +58,13 @@ export function dropViews(db: Database, ref: TaskRef): Promise<void> {
 
 function viewsOf(sql: Sql, { tenant, name }: TaskRef): Promise<ViewRow[]> {
   return sql.all("SELECT * FROM views WHERE tenant = ? AND task = ?", [tenant, name]);
+}
+
+/** How many more views the tenant may have. */
+async function roomOf(sql: Sql, tenant: string): Promise<number> {
+  if (tenant === DEFAULT_TENANT) return Number.POSITIVE_INFINITY;
+  const [own] = await sql.all<{ total: number }>("SELECT COUNT(*) AS total FROM views WHERE tenant = ?", [tenant]);
+  return MAX_TENANTS_VIEWS - (own?.total ?? 0);
 }
 
 async function drop(sql: Sql, { tenant, task, rule, name }: ViewRow): Promise<void> {

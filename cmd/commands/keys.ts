@@ -1,10 +1,12 @@
+import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { allPages, type ClientFlags, withClient } from "../client.ts";
 import { ServerError } from "../server-error.ts";
 import { printJson, printLines, StatusLine, table } from "../terminal.ts";
 
 export function add(tenant: string, flags: ClientFlags & { role: string; note?: string }): Promise<void> {
-  return withClient({ ...forTenant(tenant, flags), create: true }, async (client) => {
+  // A new folder has no other tenant, so its name would be a slip.
+  return withClient({ ...forTenant(tenant, flags), create: tenant === DEFAULT_TENANT }, async (client) => {
     const made = await client.call("createKey", { role: flags.role, note: flags.note });
     if (!made.token) {
       const lost = `the key ${made.key?.id} was made, but the answer with its token was lost; revoke it, and make another`;

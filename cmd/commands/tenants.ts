@@ -1,7 +1,7 @@
 import type { Tenant } from "../../proto/messages.ts";
-import { InputError } from "../../spider/input-error.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../spider/json.ts";
 import { allPages, type ClientFlags, type Plain, withClient } from "../client.ts";
+import { parseLabels } from "../labels.ts";
 import { printJson, printLines, table } from "../terminal.ts";
 
 const LIMITS = {
@@ -59,18 +59,10 @@ function quotaOf(flags: QuotaFlags): JsonObject {
   const quota: JsonObject = {};
   for (const [flag, key] of Object.entries(LIMITS)) {
     const value = flags[flag as keyof typeof LIMITS];
-    if (value !== undefined) quota[key] = key === "worker_labels" && value !== "none" ? labelsOf(value) : value;
+    if (value === undefined) continue;
+    quota[key] = key === "worker_labels" && value !== "none" ? parseLabels("--worker-labels", value.split(",")) : value;
   }
   return quota;
-}
-
-function labelsOf(text: string): JsonObject {
-  const pairs = text.split(",").map((label) => {
-    const [, key, value] = /^([^=]+)=(.*)$/.exec(label.trim()) ?? [];
-    if (!key) throw new InputError(`--worker-labels: write ${JSON.stringify(label)} as key=value`);
-    return [key, value];
-  });
-  return Object.fromEntries(pairs) as JsonObject;
 }
 
 function print(tenant: Plain<Tenant>, flags: ClientFlags): Promise<void> {

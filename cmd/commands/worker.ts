@@ -1,35 +1,17 @@
 import type { Registration } from "../../cluster/cluster.ts";
 import { startApi } from "../../master/api/server.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { openBlobs } from "../../storage/blobs/open.ts";
-import { usableConfig } from "../configured.ts";
-import { Backing } from "../node/backing.ts";
-import {
-  closing,
-  defaultConfig,
-  idOf,
-  listenersOf,
-  type NodeFlags,
-  nodeInfo,
-  nodeLog,
-  serveUntil,
-} from "../node/node.ts";
+import { parseLabels } from "../labels.ts";
+import { setUpMember } from "../node/member.ts";
+import { closing, type NodeFlags, nodeInfo, serveUntil } from "../node/node.ts";
 import { startWorkerRole } from "../node/worker-role.ts";
 import { stopSignal } from "../signals.ts";
 
 export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
   const stop = stopSignal();
   return closing(async (defer) => {
-    const config = await usableConfig(flags.config ?? defaultConfig(), { tasks: false });
-    const labels = { ...config.worker.labels, ...Object.fromEntries((flags.label ?? []).map(parseLabel)) };
-    const listeners = listenersOf(flags, config.worker, { http: ":8080", grpc: ":9090" });
-    const id = idOf(flags, config.worker, listeners);
-    const log = nodeLog(flags, config, { worker: id });
-    const backing = new Backing(config, config.worker, "GRPCServer", log);
-    const { cluster } = backing;
-    defer(() => cluster.close());
-    const blobs = config.blobs && openBlobs(config.blobs);
-    defer(() => blobs?.close());
+    const given = parseLabels("--label", flags.label ?? []);
+    const { id, config, listeners, backing, cluster, blobs, log } = await setUpMember("worker", flags, defer);
+    const labels = { ...config.worker.labels, ...given };
 
     let registration: Registration | undefined;
     const ready = async (): Promise<string | null> =>
@@ -47,10 +29,4 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
     await serveUntil(stop, registration);
     log.info("Draining");
   });
-}
-
-function parseLabel(text: string): [string, string] {
-  const cut = text.indexOf("=");
-  if (cut < 1) throw new InputError(`--label: "${text}" is not of the form key=value`);
-  return [text.slice(0, cut).trim(), text.slice(cut + 1).trim()];
 }

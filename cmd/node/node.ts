@@ -1,5 +1,4 @@
 // What a master, a worker and `serve` have in common: a configuration, a log, listeners, and an orderly end.
-import { existsSync } from "node:fs";
 import { hostname, networkInterfaces } from "node:os";
 import type { NodeInfo, Registration } from "../../cluster/cluster.ts";
 import { type Log, withFields } from "../../engine/log.ts";
@@ -46,11 +45,6 @@ export function nodeLog(flags: NodeFlags, config: Config, fields: object): Log {
   const json = flags.json ?? !process.stderr.isTTY;
   const log = createLog({ level: flags.logLevel ?? config.logLevel, json, write: (text) => line.say(text) });
   return json ? withFields(log, fields) : log;
-}
-
-/** A node of a cluster needs a configuration, so it looks in the working folder. */
-export function defaultConfig(): string | undefined {
-  return existsSync("config.toml") ? "config.toml" : undefined;
 }
 
 /** How a node describes itself. A listener on every interface is announced under `--podip`, or this machine's address. */

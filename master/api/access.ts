@@ -24,10 +24,13 @@ export type Admitted = (request: object, signal: AbortSignal) => Promise<object>
 /** Decides before the body is read, or throws. `named` is what the path holds of the request. */
 export type Admit = (rpc: Rpc, caller: Caller, named?: object) => Promise<Admitted>;
 
+/** A caller can hold its message back, over gRPC for ever. One that comes later than this is checked again. */
+const FRESH_MS = 1000;
+
 export function createAccess({ service, store, access }: Guarded, log: Log): Admit {
   const identify = createIdentify(access, store, log);
 
-  return async (rpc, caller, named = {}) => {
+  const admit: Admit = async (rpc, caller, named = {}) => {
     const address = addressOf(caller, access.trustedProxies);
     if (access.allowIps && !isIn(access.allowIps, address))
       throw new ApiError("PERMISSION_DENIED", `this server does not serve the address ${address}`);
@@ -43,12 +46,15 @@ export function createAccess({ service, store, access }: Guarded, log: Log): Adm
       await recorded(named, () => Promise.reject(refusal)).catch(() => {});
       throw refusal;
     }
-    return (request, signal) => {
+    const admittedAt = performance.now();
+    return async (request, signal) => {
+      if (performance.now() - admittedAt > FRESH_MS) return (await admit(rpc, caller, named))(request, signal);
       const call: Call = { ...who, requestId: caller.header("idempotency-key"), signal };
       // The contract has shaped the request, which the compiler cannot see.
       return recorded(request, () => service[rpc.name](request as never, call));
     };
   };
+  return admit;
 }
 
 async function tenantFor({ tenant, role }: Identity, { header }: Caller, store: () => Store): Promise<string> {

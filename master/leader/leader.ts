@@ -7,6 +7,7 @@ import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
 import { notify } from "./notifier.ts";
 import type { Strategy } from "./placement.ts";
 import { Reconciler } from "./reconciler.ts";
+import { tidy } from "./tidy.ts";
 
 export interface LeaderOptions extends BootOptions {
   store: Store;
@@ -18,7 +19,6 @@ export interface LeaderOptions extends BootOptions {
 /** Runs started through another master are noticed by looking. */
 const ROUND_MS = 250;
 const VIEW_MS = 2000;
-const TIDY_MS = 3_600_000;
 /** A leader that cannot do its work for this long lets another master try. */
 const RESIGN_AFTER_MS = 15_000;
 
@@ -47,19 +47,14 @@ export class Leader {
     cluster.watch(onChange, over.signal);
     term.signal.addEventListener("abort", onChange);
 
-    let duties: { store: Store; reconciler: Reconciler } | undefined;
-    let [tidiedAt, failingSince] = [Number.NEGATIVE_INFINITY, 0];
+    let reconciler: Reconciler | undefined;
+    let failingSince = 0;
     for (; !term.signal.aborted; await this.#alarm.sleep(ROUND_MS)) {
       const now = performance.now();
       try {
-        duties ??= await this.#takeOffice(term, over.signal);
+        reconciler ??= await this.#takeOffice(term, over.signal);
         if (!view || view.at <= changedAt || now - view.at > VIEW_MS) view = { at: now, value: await cluster.view() };
-        if (await duties.reconciler.reconcile(view.value)) view = null;
-        if (now - tidiedAt > TIDY_MS) {
-          await duties.store.marks.dropExpired();
-          await duties.store.seedLists.dropUnused();
-          tidiedAt = now;
-        }
+        if (await reconciler.reconcile(view.value)) view = null;
         failingSince = 0;
       } catch (error) {
         if (!failingSince) log.warn("The leader cannot do its work", { cause: messageOf(error) });
@@ -71,7 +66,7 @@ export class Leader {
     over.abort();
   }
 
-  async #takeOffice(term: Term, over: AbortSignal): Promise<{ store: Store; reconciler: Reconciler }> {
+  async #takeOffice(term: Term, over: AbortSignal): Promise<Reconciler> {
     const { strategy, courier, log } = this.#options;
     const { leadership } = this.#options.store;
     // Confirming between the two keeps a master that froze after its election from raising the epoch over its successor.
@@ -82,6 +77,7 @@ export class Leader {
     log.info("Leading", { epoch: epoch + 1 });
     await startBootTasks(store, this.#options);
     void notify(store, courier, over);
-    return { store, reconciler: new Reconciler({ store, term, strategy, log, wake: () => this.wake() }) };
+    void tidy(store, log, over);
+    return new Reconciler({ store, term, strategy, log, wake: () => this.wake() });
   }
 }

@@ -32,12 +32,19 @@ export function place(runs: Demand[], candidates: Candidate[], current: Placemen
 
 type Held = Map<Candidate, Set<Demand>>;
 
-/** A worker with the label `tenant` is that tenant's alone. */
-function matches({ labels }: Candidate, { requires, tenant, group }: Demand): boolean {
-  const has = ([name, value]: [string, string]): boolean => Object.hasOwn(labels, name) && labels[name] === value;
-  return (
-    (labels.tenant ?? tenant) === tenant && Object.entries(requires).every(has) && Object.entries(group).every(has)
-  );
+type Labels = Record<string, string>;
+
+function hasAll(labels: Labels, wanted: Labels): boolean {
+  return Object.entries(wanted).every(([name, value]) => Object.hasOwn(labels, name) && labels[name] === value);
+}
+
+/** Whether a worker is in a tenant's group. One with the label `tenant` is that tenant's alone. */
+export function worksFor(labels: Labels, { tenant, group }: Pick<Demand, "tenant" | "group">): boolean {
+  return (labels.tenant ?? tenant) === tenant && hasAll(labels, group);
+}
+
+function matches({ labels }: Candidate, run: Demand): boolean {
+  return worksFor(labels, run) && hasAll(labels, run.requires);
 }
 
 /** Keeps what stands, fills up on the least loaded workers, and then moves runs while that evens the payloads. */

@@ -1,7 +1,7 @@
 // Invariant: it keeps nothing that it cannot read again from the store and the cluster, so any master can take over.
 import type { ClusterView, Resource, Term } from "../../cluster/cluster.ts";
 import { type Log, messageOf } from "../../engine/log.ts";
-import type { Run } from "../../engine/run.ts";
+import type { Run, RunChange } from "../../engine/run.ts";
 import { seedRun } from "../../engine/seeding.ts";
 import { HEARTBEAT_MS, StateError, type Store } from "../../engine/store.ts";
 import { Turns } from "../../engine/turns.ts";
@@ -67,7 +67,8 @@ export class Reconciler {
     const ids = new Set(runs.map(({ id }) => id));
     for (const id of this.#runs.keys()) if (!ids.has(id)) this.#runs.delete(id);
     for (const { id, task: name } of runs.filter((run) => !this.#runs.has(run.id))) {
-      const definition = await store.runs.definition(id);
+      const definition = await unlessDeleted(store.runs.definition(id));
+      if (!definition) continue;
       try {
         this.#runs.set(id, { task: parseTask(definition), seeding: false, staffedAt: performance.now() });
       } catch (error) {
@@ -128,18 +129,25 @@ export class Reconciler {
 
   async #updateStates(runs: Run[], staffed: Set<number>, waiting: Set<number>): Promise<void> {
     const { store } = this.#options;
+    const change = (id: number, what: RunChange, note?: string): Promise<unknown> =>
+      unlessDeleted(store.runs.change(id, what, note));
     for (const { id, status } of runs) {
       const known = this.#runs.get(id);
       if (staffed.has(id)) {
         if (known) known.staffedAt = performance.now();
-        if (status === "SCHEDULING") await store.runs.change(id, "assign");
+        if (status === "SCHEDULING") await change(id, "assign");
       } else if (status === "CANCELLING") {
-        await store.runs.change(id, "abandon", "no worker was left to hand its requests back");
+        await change(id, "abandon", "no worker was left to hand its requests back");
       } else if (status === "RUNNING" && waiting.has(id)) {
-        await store.runs.change(id, "unassign", "the tenant's quota of concurrent runs has no place for it");
+        await change(id, "unassign", "the tenant's quota of concurrent runs has no place for it");
       } else if (status === "RUNNING" && known && performance.now() - known.staffedAt > UNASSIGN_AFTER_MS) {
-        await store.runs.change(id, "unassign", "no worker matches the task");
+        await change(id, "unassign", "no worker matches the task");
       }
     }
   }
+}
+
+/** A tenant may cancel and delete a run in the middle of a round, which must go on for the others. */
+function unlessDeleted<T>(work: Promise<T>): Promise<T | null> {
+  return work.catch((error: unknown) => (error instanceof StateError ? null : Promise.reject(error)));
 }

@@ -4,6 +4,7 @@ import { isFinished } from "../../engine/run.ts";
 import { StateError, type Store } from "../../engine/store.ts";
 import { sleep } from "../../engine/waits.ts";
 import type { Cluster as ClusterReport, Master, NodeSpec } from "../../proto/messages.ts";
+import { worksFor } from "../leader/placement.ts";
 import { reportRun, timeOf } from "../reports.ts";
 import { UnavailableError } from "./call.ts";
 
@@ -12,13 +13,11 @@ const LOOK_MS = 250;
 
 /** What a tenant may see: the workers of its group, and its own runs on them. */
 export async function tenantsView(store: Store, tenant: string, view: ClusterView): Promise<ClusterView> {
-  const required = Object.entries((await store.tenants.get(tenant))?.quota.workerLabels ?? {});
+  const group = (await store.tenants.get(tenant))?.quota.workerLabels ?? {};
   const own = new Set((await store.runs.unfinished()).filter((run) => run.tenant === tenant).map(({ id }) => id));
   return {
     ...view,
-    workers: view.workers.filter(
-      ({ labels }) => (labels.tenant ?? tenant) === tenant && required.every(([name, value]) => labels[name] === value),
-    ),
+    workers: view.workers.filter(({ labels }) => worksFor(labels, { tenant, group })),
     assignments: new Map([...view.assignments].map(([id, held]) => [id, held.filter(({ runId }) => own.has(runId))])),
   };
 }

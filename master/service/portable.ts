@@ -9,6 +9,8 @@ import type { Scope } from "./methods.ts";
 import { isListName } from "./seeds.ts";
 
 const UPLOAD = "upload:";
+/** The leader makes a view for each, on the thread that serves all tenants. */
+const MAX_RULES = 100;
 
 /** Refuses what needs a feature that is lacking, or the code and the disk of the task's author. */
 export function checkPortable(task: Task): void {
@@ -25,6 +27,12 @@ export function checkSettings({ rules, output, sinks }: JsonObject): void {
   if (isJsonObject(output) && output.path !== undefined)
     refuse(["output", "path"], "a server writes no files for a task; get the items with `spinneret export`");
   if (listOf(sinks).length) refuse(["sinks"], "a server writes to no path or database that a task names");
+}
+
+/** Of a task or a part of one, under their short keys. */
+export function checkRuleCount({ rules }: JsonObject): void {
+  if (isJsonObject(rules) && Object.keys(rules).length > MAX_RULES)
+    refuse(["rules"], `a server takes a task with at most ${MAX_RULES} rules`);
 }
 
 export async function checkSeedsFile({ store, tenant }: Scope, { seeds_file: file }: JsonObject): Promise<void> {

@@ -10,7 +10,7 @@ import { checkBlobStore } from "./blobs.ts";
 import { lendProxy } from "./lent-proxy.ts";
 import { refuseMasks } from "./mask.ts";
 import type { Scope } from "./methods.ts";
-import { checkHeadless, checkPortable, checkSeedsFile } from "./portable.ts";
+import { checkHeadless, checkPortable, checkRuleCount, checkSeedsFile } from "./portable.ts";
 import { flatten, readLayer } from "./templates.ts";
 
 export type Submission = Pick<SavedTask, "name" | "definition">;
@@ -28,7 +28,10 @@ export async function readSubmission(scope: Scope, document: Document | null): P
 
 /** Refuses what could not take effect on a cluster, or is not the caller's to ask. The task is as it would run. */
 export async function checkSubmitted(scope: Scope, definition: JsonObject): Promise<Task> {
+  // First to be quick, and again because the long spelling becomes rules only as it is parsed.
+  checkRuleCount(definition);
   const task = parseTask(lendProxy(definition, scope.taskDefaults));
+  checkRuleCount(task.definition);
   checkPortable(task);
   checkHeadless(scope, task);
   if (!task.seeds.length && !task.sitemaps.length && task.seedsFile === null)

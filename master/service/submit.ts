@@ -1,8 +1,9 @@
 // Saving a version of a task, and starting it.
 import { isFinished } from "../../engine/run.ts";
 import { loadSecrets } from "../../engine/secrets/values.ts";
-import type { Runs } from "../../engine/store.ts";
+import { type Runs, StateError } from "../../engine/store.ts";
 import type { Run, SubmitTaskResponse } from "../../proto/messages.ts";
+import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { missingScripts, noSuchScript } from "../../spider/script/sources.ts";
 import { refuse } from "../../spider/task/problem.ts";
@@ -24,7 +25,11 @@ export async function saveTask(
   const saved = { name, version, started: false, run: null, applied: [], deferred: [] };
   if (!start) return saved;
 
-  const { run, created } = await startRun(scope, name);
+  const { run, created } = await startRun(scope, name).catch((error: unknown) => {
+    if (error instanceof InputError || error instanceof StateError)
+      error.message = `saved as version ${version}, but not started: ${error.message}`;
+    throw error;
+  });
   const answer = { ...saved, started: created, run: await reportRun(store, run) };
   if (created || isFinished(run.status)) return answer;
 

@@ -10,7 +10,7 @@ import { MAX_TASK_BYTES, parseTaskText, TOO_LARGE } from "../../spider/task/synt
 import { ForbiddenError } from "./call.ts";
 import { masked, refuseMasks } from "./mask.ts";
 import type { Scope } from "./methods.ts";
-import { checkSeedsFile, checkSettings } from "./portable.ts";
+import { checkRuleCount, checkSeedsFile, checkSettings } from "./portable.ts";
 import { readPin } from "./versions.ts";
 
 const MAX_TEMPLATES = 32;
@@ -72,6 +72,7 @@ export async function mayBuildOn({ store, tenant, role }: Scope, name: string, v
 export async function readTemplate(scope: Scope, document: Document, name: string): Promise<JsonObject> {
   const { name: _name, ...layer } = readLayer(document, "the template");
   const whole = await flatten(scope, layer, [name]);
+  checkRuleCount(whole);
   refuseMasks(whole);
   checkSettings(whole);
   await checkSeedsFile(scope, whole);

@@ -9,6 +9,8 @@ import { seedFileUrls } from "./seed-file/urls.ts";
 import type { Task } from "./task.ts";
 
 const BATCH_SIZE = 1000;
+/** Every URL of a range has the seed's body and carried values, so a small task can make large batches. */
+const BATCH_CHARS = 4_000_000;
 
 const UPLOAD = "upload:";
 
@@ -21,12 +23,14 @@ export type Uploads = (list: string) => AsyncIterable<string>;
  */
 export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<Link[]> {
   let batch: Link[] = [];
-  let count = 0;
+  let [count, chars] = [0, 0];
   for await (const link of eachLink(task, uploads)) {
     batch.push(link);
-    if (++count % BATCH_SIZE) continue;
+    count += 1;
+    chars += link.url.length + (link.body?.length ?? 0) + (link.carry ? JSON.stringify(link.carry).length : 0);
+    if (batch.length < BATCH_SIZE && chars < BATCH_CHARS) continue;
     yield batch;
-    batch = [];
+    [batch, chars] = [[], 0];
   }
   if (batch.length) yield batch;
   if (count || (!uploads && task.seedsFile?.startsWith(UPLOAD))) return;

@@ -3,7 +3,7 @@ import { ACTIVE, isFinished, nextStatus, type RunChange } from "../../engine/run
 import { StateError } from "../../engine/store.ts";
 import { hostOf } from "../../spider/url.ts";
 import { type Place, rowsAfter } from "../request-lists.ts";
-import { hasPlace, nextTurn } from "../tenancy/places.ts";
+import { checkLineLength, hasPlace, nextTurn } from "../tenancy/places.ts";
 import { admit } from "./discover.ts";
 import { freeAll } from "./recover.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -18,6 +18,7 @@ export async function changeRun(tx: RunTransaction, change: RunChange, note: str
   if (change === "seeded") row.seeded = 1;
   if (status === row.status) return;
   if (isFinished(status)) await freeAll(tx);
+  if (isFinished(row.status)) await checkLineLength(tx.sql, row.tenant, `retry "${row.task}"`);
   const rejoins = ACTIVE.includes(status) && !ACTIVE.includes(row.status);
   if (rejoins) row.turn = await nextTurn(tx.sql, row.tenant);
   const waits = rejoins && status === "RUNNING" && !(await hasPlace(tx.sql, row, tx.account.quota));

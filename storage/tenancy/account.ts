@@ -55,15 +55,8 @@ export async function lockTenant(sql: Sql, name: string): Promise<{ quota: strin
   return (await sql.all<{ quota: string; state: string }>(text, [name]))[0] ?? { quota: null, state: null };
 }
 
-async function writeState(sql: Sql, name: string, state: string): Promise<void> {
+export async function writeState(sql: Sql, name: string, state: string): Promise<void> {
   await sql.run("UPDATE tenants SET state = ? WHERE name = ?", [state, name]);
-}
-
-/** For what is stored, or freed, outside a run's transactions. */
-export async function addStored(sql: Sql, name: string, sizeBytes: number): Promise<void> {
-  const state = stateOf((await lockTenant(sql, name)).state);
-  state.storedBytes += sizeBytes;
-  await writeState(sql, name, JSON.stringify(state));
 }
 
 /** A tenant's quota and counters, as one transaction on one of its runs sees them. */
@@ -99,9 +92,14 @@ export class Account {
     return (this.#day + 1) * DAY_MS;
   }
 
-  get isFull(): boolean {
+  /** Negative past the quota. */
+  get bytesLeft(): number {
     const { storedBytes, postedBytes } = this.#progress;
-    return this.state.storedBytes + storedBytes - postedBytes >= (this.quota.storedBytes ?? Number.POSITIVE_INFINITY);
+    return (this.quota.storedBytes ?? Number.POSITIVE_INFINITY) - (this.state.storedBytes + storedBytes - postedBytes);
+  }
+
+  get isFull(): boolean {
+    return this.bytesLeft <= 0;
   }
 
   /** When its request rate allows the next start. */

@@ -1,5 +1,7 @@
 import type { DocumentRef, Documents, DocumentVersion } from "../../engine/tenancy.ts";
 import type { Database, Sql } from "../sql/database.ts";
+import { lockTenant } from "./account.ts";
+import { addStored, sizeOfRow, sizeOfRows } from "./stored.ts";
 
 const COLUMNS = "name, version, created_at AS createdAt";
 const OF_ONE = "FROM documents WHERE tenant = ? AND kind = ? AND name = ?";
@@ -21,13 +23,15 @@ export function sqlDocuments(db: Database): Documents {
   return {
     save: (ref, text) =>
       db.transaction(async (sql) => {
-        await sql.all(`SELECT name FROM tenants WHERE name = ? ${sql.dialect.forUpdate}`, [ref.tenant]);
+        await lockTenant(sql, ref.tenant);
         const latest = await getDocument(sql, ref);
         if (latest?.text === text) return { name: ref.name, version: latest.version, createdAt: latest.createdAt };
         const saved = { name: ref.name, version: (latest?.version ?? 0) + 1, createdAt: await sql.now() };
+        const content = JSON.stringify(text);
+        await addStored(sql, ref.tenant, sizeOfRow(content), `save the ${ref.kind} "${ref.name}"`);
         await sql.run(
           "INSERT INTO documents (tenant, kind, name, version, content, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-          [ref.tenant, ref.kind, ref.name, saved.version, JSON.stringify(text), saved.createdAt],
+          [ref.tenant, ref.kind, ref.name, saved.version, content, saved.createdAt],
         );
         return saved;
       }),
@@ -50,6 +54,11 @@ export function sqlDocuments(db: Database): Documents {
         limit,
       ]),
 
-    delete: async ({ tenant, kind, name }) => (await db.run(`DELETE ${OF_ONE}`, [tenant, kind, name])).changes > 0,
+    delete: ({ tenant, kind, name }) =>
+      db.transaction(async (sql) => {
+        await lockTenant(sql, tenant);
+        await addStored(sql, tenant, -(await sizeOfRows(sql, "content", OF_ONE, [tenant, kind, name])));
+        return (await sql.run(`DELETE ${OF_ONE}`, [tenant, kind, name])).changes > 0;
+      }),
   };
 }

@@ -1,12 +1,24 @@
 // Under `maxRuns` a tenant's runs stand in one line, and those at its head work. A place follows from the rows of the
 // runs alone, so none is lost in a crash. A run that is resumed or reopened joins the end of the line.
-import { ACTIVE } from "../../engine/run.ts";
+import { ACTIVE, UNFINISHED } from "../../engine/run.ts";
+import { DEFAULT_TENANT, StateError } from "../../engine/store.ts";
 import type { Quota } from "../../engine/tenancy.ts";
 import type { RunRow } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
 
+/** The leader reads every unfinished run four times a second, whether it works or waits. */
+const MAX_UNFINISHED = 1000;
+
 const inLine = (sql: Sql): string =>
   `FROM runs ${sql.dialect.useIndex("runs_by_tenant")} WHERE tenant = ? AND status IN (?) AND is_local = 0`;
+
+/** Before a tenant gets one more unfinished run. */
+export async function checkLineLength(sql: Sql, tenant: string, action: string): Promise<void> {
+  if (tenant === DEFAULT_TENANT) return;
+  const [line] = await sql.all<{ total: number }>(`SELECT COUNT(*) AS total ${inLine(sql)}`, [tenant, [...UNFINISHED]]);
+  if ((line?.total ?? 0) >= MAX_UNFINISHED)
+    throw new StateError(`cannot ${action}: a tenant may have ${MAX_UNFINISHED} unfinished runs. Wait, or cancel one`);
+}
 
 export async function nextTurn(sql: Sql, tenant: string): Promise<number> {
   const [last] = await sql.all<{ turn: number | null }>(`SELECT MAX(turn) AS turn ${inLine(sql)}`, [

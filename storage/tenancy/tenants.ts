@@ -44,7 +44,7 @@ export function sqlTenants(locker: RunLocker): Tenants {
     add: (name, quota) =>
       db.transaction(async (sql) => {
         // Tenants are added one at a time, under the lock of the one that always exists.
-        await sql.all(`SELECT name FROM tenants WHERE name = ? ${sql.dialect.forUpdate}`, [DEFAULT_TENANT]);
+        await lockTenant(sql, DEFAULT_TENANT);
         if ((await sql.all("SELECT name FROM tenants WHERE name = ?", [name])).length)
           throw new StateError(`there is a tenant "${name}" already`);
         const row = { name, quota: JSON.stringify(quota), state: "{}", created_at: await sql.now() };

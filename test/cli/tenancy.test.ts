@@ -18,7 +18,7 @@ const asking =
 test("the first tenant, key and secrets are made with no server, and are audited", async () => {
   const path = scratch({ "c.toml": `[auth]\nsecret_key = "${SECRET_KEY}"`, "value.txt": "\uFEFF a\r\nb \r\n" });
   const ask = asking({ cwd: path() });
-  const added = await ask("tenant", "add", "acme", "--stored-bytes", "10GB", "--worker-labels", "a=1,b=2", "--json");
+  const added = await ask("tenant", "add", "acme", "--stored-bytes", "10GB", "--worker-labels", "a = 1, b=2", "--json");
   expect(JSON.parse(added).quota).toMatchObject({ stored_bytes: "10GB", worker_labels: { a: "1", b: "2" } });
   const setSecret = ["secret", "set", "--tenant", "acme", "--config", "c.toml"];
   const [printed] = await Promise.all([

@@ -29,9 +29,9 @@ test.each([
   expect({ code, stdout, log: site.log }).toEqual({ code: 2, stdout: "", log: [] });
 });
 
-test("a question about a folder that holds no crawl does not create one", async () => {
+test.each(["status site", "key add acme --role admin"])("%s does not create a data folder", async (command) => {
   const folder = project({});
-  const { code, stderr } = await folder.command("status", "site", "--data", "mistyped");
+  const { code, stderr } = await folder.command(...command.split(" "), "--data", "mistyped");
   expect(code).toBe(2);
   expect(stderr).toContain("mistyped holds no crawl");
   expect(existsSync(folder.path("mistyped"))).toBe(false);

@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parseTask } from "../../spider/task/parse.ts";
 import { migrate } from "../../storage/sql/migrate.ts";
 import { dropViews, publishViews } from "../../storage/views.ts";
+import { copies } from "./contract/world.ts";
 
 const OURS = { _url: "http://site.test/1", _fetched_at: "2026-01-02T03:04:05.678Z" };
 const PRICE = { selector: ".price", post_process: ["number"] };
@@ -65,6 +66,27 @@ export function viewsContract(openDatabase) {
         Object.entries({ title: "T", tags: [1, 2], batch: 7, shelf: "S", was: 2.5, ...OURS }),
       );
       expect(await names()).toEqual(["shop_author", "shop_book"]);
+    });
+
+    test("have what is carried along a follow that leaves its rule to match", async () => {
+      const { publish, store, read } = await open();
+      await publish(1, "shop", {
+        home: { follow: [{ selector: "a", rule: "list", carry: { shelf: "h1" } }] },
+        list: { follow: [{ selector: "a", carry: { was: "b" } }] },
+        book: { match: "/book/", fields: { title: "h1" } },
+      });
+      await store(1, "book", {});
+      expect(Object.keys((await read("shop_book"))[0])).toEqual(["title", "shelf", "was", ...Object.keys(OURS)]);
+    });
+
+    test("of one tenant are at most 1,000, and those go on to later runs", async () => {
+      const { db, publish, names } = await open();
+      const [rule, acme] = [{ fields: { title: "h1" } }, { tenant: "acme" }];
+      await publish(1, "shop", { a: rule }, acme);
+      await copies(db, "views", 998, (index) => ({ task: `t${index}`, name: `t${index}` }));
+      await publish(2, "shop", { b: rule, c: rule, a: rule }, acme);
+      await publish(3, "shop", { a: rule }, { tenant: "other" });
+      expect((await names()).slice(998)).toEqual(["acme_shop_a", "acme_shop_b", "other_shop_a"]);
     });
 
     test("show the whole item where code may add to it", async () => {

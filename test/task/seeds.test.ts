@@ -92,3 +92,20 @@ test.each([
 ])("refuses %s", async (name, content, message) => {
   await expect(urlsIn(name, content)).rejects.toThrow(`${name}: ${message}`);
 });
+
+test.each([{ body: "x".repeat(900_000) }, { carry: { note: "x".repeat(900_000) } }])(
+  "large seeds come in small batches: %#",
+  async (large) => {
+    const batches = await batchesOf({ seeds: [{ url: "https://a.example/{1..7}", ...large }] });
+    expect(batches.map(({ length }) => length)).toEqual([5, 2]);
+  },
+);
+
+test.each([
+  ["request_body", "x".repeat(100_000)],
+  ["parser", `// ${"x".repeat(100_000)}`],
+  ["link_selectors", Array(10_000).fill("a")],
+])("a large %s is not copied to many seeds or rules", (key, value) => {
+  const rules = Object.fromEntries(Array.from({ length: 50 }, (_, index) => [`r${index}`, {}]));
+  expect(() => parseTask({ seeds: Array(50).fill(A), rules, [key]: value })).toThrow(`${key}: is copied to each`);
+});

@@ -38,7 +38,8 @@ export function keyCalls(methods: Methods): Pick<Service, "createKey" | "listKey
         if (key.id === id) return report((await scope.store.keys.revoke(scope.tenant, id)) ?? key);
       }
       // It is not quoted, since it may be a whole token.
-      throw new NotFoundError("there is no key with this id");
+      const hint = scope.role === "cluster_admin" ? `; name its tenant, if that is not "${scope.tenant}"` : "";
+      throw new NotFoundError(`there is no key with this id${hint}`);
     }),
   };
 }

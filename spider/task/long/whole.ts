@@ -5,6 +5,8 @@ import { translateSelector } from "./fields.ts";
 import { translatePages } from "./pages.ts";
 import type { Written } from "./schema.ts";
 
+const MAX_COPIED_BYTES = 4 * 2 ** 20;
+
 /** Translates the long keys that bear on other keys, which may have come from another file. */
 export function translateWhole(settings: JsonObject): JsonObject {
   const written = settings as Written;
@@ -19,15 +21,25 @@ export function translateWhole(settings: JsonObject): JsonObject {
   const jsonApi = extraction_type === "json_api";
   const follow = followsOf(link_strategy, listOf(link_selectors), jsonApi);
   if (!task.rules && (extract_rules || follow.length || parser)) task.rules = translatePages(extract_rules, jsonApi);
-  for (const rule of Object.values(task.rules ?? {})) {
+  const rules = Object.values(task.rules ?? {});
+  checkCopies("link_selectors", follow, rules.length, "rule");
+  checkCopies("parser", parser, rules.length, "rule");
+  for (const rule of rules) {
     if (follow.length) rule.follow = [...listOf(rule.follow), ...follow];
     if (parser) rule.script ??= parser;
   }
   if (link_strategy === "all_links" && !listOf(task.allowed_domains).length) task.allowed_domains = ["*"];
 
   const payload = payloadOf(http_method, request_body);
+  checkCopies("request_body", request_body, listOf(task.seeds).length, "seed");
   if (Object.keys(payload).length) task.seeds = seedsWith(payload, task);
   return task as JsonObject;
+}
+
+/** Or else a task of 1 MB could become one of gigabytes. */
+function checkCopies(key: string, value: unknown, count: number, place: string): void {
+  if (value !== undefined && count * Buffer.byteLength(JSON.stringify(value)) > MAX_COPIED_BYTES)
+    refuse([key], `is copied to each ${place}, and its ${count} copies would be over 4 MB`);
 }
 
 function followsOf(strategy: Written["link_strategy"], selectors: string[], jsonApi: boolean): FollowInput[] {

@@ -3,7 +3,7 @@ import { QuotaError } from "../../../engine/store.ts";
 import { NO_QUOTA } from "../../../engine/tenancy.ts";
 import { reportRun } from "../../../master/reports.ts";
 import { drive, leastGap } from "./politeness.ts";
-import { HOST, pathOf, paths, refused, returned, SITE } from "./world.ts";
+import { copies, HOST, pathOf, paths, refused, returned, SITE } from "./world.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -148,15 +148,59 @@ export function quotas(open) {
       for (const list of ["named", "named", "stray"]) await seedLists.put("acme", list, 0, urls);
       await expect(seedLists.put("acme", "third", 0, urls)).rejects.toThrow("quota of 10000 stored bytes");
       const both = (await usage()).storedBytes;
+      const version = 200 + '{"seeds_file":"upload:named"}'.length;
       for (const name of ["a", "b"]) await tasks.save({ tenant: "acme", name }, { seeds_file: "upload:named" });
       await seedLists.dropUnused();
       await tasks.delete({ tenant: "acme", name: "a" });
-      expect((await usage()).storedBytes).toBe(both);
+      expect((await usage()).storedBytes).toBe(both + version);
       clock.now += DAY_MS + 1;
       await seedLists.dropUnused();
-      expect([(await usage()).storedBytes, await seedLists.get("acme", "named", 0)]).toEqual([both / 2, urls]);
+      expect([(await usage()).storedBytes, await seedLists.get("acme", "named", 0)]).toEqual([
+        both / 2 + version,
+        urls,
+      ]);
       await tasks.delete({ tenant: "acme", name: "b" });
       expect([(await usage()).storedBytes, await seedLists.get("acme", "named", 0)]).toEqual([0, null]);
+    });
+
+    test("of bytes counts versions, scripts and secrets, and far past it nothing more is saved or started", async () => {
+      const { store, db, usage } = await withQuota(open, { storedBytes: 1 });
+      const { tasks, documents, secrets, runs } = store;
+      const ref = { tenant: "acme", kind: "script", name: "a" };
+      const definition = { name: "a", rules: { page: { fields: { 书: "h1" } } } };
+      const task = { tenant: "acme", name: "a" };
+      for (const _ of [1, 2]) {
+        await tasks.save(task, definition);
+        await documents.save(ref, "// é");
+        await secrets.put("acme", "a", Buffer.alloc(30));
+      }
+      expect((await usage()).storedBytes).toBe(200 + Buffer.byteLength(JSON.stringify(definition)) + 207 + 1024);
+
+      const [{ state }] = await db.all("SELECT state FROM tenants WHERE name = 'acme'");
+      const setState = (text) => db.run("UPDATE tenants SET state = ? WHERE name = 'acme'", [text]);
+      await setState(JSON.stringify({ storedBytes: 10 * 2 ** 20 }));
+      await expect(tasks.save(task, {})).rejects.toThrow(QuotaError);
+      await expect(documents.save(ref, "// more")).rejects.toThrow(QuotaError);
+      await expect(secrets.put("acme", "b", Buffer.alloc(30))).rejects.toThrow(QuotaError);
+      await expect(runs.start(task, { local: false })).rejects.toThrow(QuotaError);
+      await secrets.put("acme", "a", Buffer.alloc(40));
+      await setState(state);
+
+      await Promise.all([tasks.delete(task), documents.delete(ref), secrets.delete("acme", "a")]);
+      expect((await usage()).storedBytes).toBe(0);
+    });
+
+    test("whatever it is, leaves a tenant at most 1,000 unfinished runs", async () => {
+      const { store, db, crawl, start } = await withQuota(open, {});
+      const [failed, worker] = await crawl("a", 1);
+      await worker.settle([refused((await worker.leases())[0], 404)]);
+      await copies(db, "runs", 999, (index) => ({ id: failed.id + 1 + index, status: "PAUSED" }));
+      const [last] = await crawl("b", 1);
+      await expect(crawl("c", 1)).rejects.toThrow("1000 unfinished runs");
+      await expect(store.runs.retry(failed.id, null)).rejects.toThrow("1000 unfinished runs");
+      await start();
+      await store.runs.change(last.id, "abandon");
+      expect(await store.runs.retry(failed.id, null)).toBe(1);
     });
 
     test("of tabs is shared by its workers, and passes on when one lets go or dies", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { DeposedError, StateError } from "../../../engine/store.ts";
 import { migrate } from "../../../storage/sql/migrate.ts";
 import { MIGRATIONS } from "../../../storage/sql/migrations.ts";
-import { pathOf, paths, refused, returned, SITE } from "./world.ts";
+import { copies, pathOf, paths, refused, returned, SITE } from "./world.ts";
 
 export function records(open) {
   describe("tasks and runs", () => {
@@ -41,6 +41,15 @@ export function records(open) {
       const events = await store.runs.events(run.id, { after: notices[0].seq, limit: 9 });
       expect(events).toMatchObject([{ status: "FAILED", note: "told" }]);
       expect(await store.notices.open({ local: false })).toEqual([]);
+    });
+
+    test("one tenant's backlog of notices hides no other's", async () => {
+      const { store, db, start } = await open();
+      const end = async (tenant) => store.runs.change((await start({ webhook_url: SITE }, ["/"], tenant)).id, "fail");
+      await end("deaf");
+      await copies(db, "marks", 1000, (index) => ({ name_hash: Buffer.from(String(index).padStart(32, "0"), "hex") }));
+      await end("other");
+      expect((await store.notices.open({ local: false })).map(({ tenant }) => tenant)).toContain("other");
     });
 
     test("a paused run gives no work, a cancelled one ends when its leases are back, and the history says so", async () => {

@@ -40,6 +40,13 @@ function bound(target, name) {
   return typeof target[name] === "function" ? target[name].bind(target) : target[name];
 }
 
+/** Adds copies of the table's first row, each with these changes. */
+export async function copies(db, name, count, changes) {
+  const [row] = await db.all(`SELECT * FROM ${name} LIMIT 1`);
+  const rows = Array.from({ length: count }, (_, index) => ({ ...row, ...changes(index) }));
+  await db.insert({ name, key: [], fixed: Object.keys(row), mutable: [] }, rows);
+}
+
 export function paths(count, prefix = "/p") {
   return Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 }

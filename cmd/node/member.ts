@@ -1,0 +1,40 @@
+// How a master or a worker of a cluster sets itself up, before it listens or connects.
+import { existsSync } from "node:fs";
+import type { Cluster } from "../../cluster/cluster.ts";
+import type { Blobs } from "../../engine/blobs.ts";
+import type { Log } from "../../engine/log.ts";
+import { openBlobs } from "../../storage/blobs/open.ts";
+import type { Config } from "../config/config.ts";
+import { usableConfig } from "../configured.ts";
+import { Backing } from "./backing.ts";
+import { type Defer, idOf, type Listeners, listenersOf, type NodeFlags, nodeLog } from "./node.ts";
+
+const ROLES = {
+  master: { table: "MasterServer", http: ":8081", grpc: ":9091", tasks: true },
+  worker: { table: "GRPCServer", http: ":8080", grpc: ":9090", tasks: false },
+};
+
+export interface Member {
+  id: string;
+  config: Config;
+  listeners: Listeners;
+  backing: Backing;
+  cluster: Cluster;
+  blobs: Blobs | null;
+  log: Log;
+}
+
+export async function setUpMember(role: keyof typeof ROLES, flags: NodeFlags, defer: Defer): Promise<Member> {
+  const { table, tasks, ...addresses } = ROLES[role];
+  // It needs a configuration, so it looks in the working folder.
+  const config = await usableConfig(flags.config ?? (existsSync("config.toml") ? "config.toml" : undefined), { tasks });
+  const listeners = listenersOf(flags, config[role], addresses);
+  const id = idOf(flags, config[role], listeners);
+  const log = nodeLog(flags, config, { [role]: id });
+  const backing = new Backing(config, config[role], table, log);
+  const { cluster } = backing;
+  defer(() => cluster.close());
+  const blobs = config.blobs && openBlobs(config.blobs);
+  defer(() => blobs?.close());
+  return { id, config, listeners, backing, cluster, blobs, log };
+}

@@ -1,0 +1,34 @@
+// What a tenant stores, or frees, outside a run's transactions.
+import { QuotaError } from "../../engine/store.ts";
+import type { Sql } from "../sql/database.ts";
+import { lockTenant, quotaOf, stateOf, writeState } from "./account.ts";
+
+/** How far past its quota a tenant may save and start, so that a run at the quota waits and is not refused. */
+export const GRACE_BYTES = 10 * 2 ** 20;
+const ROW_BYTES = 200;
+
+/** Throws a QuotaError, which names `action`, if that would take the tenant more than `graceBytes` past its quota. */
+export async function addStored(
+  sql: Sql,
+  tenant: string,
+  sizeBytes: number,
+  action = "store this",
+  graceBytes = GRACE_BYTES,
+): Promise<void> {
+  const row = await lockTenant(sql, tenant);
+  const [state, limit] = [stateOf(row.state), quotaOf(row.quota).storedBytes];
+  state.storedBytes += sizeBytes;
+  if (limit !== null && sizeBytes > 0 && state.storedBytes > limit + graceBytes) throw new QuotaError(action, limit);
+  await writeState(sql, tenant, JSON.stringify(state));
+}
+
+/** What a row with this text counts as. */
+export function sizeOfRow(text: string): number {
+  return ROW_BYTES + Buffer.byteLength(text);
+}
+
+/** The same for the rows that `from` selects, with their text in `column`. */
+export async function sizeOfRows(sql: Sql, column: string, from: string, params: (string | number)[]): Promise<number> {
+  const text = `SELECT SUM(${ROW_BYTES} + OCTET_LENGTH(${column})) AS total ${from}`;
+  return (await sql.all<{ total: number | null }>(text, params))[0]?.total ?? 0;
+}
