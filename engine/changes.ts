@@ -1,0 +1,29 @@
+import type { Cursor } from "./store.ts";
+
+export type ChangeKind = "added" | "changed" | "removed";
+
+/** How one item differs from what the task's last successful run knew. */
+export interface Change {
+  kind: ChangeKind;
+  /** Identifies the item between runs: 32 hex digits. */
+  key: string;
+  rule: string;
+  /** The item as JSON text; a removed one as it last was. */
+  json: string;
+  /** What a changed item was. */
+  before: string | null;
+}
+
+/** A page may hold no change and still move on. Only the end gives `last` equal to `after`. */
+export interface ChangePage {
+  changes: Change[];
+  last: number;
+}
+
+/** The same cursor always gives the same changes, so a reader may stop and go on. */
+export interface Changes {
+  /** The added and changed among the items that follow number `after` of the log. `last` is an item's number too. */
+  ofItems(runId: number, page: Cursor): Promise<ChangePage>;
+  /** None until the run has succeeded. `after` is 0 for the first page. */
+  removed(runId: number, page: Cursor): Promise<ChangePage>;
+}

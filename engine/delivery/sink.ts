@@ -1,0 +1,48 @@
+import type { JsonObject } from "../../spider/json.ts";
+import type { Reach } from "../reach.ts";
+
+/** One thing to deliver: an item, a change or a dead letter. */
+export interface Parcel {
+  /** 32 hex digits, the same on every attempt. A sink stores a parcel in the place of an earlier one with its id. */
+  id: string;
+  /** The item's rule, or `dead_letters`. */
+  rule: string;
+  /** The item with our own fields, in order. A change has `_change` too. */
+  data: JsonObject;
+}
+
+/** Parcels of one run, in the order of its log. No id is in a batch twice. */
+export interface Shipment {
+  runId: number;
+  /** Names the batch within its sink and run, and sorts in order. A repeat has the same name and the same parcels. */
+  name: string;
+  parcels: Parcel[];
+}
+
+/** The system will never take this parcel. `reason` is shown to the task's owner. */
+export interface Refusal {
+  id: string;
+  reason: string;
+}
+
+/** An outside system that items are delivered to. Its calls are made one after another. */
+export interface Sink {
+  /**
+   * Resolves once every parcel that it does not refuse is safely there. It throws when the system is away or set up
+   * wrongly; the sink is then closed, another is opened, and the same batch comes again.
+   */
+  write(shipment: Shipment, signal: AbortSignal): Promise<Refusal[] | void>;
+  /** Ends its connections, even in the middle of a write that hangs. */
+  close?(): Promise<void>;
+}
+
+export interface SinkContext {
+  tenant: string;
+  task: string;
+  reach: Reach;
+  /** Aborts when the opening has taken too long or is no longer wanted. */
+  signal: AbortSignal;
+}
+
+/** `settings` is the task's table for the sink, checked, with its secrets filled in. */
+export type SinkOpener<Settings = JsonObject> = (settings: Settings, context: SinkContext) => Sink | Promise<Sink>;

@@ -1,0 +1,27 @@
+import type { Reach } from "../reach.ts";
+
+export interface Message {
+  /** As it was sent. */
+  body: Uint8Array;
+}
+
+/** A queue that a standing run takes URLs from. Its calls are made one after another. */
+export interface Source {
+  /** Waits about a second at most, so it may answer with none. It throws when the broker is away, and is then closed. */
+  take(max: number, signal: AbortSignal): Promise<Message[]>;
+  /** Acknowledges all that has been taken. What is not acknowledged comes again, to this source or the next. */
+  acknowledge(): Promise<void>;
+  /** Ends its connections, even in the middle of a call that hangs. */
+  close(): Promise<void>;
+}
+
+export interface SourceContext {
+  tenant: string;
+  task: string;
+  reach: Reach;
+  /** Aborts when the opening has taken too long or is no longer wanted. */
+  signal: AbortSignal;
+}
+
+/** `settings` is the task's table for the intake, checked, with its secrets filled in. */
+export type SourceOpener<Settings> = (settings: Settings, context: SourceContext) => Promise<Source>;
