@@ -26,6 +26,9 @@ interface Visit extends Exchange {
   stop: AbortSignal;
 }
 
+/** The site gave something else in place of what was asked for. */
+type Refusal = Extract<Reading, { kind: "blocked" | "logged_out" }>;
+
 /** Makes a result of what a site answered. */
 export class Visitor {
   readonly #options: SenderOptions;
@@ -61,49 +64,62 @@ export class Visitor {
   }
 
   async #answered(visit: Visit): Promise<Result> {
-    const { lease, outcome, stop } = visit;
-    const { status, headers, body, rendering } = outcome;
+    const { lease, outcome } = visit;
+    const { status, rendering } = outcome;
     const request = targetOf(lease);
     if (request.kind === "robots") return this.#robots(lease, outcome);
     const redirect = redirectOf(outcome);
     if (redirect) return this.#redirect(visit, redirect);
     if (request.previous && (status === 404 || status === 410)) return endOfPages(`the site answered ${status}`);
-
-    const success = status >= 200 && status < 300;
     if (rendering && this.#leadsToLogin(request, rendering.url))
       return loggedOut(lease, "its script went to the login page");
-    const isFile = success && request.kind === "file";
-    if (success && !this.#sender.mayRead(request, headers))
-      return unsupported(`the rule cannot read ${headers["content-type"]}`);
-    const submitted = request.kind === "login" && (lease.hop?.submitted === true || !this.#options.task.login?.form);
-    const worthReading = isFile
-      ? /html/i.test(headers["content-type"] ?? "")
-      : success || this.#sender.mayBeBlock(status, headers);
-    const reading = worthReading
-      ? await this.#options.read({ request, status, headers, body, rendering, submitted }, stop)
-      : null;
-    if (reading?.kind === "blocked") {
-      // Many checks let any browser through.
-      const untried = visit.auto && visit.via.fetcher === "http" && this.#options.renderer;
-      if (untried) return { kind: "render", why: `auto: by HTTP it was ${reading.detail}` };
-      return this.#blocks.resultOf(lease, outcome, visit.proxy, reading.detail, stop);
-    }
-    if (reading?.kind === "logged_out") return loggedOut(lease, reading.detail);
-    if (isFile) {
-      await this.#keep(
-        fileReference(lease.link.url),
-        body,
-        headers["content-type"] ?? "application/octet-stream",
-        stop,
-      );
-      return { kind: "page", items: [], links: [], probes: [], blobBytes: body.length };
-    }
-    if (reading && success) return this.#read(visit, reading);
-    if (status === 401 && this.#options.task.login) return loggedOut(lease, "the site answered 401");
-    return statusFailure(status, this.#options.task.fetching.retry.statusCodes.includes(status));
+    if (!(status >= 200 && status < 300)) return this.#error(visit);
+    return request.kind === "file" ? this.#file(visit) : this.#document(visit);
   }
 
-  async #read(visit: Visit, reading: Exclude<Reading, { kind: "blocked" | "logged_out" }>): Promise<Result> {
+  /** A page, a sitemap or a step of a login that came with a 2xx status. */
+  async #document(visit: Visit): Promise<Result> {
+    const { headers } = visit.outcome;
+    if (!this.#sender.mayRead(targetOf(visit.lease), headers))
+      return unsupported(`the rule cannot read ${headers["content-type"]}`);
+    const reading = await this.#readingOf(visit);
+    return isRefusal(reading) ? this.#refused(visit, reading) : this.#read(visit, reading);
+  }
+
+  async #file(visit: Visit): Promise<Result> {
+    const { headers, body } = visit.outcome;
+    const type = headers["content-type"];
+    const reading = /html/i.test(type ?? "") ? await this.#readingOf(visit) : null;
+    if (reading && isRefusal(reading)) return this.#refused(visit, reading);
+    await this.#keep(fileReference(visit.lease.link.url), body, type ?? "application/octet-stream", visit.stop);
+    return { kind: "page", items: [], links: [], probes: [], blobBytes: body.length };
+  }
+
+  /** Any other status than a success or a redirect. */
+  async #error(visit: Visit): Promise<Result> {
+    const { task } = this.#options;
+    const { status, headers } = visit.outcome;
+    const reading = this.#sender.mayBeBlock(status, headers) ? await this.#readingOf(visit) : null;
+    if (reading && isRefusal(reading)) return this.#refused(visit, reading);
+    if (status === 401 && task.login) return loggedOut(visit.lease, "the site answered 401");
+    return statusFailure(status, task.fetching.retry.statusCodes.includes(status));
+  }
+
+  #readingOf({ lease, outcome: { status, headers, body, rendering }, stop }: Visit): Promise<Reading> {
+    const request = targetOf(lease);
+    const submitted = request.kind === "login" && (lease.hop?.submitted === true || !this.#options.task.login?.form);
+    return this.#options.read({ request, status, headers, body, rendering, submitted }, stop);
+  }
+
+  async #refused({ lease, outcome, via, auto, proxy, stop }: Visit, { kind, detail }: Refusal): Promise<Result> {
+    if (kind === "logged_out") return loggedOut(lease, detail);
+    // Many checks let any browser through.
+    const untried = auto && via.fetcher === "http" && this.#options.renderer;
+    if (untried) return { kind: "render", why: `auto: by HTTP it was ${detail}` };
+    return this.#blocks.resultOf(lease, outcome, proxy, detail, stop);
+  }
+
+  async #read(visit: Visit, reading: Exclude<Reading, Refusal>): Promise<Result> {
     switch (reading.kind) {
       case "unsupported":
         return unsupported(reading.detail);
@@ -170,6 +186,10 @@ export class Visitor {
     const { blobs, runId, log } = this.#options;
     return persist(() => blobs.put(runId, reference, bytes, contentType), stop, log);
   }
+}
+
+function isRefusal(reading: Reading): reading is Refusal {
+  return reading.kind === "blocked" || reading.kind === "logged_out";
 }
 
 function failureResult(lease: Lease, { reason, detail, transient, again }: FetchFailure): Result {
