@@ -22,7 +22,7 @@ export interface Target {
 export interface SinkSystem {
   /** As a task names it. */
   type: string;
-  open: SinkOpener<any>;
+  open: SinkOpener<never>;
   /** Of the server, on 127.0.0.1. */
   port(): number;
   target(): Target | Promise<Target>;
@@ -38,9 +38,9 @@ export const idOf = (key: unknown) => createHash("md5").update(String(key)).dige
 export const parcel = (key: unknown, data: JsonObject, rule = "page"): Parcel => ({ id: idOf(key), rule, data });
 
 /** Opens a sink as the delivery loop does, until the test ends. */
-export async function openSink(open: SinkOpener<any>, settings: object, guard?) {
+export async function openSink(open: SinkOpener<never>, settings: object, guard?) {
   const { signal } = new AbortController();
-  const sink = await open(settings, { tenant: "default", task: "site", reach: reachUnder(guard), signal });
+  const sink = await open(settings as never, { tenant: "default", task: "site", reach: reachUnder(guard), signal });
   onTestFinished(() => sink.close?.());
   return {
     write: async (parcels: Parcel[], name = "000000000001") =>
@@ -87,7 +87,7 @@ export function sinkContract(system: SinkSystem) {
   });
 
   test(`a repeat ${system.queue ? "carries the same ids" : "overwrites"}`, async () => {
-    const { target, open, expectOnly } = await prepare();
+    const { open, expectOnly } = await prepare();
     const first = await open();
     expect(await first.write(titled(20))).toEqual([]);
     expect(await first.write(titled(20))).toEqual([]);
@@ -97,7 +97,6 @@ export function sinkContract(system: SinkSystem) {
     expect(await second.write(titled(5, 20), "000000000021")).toEqual([]);
 
     await expectOnly(titled(25));
-    if (!system.queue) expect(await target.read()).toHaveLength(25);
   });
 
   test("a refused parcel is named with its reason, and blocks no other", async ({ skip }) => {
