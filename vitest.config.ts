@@ -2,13 +2,21 @@ import { defineConfig } from "vitest/config";
 
 /** These judge rates and pauses by a site's log, so they run when the tests that fill the cores are over. */
 const PACED = ["test/system/*.test.ts", "test/crawl/{crash,pushback,rates,shared-host}.test.ts"];
+/** `npm run test:sinks` runs these. */
+const SECOND_COMMAND = "test/sinks/conda/**";
 const common = { testTimeout: 60_000, hookTimeout: 120_000, maxWorkers: 2 };
 
 export default defineConfig({
   test: {
     projects: [
       {
-        test: { ...common, name: "main", include: ["test/**/*.test.ts"], exclude: PACED, sequence: { groupOrder: 1 } },
+        test: {
+          ...common,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: [...PACED, SECOND_COMMAND],
+          sequence: { groupOrder: 1 },
+        },
       },
       { test: { ...common, name: "paced", include: PACED, sequence: { groupOrder: 2 } } },
     ],

@@ -28,6 +28,23 @@ export function createEnvironment(prefix, packages) {
   return `micromamba ${args.join(" ")}`;
 }
 
+/** The folder that holds MongoDB, OpenSearch and its Java. They are large, so they are installed on first use. */
+export function requireSinkServers() {
+  const prefix = `${PREFIX}-sinks`;
+  const present = () => ["mongod", "opensearch", "java"].every((program) => existsSync(join(prefix, "bin", program)));
+  const command = present() || createEnvironment(prefix, ["mongodb=8", "opensearch=3"]);
+  if (!present())
+    throw new Error(`MongoDB and OpenSearch are not installed. Install micromamba and run:\n  ${command}`);
+  return prefix;
+}
+
+/** For `npm run test:sinks`, which skips nothing. */
+function installAll() {
+  if (!complete()) install();
+  if (!complete()) throw new Error("MySQL 8.4 and MinIO are not installed");
+  requireSinkServers();
+}
+
 function install() {
   const command = createEnvironment(PREFIX, Object.values(PACKAGES));
   if (complete()) return;
@@ -37,4 +54,7 @@ function install() {
   );
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url) && !complete()) install();
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  if (process.argv.includes("--sinks")) installAll();
+  else if (!complete()) install();
+}

@@ -1,7 +1,7 @@
 import { masked } from "../../master/service/mask.ts";
 import { missingScripts } from "../../spider/script/sources.ts";
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
-import { addressOf } from "../../storage/sql/mysql-url.ts";
+import { addressOf } from "../../spider/mysql-url.ts";
 import type { Config } from "../config/config.ts";
 import { isConfigFile } from "../config/file.ts";
 import { loadConfig } from "../config/load.ts";

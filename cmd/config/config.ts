@@ -6,7 +6,7 @@ import type { ServerTls } from "../../master/api/backend.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { BlobOptions } from "../../storage/blobs/open.ts";
-import type { MysqlOptions } from "../../storage/sql/mysql-url.ts";
+import type { MysqlOptions } from "../../spider/mysql-url.ts";
 import type { LogLevel } from "../logger.ts";
 
 export interface Address {

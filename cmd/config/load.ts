@@ -11,7 +11,7 @@ import { refuse, within } from "../../spider/task/problem.ts";
 import { validate } from "../../spider/task/schema/validate.ts";
 import { durationMs } from "../../spider/task/units.ts";
 import { expandVariables } from "../../spider/task/variables.ts";
-import { type MysqlOptions, parseMysqlUrl } from "../../storage/sql/mysql-url.ts";
+import { type MysqlOptions, parseMysqlUrl } from "../../spider/mysql-url.ts";
 import { accessOf } from "./access.ts";
 import { blobsOf } from "./blobs.ts";
 import { chromeOf } from "./chrome.ts";

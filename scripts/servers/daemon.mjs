@@ -1,12 +1,13 @@
 // One server process that can be killed and started again, and that dies with this one.
 import { spawn } from "node:child_process";
-import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { chownSync, closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findProgram } from "../programs.mjs";
 
 const START_TIMEOUT_MS = 60_000;
+const NOBODY = 65_534;
 
 export function requireProgram(name) {
   const path = findProgram(name);
@@ -19,10 +20,17 @@ export function makeFolder(name, parent = tmpdir()) {
   return mkdtempSync(join(parent, `spinneret-${name}-`));
 }
 
+/** For a server that refuses root: under root, gives the paths to `nobody`. Answers with the `user` of `daemon`. */
+export function ordinaryUser(...paths) {
+  if (process.getuid() !== 0) return {};
+  for (const path of paths) chownSync(path, NOBODY, NOBODY);
+  return { uid: NOBODY, gid: NOBODY };
+}
+
 export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 
 /** `answers` says whether it is ready. Its output goes to the file `log`. */
-export function daemon({ program, args, log, answers, env = {} }) {
+export function daemon({ program, args, log, answers, env = {}, user = {} }) {
   let child;
   let exited = Promise.resolve();
   const running = () => child?.exitCode === null && child.signalCode === null;
@@ -36,6 +44,7 @@ export function daemon({ program, args, log, answers, env = {} }) {
       env: { PATH: process.env.PATH, ...env },
       stdio: ["ignore", output, output],
       detached: true,
+      ...user,
     });
     closeSync(output);
     const killNow = child.kill.bind(child, "SIGKILL");

@@ -4,3 +4,6 @@ export { startEtcd } from "./etcd.mjs";
 export { freePort } from "./free-port.mjs";
 export { startMinio } from "./minio.mjs";
 export { startMariaDb, startMySql } from "./mysql.mjs";
+export { startMongoDb } from "./mongodb.mjs";
+export { startOpenSearch } from "./opensearch.mjs";
+export { startPostgres } from "./postgres.mjs";

@@ -2,7 +2,7 @@
 import { connect, type Socket } from "node:net";
 import { type Connection as Driver, createConnection } from "mysql2";
 import { DEADLOCK, errnoOf, explain, isLoss, mysqlError } from "./mysql-errors.ts";
-import type { MysqlOptions } from "./mysql-url.ts";
+import type { MysqlOptions } from "../../spider/mysql-url.ts";
 
 /** The server drops a client that is silent for this long, and with it the locks of one that is frozen or cut off. */
 const SILENCE_S = 3;

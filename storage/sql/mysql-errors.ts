@@ -1,5 +1,5 @@
 import { StoreError } from "../../engine/store.ts";
-import { addressOf, type MysqlOptions } from "./mysql-url.ts";
+import { addressOf, type MysqlOptions } from "../../spider/mysql-url.ts";
 
 /** What mysql2 throws. Only the server's own errors have a positive `errno`. */
 type DriverError = Error & { errno?: number; code?: string; sql?: string };

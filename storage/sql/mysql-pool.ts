@@ -1,7 +1,7 @@
 // Invariant: at most `size` connections are lent out, and none that has been idle long enough for the server to drop it.
 import { CALL_TIMEOUT_MS, Connection } from "./mysql-connection.ts";
 import { mysqlError } from "./mysql-errors.ts";
-import type { MysqlOptions } from "./mysql-url.ts";
+import type { MysqlOptions } from "../../spider/mysql-url.ts";
 
 const MAX_IDLE_MS = 2000;
 const CLOSE_GRACE_MS = 2000;

@@ -2,7 +2,7 @@ import type { ResultSetHeader } from "mysql2";
 import type { Dialect, Sql } from "./database.ts";
 import { mysqlError } from "./mysql-errors.ts";
 import { bind, inserts, unions, updates, upserts } from "./mysql-text.ts";
-import type { MysqlOptions } from "./mysql-url.ts";
+import type { MysqlOptions } from "../../spider/mysql-url.ts";
 
 /** Larger statements are no faster, and the server drops a client that spends too long on one. */
 const BATCH_BYTES = 1024 * 1024;

@@ -8,9 +8,9 @@ import { identifier, mysqlDialect } from "./mysql-dialect.ts";
 import { DEADLOCK, errnoOf, mysqlError, UNKNOWN_DATABASE } from "./mysql-errors.ts";
 import { Pool } from "./mysql-pool.ts";
 import { type Sender, type Server, senderOf, statementsOn } from "./mysql-statements.ts";
-import type { MysqlOptions } from "./mysql-url.ts";
+import type { MysqlOptions } from "../../spider/mysql-url.ts";
 
-export { type MysqlOptions, parseMysqlUrl } from "./mysql-url.ts";
+export { type MysqlOptions, parseMysqlUrl } from "../../spider/mysql-url.ts";
 
 const DEADLOCK_ATTEMPTS = 10;
 const SCHEMA_WAIT_S = 60;

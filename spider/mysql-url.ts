@@ -1,7 +1,7 @@
 // No message here repeats any part of the text that could be the password.
-import { InputError } from "../../spider/input-error.ts";
-import { fold } from "../../spider/task/names.ts";
-import { durationMs } from "../../spider/task/units.ts";
+import { InputError } from "./input-error.ts";
+import { fold } from "./task/names.ts";
+import { durationMs } from "./task/units.ts";
 
 export interface MysqlOptions {
   host: string;
