@@ -7,3 +7,4 @@ export { startMariaDb, startMySql } from "./mysql.mjs";
 export { startMongoDb } from "./mongodb.mjs";
 export { startOpenSearch } from "./opensearch.mjs";
 export { startPostgres } from "./postgres.mjs";
+export { startRedis } from "./redis.mjs";

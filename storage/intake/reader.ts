@@ -1,0 +1,21 @@
+import type { Source } from "../../engine/intake/source.ts";
+import type { Link } from "../brokers/link.ts";
+
+/** How long a take waits for a first message. */
+export const WAIT_MS = 1000;
+/** Where the broker allows it, a take ends with the message that passes this. */
+export const TAKE_BYTES = 8 << 20;
+
+/** What is particular to one kind of queue. The link sees to aborting and closing. */
+export interface Reader {
+  take(max: number): Promise<Uint8Array[]>;
+  acknowledge(): Promise<void>;
+}
+
+export function sourceOn(link: Link, reader: Reader): Source {
+  return {
+    take: (max, signal) => link.call(async () => (await reader.take(max)).map((body) => ({ body })), signal),
+    acknowledge: () => link.call(() => reader.acknowledge()),
+    close: link.close,
+  };
+}
