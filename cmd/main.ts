@@ -5,6 +5,7 @@ import { Command, CommanderError, Option } from "commander";
 import { ClusterError, DuplicateIdError } from "../cluster/cluster.ts";
 import { ReaderError } from "../engine/read/page-reader.ts";
 import { StateError, StoreError } from "../engine/store.ts";
+import { EXPORT_FORMATS } from "../spider/formats.ts";
 import { InputError } from "../spider/input-error.ts";
 import type { ClientFlags } from "./client.ts";
 import type { ExportFlags } from "./commands/export.ts";
@@ -45,7 +46,7 @@ const steer = (): Promise<typeof import("./commands/steer.ts")> => import("./com
 
 command("run <task>", "crawl with a task file or module, or resume its unfinished run")
   .addOption(dataOption())
-  .option("--out <file>", "write the items here (.jsonl, .json or .csv) instead of to stdout")
+  .option("--out <file>", "write the items here (.jsonl, .json, .csv, .xlsx or .parquet) instead of to stdout")
   .option("--fresh", "start a new run even if one is unfinished")
   .addOption(configOption())
   .addOption(logOption())
@@ -129,7 +130,10 @@ client("retry <name>", "queue the dead letters again")
 
 client("export <name>", "write the items of a task's latest run")
   .option("--out <file>", "write here instead of to stdout")
-  .option("--format <format>", "jsonl, json or csv; by default that of the file's extension, the task's, or jsonl")
+  .option(
+    "--format <format>",
+    `${EXPORT_FORMATS.join(", ")}; by default that of the file's extension, the task's, or jsonl`,
+  )
   .option("--run <number>", "an earlier run")
   .addOption(new Option("--changes").hideHelp())
   .action(async (name: string, flags: ExportFlags) => (await import("./commands/export.ts")).exportItems(name, flags));

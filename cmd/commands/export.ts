@@ -1,6 +1,7 @@
+import { EXPORT_FORMATS, type ExportFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { checkWritable, writeExport } from "../../storage/export/file.ts";
-import { EXPORT_FORMATS, type ExportFormat, formatOfPath } from "../../storage/export/formats.ts";
+import { formatOfPath } from "../../storage/export/formats.ts";
 import { type ClientFlags, withClient } from "../client.ts";
 import { writeOut } from "../terminal.ts";
 

@@ -3,16 +3,14 @@ import { readItems } from "../../engine/item-log.ts";
 import type { Run } from "../../engine/run.ts";
 import type { Store } from "../../engine/store.ts";
 import type { Chunk } from "../../proto/messages.ts";
+import { EXPORT_FORMATS, type ExportFormat } from "../../spider/formats.ts";
 import { isJsonObject } from "../../spider/json.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
 import { chunksOf } from "./chunks.ts";
 
-export const SERVED_FORMATS = ["jsonl", "json", "csv"] as const;
-type Format = (typeof SERVED_FORMATS)[number];
-
 export interface Encoders {
-  encodeItems: (format: Format, items: () => AsyncIterable<string[]>) => AsyncIterable<string | Uint8Array>;
-  contentTypeOf: (format: Format) => string;
+  encodeItems: (format: ExportFormat, items: () => AsyncIterable<string[]>) => AsyncIterable<string | Uint8Array>;
+  contentTypeOf: (format: ExportFormat) => string;
 }
 
 /** The store is read only as fast as the answer is. */
@@ -33,13 +31,16 @@ export async function exportItems(
   return chunksOf(encoders.contentTypeOf(format), encoders.encodeItems(format, items));
 }
 
-export async function formatOf(store: Store, run: Run, asked: string): Promise<Format> {
+export async function formatOf(store: Store, run: Run, asked: string): Promise<ExportFormat> {
   const name = asked.toLowerCase() || (await defaultFormat(store, run));
-  const format = SERVED_FORMATS.find((known) => known === name);
-  return format ?? refuse(["format"], `${quote(name)} is none of ${SERVED_FORMATS.join(", ")}`);
+  const format = EXPORT_FORMATS.find((known) => known === name);
+  return format ?? refuse(["format"], `${quote(name)} is none of ${EXPORT_FORMATS.join(", ")}`);
 }
 
 async function defaultFormat(store: Store, run: Run): Promise<string> {
   const { output } = await store.runs.definition(run.id);
-  return isJsonObject(output) && typeof output.format === "string" ? output.format : "jsonl";
+  // A folder of Markdown is written by a client, from JSON Lines.
+  return isJsonObject(output) && typeof output.format === "string" && output.format !== "markdown"
+    ? output.format
+    : "jsonl";
 }

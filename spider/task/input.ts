@@ -1,3 +1,4 @@
+import type { OutputFormat } from "../formats.ts";
 import type { Json, JsonObject } from "../json.ts";
 import type { FetcherName } from "../request.ts";
 import type { Extractor, Source } from "../rule.ts";
@@ -81,7 +82,7 @@ export interface TaskInput extends AccessInput, LaterInput {
   /** The sources of scripts, by name. */
   scripts?: Record<string, string>;
   /** Where items go when the command line does not say. */
-  output?: { path?: string; format?: "jsonl" | "json" | "csv" | "xlsx" | "parquet" | "markdown" | "warc" };
+  output?: { path?: string; format?: OutputFormat };
   /** By name, in order. A seed goes to the first whose `match` fits, or else to the first. */
   rules?: Record<string, RuleInput>;
 }

@@ -26,10 +26,10 @@ const UNBUILT: Unbuilt[] = [
   { at: /^sinks$/, long: "storage" },
   { at: /^archive$/ },
   { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article") },
-  { at: /^output\.format$/, asks: (format) => !among("jsonl", "json", "csv")(format), long: "output_format" },
+  { at: /^output\.format$/, asks: among("markdown", "warc"), long: "output_format" },
   {
     at: /^output\.path$/,
-    asks: (path) => typeof path === "string" && /\.(xlsx|parquet|warc)$/i.test(path),
+    asks: (path) => typeof path === "string" && /\.warc$/i.test(path),
     long: "output_path",
   },
 ];

@@ -1,16 +1,14 @@
 import { extname } from "node:path";
+import { EXPORT_FORMATS, type ExportFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
+import type { Items } from "./columns.ts";
 import { encodeCsv } from "./csv.ts";
-
-export const EXPORT_FORMATS = ["jsonl", "json", "csv"] as const;
-export type ExportFormat = (typeof EXPORT_FORMATS)[number];
-
-/** Each call starts a fresh pass over the same batches of items. An item is the JSON text of an object, on one line. */
-type Items = () => AsyncIterable<string[]>;
 
 interface Format {
   extensions: string[];
   contentType: string;
+  /** Not for a terminal. */
+  binary?: true;
   encode: (items: Items) => AsyncIterable<string | Uint8Array>;
 }
 
@@ -18,6 +16,22 @@ const FORMATS: Record<ExportFormat, Format> = {
   jsonl: { extensions: [".jsonl", ".ndjson"], contentType: "application/x-ndjson", encode: encodeJsonLines },
   json: { extensions: [".json"], contentType: "application/json", encode: encodeJson },
   csv: { extensions: [".csv"], contentType: "text/csv; charset=utf-8", encode: encodeCsv },
+  xlsx: {
+    extensions: [".xlsx"],
+    contentType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    binary: true,
+    async *encode(items) {
+      yield* (await import("./xlsx.ts")).encodeXlsx(items);
+    },
+  },
+  parquet: {
+    extensions: [".parquet"],
+    contentType: "application/vnd.apache.parquet",
+    binary: true,
+    async *encode(items) {
+      yield* (await import("./parquet.ts")).encodeParquet(items);
+    },
+  },
 };
 
 export function formatOfPath(path: string): ExportFormat {
@@ -30,6 +44,10 @@ export function formatOfPath(path: string): ExportFormat {
 
 export function contentTypeOf(format: ExportFormat): string {
   return FORMATS[format].contentType;
+}
+
+export function isBinary(format: ExportFormat): boolean {
+  return FORMATS[format].binary ?? false;
 }
 
 /** Holds one batch at a time. */

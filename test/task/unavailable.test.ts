@@ -17,7 +17,6 @@ test.each([
   [{ reload: false }, /^reload$/],
   [{ sinks: [{ type: "postgres", table: "t" }] }, /^sinks/],
   [{ archive: true }, /^archive$/],
-  [{ output_format: "parquet" }, /^output\.format .*output_format/],
 ])("names %j", (settings, name) => {
   expect(unavailable(settings)).toEqual([expect.stringMatching(name)]);
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OUTPUT_FORMATS } from "../../formats.ts";
 import type { SeedInput, TaskInput } from "../input.ts";
 import { durationMs } from "../units.ts";
 import { access } from "./access.ts";
@@ -24,7 +25,7 @@ const labels = z.union([oneOrMany(text), z.record(text, z.string())]);
 
 export const hooks = z.strictObject({ pre_request: text, post_response: text, page_interaction: text }).partial();
 
-export const outputFormat = z.enum(["jsonl", "json", "csv", "xlsx", "parquet", "markdown", "warc"]);
+export const outputFormat = z.enum(OUTPUT_FORMATS);
 
 /** The keys of the short spelling. */
 export const taskKeys = {
