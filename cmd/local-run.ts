@@ -18,6 +18,7 @@ import { localBlobs, lockInFolder, openDataFolder } from "../storage/data-folder
 import { checkChrome } from "./chrome.ts";
 import type { Config } from "./config/config.ts";
 import { equip } from "./equip.ts";
+import { feedLocally } from "./local-intake.ts";
 import { notifyLocally } from "./local-notices.ts";
 import { checkRunnable, type Program } from "./program.ts";
 
@@ -157,7 +158,7 @@ async function crawl(
     if (!run.seeded) await seedRun(store, run, program.task, log, stop);
     await store.runs.change(run.id, "assign");
     const { processId } = heartbeat;
-    await new Crawl(
+    const work = new Crawl(
       keeper.protect({
         ...equipment,
         store,
@@ -168,7 +169,9 @@ async function crawl(
         capacity: () => CAPACITY,
         drainMs: DRAIN_MS,
       }),
-    ).run(stop);
+    );
+    const local = { store, runId: run.id, task: program.task };
+    await feedLocally(local, { vault: config?.vault ?? null, log }, stop, (signal) => work.run(signal));
     await notifyLocally(store, run, { vault: config?.vault ?? null, log }, stop);
   } finally {
     await equipment?.close();

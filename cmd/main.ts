@@ -124,6 +124,10 @@ client("failures <name>", "list the dead letters by reason")
   .option("--reason <reason>", "list all that have this reason")
   .action(async (name: string, flags: ClientFlags) => (await inspect()).failures(name, flags));
 
+client("unreadable <name>", "list the messages that a run's intakes have set aside").action(
+  async (name: string, flags: ClientFlags) => (await import("./commands/unreadable.ts")).unreadable(name, flags),
+);
+
 client("retry <name>", "queue the dead letters again")
   .option("--reason <reason>", "only those with this reason")
   .action(async (name: string, flags: ClientFlags) => (await steer()).retry(name, flags));

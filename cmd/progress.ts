@@ -51,6 +51,10 @@ export function summaryLines(run: RunReport): string[] {
     ...(run.pages_redirected ? [`  ${run.pages_redirected} redirected`] : []),
     ...byReason("failed", run.pages_failed, run.failed),
     ...byReason("skipped", run.pages_skipped, run.skipped),
+    ...run.intakes.map(({ name, taken, queued, set_aside: setAside, error }) => {
+      const counts = `${counted(taken, "message")} taken, ${queued} queued, ${setAside} set aside`;
+      return `  intake ${name}: ${counts}${error && `; failing: ${error}`}`;
+    }),
     ...run.warnings.map((warning) => `  warning: ${warning}`),
   ];
 }

@@ -1,3 +1,5 @@
+import type { IntakeState } from "./intake/intakes.ts";
+
 export type RunStatus =
   "PENDING" | "SCHEDULING" | "RUNNING" | "PAUSED" | "CANCELLING" | "SUCCEEDED" | "FAILED" | "CANCELLED";
 
@@ -58,6 +60,8 @@ export interface Run {
   finishedAt: number | null;
   counts: Counts;
   fills: Fill[];
+  /** Only a standing run has this. */
+  intakes?: IntakeState[];
 }
 
 export interface RunEvent {

@@ -6,6 +6,13 @@ import type { SkipReason } from "./ledger.ts";
 
 const LOGOUT = /[/=](log|sign)[-_]?(out|off)(\.\w+)?\/?($|[?&])/i;
 
+const NO_TRUST = "scope:";
+
+/** An entry among a run's seed origins whose site joins the scope, but gets no credentials. */
+export function withoutTrust(origin: string): string {
+  return NO_TRUST + origin;
+}
+
 /** Which URLs a run may fetch, and which may have its credentials. It grows as seeds arrive. */
 export class RunScope {
   readonly #domains: Set<string> | null;
@@ -25,8 +32,9 @@ export class RunScope {
 
   addSeedOrigins(origins: string[]): void {
     for (const origin of origins) {
-      this.#seedOrigins.add(origin);
-      this.#sites.add(siteOf(new URL(origin)));
+      const trusted = !origin.startsWith(NO_TRUST);
+      if (trusted) this.#seedOrigins.add(origin);
+      this.#sites.add(siteOf(new URL(trusted ? origin : origin.slice(NO_TRUST.length))));
     }
   }
 

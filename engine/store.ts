@@ -2,6 +2,7 @@ import type { JsonObject } from "../spider/json.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
+import type { Intakes } from "./intake/intakes.ts";
 import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
 import type { Notices } from "./notify/notice.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
@@ -34,6 +35,7 @@ export interface Store {
   processes: Processes;
   marks: Marks;
   notices: Notices;
+  intakes: Intakes;
   seedLists: SeedLists;
   leadership: Leadership;
   tenants: Tenants;

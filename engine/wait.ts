@@ -1,3 +1,5 @@
+import type { IntakeState } from "./intake/intakes.ts";
+
 export type HostWaitReason =
   | "rate_limit"
   | "host_concurrency"
@@ -19,6 +21,7 @@ export const LACKS_SECRET = "a secret, and then a resume";
 /** What a run waits for. */
 export type Wait =
   | { reason: "secret"; note: string }
+  | { reason: "intake"; intakes: IntakeState[] }
   | { reason: "seeds" | "resume" | "worker" | "run_command" | "responses" | "login" | "proxies" }
   | { reason: "quota_runs" | "quota_storage" | "quota_tabs"; limit: number }
   | { reason: "quota_pages"; limit: number; forMs: number }
@@ -37,6 +40,10 @@ function subject(wait: Wait): string {
       return "a resume";
     case "secret":
       return wait.note;
+    case "intake": {
+      const names = wait.intakes.map(({ name, trouble }) => (trouble ? `${name} (failing: ${trouble})` : name));
+      return names.length ? `messages from ${names.join(" or ")}` : "requests to be added";
+    }
     case "worker":
       return "a worker with the labels that the task and its tenant require, Chrome if it needs it, and memory to spare";
     case "login":

@@ -3,7 +3,9 @@ import type { RequestRecord } from "../engine/ledger.ts";
 import type { Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
+import type { Intake } from "../proto/messages.ts";
 import { withoutPasswords } from "../spider/url.ts";
+import { reportIntakes } from "./intake-reports.ts";
 
 export interface RunReport {
   name: string;
@@ -25,6 +27,7 @@ export interface RunReport {
   /** Skipped requests by reason. */
   skipped: Record<string, number>;
   warnings: string[];
+  intakes: Intake[];
   created_at: string;
   /** Empty until the run ends. */
   finished_at: string;
@@ -79,6 +82,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     failed: counts.failed,
     skipped: counts.skipped,
     warnings: [...quotaWarningsOf(run), ...warningsOf(run)],
+    intakes: reportIntakes(run),
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),
   };

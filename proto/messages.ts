@@ -18,6 +18,7 @@ export interface Rpcs {
   listRuns: { request: ListRunsRequest; response: ListRunsResponse };
   listEvents: { request: ListEventsRequest; response: ListEventsResponse };
   listRequests: { request: ListRequestsRequest; response: ListRequestsResponse };
+  listUnreadable: { request: ListUnreadableRequest; response: ListUnreadableResponse };
   listItems: { request: ListItemsRequest; response: ListItemsResponse };
   exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
   getBlob: { request: GetBlobRequest; response: AsyncIterable<Chunk> };
@@ -139,6 +140,7 @@ export interface Run {
   warnings: string[];
   created_at: string;
   finished_at: string;
+  intakes: Intake[];
 }
 
 export interface RetryTaskRequest {
@@ -198,6 +200,18 @@ export interface ListRequestsRequest {
 
 export interface ListRequestsResponse {
   requests: Request[];
+  next_cursor: string;
+}
+
+export interface ListUnreadableRequest {
+  name: string;
+  run_id: number;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListUnreadableResponse {
+  messages: Unreadable[];
   next_cursor: string;
 }
 
@@ -396,6 +410,14 @@ export interface Json {
   text: string;
 }
 
+export interface Intake {
+  name: string;
+  taken: number;
+  queued: number;
+  set_aside: number;
+  error: string;
+}
+
 export interface Event {
   seq: number;
   at: string;
@@ -421,6 +443,16 @@ export interface Request {
   retry_at: string;
   updated_at: string;
   path: string[];
+}
+
+export interface Unreadable {
+  seq: number;
+  at: string;
+  intake: string;
+  reason: string;
+  detail: string;
+  excerpt: string;
+  size_bytes: number;
 }
 
 export interface Master {

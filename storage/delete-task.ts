@@ -55,7 +55,7 @@ async function deleteRun(db: Database, { id, tenant, progress }: Leftover): Prom
       await setImmediate();
     }
   }
-  for (const table of ["cookies", "run_events", "run_definitions"])
+  for (const table of ["cookies", "unreadable", "run_events", "run_definitions"])
     await db.run(`DELETE FROM ${table} WHERE run_id = ?`, [id]);
   await db.transaction(async (sql) => {
     const { changes } = await sql.run("DELETE FROM runs WHERE id = ?", [id]);

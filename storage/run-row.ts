@@ -1,3 +1,4 @@
+import type { IntakeState } from "../engine/intake/intakes.ts";
 import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
 import type { DayCount } from "./tenancy/account.ts";
 
@@ -40,6 +41,9 @@ export interface Progress {
   session: { open: boolean; number: number; fruitless: number; requestId: number };
   /** When a worker last said that it has no proxy. */
   lackedProxyAt: number;
+  /** Only a standing run has these. */
+  intakes?: IntakeState[];
+  lastUnreadable?: number;
   /** The last number given out, of each kind. */
   last: { request: number; item: number; host: number; lease: number; event: number; origin: number; cookie: number };
 }
@@ -93,5 +97,6 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     finishedAt: row.finished_at,
     counts: countsOf(progress),
     fills: progress.fills,
+    ...(progress.intakes && { intakes: progress.intakes }),
   };
 }

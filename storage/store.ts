@@ -2,6 +2,7 @@ import type { Store } from "../engine/store.ts";
 import { deleteTask } from "./delete-task.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
+import { sqlIntakes } from "./intakes.ts";
 import { sqlLeadership } from "./leadership.ts";
 import { sqlLedger } from "./ledger.ts";
 import { sqlMarks } from "./marks.ts";
@@ -38,6 +39,7 @@ function storeOn(db: Database): Store {
     processes: sqlProcesses(db),
     marks: sqlMarks(db),
     notices: sqlNotices(locker),
+    intakes: sqlIntakes(locker),
     seedLists: sqlSeedLists(db),
     leadership: sqlLeadership(db, storeOn),
     tenants: sqlTenants(locker),

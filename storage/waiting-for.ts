@@ -3,7 +3,7 @@ import { HORIZON_MS } from "../engine/politeness/budget.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
 import { type HostWaitReason, LACKS_SECRET, type Wait } from "../engine/wait.ts";
 import type { HostState, RunHostRow } from "./frontier/run-hosts.ts";
-import type { Progress, RunRow } from "./run-row.ts";
+import { openCount, type Progress, type RunRow } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 import { Account, RUN_WITH_TENANT, type TenantColumns } from "./tenancy/account.ts";
 import { hasPlace } from "./tenancy/places.ts";
@@ -30,6 +30,8 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (quotaWait) return quotaWait;
   if (run.status === "PENDING") return { reason: "seeds" };
   if (run.status === "SCHEDULING") return { reason: "worker" };
+
+  if (progress.intakes && openCount(progress.tally) === 0) return { reason: "intake", intakes: progress.intakes };
 
   const { lackedProxyAt, session, heldTo } = progress;
   if (now - lackedProxyAt < 2 * HEARTBEAT_MS) return { reason: "proxies" };

@@ -8,6 +8,7 @@ import { Leader } from "../../master/leader/leader.ts";
 import { WEBHOOK_PAUSES_MS } from "../../master/leader/notifier.ts";
 import { createService } from "../../master/service/service.ts";
 import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
+import { openSource } from "../../storage/intake/open.ts";
 import type { Config } from "../config/config.ts";
 import type { Defer, Listeners } from "./node.ts";
 
@@ -66,6 +67,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
         cluster,
         strategy: config.master.strategy,
         courier: { fetcher, vault: config.vault, guard: config.guard, pausesMs: WEBHOOK_PAUSES_MS, log },
+        feeder: { openSource, vault: config.vault, guard: config.guard, log },
         bootTasks: config.tasks,
         hasBlobs: blobs !== null,
         taskDefaults,

@@ -23,7 +23,7 @@ const PARAMETER = /(^|[?&;\s])([\w.%[\]-]{1,100})=([^&#\s]+)/g;
 const JSON_MEMBER = /"([\w.-]{1,100})"(\s*:\s*)("(?:[^"\\]|\\.)*"|\d+)/g;
 const XML_ELEMENT = /<([\w:.-]{1,100})>([^<]+)/g;
 const SERVICE_URL = /^(proxy\.provider_url|challenge_url|webhook_url|sinks\.(\w+_)?url)$/;
-const USERS_OWN = /^(metadata|seeds\.carry|sinks)\./;
+const USERS_OWN = /^(metadata|seeds\.carry|sinks|intake)\./;
 /** References with no more around them than `Bearer ` or cookies' names; or a template's `{name}`. */
 const HOLDS_NOTHING = /^(|(\w{1,10} )?\0|([\w.-]+=\0;? *)+|\{[\p{L}_][\p{L}\p{N}_-]*\})$/u;
 
@@ -80,7 +80,7 @@ function wholeCredential(path: Path, parent: Json): string | null {
   const [shape, place] = [shapeOf(path), placeOf(path)];
   const name = String(path.findLast((step) => typeof step === "string"));
   if (place === "cookie" || /^login\.(form|json)\./.test(shape)) return name;
-  if (place === "key" && path[0] !== "sinks") return "secret";
+  if (place === "key" && path[0] !== "sinks" && path[0] !== "intake") return "secret";
   if (place === "input") {
     const selector = Array.isArray(parent) && typeof parent[0] === "string" ? parent[0] : "";
     return shape === "login.actions.input" || isCredentialName(selector) ? selector : null;

@@ -1,9 +1,11 @@
 import type { Cluster, ClusterView, Term } from "../../cluster/cluster.ts";
+import type { Feeder } from "../../engine/intake/feed.ts";
 import { messageOf } from "../../engine/log.ts";
 import type { Courier } from "../../engine/notify/deliver.ts";
 import { DeposedError, type Store } from "../../engine/store.ts";
 import { Alarm } from "../../engine/waits.ts";
 import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
+import { feed } from "./feeder.ts";
 import { notify } from "./notifier.ts";
 import type { Strategy } from "./placement.ts";
 import { Reconciler } from "./reconciler.ts";
@@ -14,6 +16,7 @@ export interface LeaderOptions extends BootOptions {
   cluster: Cluster;
   strategy: Strategy;
   courier: Courier;
+  feeder: Feeder;
 }
 
 /** Runs started through another master are noticed by looking. */
@@ -77,6 +80,7 @@ export class Leader {
     log.info("Leading", { epoch: epoch + 1 });
     await startBootTasks(store, this.#options);
     void notify(store, courier, over);
+    void feed(store, this.#options.feeder, over);
     void tidy(store, log, over);
     return new Reconciler({ store, term, strategy, log, wake: () => this.wake() });
   }

@@ -29,6 +29,7 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   getStatus: reads("viewer"),
   listRuns: reads("viewer"),
   listEvents: reads("viewer"),
+  listUnreadable: reads("viewer"),
   listRequests: reads("viewer"),
   listItems: reads("viewer"),
   exportItems: reads("viewer"),

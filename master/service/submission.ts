@@ -34,7 +34,7 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject): Prom
   checkRuleCount(task.definition);
   checkPortable(task);
   checkHeadless(scope, task);
-  if (!task.seeds.length && !task.sitemaps.length && task.seedsFile === null)
+  if (!task.standing && !task.seeds.length && !task.sitemaps.length && task.seedsFile === null)
     refuse(["seeds"], "the task has no seeds; give seeds, seeds_file or sitemaps");
   await checkSeedsFile(scope, task.definition);
   checkBlobStore(scope.blobs, task);

@@ -4,6 +4,7 @@ import { readDomain } from "./addresses.ts";
 import { buildLogin, buildProxy, buildSigns } from "./build-access.ts";
 import { buildRules, fetcherOf, ruleNamed } from "./build-rules.ts";
 import { listOf, type TaskInput } from "./input.ts";
+import { buildIntakes } from "./intake.ts";
 import { payloadOf } from "./payload.ts";
 import { quote, refuse } from "./problem.ts";
 import { countUrls, MAX_INLINE_SEEDS } from "./ranges.ts";
@@ -24,6 +25,8 @@ export function buildTask(input: TaskInput): Task {
     seeds: buildSeeds(input),
     seedsFile: input.seeds_file ?? null,
     sitemaps: listOf(input.sitemaps),
+    standing: input.standing ?? listOf(input.intake).length > 0,
+    intakes: buildIntakes(input),
     scope: buildScope(input),
     politeness: buildPoliteness(input),
     fetching: buildFetching(input),

@@ -24,7 +24,8 @@ export function parseTask(input: unknown, origin?: string): Task {
     webhookOf(valid as JsonObject);
     const task = buildTask(valid);
     const carried = task.seeds.flatMap(({ carry }) => Object.keys(carry ?? {}));
-    checkRules(task.rules, carried);
+    // The requests of a standing run may carry any name.
+    checkRules(task.rules, task.standing ? null : carried);
     return task;
   });
 }

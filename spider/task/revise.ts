@@ -19,6 +19,7 @@ export const PROCESS_KEYS = [
   "proxy",
   "login",
   "challenge_url",
+  "intake",
   "output",
 ];
 const WITHOUT_EFFECT = ["description", "labels", "metadata"];

@@ -21,6 +21,7 @@ export interface SecretUse {
 }
 
 const PLACES: [RegExp, Place][] = [
+  [/^intake\./, "key"],
   [/^(seeds|sitemaps|(seeds|login|rules\.[^.]*\.follow)\.url)$/, "url"],
   [/^(seeds|login|rules\.[^.]*\.follow)\.(body|json|form)(\.|$)/, "body"],
   [/^(login|chrome|rules\.[^.]*\.chrome)\.actions\.(input|select)$/, "input"],

@@ -33,7 +33,7 @@ export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<L
     [batch, chars] = [[], 0];
   }
   if (batch.length) yield batch;
-  if (count || (!uploads && task.seedsFile?.startsWith(UPLOAD))) return;
+  if (count || (task.standing && !task.seedsFile) || (!uploads && task.seedsFile?.startsWith(UPLOAD))) return;
   throw new InputError(
     task.seedsFile ? `${task.seedsFile}: holds no URLs` : "the task has no seeds; give seeds, seeds_file or sitemaps",
   );

@@ -3,6 +3,7 @@ import type { FetcherName, Payload } from "../request.ts";
 import type { Rule } from "../rule.ts";
 import type { HookName } from "../script/sources.ts";
 import type { ChromeSettings } from "./chrome.ts";
+import type { Intake } from "./intake.ts";
 
 /** A checked task with every default filled in. It is plain data, so it can cross to a thread. */
 export interface Task {
@@ -16,6 +17,9 @@ export interface Task {
   /** An absolute path. */
   seedsFile: string | null;
   sitemaps: string[];
+  /** Whether its run stays open when nothing is queued. */
+  standing: boolean;
+  intakes: Intake[];
   scope: Scope;
   politeness: Politeness;
   fetching: Fetching;

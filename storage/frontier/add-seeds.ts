@@ -1,11 +1,13 @@
+import type { SkipReason } from "../../engine/ledger.ts";
 import { isFinished } from "../../engine/run.ts";
 import { RunScope } from "../../engine/scope.ts";
 import { QuotaError, StateError } from "../../engine/store.ts";
 import type { Link } from "../../spider/request.ts";
-import { hostOf, originOf } from "../../spider/url.ts";
+import { hostOf, type Origin, originOf } from "../../spider/url.ts";
 import { openCount } from "../run-row.ts";
 import { allIn, type Table } from "../sql/database.ts";
 import { admit, discover } from "./discover.ts";
+import { originOpenedBy } from "./message-scope.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
 const SEED_ORIGINS: Table<{ run_id: number; origin: string; seq: number }> = {
@@ -16,16 +18,36 @@ const SEED_ORIGINS: Table<{ run_id: number; origin: string; seq: number }> = {
 };
 
 /** Answers with how many requests were queued. */
-export async function addSeeds(tx: RunTransaction, seeds: Link[]): Promise<number> {
+export function addSeeds(tx: RunTransaction, seeds: Link[]): Promise<number> {
+  const scope = new RunScope(tx.task);
+  return add(tx, seeds, { refusal: (link) => scope.seedRefusal(link), opens: (url) => url.origin });
+}
+
+/** The same for the messages of an intake, which `allowed_domains` binds. */
+export function addMessages(tx: RunTransaction, links: Link[]): Promise<number> {
+  const scope = new RunScope(tx.task);
+  if (!tx.task.scope.allowedDomains) scope.addSeedOrigins(links.map(({ url }) => originOf(url).origin));
+  return add(tx, links, {
+    refusal: (link) => scope.refusal(link, { fromSeed: true }),
+    opens: (url) => originOpenedBy(url, tx.task),
+  });
+}
+
+interface Terms {
+  refusal: (link: Link) => SkipReason | null;
+  /** The entry that an admitted request adds to the run's seed origins. */
+  opens: (url: Origin) => string | null;
+}
+
+async function add(tx: RunTransaction, seeds: Link[], terms: Terms): Promise<number> {
   const { status, task } = tx.row;
   if (isFinished(status) || status === "CANCELLING")
     throw new StateError(`cannot add requests to "${task}": it is ${status}`);
   if (tx.account.isFull) throw new QuotaError(`add requests to "${task}"`, tx.account.quota.storedBytes ?? 0);
   const before = openCount(tx.progress.tally);
-  const scope = new RunScope(tx.task);
-  const found = seeds.map((link) => ({ link, refusal: scope.seedRefusal(link), parentId: null, depth: 0 }));
+  const found = seeds.map((link) => ({ link, refusal: terms.refusal(link), parentId: null, depth: 0 }));
   const admitted = found.filter(({ refusal }) => !refusal).map(({ link }) => link);
-  await addOrigins(tx, admitted);
+  await addOrigins(tx, new Set(admitted.flatMap(({ url }) => terms.opens(originOf(url)) ?? [])));
   await discover(tx, found);
 
   // A URL that was refused as a link is wanted now.
@@ -37,8 +59,7 @@ export async function addSeeds(tx: RunTransaction, seeds: Link[]): Promise<numbe
   return openCount(tx.progress.tally) - before;
 }
 
-async function addOrigins({ sql, row, progress }: RunTransaction, seeds: Link[]): Promise<void> {
-  const origins = new Set(seeds.map(({ url }) => originOf(url).origin));
+async function addOrigins({ sql, row, progress }: RunTransaction, origins: Set<string>): Promise<void> {
   const text = "SELECT origin FROM seed_origins WHERE run_id = ? AND origin IN (?)";
   for (const { origin } of await allIn<{ origin: string }>(sql, text, [row.id], [...origins])) origins.delete(origin);
   await sql.insert(

@@ -1,6 +1,7 @@
 // Invariant: whatever changes a run holds the lock on its row, and takes it first. That orders the item log without
 // gaps, makes the counters exact, and lets the rest be read, changed in memory and written back in batches.
 import { LRUCache } from "lru-cache";
+import type { IntakeState } from "../../engine/intake/intakes.ts";
 import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
@@ -37,6 +38,7 @@ export class RunTransaction {
     const held = heldTo(task.politeness, this.account.quota);
     this.task = Object.keys(held).length ? { ...task, politeness: { ...task.politeness, ...held } } : task;
     if (!isFinished(row.status)) this.progress.heldTo = held;
+    if (task.standing || this.progress.intakes) this.progress.intakes = intakeStates(task, this.progress.intakes);
     this.hosts = new RunHosts(sql, row.id);
     this.budgets = new Budgets(sql);
     const depthFirst = task.scope.order === "depth_first";
@@ -84,10 +86,17 @@ export class RunTransaction {
     if (isFinished(this.row.status)) return;
     if (this.row.status === "CANCELLING") {
       if (!tally.leased) await this.setStatus("CANCELLED", "");
-    } else if (this.row.seeded && openCount(tally) === 0) {
+    } else if (this.row.seeded && openCount(tally) === 0 && (!this.task.standing || this.pageLimitReached)) {
       await (tally.done ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", "no page could be read"));
     }
   }
+}
+
+/** A resumed run may have other intakes than it began with. */
+function intakeStates({ standing, intakes }: Task, known: IntakeState[] = []): IntakeState[] | undefined {
+  const fresh = { taken: 0, queued: 0, setAside: 0, trouble: null };
+  const stateOf = (name: string): IntakeState => known.find((state) => state.name === name) ?? { name, ...fresh };
+  return standing ? intakes.map(({ name }) => stateOf(name)) : undefined;
 }
 
 /** Opens transactions on runs. */

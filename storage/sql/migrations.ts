@@ -2,6 +2,7 @@
 // it can be applied twice, because MySQL commits each statement of it alone.
 import type { Sql } from "./database.ts";
 import { builderOn } from "./tables/builder.ts";
+import { createIntake } from "./tables/intake.ts";
 import { createLedger } from "./tables/ledger.ts";
 import { createTenancy } from "./tables/tenancy.ts";
 
@@ -17,4 +18,5 @@ async function createTables(sql: Sql): Promise<void> {
   const builder = builderOn(sql);
   await createLedger(builder);
   await createTenancy(builder);
+  await createIntake(builder);
 }

@@ -1,4 +1,5 @@
 import type { ChangeTaskRequest, Run } from "../../../proto/messages.ts";
+import { listUnreadable } from "../../intake-reports.ts";
 import { reportRun } from "../../reports.ts";
 import { readBlob } from "../blobs.ts";
 import { ForbiddenError, type Service } from "../call.ts";
@@ -12,7 +13,7 @@ type Change = "pause" | "resume" | "cancel";
 type RunCalls = Pick<
   Service,
   | `${Change | "start" | "retry"}Task`
-  | `list${"Runs" | "Events" | "Requests" | "Items"}`
+  | `list${"Runs" | "Events" | "Unreadable" | "Requests" | "Items"}`
   | "addRequests"
   | "getStatus"
   | "exportItems"
@@ -46,6 +47,9 @@ export function runCalls(methods: Methods): RunCalls {
     listRuns: methods.reading(({ inspector }, query) => inspector.listRuns(query)),
     listEvents: methods.reading(({ inspector }, query) => inspector.listEvents(query)),
     listRequests: methods.reading(({ inspector }, query) => inspector.listRequests(query)),
+    listUnreadable: methods.reading(async ({ store, inspector }, query) =>
+      listUnreadable(store, await inspector.run(query), query),
+    ),
     listItems: methods.reading(({ inspector }, query) => inspector.listItems(query)),
     exportItems: methods.reading(async ({ store, inspector }, request) =>
       exportItems(store, await inspector.run(request), request.format, methods.options),

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { quote } from "../problem.ts";
 import { signingKeyOf } from "../webhook.ts";
+import { intake } from "./intake.ts";
 import { checked, deadline, oneOrMany, serviceUrl, text } from "./values.ts";
 
 export const cron = checked(z.string(), (expression) => {
@@ -43,6 +44,8 @@ export const later = z
     max_run_retries: z.int().min(0).describe("How often a failed run starts again."),
     reload: z.boolean().describe("False skips the pages whose items an earlier run stored."),
     sinks: oneOrMany(sink).describe("Outside systems that items are delivered to."),
+    intake: oneOrMany(intake).describe("Queues that the run takes URLs from, for as long as it is open."),
+    standing: z.boolean().describe("Keeps the run open for more requests when nothing is queued."),
     archive: z.boolean().describe("Keeps the responses."),
     webhook_url: serviceUrl.describe("Gets a report when a run ends."),
     webhook_secret: signingSecret.describe("Signs the reports, as Standard Webhooks does."),

@@ -16,7 +16,7 @@ export function respell(schema: Schema, value: Json, path: Path = []): Json {
     return list ? value.map((member, index) => respell(list.element, member, [...path, index])) : value;
   }
   if (!isJsonObject(value)) return value === null ? null : respellScalar(forms, value);
-  const table = forms.find((form) => form instanceof z.ZodObject);
+  const table = tableFor(forms, value, path);
   const named = forms.find((form) => form instanceof z.ZodRecord);
   if (table && (!named || Object.keys(value).some((key) => ownKey(table, key))))
     return respellTable(table, value, path);
@@ -30,6 +30,18 @@ export function respell(schema: Schema, value: Json, path: Path = []): Json {
 function formsOf(schema: Schema): Schema[] {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodLazy) return formsOf(schema.unwrap());
   return schema instanceof z.ZodUnion ? schema.options.flatMap(formsOf) : [schema];
+}
+
+/** Where there are several kinds of table, the value's `type` says which it is. */
+function tableFor(forms: Schema[], value: JsonObject, path: Path): z.ZodObject | undefined {
+  const tables = forms.filter((form) => form instanceof z.ZodObject);
+  const kinds = tables.flatMap((table) =>
+    table.shape.type instanceof z.ZodLiteral ? { table, word: String(table.shape.type.value) } : [],
+  );
+  if (kinds.length < 2) return tables[0];
+  const [, typed] = Object.entries(value).find(([key]) => fold(key) === "type") ?? [];
+  const kind = kinds.find(({ word }) => typeof typed === "string" && fold(word) === fold(typed));
+  return kind?.table ?? refuse([...path, "type"], `must be ${kinds.map(({ word }) => `"${word}"`).join(" or ")}`);
 }
 
 function ownKey(table: z.ZodObject, typed: string): string | undefined {
@@ -66,7 +78,9 @@ function respellScalar(forms: Schema[], value: string | number | boolean): Json 
   const takes = (type: string): boolean => forms.some((form) => form._zod.def.type === type);
   if (typeof value !== "string")
     return typeof value === "number" && takes("string") && !takes("number") ? String(value) : value;
-  const words = forms.flatMap((form) => (form instanceof z.ZodEnum ? form.options.map(String) : []));
+  const words = forms.flatMap((form) =>
+    form instanceof z.ZodEnum ? form.options.map(String) : form instanceof z.ZodLiteral ? String(form.value) : [],
+  );
   const word = words.find((known) => fold(known) === fold(value));
   if (word) return word === "browser" ? "chrome" : word;
   if (takes("string")) return value;

@@ -5,10 +5,11 @@ import { quotas } from "./quotas.ts";
 import { records } from "./records.ts";
 import { saved } from "./saved.ts";
 import { settling } from "./settling.ts";
+import { standing } from "./standing.ts";
 import { openWorld } from "./world.ts";
 
 /** What every store must do. `openDatabase` gives an empty database. */
 export function storeContract(openDatabase) {
-  for (const part of [settling, politeness, records, saved, access, quotas, neighbours])
+  for (const part of [settling, politeness, records, saved, access, quotas, neighbours, standing])
     part(() => openWorld(openDatabase));
 }

@@ -1,0 +1,76 @@
+import type { JsonObject } from "../../spider/json.ts";
+import type { Intake } from "../../spider/task/intake.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { type Guard, guardFor } from "../guard.ts";
+import type { Log } from "../log.ts";
+import { persist } from "../persist.ts";
+import { reachUnder } from "../reach.ts";
+import type { Run } from "../run.ts";
+import type { Store } from "../store.ts";
+import { Turns } from "../turns.ts";
+import type { Vault } from "../vault.ts";
+import { messageReader } from "./message.ts";
+import { type PumpParts, pump } from "./pump.ts";
+import { fillSettings } from "./secrets.ts";
+import type { Source, SourceContext } from "./source.ts";
+
+const TROUBLE_CHARS = 300;
+
+export interface Feeder {
+  openSource: (type: string, settings: JsonObject, context: SourceContext) => Promise<Source>;
+  vault: Vault | null;
+  /** Null only where every run is the operator's own. */
+  guard: Guard | null;
+  log: Log;
+}
+
+/** Feeds a run from all its intakes until `stop` aborts. With `turns`, a tenant stores one batch at a time. */
+export async function feedRun(
+  store: Store,
+  run: Run,
+  feeder: Feeder,
+  stop: AbortSignal,
+  turns = new Turns(),
+): Promise<void> {
+  if (!run.trusted && !feeder.guard) throw new Error("a run that came through the API needs the address guard");
+  const task = parseTask(await persist(() => store.runs.definition(run.id), stop, feeder.log));
+  await Promise.all(task.intakes.map((intake) => pump(partsOf({ store, run, task, turns }, intake, feeder), stop)));
+}
+
+function partsOf(
+  { store, run, task, turns }: { store: Store; run: Run; task: Task; turns: Turns },
+  { name, type, rule, settings }: Intake,
+  { openSource, vault, guard, log }: Feeder,
+): PumpParts {
+  const { id, tenant } = run;
+  const reach = reachUnder(guard && !run.trusted ? guardFor(guard, tenant) : undefined);
+  let hide = (text: string): string => text;
+  let reported = run.intakes?.find((state) => state.name === name)?.trouble ?? null;
+  return {
+    log,
+    async open(signal) {
+      // Each time, so that a secret which has been saved or changed since takes effect.
+      const filled = await fillSettings(settings, { secrets: store.secrets, vault, tenant });
+      hide = filled.hide;
+      return openSource(type, filled.settings, { tenant, task: run.task, reach, signal });
+    },
+    room: () => store.intakes.room(id, task.scope.maxPages),
+    read: messageReader(task, rule),
+    accept: (taken) => turns.take(tenant, () => store.intakes.accept(id, name, taken)),
+    async report(cause) {
+      const trouble =
+        cause === null
+          ? null
+          : hide(cause)
+              .replace(/\p{Cc}+/gu, " ")
+              .slice(0, TROUBLE_CHARS) || "it failed";
+      if (trouble === reported) return;
+      await store.intakes.setTrouble(id, name, trouble);
+      const about = { task: run.task, intake: name };
+      if (trouble === null) log.info("An intake's broker answers again", about);
+      else if (reported === null) log.warn("Cannot take from an intake; trying again", { ...about, cause: trouble });
+      reported = trouble;
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import { type Feeder, feedRun } from "../../engine/intake/feed.ts";
+import { messageOf } from "../../engine/log.ts";
+import { isWorkable } from "../../engine/run.ts";
+import type { Store } from "../../engine/store.ts";
+import { Turns } from "../../engine/turns.ts";
+import { sleep } from "../../engine/waits.ts";
+
+const LOOK_MS = 500;
+
+/** Feeds the cluster's standing runs from their intakes until `stop` aborts. It never throws. */
+export async function feed(store: Store, feeder: Feeder, stop: AbortSignal): Promise<void> {
+  // By task, whose runs share their place at the broker: the next begins when the last has let go.
+  const fed = new Map<string, { runId: number; over: AbortController }>();
+  const turns = new Turns();
+  const complain = (error: unknown): void =>
+    feeder.log.debug("Cannot feed standing runs just now", { cause: messageOf(error) });
+  stop.addEventListener("abort", () => fed.forEach(({ over }) => over.abort()));
+  for (; !stop.aborted; await sleep(LOOK_MS, stop)) {
+    const runs = await store.runs.unfinished().catch(complain);
+    if (!runs || stop.aborted) continue;
+    const hungry = runs.filter((run) => !run.local && run.intakes?.length && isWorkable(run.status));
+    const ids = new Set(hungry.map(({ id }) => id));
+    for (const { runId, over } of fed.values()) if (!ids.has(runId)) over.abort();
+    for (const run of hungry) {
+      const key = `${run.tenant}/${run.task}`;
+      if (fed.has(key)) continue;
+      const over = new AbortController();
+      fed.set(key, { runId: run.id, over });
+      void feedRun(store, run, feeder, over.signal, turns)
+        .catch(complain)
+        .then(() => fed.delete(key));
+    }
+  }
+}

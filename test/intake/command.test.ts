@@ -1,0 +1,36 @@
+import { expect, onTestFinished, test } from "vitest";
+import { startRedis } from "../../scripts/servers/redis.mjs";
+import { project, titlesOf, titleTask } from "../crawl/project.ts";
+import { jsonLines, startCli, until } from "../support/cli.ts";
+import { page, startSite } from "../support/site.ts";
+
+test("`run` streams what a Redis list brings, keeps credentials from strangers, and resumes after Ctrl-C", async () => {
+  const redis = await startRedis();
+  onTestFinished(() => redis.stop());
+  const own = await startSite(({ path }) => page(`own ${path}`));
+  const other = await startSite(({ path }) => page(`other ${path}`, ["/linked"]));
+  const { path, command } = project(
+    titleTask(own.url(), {
+      intake: { type: "redis", url: redis.url, list: "urls" },
+      cookie: "session=1",
+      headers: { Authorization: "Bearer 2" },
+      max_pages: 5,
+    }),
+  );
+  await redis.client.rpush("urls", "nonsense", own.url("/a"), other.url("/b"));
+  const first = startCli(["run", "task.json"], { cwd: path() });
+  await until(() => first.output.stdout.split("\n").length > 4);
+  expect((await first.kill("SIGINT")).code).toBe(130);
+  expect(own.hits("/a")[0].headers).toMatchObject({ cookie: "session=1", authorization: "Bearer 2" });
+  expect(other.log.flatMap(({ headers }) => headers.cookie ?? headers.authorization ?? [])).toEqual([]);
+  expect((await command("unreadable", "site")).stdout).toMatch(
+    /redis list urls {2}bad_request: .*\n {2}8 bytes: nonsense/,
+  );
+
+  await redis.client.rpush("urls", own.url("/a"), own.url("/c"), own.url("/left"));
+  const { code, stdout, stderr } = await command("run", "task.json");
+  expect(code, stderr).toBe(0);
+  expect(titlesOf(jsonLines(stdout))).toEqual(["other /b", "other /linked", "own /", "own /a", "own /c"]);
+  expect(stderr).toContain("intake redis list urls: 5 messages taken, 3 queued, 1 set aside");
+  expect(await redis.client.lrange("urls", 0, -1)).toEqual([own.url("/left")]);
+});
