@@ -52,7 +52,7 @@ export async function tryPage(
   // A trial stores nothing, pictures included.
   const equipment = await equip(
     { ...program, task: keeper.task },
-    { chrome, blobs: { put: async () => {} }, log: SILENT },
+    { chrome, blobs: { put: async () => {}, read: async () => null }, log: SILENT },
   );
   const heartbeat = await startHeartbeat(store.processes, "try", SILENT);
   let seen: { rule: string; links: Link[]; probes: Probe[] } = { rule: seed.rule, links: [], probes: [] };

@@ -1,6 +1,7 @@
 // Invariant: every lease in hand ends as exactly one outcome, and is in hand until that outcome is settled.
 import { withoutPasswords } from "../spider/url.ts";
 import { answerOf } from "./answer.ts";
+import type { Archivist } from "./archive/archivist.ts";
 import { Cookies } from "./cookies.ts";
 import type { Equipment } from "./equipment.ts";
 import {
@@ -39,6 +40,10 @@ export interface CrawlOptions extends Equipment {
   capMs?: (host: string) => number;
   /** How long requests under way may take to finish once the crawl is told to stop. */
   drainMs: number;
+  /** Masks the task's credentials in what is archived. */
+  hide?: (text: string) => string;
+  /** Marks the secrets in a form that Chrome has filled in, however short, for `hide` to find. */
+  markTyped?: (text: string) => string;
 }
 
 /** Nothing is started on knowledge older than this. */
@@ -61,6 +66,7 @@ export class Crawl {
   readonly #alarm = new Alarm();
   /** Abandons the requests under way. */
   readonly #abandon = new AbortController();
+  #archivist: Archivist | null = null;
   #outcomes: Outcome[] = [];
   #inHand = 0;
   #unfinished = 0;
@@ -79,7 +85,7 @@ export class Crawl {
     mayStart: (lease) =>
       !this.#isFull &&
       performance.now() - this.#claimedAt < STALE_MS &&
-      this.#unreadBytes < MAX_UNREAD_BYTES &&
+      this.#unreadBytes + (this.#archivist?.pendingBytes ?? 0) < MAX_UNREAD_BYTES &&
       !(this.#tabs.spent && this.#sender.needsTab(lease)) &&
       this.#sender.ready(lease),
     start: (lease, lane) => void this.#visit(lease, lane),
@@ -125,6 +131,10 @@ export class Crawl {
     if (stop.aborted) onStop();
     stop.addEventListener("abort", onStop);
     try {
+      if (this.#options.task.archive) {
+        const { Archivist } = await import("./archive/archivist.ts");
+        this.#archivist = new Archivist({ ...this.#options, cookies: this.#cookies }, this.#sender, this.#visitor);
+      }
       this.#sender.start();
       for (;;) {
         await this.#settle();
@@ -191,7 +201,7 @@ export class Crawl {
     this.#onWire += 1;
     if (this.#isFull && this.#lanes.delete(lease.host)) this.#lanes.set(lease.host, lane);
     this.#tabs.inUse += tabs;
-    const exchange = await this.#sender.send(lease, lane.holder(), signal);
+    const exchange = await (this.#archivist ?? this.#sender).send(lease, lane.holder(), signal);
     this.#tabs.inUse -= tabs;
     const answer = answerOf(exchange.outcome);
     const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
@@ -204,7 +214,7 @@ export class Crawl {
     lane.finished();
     if (tabs > 0 && this.#tabs.granted !== null) this.#pumpAll();
     if (lane.backlog === 0) this.#alarm.ringWithin(this.#lingerMs);
-    const concluding = this.#visitor.conclude(lease, exchange, signal).catch((error): Result => {
+    const concluding = (this.#archivist ?? this.#visitor).conclude(lease, exchange, signal).catch((error): Result => {
       if (!(error instanceof StoreError || error instanceof ReaderError)) return failed("read_error", messageOf(error));
       if (!signal.aborted) this.#fault = error;
       return ABANDONED;
@@ -244,6 +254,7 @@ export class Crawl {
       if (kept !== null) batch.keep.set(host, kept);
       else if (lane.spent) this.#lanes.delete(host);
     }
+    await this.#archivist?.write(batch.outcomes, this.#abandon.signal);
     await this.#persist(() => this.#frontier.settle(batch));
     this.#inHand -= batch.outcomes.length;
     this.#alone &&= this.#inHand > 0;

@@ -19,5 +19,5 @@ export interface Equipment {
   warm: Promise<void>;
   callHook: HookCaller;
   hooks: ItemHook[];
-  blobs: Pick<Blobs, "put">;
+  blobs: Pick<Blobs, "put" | "read">;
 }

@@ -1,5 +1,6 @@
 import type { Probe } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
+import type { Entry, Place } from "./archive/archives.ts";
 import type { StoredCookie } from "./cookies.ts";
 import type { FailureReason, SkipReason } from "./ledger.ts";
 import type { Robots } from "./robots.ts";
@@ -117,6 +118,8 @@ export interface Lease {
   alone: boolean;
   /** The host's rules, where a hook may change the URL that they have allowed. */
   robots?: Robots;
+  /** The record that an earlier run has of this exchange. */
+  archived?: Place;
 }
 
 export interface NewItem {
@@ -169,6 +172,8 @@ export interface Outcome {
   via?: Via;
   answer: Answer | null;
   result: Result;
+  /** The record of the exchange in this run's archive. */
+  archived?: Entry;
 }
 
 export interface Batch {

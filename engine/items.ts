@@ -25,9 +25,10 @@ export async function finishItems(
   page: Link,
   hooks: ItemHook[],
   screenshot: string | null,
+  fetchedAt = new Date().toISOString(),
 ): Promise<NewItem[]> {
   if (!found.length) return [];
-  const ours: Item = { _url: withoutPasswords(page.url), _rule: page.rule, _fetched_at: new Date().toISOString() };
+  const ours: Item = { _url: withoutPasswords(page.url), _rule: page.rule, _fetched_at: fetchedAt };
   if (screenshot) ours._screenshot = screenshot;
   const userinfo = /^https?:(\/\/[^/]*@)/.exec(page.url)?.[1];
   const items: NewItem[] = [];

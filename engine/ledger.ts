@@ -17,6 +17,7 @@ export type SkipReason =
   | "robots"
   | "hook_skipped"
   | "end_of_pages"
+  | "not_archived"
   | "redirect_not_followed"
   | "unsupported_content";
 
@@ -32,6 +33,7 @@ export type FailureReason =
   | "login_failed"
   | "robots_unavailable"
   | "host_down"
+  | "archive_damaged"
   | "crashed";
 
 /** One row of the ledger, as people read it. */

@@ -18,6 +18,7 @@ export async function pageResult(
   page: Link,
   hooks: ItemHook[],
   screenshot: string | null,
+  fetchedAt?: string,
 ): Promise<Result> {
   const { links, probes } = reading;
   if (links.some(isOversized))
@@ -25,7 +26,7 @@ export async function pageResult(
   if (reading.kind === "failed") return failedWithLinks(reading, reading.reason, reading.detail);
   let items: NewItem[];
   try {
-    items = await finishItems(reading.items, page, hooks, screenshot);
+    items = await finishItems(reading.items, page, hooks, screenshot, fetchedAt);
   } catch (error) {
     if (error instanceof ReaderError) throw error;
     return failedWithLinks(reading, error instanceof PageError ? error.reason : "hook_error", messageOf(error));

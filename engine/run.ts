@@ -56,6 +56,10 @@ export interface Run {
   turn: number;
   /** The settings that its tenant's quota puts in the place of the task's own. */
   heldTo: { intervalMs?: number; hostConcurrency?: number };
+  /** On a re-extraction: the run whose archive it reads. */
+  archiveRunId: number | null;
+  /** The entries in its own archive's index. */
+  archiveEntries: number;
   createdAt: number;
   finishedAt: number | null;
   counts: Counts;

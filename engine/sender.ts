@@ -8,7 +8,7 @@ import { AutoChoice } from "./auto-choice.ts";
 import { NO_CHROME } from "./chrome/find.ts";
 import type { Cookies } from "./cookies.ts";
 import type { Equipment } from "./equipment.ts";
-import type { FetchFailure, FetchFailureReason } from "./fetcher.ts";
+import type { FetchFailure, FetchFailureReason, FetchRequest } from "./fetcher.ts";
 import { type Lease, type Result, targetOf, type Via } from "./frontier.ts";
 import { type Log, messageOf } from "./log.ts";
 import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
@@ -35,6 +35,16 @@ export interface Exchange {
   proxy: string | null;
   /** Set where a hook has kept the request from being sent. */
   instead?: Result;
+  /** What was given to the fetcher. */
+  sent?: FetchRequest;
+  /** In ISO 8601, where an archive and the page's items must agree on it. */
+  fetchedAt?: string;
+}
+
+interface Sending extends Pick<Exchange, "via" | "proxy"> {
+  holdMs: () => number;
+  prepared?: Prepared;
+  onSend: (request: FetchRequest) => void;
 }
 
 /** robots.txt and sitemaps have limits of their own, whatever the task allows a page. */
@@ -68,6 +78,7 @@ export class Sender {
 
   start(): void {
     const { renderer, task, cookies, runId, guard, onReady } = this.#options;
+    if (task.archive === "read") return;
     this.proxies?.start();
     this.#session = renderer?.open({
       cookies,
@@ -113,12 +124,13 @@ export class Sender {
     const proxy = this.proxies?.take() ?? null;
     if (this.proxies && !proxy) return { via, auto, proxy, outcome: failure("proxy", "no proxy is up") };
     const deadline = new AbortController();
+    let sent: FetchRequest | undefined;
     return new Promise((resolve) => {
       const end = (outcome: Exchange["outcome"], instead?: Result): void => {
         clearTimeout(timer);
         forget();
         if (proxy && outcome.kind === "failure" && outcome.refused) this.proxies?.refuse(proxy, outcome.detail);
-        resolve({ via, auto, proxy, outcome, instead });
+        resolve({ via, auto, proxy, outcome, instead, sent });
       };
       const giveUp = (): void => {
         end(failure("timeout", `no whole answer within ${timeoutMs / 1000} s`));
@@ -138,9 +150,11 @@ export class Sender {
         // Not 0 for a request that is called off, which would send it.
         return waitMs ?? 1;
       };
+      const onSend = (request: FetchRequest): void => void (sent = request);
       const forget = onAbort(stop, giveUp);
-      this.#fetch(lease, { via, proxy, holdMs, prepared: hooked?.request }, deadline.signal).then(end, (error) =>
-        end(failure("fetch_error", messageOf(error))),
+      this.#fetch(lease, { via, proxy, holdMs, prepared: hooked?.request, onSend }, deadline.signal).then(
+        end,
+        (error) => end(failure("fetch_error", messageOf(error))),
       );
     });
   }
@@ -171,7 +185,7 @@ export class Sender {
 
   async #fetch(
     lease: Lease,
-    { via, proxy, holdMs, prepared }: { via: Via; proxy: string | null; holdMs: () => number; prepared?: Prepared },
+    { via, proxy, holdMs, prepared, onSend }: Sending,
     signal: AbortSignal,
   ): Promise<Exchange["outcome"]> {
     const { task, fetcher, scope, cookies, guard } = this.#options;
@@ -189,8 +203,10 @@ export class Sender {
       maxBodyBytes: link.kind === "robots" || link.kind === "sitemap" ? SERVICE_BODY_BYTES : task.fetching.maxBodyBytes,
       wantsBody: (status: number, headers: Record<string, string>) =>
         task.hooks.post_response !== undefined ||
+        (task.archive !== null && status >= 400 && !(Number(headers["content-length"]) > task.fetching.maxBodyBytes)) ||
         (status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers)),
     };
+    if (task.archive) onSend(request);
     if (via.fetcher === "chrome") {
       if (!this.#session) return failure("no_chrome", NO_CHROME, false);
       let [settings, actionsDone] = [this.#chromeSettings(link), lease.hop?.actionsDone ?? 0];

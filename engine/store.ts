@@ -1,6 +1,7 @@
 import type { JsonObject } from "../spider/json.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
+import type { Archives } from "./archive/archives.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { Intakes } from "./intake/intakes.ts";
 import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
@@ -32,6 +33,7 @@ export interface Store {
   tasks: Tasks;
   runs: Runs;
   ledger: Ledger;
+  archives: Archives;
   processes: Processes;
   marks: Marks;
   notices: Notices;
@@ -66,6 +68,8 @@ export interface Tasks {
 export interface StartOptions {
   local: boolean;
   once?: NewMark;
+  /** Makes the run a re-extraction of this run's archive. */
+  archiveRunId?: number;
   /** Gives the run of an untrusted version what no version may hold. */
   lend?: (definition: JsonObject) => JsonObject;
 }

@@ -45,12 +45,12 @@ export class Visitor {
 
   /** Throws only when the blob store cannot be written, or no page can be read. */
   async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
-    const { outcome, via, auto, proxy, instead } = exchange;
+    const { outcome, via, auto, proxy, instead, fetchedAt } = exchange;
     if (instead) return instead;
     const result =
       outcome.kind === "failure"
         ? failureResult(lease, outcome)
-        : await this.#hooked({ via, auto, proxy, lease, outcome, stop });
+        : await this.#hooked({ via, auto, proxy, fetchedAt, lease, outcome, stop });
     if (proxy && !stop.aborted) this.#sender.proxies?.report(proxy, verdictOn(outcome, result));
     return result;
   }
@@ -137,12 +137,12 @@ export class Visitor {
     }
   }
 
-  async #page({ lease, outcome: { screenshot }, stop }: Visit, reading: PageReading): Promise<Result> {
+  async #page({ lease, outcome: { screenshot }, fetchedAt, stop }: Visit, reading: PageReading): Promise<Result> {
     const { task, hooks } = this.#options;
     const page = targetOf(lease);
     const format = screenshot && task.rules.find(({ name }) => name === page.rule)?.chrome.screenshot?.format;
     const reference = format ? `screenshots/${page.key}.${format}` : null;
-    const result = await pageResult(reading, page, hooks, reference);
+    const result = await pageResult(reading, page, hooks, reference, fetchedAt);
     // Before the settle, so that no item ever names a picture that is not there.
     if (screenshot && reference && result.kind === "page" && result.items.length) {
       await this.#keep(reference, screenshot, `image/${format}`, stop);

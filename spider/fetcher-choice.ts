@@ -26,6 +26,7 @@ export function createFetcherChoice(task: Task): (link: Link) => FetcherChoice {
 
 /** "always" when something in the task asks for Chrome outright, and "maybe" when only `auto` could. */
 export function chromeNeed(task: Task): "never" | "maybe" | "always" {
+  if (task.archive === "read") return "never";
   const fetchers = pageFetchers(task);
   if (task.login?.chrome || fetchers.has("chrome")) return "always";
   return fetchers.has("auto") ? "maybe" : "never";

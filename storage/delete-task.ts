@@ -19,6 +19,7 @@ const NUMBERED: [table: string, column: string, counter: keyof Progress["last"]]
   ["run_hosts", "id", "host"],
   ["robots", "host_id", "host"],
   ["seed_origins", "seq", "origin"],
+  ["responses", "seq", "response"],
 ];
 
 /** The task goes at once, and its runs in small steps. Runs that a crash left over go with the next task. */

@@ -44,12 +44,23 @@ export interface Progress {
   /** Only a standing run has these. */
   intakes?: IntakeState[];
   lastUnreadable?: number;
+  /** On a re-extraction: the run whose archive it reads. */
+  archiveRunId?: number;
   /** The last number given out, of each kind. */
-  last: { request: number; item: number; host: number; lease: number; event: number; origin: number; cookie: number };
+  last: {
+    request: number;
+    item: number;
+    host: number;
+    lease: number;
+    event: number;
+    origin: number;
+    cookie: number;
+    response: number;
+  };
 }
 
 export function newProgress(): Progress {
-  const last = { request: 0, item: 0, host: 0, lease: 0, event: 0, origin: 0, cookie: 0 };
+  const last = { request: 0, item: 0, host: 0, lease: 0, event: 0, origin: 0, cookie: 0, response: 0 };
   const session = { open: false, number: 0, fruitless: 0, requestId: 0 };
   const usage = { storedBytes: 0, postedBytes: 0, unposted: { day: 0, pages: 0 }, heldTo: {} };
   return { tally: {}, fills: [], reserved: 0, itemBytes: 0, ...usage, fullAt: [], session, lackedProxyAt: 0, last };
@@ -93,6 +104,8 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     seeded: row.seeded === 1,
     turn: row.turn,
     heldTo: progress.heldTo,
+    archiveRunId: progress.archiveRunId ?? null,
+    archiveEntries: progress.last.response,
     createdAt: row.created_at,
     finishedAt: row.finished_at,
     counts: countsOf(progress),

@@ -1,6 +1,7 @@
 import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.ts";
 import { QuotaError, type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
+import { checkArchiveKept } from "./archive/archives.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
@@ -40,7 +41,13 @@ async function start(
   return { run, created: run !== latest };
 }
 
-async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend }: StartOptions): Promise<Run> {
+async function create(
+  locker: RunLocker,
+  sql: Sql,
+  task: TaskRow,
+  { local, lend, archiveRunId }: StartOptions,
+): Promise<Run> {
+  if (archiveRunId) await checkArchiveKept(sql, task, archiveRunId);
   await checkLineLength(sql, task.tenant, `start "${task.name}"`);
   const { definition: own, trusted } = await definitionForRun(sql, task, local);
   const definition = lend && !trusted ? JSON.stringify(lend(JSON.parse(own) as JsonObject)) : own;
@@ -54,7 +61,7 @@ async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend 
       task.version,
       Number(local),
       trusted,
-      JSON.stringify(newProgress()),
+      JSON.stringify({ ...newProgress(), archiveRunId }),
       await sql.now(),
       await nextTurn(sql, task.tenant),
     ],
@@ -65,7 +72,10 @@ async function create(locker: RunLocker, sql: Sql, task: TaskRow, { local, lend 
     tx.progress.storedBytes += Buffer.byteLength(definition);
     if (tx.account.bytesLeft < -GRACE_BYTES)
       throw new QuotaError(`start "${task.name}"`, tx.account.quota.storedBytes ?? 0);
-    await tx.setStatus("PENDING", `version ${task.version} of the task`);
+    await tx.setStatus(
+      "PENDING",
+      `version ${task.version} of the task${archiveRunId ? `, on the archive of run ${archiveRunId}` : ""}`,
+    );
     return tx.run;
   });
 }

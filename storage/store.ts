@@ -1,4 +1,5 @@
 import type { Store } from "../engine/store.ts";
+import { sqlArchives } from "./archive/archives.ts";
 import { deleteTask } from "./delete-task.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
@@ -36,6 +37,7 @@ function storeOn(db: Database): Store {
     tasks: { ...sqlTasks(db), delete: (ref) => deleteTask(db, ref) },
     runs: sqlRuns(locker),
     ledger: sqlLedger(db),
+    archives: sqlArchives(db),
     processes: sqlProcesses(db),
     marks: sqlMarks(db),
     notices: sqlNotices(locker),

@@ -11,6 +11,7 @@ import type { Store } from "../engine/store.ts";
 import type { Vault } from "../engine/vault.ts";
 import { LACKS_SECRET } from "../engine/wait.ts";
 import { sleep } from "../engine/waits.ts";
+import { offlineTask } from "../spider/task/offline.ts";
 import { parseTask } from "../spider/task/parse.ts";
 import type { Task } from "../spider/task/task.ts";
 import { Fairness, type Member } from "./fairness.ts";
@@ -94,7 +95,8 @@ export class Worker {
     const { store, processId, equip, vault, capMs, drainMs } = this.#options;
     const run = await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
-    const task = parseTask(await store.runs.definition(runId));
+    const defined = parseTask(await store.runs.definition(runId));
+    const task = run.archiveRunId ? offlineTask(defined) : defined;
     const source = { secrets: store.secrets, vault, tenant: run.tenant };
     const keeper = await keepSecrets(task, source).catch(async (error) => {
       if (error instanceof SecretError && isWorkable(run.status))

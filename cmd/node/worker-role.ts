@@ -26,12 +26,13 @@ export interface WorkerRoleOptions {
   log: Log;
 }
 
-const NO_BLOBS: Equipment["blobs"] = {
-  put: () =>
-    Promise.reject(
-      new StoreError("this worker's configuration has no [blobs] for screenshots and files", { transient: false }),
-    ),
-};
+const lacksBlobs = (): Promise<never> =>
+  Promise.reject(
+    new StoreError("this worker's configuration has no [blobs] for screenshots, files and archives", {
+      transient: false,
+    }),
+  );
+const NO_BLOBS: Equipment["blobs"] = { put: lacksBlobs, read: lacksBlobs };
 
 export async function startWorkerRole(
   { config, info, labels, cluster, store, blobs, log }: WorkerRoleOptions,

@@ -63,6 +63,7 @@ export async function keepSecrets(
     return {
       ...hidden,
       store: { ...hidden.store, frontier: (asked) => stored.frontier(hidden.store.frontier(asked), seeds) },
+      markTyped: (text) => stored.markTyped(text),
       callHook: withStandIns(options.callHook, tokens),
       fetcher: wire.fetcher(options.fetcher),
       renderer: options.renderer && wire.renderer(options.renderer),

@@ -20,6 +20,7 @@ export function hiding(options: CrawlOptions, redactor: Redactor): CrawlOptions 
     store: { ...store, frontier: (asked) => shown(store.frontier(asked)) },
     log: shownLog(log, redactor),
     blobs: shownBlobs(blobs, redactor),
+    hide: redactor.hide,
   };
 }
 
@@ -75,6 +76,7 @@ function shownLog(log: Log, { hideInMessage }: Redactor): Log {
 /** A download that is text is redacted byte for byte. Any other would be broken by it. */
 function shownBlobs(blobs: Equipment["blobs"], { hide }: Redactor): Equipment["blobs"] {
   return {
+    read: (...asked) => blobs.read(...asked),
     put(runId, reference, bytes, contentType) {
       const isText = TEXT_TYPE.test(contentType) && !contentType.includes("openxml");
       const kept = isText ? Buffer.from(hide(Buffer.from(bytes).toString("latin1")), "latin1") : bytes;

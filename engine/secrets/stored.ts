@@ -121,14 +121,14 @@ export class Stored {
   }
 
   #hopOut(hop: Hop): Hop {
-    const mark = (text: string): string => (hop.actionsDone ? this.#markTyped(text) : text);
+    const mark = (text: string): string => (hop.actionsDone ? this.markTyped(text) : text);
     const { url, body } = hop.link;
     const link = this.#linkOut(hop.link, { url: mark(url), body: body && mark(body) });
     return { ...hop, link, url: this.#urlOut(mark(hop.url)) };
   }
 
   /** In a form that Chrome has just filled in, a whole field's value is the secret, however short. */
-  #markTyped(text: string): string {
+  markTyped(text: string): string {
     const { typed, tokens } = this.#options;
     return text.replace(/(?<==)[^&]+/g, (field) => {
       const sent = new URLSearchParams(`v=${field}`).get("v");

@@ -2,6 +2,7 @@
 import { ACTIVE, type Run } from "../../engine/run.ts";
 import type { Quota } from "../../engine/tenancy.ts";
 import { chromeNeed } from "../../spider/fetcher-choice.ts";
+import { offlineTask } from "../../spider/task/offline.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { Demand } from "./placement.ts";
 
@@ -20,8 +21,9 @@ export function outOfTurn(runs: Run[], quotas: Map<string, Quota>): Set<number> 
 }
 
 export function demandsOf(runs: Run[], taskOf: (id: number) => Task | undefined, quotas: Map<string, Quota>): Demand[] {
-  return runs.flatMap(({ id, tenant, seeded }) => {
-    const task = taskOf(id);
+  return runs.flatMap(({ id, tenant, seeded, archiveRunId }) => {
+    const defined = taskOf(id);
+    const task = defined && archiveRunId ? offlineTask(defined) : defined;
     const group = quotas.get(tenant)?.workerLabels ?? {};
     return seeded && task ? { id, workers: task.workers, requires: requirementsOf(task), tenant, group } : [];
   });

@@ -10,11 +10,15 @@ import { chunksOf } from "./chunks.ts";
 import { blobSettings } from "./uses-blobs.ts";
 
 const RUNS_AT_ONCE = 100;
-const NO_STORE = "this server has no blob store; set [blobs] in the configuration of every master and worker";
+export const NO_STORE = "this server has no blob store; set [blobs] in the configuration of every master and worker";
 
 export function checkBlobStore(blobs: Blobs | null, task: Task): void {
   const [setting] = blobs ? [] : blobSettings(task);
-  if (setting) refuse(setting, `screenshots and files need a place to go, and ${NO_STORE}`);
+  if (setting)
+    refuse(
+      setting,
+      `${setting[0] === "archive" ? "an archive needs" : "screenshots and files need"} a place to go, and ${NO_STORE}`,
+    );
 }
 
 export async function readBlob(blobs: Blobs | null, run: Run, reference: string): Promise<AsyncIterable<Chunk>> {

@@ -7,15 +7,16 @@ export function usesBlobs(task: Task): boolean {
   return blobSettings(task).length > 0;
 }
 
-/** The settings that ask for a screenshot or a download. */
-export function blobSettings({ rules }: Task): Path[] {
-  return rules.flatMap(({ name, chrome, fields, follow }) => [
+/** The settings that ask for an archive, a screenshot or a download. */
+export function blobSettings({ rules, archive }: Task): Path[] {
+  const ofRules = rules.flatMap(({ name, chrome, fields, follow }) => [
     ...(chrome.screenshot ? [["rules", name, "chrome", "screenshot"]] : []),
     ...fields.flatMap((field) => filesIn(field, ["rules", name, "fields", field.name])),
     ...follow.flatMap(({ carry }, index) =>
       carry.flatMap((field) => filesIn(field, ["rules", name, "follow", index, "carry", field.name])),
     ),
   ]);
+  return archive ? [["archive"], ...ofRules] : ofRules;
 }
 
 function filesIn({ type, fields }: Extractor, path: Path): Path[] {

@@ -38,6 +38,7 @@ export function buildTask(input: TaskInput): Task {
     hooks: input.hooks ?? {},
     itemPipeline: listOf(input.item_pipeline),
     output: { path: input.output?.path ?? null, format: input.output?.format ?? null },
+    archive: input.archive ? "write" : null,
     rules,
   };
 }

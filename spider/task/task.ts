@@ -38,6 +38,8 @@ export interface Task {
   itemPipeline: string[];
   /** Where `run` writes when no `--out` is given, and in which format when no extension says. */
   output: { path: string | null; format: string | null };
+  /** Whether a run keeps its responses, or as a re-extraction reads those of another. */
+  archive: "write" | "read" | null;
   /** In the order written; never empty. */
   rules: Rule[];
 }

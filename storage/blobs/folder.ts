@@ -42,12 +42,25 @@ export function folderBlobs(root: string): Blobs {
       );
       return found?.isFile() ? { contentType: contentTypeByName(reference), chunks: read(path) } : null;
     },
+    async read(runId, reference, offset, sizeBytes) {
+      return readPart(join(root, blobKey(runId, reference)), offset, sizeBytes).catch((error: NodeJS.ErrnoException) =>
+        error.code === "ENOENT" ? null : fail(error),
+      );
+    },
     async deleteRun(runId) {
       await rm(join(root, runKey(runId)), { recursive: true, force: true, maxRetries: 3 }).catch(fail);
     },
     // No file stays open between calls.
     close: () => Promise.resolve(),
   };
+}
+
+async function readPart(path: string, offset: number, sizeBytes: number): Promise<Uint8Array> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file
+    .read(Buffer.allocUnsafe(sizeBytes), 0, sizeBytes, offset)
+    .finally(() => file.close());
+  return buffer.subarray(0, bytesRead);
 }
 
 /** The ledger will say that the file exists, so its bytes and its name reach the disk first. */

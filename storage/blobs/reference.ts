@@ -1,7 +1,7 @@
 import { StoreError } from "../../engine/store.ts";
 
 /** A name holds no separator and never opens with a dot, so it can leave neither its folder nor its run. */
-const REFERENCE = /^(files|screenshots)\/\w[\w.-]{0,199}$/;
+const REFERENCE = /^(files|screenshots|archive)\/\w[\w.-]{0,199}$/;
 
 export function isReference(reference: string): boolean {
   return REFERENCE.test(reference);

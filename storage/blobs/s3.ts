@@ -44,6 +44,19 @@ export function s3Blobs(options: S3Options): Blobs {
       if (!found) return null;
       return { contentType: found.ContentType ?? UNKNOWN_TYPE, chunks: read(found.Body as AsyncIterable<Uint8Array>) };
     },
+    async read(runId, reference, offset, sizeBytes) {
+      const part = {
+        Bucket,
+        Key: root + blobKey(runId, reference),
+        Range: `bytes=${offset}-${offset + sizeBytes - 1}`,
+      };
+      return call((s3) =>
+        s3.getObject(part).then(
+          ({ Body }) => Body!.transformToByteArray(),
+          (error: Error) => (error.name === "InvalidRange" ? new Uint8Array() : nullIfAbsent(error)),
+        ),
+      );
+    },
     async deleteRun(runId) {
       const Prefix = root + runKey(runId);
       await call((s3) => deleteBelow(s3, Bucket, Prefix));

@@ -18,14 +18,19 @@ const NEW_BUDGETS: Table<BudgetRow> = { ...BUDGETS, fixed: BUDGETS.mutable, muta
 export class Budgets {
   readonly #sql: Sql;
   readonly #locked = new Map<string, { row: BudgetRow; budget: Budget; calmedAt: number }>();
+  readonly #shared: boolean;
 
-  constructor(sql: Sql) {
+  /** A run that sends nothing has budgets of its own, which last for the transaction. */
+  constructor(sql: Sql, { shared }: { shared: boolean }) {
+    this.#shared = shared;
     this.#sql = sql;
   }
 
   /** Called once in a transaction, after the run is locked. Sorted, so that two runs seldom deadlock. */
   async lock(hosts: Iterable<string>): Promise<void> {
     const names = [...new Set(hosts)].sort();
+    if (!this.#shared)
+      return this.#adopt(names.map((host) => ({ host, calmed_at: 0, state: JSON.stringify(newBudget()) })));
     await this.#select(names);
     const missing = names.filter((name) => !this.#locked.has(name));
     const state = JSON.stringify(newBudget());
@@ -49,6 +54,7 @@ export class Budgets {
   }
 
   async flush(): Promise<void> {
+    if (!this.#shared) return;
     const [changed, calmed]: [BudgetRow[], BudgetRow[]] = [[], []];
     for (const entry of this.#locked.values()) {
       const row = { host: entry.row.host, calmed_at: entry.calmedAt, state: JSON.stringify(entry.budget) };
@@ -68,7 +74,11 @@ export class Budgets {
 
   async #select(names: string[]): Promise<void> {
     const text = `SELECT * FROM budgets WHERE host IN (?) ORDER BY host ${this.#sql.dialect.forUpdate}`;
-    for (const row of await allIn<BudgetRow>(this.#sql, text, [], names)) {
+    this.#adopt(await allIn<BudgetRow>(this.#sql, text, [], names));
+  }
+
+  #adopt(rows: BudgetRow[]): void {
+    for (const row of rows) {
       this.#locked.set(row.host, { row, budget: JSON.parse(row.state) as Budget, calmedAt: row.calmed_at });
     }
   }

@@ -1,6 +1,7 @@
 import type { Ask, Grant } from "../../engine/frontier.ts";
 import { HORIZON_MS, nextTokenAt } from "../../engine/politeness/budget.ts";
 import { type Robots, robotsAllow } from "../../engine/robots.ts";
+import { archivedOf } from "../archive/responses.ts";
 import { CRASHES, historyOf, hopOf, type RequestRow } from "../request-row.ts";
 import { discover, type Found } from "./discover.ts";
 import { dropStaleHolders } from "./holders.ts";
@@ -87,6 +88,8 @@ async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Rob
   let emptyHanded = idle;
   rounds: for (let round = 0; round < SIFT_ROUNDS && open.length; round += 1) {
     const candidates = await candidatesFor(tx, open, round > 0);
+    const { archiveRunId } = tx.progress;
+    const archived = archiveRunId ? await archivedOf(tx, archiveRunId, [...candidates.values()].flat()) : null;
     const sifted = new Set<Offer>();
     for (const offer of open) {
       const rules = robots.get(offer.host.id);
@@ -101,9 +104,16 @@ async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Rob
           sifted.add(offer);
           continue;
         }
+        // Before it is reserved, or `max_pages` would be spent on pages that the crawl never got to.
+        if (archived && !archived.has(row)) {
+          tx.requests.close(row, "skipped", "not_archived", hop && `redirects to ${hop.link.url}`);
+          sifted.add(offer);
+          continue;
+        }
         const alone = (historyOf(row).crashes ?? 0) >= CRASHES.alone;
         if (offer.room === 0 || !offer.hasSlot() || (alone && !emptyHanded) || !reserve(tx, row)) continue;
         offer.take(row, alone);
+        if (archived) offer.leases.at(-1)!.archived = archived.get(row);
         if (alone) break rounds;
         emptyHanded = false;
       }
@@ -119,7 +129,7 @@ function reserve(tx: RunTransaction, row: RequestRow): boolean {
   if (tx.pageLimitReached || tx.account.pagesLeft === 0) return false;
   row.reserved = 1;
   tx.progress.reserved += 1;
-  tx.account.countPage();
+  if (!tx.progress.archiveRunId) tx.account.countPage();
   return true;
 }
 

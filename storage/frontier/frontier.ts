@@ -101,7 +101,9 @@ export class SqlFrontier implements Frontier {
     ask: Ask,
     inDoubt: boolean,
   ): Promise<{ answer: Claim; heard: Heard; rows: RequestRow[] }> {
-    const { processId, capMs } = this.#options;
+    const { processId } = this.#options;
+    const offline = tx.task.archive === "read";
+    const capMs = offline ? (): number => 0 : this.#options.capMs;
     const before = this.#heard;
     const orphansDue = Math.abs(tx.now - before.orphansAt) >= HEARTBEAT_MS / 2;
     if (inDoubt) await freeUnheard(tx, processId, before.lease);
@@ -120,7 +122,7 @@ export class SqlFrontier implements Frontier {
       status: tx.row.status,
       grants,
       tabs,
-      calmed: ask.idle ? [] : await calmedSince(tx.sql, before.at - CALM_OVERLAP_MS),
+      calmed: ask.idle || offline ? [] : await calmedSince(tx.sql, before.at - CALM_OVERLAP_MS),
       idleMs: grants.length ? 0 : mayWork ? await idleMs(tx) : Number.POSITIVE_INFINITY,
       ...(await this.#news(tx)),
     };

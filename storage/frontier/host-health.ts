@@ -24,6 +24,7 @@ function speaksForHost({ row, task }: RunTransaction, { answer }: Outcome): bool
 export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs }: Exchange): Failure | null {
   const { lease, answer, result } = outcome;
   const { state, name } = host;
+  if (tx.task.archive === "read") return null;
   // Nothing was sent, so the host has shown nothing; and its other requests would be refused too.
   if (result.kind === "failed" && result.failure.reason === "address_refused") return result.failure;
   const budget = tx.budgets.of(name);

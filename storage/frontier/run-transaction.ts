@@ -5,6 +5,7 @@ import type { IntakeState } from "../../engine/intake/intakes.ts";
 import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
+import { offlineTask } from "../../spider/task/offline.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { openNotice } from "../notices.ts";
@@ -28,19 +29,21 @@ export class RunTransaction {
   readonly requests: Requests;
   readonly #before: RunRow;
 
-  constructor(sql: Sql, row: RunRow & TenantColumns, task: Task, now: number) {
+  constructor(sql: Sql, row: RunRow & TenantColumns, defined: Task, now: number) {
     this.sql = sql;
     this.row = row;
     this.now = now;
     this.#before = { ...row };
     this.progress = JSON.parse(row.progress) as Progress;
     this.account = new Account(sql, row, this.progress, now);
-    const held = heldTo(task.politeness, this.account.quota);
+    const offline = this.progress.archiveRunId !== undefined;
+    const task = offline ? offlineTask(defined) : defined;
+    const held = offline ? {} : heldTo(task.politeness, this.account.quota);
     this.task = Object.keys(held).length ? { ...task, politeness: { ...task.politeness, ...held } } : task;
     if (!isFinished(row.status)) this.progress.heldTo = held;
     if (task.standing || this.progress.intakes) this.progress.intakes = intakeStates(task, this.progress.intakes);
     this.hosts = new RunHosts(sql, row.id);
-    this.budgets = new Budgets(sql);
+    this.budgets = new Budgets(sql, { shared: !offline });
     const depthFirst = task.scope.order === "depth_first";
     this.requests = new Requests({ sql, runId: row.id, progress: this.progress, hosts: this.hosts, depthFirst, now });
   }

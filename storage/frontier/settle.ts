@@ -5,6 +5,7 @@ import { refund } from "../../engine/politeness/budget.ts";
 import { judge } from "../../engine/politeness/retry.ts";
 import type { Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
+import { indexResponses } from "../archive/responses.ts";
 import { type History, historyOf, linkOf, type RequestRow, remember } from "../request-row.ts";
 import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
 import { appendItems, countFills } from "./harvest.ts";
@@ -64,6 +65,7 @@ class Settlement {
   readonly #linking: { row: RequestRow; links: Link[] }[] = [];
   readonly #refused: Found[] = [];
   readonly #ways: Way[] = [];
+  readonly #archived: Parameters<typeof indexResponses>[1] = [];
   readonly #givenUp = new Map<RunHost, Failure>();
   #allFail: Failure | null = null;
 
@@ -76,6 +78,7 @@ class Settlement {
     const tx = this.#tx;
     const { lease, via, answer, result } = outcome;
     const host = tx.hosts.byId(row.host_id);
+    if (outcome.archived) this.#archived.push({ asked: lease, entry: outcome.archived });
     if (result.kind === "returned" && !result.sent) {
       refund(tx.progress.fullAt, tx.task.politeness, tx.now - lease.bookedAt);
       tx.account.refundMs += Math.max(0, tx.account.quota.intervalMs - (tx.now - lease.bookedAt));
@@ -151,6 +154,7 @@ class Settlement {
   async finish(): Promise<Found[]> {
     const tx = this.#tx;
     await appendItems(tx, this.#stored);
+    if (this.#archived.length) await indexResponses(tx, this.#archived);
     await shorten(tx, this.#ways);
     if (tx.task.scope.maxDepth !== null) {
       await saveLinks(
@@ -184,7 +188,8 @@ class Settlement {
     const hostMoves = lease.probe || served !== before.served;
     const attempt = { failure, answer, spent: (before.attempts ?? 0) - excused, excused, hostMoves };
     const verdict = judge(attempt, tx.task.fetching.retry, tx.now, Math.random());
-    if (verdict.kind === "retry") {
+    // An archive would give the same answer again.
+    if (verdict.kind === "retry" && tx.task.archive !== "read") {
       if (verdict.excused) remember(row, { excused: excused + 1, served });
       tx.requests.wait(row, verdict.dueAt, failure.reason, failure.detail);
     } else if (row.kind === "login") {

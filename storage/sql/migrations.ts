@@ -1,6 +1,7 @@
 // A released migration never changes. A new one only adds, so that old and new workers can run side by side, and
 // it can be applied twice, because MySQL commits each statement of it alone.
 import type { Sql } from "./database.ts";
+import { createArchive } from "./tables/archive.ts";
 import { builderOn } from "./tables/builder.ts";
 import { createIntake } from "./tables/intake.ts";
 import { createLedger } from "./tables/ledger.ts";
@@ -19,4 +20,5 @@ async function createTables(sql: Sql): Promise<void> {
   await createLedger(builder);
   await createTenancy(builder);
   await createIntake(builder);
+  await createArchive(builder);
 }

@@ -75,6 +75,8 @@ export class Account {
 
   constructor(sql: Sql, row: TenantColumns & { tenant: string }, progress: Progress, now: number) {
     this.quota = quotaOf(row.quota);
+    // A re-extraction starts no request.
+    if (progress.archiveRunId) Object.assign(this.quota, { intervalMs: 0, pagesPerDay: null });
     this.state = stateOf(row.tenant_state);
     this.#sql = sql;
     this.#name = row.tenant;

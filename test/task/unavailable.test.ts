@@ -16,7 +16,6 @@ test.each([
   [{ max_runtime: "1h" }, /^max_runtime$/],
   [{ reload: false }, /^reload$/],
   [{ sinks: [{ type: "postgres", table: "t" }] }, /^sinks/],
-  [{ archive: true }, /^archive$/],
 ])("names %j", (settings, name) => {
   expect(unavailable(settings)).toEqual([expect.stringMatching(name)]);
 });

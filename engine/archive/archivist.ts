@@ -1,0 +1,47 @@
+import type { Lease, Outcome, Result } from "../frontier.ts";
+import type { Exchange, Sender } from "../sender.ts";
+import type { Visitor } from "../visitor.ts";
+import { Recorder, type RecorderOptions } from "./recorder.ts";
+import { replay, unsent } from "./replay.ts";
+
+/** Stands before the sender and the visitor of a crawl that writes an archive, or reads one in place of the sites. */
+export class Archivist {
+  readonly #options: RecorderOptions;
+  readonly #sender: Sender;
+  readonly #visitor: Visitor;
+  readonly #recorder: Recorder;
+  /** The sender never throws, so a store's error waits for `conclude`. */
+  readonly #faults = new WeakMap<Lease, unknown>();
+
+  constructor(options: RecorderOptions, sender: Sender, visitor: Visitor) {
+    this.#options = options;
+    this.#sender = sender;
+    this.#visitor = visitor;
+    this.#recorder = new Recorder(options);
+  }
+
+  get pendingBytes(): number {
+    return this.#recorder.pendingBytes;
+  }
+
+  async send(lease: Lease, hold: () => number | null, stop: AbortSignal): Promise<Exchange> {
+    if (this.#options.task.archive === "write")
+      return { ...(await this.#sender.send(lease, hold, stop)), fetchedAt: new Date().toISOString() };
+    return replay(this.#options, this.#sender, lease, stop).catch((error: unknown) => {
+      this.#faults.set(lease, error);
+      return unsent({ kind: "returned", sent: false });
+    });
+  }
+
+  async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
+    if (this.#faults.has(lease)) throw this.#faults.get(lease);
+    const result = await this.#visitor.conclude(lease, exchange, stop);
+    await this.#recorder.add(lease, exchange, result);
+    return result;
+  }
+
+  /** Comes before the settle of these outcomes. */
+  write(outcomes: Outcome[], stop: AbortSignal): Promise<void> {
+    return this.#recorder.write(outcomes, stop);
+  }
+}

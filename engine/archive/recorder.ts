@@ -1,0 +1,116 @@
+// Invariant: an outcome has an entry only once its record is in the blob store, so no settle names a missing record.
+import { randomUUID } from "node:crypto";
+import type { Cookies } from "../cookies.ts";
+import type { Equipment } from "../equipment.ts";
+import { type Lease, type Outcome, type Result, targetOf } from "../frontier.ts";
+import type { Log } from "../log.ts";
+import { persist } from "../persist.ts";
+import type { RenderResponse } from "../renderer.ts";
+import type { Exchange } from "../sender.ts";
+import { archiveKey, askedOf, type Entry } from "./archives.ts";
+import { packRecord } from "./record.ts";
+import { type Hide, maskFor, scrubbed } from "./scrub.ts";
+
+export interface RecorderOptions extends Pick<Equipment, "task" | "blobs"> {
+  runId: number;
+  cookies: Cookies;
+  log: Log;
+  hide?: Hide;
+  markTyped?: Hide;
+}
+
+interface Pending extends Pick<Entry, "fetcher" | "served" | "maskedKey"> {
+  bytes: Uint8Array;
+}
+
+const SEGMENT_BYTES = 8 * 1024 * 1024;
+
+/** Keeps a crawl's responses. The records of one settle share a blob, so a page costs no write of its own. */
+export class Recorder {
+  readonly #options: RecorderOptions;
+  readonly #pending = new WeakMap<Lease, Pending>();
+  /** Of the records that wait for their settle. */
+  pendingBytes = 0;
+
+  constructor(options: RecorderOptions) {
+    this.#options = options;
+  }
+
+  async add(lease: Lease, { outcome, via, sent, fetchedAt }: Exchange, result: Result): Promise<void> {
+    // What a visitor with no session gets is a step towards the login.
+    if (outcome.kind === "failure" || lease.link.kind === "login" || result.kind === "logged_out") return;
+    if (!sent || !fetchedAt) return;
+    const { task, cookies, hide, markTyped = (text: string): string => text } = this.#options;
+    const { status, headers, body, rendering, navigation, screenshot } = outcome;
+    const known = [sent.headers.Cookie, cookies.header(sent.url, null)];
+    const mask = maskFor(hide, [...known, ...(outcome.setCookies ?? []).map((text) => text.split(";")[0])].join(";"));
+    const format =
+      screenshot && task.rules.find(({ name }) => name === targetOf(lease).rule)?.chrome.screenshot?.format;
+    const record = {
+      fetchedAt,
+      fetcher: via.fetcher,
+      request: sent,
+      status,
+      headers,
+      body,
+      rendering,
+      navigation: navigation && {
+        ...navigation,
+        url: markTyped(navigation.url),
+        body: navigation.body && markTyped(navigation.body),
+      },
+      bodiless:
+        body.length === 0 && headers["content-length"] !== "0" && !sent.wantsBody(status, headers)
+          ? (true as const)
+          : undefined,
+      screenshot: screenshot && format ? { format, bytes: screenshot } : undefined,
+    };
+    this.#hold(lease, {
+      bytes: await packRecord(await scrubbed(record, mask)),
+      fetcher: via.fetcher,
+      served: !record.bodiless && isServed(outcome, result),
+      maskedKey: mask && maskedKeyOf(lease, mask),
+    });
+  }
+
+  /** Writes these outcomes' records, and gives each its entry. */
+  async write(outcomes: Outcome[], stop: AbortSignal): Promise<void> {
+    const { blobs, runId, log } = this.#options;
+    const segments: { segment: string; parts: Uint8Array[]; offset: number }[] = [];
+    const entries = new Map<Outcome, Entry>();
+    for (const outcome of outcomes) {
+      const pending = this.#pending.get(outcome.lease);
+      if (!pending) continue;
+      const { bytes, ...facts } = pending;
+      let last = segments.at(-1);
+      if (!last || last.offset >= SEGMENT_BYTES)
+        segments.push((last = { segment: `archive/${randomUUID()}.gz`, parts: [], offset: 0 }));
+      entries.set(outcome, { ...facts, segment: last.segment, offset: last.offset, sizeBytes: bytes.length });
+      last.parts.push(bytes);
+      last.offset += bytes.length;
+    }
+    for (const { segment, parts } of segments)
+      await persist(() => blobs.put(runId, segment, Buffer.concat(parts), "application/gzip"), stop, log);
+    for (const [outcome, entry] of entries) {
+      outcome.archived = entry;
+      this.#pending.delete(outcome.lease);
+      this.pendingBytes -= entry.sizeBytes;
+    }
+  }
+
+  #hold(lease: Lease, pending: Pending): void {
+    this.#pending.set(lease, pending);
+    this.pendingBytes += pending.bytes.length;
+  }
+}
+
+function isServed({ status, navigation }: RenderResponse, result: Result): boolean {
+  const blocked = result.kind === "again" || (result.kind === "failed" && result.failure.reason === "blocked");
+  return status >= 200 && status < 300 && !navigation && !blocked && result.kind !== "robots" && result.kind !== "hop";
+}
+
+function maskedKeyOf(lease: Lease, mask: Hide): string | null {
+  const asked = askedOf(lease);
+  const masked = { method: asked.method, url: mask(asked.url), body: asked.body && mask(asked.body) };
+  return masked.url === asked.url && masked.body === asked.body ? null : archiveKey(masked);
+}
