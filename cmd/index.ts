@@ -7,6 +7,7 @@ import type { TaskProgram } from "../spider/program.ts";
 import { DEFAULT_DATA, type LocalRun, openLocalRun } from "./local-run.ts";
 import { loadProgram, type Plugins } from "./program.ts";
 
+export type { Parcel, Refusal, Shipment, Sink, SinkContext, SinkOpener } from "../engine/delivery/sink.ts";
 export type { Fetcher, FetchFailure, FetchOutcome, FetchRequest, FetchResponse } from "../engine/fetcher.ts";
 export { createHttpFetcher } from "../engine/http/fetcher.ts";
 export type { ItemHook } from "../engine/items.ts";
@@ -15,6 +16,7 @@ export { InputError } from "../spider/input-error.ts";
 export type { Json, JsonObject } from "../spider/json.ts";
 export type { FollowOptions, RuleFunction, RulePage } from "../spider/page/coded.ts";
 export type { FieldInput, FollowInput, RuleInput, SeedInput, TaskInput } from "../spider/task/input.ts";
+export type { SinkInput } from "../spider/task/schema/sinks.ts";
 export type { Item, Log, Plugins, RunReport, TaskProgram };
 
 export interface CrawlOptions extends Plugins {
@@ -26,6 +28,8 @@ export interface CrawlOptions extends Plugins {
   signal?: AbortSignal;
   /** A winston logger or `console` will do. By default nothing is logged. */
   log?: Log;
+  /** After the crawl, how long to go on trying sinks that take nothing; 30 seconds by default. */
+  sinkWaitMs?: number;
 }
 
 /** The run ended without a single page read. */
@@ -87,6 +91,7 @@ async function open(task: TaskProgram | string, options: CrawlOptions): Promise<
   const program = await loadProgram(task);
   const { data = DEFAULT_DATA, fresh = false, log = SILENT } = options;
   const { fetcher = program.plugins.fetcher, onItem = program.plugins.onItem } = options;
-  const plugins = { fetcher, onItem, hooks: { ...program.plugins.hooks, ...options.hooks } };
-  return openLocalRun({ ...program, plugins }, { data, fresh, log });
+  const sinks = { ...program.plugins.sinks, ...options.sinks };
+  const plugins = { fetcher, onItem, hooks: { ...program.plugins.hooks, ...options.hooks }, sinks };
+  return openLocalRun({ ...program, plugins }, { data, fresh, log, sinkWaitMs: options.sinkWaitMs });
 }

@@ -20,20 +20,24 @@ import type { Config } from "./config/config.ts";
 import { equip } from "./equip.ts";
 import { feedLocally } from "./local-intake.ts";
 import { notifyLocally } from "./local-notices.ts";
-import { checkRunnable, type Program } from "./program.ts";
+import { checkRunnable, type Program, withOwnSinks } from "./program.ts";
 
 export const DEFAULT_DATA = ".spinneret";
 const CAPACITY = 1024;
 const DRAIN_MS = 1500;
+
+const localSinks = (): Promise<typeof import("./local-sinks.ts")> => import("./local-sinks.ts");
 
 export interface LocalOptions {
   data: string;
   fresh: boolean;
   log: Log;
   /** The operator's settings, where a configuration is given. */
-  config?: Pick<Config, "capMs" | "chrome" | "blobs" | "vault">;
+  config?: Pick<Config, "capMs" | "chrome" | "blobs" | "vault" | "guard" | "grants">;
   /** Threads that have been started already. */
   threads?: ReadingThreads;
+  /** After the crawl, how long to go on trying sinks that take nothing. */
+  sinkWaitMs?: number;
 }
 
 /** A run on the embedded store that this process has to itself. */
@@ -47,9 +51,11 @@ export interface LocalRun {
 }
 
 /** Resumes the task's unfinished run, or else starts one. Whatever is wrong with the task is found here. */
-export async function openLocalRun(given: Program, options: LocalOptions): Promise<LocalRun> {
+export async function openLocalRun(loaded: Program, options: LocalOptions): Promise<LocalRun> {
+  const given = withOwnSinks(loaded);
   checkRunnable(given);
   checkChrome(given.task, options.config?.chrome, options.log);
+  if (given.task.definition.sinks) await (await localSinks()).checkLocalSinks(given, options);
   const ref = { tenant: DEFAULT_TENANT, name: given.task.name };
   const lock = lockInFolder(options.data, localProcessName(ref));
   if (!lock) throw new InputError(`"${ref.name}" is already running on ${options.data}`);
@@ -64,10 +70,14 @@ export async function openLocalRun(given: Program, options: LocalOptions): Promi
     await store.processes.forget({ name: localProcessName(ref) });
     await loadSecrets(given.task.definition, secretsOf(store, options));
     const { run, program } = await startOrResume(store, ref, given, options);
+    const work = (stop: AbortSignal): Promise<void> => crawl(store, run, program, options, stop);
+    // An earlier run may be undelivered although the task has no sink now.
+    const hasSinks = (await store.deliveries.heads(ref)).length > 0;
     return {
       store,
       runId: run.id,
-      crawl: (stop) => crawl(store, run, program, options, stop),
+      crawl: async (stop) =>
+        hasSinks ? (await localSinks()).withSinks(store, program, options, stop, () => work(stop)) : work(stop),
       report: async () => reportRun(store, (await store.runs.get(run.id)) ?? run),
       close,
     };
@@ -120,6 +130,7 @@ async function startOrResume(
     }
     await store.tasks.save(ref, definition, { trusted: true });
     await store.runs.revise(unfinished.id, revised.definition);
+    await store.deliveries.enrol(ref);
     await store.runs.change(unfinished.id, "resume");
     options.log.info("Resuming the run", {
       task: ref.name,

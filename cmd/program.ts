@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { Sink, SinkOpener } from "../engine/delivery/sink.ts";
 import type { Fetcher } from "../engine/fetcher.ts";
 import { itemScript } from "../engine/item-scripts.ts";
 import type { ItemHook } from "../engine/items.ts";
@@ -9,8 +10,10 @@ import { InputError } from "../spider/input-error.ts";
 import type { RuleFunction } from "../spider/page/coded.ts";
 import { importProgram, splitProgram, type TaskProgram } from "../spider/program.ts";
 import { missingScripts } from "../spider/script/sources.ts";
+import { listOf } from "../spider/task/input.ts";
 import { loadTask, resolveTask } from "../spider/task/load.ts";
 import { parseTask } from "../spider/task/parse.ts";
+import { sinksOf } from "../spider/task/sinks.ts";
 import type { Task } from "../spider/task/task.ts";
 import { unavailableSettings } from "../spider/task/unavailable.ts";
 
@@ -22,6 +25,8 @@ export interface Plugins {
   onItem?: ItemHook;
   /** The hooks that a task's `item_pipeline` may name. */
   hooks?: Record<string, ItemHook>;
+  /** Each gets the run's items, or what the task's sink of the type `custom` with that name says. */
+  sinks?: Record<string, Sink | SinkOpener>;
 }
 
 /** A task with the code that belongs to it. */
@@ -56,8 +61,22 @@ export async function loadProgram(source: string | TaskProgram): Promise<Program
   const { input, functions, exports } = await importProgram(module);
   const definition = await resolveTask(input, dirname(resolve(source)), source);
   const task = parseTask({ name: basename(source, extname(source)), ...definition }, source);
-  const { fetcher, onItem, hooks } = exports as Plugins;
-  return { task, origin: source, functions, module, plugins: { fetcher, onItem, hooks } };
+  const { fetcher, onItem, hooks, sinks } = exports as Plugins;
+  return { task, origin: source, functions, module, plugins: { fetcher, onItem, hooks, sinks } };
+}
+
+/** The program with each of its own sinks listed in its task, which is what gives a sink its cursor. */
+export function withOwnSinks(program: Program): Program {
+  const { task, origin, plugins } = program;
+  const given = Object.entries(plugins.sinks ?? {});
+  for (const [name, sink] of given)
+    if (typeof sink !== "function" && typeof sink?.write !== "function")
+      throw new InputError(`${origin}: the sink "${name}" must have a write method, or be a function that opens one`);
+  const listed = sinksOf(task.definition).filter(({ type }) => type === "custom");
+  const added = given.flatMap(([name]) => (listed.some((sink) => sink.name === name) ? [] : { type: "custom", name }));
+  if (!added.length) return program;
+  const sinks = [...listOf(task.definition.sinks), ...added];
+  return { ...program, task: parseTask({ ...task.definition, sinks }, origin) };
 }
 
 /** Refuses a task that cannot be carried out as written. */

@@ -2,6 +2,7 @@ import type { JsonObject } from "../spider/json.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { Archives } from "./archive/archives.ts";
+import type { Deliveries } from "./delivery/deliveries.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { Intakes } from "./intake/intakes.ts";
 import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
@@ -38,6 +39,7 @@ export interface Store {
   marks: Marks;
   notices: Notices;
   intakes: Intakes;
+  deliveries: Deliveries;
   seedLists: SeedLists;
   leadership: Leadership;
   tenants: Tenants;

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { UNFINISHED } from "../engine/run.ts";
 import { StateError, type TaskRef } from "../engine/store.ts";
+import { deleteDeliveries } from "./deliveries/of-run.ts";
 import type { Progress, RunRow } from "./run-row.ts";
 import { dropUnlessNamed, listsNamedBy } from "./seed-lists.ts";
 import type { Database } from "./sql/database.ts";
@@ -46,6 +47,7 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
 
 async function deleteRun(db: Database, { id, tenant, progress }: Leftover): Promise<void> {
   const { last, postedBytes } = JSON.parse(progress) as Progress;
+  await deleteDeliveries(db, { id, tenant });
   for (const [table, column, counter] of NUMBERED) {
     for (let from = 0; from < last[counter]; from += ROWS_AT_ONCE) {
       await db.run(`DELETE FROM ${table} WHERE run_id = ? AND ${column} > ? AND ${column} <= ?`, [

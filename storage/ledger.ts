@@ -1,5 +1,5 @@
 import type { StoredItem, Trace } from "../engine/ledger.ts";
-import type { Ledger } from "../engine/store.ts";
+import type { Cursor, Ledger } from "../engine/store.ts";
 import { keyPrefix } from "../spider/request.ts";
 import { listRequests } from "./request-lists.ts";
 import { type RequestRow, recordOf } from "./request-row.ts";
@@ -8,6 +8,13 @@ import type { Sql } from "./sql/database.ts";
 const ITEM_PAGE_BYTES = 2 * 1024 * 1024;
 const MAX_TRACES = 100;
 const MAX_PATH = 50;
+
+/** The end of a query for one page of a run's items, which is bounded in bytes too. */
+export const ITEM_PAGE = {
+  from: `FROM items WHERE run_id = ? AND seq > ? AND seq <= ?
+    AND offset_bytes < ${ITEM_PAGE_BYTES} + (SELECT offset_bytes FROM items WHERE run_id = ? AND seq = ?) ORDER BY seq`,
+  params: (runId: number, { after, limit }: Cursor): number[] => [runId, after, after + limit, runId, after + 1],
+};
 
 async function traceOf(sql: Sql, row: RequestRow): Promise<Trace> {
   const path: string[] = [];
@@ -22,13 +29,8 @@ async function traceOf(sql: Sql, row: RequestRow): Promise<Trace> {
 
 export function sqlLedger(sql: Sql): Ledger {
   return {
-    items: (runId, { after, limit }) =>
-      sql.all<StoredItem>(
-        `SELECT seq, data AS json FROM items WHERE run_id = ? AND seq > ? AND seq <= ?
-         AND offset_bytes < ${ITEM_PAGE_BYTES} + (SELECT offset_bytes FROM items WHERE run_id = ? AND seq = ?)
-         ORDER BY seq`,
-        [runId, after, after + limit, runId, after + 1],
-      ),
+    items: (runId, page) =>
+      sql.all<StoredItem>(`SELECT seq, data AS json ${ITEM_PAGE.from}`, ITEM_PAGE.params(runId, page)),
 
     requests: (runId, filter, page) => listRequests(sql, runId, filter, page),
 

@@ -46,6 +46,8 @@ export interface Progress {
   lastUnreadable?: number;
   /** On a re-extraction: the run whose archive it reads. */
   archiveRunId?: number;
+  /** The length of its log of dead letters, which only a run with a sink for them keeps. */
+  deadLetters?: number;
   /** The last number given out, of each kind. */
   last: {
     request: number;

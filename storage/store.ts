@@ -1,6 +1,7 @@
 import type { Store } from "../engine/store.ts";
 import { sqlArchives } from "./archive/archives.ts";
 import { deleteTask } from "./delete-task.ts";
+import { sqlDeliveries } from "./deliveries/deliveries.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
 import { sqlIntakes } from "./intakes.ts";
@@ -42,6 +43,7 @@ function storeOn(db: Database): Store {
     marks: sqlMarks(db),
     notices: sqlNotices(locker),
     intakes: sqlIntakes(locker),
+    deliveries: sqlDeliveries(locker),
     seedLists: sqlSeedLists(db),
     leadership: sqlLeadership(db, storeOn),
     tenants: sqlTenants(locker),

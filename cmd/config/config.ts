@@ -1,4 +1,5 @@
 import type { PoolOptions } from "../../engine/chrome/options.ts";
+import type { Grants } from "../../engine/delivery/grants.ts";
 import type { Guard } from "../../engine/guard.ts";
 import type { Vault } from "../../engine/vault.ts";
 import type { AccessSettings } from "../../master/api/access/settings.ts";
@@ -59,6 +60,8 @@ export interface Config {
   vault: Vault | null;
   /** For the tasks that come through the API. */
   guard: Guard;
+  /** The sinks that tasks may name. */
+  grants: Grants;
   /** The least time between two starts on a host (`name:port`) that the operator allows; 0 for no cap. */
   capMs: (host: string) => number;
   master: NodeConfig & { strategy: "least_payload" | "round_robin" | "weighted" };

@@ -17,6 +17,7 @@ import { blobsOf } from "./blobs.ts";
 import { chromeOf } from "./chrome.ts";
 import type { Config } from "./config.ts";
 import { readConfigFile } from "./file.ts";
+import { grantsOf } from "./grants.ts";
 import { capsOf, refuseUnquotedHosts } from "./hosts.ts";
 import { masterOf, workerOf } from "./nodes.ts";
 import { configSchema, type Settings } from "./schema.ts";
@@ -58,6 +59,7 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     tls: await readServerTls(settings.tls, folder),
     vault: sealing === undefined ? null : new Vault([sealing, ...earlier]),
     guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow), ownProxy)),
+    grants: grantsOf(settings.sinks),
     capMs: capsOf(settings.hosts),
     master: masterOf(settings, etcdTls),
     worker: workerOf(settings, etcdTls),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isSafeKeySource } from "../../master/api/access/settings.ts";
+import { sinkName } from "../../spider/task/schema/sinks.ts";
 import { taskKeys } from "../../spider/task/schema/task.ts";
 import { checked, durationOr, jsonTable, oneOrMany, positive, rate, text } from "../../spider/task/schema/values.ts";
 import { durationMs, sizeBytes } from "../../spider/task/units.ts";
@@ -80,6 +81,7 @@ export const configSchema = table({
     memory_limit: memorySize,
     drain_timeout: durationOr(1000),
   }),
+  sinks: z.record(sinkName, jsonTable),
   egress: table({ allow: oneOrMany(text) }),
   blobs: table({
     dir: text,

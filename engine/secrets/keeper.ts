@@ -14,7 +14,7 @@ import { Stored } from "./stored.ts";
 import { Tokens } from "./tokens.ts";
 import { cookieText, filled, loadSecrets, type SecretSource, type SecretValues, serviceUrl } from "./values.ts";
 import { Wire } from "./wire.ts";
-import { cookiePairs, writtenRedactor } from "./written.ts";
+import { cookiePairs, withoutConnections, writtenRedactor } from "./written.ts";
 
 export interface Keeper {
   /** The task to equip the crawl with. It holds values, and must not be stored or shown. */
@@ -32,7 +32,7 @@ export async function keepSecrets(
   mayTrust: (origin: Origin) => boolean = () => true,
 ): Promise<Keeper> {
   const { vault, tenant } = source;
-  const values = await loadSecrets(task.definition, source);
+  const values = await loadSecrets(withoutConnections(task.definition), source);
   const redactor = new Redactor();
   for (const [name, value] of values) for (const part of partsOf(value)) redactor.addValue(part, referenceTo(name));
   writtenRedactor(task.definition, redactor);
@@ -52,7 +52,10 @@ export async function keepSecrets(
   const typed = new Map(inputs.map(({ name }) => [name, values.get(name)!]));
   const stored = new Stored({ tokens, echoes, typed, vault, tenant });
   const seeds = new RunScope(task);
-  const audience = new Audience(task.definition, (origin) => seeds.trusts(origin) && mayTrust(origin));
+  const audience = new Audience(
+    withoutConnections(task.definition),
+    (origin) => seeds.trusts(origin) && mayTrust(origin),
+  );
   const working = workingTask(task, tokens, values);
   const { challengeUrl } = working.fetching;
   const wire = new Wire({ tokens, values, audience, redactors: [redactor, echoes], challengeUrl });

@@ -22,7 +22,10 @@ const AFTER_HOST = /^([a-z]+:\/\/[^/?#]+)(?:\/|(?=[?#]))(.+)$/is;
 const PARAMETER = /(^|[?&;\s])([\w.%[\]-]{1,100})=([^&#\s]+)/g;
 const JSON_MEMBER = /"([\w.-]{1,100})"(\s*:\s*)("(?:[^"\\]|\\.)*"|\d+)/g;
 const XML_ELEMENT = /<([\w:.-]{1,100})>([^<]+)/g;
-const SERVICE_URL = /^(proxy\.provider_url|challenge_url|webhook_url|sinks\.(\w+_)?url)$/;
+const SERVICE_URL = /^(proxy\.provider_url|challenge_url|webhook_url)$/;
+const CONNECTION = /^(sinks|intake)\./;
+/** Up to the last @, since a password may hold any sign unescaped, and a Go-style address has no scheme. */
+const CONNECTION_USER = /^(\s*[a-z][a-z\d+.-]*:\/\/|)(.*)@/is;
 const USERS_OWN = /^(metadata|seeds\.carry|sinks|intake)\./;
 /** References with no more around them than `Bearer ` or cookies' names; or a template's `{name}`. */
 const HOLDS_NOTHING = /^(|(\w{1,10} )?\0|([\w.-]+=\0;? *)+|\{[\p{L}_][\p{L}\p{N}_-]*\})$/u;
@@ -45,7 +48,7 @@ export function mapCredentials(definition: JsonObject, change: Change): JsonObje
 }
 
 /** Hides a task's written credentials in other text. A value like `language=portuguese` is left, or items would suffer. */
-export function writtenRedactor(definition: JsonObject, redactor = new Redactor()): Redactor {
+export function writtenRedactor(whole: JsonObject, redactor = new Redactor()): Redactor {
   const learn = (value: string, name: string, inUrl = false): void => {
     const sure = SURE_NAME.test(name);
     const looksRandom = /\d/.test(value) && /[a-z]/i.test(value) && !/[\s@]/.test(value);
@@ -55,6 +58,7 @@ export function writtenRedactor(definition: JsonObject, redactor = new Redactor(
     if (!needsName) for (const spelling of new Set([value, unescape(value)])) redactor.addValue(spelling, MASK);
     else if (sure) redactor.addWhole(pair, `${name}=${MASK}`);
   };
+  const definition = withoutConnections(whole);
   mapCredentials(definition, (value, name, path) => {
     if (placeOf(path) === "cookie") {
       for (const [key, part] of cookiePairs(value)) learn(part, key);
@@ -66,6 +70,11 @@ export function writtenRedactor(definition: JsonObject, redactor = new Redactor(
     redactor.add(`Basic ${basic}`, `Basic ${MASK}`);
   }
   return redactor;
+}
+
+/** No site sees the credentials of a sink or an intake. To hide a password like `postgres` in items would only spoil them. */
+export function withoutConnections({ sinks: _sinks, intake: _intake, ...crawl }: JsonObject): JsonObject {
+  return crawl;
 }
 
 export function cookiePairs(text: string): [name: string, value: string][] {
@@ -80,23 +89,30 @@ function wholeCredential(path: Path, parent: Json): string | null {
   const [shape, place] = [shapeOf(path), placeOf(path)];
   const name = String(path.findLast((step) => typeof step === "string"));
   if (place === "cookie" || /^login\.(form|json)\./.test(shape)) return name;
-  if (place === "key" && path[0] !== "sinks" && path[0] !== "intake") return "secret";
+  if (place === "key" && !CONNECTION.test(shape)) return "secret";
   if (place === "input") {
     const selector = Array.isArray(parent) && typeof parent[0] === "string" ? parent[0] : "";
     return shape === "login.actions.input" || isCredentialName(selector) ? selector : null;
   }
-  if (/^(sinks\.)?headers\./.test(shape)) return isCredentialHeader(name) ? name : null;
+  if (shape.startsWith("sinks.headers.")) return name;
+  if (shape.startsWith("headers.")) return isCredentialHeader(name) ? name : null;
   return (place === "body" || USERS_OWN.test(shape)) && isCredentialName(name) ? name : null;
 }
 
 function within(text: string, path: Path, change: Change): string {
-  const shown = text.replace(USER_INFO, (_, scheme: string, pair: string) => {
-    // Where there is no password, the user name is the token.
-    const colon = pair.replace(REFERENCE, (reference) => "_".repeat(reference.length)).indexOf(":") + 1;
-    return `${scheme}${pair.slice(0, colon)}${change(pair.slice(colon), "password", path)}@`;
-  });
   const shape = shapeOf(path);
-  const [, host, rest] = (SERVICE_URL.test(shape) && !shown.includes("${secret:") && AFTER_HOST.exec(shown)) || [];
+  const isConnection = /^(sinks|intake)\.(url|endpoint)$/.test(shape);
+  const isWeb = /^\s*https?:/i.test(text);
+  const shown = text.replace(
+    isConnection && !isWeb ? CONNECTION_USER : USER_INFO,
+    (_, scheme: string, pair: string) => {
+      // Where there is no password, the user name is the token.
+      const colon = pair.replace(REFERENCE, (reference) => "_".repeat(reference.length)).indexOf(":") + 1;
+      return `${scheme}${pair.slice(0, colon)}${change(pair.slice(colon), "password", path)}@`;
+    },
+  );
+  const isService = SERVICE_URL.test(shape) || (isConnection && isWeb);
+  const [, host, rest] = (isService && !shown.includes("${secret:") && AFTER_HOST.exec(shown)) || [];
   // Services take their key in the query or in the path, under any name.
   if (rest) return `${host}/${change(rest, "secret", path)}`;
   if (placeOf(path) === null && !USERS_OWN.test(shape)) return shown;

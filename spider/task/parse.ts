@@ -8,6 +8,7 @@ import { refuse, within } from "./problem.ts";
 import { taskSchema } from "./schema/task.ts";
 import { validate } from "./schema/validate.ts";
 import { secretUses } from "./secrets.ts";
+import { checkSinks } from "./sinks.ts";
 import type { Task } from "./task.ts";
 import { webhookOf } from "./webhook.ts";
 
@@ -23,6 +24,10 @@ export function parseTask(input: unknown, origin?: string): Task {
     secretUses(valid as JsonObject);
     webhookOf(valid as JsonObject);
     const task = buildTask(valid);
+    checkSinks(
+      task.definition,
+      task.rules.map(({ name }) => name),
+    );
     const carried = task.seeds.flatMap(({ carry }) => Object.keys(carry ?? {}));
     // The requests of a standing run may carry any name.
     checkRules(task.rules, task.standing ? null : carried);

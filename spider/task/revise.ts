@@ -21,6 +21,7 @@ export const PROCESS_KEYS = [
   "challenge_url",
   "intake",
   "output",
+  "sinks",
 ];
 const WITHOUT_EFFECT = ["description", "labels", "metadata"];
 

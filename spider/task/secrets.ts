@@ -28,7 +28,7 @@ const PLACES: [RegExp, Place][] = [
   [/^(cookie|headers\.cookie)$/i, "cookie"],
   [/^headers\.(?!user-agent$)/i, "header"],
   [/^(proxy(\.list|\.provider_url)?|challenge_url|webhook_url)$/, "service"],
-  [/^(webhook_secret|rules\..*\.post_process\.hash\.key|sinks\..*)$/, "key"],
+  [/^(webhook_secret|rules\..*\.post_process\.hash\.key|(sinks|intake)\.(?!rules$).*)$/, "key"],
 ];
 
 export function referenceTo(name: string): string {

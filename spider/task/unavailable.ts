@@ -23,7 +23,6 @@ const UNBUILT: Unbuilt[] = [
   { at: /^cron$/, long: "cron_expression" },
   { at: /^(timezone|start_time|end_time|max_runtime|max_run_retries)$/ },
   { at: /^reload$/, asks: (value) => value === false },
-  { at: /^sinks$/, long: "storage" },
   { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article") },
   { at: /^output\.format$/, asks: among("markdown", "warc"), long: "output_format" },
   {

@@ -33,6 +33,8 @@ export interface RequestsContext {
 
 /** The requests that one transaction has read or made. */
 export class Requests {
+  /** The ids of those that have become dead letters, if the run keeps a log of them. */
+  readonly died: number[] = [];
   readonly #context: RequestsContext;
   readonly #byId = new Map<number, RequestRow>();
   readonly #byKey = new Map<string, RequestRow>();
@@ -136,6 +138,7 @@ export class Requests {
 
   close(row: RequestRow, state: ClosedState, reason: string | null = null, detail: string | null = null): void {
     const turn = closedTurn(reason);
+    if (state === "dead" && this.#context.progress.deadLetters !== undefined) this.died.push(row.id);
     this.#change(row, { state, reason, detail: detail && tidy(detail), host_id: 0, turn, owner: null, lease: null });
   }
 
@@ -163,6 +166,10 @@ export class Requests {
       `SELECT state, host_id, COUNT(*) AS total FROM ${table} WHERE ${where} GROUP BY state, host_id`,
       [runId, ...params],
     );
+    if (state === "dead" && progress.deadLetters !== undefined) {
+      const dying = await sql.all<{ id: number }>(`SELECT id FROM ${table} WHERE ${where}`, [runId, ...params]);
+      for (const { id } of dying) this.died.push(id);
+    }
     await sql.run(
       `UPDATE ${table} SET state = ?, reason = ?, detail = ?, host_id = 0, turn = ?, updated_at = ? WHERE ${where}`,
       [state, reason, detail && tidy(detail), closedTurn(reason), now, runId, ...params],

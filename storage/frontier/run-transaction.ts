@@ -8,6 +8,8 @@ import { heldTo } from "../../engine/tenancy.ts";
 import { offlineTask } from "../../spider/task/offline.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
+import { logDeadLetters } from "../deliveries/dead-letters.ts";
+import { openDeliveries, reopenDeliveries } from "../deliveries/enrol.ts";
 import { openNotice } from "../notices.ts";
 import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
@@ -57,6 +59,8 @@ export class RunTransaction {
   }
 
   async setStatus(status: RunStatus, note: string): Promise<void> {
+    if (this.progress.last.event === 0) await openDeliveries(this);
+    else if (isFinished(this.row.status) && !isFinished(status)) await reopenDeliveries(this);
     this.row.status = status;
     this.row.finished_at = isFinished(status) ? this.now : null;
     await this.addEvent(note);
@@ -72,6 +76,7 @@ export class RunTransaction {
   async save(): Promise<void> {
     await this.#endIfOver();
     await this.requests.flush();
+    if (this.requests.died.length) await logDeadLetters(this);
     await this.hosts.flush(this.task.politeness.respectRobotsTxt);
     await this.budgets.flush();
     const { row } = this;

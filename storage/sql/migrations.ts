@@ -4,6 +4,7 @@ import type { Sql } from "./database.ts";
 import { createArchive } from "./tables/archive.ts";
 import { builderOn } from "./tables/builder.ts";
 import { createIntake } from "./tables/intake.ts";
+import { createDeliveries } from "./tables/deliveries.ts";
 import { createLedger } from "./tables/ledger.ts";
 import { createTenancy } from "./tables/tenancy.ts";
 
@@ -21,4 +22,5 @@ async function createTables(sql: Sql): Promise<void> {
   await createTenancy(builder);
   await createIntake(builder);
   await createArchive(builder);
+  await createDeliveries(builder);
 }

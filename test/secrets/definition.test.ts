@@ -62,8 +62,18 @@ test.each([
     { webhook_url: `${url}***`, webhook_secret: "***" },
   ],
   [
-    { sinks: [{ table: "t", password: "hunter2", dsn: "u:p@h" }] },
-    { sinks: [{ table: "t", password: "***", dsn: "***" }] },
+    {
+      sinks: [
+        { type: "mysql", url: "u:p/w@tcp(h)/db" },
+        { type: "redis", url: "redis://:pw@h/0?password=pw" },
+      ],
+    },
+    {
+      sinks: [
+        { type: "mysql", url: "u:***@tcp(h)/db" },
+        { type: "redis", url: "redis://:***@h/0?password=***" },
+      ],
+    },
   ],
   [{ metadata: { owner: "ada", apiKey: "hunter2" } }, { metadata: { owner: "ada", apiKey: "***" } }],
   [{ cookie: `a=${K}; b=hunter2` }, { cookie: "***" }],

@@ -64,7 +64,11 @@ test.each([
     { storage: { type: "local", path: "out.csv" }, output_format: "CSV" },
     { output: { path: "out.csv", format: "csv" } },
   ],
-  [{ storage: { type: "s3", path: "bucket/x" } }, { sinks: [{ type: "s3", path: "bucket/x" }] }],
+  [{ storage: { type: "s3", path: "bucket/x" } }, { sinks: [{ type: "s3", bucket: "bucket", prefix: "x" }] }],
+  [
+    { storage: { type: "database", path: "postgresql://db.example/x" } },
+    { sinks: [{ type: "postgres", url: "postgresql://db.example/x" }] },
+  ],
   [{ max_retries: 0 }, { retry: { max_attempts: 1 } }],
   [
     { max_retries: 9, retry_settings: { max_attempts: 2, backoff: "2s" } },

@@ -15,7 +15,6 @@ test.each([
   [{ cron: "0 2 * * *" }, /^cron/],
   [{ max_runtime: "1h" }, /^max_runtime$/],
   [{ reload: false }, /^reload$/],
-  [{ sinks: [{ type: "postgres", table: "t" }] }, /^sinks/],
 ])("names %j", (settings, name) => {
   expect(unavailable(settings)).toEqual([expect.stringMatching(name)]);
 });

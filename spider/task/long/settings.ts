@@ -4,6 +4,7 @@ import { type Path, refuse } from "../problem.ts";
 import { validate } from "../schema/validate.ts";
 import { Draft } from "./draft.ts";
 import { type Written, writtenSchema } from "./schema.ts";
+import { sinkOfStorage } from "./storage.ts";
 
 type Translators = { [Key in keyof Written]?: (value: NonNullable<Written[Key]>, task: Written) => Written };
 
@@ -56,7 +57,7 @@ const TRANSLATORS: Translators = {
   output_format: (format) => ({ output: { format } }),
   storage: ({ type = "local", path }) => {
     if (type === "local") return path === undefined ? {} : { output: { path } };
-    if (path !== undefined) return { sinks: [{ type, path }] };
+    if (path !== undefined) return { sinks: [sinkOfStorage(type, path)] };
     // Items are in the crawler's own database in any case.
     return type === "database" ? {} : refuse(["storage", "path"], "is missing");
   },

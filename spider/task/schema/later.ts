@@ -1,9 +1,9 @@
 // Settings around a run. unavailable.ts keeps a task from running that asks for one which is not built.
 import { z } from "zod";
 import { quote } from "../problem.ts";
-import { signingKeyOf } from "../webhook.ts";
 import { intake } from "./intake.ts";
-import { checked, deadline, oneOrMany, serviceUrl, text } from "./values.ts";
+import { sink } from "./sinks.ts";
+import { checked, deadline, oneOrMany, serviceUrl, signingSecret } from "./values.ts";
 
 export const cron = checked(z.string(), (expression) => {
   const parts = expression.trim().split(/\s+/);
@@ -24,14 +24,6 @@ const moment = checked(z.string(), (typed) =>
   /^\d{4}-\d\d-\d\d/.test(typed) && !Number.isNaN(Date.parse(typed))
     ? null
     : `${quote(typed)} is not a time; write it like "2030-01-31T02:00:00Z"`,
-);
-
-const sink = z.looseObject({ type: text });
-
-const signingSecret = checked(z.string(), (typed) =>
-  signingKeyOf(typed) || typed.includes("${secret:") || typed === "***"
-    ? null
-    : "must be whsec_ and then 24 to 64 bytes in base64",
 );
 
 export const later = z

@@ -16,7 +16,8 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a table",
 };
 
-const PRIVATE_KEY = /^(headers|cookie|login\.(form|json))|^(login|proxy|auth)$|(\.input|\.form|secret|_key|password)$/;
+const PRIVATE_KEY =
+  /^((sinks\.)?headers|cookie|login\.(form|json))|^(login|proxy|auth)$|(\.input|\.form|secret|_key|password)$/;
 
 /** `value` in the schema's spelling and in the order written. Its first fault is thrown as one plain sentence. */
 export function validate<T>(schema: z.ZodType<T>, value: Json): T {

@@ -7,6 +7,7 @@ import { quote } from "../problem.ts";
 import { countUrls, expandRanges, MAX_INLINE_SEEDS, rangeProblem } from "../ranges.ts";
 import { durationMs, rateIntervalMs, sizeBytes } from "../units.ts";
 import { MAX_URL_LENGTH } from "../../url.ts";
+import { signingKeyOf } from "../webhook.ts";
 
 /** Node's timers hold no more than 24.8 days. */
 const MAX_DURATION_MS = 24 * 86_400_000;
@@ -66,6 +67,12 @@ export const serviceUrl = checked(
   z.string(),
   (typed) =>
     urlProblem(typed) && "must be a valid URL that begins with http:// or https://, or a ${secret:NAME} that holds one",
+);
+
+export const signingSecret = checked(z.string(), (typed) =>
+  signingKeyOf(typed) || typed.includes("${secret:") || typed === "***"
+    ? null
+    : "must be whsec_ and then 24 to 64 bytes in base64",
 );
 
 export const seedUrl = checked(z.string(), (typed) => {

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { addressFor, type Grant, type Grants } from "../../engine/delivery/grants.ts";
+import { isJsonObject, type JsonObject } from "../../spider/json.ts";
+import { listOf } from "../../spider/task/input.ts";
+import { mapTexts } from "../../spider/task/plain.ts";
+import { refuse, within } from "../../spider/task/problem.ts";
+import { type DriverType, SINK_ADDRESSES, tableOfType } from "../../spider/task/schema/sinks.ts";
+import { validate } from "../../spider/task/schema/validate.ts";
+import { oneOrMany } from "../../spider/task/schema/values.ts";
+import { fold } from "../../spider/task/names.ts";
+
+const tenant = z.string().regex(/^(\*|[a-z\d][a-z\d-]{0,31})$/, 'must be the name of a tenant, or "*" for all');
+const grant = tableOfType(SINK_ADDRESSES, z.strictObject({ tenants: oneOrMany(tenant) }));
+
+/** The key that must tell tenants apart. A webhook's every batch names its tenant. */
+const PLACE: Record<DriverType, string | null> = {
+  mysql: "table",
+  postgres: "table",
+  mongodb: "collection",
+  elasticsearch: "index",
+  opensearch: "index",
+  s3: "prefix",
+  redis: "stream",
+  rabbitmq: "queue",
+  kafka: "topic",
+  webhook: null,
+};
+/** What ends the tenant's name is in no tenant's name, and nothing that a tenant chooses comes before it. */
+const OWN_PLACE = /^[^{]*\{tenant\}($|[_.:/])/;
+
+export function grantsOf(tables: Record<string, JsonObject> = {}): Grants {
+  return new Map(Object.entries(tables).map(([name, table]) => [name, within(`sinks.${name}`, () => grantOf(table))]));
+}
+
+function grantOf(table: JsonObject): Grant {
+  // It is checked as a task would get it, since a name with braces is no table or index.
+  const sample = addressFor(table, { tenant: "tenant", name: "task" });
+  const { type, tenants, ...checked } = validate(grant, sample) as JsonObject & Pick<Grant, "type" | "tenants">;
+  const address = Object.fromEntries(
+    Object.entries(checked).map(([key, value]) => {
+      const written = Object.entries(table).find(([typed]) => fold(typed) === fold(key))?.[1];
+      return [
+        key,
+        typeof written === typeof value && (typeof value === "string" || isJsonObject(value)) ? written! : value,
+      ];
+    }),
+  );
+  mapTexts(address, (text, path) =>
+    text.includes("${secret:") ? refuse(path, "secrets are a tenant's; write ${VARIABLE} here") : text,
+  );
+  const key = PLACE[type];
+  const isShared = listOf(tenants).length > 1 || listOf(tenants).includes("*");
+  const place = key && address[key];
+  if (key && isShared && !(typeof place === "string" && OWN_PLACE.test(place)))
+    refuse(
+      [key],
+      "must keep the tenants apart: write {tenant} before any {task}, and after it one of _ . : / or nothing",
+    );
+  return { type, address, tenants: listOf(tenants) };
+}

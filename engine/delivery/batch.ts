@@ -1,0 +1,98 @@
+// Invariant: a stretch of a source always gives the same parcels, however the run has grown since.
+import { hash } from "node:crypto";
+import type { JsonObject } from "../../spider/json.ts";
+import type { Change, Changes } from "../changes.ts";
+import type { Cursor, Store } from "../store.ts";
+import type { Delivery, Entry, Source, Stretch } from "./deliveries.ts";
+import type { Parcel } from "./sink.ts";
+
+/** No page is added to a batch of this size. A page holds up to 2 MB, and one item. */
+const ENOUGH_CHARS = 1024 * 1024;
+const MAX_PAGES = 20;
+
+export interface Batch {
+  stretch: Stretch;
+  parcels: Parcel[];
+}
+
+interface Page {
+  parcels: Parcel[];
+  last: number;
+  chars: number;
+}
+
+/** The batch that was begun, or else the next. Null when all that there is has been delivered. */
+export async function nextBatch(store: Store, delivery: Delivery, limit: number): Promise<Batch | null> {
+  if (delivery.pending) {
+    const { source, to, limit: then } = delivery.pending;
+    return { stretch: delivery.pending, parcels: (await read(store, delivery, source, then, to)).parcels };
+  }
+  const { cursors, resendTo, logLength, runIsOver, selection } = delivery;
+  const ends: [Source, number][] = [
+    ["refusals", resendTo],
+    ["log", logLength],
+    ["removed", runIsOver && selection.take === "changes" ? Number.MAX_SAFE_INTEGER : 0],
+  ];
+  for (const [source, end] of ends) {
+    if (cursors[source] >= end) continue;
+    const batch = await read(store, delivery, source, limit, end);
+    if (batch.stretch.to > cursors[source]) return batch;
+  }
+  return null;
+}
+
+/** Reads on while the batch is less than half full, as it is where the selection leaves out much. */
+async function read(store: Store, delivery: Delivery, source: Source, limit: number, end: number): Promise<Batch> {
+  const byId = new Map<string, Parcel>();
+  let [after, count, chars] = [delivery.cursors[source], 0, 0];
+  for (let pages = 0; after < end && count * 2 < limit && chars < ENOUGH_CHARS && pages < MAX_PAGES; pages++) {
+    const room = source === "log" ? Math.min(limit - count, end - after) : limit - count;
+    const page = await pageOf(store, delivery, source, { after, limit: room }, end);
+    if (page.last === after) break;
+    for (const parcel of page.parcels) {
+      // Of two items with one key the later stands, as it would in the sink.
+      byId.delete(parcel.id);
+      byId.set(parcel.id, parcel);
+    }
+    [after, count, chars] = [page.last, count + page.parcels.length, chars + page.chars];
+  }
+  return { stretch: { source, to: after, limit }, parcels: [...byId.values()] };
+}
+
+async function pageOf(store: Store, delivery: Delivery, source: Source, page: Cursor, end: number): Promise<Page> {
+  const { runId, sink, tenant, task, selection } = delivery;
+  if (source === "refusals") {
+    const found = await store.deliveries.setAside({ tenant, name: task }, { sink, runId }, page);
+    const due = found.filter(({ seq }) => seq <= end);
+    const parcels = due.map(({ id, rule, json }) => ({ id, rule, data: JSON.parse(json) as JsonObject }));
+    return { parcels, last: due.at(-1)?.seq ?? end, chars: charsOf(due) };
+  }
+  const select = (entries: (Entry | Change)[], last: number): Page => {
+    const wanted = entries.filter(({ rule }) => selection.rules?.includes(rule) ?? true);
+    return { parcels: wanted.map((entry) => parcelOf(delivery, entry)), last, chars: charsOf(wanted) };
+  };
+  if (selection.take === "changes") {
+    const { changes, last } = await (store as Store & { changes: Changes }).changes[
+      source === "log" ? "ofItems" : "removed"
+    ](runId, page);
+    return select(changes, last);
+  }
+  const entries = await store.deliveries.entries(delivery, page);
+  return select(entries, entries.at(-1)?.seq ?? page.after);
+}
+
+function charsOf(entries: { json: string }[]): number {
+  return entries.reduce((sum, { json }) => sum + json.length, 0);
+}
+
+/** Sinks keep these ids, so what they are made from never changes. */
+function parcelOf({ tenant, task, runId, runCreatedAt, selection }: Delivery, entry: Entry | Change): Parcel {
+  const isDead = selection.take === "dead_letters";
+  // The time tells apart the runs that two stores, or a store and its successor, gave one number.
+  const run = selection.history ? [runId, runCreatedAt] : [];
+  const id = hash("sha256", JSON.stringify([tenant, task, isDead, entry.key, ...run])).slice(0, 32);
+  const data = JSON.parse(entry.json) as JsonObject;
+  if ("kind" in entry) data._change = entry.kind;
+  if (selection.history) data._run = runId;
+  return { id, rule: isDead ? "dead_letters" : entry.rule, data };
+}

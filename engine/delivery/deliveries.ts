@@ -1,0 +1,116 @@
+// What the store keeps of deliveries. A delivery is one run's way to one sink.
+import type { SinkPlan, Selection } from "../../spider/task/sinks.ts";
+import type { Cursor, TaskRef } from "../store.ts";
+import type { Parcel } from "./sink.ts";
+
+/** What a batch is read from: the run's items or dead letters, its removed items, or refusals that are to go again. */
+export type Source = "log" | "removed" | "refusals";
+
+/** It is stored before the batch is written, so that a repeat reads the very same stretch. */
+export interface Stretch {
+  source: Source;
+  to: number;
+  limit: number;
+}
+
+/** Stored as JSON, so later releases may only add to it. */
+export interface DeliveryState {
+  type: SinkPlan["type"];
+  selection: Selection;
+  /** How far each source has been delivered. */
+  cursors: Record<Source, number>;
+  /** The number of the next batch. It only rises. */
+  batch: number;
+  pending: Stretch | null;
+  /** The refusals up to this one are to go again. */
+  resendTo: number;
+  /** Counts the times that it was given more to do from outside. */
+  wakes: number;
+  delivered: number;
+  deliveredAt: number | null;
+  /** Null once a write has succeeded. */
+  error: string | null;
+  /** The task no longer has the sink. */
+  dropped: boolean;
+}
+
+export interface Delivery extends DeliveryState {
+  runId: number;
+  sink: string;
+  open: boolean;
+  tenant: string;
+  task: string;
+  taskId: number;
+  /** The latest, which says where the sink is. */
+  taskVersion: number;
+  runCreatedAt: number;
+  runIsOver: boolean;
+  /** Of the run's items, or of its dead letters for a sink that takes those. */
+  logLength: number;
+}
+
+export interface DeliveryStatus extends Delivery {
+  setAside: number;
+  /** How many of those are to go again. */
+  resending: number;
+  /** The task's earlier runs that the sink must get first, with the error of the first of them. */
+  earlier: { runs: number; error: string | null };
+}
+
+/** One entry of a log. `key` identifies it between runs. */
+export interface Entry {
+  seq: number;
+  key: string;
+  rule: string;
+  json: string;
+}
+
+export interface SetAside {
+  seq: number;
+  runId: number;
+  sink: string;
+  id: string;
+  rule: string;
+  json: string;
+  reason: string;
+  at: number;
+}
+
+export interface Receipt {
+  taken: Parcel[];
+  refused: { parcel: Parcel; reason: string }[];
+}
+
+export interface Deliveries {
+  /**
+   * The oldest open delivery of each sink of each task, so that runs arrive in order. With no task, those of the
+   * cluster: a task whose latest run is local belongs to the command that started it.
+   */
+  heads(task?: TaskRef): Promise<Delivery[]>;
+  /** Of every sink of the run. */
+  status(runId: number): Promise<DeliveryStatus[]>;
+  /** Pages of large entries are shorter than `limit`; only the end gives an empty one. */
+  entries(delivery: Delivery, page: Cursor): Promise<Entry[]>;
+  /** Of one run, or else of all the task's runs, in the order in which they were refused. Paged as `entries` is. */
+  setAside(task: TaskRef, which: { sink?: string; runId?: number }, page: Cursor): Promise<SetAside[]>;
+
+  // These four change nothing, and answer with null, if the delivery has been moved to another batch meanwhile.
+  begin(delivery: Delivery, pending: Stretch): Promise<Delivery | null>;
+  /** Moves the cursor, and sets the refused aside. An earlier refusal of any of these parcels is forgotten. */
+  advance(delivery: Delivery, stretch: Stretch, receipt: Receipt): Promise<Delivery | null>;
+  fail(delivery: Delivery, error: string): Promise<Delivery | null>;
+  /** It stays open if it has been woken since it was read. */
+  close(delivery: Delivery, how: { dropped: boolean }): Promise<Delivery | null>;
+
+  /** Gives the task's latest run the sinks of its latest version. A new sink, or a new selection, starts from the first item. */
+  enrol(task: TaskRef): Promise<void>;
+  /** Has what was set aside go again, and answers with how much that is. */
+  resend(task: TaskRef, sink?: string): Promise<number>;
+  /** Has the whole of the latest run go again, and answers with the length of its logs. */
+  rewind(task: TaskRef, sink?: string): Promise<number>;
+}
+
+/** How many entries of the run's log the sink has yet to be offered. */
+export function lagOf({ logLength, cursors }: Delivery): number {
+  return logLength - cursors.log;
+}

@@ -1,0 +1,105 @@
+// Invariant: a sink of a task has one turn at a time, on its oldest open run. Tenants share no limit, so none waits
+// for another, and sinks that are failing can take only half of a tenant's turns.
+import { setMaxListeners } from "node:events";
+import { messageOf } from "../log.ts";
+import type { TaskRef } from "../store.ts";
+import { Alarm } from "../waits.ts";
+import { type Delivery, lagOf } from "./deliveries.ts";
+import { Feed, type FeedOptions } from "./feed.ts";
+
+const LOOK_MS = 250;
+/** A turn holds one batch in memory. */
+const TURNS_PER_TENANT = 20;
+
+export interface DispatcherOptions extends FeedOptions {
+  /** With none, it delivers for the cluster. */
+  task?: TaskRef;
+}
+
+/** Gives turns to the sinks that have something to get. */
+export class Dispatcher {
+  readonly #options: DispatcherOptions;
+  readonly #feeds = new Map<string, Feed>();
+  readonly #turns = new Map<Feed, { tenant: string; failing: boolean; over: Promise<void> }>();
+  readonly #closing = new Set<Promise<void>>();
+  readonly #alarm = new Alarm();
+  #patienceMs: number | undefined;
+  #movedAt = 0;
+
+  constructor(options: DispatcherOptions) {
+    this.#options = options;
+  }
+
+  /** Works until `stop` aborts, or until `finish` has its way. It never throws. */
+  async run(stop: AbortSignal): Promise<void> {
+    const over = new AbortController();
+    setMaxListeners(0, over.signal);
+    const end = (): void => {
+      over.abort();
+      this.#alarm.ringWithin(0);
+    };
+    stop.addEventListener("abort", end, { signal: over.signal });
+    for (; !stop.aborted; await this.#alarm.sleep(LOOK_MS)) {
+      const patienceMs = this.#patienceMs;
+      const isAllThere = await this.#look(patienceMs !== undefined, over.signal).catch((error: unknown) =>
+        this.#options.log.debug("Cannot look for deliveries just now", { cause: messageOf(error) }),
+      );
+      if (patienceMs !== undefined && (isAllThere || performance.now() - this.#movedAt >= patienceMs)) break;
+    }
+    end();
+    await Promise.all([...this.#turns.values()].map((turn) => turn.over));
+    await Promise.all([...this.#closing, ...[...this.#feeds.values()].map((feed) => feed.disconnect())]);
+  }
+
+  /** Has `run` end once all is delivered, or once no sink has taken a batch for `patienceMs`. */
+  finish(patienceMs: number): void {
+    [this.#patienceMs, this.#movedAt] = [patienceMs, performance.now()];
+    this.#alarm.ringWithin(0);
+  }
+
+  /** Answers whether the sinks have all that there is. */
+  async #look(hurry: boolean, stop: AbortSignal): Promise<boolean> {
+    const { store, task } = this.#options;
+    // Before the list is read, since it may show a delivery as it was before a turn that ends meanwhile.
+    const busy = new Set(this.#turns.keys());
+    const heads = new Map((await store.deliveries.heads(task)).map((head) => [this.#feedOf(head), head]));
+    for (const [key, feed] of this.#feeds) {
+      if (busy.has(feed) || (heads.has(feed) && !feed.isIdle)) continue;
+      if (!heads.has(feed)) this.#feeds.delete(key);
+      const closing: Promise<void> = feed.disconnect().then(() => void this.#closing.delete(closing));
+      this.#closing.add(closing);
+    }
+    const due = [...heads].filter(([feed, head]) => !busy.has(feed) && feed.isDue(head, hurry));
+    for (const [feed, head] of due.sort(([a], [b]) => a.servedAt - b.servedAt))
+      if (!stop.aborted && this.#hasRoom(head.tenant, feed)) this.#start(feed, head, hurry, stop);
+    return !this.#turns.size && [...heads.values()].every(isCaughtUp);
+  }
+
+  #feedOf({ taskId, sink }: Delivery): Feed {
+    const key = `${taskId}/${sink}`;
+    const feed = this.#feeds.get(key) ?? new Feed(this.#options);
+    this.#feeds.set(key, feed);
+    return feed;
+  }
+
+  #hasRoom(tenant: string, feed: Feed): boolean {
+    const own = [...this.#turns.values()].filter((turn) => turn.tenant === tenant);
+    const failing = own.filter((turn) => turn.failing).length;
+    return own.length < TURNS_PER_TENANT && (!feed.failures || failing < TURNS_PER_TENANT / 2);
+  }
+
+  #start(feed: Feed, head: Delivery, hurry: boolean, stop: AbortSignal): void {
+    const over = feed.turn(head, hurry, stop).then((moved) => {
+      this.#turns.delete(feed);
+      if (!moved) return;
+      this.#movedAt = performance.now();
+      this.#alarm.ringWithin(10);
+    });
+    this.#turns.set(feed, { tenant: head.tenant, failing: feed.failures > 0, over });
+  }
+}
+
+/** The delivery of a run that is over ends by being closed. */
+function isCaughtUp(delivery: Delivery): boolean {
+  return !delivery.runIsOver && lagOf(delivery) === 0 && delivery.resendTo <= delivery.cursors.refusals;
+}

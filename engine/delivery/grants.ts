@@ -1,0 +1,35 @@
+// The sinks that the operator lends to tenants.
+import type { JsonObject } from "../../spider/json.ts";
+import { mapTexts } from "../../spider/task/plain.ts";
+import type { DriverType } from "../../spider/task/schema/sinks.ts";
+import type { SinkPlan } from "../../spider/task/sinks.ts";
+import type { TaskRef } from "../store.ts";
+
+export interface Grant {
+  type: DriverType;
+  /** May hold `{tenant}` and `{task}`. */
+  address: JsonObject;
+  /** `"*"` stands for all. */
+  tenants: string[];
+}
+
+export type Grants = ReadonlyMap<string, Grant>;
+
+/** Where the sink is for this task, or why the task cannot have it. Others' grants look like none. */
+export function grantedAddress(
+  grants: Grants,
+  plan: SinkPlan,
+  { tenant, name }: TaskRef,
+): Pick<Grant, "type" | "address"> | string {
+  const wanted = plan.address.grant as string;
+  const grant = grants.get(wanted);
+  if (!grant?.tenants.some((allowed) => allowed === "*" || allowed === tenant))
+    return `the configuration grants the tenant ${tenant} no sink called "${wanted}"`;
+  return { type: grant.type, address: addressFor(grant.address, { tenant, name }) };
+}
+
+/** The task's name is its owner's text, so only what is plain in every system is kept of it. */
+export function addressFor(address: JsonObject, { tenant, name }: TaskRef): JsonObject {
+  const task = name.toLowerCase().replace(/[^a-z\d]+/g, "_");
+  return mapTexts(address, (text) => text.replaceAll("{tenant}", tenant).replaceAll("{task}", task)) as JsonObject;
+}

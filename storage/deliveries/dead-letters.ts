@@ -1,0 +1,58 @@
+// The ledger has no order of deaths, and `retry` takes them back. So a run with a sink for them keeps a log of its own.
+import { writtenRedactor } from "../../engine/secrets/written.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { isErrand } from "../../spider/request.ts";
+import { withoutPasswords } from "../../spider/url.ts";
+import type { RunTransaction } from "../frontier/run-transaction.ts";
+import { type Place, rowsAfter } from "../request-lists.ts";
+import { type RequestRow, recordOf } from "../request-row.ts";
+import type { Progress } from "../run-row.ts";
+import { listsOf, type Sql, type Table } from "../sql/database.ts";
+import { ROW_BYTES } from "../tenancy/account.ts";
+
+const DEAD_LETTERS: Table<{ run_id: number; seq: number; request_key: Uint8Array; rule: string; data: string }> = {
+  name: "deadletters",
+  key: ["run_id", "seq"],
+  fixed: ["request_key", "rule", "data"],
+  mutable: [],
+};
+
+/** Begins with the dead letters that the run has already. */
+export async function startDeadLetterLog(tx: RunTransaction): Promise<void> {
+  if (tx.progress.deadLetters !== undefined) return;
+  tx.progress.deadLetters = 0;
+  for (let after: Place | null = null; ; ) {
+    const rows: RequestRow[] = await rowsAfter(tx.sql, tx.row.id, "dead", null, after, 1000);
+    if (!rows.length) return;
+    await append(tx.sql, tx.progress, tx.task.definition, rows);
+    after = rows.at(-1)!;
+  }
+}
+
+/** Logs the requests that the transaction has closed as dead, once they are written. */
+export async function logDeadLetters({ sql, row, progress, task, requests }: RunTransaction): Promise<void> {
+  for (const ids of listsOf(requests.died.splice(0))) {
+    const text = "SELECT * FROM requests WHERE run_id = ? AND id IN (?) ORDER BY id";
+    const rows = await sql.all<RequestRow>(text, [row.id, ids]);
+    const dead = rows.filter(({ state, kind }) => state === "dead" && !isErrand(kind));
+    await append(sql, progress, task.definition, dead);
+  }
+}
+
+async function append(sql: Sql, progress: Progress, definition: JsonObject, requests: RequestRow[]): Promise<void> {
+  const { hide } = writtenRedactor(definition);
+  const shown = (text: string | null): string | null => text && hide(withoutPasswords(text));
+  const rows = requests.map((request) => {
+    const { url, method, rule, reason, detail, httpStatus, attempts, depth, updatedAt } = recordOf(request);
+    const own = { reason, detail: shown(detail), http_status: httpStatus, attempts, method, depth };
+    const data = JSON.stringify({
+      ...own,
+      _url: shown(url),
+      _rule: rule,
+      _fetched_at: new Date(updatedAt).toISOString(),
+    });
+    progress.storedBytes += ROW_BYTES.item + Buffer.byteLength(data);
+    return { run_id: request.run_id, seq: ++progress.deadLetters!, request_key: request.request_key, rule, data };
+  });
+  await sql.insert(DEAD_LETTERS, rows);
+}

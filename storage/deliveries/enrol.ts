@@ -1,0 +1,52 @@
+// Gives a run's deliveries something to do. All of it happens under the lock on the run.
+import type { DeliveryState } from "../../engine/delivery/deliveries.ts";
+import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
+import type { RunTransaction } from "../frontier/run-transaction.ts";
+import { startDeadLetterLog } from "./dead-letters.ts";
+import { DELIVERIES, type DeliveryRow, lockDeliveries, stateOf, woken } from "./delivery-row.ts";
+
+/** As a run is made. */
+export async function openDeliveries(tx: RunTransaction): Promise<void> {
+  const sinks = sinksOf(tx.task.definition);
+  if (sinks.length) await enrol(tx, sinks);
+}
+
+/** As a run that had ended goes on. It may end with other items removed, so those are read afresh. */
+export async function reopenDeliveries({ sql, row }: RunTransaction): Promise<void> {
+  const rows = (await lockDeliveries(sql, row.id)).filter((delivery) => !stateOf(delivery).dropped);
+  const reopened = rows.map((delivery) => {
+    const { cursors, pending, batch } = stateOf(delivery);
+    const isRemoving = pending?.source === "removed";
+    return woken(delivery, {
+      cursors: { ...cursors, removed: 0 },
+      ...(isRemoving && { pending: null, batch: batch + 1 }),
+    });
+  });
+  await sql.update(DELIVERIES, reopened);
+}
+
+export async function enrol(tx: RunTransaction, sinks: SinkPlan[]): Promise<void> {
+  const { id: run_id, task_id } = tx.row;
+  if (sinks.some(({ selection }) => selection.take === "dead_letters")) await startDeadLetterLog(tx);
+  const known = await lockDeliveries(tx.sql, run_id);
+  const rows = sinks.map(({ name: sink, type, selection }): DeliveryRow => {
+    const row = known.find((delivery) => delivery.sink === sink);
+    if (!row) return { run_id, sink, task_id, is_open: 1, state: JSON.stringify(newState({ type, selection })) };
+    const state = stateOf(row);
+    if (JSON.stringify(state.selection) !== JSON.stringify(selection)) return rewound(row, { type, selection });
+    return state.dropped || state.type !== type ? woken(row, { type }) : row;
+  });
+  await tx.sql.upsert(DELIVERIES, rows);
+}
+
+/** The row, back at the first item. A batch that is under way loses its number, and so moves no cursor. */
+export function rewound(row: DeliveryRow, changes: Partial<DeliveryState> = {}): DeliveryRow {
+  const { cursors, batch } = stateOf(row);
+  const start = { cursors: { ...cursors, log: 0, removed: 0 }, pending: null, batch: batch + 1, delivered: 0 };
+  return woken(row, { ...changes, ...start });
+}
+
+function newState(sink: Pick<DeliveryState, "type" | "selection">): DeliveryState {
+  const work = { cursors: { log: 0, removed: 0, refusals: 0 }, batch: 1, pending: null, resendTo: 0, wakes: 0 };
+  return { ...sink, ...work, delivered: 0, deliveredAt: null, error: null, dropped: false };
+}

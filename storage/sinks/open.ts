@@ -1,0 +1,31 @@
+import type { Sink, SinkContext, SinkOpener } from "../../engine/delivery/sink.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { type DriverType, SINK_ADDRESSES, type SinkAddress } from "../../spider/task/schema/sinks.ts";
+import { validate } from "../../spider/task/schema/validate.ts";
+import { importPeer } from "./peer.ts";
+
+interface Driver<Settings> {
+  /** The optional package that it needs. */
+  peer?: string;
+  load(): Promise<SinkOpener<Settings>>;
+}
+
+/** A row for each type. No driver's code is loaded until a task has such a sink. */
+const DRIVERS: { [Type in DriverType]?: Driver<SinkAddress<Type>> } = {
+  webhook: { load: async () => (await import("./webhook.ts")).openWebhookSink },
+};
+
+/** Throws if this installation cannot open a sink of the type. */
+export async function loadDriver(type: string): Promise<SinkOpener<never>> {
+  const driver = DRIVERS[type as DriverType];
+  if (!driver) throw new Error(`there is no sink of the type ${type}`);
+  const { peer } = driver;
+  if (peer) await importPeer(peer, `a sink of the type ${type}`, () => import(peer));
+  return driver.load();
+}
+
+/** The address is checked again, now that it has its secrets. */
+export async function openDriver(type: string, address: JsonObject, context: SinkContext): Promise<Sink> {
+  const open = await loadDriver(type);
+  return open(validate<object>(SINK_ADDRESSES[type as DriverType], address) as never, context);
+}
