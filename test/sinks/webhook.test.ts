@@ -33,7 +33,9 @@ test("a batch is signed, and has the same id only when it is repeated", async ()
   for (const name of ["1", "1", "2"]) await sink.write([parcel(1, { title: "é" })], name);
 
   const [{ headers, body }] = receiver.log;
-  const signed = createHmac("sha256", key).update(`${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`);
+  const signed = createHmac("sha256", key).update(
+    [headers["webhook-id"], headers["webhook-timestamp"], body].join("."),
+  );
   expect(headers).toMatchObject({
     "webhook-signature": `v1,${signed.digest("base64")}`,
     authorization: `Basic ${btoa("me:p@ss")}`,
