@@ -2,6 +2,7 @@
 import { followItems } from "../engine/item-log.ts";
 import type { Item } from "../engine/items.ts";
 import { type Log, SILENT } from "../engine/log.ts";
+import { NO_PAGE } from "../engine/run.ts";
 import type { RunReport } from "../master/reports.ts";
 import type { TaskProgram } from "../spider/program.ts";
 import { DEFAULT_DATA, type LocalRun, openLocalRun } from "./local-run.ts";
@@ -32,14 +33,16 @@ export interface CrawlOptions extends Plugins {
   sinkWaitMs?: number;
 }
 
-/** The run ended without a single page read. */
+/** The run ended without a single page read, or at its `max_runtime`. */
 export class RunFailedError extends Error {
   override name = "RunFailedError";
   readonly report: RunReport;
 
   constructor(report: RunReport) {
     const reasons = Object.keys({ ...report.failed, ...report.skipped }).join(", ");
-    super(`"${report.name}" could read no page${reasons && `: ${reasons}`}`);
+    const what =
+      report.failure === NO_PAGE ? `could read no page${reasons && `: ${reasons}`}` : `failed: ${report.failure}`;
+    super(`"${report.name}" ${what}`);
     this.report = report;
   }
 }
@@ -53,7 +56,9 @@ export function defineTask(task: TaskProgram): TaskProgram {
 export async function run(task: TaskProgram | string, options: CrawlOptions = {}): Promise<RunReport> {
   const local = await open(task, options);
   try {
-    await local.crawl(options.signal ?? new AbortController().signal);
+    const stop = options.signal ?? new AbortController().signal;
+    do await local.crawl(stop);
+    while (await local.again(stop));
     return await local.report();
   } finally {
     await local.close();
@@ -62,21 +67,26 @@ export async function run(task: TaskProgram | string, options: CrawlOptions = {}
 
 /**
  * Like `run`, and yields every item of the run once it is stored; a resumed run starts again from its first item.
- * Leaving the loop stops the crawl cleanly. Throws a RunFailedError if no page could be read.
+ * Leaving the loop stops the crawl cleanly. Throws a RunFailedError if the run fails, and its retries too.
  */
 export async function* crawl<Fields extends object = object>(
   task: TaskProgram | string,
   options: CrawlOptions = {},
 ): AsyncGenerator<Fields & Item, RunReport> {
   const local = await open(task, options);
-  const [left, over] = [new AbortController(), new AbortController()];
-  const crawling = local.crawl(AbortSignal.any([left.signal, ...(options.signal ? [options.signal] : [])]));
-  const ended = crawling.catch(() => {}).then(() => over.abort());
+  const left = new AbortController();
+  const stop = AbortSignal.any([left.signal, ...(options.signal ? [options.signal] : [])]);
+  let ended: Promise<void> | undefined;
   try {
-    for await (const batch of followItems(local.store.ledger, local.runId, over.signal)) {
-      for (const json of batch) yield JSON.parse(json) as Fields & Item;
-    }
-    await crawling;
+    do {
+      const over = new AbortController();
+      const crawling = local.crawl(stop);
+      ended = crawling.catch(() => {}).then(() => over.abort());
+      for await (const batch of followItems(local.store.ledger, local.runId, over.signal)) {
+        for (const json of batch) yield JSON.parse(json) as Fields & Item;
+      }
+      await crawling;
+    } while (await local.again(stop));
     const report = await local.report();
     if (report.status === "FAILED") throw new RunFailedError(report);
     return report;

@@ -18,6 +18,7 @@ import { localBlobs, lockInFolder, openDataFolder } from "../storage/data-folder
 import { checkChrome } from "./chrome.ts";
 import type { Config } from "./config/config.ts";
 import { equip } from "./equip.ts";
+import { awaitRetry, pruneLocally, warnOfSchedule } from "./local-duties.ts";
 import { feedLocally } from "./local-intake.ts";
 import { notifyLocally } from "./local-notices.ts";
 import { checkRunnable, type Program, withOwnSinks } from "./program.ts";
@@ -38,14 +39,19 @@ export interface LocalOptions {
   threads?: ReadingThreads;
   /** After the crawl, how long to go on trying sinks that take nothing. */
   sinkWaitMs?: number;
+  /** Which retry of a failed run a new run would be. */
+  retry?: number;
 }
 
 /** A run on the embedded store that this process has to itself. */
 export interface LocalRun {
   store: Store;
-  runId: number;
+  /** After `again`, that of the new run. */
+  readonly runId: number;
   /** Works until the run ends or `stop` aborts. */
   crawl(stop: AbortSignal): Promise<void>;
+  /** If the run has failed and its task allows a retry: waits out the pause, starts a new run, and answers true. */
+  again(stop: AbortSignal): Promise<boolean>;
   report(): Promise<RunReport>;
   close(): Promise<void>;
 }
@@ -69,15 +75,27 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
     // With the lock in hand, any process of this name is dead.
     await store.processes.forget({ name: localProcessName(ref) });
     await loadSecrets(given.task.definition, secretsOf(store, options));
-    const { run, program } = await startOrResume(store, ref, given, options);
+    warnOfSchedule(given.task, options.log);
+    let { run, program } = await startOrResume(store, ref, given, options);
     const work = (stop: AbortSignal): Promise<void> => crawl(store, run, program, options, stop);
     // An earlier run may be undelivered although the task has no sink now.
     const hasSinks = (await store.deliveries.heads(ref)).length > 0;
     return {
       store,
-      runId: run.id,
+      get runId() {
+        return run.id;
+      },
       crawl: async (stop) =>
         hasSinks ? (await localSinks()).withSinks(store, program, options, stop, () => work(stop)) : work(stop),
+      async again(stop) {
+        const retry = await awaitRetry((await store.runs.get(run.id)) ?? run, given.task, options.log, stop);
+        // Meanwhile `serve` may have started a run, or `retry` reopened this one.
+        if (retry === null || (await store.runs.latest(ref))?.id !== run.id) return false;
+        // The first crawl has closed its threads.
+        options = { ...options, fresh: false, threads: undefined, retry };
+        ({ run, program } = await startOrResume(store, ref, given, options));
+        return true;
+      },
       report: async () => reportRun(store, (await store.runs.get(run.id)) ?? run),
       close,
     };
@@ -142,7 +160,7 @@ async function startOrResume(
   await countSeeds(program.task);
   if (unfinished) await store.runs.change(unfinished.id, "abandon", "a new run took its place");
   await store.tasks.save(ref, definition, { trusted: true });
-  const { run } = await store.runs.start(ref, { local: true });
+  const { run } = await store.runs.start(ref, { local: true, retry: options.retry });
   // The run has the saved scripts that the task only names.
   const task = missingScripts(definition).length ? parseTask(await store.runs.definition(run.id)) : program.task;
   return { run, program: { ...program, task } };
@@ -184,6 +202,7 @@ async function crawl(
     const local = { store, runId: run.id, task: program.task };
     await feedLocally(local, { vault: config?.vault ?? null, log }, stop, (signal) => work.run(signal));
     await notifyLocally(store, run, { vault: config?.vault ?? null, log }, stop);
+    await pruneLocally(store, { tenant: run.tenant, name: run.task }, blobs, log, stop);
   } finally {
     await equipment?.close();
     await blobs.close();

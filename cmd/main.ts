@@ -15,6 +15,7 @@ import { ServerError } from "./server-error.ts";
 import { printable } from "./terminal.ts";
 import { clientCommand, plainCommand, serverCommand } from "./usage/kinds.ts";
 import { addSavingCommands } from "./usage/saving.ts";
+import { addScheduleCommands } from "./usage/schedules.ts";
 import { addTenancyCommands } from "./usage/tenancy.ts";
 
 const { version, description } = createRequire(import.meta.url)("spinneret/package.json") as {
@@ -89,7 +90,7 @@ node("worker", "run a worker of a cluster")
   )
   .action(async (flags) => exitWith(await (await import("./commands/worker.ts")).worker(flags)));
 
-remote("submit <task>", "save a task on a server and start it")
+remote("submit <task>", "save a task on a server, and start it or its schedule")
   .option("--wait", "show its progress until it ends")
   .addOption(new Option("--no-start", "only save it").conflicts("wait"))
   .action(async (task: string, flags: SubmitFlags) =>
@@ -142,6 +143,7 @@ client("export <name>", "write the items of a task's latest run")
   .addOption(new Option("--changes").hideHelp())
   .action(async (name: string, flags: ExportFlags) => (await import("./commands/export.ts")).exportItems(name, flags));
 
+addScheduleCommands(program);
 addSavingCommands(program);
 addTenancyCommands(program);
 

@@ -48,6 +48,7 @@ export function summaryLines(run: RunReport): string[] {
   const queued = run.pages_queued ? `, ${run.pages_queued} queued` : "";
   return [
     `${run.name}: ${run.status}, ${counted(run.items, "item")} from ${counted(run.pages_done, "page")}${queued}`,
+    ...(run.failure ? [`  ${run.failure}`] : []),
     ...(run.pages_redirected ? [`  ${run.pages_redirected} redirected`] : []),
     ...byReason("failed", run.pages_failed, run.failed),
     ...byReason("skipped", run.pages_skipped, run.skipped),

@@ -1,4 +1,4 @@
-import type { Ledger } from "./store.ts";
+import { type Ledger, StateError } from "./store.ts";
 import { sleep } from "./waits.ts";
 
 const PAGE = 1000;
@@ -8,7 +8,7 @@ const POLL_MS = 50;
 export async function* readItems(ledger: Ledger, runId: number, upTo: number): AsyncGenerator<string[]> {
   for (let after = 0; after < upTo; ) {
     const items = await ledger.items(runId, { after, limit: Math.min(PAGE, upTo - after) });
-    if (!items.length) return;
+    if (!items.length) throw new StateError(`run ${runId} was deleted while its items were being read`);
     after += items.length;
     yield items.map(({ json }) => json);
   }

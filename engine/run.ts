@@ -8,6 +8,9 @@ export const UNFINISHED: readonly RunStatus[] = ["PENDING", "SCHEDULING", "RUNNI
 /** Those in which a run has a place in its tenant's line. */
 export const ACTIVE: readonly RunStatus[] = ["PENDING", "SCHEDULING", "RUNNING"];
 
+/** The usual `failure` of a run. */
+export const NO_PAGE = "no page could be read";
+
 export function isFinished(status: RunStatus): boolean {
   return !UNFINISHED.includes(status);
 }
@@ -62,6 +65,10 @@ export interface Run {
   archiveEntries: number;
   createdAt: number;
   finishedAt: number | null;
+  /** Which retry of a failed run it is, from 1; else 0. */
+  retry: number;
+  /** Why it has FAILED; else empty. */
+  failure: string;
   counts: Counts;
   fills: Fill[];
   /** Only a standing run has this. */

@@ -3,6 +3,7 @@ import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { Archives } from "./archive/archives.ts";
 import type { Deliveries } from "./delivery/deliveries.ts";
+import type { Duties } from "./duties.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { Intakes } from "./intake/intakes.ts";
 import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
@@ -37,6 +38,7 @@ export interface Store {
   archives: Archives;
   processes: Processes;
   marks: Marks;
+  duties: Duties;
   notices: Notices;
   intakes: Intakes;
   deliveries: Deliveries;
@@ -72,6 +74,10 @@ export interface StartOptions {
   once?: NewMark;
   /** Makes the run a re-extraction of this run's archive. */
   archiveRunId?: number;
+  /** Which retry of a failed run it is. */
+  retry?: number;
+  /** For its first event. */
+  why?: string;
   /** Gives the run of an untrusted version what no version may hold. */
   lend?: (definition: JsonObject) => JsonObject;
 }

@@ -9,6 +9,7 @@ import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../sp
 import { cursorOf, fitting, limitOf, type Paging, pageOf } from "./paging.ts";
 import { hideInReports } from "./service/mask.ts";
 import { type RequestReport, type RunReport, reportRequest, reportRun, timeOf } from "./reports.ts";
+import { type OutlookReport, reportOutlook, reportUnstarted } from "./schedule-report.ts";
 
 /** A task or run that was asked for does not exist. */
 export class NotFoundError extends InputError {
@@ -27,7 +28,7 @@ export interface RequestQuery extends RunChoice, Paging {
   url?: string;
 }
 
-export interface TaskSummary {
+export interface TaskSummary extends OutlookReport {
   name: string;
   version: number;
   updated_at: string;
@@ -69,11 +70,24 @@ export class Inspector {
 
   async summarize({ name, version, updatedAt, latestRunId }: ListedTask): Promise<TaskSummary> {
     const run = latestRunId === null ? null : await this.#store.runs.get(latestRunId);
-    return { name, version, updated_at: timeOf(updatedAt), latest_run: run && (await reportRun(this.#store, run)) };
+    return {
+      name,
+      version,
+      updated_at: timeOf(updatedAt),
+      latest_run: run && (await reportRun(this.#store, run)),
+      ...(await this.outlook(name)),
+    };
+  }
+
+  async outlook(name: string): Promise<OutlookReport> {
+    return reportOutlook(await this.#store.duties.outlook({ tenant: this.#tenant, name }));
   }
 
   async getStatus(choice: RunChoice): Promise<RunReport> {
-    return reportRun(this.#store, await this.run(choice));
+    const outlook = await this.outlook(choice.name);
+    const task = outlook.schedule?.ticks_started === 0 && !choice.run_id ? await this.task(choice.name) : null;
+    if (task?.latestRunId === null) return { ...(await reportUnstarted(this.#store, task)), ...outlook };
+    return { ...(await reportRun(this.#store, await this.run(choice))), ...outlook };
   }
 
   async listRequests(query: RequestQuery): Promise<{ requests: RequestReport[]; next_cursor: string }> {

@@ -3,7 +3,7 @@ import type { RequestRecord } from "../engine/ledger.ts";
 import type { Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
-import type { Intake } from "../proto/messages.ts";
+import type { Intake, Schedule } from "../proto/messages.ts";
 import { withoutPasswords } from "../spider/url.ts";
 import { reportIntakes } from "./intake-reports.ts";
 
@@ -31,6 +31,13 @@ export interface RunReport {
   created_at: string;
   /** Empty until the run ends. */
   finished_at: string;
+  /** Why it has FAILED; else empty. */
+  failure: string;
+  /** Which retry of a failed run it is, from 1; else 0. */
+  retry: number;
+  /** These two tell of the task, and only its status has them. */
+  next_run_at: string;
+  schedule: Schedule | null;
 }
 
 export interface RequestReport {
@@ -85,6 +92,10 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     intakes: reportIntakes(run),
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),
+    failure: withoutPasswords(run.failure),
+    retry: run.retry,
+    next_run_at: "",
+    schedule: null,
   };
 }
 

@@ -10,6 +10,8 @@ export interface Rpcs {
   deleteTask: { request: ChangeTaskRequest; response: Empty };
   getStatus: { request: GetStatusRequest; response: Run };
   startTask: { request: ChangeTaskRequest; response: Run };
+  startSchedule: { request: ChangeTaskRequest; response: Schedule };
+  stopSchedule: { request: ChangeTaskRequest; response: Schedule };
   pauseTask: { request: ChangeTaskRequest; response: Run };
   resumeTask: { request: ChangeTaskRequest; response: Run };
   cancelTask: { request: ChangeTaskRequest; response: Run };
@@ -77,6 +79,8 @@ export interface SubmitTaskResponse {
   run: Run | null;
   applied: string[];
   deferred: string[];
+  next_run_at: string;
+  schedule: Schedule | null;
 }
 
 export interface UploadSeedsRequest {
@@ -110,6 +114,8 @@ export interface Task {
   updated_at: string;
   latest_run: Run | null;
   definition: Json | null;
+  next_run_at: string;
+  schedule: Schedule | null;
 }
 
 export interface ChangeTaskRequest {
@@ -141,6 +147,23 @@ export interface Run {
   created_at: string;
   finished_at: string;
   intakes: Intake[];
+  failure: string;
+  retry: number;
+  next_run_at: string;
+  schedule: Schedule | null;
+}
+
+export interface Schedule {
+  state: string;
+  cron: string;
+  timezone: string;
+  next_tick_at: string;
+  last_tick_at: string;
+  last_outcome: string;
+  last_cause: string;
+  ticks_started: number;
+  ticks_skipped: number;
+  ticks_failed: number;
 }
 
 export interface RetryTaskRequest {
@@ -404,6 +427,8 @@ export interface TaskSummary {
   version: number;
   updated_at: string;
   latest_run: Run | null;
+  next_run_at: string;
+  schedule: Schedule | null;
 }
 
 export interface Json {

@@ -7,7 +7,7 @@ import { build } from "rolldown";
 const CHUNKS = "cmd/chunks";
 /** These load files that lie beside them, or are optional. Only servers, browsers and scripts need any but the first. */
 const EXTERNAL =
-  /^(@photostructure\/sqlite|@grpc\/|@aws-sdk\/|etcd3|cockatiel|fastify|mysql2|grpc-health-check|protobufjs|chrome-remote-interface|quickjs-emscripten-core|@jitl\/|(pg|mongodb|ioredis|amqplib|kafkajs|nodemailer|fflate|hyparquet-writer|linkedom|@mozilla\/readability|cron-parser)($|\/))/;
+  /^(@photostructure\/sqlite|@grpc\/|@aws-sdk\/|etcd3|cockatiel|fastify|mysql2|grpc-health-check|protobufjs|chrome-remote-interface|quickjs-emscripten-core|@jitl\/|(pg|mongodb|ioredis|amqplib|kafkajs|nodemailer|fflate|hyparquet-writer|linkedom|@mozilla\/readability)($|\/))/;
 
 /** One chunk for each step of a start, with all that the step imports and the steps before it do not. */
 function stepsOf(roots) {

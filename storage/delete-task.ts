@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { UNFINISHED } from "../engine/run.ts";
 import { StateError, type TaskRef } from "../engine/store.ts";
 import { deleteDeliveries } from "./deliveries/of-run.ts";
+import { dropDutiesOf } from "./duties/follow-task.ts";
 import type { Progress, RunRow } from "./run-row.ts";
 import { dropUnlessNamed, listsNamedBy } from "./seed-lists.ts";
 import type { Database } from "./sql/database.ts";
@@ -36,6 +37,7 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
     const sizeBytes = await sizeOfRows(sql, "definition", versions, [task.id]);
     await sql.run(`DELETE ${versions}`, [task.id]);
     await sql.run("DELETE FROM tasks WHERE id = ?", [task.id]);
+    await dropDutiesOf(sql, task.id);
     await addStored(sql, ref.tenant, -sizeBytes);
     return named;
   });
@@ -45,8 +47,12 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
   for (const run of await db.all<Leftover>(text)) await deleteRun(db, run);
 }
 
-async function deleteRun(db: Database, { id, tenant, progress }: Leftover): Promise<void> {
-  const { last, postedBytes } = JSON.parse(progress) as Progress;
+/** All that a run has in the store but its row in `runs`, in small steps. It can be repeated. */
+export async function deleteRowsOf(
+  db: Database,
+  { id, tenant }: Pick<RunRow, "id" | "tenant">,
+  { last }: Progress,
+): Promise<void> {
   await deleteDeliveries(db, { id, tenant });
   for (const [table, column, counter] of NUMBERED) {
     for (let from = 0; from < last[counter]; from += ROWS_AT_ONCE) {
@@ -60,8 +66,13 @@ async function deleteRun(db: Database, { id, tenant, progress }: Leftover): Prom
   }
   for (const table of ["cookies", "unreadable", "run_events", "run_definitions"])
     await db.run(`DELETE FROM ${table} WHERE run_id = ?`, [id]);
+}
+
+async function deleteRun(db: Database, { id, tenant, progress: text }: Leftover): Promise<void> {
+  const progress = JSON.parse(text) as Progress;
+  await deleteRowsOf(db, { id, tenant }, progress);
   await db.transaction(async (sql) => {
     const { changes } = await sql.run("DELETE FROM runs WHERE id = ?", [id]);
-    if (changes) await addStored(sql, tenant, -postedBytes);
+    if (changes) await addStored(sql, tenant, -progress.postedBytes);
   });
 }

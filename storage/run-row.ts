@@ -48,6 +48,10 @@ export interface Progress {
   archiveRunId?: number;
   /** The length of its log of dead letters, which only a run with a sink for them keeps. */
   deadLetters?: number;
+  /** Towards `max_runtime`: how long it has worked, and until when that is counted. `at` is null while it may not work. */
+  worked?: { ms: number; at: number | null };
+  retry?: Run["retry"];
+  failure?: Run["failure"];
   /** The last number given out, of each kind. */
   last: {
     request: number;
@@ -110,6 +114,8 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     archiveEntries: progress.last.response,
     createdAt: row.created_at,
     finishedAt: row.finished_at,
+    retry: progress.retry ?? 0,
+    failure: progress.failure ?? "",
     counts: countsOf(progress),
     fills: progress.fills,
     ...(progress.intakes && { intakes: progress.intakes }),

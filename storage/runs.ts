@@ -2,6 +2,7 @@ import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.t
 import { QuotaError, type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { checkArchiveKept } from "./archive/archives.ts";
+import { dropDuty } from "./duties/rows.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
@@ -16,8 +17,8 @@ import { GRACE_BYTES } from "./tenancy/stored.ts";
 import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
 
-async function getRun(sql: Sql, runId: number | null): Promise<Run | null> {
-  const [row] = await sql.all<RunRow>("SELECT * FROM runs WHERE id = ?", [runId]);
+export async function getRun(sql: Sql, runId: number | null, lock = ""): Promise<Run | null> {
+  const [row] = await sql.all<RunRow>(`SELECT * FROM runs WHERE id = ? ${lock}`, [runId]);
   return row ? runOf(row) : null;
 }
 
@@ -32,20 +33,22 @@ async function start(
   const marks = sqlMarks(sql);
   const earlier = once && (await getRun(sql, Number(await marks.get(ref.tenant, once.name))));
   if (earlier) return { run: earlier, created: false };
-  const latest = await getRun(sql, task.latest_run_id);
+  // Locked, so that it cannot be just failing, and leave a retry behind the new run.
+  const latest = await getRun(sql, task.latest_run_id, sql.dialect.forUpdate);
   // Whoever cancels and starts again at once wants a new run, not the last moments of the old one.
   const ending = latest?.status === "CANCELLING";
   if (ending) await locker.within(sql, latest.id, (tx) => changeRun(tx, "abandon", "a new run took its place"));
-  const run = latest && !ending && !isFinished(latest.status) ? latest : await create(locker, sql, task, how);
+  const run = latest && !ending && !isFinished(latest.status) ? latest : await createRun(locker, sql, task, how);
   if (once) await marks.set(ref.tenant, once, String(run.id));
   return { run, created: run !== latest };
 }
 
-async function create(
+/** Under the lock on a task that has no unfinished run. */
+export async function createRun(
   locker: RunLocker,
   sql: Sql,
   task: TaskRow,
-  { local, lend, archiveRunId }: StartOptions,
+  { local, retry, why, lend, archiveRunId }: StartOptions,
 ): Promise<Run> {
   if (archiveRunId) await checkArchiveKept(sql, task, archiveRunId);
   await checkLineLength(sql, task.tenant, `start "${task.name}"`);
@@ -68,14 +71,18 @@ async function create(
   );
   await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [id, definition]);
   await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
+  await dropDuty(sql, "retry", task.id);
   return locker.within(sql, id, async (tx) => {
     tx.progress.storedBytes += Buffer.byteLength(definition);
     if (tx.account.bytesLeft < -GRACE_BYTES)
       throw new QuotaError(`start "${task.name}"`, tx.account.quota.storedBytes ?? 0);
-    await tx.setStatus(
-      "PENDING",
-      `version ${task.version} of the task${archiveRunId ? `, on the archive of run ${archiveRunId}` : ""}`,
-    );
+    tx.progress.retry = retry;
+    const cause = retry
+      ? `as retry ${retry} after run ${task.latest_run_id} failed`
+      : archiveRunId
+        ? `on the archive of run ${archiveRunId}`
+        : why;
+    await tx.setStatus("PENDING", `version ${task.version} of the task${cause ? `, ${cause}` : ""}`);
     return tx.run;
   });
 }

@@ -2,6 +2,7 @@ import type { Store } from "../engine/store.ts";
 import { sqlArchives } from "./archive/archives.ts";
 import { deleteTask } from "./delete-task.ts";
 import { sqlDeliveries } from "./deliveries/deliveries.ts";
+import { sqlDuties } from "./duties/duties.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
 import { sqlIntakes } from "./intakes.ts";
@@ -41,6 +42,7 @@ function storeOn(db: Database): Store {
     archives: sqlArchives(db),
     processes: sqlProcesses(db),
     marks: sqlMarks(db),
+    duties: sqlDuties(locker),
     notices: sqlNotices(locker),
     intakes: sqlIntakes(locker),
     deliveries: sqlDeliveries(locker),

@@ -1,5 +1,6 @@
 import type { SavedTask, TaskRef, Tasks } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
+import { followVersion } from "./duties/follow-task.ts";
 import type { Database, Sql, Table } from "./sql/database.ts";
 import { addStored, sizeOfRow } from "./tenancy/stored.ts";
 
@@ -67,6 +68,7 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
             "INSERT INTO task_versions (task_id, version, definition, trusted, created_at) VALUES (?, ?, ?, ?, ?)";
           await sql.run(insert, [task.id, task.version, text, trusted, now]);
           await sql.run("UPDATE tasks SET version = ?, updated_at = ? WHERE id = ?", [task.version, now, task.id]);
+          await followVersion(sql, task, definition, now);
           await addStored(sql, ref.tenant, sizeOfRow(text), `save "${ref.name}"`);
         }
         return savedTaskOf({ ...task, definition: text, trusted });

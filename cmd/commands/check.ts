@@ -1,11 +1,13 @@
 import { masked } from "../../master/service/mask.ts";
 import { missingScripts } from "../../spider/script/sources.ts";
+import { within } from "../../spider/task/problem.ts";
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { addressOf } from "../../spider/mysql-url.ts";
 import type { Config } from "../config/config.ts";
 import { isConfigFile } from "../config/file.ts";
 import { loadConfig } from "../config/load.ts";
 import { countSeeds } from "../local-run.ts";
+import { nextRunsOf } from "../next-runs.ts";
 import { loadProgram } from "../program.ts";
 import { counted, printJson, printLines } from "../terminal.ts";
 
@@ -18,10 +20,20 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
   const seeds = await countSeeds(task);
   const rules = task.rules.map(({ name }) => name);
   const unavailable = unavailableSettings(task);
+  const next = within(file, () => nextRunsOf(task));
   if (flags.json)
-    return printJson({ ok: true, name: task.name, seeds, rules, unavailable, definition: masked(task.definition) });
+    return printJson({
+      ok: true,
+      name: task.name,
+      seeds,
+      rules,
+      unavailable,
+      next_runs: next.times,
+      definition: masked(task.definition),
+    });
   return printLines([
     `${file} is a valid task: "${task.name}", with ${counted(seeds, "seed")} and ${counted(rules.length, "rule")}`,
+    ...next.lines,
     ...missingScripts(task.definition).map(
       ({ text }) => `It does not have "${text}", which must be saved before it runs`,
     ),
@@ -33,9 +45,17 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
 async function checkConfig(file: string, flags: { json?: boolean }): Promise<void> {
   const config = await loadConfig(file);
   const { logLevel, mysql, master, worker } = config;
-  const tasks: { name: string; seeds: number; unavailable: string[] }[] = [];
+  const tasks: { name: string; seeds: number; unavailable: string[]; next_runs: string[] }[] = [];
+  const nextLines: string[] = [];
   for (const task of config.tasks) {
-    tasks.push({ name: task.name, seeds: await countSeeds(task), unavailable: unavailableSettings(task) });
+    const next = within(`${file}: the task "${task.name}"`, () => nextRunsOf(task));
+    nextLines.push(...next.lines);
+    tasks.push({
+      name: task.name,
+      seeds: await countSeeds(task),
+      unavailable: unavailableSettings(task),
+      next_runs: next.times,
+    });
   }
   const database = mysql && { address: addressOf(mysql), database: mysql.database, tls: Boolean(mysql.tls) };
   const etcd = [...new Set([...master.etcd.endpoints, ...worker.etcd.endpoints])];
@@ -55,6 +75,7 @@ async function checkConfig(file: string, flags: { json?: boolean }): Promise<voi
     `MySQL: ${database ? `${database.database} at ${database.address}${database.tls ? ", over TLS" : ""}` : "not set"}`,
     `etcd: ${etcd.join(", ") || "not set"}`,
     ...apiLines(api),
+    ...nextLines,
     ...tasks
       .filter((task) => task.unavailable.length)
       .map((task) => `This version cannot run the task "${task.name}", because of ${task.unavailable.join(", ")}`),

@@ -2,6 +2,7 @@
 import type { RequestReport } from "../../master/reports.ts";
 import { allPages, type Client, type ClientFlags, withClient } from "../client.ts";
 import { summaryLines } from "../progress.ts";
+import { nextRunCell, outlookLines } from "../schedule-lines.ts";
 import { storyOf } from "../story.ts";
 import { printJson, printLines, table, writeOut } from "../terminal.ts";
 
@@ -15,12 +16,13 @@ export function list(flags: ClientFlags): Promise<void> {
       (page) => page.tasks,
     );
     if (flags.json) return printJson({ tasks });
-    const rows = tasks.map(({ name, latest_run: run }) =>
-      run
+    const rows = tasks.map(({ name, latest_run: run, ...outlook }) => [
+      ...(run
         ? [name, run.status, run.items, run.pages_done, run.pages_queued, run.pages_failed, run.created_at]
-        : [name, "-", "", "", "", "", ""],
-    );
-    return printLines(table([["TASK", "STATUS", "ITEMS", "DONE", "QUEUED", "FAILED", "STARTED"], ...rows]));
+        : [name, "-", "", "", "", "", ""]),
+      nextRunCell(outlook),
+    ]);
+    return printLines(table([["TASK", "STATUS", "ITEMS", "DONE", "QUEUED", "FAILED", "STARTED", "NEXT"], ...rows]));
   });
 }
 
@@ -28,10 +30,13 @@ export function status(name: string, flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {
     const run = await client.getStatus({ name });
     if (flags.json) return printJson(run);
+    const outlook = outlookLines(run).map((line) => `  ${line}`);
+    if (!run.run_id) return printLines([`${run.name}: has not run yet`, ...outlook]);
     return printLines([
       ...summaryLines(run),
       ...(run.waiting_for ? [`  waiting for ${run.waiting_for}`] : []),
-      `  run ${run.run_id} of version ${run.version}, started ${run.created_at}${run.finished_at && `, ended ${run.finished_at}`}`,
+      `  run ${run.run_id} of version ${run.version}${run.retry ? ` (retry ${run.retry})` : ""}, started ${run.created_at}${run.finished_at && `, ended ${run.finished_at}`}`,
+      ...outlook,
     ]);
   });
 }

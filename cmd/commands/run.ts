@@ -52,14 +52,16 @@ export async function run(file: string, flags: RunFlags, threads: ReadingThreads
   });
   try {
     const streams = output.path === null && output.format === "jsonl";
-    const over = new AbortController();
-    const crawling = local.crawl(stop).finally(() => over.abort());
-    const onlookers = [
-      flags.json || showProgress(() => local.report(), line, over.signal),
-      streams && stream(local, line, over.signal),
-    ];
-    const results = await Promise.allSettled([crawling, ...onlookers]);
-    for (const result of results) if (result.status === "rejected") throw result.reason;
+    do {
+      const over = new AbortController();
+      const crawling = local.crawl(stop).finally(() => over.abort());
+      const onlookers = [
+        flags.json || showProgress(() => local.report(), line, over.signal),
+        streams && stream(local, line, over.signal),
+      ];
+      const results = await Promise.allSettled([crawling, ...onlookers]);
+      for (const result of results) if (result.status === "rejected") throw result.reason;
+    } while (await local.again(stop));
 
     const report = await local.report();
     // A site that is down for a night must not cost the user the last good file.
@@ -67,7 +69,7 @@ export async function run(file: string, flags: RunFlags, threads: ReadingThreads
     if (!streams && !spared) await writeAll(local, report, output, flags);
     const where =
       output.path === null ? [] : [spared ? `${output.path} is left as it was` : `The items are in ${output.path}`];
-    const cause = report.status === "FAILED" ? await causeLines(local) : [];
+    const cause = report.status === "FAILED" && !report.pages_done ? await causeLines(local) : [];
     line.say(
       ...(flags.json
         ? [JSON.stringify(report)]

@@ -6,6 +6,7 @@ export function change(what: Change, name: string, flags: ClientFlags): Promise<
   return withClient(flags, async (client) => {
     const run = await client.changeRun(what, name);
     if (flags.json) return printJson(run);
+    if (run.status === "FAILED") return printLines([`${run.name}: FAILED, and its retry is called off`]);
     return printLines([`${run.name}: ${run.status}${run.waiting_for && `, waiting for ${run.waiting_for}`}`]);
   });
 }

@@ -31,6 +31,7 @@ export async function submit(file: string, flags: SubmitFlags): Promise<number> 
   const answer = await remote.call("submitTask", { task, start: flags.start });
   if (!flags.wait || !answer.run) {
     await (flags.json ? printJson(answer) : printLines(savedLines(answer)));
+    if (flags.wait && !flags.json) await printLines(["  no run is under way, so there is nothing to wait for"]);
     return 0;
   }
 

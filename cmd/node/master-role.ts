@@ -69,6 +69,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
         courier: { fetcher, vault: config.vault, guard: config.guard, pausesMs: WEBHOOK_PAUSES_MS, log },
         feeder: { openSource, vault: config.vault, guard: config.guard, log },
         bootTasks: config.tasks,
+        blobs,
         hasBlobs: blobs !== null,
         taskDefaults,
         log,

@@ -4,6 +4,7 @@ import type { Log } from "../../engine/log.ts";
 import { DEFAULT_TENANT, type Store } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { checkNotOver, isScheduled } from "../../spider/task/schedule/timetable.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { usesBlobs } from "../service/uses-blobs.ts";
@@ -16,7 +17,7 @@ export interface BootOptions {
   log: Log;
 }
 
-/** Starts each task of the configuration once. Only a change to the task starts it again, not a boot or a failover. */
+/** Starts each task of the configuration, or its schedule, once. Only a change to the task starts it again, not a boot or a failover. */
 export async function startBootTasks(
   store: Store,
   { bootTasks: tasks, taskDefaults: defaults, hasBlobs, log }: BootOptions,
@@ -58,7 +59,12 @@ async function load(store: Store, { name, definition }: Task, defaults: JsonObje
 
   await store.tasks.save(ref, definition, { trusted: true });
   let starts = last?.starts ?? 0;
-  if (last?.own !== own) {
+  const changed = last?.own !== own;
+  if (changed) checkNotOver(definition, Date.now());
+  if (changed && isScheduled(definition)) {
+    await store.duties.startSchedule(ref);
+    log.info("Scheduled a task of the configuration", { task: name });
+  } else if (changed) {
     // Marked, so that a leader that dies before the next step does not have its successor start it again.
     const { run, created } = await store.runs.start(ref, {
       local: false,

@@ -1,14 +1,18 @@
 import type { Cluster, ClusterView, Term } from "../../cluster/cluster.ts";
 import type { Feeder } from "../../engine/intake/feed.ts";
+import type { Blobs } from "../../engine/blobs.ts";
 import { messageOf } from "../../engine/log.ts";
 import type { Courier } from "../../engine/notify/deliver.ts";
 import { DeposedError, type Store } from "../../engine/store.ts";
 import { Alarm } from "../../engine/waits.ts";
 import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
 import { feed } from "./feeder.ts";
+import { attend } from "./duties.ts";
 import { notify } from "./notifier.ts";
 import type { Strategy } from "./placement.ts";
+import { pruner } from "./pruner.ts";
 import { Reconciler } from "./reconciler.ts";
+import { scheduler } from "./scheduler.ts";
 import { tidy } from "./tidy.ts";
 
 export interface LeaderOptions extends BootOptions {
@@ -17,6 +21,7 @@ export interface LeaderOptions extends BootOptions {
   strategy: Strategy;
   courier: Courier;
   feeder: Feeder;
+  blobs: Blobs | null;
 }
 
 /** Runs started through another master are noticed by looking. */
@@ -82,6 +87,14 @@ export class Leader {
     void notify(store, courier, over);
     void feed(store, this.#options.feeder, over);
     void tidy(store, log, over);
+    const { blobs, taskDefaults } = this.#options;
+    void attend(
+      store,
+      scheduler(store, { blobs, taskDefaults, vault: courier.vault, log, wake: () => this.wake() }),
+      log,
+      over,
+    );
+    void attend(store, pruner(store, blobs, log, over), log, over);
     return new Reconciler({ store, term, strategy, log, wake: () => this.wake() });
   }
 }

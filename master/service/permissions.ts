@@ -19,6 +19,8 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   uploadSeeds: changes("operator"),
   deleteTask: changes("operator"),
   startTask: changes("operator"),
+  startSchedule: changes("operator"),
+  stopSchedule: changes("operator"),
   pauseTask: changes("operator"),
   resumeTask: changes("operator"),
   cancelTask: changes("operator"),

@@ -4,6 +4,7 @@ import { clusterCalls } from "./calls/cluster.ts";
 import { documentCalls } from "./calls/documents.ts";
 import { keyCalls } from "./calls/keys.ts";
 import { runCalls } from "./calls/runs.ts";
+import { scheduleCalls } from "./calls/schedules.ts";
 import { secretCalls } from "./calls/secrets.ts";
 import { taskCalls } from "./calls/tasks.ts";
 import { tenantCalls } from "./calls/tenants.ts";
@@ -17,6 +18,7 @@ export function createService(options: ServiceOptions): Service {
   return {
     ...taskCalls(methods),
     ...runCalls(methods),
+    ...scheduleCalls(methods),
     ...clusterCalls(methods),
     ...documentCalls(methods),
     ...secretCalls(methods),

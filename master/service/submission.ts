@@ -42,7 +42,7 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject): Prom
 }
 
 /** Before a start. `spinneret run` saves tasks in the same store, and those may need its code. */
-export function checkSaved({ blobs, taskDefaults }: Scope, saved: SavedTask): void {
+export function checkSaved({ blobs, taskDefaults }: Pick<Scope, "blobs" | "taskDefaults">, saved: SavedTask): void {
   const { output: _output, ...definition } = saved.definition;
   const task = parseTask(saved.trusted ? definition : lendProxy(definition, taskDefaults));
   checkPortable(task);

@@ -1,4 +1,4 @@
-// Saving a version of a task, and starting it.
+// Saving a version of a task, and starting it or its schedule.
 import { isFinished } from "../../engine/run.ts";
 import { loadSecrets } from "../../engine/secrets/values.ts";
 import { type Runs, StateError } from "../../engine/store.ts";
@@ -8,6 +8,7 @@ import type { JsonObject } from "../../spider/json.ts";
 import { missingScripts, noSuchScript } from "../../spider/script/sources.ts";
 import { refuse } from "../../spider/task/problem.ts";
 import { POLITENESS_KEYS, revise } from "../../spider/task/revise.ts";
+import { checkNotOver, isScheduled } from "../../spider/task/schedule/timetable.ts";
 import { reportRun } from "../reports.ts";
 import { lendProxy } from "./lent-proxy.ts";
 import type { Scope } from "./methods.ts";
@@ -20,16 +21,29 @@ export async function saveTask(
   { start, trusted }: { start: boolean; trusted: boolean },
 ): Promise<SubmitTaskResponse> {
   const { store, tenant, role } = scope;
+  if (start) checkNotOver(definition, Date.now());
   if (start) await checkNamed(scope, definition);
   const { version } = await store.tasks.save({ tenant, name }, definition, { trusted });
-  const saved = { name, version, started: false, run: null, applied: [], deferred: [] };
-  if (!start) return saved;
+  const begin = isScheduled(definition) ? startSchedule : startRun;
+  const begun =
+    start &&
+    (await begin(scope, name).catch((error: unknown) => {
+      if (error instanceof InputError || error instanceof StateError)
+        error.message = `saved as version ${version}, but not started: ${error.message}`;
+      throw error;
+    }));
+  const saved = {
+    name,
+    version,
+    started: false,
+    run: null,
+    applied: [],
+    deferred: [],
+    ...(await scope.inspector.outlook(name)),
+  };
+  if (!begun) return saved;
 
-  const { run, created } = await startRun(scope, name).catch((error: unknown) => {
-    if (error instanceof InputError || error instanceof StateError)
-      error.message = `saved as version ${version}, but not started: ${error.message}`;
-    throw error;
-  });
+  const { run, created } = begun;
   const answer = { ...saved, started: created, run: await reportRun(store, run) };
   if (created || isFinished(run.status)) return answer;
 
@@ -51,12 +65,25 @@ export async function startTask(scope: Scope, { name }: { name: string }): Promi
 }
 
 /** A task that cannot start for want of a secret or a script is refused before it is saved. */
-async function checkNamed({ store, vault, tenant }: Scope, definition: JsonObject): Promise<void> {
+export async function checkNamed(
+  { store, vault, tenant }: Pick<Scope, "store" | "vault" | "tenant">,
+  definition: JsonObject,
+): Promise<void> {
   await loadSecrets(definition, { secrets: store.secrets, vault, tenant });
   for (const use of missingScripts(definition)) {
     const { name, version } = readPin(use.text);
     if (!(await store.documents.get({ tenant, kind: "script", name }, version))) refuse([], noSuchScript(use));
   }
+}
+
+/** Answers as `startRun` does where a run is under way, and with null where none is. */
+async function startSchedule(
+  { store, tenant }: Scope,
+  name: string,
+): Promise<Awaited<ReturnType<Runs["start"]>> | null> {
+  await store.duties.startSchedule({ tenant, name });
+  const run = await store.runs.latest({ tenant, name });
+  return run && !isFinished(run.status) ? { run, created: false } : null;
 }
 
 function startRun({ store, tenant, once, taskDefaults }: Scope, name: string): ReturnType<Runs["start"]> {

@@ -8,6 +8,7 @@ import { buildIntakes } from "./intake.ts";
 import { payloadOf } from "./payload.ts";
 import { quote, refuse } from "./problem.ts";
 import { countUrls, MAX_INLINE_SEEDS } from "./ranges.ts";
+import { checkTimetable } from "./schedule/timetable.ts";
 import type { Fetching, Politeness, Scope, Seed, Task } from "./task.ts";
 import { durationMs, rateIntervalMs, sizeBytes } from "./units.ts";
 
@@ -17,7 +18,7 @@ const RETRIED_STATUSES = [408, 429, 500, 502, 503, 504, 522, 524];
 /** Fills in the defaults of a valid short definition, and refuses keys that contradict each other. */
 export function buildTask(input: TaskInput): Task {
   const rules = buildRules(input);
-  checkLater(input);
+  checkTimetable(input as JsonObject);
   checkScripts(input);
   return {
     name: input.name ?? "task",
@@ -126,10 +127,4 @@ function buildRequires(input: TaskInput["requires"]): Record<string, string> {
     return [key, value];
   });
   return Object.fromEntries(pairs);
-}
-
-function checkLater({ start_time, end_time }: TaskInput): void {
-  if (start_time && end_time && Date.parse(end_time) <= Date.parse(start_time)) {
-    refuse(["end_time"], "must be after start_time");
-  }
 }

@@ -22,8 +22,22 @@ export const PROCESS_KEYS = [
   "intake",
   "output",
   "sinks",
+  "max_runtime",
+  "max_run_retries",
+  "run_retry_backoff",
 ];
-const WITHOUT_EFFECT = ["description", "labels", "metadata"];
+/** On a run that has started. */
+const WITHOUT_EFFECT = [
+  "cron",
+  "timezone",
+  "start_time",
+  "end_time",
+  "keep_runs",
+  "keep_for",
+  "description",
+  "labels",
+  "metadata",
+];
 
 /** A run's definition with `keys` taken from a newer one, and the other keys in which they differ. */
 export function revise(

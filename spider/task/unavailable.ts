@@ -20,8 +20,6 @@ const among =
 
 /** When a feature is built, its row goes. */
 const UNBUILT: Unbuilt[] = [
-  { at: /^cron$/, long: "cron_expression" },
-  { at: /^(timezone|start_time|end_time|max_runtime|max_run_retries)$/ },
   { at: /^reload$/, asks: (value) => value === false },
   { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article") },
   { at: /^output\.format$/, asks: among("markdown", "warc"), long: "output_format" },

@@ -2,6 +2,7 @@ import { CLOSED } from "../../engine/politeness/breaker.ts";
 import { ACTIVE, isFinished, nextStatus, type RunChange } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { hostOf } from "../../spider/url.ts";
+import { callOffRetry } from "../duties/follow-run.ts";
 import { type Place, rowsAfter } from "../request-lists.ts";
 import { checkLineLength, hasPlace, nextTurn } from "../tenancy/places.ts";
 import { admit } from "./discover.ts";
@@ -13,8 +14,12 @@ const RETRY_BATCH = 1000;
 export async function changeRun(tx: RunTransaction, change: RunChange, note: string): Promise<void> {
   const { row } = tx;
   const status = nextStatus(row.status, change, row.seeded === 1);
-  if (!status)
-    throw new StateError(`cannot ${change === "reopen" ? "retry" : change} "${row.task}": it is ${row.status}`);
+  if (change === "cancel" && (await callOffRetry(tx, note))) return;
+  if (!status) {
+    const hint =
+      change !== "reopen" && tx.task.definition.cron ? "; `schedule stop` and `schedule start` steer its schedule" : "";
+    throw new StateError(`cannot ${change === "reopen" ? "retry" : change} "${row.task}": it is ${row.status}${hint}`);
+  }
   if (change === "seeded") row.seeded = 1;
   if (status === row.status) return;
   if (isFinished(status)) await freeAll(tx);

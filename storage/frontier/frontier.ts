@@ -4,6 +4,7 @@ import type { Ask, Batch, Claim, Frontier, FrontierOptions } from "../../engine/
 import { HORIZON_MS } from "../../engine/politeness/budget.ts";
 import { isWorkable } from "../../engine/run.ts";
 import { HEARTBEAT_MS } from "../../engine/store.ts";
+import { spendRuntime } from "../duties/runtime.ts";
 import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
 import { hasPlace } from "../tenancy/places.ts";
@@ -111,8 +112,10 @@ export class SqlFrontier implements Frontier {
     await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
 
     if (ask.lacksProxy && orphansDue) tx.progress.lackedProxyAt = tx.now;
-    const mayWork =
+    const hasTurn =
       isWorkable(tx.row.status) && !tx.account.isFull && (await hasPlace(tx.sql, tx.row, tx.account.quota));
+    await spendRuntime(tx, { mayWork: hasTurn, joins: before.at === 0 });
+    const mayWork = hasTurn && isWorkable(tx.row.status);
     const wanted = mayWork && ask.max > 0;
     const grants = wanted ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs }, this.#robots) : [];
     const tabs = ask.tabs ? await grantTabs(tx, processId, ask.tabs) : null;

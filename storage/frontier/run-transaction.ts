@@ -2,7 +2,7 @@
 // gaps, makes the counters exact, and lets the rest be read, changed in memory and written back in batches.
 import { LRUCache } from "lru-cache";
 import type { IntakeState } from "../../engine/intake/intakes.ts";
-import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
+import { isFinished, NO_PAGE, type Run, type RunStatus } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
 import { offlineTask } from "../../spider/task/offline.ts";
@@ -10,6 +10,7 @@ import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { logDeadLetters } from "../deliveries/dead-letters.ts";
 import { openDeliveries, reopenDeliveries } from "../deliveries/enrol.ts";
+import { followStatus } from "../duties/follow-run.ts";
 import { openNotice } from "../notices.ts";
 import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
@@ -61,9 +62,11 @@ export class RunTransaction {
   async setStatus(status: RunStatus, note: string): Promise<void> {
     if (this.progress.last.event === 0) await openDeliveries(this);
     else if (isFinished(this.row.status) && !isFinished(status)) await reopenDeliveries(this);
+    const before = this.row.status;
     this.row.status = status;
     this.row.finished_at = isFinished(status) ? this.now : null;
     await this.addEvent(note);
+    await followStatus(this, before, note);
     if (isFinished(status)) await openNotice(this);
   }
 
@@ -95,7 +98,7 @@ export class RunTransaction {
     if (this.row.status === "CANCELLING") {
       if (!tally.leased) await this.setStatus("CANCELLED", "");
     } else if (this.row.seeded && openCount(tally) === 0 && (!this.task.standing || this.pageLimitReached)) {
-      await (tally.done ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", "no page could be read"));
+      await (tally.done ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", NO_PAGE));
     }
   }
 }

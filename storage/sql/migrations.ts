@@ -5,6 +5,7 @@ import { createArchive } from "./tables/archive.ts";
 import { builderOn } from "./tables/builder.ts";
 import { createIntake } from "./tables/intake.ts";
 import { createDeliveries } from "./tables/deliveries.ts";
+import { createDuties } from "./tables/duties.ts";
 import { createLedger } from "./tables/ledger.ts";
 import { createTenancy } from "./tables/tenancy.ts";
 
@@ -19,6 +20,7 @@ export const MIGRATIONS: Migration[] = [{ oldestCode: 1, apply: createTables }];
 async function createTables(sql: Sql): Promise<void> {
   const builder = builderOn(sql);
   await createLedger(builder);
+  await createDuties(builder);
   await createTenancy(builder);
   await createIntake(builder);
   await createArchive(builder);

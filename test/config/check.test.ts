@@ -14,7 +14,7 @@ test.each([
   expect(await isConfigFile(scratch({ "a.toml": text })("a.toml"))).toBe(isConfig);
 });
 
-test("check sums up a configuration without its secrets, and names what a task of it lacks", async () => {
+test("check sums up a configuration without its secrets, and shows when its tasks run", async () => {
   const path = scratch({
     "a.toml": `storage.sqlURL = "u:hunter2@tcp(127.0.0.1:1)/crawler"
       etcd = { username = "u", password = "hunter2" }
@@ -30,7 +30,7 @@ test("check sums up a configuration without its secrets, and names what a task o
   const [plain, json] = await Promise.all([cli(["check", path]), cli(["check", path, "--json"])]);
   expect(plain).toMatchObject({ code: 0, stderr: "" });
   expect(plain.stdout).toMatch(/valid configuration, with 1 task\nMySQL: crawler at 127.0.0.1:1\n/);
-  expect(plain.stdout).toMatch(/"shop", because of cron/);
+  expect(plain.stdout).toMatch(/The next runs of "shop".*\n  \w{3} [\d-]{10} 02:00:00 \+00:00\n/);
   expect(plain.stdout).toContain(`API: callers need the admin key or a stored key or a token of https://id.test
 Addresses served: 10.0.0.0/8, ::1, as told by the proxies 10.0.0.1
 Limit on a key's calls: 3000/10s

@@ -12,8 +12,6 @@ test.each([
     /^rules\.page\.fields\.json\.fields\.b\.type$/,
   ],
   [page({ follow: { selector: "a", carry: { c: { type: "article" } } } }), /carry\.c\.type$/],
-  [{ cron: "0 2 * * *" }, /^cron/],
-  [{ max_runtime: "1h" }, /^max_runtime$/],
   [{ reload: false }, /^reload$/],
 ])("names %j", (settings, name) => {
   expect(unavailable(settings)).toEqual([expect.stringMatching(name)]);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { proxyUrl } from "../schema/access.ts";
 import { chrome } from "../schema/chrome.ts";
-import { cron } from "../schema/later.ts";
+import { cron } from "../schema/schedule.ts";
 import { hooks, outputFormat, seedTable, taskKeys } from "../schema/task.ts";
 import * as values from "../schema/values.ts";
 

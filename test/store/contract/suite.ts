@@ -1,8 +1,10 @@
 import { access } from "./access.ts";
+import { duties } from "./duties.ts";
 import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
 import { quotas } from "./quotas.ts";
 import { records } from "./records.ts";
+import { retention } from "./retention.ts";
 import { saved } from "./saved.ts";
 import { settling } from "./settling.ts";
 import { standing } from "./standing.ts";
@@ -10,6 +12,6 @@ import { openWorld } from "./world.ts";
 
 /** What every store must do. `openDatabase` gives an empty database. */
 export function storeContract(openDatabase) {
-  for (const part of [settling, politeness, records, saved, access, quotas, neighbours, standing])
+  for (const part of [settling, politeness, records, saved, access, quotas, neighbours, standing, duties, retention])
     part(() => openWorld(openDatabase));
 }

@@ -1,0 +1,10 @@
+import { type ClientFlags, withClient } from "../client.ts";
+import { scheduleText } from "../schedule-lines.ts";
+import { printJson, printLines } from "../terminal.ts";
+
+export function changeSchedule(change: "start" | "stop", name: string, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    const schedule = await client.call(`${change}Schedule`, { name });
+    return flags.json ? printJson(schedule) : printLines([`${name}: ${scheduleText(schedule)}`]);
+  });
+}

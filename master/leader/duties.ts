@@ -1,0 +1,52 @@
+// Invariant: it remembers nothing. A duty is due until the store says that it is done, so any master can take over.
+import type { Duty, DutyKind } from "../../engine/duties.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
+import type { Store } from "../../engine/store.ts";
+import { sleep } from "../../engine/waits.ts";
+
+const LOOK_MS = 250;
+const BATCH = 100;
+const AFTER_TROUBLE_MS = 2000;
+
+export interface Attendant {
+  kinds: DutyKind[];
+  perform(duty: Duty): Promise<void>;
+}
+
+/** Does the duties that fall due until `stop` aborts: a tenant's one at a time, and the tenants side by side. It never throws. */
+export async function attend(store: Store, attendant: Attendant, log: Log, stop: AbortSignal): Promise<void> {
+  const { kinds } = attendant;
+  const busy = new Set<string>();
+  const complain = (error: unknown): void =>
+    log.debug("Cannot look for what is due just now", { cause: messageOf(error) });
+
+  async function serve(tenant: string): Promise<void> {
+    let troubled = false;
+    for (const duty of await store.duties.due(tenant, kinds, BATCH)) {
+      if (stop.aborted) return;
+      await attendant.perform(duty).catch((error: unknown) => {
+        troubled = true;
+        if (!stop.aborted)
+          log.warn("A duty of the leader has to wait", {
+            duty: duty.kind,
+            tenant,
+            task: duty.name,
+            cause: messageOf(error),
+          });
+      });
+      // The embedded store never yields by itself.
+      await sleep(0, stop);
+    }
+    if (troubled) await sleep(AFTER_TROUBLE_MS, stop);
+  }
+
+  for (; !stop.aborted; await sleep(LOOK_MS, stop)) {
+    for (const tenant of (await store.duties.tenantsDue(kinds).catch(complain)) ?? []) {
+      if (busy.has(tenant)) continue;
+      busy.add(tenant);
+      void serve(tenant)
+        .catch(complain)
+        .then(() => busy.delete(tenant));
+    }
+  }
+}

@@ -1,0 +1,50 @@
+// Starts the runs of schedules, and the retries of failed runs.
+import type { Duty } from "../../engine/duties.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
+import { type SavedTask, type Store, StoreError } from "../../engine/store.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { lendProxy } from "../service/lent-proxy.ts";
+import type { Scope } from "../service/methods.ts";
+import { checkSaved } from "../service/submission.ts";
+import { checkNamed } from "../service/submit.ts";
+import type { Attendant } from "./duties.ts";
+
+export interface SchedulerOptions extends Pick<Scope, "blobs" | "vault" | "taskDefaults"> {
+  log: Log;
+  /** Asks for a round soon, so that the new run gets its workers. */
+  wake: () => void;
+}
+
+export function scheduler(store: Store, options: SchedulerOptions): Attendant {
+  const { taskDefaults, log, wake } = options;
+
+  /** What `start` would refuse it for. */
+  async function obstacleOf(saved: SavedTask): Promise<string | null> {
+    const scope = { ...options, store, tenant: saved.tenant };
+    try {
+      checkSaved(scope, saved);
+      await checkNamed(scope, saved.definition);
+      return null;
+    } catch (error) {
+      if (error instanceof StoreError) throw error;
+      return messageOf(error);
+    }
+  }
+
+  async function perform(duty: Duty): Promise<void> {
+    const saved = await store.tasks.get(duty);
+    if (!saved) return;
+    const lend = (own: JsonObject): JsonObject => lendProxy(own, taskDefaults);
+    const done = await store.duties.startDue(duty, { version: saved.version, obstacle: await obstacleOf(saved), lend });
+    if (!done) return;
+    const what = duty.kind === "tick" ? "A scheduled run" : "The retry of a run";
+    const about = { tenant: duty.tenant, task: duty.name };
+    if (done.run) {
+      log.info(`${what} has started`, { ...about, run: done.run.id });
+      wake();
+    } else if (done.outcome === "skipped") log.info(`${what} is skipped`, { ...about, cause: done.cause });
+    else log.warn(`${what} cannot start`, { ...about, cause: done.cause });
+  }
+
+  return { kinds: ["tick", "retry"], perform };
+}

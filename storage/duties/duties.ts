@@ -1,0 +1,76 @@
+import type { Duties, Duty, Schedule } from "../../engine/duties.ts";
+import { StateError, type TaskRef } from "../../engine/store.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { isScheduled, timetableOf } from "../../spider/task/schedule/timetable.ts";
+import type { RunLocker } from "../frontier/run-transaction.ts";
+import { prune } from "../retention/prune.ts";
+import { sweep } from "../retention/sweep.ts";
+import type { Sql } from "../sql/database.ts";
+import { lockTask, type TaskRow, versionOf } from "../tasks.ts";
+import { callOffRetry } from "./follow-run.ts";
+import { firstTickOf } from "./follow-task.ts";
+import { type DutyRow, getDuty, putDuty } from "./rows.ts";
+import { startDue } from "./start-due.ts";
+
+async function setSchedule(sql: Sql, ref: TaskRef, stopped: boolean): Promise<TaskRow> {
+  const task = await lockTask(sql, ref);
+  if (!task) throw new StateError(`there is no task "${ref.name}"`);
+  const definition = JSON.parse((await versionOf(sql, task))?.definition ?? "{}") as JsonObject;
+  if (!isScheduled(definition)) throw new StateError(`"${ref.name}" has no schedule; give it cron or start_time`);
+  const known = await getDuty(sql, "tick", task.id);
+  const blank = { timetable: timetableOf(definition), lastTick: null, ticks: { started: 0, skipped: 0, failed: 0 } };
+  const state: Schedule = { ...(known?.state ?? blank), stopped };
+  const dueAt = (stopped ? null : known?.dueAt) ?? firstTickOf(state, await sql.now());
+  await putDuty(sql, "tick", { ...task, dueAt, state });
+  return task;
+}
+
+export function sqlDuties(locker: RunLocker): Duties {
+  const { db } = locker;
+  const byTenant = `FROM duties ${db.dialect.useIndex("duties_by_tenant")} WHERE tenant = ?`;
+  return {
+    async tenantsDue(kinds) {
+      const text = `SELECT DISTINCT tenant FROM duties ${db.dialect.useIndex("duties_by_due")} WHERE kind IN (?) AND due_at <= ?`;
+      return (await db.all<{ tenant: string }>(text, [kinds, await db.now()])).map(({ tenant }) => tenant);
+    },
+
+    async due(tenant, kinds, limit) {
+      const now = await db.now();
+      const duties = await db.allEach<Duty>(
+        `SELECT kind, id, tenant, task AS name, due_at AS dueAt ${byTenant} AND kind = ? AND due_at <= ? ORDER BY due_at LIMIT ?`,
+        kinds.map((kind) => [tenant, kind, now, limit]),
+      );
+      return duties.sort((a, b) => a.dueAt - b.dueAt);
+    },
+
+    async outlook({ tenant, name }) {
+      const rows = await db.all<DutyRow>(
+        `SELECT * FROM duties WHERE kind IN ('tick', 'retry') AND id = (SELECT id FROM tasks WHERE tenant = ? AND name = ?)`,
+        [tenant, name],
+      );
+      const [tick, retry] = ["tick", "retry"].map((kind) => rows.find((row) => row.kind === kind));
+      const schedule = tick ? (JSON.parse(tick.state) as Schedule) : null;
+      return { schedule, tickAt: tick?.due_at ?? null, retryAt: retry?.due_at ?? null };
+    },
+
+    startSchedule: (ref) => db.transaction(async (sql) => void (await setSchedule(sql, ref, false))),
+
+    stopSchedule: (ref) =>
+      db.transaction(async (sql) => {
+        const { latest_run_id: runId } = await setSchedule(sql, ref, true);
+        if (runId !== null) await locker.within(sql, runId, (tx) => callOffRetry(tx, "as the schedule was stopped"));
+      }),
+
+    startDue: (duty, clearance) => startDue(locker, duty, clearance),
+    prune: (ref, stop) => prune(db, ref, stop),
+    sweep: (runId, blobs) => sweep(db, runId, blobs),
+
+    async unswept({ tenant, name }) {
+      const rows = await db.all<{ id: number }>(`SELECT id ${byTenant} AND kind = 'sweep' AND task = ?`, [
+        tenant,
+        name,
+      ]);
+      return rows.map(({ id }) => id);
+    },
+  };
+}

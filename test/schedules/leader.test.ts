@@ -1,0 +1,100 @@
+// The API and a real leader on one store. No worker joins, so a run stays unfinished until the test ends it.
+import { expect, test, vi } from "vitest";
+import { SILENT } from "../../engine/log.ts";
+import { startBootTasks } from "../../master/leader/boot-tasks.ts";
+import { attend } from "../../master/leader/duties.ts";
+import { Leader } from "../../master/leader/leader.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { openBlobs } from "../../storage/blobs/open.ts";
+import { SHOP, shop, startMaster } from "../api/master.ts";
+import { cli, until } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
+
+const FAR = { cron: "0 0 9 1 7 ? 2150", timezone: "Asia/Tokyo" };
+const FAR_AT = "2150-07-01T00:00:00.000Z";
+
+function lead({ store, cluster }, options = {}) {
+  const settings = { strategy: "least_payload", log: SILENT, bootTasks: [], blobs: null, taskDefaults: {} };
+  const leader = new Leader({ ...settings, store, cluster, courier: { log: SILENT, vault: null }, ...options });
+  return cluster.joinAsMaster({ id: "m" }, (term) => leader.lead(term));
+}
+
+test("submitting schedules a task, and its next run shows everywhere before it has run", async () => {
+  const { http, grpc, submit, url } = await startMaster();
+  expect((await submit(FAR, "?start=false")).body).toMatchObject({ next_run_at: "" });
+  expect((await http("GET /api/tasks/shop/status")).status).toBe(404);
+  const next = { next_run_at: FAR_AT, schedule: { state: "ON", timezone: "Asia/Tokyo" } };
+  expect((await submit(FAR)).body).toMatchObject({ ...next, started: false });
+  expect((await http("GET /api/tasks/shop")).body).toMatchObject(next);
+  expect((await grpc("ListTasks")).tasks).toMatchObject([{ ...next, latest_run: null }]);
+  expect((await http("GET /api/tasks/shop/status")).body).toMatchObject({ ...next, run_id: 0, status: "PENDING" });
+  const [status, list] = await Promise.all([cli(["status", "shop", "--server", url]), cli(["list", "--server", url])]);
+  expect(status.stdout).toContain(`the next run is at ${FAR_AT} (Wed 2150-07-01 09:00:00 +09:00)`);
+  expect(list.stdout).toContain(FAR_AT);
+
+  expect((await cli(["schedule", "stop", "shop", "--server", url])).stdout).toBe("shop: its schedule is stopped\n");
+  expect((await submit({ ...FAR, description: "d" }, "?start=false")).body.schedule.state).toBe("STOPPED");
+  expect(await grpc("StartSchedule", { name: "shop" })).toMatchObject({ state: "ON", next_tick_at: FAR_AT });
+  expect((await http("POST /api/tasks/shop/start")).body.run_id).toBe(1);
+  expect((await submit({ ...FAR, rate_limit: "1/1s" })).body).toMatchObject({ ...next, applied: ["rate_limit"] });
+  expect((await submit({ cron: "0 0 0 1 1 ? 2020" })).body.message).toContain("never fires again");
+});
+
+test("the leader starts a due run with the operator's proxy, and a missing secret stops only its own task", async () => {
+  const taskDefaults = { proxy: ["http://127.0.0.1:1"] };
+  const master = await startMaster({ taskDefaults });
+  const { store, http, submit } = master;
+  const past = { start_time: "2020-01-01" };
+  await submit({ ...past, name: "locked" });
+  await submit({ ...past, name: "locked", cookie: "a=${secret:GONE}" }, "?start=false");
+  await submit(past);
+  lead(master, { taskDefaults });
+  const run = await until(() => store.runs.latest(SHOP));
+  expect((await store.runs.definition(run.id)).proxy).toEqual({ list: taskDefaults.proxy });
+  const schedule = await until(async () => {
+    const { body } = await http("GET /api/tasks/locked/status");
+    return body.schedule.ticks_failed && body.schedule;
+  });
+  expect(schedule).toMatchObject({
+    state: "ENDED",
+    last_outcome: "failed",
+    last_cause: expect.stringContaining("GONE"),
+  });
+});
+
+test("the leader retries a failed run, and prunes the old one with its blobs", async () => {
+  const blobs = openBlobs({ kind: "folder", path: scratch()("blobs") });
+  const master = await startMaster({ blobs });
+  const { store, submit, crawl } = master;
+  await submit({ keep_runs: 2, max_run_retries: 1, run_retry_backoff: "1ms" });
+  await crawl(() => ["{}"]);
+  await blobs.put(1, "files/a.txt", Buffer.from("a"), "text/plain");
+  await master.http("POST /api/tasks/shop/start");
+  await crawl(() => null);
+  lead(master, { blobs });
+  await until(async () => (await store.runs.latest(SHOP)).retry === 1);
+  await crawl(() => ["{}"]);
+  await until(async () => (await blobs.get(1, "files/a.txt")) === null);
+  expect((await master.http("GET /api/tasks/shop/runs")).body.runs.map((run) => run.run_id)).toEqual([3, 2]);
+});
+
+test("one tenant's slow duty holds up no other's", async () => {
+  const duties = { tenantsDue: async () => ["slow", "other"], due: async (tenant) => [{ tenant }] };
+  const perform = vi.fn(({ tenant }) => (tenant === "slow" ? new Promise(() => {}) : Promise.resolve()));
+  const stop = new AbortController();
+  void attend({ duties }, { kinds: [], perform }, SILENT, stop.signal);
+  await until(() => perform.mock.calls.length >= 3).finally(() => stop.abort());
+  expect(perform.mock.calls.slice(0, 3).map(([{ tenant }]) => tenant)).toEqual(["slow", "other", "other"]);
+});
+
+test("a task of the configuration is scheduled, and a boot does not undo a stop", async () => {
+  const { store } = await startMaster();
+  const boot = async (settings) => {
+    await startBootTasks(store, { bootTasks: [parseTask(shop(settings))], taskDefaults: {}, log: SILENT });
+    return (await store.duties.outlook(SHOP)).tickAt;
+  };
+  expect(await boot(FAR)).toBe(Date.parse(FAR_AT));
+  await store.duties.stopSchedule(SHOP);
+  expect([await boot(FAR), await boot({ ...FAR, max_depth: 1 })]).toEqual([null, Date.parse(FAR_AT)]);
+  expect(await store.runs.latest(SHOP)).toBeNull();
+});
