@@ -1,7 +1,7 @@
 import type { Inspector, RunChoice } from "../master/inspector.ts";
 import type { RunReport } from "../master/reports.ts";
 import type { Json, Rpcs } from "../proto/messages.ts";
-import type { ExportFormat } from "../spider/formats.ts";
+import type { FileFormat } from "../spider/formats.ts";
 import { InputError } from "../spider/input-error.ts";
 import type { JsonObject } from "../spider/json.ts";
 
@@ -28,7 +28,7 @@ export interface Client extends Caller, Pick<Inspector, "listTasks" | "getStatus
   changeRun(change: Change, name: string): Promise<RunReport>;
   retryTask(request: { name: string; reason?: string }): Promise<{ retried: number }>;
   /** With no format, in the task's own, or else as JSON Lines. */
-  exportItems(request: RunChoice & { format?: ExportFormat }): Promise<AsyncIterable<string | Uint8Array>>;
+  exportItems(request: RunChoice & { format?: FileFormat }): Promise<AsyncIterable<string | Uint8Array>>;
   close(): Promise<void>;
 }
 

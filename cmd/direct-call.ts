@@ -6,11 +6,9 @@ import { replyJson } from "../master/api/json-reply.ts";
 import { PERMISSIONS } from "../master/service/permissions.ts";
 import { isJson, loadContract, messageIn, type Rpc } from "../proto/contract.ts";
 import type { Rpcs } from "../proto/messages.ts";
-import { openBlobs } from "../storage/blobs/open.ts";
-import { localBlobs } from "../storage/data-folder.ts";
 import { contentTypeOf, encodeItems } from "../storage/export/formats.ts";
 import type { Answer, Asked } from "./client.ts";
-import type { OpenStore } from "./store-client.ts";
+import { blobsOf, type OpenStore } from "./store-client.ts";
 
 const CALLER = { role: "cluster_admin", actor: "command_line" } as const;
 const RPCS = new Map(loadContract().rpcs.map((rpc) => [rpc.name, rpc]));
@@ -32,13 +30,13 @@ export async function callDirectly<Name extends keyof Rpcs>(
   name: Name,
   asked: Asked<Name>,
 ): Promise<Answer<Name>> {
-  const { store, tenant, config, folder } = opened;
+  const { store, tenant, config } = opened;
   const { createService } = await import("../master/service/service.ts");
-  const blobs = folder === null ? config?.blobs && openBlobs(config.blobs) : localBlobs(folder, config?.blobs);
+  const blobs = blobsOf(opened);
   const service = createService({
     store: () => store,
     cluster: inProcessCluster(),
-    blobs: blobs ?? null,
+    blobs,
     vault: config?.vault ?? null,
     taskDefaults: config?.taskDefaults ?? {},
     encodeItems,

@@ -8,6 +8,7 @@ import { loadSecrets, type SecretSource } from "../engine/secrets/values.ts";
 import { seedRun } from "../engine/seeding.ts";
 import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../engine/store.ts";
 import { type RunReport, reportRun } from "../master/reports.ts";
+import type { WarcFormat } from "../spider/formats.ts";
 import { InputError } from "../spider/input-error.ts";
 import { missingScripts } from "../spider/script/sources.ts";
 import { parseTask } from "../spider/task/parse.ts";
@@ -21,6 +22,7 @@ import { equip } from "./equip.ts";
 import { awaitRetry, pruneLocally, warnOfSchedule } from "./local-duties.ts";
 import { feedLocally } from "./local-intake.ts";
 import { notifyLocally } from "./local-notices.ts";
+import type { Reextraction } from "./local-reextraction.ts";
 import { checkRunnable, type Program, withOwnSinks } from "./program.ts";
 
 export const DEFAULT_DATA = ".spinneret";
@@ -37,6 +39,8 @@ export interface LocalOptions {
   config?: Pick<Config, "capMs" | "chrome" | "blobs" | "vault" | "guard" | "grants">;
   /** Threads that have been started already. */
   threads?: ReadingThreads;
+  /** Reads an archive in place of the sites. */
+  reextraction?: Reextraction;
   /** After the crawl, how long to go on trying sinks that take nothing. */
   sinkWaitMs?: number;
   /** Which retry of a failed run a new run would be. */
@@ -53,6 +57,7 @@ export interface LocalRun {
   /** If the run has failed and its task allows a retry: waits out the pause, starts a new run, and answers true. */
   again(stop: AbortSignal): Promise<boolean>;
   report(): Promise<RunReport>;
+  warc(format: WarcFormat): Promise<AsyncIterable<Uint8Array>>;
   close(): Promise<void>;
 }
 
@@ -60,13 +65,15 @@ export interface LocalRun {
 export async function openLocalRun(loaded: Program, options: LocalOptions): Promise<LocalRun> {
   const given = withOwnSinks(loaded);
   checkRunnable(given);
-  checkChrome(given.task, options.config?.chrome, options.log);
+  if (!options.reextraction) checkChrome(given.task, options.config?.chrome, options.log);
   if (given.task.definition.sinks) await (await localSinks()).checkLocalSinks(given, options);
   const ref = { tenant: DEFAULT_TENANT, name: given.task.name };
   const lock = lockInFolder(options.data, localProcessName(ref));
   if (!lock) throw new InputError(`"${ref.name}" is already running on ${options.data}`);
   let opened: Store | undefined;
+  const blobs = localBlobs(options.data, options.config?.blobs);
   const close = async (): Promise<void> => {
+    await blobs.close();
     await opened?.close();
     lock.release();
   };
@@ -97,6 +104,13 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
         return true;
       },
       report: async () => reportRun(store, (await store.runs.get(run.id)) ?? run),
+      warc: async (format) =>
+        (await import("../engine/archive/export.ts")).exportWarc(
+          store,
+          blobs,
+          (await store.runs.get(run.id)) ?? run,
+          format,
+        ),
       close,
     };
   } catch (error) {
@@ -128,6 +142,15 @@ async function startOrResume(
   if (unfinished && !unfinished.local) {
     throw new InputError(
       `"${ref.name}" has an unfinished run that \`spinneret serve\` started on ${options.data}: finish or cancel it there`,
+    );
+  }
+  if (options.reextraction) {
+    const { startOrResumeReextraction } = await import("./local-reextraction.ts");
+    return startOrResumeReextraction(store, ref, program, { ...options, ...options.reextraction });
+  }
+  if (unfinished?.archiveRunId && unfinished.status !== "CANCELLING" && !options.fresh) {
+    throw new InputError(
+      `"${ref.name}" has an unfinished re-extraction: finish it with \`spinneret reextract\`, or crawl anew with --fresh`,
     );
   }
   if (unfinished?.seeded && unfinished.status !== "CANCELLING" && !options.fresh) {

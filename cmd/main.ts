@@ -5,12 +5,14 @@ import { Command, CommanderError, Option } from "commander";
 import { ClusterError, DuplicateIdError } from "../cluster/cluster.ts";
 import { ReaderError } from "../engine/read/page-reader.ts";
 import { StateError, StoreError } from "../engine/store.ts";
-import { EXPORT_FORMATS } from "../spider/formats.ts";
+import { FILE_FORMATS } from "../spider/formats.ts";
 import { InputError } from "../spider/input-error.ts";
 import type { ClientFlags } from "./client.ts";
 import type { ExportFlags } from "./commands/export.ts";
+import type { ReextractFlags } from "./commands/reextract.ts";
 import type { RunFlags } from "./commands/run.ts";
 import type { SubmitFlags } from "./commands/submit.ts";
+import type { TryFlags } from "./commands/try.ts";
 import { ServerError } from "./server-error.ts";
 import { printable } from "./terminal.ts";
 import { clientCommand, plainCommand, serverCommand } from "./usage/kinds.ts";
@@ -47,7 +49,10 @@ const steer = (): Promise<typeof import("./commands/steer.ts")> => import("./com
 
 command("run <task>", "crawl with a task file or module, or resume its unfinished run")
   .addOption(dataOption())
-  .option("--out <file>", "write the items here (.jsonl, .json, .csv, .xlsx or .parquet) instead of to stdout")
+  .option(
+    "--out <file>",
+    "write the items here (.jsonl, .json, .csv, .xlsx or .parquet), or the archive (.warc), instead of to stdout",
+  )
   .option("--fresh", "start a new run even if one is unfinished")
   .addOption(configOption())
   .addOption(logOption())
@@ -63,9 +68,10 @@ command("run <task>", "crawl with a task file or module, or resume its unfinishe
 
 command("try <task> <url>", "show one page's items and links, and which selectors found nothing")
   .option("--rule <name>", "the rule to read it with")
+  .option("--archive", "read the page from the task's latest archive, with no network")
   .addOption(dataOption())
   .addOption(configOption())
-  .action(async (task: string, url: string, flags: { data: string; rule?: string; config?: string }) => {
+  .action(async (task: string, url: string, flags: TryFlags) => {
     process.exitCode = await (await import("./commands/try.ts")).tryCommand(task, url, flags);
   });
 
@@ -137,11 +143,21 @@ client("export <name>", "write the items of a task's latest run")
   .option("--out <file>", "write here instead of to stdout")
   .option(
     "--format <format>",
-    `${EXPORT_FORMATS.join(", ")}; by default that of the file's extension, the task's, or jsonl`,
+    `${FILE_FORMATS.join(", ")}; by default that of the file's extension, the task's, or jsonl`,
   )
   .option("--run <number>", "an earlier run")
   .addOption(new Option("--changes").hideHelp())
   .action(async (name: string, flags: ExportFlags) => (await import("./commands/export.ts")).exportItems(name, flags));
+
+client("reextract <task>", "apply a task file's or a saved task's rules to its latest archive, with no network")
+  .option("--out <file>", "write the items here")
+  .option("--run <number>", "read this run's archive")
+  .option("--fresh", "start a new run even if one is unfinished")
+  .option("--wait", "on a server, show its progress until it ends")
+  .addOption(logOption())
+  .action(async (task: string, flags: ReextractFlags) =>
+    exitWith(await (await import("./commands/reextract.ts")).reextract(task, flags)),
+  );
 
 addScheduleCommands(program);
 addSavingCommands(program);

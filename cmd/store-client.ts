@@ -1,10 +1,14 @@
 // Works on the store directly, whether or not a crawl or a server is using it. Whoever can open it is the administrator.
+import type { Blobs } from "../engine/blobs.ts";
 import type { Run } from "../engine/run.ts";
 import { DEFAULT_TENANT, localProcessName, type Store } from "../engine/store.ts";
 import { Inspector, NotFoundError } from "../master/inspector.ts";
 import { reportRun } from "../master/reports.ts";
 import { formatOf } from "../master/service/export.ts";
-import { lockInFolder, openDataFolder } from "../storage/data-folder.ts";
+import { isWarc } from "../spider/formats.ts";
+import { InputError } from "../spider/input-error.ts";
+import { openBlobs } from "../storage/blobs/open.ts";
+import { localBlobs, lockInFolder, openDataFolder } from "../storage/data-folder.ts";
 import { encodeItems } from "../storage/export/formats.ts";
 import { openStore } from "../storage/store.ts";
 import type { Client, ClientFlags } from "./client.ts";
@@ -26,6 +30,7 @@ export async function storeClient(flags: ClientFlags): Promise<Client> {
   const opened = await open(flags);
   const { store, tenant, folder } = opened;
   const inspector = new Inspector(store, tenant);
+  const blobs = blobsOf(opened);
   const call: Client["call"] = async (name, request) => (await direct()).callDirectly(opened, name, request);
   return {
     call,
@@ -40,11 +45,21 @@ export async function storeClient(flags: ClientFlags): Promise<Client> {
       }),
     retryTask: (request) => call("retryTask", request),
     async exportItems(request) {
-      const format = await formatOf(store, await inspector.run(request), request.format ?? "");
+      const run = await inspector.run(request);
+      const format = await formatOf(store, run, request.format ?? "");
+      if (isWarc(format)) {
+        if (!blobs) throw new InputError("cannot read the archive: the configuration has no [blobs]");
+        return (await import("../engine/archive/export.ts")).exportWarc(store, blobs, run, format);
+      }
       return encodeItems(format, await inspector.itemsOf(request));
     },
-    close: () => store.close(),
+    close: () => store.close().finally(() => blobs?.close()),
   };
+}
+
+export function blobsOf({ config, folder }: OpenStore): Blobs | null {
+  if (folder !== null) return localBlobs(folder, config?.blobs);
+  return config?.blobs ? openBlobs(config.blobs) : null;
 }
 
 /** `--data` beats the configuration's MySQL, as it does for `serve`. */

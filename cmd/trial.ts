@@ -1,3 +1,5 @@
+import type { Archives } from "../engine/archive/archives.ts";
+import type { Blobs } from "../engine/blobs.ts";
 import { Crawl } from "../engine/crawl.ts";
 import { startHeartbeat } from "../engine/heartbeat.ts";
 import { readItems } from "../engine/item-log.ts";
@@ -9,13 +11,16 @@ import { RunScope } from "../engine/scope.ts";
 import { keepSecrets } from "../engine/secrets/keeper.ts";
 import { hideInJson } from "../engine/secrets/shown.ts";
 import type { SecretSource } from "../engine/secrets/values.ts";
-import { DEFAULT_TENANT } from "../engine/store.ts";
+import { DEFAULT_TENANT, type Store } from "../engine/store.ts";
 import { type RequestReport, reportRequest } from "../master/reports.ts";
 import { InputError } from "../spider/input-error.ts";
+import type { JsonObject } from "../spider/json.ts";
 import type { Probe } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
 import { createRouter } from "../spider/router.ts";
+import { offlineTask } from "../spider/task/offline.ts";
 import { seedLinks } from "../spider/task/seeds.ts";
+import type { Task } from "../spider/task/task.ts";
 import { parseHttpUrl, withoutPasswords } from "../spider/url.ts";
 import { openSqlite } from "../storage/sql/sqlite.ts";
 import { openStore } from "../storage/store.ts";
@@ -33,15 +38,32 @@ export interface Trial {
   unmatched: string[];
 }
 
+/** One run's archive, which the trial only reads. */
+export interface TrialArchive {
+  runId: number;
+  archives: Pick<Archives, "find">;
+  blobs: Pick<Blobs, "read">;
+}
+
+export interface TrialOptions {
+  chrome?: ChromeConfig;
+  secrets?: SecretSource;
+  /** With one, no site is asked for anything. */
+  archive?: TrialArchive;
+}
+
 const NO_SECRETS: SecretSource = { secrets: { get: async () => null }, vault: null, tenant: DEFAULT_TENANT };
 
 /** Crawls one page on a store in memory, so that it meets robots.txt, redirects and limits just as in a run. */
 export async function tryPage(
-  program: Program,
+  given: Program,
   address: string,
   ruleName: string | undefined,
-  { chrome, secrets = NO_SECRETS }: { chrome?: ChromeConfig; secrets?: SecretSource } = {},
+  { chrome, secrets = NO_SECRETS, archive }: TrialOptions = {},
 ): Promise<Trial> {
+  const program = archive
+    ? { ...given, task: offlineTask(given.task) }
+    : { ...given, task: { ...given.task, archive: null } };
   const { task } = program;
   checkChrome(task, chrome, SILENT);
   const scope = new RunScope(task);
@@ -52,7 +74,11 @@ export async function tryPage(
   // A trial stores nothing, pictures included.
   const equipment = await equip(
     { ...program, task: keeper.task },
-    { chrome, blobs: { put: async () => {}, read: async () => null }, log: SILENT },
+    {
+      chrome,
+      blobs: { put: async () => {}, read: async (...asked) => archive?.blobs.read(...asked) ?? null },
+      log: SILENT,
+    },
   );
   const heartbeat = await startHeartbeat(store.processes, "try", SILENT);
   let seen: { rule: string; links: Link[]; probes: Probe[] } = { rule: seed.rule, links: [], probes: [] };
@@ -64,13 +90,12 @@ export async function tryPage(
   };
   try {
     const ref = { tenant: DEFAULT_TENANT, name: task.name };
-    // One attempt: whoever tries a page wants to hear of a failure now.
-    await store.tasks.save(ref, { ...task.definition, retry: { max_attempts: 1 } });
+    await store.tasks.save(ref, trialDefinition(task));
     const { run } = await store.runs.start(ref, { local: true });
     await store.runs.addSeeds(run.id, [seed]);
     for (const change of ["seeded", "assign"] as const) await store.runs.change(run.id, change);
     const options = {
-      store,
+      store: archive ? readingFrom(archive, store, task) : store,
       runId: run.id,
       processId: heartbeat.processId,
       log: SILENT,
@@ -102,6 +127,34 @@ export async function tryPage(
     await equipment.close();
     await store.close();
   }
+}
+
+/** One attempt, since whoever tries a page wants to hear of a failure now; and a run that ends. */
+function trialDefinition({ definition, archive }: Task): JsonObject {
+  const { standing: _standing, intake: _intake, ...ending } = definition;
+  const once: JsonObject = { ...ending, retry: { max_attempts: 1 } };
+  if (archive !== "read") return once;
+  const { login: _login, limits: _limits, ...rest } = once;
+  return { ...rest, respect_robots_txt: false, rate_limit: "none", politeness_delay: 0, wait_time: 0 };
+}
+
+/** Gives each lease its record, as the store does for a re-extraction. */
+function readingFrom({ runId, archives }: TrialArchive, store: Store, task: Task): Store {
+  return {
+    ...store,
+    frontier(options) {
+      const frontier = store.frontier(options);
+      return {
+        settle: (batch) => frontier.settle(batch),
+        async claim(ask) {
+          const claim = await frontier.claim(ask);
+          for (const lease of claim.grants.flatMap(({ leases }) => leases))
+            lease.archived = (await archives.find(runId, task, lease)) ?? undefined;
+          return claim;
+        },
+      };
+    },
+  };
 }
 
 /** A URL that is one of the task's seeds keeps that seed's rule, method and body. Fills `scope` on the way. */

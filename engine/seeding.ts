@@ -31,13 +31,18 @@ export async function seedRun(
     log.warn("Could not create the views of the run's items", { task: run.task, cause: messageOf(error) });
   });
   await unlessAborted(published, AbortSignal.timeout(VIEWS_WAIT_MS));
-  for await (const seeds of seedLinks(task, (list) => uploaded(store, run.tenant, list))) {
+  for await (const seeds of seedsOf(store, run, task)) {
     while (!stop.aborted && !(await turns.take(run.tenant, () => addIfRoom(store, run, seeds))))
       await sleep(ROOM_POLL_MS, stop);
     await setImmediate();
     if (stop.aborted) return;
   }
   await store.runs.change(run.id, "seeded");
+}
+
+async function* seedsOf(store: Store, { tenant, archiveRunId }: Run, task: Task): AsyncGenerator<Link[]> {
+  yield* seedLinks(task, (list) => uploaded(store, tenant, list));
+  if (archiveRunId) yield* (await import("./archive/starts.ts")).archivedStarts(store, archiveRunId, task);
 }
 
 function addIfRoom(store: Store, run: Run, seeds: Link[]): Promise<boolean> {

@@ -28,6 +28,8 @@ export interface RunReport {
   skipped: Record<string, number>;
   warnings: string[];
   intakes: Intake[];
+  /** On a re-extraction: the run whose archive it reads. 0 on a crawl. */
+  archive_run_id: number;
   created_at: string;
   /** Empty until the run ends. */
   finished_at: string;
@@ -90,6 +92,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     skipped: counts.skipped,
     warnings: [...quotaWarningsOf(run), ...warningsOf(run)],
     intakes: reportIntakes(run),
+    archive_run_id: run.archiveRunId ?? 0,
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),
     failure: withoutPasswords(run.failure),

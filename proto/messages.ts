@@ -12,6 +12,7 @@ export interface Rpcs {
   startTask: { request: ChangeTaskRequest; response: Run };
   startSchedule: { request: ChangeTaskRequest; response: Schedule };
   stopSchedule: { request: ChangeTaskRequest; response: Schedule };
+  reextractTask: { request: ReextractTaskRequest; response: Run };
   pauseTask: { request: ChangeTaskRequest; response: Run };
   resumeTask: { request: ChangeTaskRequest; response: Run };
   cancelTask: { request: ChangeTaskRequest; response: Run };
@@ -147,6 +148,7 @@ export interface Run {
   created_at: string;
   finished_at: string;
   intakes: Intake[];
+  archive_run_id: number;
   failure: string;
   retry: number;
   next_run_at: string;
@@ -164,6 +166,13 @@ export interface Schedule {
   ticks_started: number;
   ticks_skipped: number;
   ticks_failed: number;
+}
+
+export interface ReextractTaskRequest {
+  name: string;
+  task: Document | null;
+  run_id: number;
+  request_id: string;
 }
 
 export interface RetryTaskRequest {

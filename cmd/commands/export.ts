@@ -1,4 +1,4 @@
-import { EXPORT_FORMATS, type ExportFormat } from "../../spider/formats.ts";
+import { FILE_FORMATS, type FileFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { checkWritable, writeExport } from "../../storage/export/file.ts";
 import { formatOfPath } from "../../storage/export/formats.ts";
@@ -14,20 +14,25 @@ export interface ExportFlags extends ClientFlags {
 
 export async function exportItems(name: string, flags: ExportFlags): Promise<void> {
   if (flags.changes) throw new InputError("this version cannot export with --changes");
-  if (flags.run !== undefined && !/^[1-9]\d{0,14}$/.test(flags.run))
-    throw new InputError(`--run: "${flags.run}" is not a run's number`);
+  const runId = runNumber(flags.run);
   const format = formatOf(flags);
   if (flags.out !== undefined) await checkWritable(flags.out);
   await withClient(flags, async (client) => {
-    const chunks = await client.exportItems({ name, format, run_id: Number(flags.run ?? 0) });
+    const chunks = await client.exportItems({ name, format, run_id: runId ?? 0 });
     if (flags.out !== undefined) await writeExport(flags.out, chunks);
     else for await (const chunk of chunks) await writeOut(chunk);
   });
 }
 
-function formatOf({ format, out }: ExportFlags): ExportFormat | undefined {
+export function runNumber(typed: string | undefined): number | undefined {
+  if (typed === undefined) return undefined;
+  if (!/^[1-9]\d{0,14}$/.test(typed)) throw new InputError(`--run: "${typed}" is not a run's number`);
+  return Number(typed);
+}
+
+function formatOf({ format, out }: ExportFlags): FileFormat | undefined {
   if (format === undefined) return out === undefined ? undefined : formatOfPath(out);
-  const known = EXPORT_FORMATS.find((name) => name === format.toLowerCase());
-  if (!known) throw new InputError(`--format: "${format}" is none of ${EXPORT_FORMATS.join(", ")}`);
+  const known = FILE_FORMATS.find((name) => name === format.toLowerCase());
+  if (!known) throw new InputError(`--format: "${format}" is none of ${FILE_FORMATS.join(", ")}`);
   return known;
 }

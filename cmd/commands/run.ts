@@ -5,11 +5,13 @@ import type { ReadingThreads } from "../../engine/read/threads.ts";
 import { isFinished } from "../../engine/run.ts";
 import { writtenRedactor } from "../../engine/secrets/written.ts";
 import { type RunReport, reportRequest } from "../../master/reports.ts";
-import type { ExportFormat } from "../../spider/formats.ts";
+import { type FileFormat, isWarc } from "../../spider/formats.ts";
+import { InputError } from "../../spider/input-error.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { checkWritable, writeExport } from "../../storage/export/file.ts";
 import { encodeItems, formatOfPath } from "../../storage/export/formats.ts";
 import { loadConfigured } from "../configured.ts";
+import type { Reextraction } from "../local-reextraction.ts";
 import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local-run.ts";
 import { createLog, type LogLevel } from "../logger.ts";
 import { showProgress, summaryLines } from "../progress.ts";
@@ -24,16 +26,22 @@ export interface RunFlags {
   fresh?: boolean;
   json?: boolean;
   logLevel?: LogLevel;
+  reextraction?: Reextraction;
 }
 
 interface Output {
   path: string | null;
-  format: ExportFormat;
+  format: FileFormat;
 }
 
-export async function run(file: string, flags: RunFlags, threads: ReadingThreads): Promise<number> {
+export async function run(
+  file: string,
+  flags: RunFlags,
+  threads: ReadingThreads,
+  load = loadConfigured,
+): Promise<number> {
   const stop = stopSignal();
-  const { program, config } = await loadConfigured(file, flags.config);
+  const { program, config } = await load(file, flags.config);
   const line = new StatusLine();
   const log = createLog({
     level: flags.logLevel ?? config?.logLevel ?? "info",
@@ -41,6 +49,8 @@ export async function run(file: string, flags: RunFlags, threads: ReadingThreads
     write: (text) => line.say(text),
   });
   const output = outputOf(program.task, flags.out);
+  if (isWarc(output.format) && !program.task.archive && !flags.reextraction)
+    throw new InputError(`${file}: a WARC file holds a run's archive, so the task needs \`archive = true\``);
   if (output.path !== null) await checkWritable(output.path);
 
   const local = await openLocalRun(program, {
@@ -49,6 +59,7 @@ export async function run(file: string, flags: RunFlags, threads: ReadingThreads
     log,
     config: config ?? undefined,
     threads,
+    reextraction: flags.reextraction,
   });
   try {
     const streams = output.path === null && output.format === "jsonl";
@@ -68,7 +79,13 @@ export async function run(file: string, flags: RunFlags, threads: ReadingThreads
     const spared = output.path !== null && report.status === "FAILED" && report.items === 0 && existsSync(output.path);
     if (!streams && !spared) await writeAll(local, report, output, flags);
     const where =
-      output.path === null ? [] : [spared ? `${output.path} is left as it was` : `The items are in ${output.path}`];
+      output.path === null
+        ? []
+        : [
+            spared
+              ? `${output.path} is left as it was`
+              : `The ${isWarc(output.format) ? "responses" : "items"} are in ${output.path}`,
+          ];
     const cause = report.status === "FAILED" && !report.pages_done ? await causeLines(local) : [];
     line.say(
       ...(flags.json
@@ -97,7 +114,9 @@ async function stream(local: LocalRun, line: StatusLine, over: AbortSignal): Pro
 }
 
 async function writeAll(local: LocalRun, report: RunReport, { path, format }: Output, flags: RunFlags): Promise<void> {
-  const chunks = encodeItems(format, () => readItems(local.store.ledger, local.runId, report.items));
+  const chunks = isWarc(format)
+    ? await local.warc(format)
+    : encodeItems(format, () => readItems(local.store.ledger, local.runId, report.items));
   if (path === null) {
     for await (const chunk of chunks) await writeOut(chunk);
     return;
@@ -126,8 +145,9 @@ function adviceLines(report: RunReport, file: string, flags: RunFlags): string[]
   if (!isFinished(report.status)) {
     const out = flags.out === undefined ? [] : ["--out", flags.out];
     if (flags.config !== undefined) out.push("--config", flags.config);
+    if (flags.reextraction?.runId) out.push("--run", String(flags.reextraction.runId));
     lines.push(
-      `Stopped, and nothing is lost. Resume with: ${shellCommand(["spinneret", "run", file, ...dataFlag(flags), ...out])}`,
+      `Stopped, and nothing is lost. Resume with: ${shellCommand(["spinneret", flags.reextraction ? "reextract" : "run", file, ...dataFlag(flags), ...out])}`,
     );
   }
   return lines;

@@ -34,10 +34,19 @@ export async function submit(file: string, flags: SubmitFlags): Promise<number> 
     if (flags.wait && !flags.json) await printLines(["  no run is under way, so there is nothing to wait for"]);
     return 0;
   }
+  return waitFor(remote, answer.run as RunReport, savedLines(answer), flags);
+}
 
+/** Shows a run's progress until it ends, and answers with the exit status. */
+export async function waitFor(
+  remote: Remote,
+  first: RunReport,
+  opening: string[],
+  flags: ServerFlags,
+): Promise<number> {
   const [line, stop] = [new StatusLine(), stopSignal()];
-  if (!flags.json) line.say(...savedLines(answer));
-  const run = await follow(remote, answer.run as RunReport, flags.json ? null : line, stop);
+  if (!flags.json) line.say(...opening);
+  const run = await follow(remote, first, flags.json ? null : line, stop);
   await (flags.json ? printJson(run) : printLines(summaryLines(run)));
   if (isFinished(run.status)) return run.status === "SUCCEEDED" ? 0 : 1;
   if (!flags.json) line.say("Stopped waiting. The run goes on; `spinneret cancel` ends it.");
@@ -45,7 +54,7 @@ export async function submit(file: string, flags: SubmitFlags): Promise<number> 
 }
 
 /** The task with all that it needs from this machine's files and environment. */
-async function definitionOf(file: string): Promise<JsonObject> {
+export async function definitionOf(file: string): Promise<JsonObject> {
   const part = isModule(file) ? {} : await loadPart(file);
   // Only the server can check a task that it has the rest of.
   if (part.extends) return part;

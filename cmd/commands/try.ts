@@ -1,22 +1,21 @@
+import { sourceFor } from "../../engine/archive/source.ts";
 import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { secretUses } from "../../spider/task/secrets.ts";
-import { openDataFolder } from "../../storage/data-folder.ts";
+import { localBlobs, openDataFolder } from "../../storage/data-folder.ts";
 import { loadConfigured } from "../configured.ts";
 import { counted, printJson, printLines, table } from "../terminal.ts";
-import { tryPage } from "../trial.ts";
+import { type Trial, tryPage } from "../trial.ts";
 
-export async function tryCommand(
-  file: string,
-  url: string,
-  flags: { data: string; rule?: string; config?: string; json?: boolean },
-): Promise<number> {
-  const { program, config } = await loadConfigured(file, flags.config);
-  const vault = secretUses(program.task.definition).length ? config?.vault : null;
-  const store = vault && (await openDataFolder(flags.data, { create: false }));
-  const secrets = vault && store ? { secrets: store.secrets, vault, tenant: DEFAULT_TENANT } : undefined;
-  const trial = await tryPage(program, url, flags.rule, { chrome: config?.chrome, secrets }).finally(() =>
-    store?.close(),
-  );
+export interface TryFlags {
+  data: string;
+  rule?: string;
+  archive?: boolean;
+  config?: string;
+  json?: boolean;
+}
+
+export async function tryCommand(file: string, url: string, flags: TryFlags): Promise<number> {
+  const trial = await trialOf(file, url, flags);
   const { request, items, links, unmatched } = trial;
   const wasRead = request.state === "done" || request.state === "redirected";
   if (flags.json) await printJson(trial);
@@ -44,4 +43,22 @@ export async function tryCommand(
     ]);
   }
   return wasRead ? 0 : 1;
+}
+
+async function trialOf(file: string, url: string, flags: TryFlags): Promise<Trial> {
+  const { program, config } = await loadConfigured(file, flags.config);
+  const vault = secretUses(program.task.definition).length ? config?.vault : null;
+  const store = vault || flags.archive ? await openDataFolder(flags.data, { create: false }) : null;
+  const blobs = localBlobs(flags.data, config?.blobs);
+  try {
+    const ref = { tenant: DEFAULT_TENANT, name: program.task.name };
+    const secrets = vault && store ? { secrets: store.secrets, vault, tenant: DEFAULT_TENANT } : undefined;
+    const archive =
+      flags.archive && store
+        ? { runId: await sourceFor(store, ref, null), archives: store.archives, blobs }
+        : undefined;
+    return await tryPage(program, url, flags.rule, { chrome: config?.chrome, secrets, archive });
+  } finally {
+    await Promise.all([store?.close(), blobs.close()]);
+  }
 }

@@ -30,6 +30,8 @@ export interface Archives {
   latest(ref: TaskRef): Promise<number | null>;
   /** The record that best answers a request of `task`. */
   find(runId: number, task: Task, asked: Asked): Promise<Place | null>;
+  /** The pages that were its seeds or were added to it, by their ids in its ledger. */
+  starts(runId: number, page: Cursor): Promise<{ id: number; link: Link }[]>;
   /** In the order in which they were settled. Only the end gives an empty page. */
   list(runId: number, page: Cursor): Promise<(Place & { seq: number })[]>;
 }

@@ -1,11 +1,14 @@
 import { setImmediate } from "node:timers/promises";
+import { exportWarc } from "../../engine/archive/export.ts";
+import type { Blobs } from "../../engine/blobs.ts";
 import { readItems } from "../../engine/item-log.ts";
 import type { Run } from "../../engine/run.ts";
-import type { Store } from "../../engine/store.ts";
+import { StateError, type Store } from "../../engine/store.ts";
 import type { Chunk } from "../../proto/messages.ts";
-import { EXPORT_FORMATS, type ExportFormat } from "../../spider/formats.ts";
+import { type ExportFormat, FILE_FORMATS, type FileFormat, isWarc } from "../../spider/formats.ts";
 import { isJsonObject } from "../../spider/json.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
+import { NO_STORE } from "./blobs.ts";
 import { chunksOf } from "./chunks.ts";
 
 export interface Encoders {
@@ -18,9 +21,14 @@ export async function exportItems(
   store: Store,
   run: Run,
   asked: string,
-  encoders: Encoders,
+  encoders: Encoders & { blobs: Blobs | null },
 ): Promise<AsyncIterable<Chunk>> {
   const format = await formatOf(store, run, asked);
+  if (isWarc(format)) {
+    if (!encoders.blobs) throw new StateError(`cannot read the archive: ${NO_STORE}`);
+    const type = format === "warc" ? "application/warc" : "application/gzip";
+    return chunksOf(type, await exportWarc(store, encoders.blobs, run, format));
+  }
   async function* items(): AsyncGenerator<string[]> {
     for await (const batch of readItems(store.ledger, run.id, run.counts.items)) {
       yield batch;
@@ -31,10 +39,10 @@ export async function exportItems(
   return chunksOf(encoders.contentTypeOf(format), encoders.encodeItems(format, items));
 }
 
-export async function formatOf(store: Store, run: Run, asked: string): Promise<ExportFormat> {
+export async function formatOf(store: Store, run: Run, asked: string): Promise<FileFormat> {
   const name = asked.toLowerCase() || (await defaultFormat(store, run));
-  const format = EXPORT_FORMATS.find((known) => known === name);
-  return format ?? refuse(["format"], `${quote(name)} is none of ${EXPORT_FORMATS.join(", ")}`);
+  const format = FILE_FORMATS.find((known) => known === name);
+  return format ?? refuse(["format"], `${quote(name)} is none of ${FILE_FORMATS.join(", ")}`);
 }
 
 async function defaultFormat(store: Store, run: Run): Promise<string> {

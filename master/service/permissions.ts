@@ -21,6 +21,7 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   startTask: changes("operator"),
   startSchedule: changes("operator"),
   stopSchedule: changes("operator"),
+  reextractTask: changes("operator"),
   pauseTask: changes("operator"),
   resumeTask: changes("operator"),
   cancelTask: changes("operator"),

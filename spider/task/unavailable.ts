@@ -22,12 +22,7 @@ const among =
 const UNBUILT: Unbuilt[] = [
   { at: /^reload$/, asks: (value) => value === false },
   { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article") },
-  { at: /^output\.format$/, asks: among("markdown", "warc"), long: "output_format" },
-  {
-    at: /^output\.path$/,
-    asks: (path) => typeof path === "string" && /\.warc$/i.test(path),
-    long: "output_path",
-  },
+  { at: /^output\.format$/, asks: among("markdown"), long: "output_format" },
 ];
 
 /** These hold the user's own data, in which a key means nothing to us. */

@@ -1,6 +1,7 @@
 import type { Archives } from "../../engine/archive/archives.ts";
 import { isFinished } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
+import { linkOf, type RequestRow } from "../request-row.ts";
 import type { Need } from "../retention/needed.ts";
 import { type RunRow, runOf } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
@@ -17,6 +18,12 @@ export function sqlArchives(sql: Sql): Archives {
     async find(runId, task, asked) {
       const [row] = await findResponses(sql, runId, task, [asked]);
       return row ? placeOf(row) : null;
+    },
+    async starts(runId, { after, limit }) {
+      const text = `SELECT * FROM requests WHERE run_id = ? AND id > ? AND parent_id IS NULL AND kind = 'page'
+        AND (state <> 'skipped' OR history IS NOT NULL) ORDER BY id LIMIT ?`;
+      const rows = await sql.all<RequestRow>(text, [runId, after, limit]);
+      return rows.map((row) => ({ id: row.id, link: linkOf(row) }));
     },
     async list(runId, { after, limit }) {
       const text = "SELECT * FROM responses WHERE run_id = ? AND seq > ? AND is_alias = 0 ORDER BY seq LIMIT ?";

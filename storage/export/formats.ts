@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { EXPORT_FORMATS, type ExportFormat } from "../../spider/formats.ts";
+import { EXPORT_FORMATS, type ExportFormat, type FileFormat, isWarc, WARC_FORMATS } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { Items } from "./columns.ts";
 import { encodeCsv } from "./csv.ts";
@@ -34,20 +34,22 @@ const FORMATS: Record<ExportFormat, Format> = {
   },
 };
 
-export function formatOfPath(path: string): ExportFormat {
+export function formatOfPath(path: string): FileFormat {
+  const warc = WARC_FORMATS.find((name) => path.toLowerCase().endsWith(`.${name}`));
+  if (warc) return warc;
   const extension = extname(path).toLowerCase();
   const format = EXPORT_FORMATS.find((name) => FORMATS[name].extensions.includes(extension));
   if (format) return format;
   const known = EXPORT_FORMATS.flatMap((name) => FORMATS[name].extensions).join(", ");
-  throw new InputError(`Cannot tell the format of ${path}: its name must end in one of ${known}`);
+  throw new InputError(`Cannot tell the format of ${path}: its name must end in one of ${known}, .warc, .warc.gz`);
 }
 
 export function contentTypeOf(format: ExportFormat): string {
   return FORMATS[format].contentType;
 }
 
-export function isBinary(format: ExportFormat): boolean {
-  return FORMATS[format].binary ?? false;
+export function isBinary(format: FileFormat): boolean {
+  return isWarc(format) || (FORMATS[format].binary ?? false);
 }
 
 /** Holds one batch at a time. */

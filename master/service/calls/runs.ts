@@ -5,6 +5,7 @@ import { readBlob } from "../blobs.ts";
 import { ForbiddenError, type Service } from "../call.ts";
 import { exportItems } from "../export.ts";
 import type { Method, Methods } from "../methods.ts";
+import { reextractTask } from "../reextract.ts";
 import { addRequests } from "../seeds.ts";
 import { startTask } from "../submit.ts";
 import { mayBuildOn } from "../templates.ts";
@@ -12,7 +13,7 @@ import { mayBuildOn } from "../templates.ts";
 type Change = "pause" | "resume" | "cancel";
 type RunCalls = Pick<
   Service,
-  | `${Change | "start" | "retry"}Task`
+  | `${Change | "start" | "reextract" | "retry"}Task`
   | `list${"Runs" | "Events" | "Unreadable" | "Requests" | "Items"}`
   | "addRequests"
   | "getStatus"
@@ -27,6 +28,7 @@ export function runCalls(methods: Methods): RunCalls {
     );
   return {
     startTask: methods.changing<ChangeTaskRequest, Run>("startTask", startTask),
+    reextractTask: methods.changing("reextractTask", reextractTask),
     pauseTask: steering("pause"),
     resumeTask: steering("resume"),
     cancelTask: steering("cancel"),
