@@ -8,3 +8,5 @@ export { startMongoDb } from "./mongodb.mjs";
 export { startOpenSearch } from "./opensearch.mjs";
 export { startPostgres } from "./postgres.mjs";
 export { startRedis } from "./redis.mjs";
+export { startKafkaMock } from "./kafka-mock.mjs";
+export { startRabbitMq } from "./rabbitmq.mjs";

@@ -1,7 +1,7 @@
 // Invariant: once a link is cut its sockets are destroyed, it makes no more, and every call on it has ended.
 import { setMaxListeners } from "node:events";
-import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
-import { type ConnectionOptions, connect as connectTls } from "node:tls";
+import { connect, isIP, type Socket } from "node:net";
+import { connect as connectTls } from "node:tls";
 import type { Reach } from "../../engine/reach.ts";
 
 export interface Endpoint {
@@ -12,10 +12,14 @@ export interface Endpoint {
   ca?: string;
 }
 
+/** Under a guard, the most that a broker may send for one call. The process is shared with other tenants. */
+const MAX_REPLY_MB = 128;
+
 /** The connections of one sink or intake to its broker. Whatever a driver does, they end together and at once. */
 export class Link {
   readonly #reach: Reach;
   readonly #life = new AbortController();
+  #receivedBytes = 0;
 
   constructor(reach: Reach) {
     this.#reach = reach;
@@ -23,18 +27,34 @@ export class Link {
     setMaxListeners(0, this.#life.signal);
   }
 
-  /** For a driver that calls `net.connect` or `tls.connect` itself. */
-  optionsFor({ host, port, tls, ca }: Endpoint): TcpNetConnectOpts & ConnectionOptions {
+  dial({ host, port, tls, ca }: Endpoint): Socket {
     const { signal } = this.#life;
     signal.throwIfAborted();
-    const options = { ...this.#reach.to(host, port), signal, noDelay: true };
-    return tls ? { ...options, ca, servername: isIP(host) ? undefined : host } : options;
+    const options = { ...this.#reach.to(host, port), signal };
+    const socket = tls ? connectTls({ ...options, ca, servername: isIP(host) ? undefined : host }) : connect(options);
+    return this.#contain(socket.setNoDelay());
   }
 
-  dial(endpoint: Endpoint): Socket {
-    const options = this.optionsFor(endpoint);
+  /** What a broker sends can then cost no more than this link: neither the process's life nor all its memory. */
+  #contain(socket: Socket): Socket {
+    const emit = socket.emit.bind(socket);
+    socket.emit = (event: string, ...args: unknown[]): boolean => {
+      if (event === "data" && this.#reach.guard) this.#count((args[0] as Buffer).length);
+      try {
+        return emit(event, ...args);
+      } catch (cause) {
+        this.cut(new Error("the server's answer cannot be read; is this the broker's port?", { cause }));
+        return true;
+      }
+    };
     // Drivers stop listening after the first error.
-    return (endpoint.tls ? connectTls(options) : connect(options)).setNoDelay().on("error", () => {});
+    return socket.on("error", () => {});
+  }
+
+  #count(bytes: number): void {
+    this.#receivedBytes += bytes;
+    if (this.#receivedBytes > MAX_REPLY_MB << 20)
+      this.cut(new Error(`the broker sent more than ${MAX_REPLY_MB} MB at once; remove its oversized messages`));
   }
 
   /** The first reason stands, and is what every call then fails with. */
@@ -58,6 +78,7 @@ export class Link {
       this.cut(error);
       throw life.reason;
     } finally {
+      this.#receivedBytes = 0;
       life.removeEventListener("abort", stop);
       signal?.removeEventListener("abort", giveUp);
     }

@@ -30,6 +30,8 @@ export async function connectRedis(access: UrlAccess, link: Link): Promise<Redis
   });
   redis.on("error", link.cut).on("end", () => link.cut(new Error("Redis closed the connection")));
   await redis.connect();
+  // The driver would raise an uncaught exception at a reply that it cannot make sense of. This way it fails the link.
+  Object.assign(Reflect.get(redis, "dataHandler") as object, { dispatch: (handle: () => void) => handle() });
   // The driver's own handshake warns on the console, and goes on in database 0 when it cannot have the one asked for.
   const { username, password, path } = address;
   if (username || password) await redis.call("AUTH", username ? [username, password] : [password]);

@@ -3,8 +3,10 @@ import type { BrokerIntake, brokerIntakes } from "../../spider/task/schema/broke
 
 export type IntakeType = keyof typeof brokerIntakes;
 
-const OPENERS: { [Type in IntakeType]?: () => Promise<SourceOpener<BrokerIntake<Type>>> } = {
+const OPENERS: { [Type in IntakeType]: () => Promise<SourceOpener<BrokerIntake<Type>>> } = {
   redis: async () => (await import("./redis.ts")).openRedisSource,
+  rabbitmq: async () => (await import("./rabbitmq.ts")).openRabbitMqSource,
+  kafka: async () => (await import("./kafka.ts")).openKafkaSource,
 };
 
 /** `settings` has passed the type's schema. A driver is loaded when it is first used. */

@@ -1,32 +1,52 @@
 // Invariant: an entry is pending for the consumer until it is acknowledged. The consumer's name is the task's on
 // every machine, and each take looks at what is pending first.
 import type { Redis } from "ioredis";
-import { type Reader, WAIT_MS } from "./reader.ts";
+import { type Reader, TAKE_BYTES, WAIT_MS } from "./reader.ts";
 
-/** An entry that was deleted while it was pending has no fields. */
-type Entry = [id: Buffer, fields: Buffer[] | null];
+type Entry = [id: Buffer, fields: Buffer[]];
+
+/**
+ * Arguments: the group, the consumer, the last id in hand, the most to take, the most bytes. An entry that was deleted
+ * while it was pending has no fields.
+ */
+const READ = `
+  local after, taken, bytes = ARGV[3], {}, 0
+  while #taken < tonumber(ARGV[4]) and bytes < tonumber(ARGV[5]) do
+    local reply = redis.call('XREADGROUP', 'GROUP', ARGV[1], ARGV[2], 'COUNT', 1, 'STREAMS', KEYS[1], after)
+    local entry = reply and reply[1][2][1]
+    if not entry then
+      if after == '>' then break end
+      after = '>'
+    elseif not entry[2] then
+      redis.call('XACK', KEYS[1], ARGV[1], entry[1])
+    else
+      taken[#taken + 1] = entry
+      for _, part in ipairs(entry[2]) do bytes = bytes + #part end
+      if after ~= '>' then after = entry[1] end
+    end
+  end
+  return taken`;
 
 /** The keys of a request whose values are not text. */
-const HOLDS_JSON = new Set(["carry", "form", "headers", "json", "priority"]);
+const HOLDS_JSON = new Set(["carry", "form", "json"]);
 
 export async function streamReader(redis: Redis, stream: string, group: string, consumer: string): Promise<Reader> {
   await redis.xgroup("CREATE", stream, group, "0", "MKSTREAM").catch((error: Error) => {
     if (!error.message.startsWith("BUSYGROUP")) throw error;
   });
   const held: string[] = [];
-  async function read(max: number, after: string): Promise<Entry[]> {
-    const args = ["GROUP", group, consumer, "COUNT", max, "BLOCK", WAIT_MS, "STREAMS", stream, after];
-    const reply = (await redis.callBuffer("XREADGROUP", args)) as [[Buffer, Entry[]]] | null;
-    return reply?.[0][1] ?? [];
-  }
+  const read = (max: number): Promise<Entry[]> => {
+    const args = [READ, 1, stream, group, consumer, held.at(-1) ?? "0", max, TAKE_BYTES];
+    return redis.callBuffer("EVAL", args) as Promise<Entry[]>;
+  };
+  const waitForOne = (): Promise<unknown> =>
+    redis.callBuffer("XREADGROUP", "GROUP", group, consumer, "COUNT", 1, "BLOCK", WAIT_MS, "STREAMS", stream, ">");
   return {
     async take(max) {
-      let entries = await read(max, held.at(-1) ?? "0");
-      if (!entries.length) entries = await read(max, ">");
-      const deleted = entries.flatMap(([id, fields]) => (fields ? [] : String(id)));
-      if (deleted.length) await redis.call("XACK", [stream, group, ...deleted]);
-      held.push(...entries.flatMap(([id, fields]) => (fields ? String(id) : [])));
-      return entries.flatMap(([, fields]) => (fields ? [bodyOf(fields)] : []));
+      let entries = await read(max);
+      if (!entries.length && (await waitForOne())) entries = await read(max);
+      held.push(...entries.map(([id]) => String(id)));
+      return entries.map(([, fields]) => bodyOf(fields));
     },
     async acknowledge() {
       if (held.length) await redis.call("XACK", [stream, group, ...held.splice(0)]);

@@ -12,6 +12,9 @@ interface Driver<Settings> {
 
 /** A row for each type. No driver's code is loaded until a task has such a sink. */
 const DRIVERS: { [Type in DriverType]?: Driver<SinkAddress<Type>> } = {
+  redis: { peer: "ioredis", load: async () => (await import("./redis.ts")).openRedisSink },
+  rabbitmq: { peer: "amqplib", load: async () => (await import("./rabbitmq.ts")).openRabbitMqSink },
+  kafka: { peer: "kafkajs", load: async () => (await import("./kafka.ts")).openKafkaSink },
   webhook: { load: async () => (await import("./webhook.ts")).openWebhookSink },
 };
 
