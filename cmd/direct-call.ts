@@ -38,6 +38,7 @@ export async function callDirectly<Name extends keyof Rpcs>(
     cluster: inProcessCluster(),
     blobs,
     vault: config?.vault ?? null,
+    grants: config?.grants,
     taskDefaults: config?.taskDefaults ?? {},
     encodeItems,
     contentTypeOf,

@@ -14,8 +14,10 @@ const SINK_WAIT_MS = 30_000;
 /** Somebody is waiting for the command to end. */
 const MAX_PAUSE_MS = 2000;
 
+type SinkOptions = Pick<LocalOptions, "config" | "log" | "sinkWaitMs">;
+
 /** Refuses a sink that this process could never open, before anything is crawled. */
-export async function checkLocalSinks({ task, origin, plugins }: Program, { config }: LocalOptions): Promise<void> {
+export async function checkLocalSinks({ task, origin, plugins }: Program, { config }: SinkOptions): Promise<void> {
   const ref = { tenant: DEFAULT_TENANT, name: task.name };
   for (const plan of sinksOf(task.definition)) {
     const refused = (cause: string): never => within(origin, () => refuse(plan.path, cause));
@@ -31,7 +33,7 @@ export async function checkLocalSinks({ task, origin, plugins }: Program, { conf
 export async function withSinks(
   store: Store,
   { task, plugins }: Program,
-  { config, log, sinkWaitMs = SINK_WAIT_MS }: LocalOptions,
+  { config, log, sinkWaitMs = SINK_WAIT_MS }: SinkOptions,
   stop: AbortSignal,
   work: () => Promise<void>,
 ): Promise<void> {

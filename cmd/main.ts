@@ -18,6 +18,7 @@ import { printable } from "./terminal.ts";
 import { clientCommand, plainCommand, serverCommand } from "./usage/kinds.ts";
 import { addSavingCommands } from "./usage/saving.ts";
 import { addScheduleCommands } from "./usage/schedules.ts";
+import { addSinkCommands, sinkWaitOption } from "./usage/sinks.ts";
 import { addTenancyCommands } from "./usage/tenancy.ts";
 
 const { version, description } = createRequire(import.meta.url)("spinneret/package.json") as {
@@ -54,6 +55,7 @@ command("run <task>", "crawl with a task file or module, or resume its unfinishe
     "write the items here (.jsonl, .json, .csv, .xlsx or .parquet), or the archive (.warc), instead of to stdout",
   )
   .option("--fresh", "start a new run even if one is unfinished")
+  .addOption(sinkWaitOption())
   .addOption(configOption())
   .addOption(logOption())
   .action(async (task: string, flags: RunFlags) => {
@@ -160,6 +162,7 @@ client("reextract <task>", "apply a task file's or a saved task's rules to its l
   );
 
 addScheduleCommands(program);
+addSinkCommands(program, [dataOption(), configOption(), logOption()]);
 addSavingCommands(program);
 addTenancyCommands(program);
 

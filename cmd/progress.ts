@@ -1,6 +1,7 @@
 import { isFinished } from "../engine/run.ts";
 import { sleep } from "../engine/waits.ts";
 import type { RunReport } from "../master/reports.ts";
+import { sinkLine } from "./sink-lines.ts";
 import { counted, type StatusLine } from "./terminal.ts";
 
 const LIVE_MS = 250;
@@ -57,6 +58,7 @@ export function summaryLines(run: RunReport): string[] {
       const counts = `${counted(taken, "message")} taken, ${queued} queued, ${setAside} set aside`;
       return `  intake ${name}: ${counts}${error && `; failing: ${error}`}`;
     }),
+    ...run.sinks.map(sinkLine),
     ...run.warnings.map((warning) => `  warning: ${warning}`),
   ];
 }

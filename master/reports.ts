@@ -3,9 +3,10 @@ import type { RequestRecord } from "../engine/ledger.ts";
 import type { Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
-import type { Intake, Schedule } from "../proto/messages.ts";
+import type { Intake, Schedule, SinkStatus } from "../proto/messages.ts";
 import { withoutPasswords } from "../spider/url.ts";
 import { reportIntakes } from "./intake-reports.ts";
+import { reportSinks } from "./sink-reports.ts";
 
 export interface RunReport {
   name: string;
@@ -30,6 +31,7 @@ export interface RunReport {
   intakes: Intake[];
   /** On a re-extraction: the run whose archive it reads. 0 on a crawl. */
   archive_run_id: number;
+  sinks: SinkStatus[];
   created_at: string;
   /** Empty until the run ends. */
   finished_at: string;
@@ -93,6 +95,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     warnings: [...quotaWarningsOf(run), ...warningsOf(run)],
     intakes: reportIntakes(run),
     archive_run_id: run.archiveRunId ?? 0,
+    sinks: await reportSinks(store, run),
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),
     failure: withoutPasswords(run.failure),

@@ -23,6 +23,8 @@ export interface Rpcs {
   listRequests: { request: ListRequestsRequest; response: ListRequestsResponse };
   listUnreadable: { request: ListUnreadableRequest; response: ListUnreadableResponse };
   listItems: { request: ListItemsRequest; response: ListItemsResponse };
+  listRefusals: { request: ListRefusalsRequest; response: ListRefusalsResponse };
+  resend: { request: ResendRequest; response: ResendResponse };
   exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
   getBlob: { request: GetBlobRequest; response: AsyncIterable<Chunk> };
   getCluster: { request: Empty; response: Cluster };
@@ -153,6 +155,7 @@ export interface Run {
   retry: number;
   next_run_at: string;
   schedule: Schedule | null;
+  sinks: SinkStatus[];
 }
 
 export interface Schedule {
@@ -257,6 +260,29 @@ export interface ListItemsRequest {
 export interface ListItemsResponse {
   items: Json[];
   next_cursor: string;
+}
+
+export interface ListRefusalsRequest {
+  name: string;
+  sink: string;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListRefusalsResponse {
+  refusals: Refusal[];
+  next_cursor: string;
+}
+
+export interface ResendRequest {
+  name: string;
+  sink: string;
+  all: boolean;
+  request_id: string;
+}
+
+export interface ResendResponse {
+  queued: number;
 }
 
 export interface ExportItemsRequest {
@@ -452,6 +478,19 @@ export interface Intake {
   error: string;
 }
 
+export interface SinkStatus {
+  name: string;
+  type: string;
+  take: string;
+  state: string;
+  lag: number;
+  earlier_runs: number;
+  delivered: number;
+  set_aside: number;
+  last_error: string;
+  delivered_at: string;
+}
+
 export interface Event {
   seq: number;
   at: string;
@@ -487,6 +526,16 @@ export interface Unreadable {
   detail: string;
   excerpt: string;
   size_bytes: number;
+}
+
+export interface Refusal {
+  sink: string;
+  run_id: number;
+  id: string;
+  rule: string;
+  reason: string;
+  at: string;
+  item: Json | null;
 }
 
 export interface Master {

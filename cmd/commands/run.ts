@@ -16,6 +16,7 @@ import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local-run.ts";
 import { createLog, type LogLevel } from "../logger.ts";
 import { showProgress, summaryLines } from "../progress.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { sinkAdvice } from "../sink-advice.ts";
 import { storyOf } from "../story.ts";
 import { StatusLine, shellCommand, writeOut } from "../terminal.ts";
 
@@ -27,6 +28,8 @@ export interface RunFlags {
   json?: boolean;
   logLevel?: LogLevel;
   reextraction?: Reextraction;
+  /** In milliseconds. */
+  sinkWait?: number;
 }
 
 interface Output {
@@ -60,6 +63,7 @@ export async function run(
     config: config ?? undefined,
     threads,
     reextraction: flags.reextraction,
+    sinkWaitMs: flags.sinkWait,
   });
   try {
     const streams = output.path === null && output.format === "jsonl";
@@ -139,7 +143,7 @@ async function causeLines({ store, runId }: LocalRun): Promise<string[]> {
 }
 
 function adviceLines(report: RunReport, file: string, flags: RunFlags): string[] {
-  const lines: string[] = [];
+  const lines = isFinished(report.status) ? sinkAdvice(report, file, flags) : [];
   if (report.pages_failed)
     lines.push(`See what failed with: ${shellCommand(["spinneret", "failures", report.name, ...dataFlag(flags)])}`);
   if (!isFinished(report.status)) {

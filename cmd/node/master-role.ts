@@ -9,6 +9,7 @@ import { WEBHOOK_PAUSES_MS } from "../../master/leader/notifier.ts";
 import { createService } from "../../master/service/service.ts";
 import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import { openSource } from "../../storage/intake/open.ts";
+import { openDriver } from "../../storage/sinks/open.ts";
 import type { Config } from "../config/config.ts";
 import type { Defer, Listeners } from "./node.ts";
 
@@ -42,6 +43,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     contentTypeOf,
     taskDefaults,
     vault: config.vault,
+    grants: config.grants,
     changed: () => leader?.wake(),
     log,
   });
@@ -68,6 +70,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
         strategy: config.master.strategy,
         courier: { fetcher, vault: config.vault, guard: config.guard, pausesMs: WEBHOOK_PAUSES_MS, log },
         feeder: { openSource, vault: config.vault, guard: config.guard, log },
+        ways: { openDriver, grants: config.grants, guard: config.guard, vault: config.vault },
         bootTasks: config.tasks,
         blobs,
         hasBlobs: blobs !== null,

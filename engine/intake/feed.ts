@@ -7,12 +7,12 @@ import type { Log } from "../log.ts";
 import { persist } from "../persist.ts";
 import { reachUnder } from "../reach.ts";
 import type { Run } from "../run.ts";
+import { fillConnection } from "../secrets/connection.ts";
 import type { Store } from "../store.ts";
 import { Turns } from "../turns.ts";
 import type { Vault } from "../vault.ts";
 import { messageReader } from "./message.ts";
 import { type PumpParts, pump } from "./pump.ts";
-import { fillSettings } from "./secrets.ts";
 import type { Source, SourceContext } from "./source.ts";
 
 const TROUBLE_CHARS = 300;
@@ -51,7 +51,7 @@ function partsOf(
     log,
     async open(signal) {
       // Each time, so that a secret which has been saved or changed since takes effect.
-      const filled = await fillSettings(settings, { secrets: store.secrets, vault, tenant });
+      const filled = await fillConnection("intake", settings, { secrets: store.secrets, vault, tenant });
       hide = filled.hide;
       return openSource(type, filled.settings, { tenant, task: run.task, reach, signal });
     },

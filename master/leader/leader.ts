@@ -1,4 +1,6 @@
 import type { Cluster, ClusterView, Term } from "../../cluster/cluster.ts";
+import { Dispatcher } from "../../engine/delivery/dispatcher.ts";
+import type { Ways } from "../../engine/delivery/outlet.ts";
 import type { Feeder } from "../../engine/intake/feed.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import { messageOf } from "../../engine/log.ts";
@@ -20,6 +22,7 @@ export interface LeaderOptions extends BootOptions {
   cluster: Cluster;
   strategy: Strategy;
   courier: Courier;
+  ways: Ways;
   feeder: Feeder;
   blobs: Blobs | null;
 }
@@ -27,6 +30,7 @@ export interface LeaderOptions extends BootOptions {
 /** Runs started through another master are noticed by looking. */
 const ROUND_MS = 250;
 const VIEW_MS = 2000;
+const MAX_SINK_PAUSE_MS = 30_000;
 /** A leader that cannot do its work for this long lets another master try. */
 const RESIGN_AFTER_MS = 15_000;
 
@@ -86,6 +90,7 @@ export class Leader {
     await startBootTasks(store, this.#options);
     void notify(store, courier, over);
     void feed(store, this.#options.feeder, over);
+    void new Dispatcher({ store, ways: this.#options.ways, log, maxPauseMs: MAX_SINK_PAUSE_MS }).run(over);
     void tidy(store, log, over);
     const { blobs, taskDefaults } = this.#options;
     void attend(

@@ -1,6 +1,7 @@
 // What every RPC has around its own work: the caller's tenant, and for a change its request id.
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { Blobs } from "../../engine/blobs.ts";
+import type { Grants } from "../../engine/delivery/grants.ts";
 import type { Log } from "../../engine/log.ts";
 import type { NewMark, Store } from "../../engine/store.ts";
 import type { Role } from "../../engine/tenancy.ts";
@@ -21,6 +22,8 @@ export interface ServiceOptions extends Encoders {
   vault: Vault | null;
   /** The operator's defaults, laid under a submitted task. */
   taskDefaults: JsonObject;
+  /** The sinks that the operator lends to tenants. */
+  grants?: Grants;
   /** Called after a change, to wake the leader. */
   changed: () => void;
   log: Log;
@@ -29,7 +32,7 @@ export interface ServiceOptions extends Encoders {
 }
 
 /** One call's view of the store. */
-export interface Scope extends Pick<ServiceOptions, "blobs" | "vault" | "taskDefaults"> {
+export interface Scope extends Pick<ServiceOptions, "blobs" | "vault" | "taskDefaults" | "grants"> {
   store: Store;
   tenant: string;
   role: Role;
@@ -76,8 +79,8 @@ export class Methods {
   }
 
   #scopeOf({ tenant, role }: Call): Scope {
-    const { blobs, vault, taskDefaults } = this.options;
+    const { blobs, vault, taskDefaults, grants } = this.options;
     const store = this.options.store();
-    return { store, blobs, vault, taskDefaults, tenant, role, inspector: new Inspector(store, tenant) };
+    return { store, blobs, vault, taskDefaults, grants, tenant, role, inspector: new Inspector(store, tenant) };
   }
 }

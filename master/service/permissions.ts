@@ -35,6 +35,8 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   listUnreadable: reads("viewer"),
   listRequests: reads("viewer"),
   listItems: reads("viewer"),
+  listRefusals: reads("viewer"),
+  resend: changes("operator"),
   exportItems: reads("viewer"),
   getBlob: reads("viewer"),
   getCluster: reads("viewer"),

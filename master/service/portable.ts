@@ -26,7 +26,8 @@ export function checkSettings({ rules, output, sinks }: JsonObject): void {
       refuse(["rules", name], "a rule written in code runs only with `spinneret run`");
   if (isJsonObject(output) && output.path !== undefined)
     refuse(["output", "path"], "a server writes no files for a task; get the items with `spinneret export`");
-  if (listOf(sinks).length) refuse(["sinks"], "a server writes to no path or database that a task names");
+  if (listOf(sinks).some((sink) => isJsonObject(sink) && sink.type === "custom"))
+    refuse(["sinks"], "a custom sink is code, and runs only with `spinneret run` or the library");
 }
 
 /** Of a task or a part of one, under their short keys. */

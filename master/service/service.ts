@@ -6,6 +6,7 @@ import { keyCalls } from "./calls/keys.ts";
 import { runCalls } from "./calls/runs.ts";
 import { scheduleCalls } from "./calls/schedules.ts";
 import { secretCalls } from "./calls/secrets.ts";
+import { sinkCalls } from "./calls/sinks.ts";
 import { taskCalls } from "./calls/tasks.ts";
 import { tenantCalls } from "./calls/tenants.ts";
 import type { Call, Service } from "./call.ts";
@@ -19,6 +20,7 @@ export function createService(options: ServiceOptions): Service {
     ...taskCalls(methods),
     ...runCalls(methods),
     ...scheduleCalls(methods),
+    ...sinkCalls(methods),
     ...clusterCalls(methods),
     ...documentCalls(methods),
     ...secretCalls(methods),

@@ -7,6 +7,7 @@ import { parseTask } from "../../spider/task/parse.ts";
 import { refuse, within } from "../../spider/task/problem.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { checkBlobStore } from "./blobs.ts";
+import { checkGranted } from "./granted.ts";
 import { lendProxy } from "./lent-proxy.ts";
 import { refuseMasks } from "./mask.ts";
 import type { Scope } from "./methods.ts";
@@ -34,6 +35,7 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject): Prom
   checkRuleCount(task.definition);
   checkPortable(task);
   checkHeadless(scope, task);
+  checkGranted(scope, task);
   if (!task.standing && !task.seeds.length && !task.sitemaps.length && task.seedsFile === null)
     refuse(["seeds"], "the task has no seeds; give seeds, seeds_file or sitemaps");
   await checkSeedsFile(scope, task.definition);

@@ -44,6 +44,7 @@ export async function saveTask(
   if (!begun) return saved;
 
   const { run, created } = begun;
+  if (!created && !isFinished(run.status)) await store.deliveries.enrol({ tenant, name });
   const answer = { ...saved, started: created, run: await reportRun(store, run) };
   if (created || isFinished(run.status)) return answer;
 
@@ -54,7 +55,9 @@ export async function saveTask(
   if (applied.length) await store.runs.revise(run.id, revise(running, definition, keys).definition);
   // Against the run's version, because the run's own definition also holds what was put in as it started.
   const began = (await store.tasks.get({ tenant, name }, run.version))?.definition ?? running;
-  return { ...answer, applied, deferred: revise(began, definition, keys).deferred };
+  // The leader takes the sinks from the latest version, so they stay out of the run's definition.
+  if (JSON.stringify(began.sinks) !== JSON.stringify(definition.sinks)) applied.push("sinks");
+  return { ...answer, applied, deferred: revise(began, definition, [...keys, "sinks"]).deferred };
 }
 
 export async function startTask(scope: Scope, { name }: { name: string }): Promise<Run> {

@@ -1,0 +1,50 @@
+// Catches a task's sinks up with a data folder, without crawling.
+import { DEFAULT_TENANT, localProcessName } from "../../engine/store.ts";
+import { Inspector } from "../../master/inspector.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
+import { loadConfigured } from "../configured.ts";
+import { checkLocalSinks, withSinks } from "../local-sinks.ts";
+import { createLog } from "../logger.ts";
+import { summaryLines } from "../progress.ts";
+import { withOwnSinks } from "../program.ts";
+import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { sinkAdvice } from "../sink-advice.ts";
+import { undelivered } from "../sink-lines.ts";
+import { printJson, printLines, StatusLine } from "../terminal.ts";
+import type { RunFlags } from "./run.ts";
+
+export async function deliver(file: string, flags: RunFlags): Promise<number> {
+  const stop = stopSignal();
+  const { program: loaded, config } = await loadConfigured(file, flags.config);
+  const program = withOwnSinks(loaded);
+  const { name, definition } = program.task;
+  if (![definition.sinks ?? []].flat().length) throw new InputError(`${file}: the task has no sinks`);
+  const line = new StatusLine();
+  const log = createLog({
+    level: flags.logLevel ?? config?.logLevel ?? "info",
+    json: flags.json ?? false,
+    write: (text) => line.say(text),
+  });
+  const options = { log, config: config ?? undefined, sinkWaitMs: flags.sinkWait };
+  await checkLocalSinks(program, options);
+
+  const ref = { tenant: DEFAULT_TENANT, name };
+  const store = await openDataFolder(flags.data, { create: false });
+  const lock = lockInFolder(flags.data, localProcessName(ref));
+  try {
+    if (!lock) throw new InputError(`"${name}" is running on ${flags.data}, and delivers as it goes`);
+    const inspector = new Inspector(store, ref.tenant);
+    if (!(await inspector.run({ name })).local)
+      throw new InputError(`the latest run of "${name}" belongs to \`spinneret serve\`, which delivers it`);
+    await store.tasks.save(ref, definition, { trusted: true });
+    await store.deliveries.enrol(ref);
+    await withSinks(store, program, options, stop, async () => {});
+    const report = await inspector.getStatus({ name });
+    await (flags.json ? printJson(report) : printLines([...summaryLines(report), ...sinkAdvice(report, file, flags)]));
+    return stop.aborted ? INTERRUPTED : Number(undelivered(report).length > 0);
+  } finally {
+    await store.close();
+    lock?.release();
+  }
+}

@@ -1,0 +1,20 @@
+import type { RunReport } from "../master/reports.ts";
+import { DEFAULT_DATA } from "./local-run.ts";
+import { undelivered } from "./sink-lines.ts";
+import { shellCommand } from "./terminal.ts";
+
+/** What to do about the sinks after a local command. `source` is the task as the command was given it. */
+export function sinkAdvice(report: RunReport, source: string, flags: { data: string; config?: string }): string[] {
+  const data = flags.data === DEFAULT_DATA ? [] : ["--data", flags.data];
+  const config = flags.config === undefined ? [] : ["--config", flags.config];
+  const behind = undelivered(report);
+  const lines: string[] = [];
+  if (behind.length) {
+    const command = shellCommand(["spinneret", "deliver", source, ...data, ...config]);
+    const names = behind.map(({ name }) => name).join(", ");
+    lines.push(`Not everything has been delivered to ${names}, and nothing is lost. Catch up with: ${command}`);
+  }
+  if (report.sinks.some((sink) => sink.set_aside))
+    lines.push(`See what sinks refused with: ${shellCommand(["spinneret", "refusals", report.name, ...data])}`);
+  return lines;
+}

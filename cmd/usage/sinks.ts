@@ -1,0 +1,34 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { durationMs } from "../../spider/task/units.ts";
+import { clientCommand, plainCommand } from "./kinds.ts";
+
+const refusals = (): Promise<typeof import("../commands/refusals.ts")> => import("../commands/refusals.ts");
+
+export function sinkWaitOption(): Option {
+  const summary = "after the crawl, how long to go on trying sinks that take nothing (default: 30s)";
+  return new Option("--sink-wait <duration>", summary).argParser((typed) => {
+    if (durationMs(typed) >= 1) return durationMs(typed);
+    throw new InvalidArgumentError('Write it like "500ms", "30s" or "2h".');
+  });
+}
+
+/** `local` are the options of a command that runs a task in this process. */
+export function addSinkCommands(program: Command, local: Option[]): void {
+  const deliver = plainCommand(
+    program,
+    "deliver <task>",
+    "catch a task's sinks up with a data folder, without crawling",
+  );
+  for (const option of [...local, sinkWaitOption()]) deliver.addOption(option);
+  deliver.action(async (task, flags) => {
+    process.exitCode = await (await import("../commands/deliver.ts")).deliver(task, flags);
+  });
+
+  clientCommand(program, "refusals <name>", "list the items that sinks have refused, with the reasons")
+    .option("--sink <name>", "only this sink's")
+    .action(async (name, flags) => (await refusals()).refusals(name, flags));
+  clientCommand(program, "resend <name>", "have the items that sinks refused sent again")
+    .option("--sink <name>", "only to this sink")
+    .option("--all", "the whole of the latest run instead")
+    .action(async (name, flags) => (await refusals()).resend(name, flags));
+}

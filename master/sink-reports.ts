@@ -1,0 +1,24 @@
+import { type DeliveryStatus, lagOf } from "../engine/delivery/deliveries.ts";
+import type { Run } from "../engine/run.ts";
+import type { Store } from "../engine/store.ts";
+import type { SinkStatus } from "../proto/messages.ts";
+
+export async function reportSinks(store: Store, run: Run): Promise<SinkStatus[]> {
+  return (await store.deliveries.status(run.id)).map((delivery) => ({
+    name: delivery.sink,
+    type: delivery.type,
+    take: delivery.selection.take,
+    state: stateOf(delivery),
+    lag: lagOf(delivery) + delivery.resending,
+    earlier_runs: delivery.earlier.runs,
+    delivered: delivery.delivered,
+    set_aside: delivery.setAside,
+    last_error: delivery.earlier.error ?? delivery.error ?? "",
+    delivered_at: delivery.deliveredAt === null ? "" : new Date(delivery.deliveredAt).toISOString(),
+  }));
+}
+
+function stateOf({ open, dropped, error, earlier }: DeliveryStatus): string {
+  if (!open) return dropped ? "dropped" : "done";
+  return (earlier.error ?? error) === null ? "delivering" : "down";
+}
