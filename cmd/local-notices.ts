@@ -1,27 +1,43 @@
 import { createHttpFetcher } from "../engine/http/fetcher.ts";
 import type { Courier } from "../engine/notify/deliver.ts";
+import type { Notice } from "../engine/notify/notice.ts";
 import type { Run } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
+import { targetsOf } from "../spider/task/notify.ts";
+import type { Task } from "../spider/task/task.ts";
 
 /** Somebody is waiting for the command to end. */
 const PAUSES_MS = [500, 2000];
 
-/** Tells of this run's end, and of any earlier end of the task's runs that a stopped command has left untold. */
-export async function notifyLocally(
+/**
+ * Tells of this run's states as they change, and of whatever a stopped command has left untold of the task's runs.
+ * Answers with a function that sends what is left and then ends this.
+ */
+export function notifyLocally(
   store: Store,
-  { tenant, task }: Run,
-  { vault, log }: Pick<Courier, "vault" | "log">,
+  run: Run,
+  task: Task,
+  options: Pick<Courier, "vault" | "smtp" | "log">,
   stop: AbortSignal,
-): Promise<void> {
-  const notices = (await store.notices.open({ local: true })).filter(
-    (one) => one.tenant === tenant && one.task === task,
-  );
-  if (!notices.length || stop.aborted) return;
-  const { deliver } = await import("../engine/notify/deliver.ts");
-  const courier = { fetcher: createHttpFetcher(), vault, guard: null, pausesMs: PAUSES_MS, log };
-  try {
-    for (const notice of notices) if (!stop.aborted) await deliver(store, notice, courier, stop);
-  } finally {
+): () => Promise<void> {
+  const drain = new AbortController();
+  const list = async (): Promise<Notice[]> =>
+    (await store.notices.open({ local: true })).filter((one) => one.tenant === run.tenant && one.task === run.task);
+  const send = async (): Promise<void> => {
+    if (!targetsOf(task.definition).length && !(await list()).length) return;
+    const [{ dispatch }, { warningsOf }] = await Promise.all([
+      import("../engine/notify/dispatch.ts"),
+      import("../master/leader/notifier.ts"),
+    ]);
+    const courier = { ...options, fetcher: createHttpFetcher(), guard: null, pausesMs: PAUSES_MS, warningsOf };
+    await dispatch(store, list, courier, stop, drain.signal);
     await courier.fetcher.close?.();
-  }
+  };
+  const sending = send();
+  // The function below reports a failure.
+  sending.catch(() => {});
+  return () => {
+    drain.abort();
+    return sending;
+  };
 }

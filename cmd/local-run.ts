@@ -1,6 +1,7 @@
 import { Crawl } from "../engine/crawl.ts";
 import { startHeartbeat } from "../engine/heartbeat.ts";
 import type { Log } from "../engine/log.ts";
+import { checkMail } from "../engine/notify/smtp.ts";
 import type { ReadingThreads } from "../engine/read/threads.ts";
 import { isFinished, type Run } from "../engine/run.ts";
 import { keepSecrets } from "../engine/secrets/keeper.ts";
@@ -36,7 +37,7 @@ export interface LocalOptions {
   fresh: boolean;
   log: Log;
   /** The operator's settings, where a configuration is given. */
-  config?: Pick<Config, "capMs" | "chrome" | "blobs" | "vault" | "guard" | "grants">;
+  config?: Pick<Config, "capMs" | "chrome" | "blobs" | "vault" | "smtp" | "guard" | "grants">;
   /** Threads that have been started already. */
   threads?: ReadingThreads;
   /** Reads an archive in place of the sites. */
@@ -66,6 +67,7 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
   const given = withOwnSinks(loaded);
   checkRunnable(given);
   if (!options.reextraction) checkChrome(given.task, options.config?.chrome, options.log);
+  checkMail(given.task.definition, options.config?.smtp);
   if (given.task.definition.sinks) await (await localSinks()).checkLocalSinks(given, options);
   const ref = { tenant: DEFAULT_TENANT, name: given.task.name };
   const lock = lockInFolder(options.data, localProcessName(ref));
@@ -84,7 +86,11 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
     await loadSecrets(given.task.definition, secretsOf(store, options));
     warnOfSchedule(given.task, options.log);
     let { run, program } = await startOrResume(store, ref, given, options);
-    const work = (stop: AbortSignal): Promise<void> => crawl(store, run, program, options, stop);
+    const { vault = null, smtp = null } = options.config ?? {};
+    const work = (stop: AbortSignal): Promise<void> => {
+      const finishNotices = notifyLocally(store, run, program.task, { vault, smtp, log: options.log }, stop);
+      return crawl(store, run, program, options, stop).finally(finishNotices);
+    };
     // An earlier run may be undelivered although the task has no sink now.
     const hasSinks = (await store.deliveries.heads(ref)).length > 0;
     return {
@@ -224,7 +230,6 @@ async function crawl(
     );
     const local = { store, runId: run.id, task: program.task };
     await feedLocally(local, { vault: config?.vault ?? null, log }, stop, (signal) => work.run(signal));
-    await notifyLocally(store, run, { vault: config?.vault ?? null, log }, stop);
     await pruneLocally(store, { tenant: run.tenant, name: run.task }, blobs, log, stop);
   } finally {
     await equipment?.close();

@@ -41,7 +41,7 @@ export function sqlIntakes(locker: RunLocker): Intakes {
     accept: (runId, intake, { links, unreadable }) =>
       locker.transaction(runId, async (tx) => {
         const state = stateOf(tx, intake);
-        if (tx.pageLimitReached) throw new StateError(`"${tx.row.task}" has reached max_pages`);
+        if (!tx.isStanding) throw new StateError(`"${tx.row.task}" has reached max_pages or max_runtime`);
         state.queued += await addMessages(tx, links);
         state.taken += links.length + unreadable.length;
         state.setAside += unreadable.length;
@@ -67,6 +67,7 @@ async function roomOf(sql: Sql, runId: number, maxPages: number | null): Promise
   const [row] = await sql.all<RunRow & TenantColumns>(`${RUN_WITH_TENANT} WHERE id = ?`, [runId]);
   if (!row || !isWorkable(row.status)) return 0;
   const progress = JSON.parse(row.progress) as Progress;
+  if (progress.worked?.over) return 0;
   const account = new Account(sql, row, progress, await sql.now());
   if (account.isFull || account.pagesLeft === 0 || !(await hasPlace(sql, row, account.quota))) return 0;
   // A message that max_pages would skip is better left for the next run.

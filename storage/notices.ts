@@ -1,23 +1,69 @@
 // Open notices are marks. They are filed under names that no tenant can have, so each list is one range of the key.
 import type { Notice, Notices } from "../engine/notify/notice.ts";
-import { webhookOf } from "../spider/task/webhook.ts";
+import { ACTIVE, type RunStatus } from "../engine/run.ts";
+import { ENDS, targetsOf } from "../spider/task/notify.ts";
 import type { RunLocker, RunTransaction } from "./frontier/run-transaction.ts";
 import { hashOf, sqlMarks } from "./marks.ts";
+import type { Progress } from "./run-row.ts";
+import type { Sql } from "./sql/database.ts";
 
 const KEEP_MS = 7 * 86_400_000;
 /** For each tenant, so that one's backlog hides no other's notices. */
 const MAX_LISTED = 1000;
+/** Pauses and resumes can come faster than a receiver takes them. Past this, only a run's ends are told. */
+const MAX_OPEN_PER_RUN = 100;
+const OCCASION_OF: Partial<Record<RunStatus, Notice["occasion"]>> = {
+  PAUSED: "paused",
+  SUCCEEDED: "completed",
+  FAILED: "failure",
+  CANCELLED: "cancelled",
+};
 
 const folderOf = ({ local }: { local: boolean }): string => (local ? "/notices/local" : "/notices/cluster");
 const fileOf = (notice: Notice): string => `${folderOf(notice)}/${notice.tenant}`;
-const nameOf = ({ runId, seq }: Notice): string => `${runId}/${seq}`;
+const nameOf = ({ runId, seq, occasion, target }: Notice): string => `${runId}/${seq}/${occasion}/${target}`;
 
-/** For a run that has just ended, if its task asks for that. */
-export async function openNotice(tx: RunTransaction): Promise<void> {
-  if (!webhookOf(tx.task.definition)?.statuses.includes(tx.row.status)) return;
+/** For a run whose status has just changed from `before`: a notice for each target that asks for it. */
+export async function openNotices(tx: RunTransaction, before: RunStatus, note: string): Promise<void> {
+  const targets = targetsOf(tx.task.definition);
+  if (!targets.length) return;
+  const state = (tx.progress.notices ??= { started: false, open: 0 });
   const { id: runId, tenant, task, status, counts, local, trusted } = tx.run;
-  const notice = { runId, seq: tx.progress.last.event, tenant, task, status, at: tx.now, counts, local, trusted };
-  await sqlMarks(tx.sql).set(fileOf(notice), { name: nameOf(notice), keepMs: KEEP_MS }, JSON.stringify(notice));
+  // A worker may be through with a short run before the leader has called it RUNNING.
+  const starts = !state.started && (status === "RUNNING" || tx.progress.reserved > 0);
+  state.started ||= starts;
+  const facts = { runId, seq: tx.progress.last.event, tenant, task, at: tx.now, counts, local, trusted };
+  for (const occasion of [starts && ("started" as const), occasionOf(before, status)]) {
+    if (!occasion) continue;
+    const isEnd = ENDS.includes(occasion);
+    const how =
+      occasion === "started" ? { status: "RUNNING" as const, reason: "" } : { status, reason: note.slice(0, 2000) };
+    for (const [target, { on }] of targets.entries()) {
+      const onlyIfWarned = !on.includes(occasion);
+      if (onlyIfWarned && !(isEnd && on.includes("warning"))) continue;
+      if (!isEnd && state.open >= MAX_OPEN_PER_RUN) continue;
+      const notice: Notice = { ...facts, ...how, occasion, target, onlyIfWarned };
+      await sqlMarks(tx.sql).set(fileOf(notice), { name: nameOf(notice), keepMs: KEEP_MS }, JSON.stringify(notice));
+      state.open += 1;
+    }
+  }
+}
+
+function occasionOf(before: RunStatus, status: RunStatus): Notice["occasion"] | undefined {
+  if (status === before) return undefined;
+  return ACTIVE.includes(status) && !ACTIVE.includes(before) ? "resumed" : OCCASION_OF[status];
+}
+
+/** One event may be both the start and something else. */
+function inOrder(a: Notice, b: Notice): number {
+  return a.runId - b.runId || a.seq - b.seq || Number(b.occasion === "started") - Number(a.occasion === "started");
+}
+
+/** Whether a finished run has a notice that is still to be sent. */
+export async function isUntold(sql: Sql, { id }: { id: number }): Promise<boolean> {
+  const text = "SELECT progress FROM runs WHERE id = ? AND finished_at > ?";
+  const [row] = await sql.all<{ progress: string }>(text, [id, (await sql.now()) - KEEP_MS]);
+  return Boolean(row && (JSON.parse(row.progress) as Progress).notices?.open);
 }
 
 export function sqlNotices(locker: RunLocker): Notices {
@@ -33,7 +79,7 @@ export function sqlNotices(locker: RunLocker): Notices {
         "SELECT value FROM marks WHERE tenant = ? LIMIT ?",
         files.map(({ tenant }) => [tenant, MAX_LISTED]),
       );
-      return rows.map(({ value }) => JSON.parse(value) as Notice).sort((a, b) => a.at - b.at);
+      return rows.map(({ value }) => JSON.parse(value) as Notice).sort(inOrder);
     },
 
     close: (notice, outcome) =>
@@ -41,7 +87,11 @@ export function sqlNotices(locker: RunLocker): Notices {
         const [run] = await sql.all(`SELECT id FROM runs WHERE id = ? ${sql.dialect.forUpdate}`, [notice.runId]);
         const text = "DELETE FROM marks WHERE tenant = ? AND name_hash = ?";
         const { changes } = await sql.run(text, [fileOf(notice), hashOf(nameOf(notice))]);
-        if (run && changes && outcome) await locker.within(sql, notice.runId, (tx) => tx.addEvent(outcome));
+        if (!run || !changes) return;
+        await locker.within(sql, notice.runId, async (tx) => {
+          if (tx.progress.notices?.open) tx.progress.notices.open -= 1;
+          if (outcome) await tx.addEvent(outcome);
+        });
       }),
   };
 }

@@ -49,9 +49,11 @@ export interface Progress {
   /** The length of its log of dead letters, which only a run with a sink for them keeps. */
   deadLetters?: number;
   /** Towards `max_runtime`: how long it has worked, and until when that is counted. `at` is null while it may not work. */
-  worked?: { ms: number; at: number | null };
+  worked?: { ms: number; at: number | null; over?: boolean };
   retry?: Run["retry"];
   failure?: Run["failure"];
+  /** Only where the task tells somebody: whether the run has started, and how many of its notices are open. */
+  notices?: { started: boolean; open: number };
   /** The last number given out, of each kind. */
   last: {
     request: number;

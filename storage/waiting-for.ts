@@ -12,8 +12,10 @@ import { hasPlace } from "./tenancy/places.ts";
 export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (isFinished(run.status)) return null;
   if (run.status === "PAUSED") {
-    const text = "SELECT note FROM run_events WHERE run_id = ? AND status = 'PAUSED' ORDER BY seq DESC LIMIT 1";
-    const note = (await sql.all<{ note: string }>(text, [run.id]))[0]?.note ?? "";
+    // The pause itself, and not what has been noted since.
+    const text = `SELECT note FROM run_events WHERE run_id = ? AND seq >
+      (SELECT seq FROM run_events WHERE run_id = ? AND status <> 'PAUSED' ORDER BY seq DESC LIMIT 1) ORDER BY seq LIMIT 1`;
+    const note = (await sql.all<{ note: string }>(text, [run.id, run.id]))[0]?.note ?? "";
     return note.startsWith(LACKS_SECRET) ? { reason: "secret", note } : { reason: "resume" };
   }
   const now = await sql.now();

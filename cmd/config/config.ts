@@ -1,6 +1,7 @@
 import type { PoolOptions } from "../../engine/chrome/options.ts";
 import type { Grants } from "../../engine/delivery/grants.ts";
 import type { Guard } from "../../engine/guard.ts";
+import type { Smtp } from "../../engine/notify/smtp.ts";
 import type { Vault } from "../../engine/vault.ts";
 import type { AccessSettings } from "../../master/api/access/settings.ts";
 import type { ServerTls } from "../../master/api/backend.ts";
@@ -58,6 +59,8 @@ export interface Config {
   tls: ServerTls | null;
   /** Null with no `[auth] secret_key`. */
   vault: Vault | null;
+  /** Null with no `[smtp]`. */
+  smtp: Smtp | null;
   /** For the tasks that come through the API. */
   guard: Guard;
   /** The sinks that tasks may name. */

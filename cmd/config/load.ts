@@ -21,6 +21,7 @@ import { grantsOf } from "./grants.ts";
 import { capsOf, refuseUnquotedHosts } from "./hosts.ts";
 import { masterOf, workerOf } from "./nodes.ts";
 import { configSchema, type Settings } from "./schema.ts";
+import { smtpOf } from "./smtp.ts";
 import { loadTasks } from "./tasks.ts";
 import { readServerTls, readTls } from "./tls.ts";
 
@@ -58,6 +59,7 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     access: accessOf(settings.auth),
     tls: await readServerTls(settings.tls, folder),
     vault: sealing === undefined ? null : new Vault([sealing, ...earlier]),
+    smtp: await smtpOf(settings.smtp, folder),
     guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow), ownProxy)),
     grants: grantsOf(settings.sinks),
     capMs: capsOf(settings.hosts),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isSafeKeySource } from "../../master/api/access/settings.ts";
 import { sinkName } from "../../spider/task/schema/sinks.ts";
+import { mailAddress } from "../../spider/task/schema/notify.ts";
 import { taskKeys } from "../../spider/task/schema/task.ts";
 import { checked, durationOr, jsonTable, oneOrMany, positive, rate, text } from "../../spider/task/schema/values.ts";
 import { durationMs, sizeBytes } from "../../spider/task/units.ts";
@@ -107,6 +108,22 @@ export const configSchema = table({
     retire_above_memory: memorySize,
   }),
   tls: table(tlsFiles),
+  smtp: table({
+    host: z
+      .string()
+      .regex(/^([\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i, "must be a name or an IP address, with no port"),
+    port: positive.max(65_535),
+    tls: z.enum(["starttls", "implicit", "none"]),
+    ca_file: text,
+    username: text,
+    password: z.string().min(1),
+    allow_cleartext_password: z.boolean(),
+    from: mailAddress,
+    from_name: text,
+    allowed_domains: oneOrMany(
+      z.string().regex(/^[a-z\d-]+(\.[a-z\d-]+)*$/i, 'must be a domain such as "example.com"'),
+    ),
+  }),
 });
 
 /** The file as written, in the schema's spelling. */

@@ -5,7 +5,7 @@ import type { Log } from "../../engine/log.ts";
 import type { Store } from "../../engine/store.ts";
 import { startApi } from "../../master/api/server.ts";
 import { Leader } from "../../master/leader/leader.ts";
-import { WEBHOOK_PAUSES_MS } from "../../master/leader/notifier.ts";
+import { NOTICE_PAUSES_MS } from "../../master/leader/notifier.ts";
 import { createService } from "../../master/service/service.ts";
 import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import { openSource } from "../../storage/intake/open.ts";
@@ -44,6 +44,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     taskDefaults,
     vault: config.vault,
     grants: config.grants,
+    smtp: config.smtp,
     changed: () => leader?.wake(),
     log,
   });
@@ -68,11 +69,19 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
         store: store(),
         cluster,
         strategy: config.master.strategy,
-        courier: { fetcher, vault: config.vault, guard: config.guard, pausesMs: WEBHOOK_PAUSES_MS, log },
+        courier: {
+          fetcher,
+          vault: config.vault,
+          guard: config.guard,
+          smtp: config.smtp,
+          pausesMs: NOTICE_PAUSES_MS,
+          log,
+        },
         feeder: { openSource, vault: config.vault, guard: config.guard, log },
         ways: { openDriver, grants: config.grants, guard: config.guard, vault: config.vault },
         bootTasks: config.tasks,
         blobs,
+        smtp: config.smtp,
         hasBlobs: blobs !== null,
         taskDefaults,
         log,

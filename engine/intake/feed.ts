@@ -59,12 +59,7 @@ function partsOf(
     read: messageReader(task, rule),
     accept: (taken) => turns.take(tenant, () => store.intakes.accept(id, name, taken)),
     async report(cause) {
-      const trouble =
-        cause === null
-          ? null
-          : hide(cause)
-              .replace(/\p{Cc}+/gu, " ")
-              .slice(0, TROUBLE_CHARS) || "it failed";
+      const trouble = cause === null ? null : hide(cause).slice(0, TROUBLE_CHARS) || "it failed";
       if (trouble === reported) return;
       await store.intakes.setTrouble(id, name, trouble);
       const about = { task: run.task, intake: name };

@@ -1,12 +1,18 @@
-import { webhookOf } from "../../spider/task/webhook.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { ENDS, type Target, targetsOf } from "../../spider/task/notify.ts";
+import { formatPath } from "../../spider/task/problem.ts";
 import type { Fetcher } from "../fetcher.ts";
 import { type Guard, guardFor } from "../guard.ts";
 import { type Log, messageOf } from "../log.ts";
+import type { Run } from "../run.ts";
 import { filled, loadSecrets, SecretError, serviceUrl } from "../secrets/values.ts";
+import { writtenRedactor } from "../secrets/written.ts";
 import { StateError, type Store } from "../store.ts";
 import type { Vault } from "../vault.ts";
 import { sleep } from "../waits.ts";
-import { type Attempt, type Channel, type Notice, type Report, reportOf } from "./notice.ts";
+import type { Attempt, Channel, Notice, Report } from "./notice.ts";
+import { reportOf } from "./report.ts";
+import { NO_SMTP, recipientProblem, type Smtp } from "./smtp.ts";
 import { webhookChannel } from "./webhook.ts";
 
 export interface Courier {
@@ -14,55 +20,104 @@ export interface Courier {
   vault: Vault | null;
   /** Null only where every run is the operator's own. */
   guard: Guard | null;
+  smtp: Smtp | null;
+  /** Those that `status` shows. */
+  warningsOf: (store: Store, run: Run) => Promise<string[]>;
   /** Before each further attempt. */
   pausesMs: readonly number[];
   log: Log;
 }
 
-/** Tells the task's owner, and closes the notice with the outcome. If `stop` aborts first, the notice stays open. */
-export async function deliver(store: Store, notice: Notice, courier: Courier, stop: AbortSignal): Promise<void> {
-  const outcomes: { delivered: boolean; text: string }[] = [];
-  try {
-    for (const channel of await channelsOf(store, notice, courier)) {
-      const { delivered, detail, count } = await insist(channel, reportOf(notice), courier.pausesMs, stop);
-      if (stop.aborted && !delivered) return;
-      const attempts = count > 1 ? ` after ${count} attempts` : "";
-      outcomes.push({ delivered, text: `${channel.name} ${delivered ? "delivered" : "failed"}${attempts}: ${detail}` });
-    }
-  } catch (error) {
-    // A StateError says that the run has been deleted.
-    if (!(error instanceof SecretError || error instanceof StateError)) throw error;
-    outcomes.push({ delivered: false, text: `not notified: ${error.message}` });
-  }
-  for (const { text } of outcomes.filter(({ delivered }) => !delivered))
-    courier.log.warn("Could not tell of a run's end", { task: notice.task, run: notice.runId, cause: text });
-  await store.notices.close(notice, outcomes.map(({ text }) => text).join("; "));
+/** Does a piece of work when it is its turn. */
+export type Gate = <T>(work: () => Promise<T>) => Promise<T>;
+
+interface Errand {
+  /** For the run's events. */
+  name: string;
+  channel: Channel;
+  report: Report;
 }
 
-async function channelsOf(store: Store, notice: Notice, { fetcher, vault, guard }: Courier): Promise<Channel[]> {
+/** Tells one target, and closes the notice with the outcome. If `stop` aborts first, the notice stays open. */
+export async function deliver(
+  store: Store,
+  notice: Notice,
+  courier: Courier,
+  gate: Gate,
+  stop: AbortSignal,
+): Promise<void> {
+  const warn = (cause: string): void =>
+    courier.log.warn("Could not tell of a run's state", { task: notice.task, run: notice.runId, cause });
+  let errand: Errand | null;
+  try {
+    errand = await gate(() => errandOf(store, notice, courier));
+  } catch (error) {
+    // A StateError says that the run has been deleted, or that the operator allows the mail no longer.
+    if (!(error instanceof SecretError || error instanceof StateError)) throw error;
+    warn(error.message);
+    return store.notices.close(notice, `not notified: ${error.message}`);
+  }
+  if (!errand) return store.notices.close(notice, "");
+  const { name, channel, report } = errand;
+  const attempt = (): Promise<Attempt> => gate(() => channel(report, stop));
+  const { delivered, detail, cause, count } = await insist(attempt, courier.pausesMs, stop);
+  if (stop.aborted && !delivered) return;
+  const outcome = `${name} ${delivered ? "delivered" : "failed"}${count > 1 ? ` after ${count} attempts` : ""}: ${detail}`;
+  if (!delivered) warn(cause ? `${outcome} (${cause})` : outcome);
+  await store.notices.close(notice, outcome);
+}
+
+/** Null where there is nothing to tell. */
+async function errandOf(store: Store, notice: Notice, courier: Courier): Promise<Errand | null> {
   const run = await store.runs.get(notice.runId);
   // The task may have been deleted since, and a store may give a deleted run's id to another.
-  const isThere = run?.tenant === notice.tenant && run.task === notice.task && run.createdAt <= notice.at;
-  const webhook = isThere && webhookOf(await store.runs.definition(notice.runId));
-  if (!webhook) return [];
+  if (run?.tenant !== notice.tenant || run.task !== notice.task || run.createdAt > notice.at) return null;
+  const definition = await store.runs.definition(notice.runId);
+  const targets = targetsOf(definition);
+  const target = targets[notice.target];
+  const isEnd = ENDS.includes(notice.occasion);
+  const warnings = isEnd ? await courier.warningsOf(store, run) : [];
+  if (!target || (notice.onlyIfWarned && !warnings.length)) return null;
+  const which = targets.length > 1 ? ` (${formatPath(target.path)})` : "";
+  return {
+    name: `${target.type}${which}${isEnd ? "" : ` for "${notice.occasion}"`}`,
+    channel: await channelOf(store, notice, target, courier),
+    report: reportOf(notice, warnings, writtenRedactor(definition).hide),
+  };
+}
+
+async function channelOf(store: Store, notice: Notice, target: Target, courier: Courier): Promise<Channel> {
+  const { fetcher, vault, guard, smtp } = courier;
+  if (target.type === "email") {
+    const problem = smtp ? recipientProblem(smtp, target.to) : NO_SMTP;
+    if (!smtp || problem) throw new StateError(`${formatPath(target.path)}: ${problem}`);
+    return (await import("./email.ts")).emailChannel(smtp, target.to);
+  }
   if (!notice.trusted && !guard) throw new Error("a run that came through the API needs the address guard");
-  const settings = { webhook_url: webhook.url, webhook_secret: webhook.secret };
+  const { type, url, secret = null, path } = target;
+  // Its own secrets alone, so that one which is missing stops no other target.
+  const settings: JsonObject =
+    path[0] === "notify" ? { notify: { url, secret } } : { webhook_url: url, webhook_secret: secret };
   const values = await loadSecrets(settings, { secrets: store.secrets, vault, tenant: notice.tenant });
-  const [url, secret] = [serviceUrl(webhook.url, values), webhook.secret && filled(webhook.secret, values)];
   const own = guard && !notice.trusted ? guardFor(guard, notice.tenant) : undefined;
-  return [webhookChannel({ url, secret, fetcher, guard: own })];
+  return webhookChannel({
+    form: type,
+    url: serviceUrl(url, values),
+    secret: secret && filled(secret, values),
+    fetcher,
+    guard: own,
+  });
 }
 
 async function insist(
-  channel: Channel,
-  report: Report,
+  send: () => Promise<Attempt>,
   pausesMs: readonly number[],
   stop: AbortSignal,
 ): Promise<Attempt & { count: number }> {
   for (let count = 1; ; count++) {
-    const attempt = await channel
-      .send(report, stop)
-      .catch((error): Attempt => ({ delivered: false, transient: false, detail: messageOf(error) }));
+    const attempt = await send().catch(
+      (error): Attempt => ({ delivered: false, transient: false, detail: messageOf(error) }),
+    );
     const pauseMs = attempt.delivered || !attempt.transient ? undefined : pausesMs[count - 1];
     if (pauseMs !== undefined) await sleep(pauseMs * (0.75 + Math.random() / 2), stop);
     if (pauseMs === undefined || stop.aborted) return { ...attempt, count };

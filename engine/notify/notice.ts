@@ -1,13 +1,24 @@
+import type { Occasion } from "../../spider/task/notify.ts";
 import type { Counts, RunStatus } from "../run.ts";
 
-/** That a run has ended, and how. It is stored in the transaction that ends the run, and stays until it is closed. */
+/**
+ * That one of a task's targets is to be told of a run's change of state. It is stored in the transaction that makes
+ * the change, and stays until it is closed.
+ */
 export interface Notice {
   runId: number;
   /** Of the run's event. A run that is retried ends again. */
   seq: number;
+  occasion: Exclude<Occasion, "warning">;
+  /** The place among the task's targets. */
+  target: number;
+  /** The target has asked for this end only if the run has warnings. */
+  onlyIfWarned: boolean;
   tenant: string;
   task: string;
   status: RunStatus;
+  /** The event's note. */
+  reason: string;
   at: number;
   counts: Counts;
   local: boolean;
@@ -15,9 +26,9 @@ export interface Notice {
 }
 
 export interface Notices {
-  /** Those of `spinneret run`, or those of the cluster. */
+  /** Those of `spinneret run`, or those of the cluster; each run's in the order of its events. */
   open(which: { local: boolean }): Promise<Notice[]>;
-  /** Forgets the notice, and adds `outcome` to the run's events. A repeat does nothing. */
+  /** Forgets the notice, and adds `outcome`, unless it is empty, to the run's events. A repeat does nothing. */
   close(notice: Notice, outcome: string): Promise<void>;
 }
 
@@ -27,41 +38,24 @@ export interface Report {
   id: string;
   type: string;
   timestamp: string;
-  text: string;
   tenant: string;
   task: string;
   run_id: number;
   status: RunStatus;
+  reason: string;
+  warnings: string[];
   counts: Record<string, number>;
+  /** Dead letters by reason. */
+  failed: Record<string, number>;
 }
 
-/** `detail` is shown to the task's owner. */
+/** `detail` is shown to the task's owner, and `cause` only in the operator's log. */
 export interface Attempt {
   delivered: boolean;
   transient: boolean;
   detail: string;
+  cause?: string;
 }
 
-/** One way to reach a task's owner. */
-export interface Channel {
-  name: string;
-  send(report: Report, signal: AbortSignal): Promise<Attempt>;
-}
-
-export function reportOf({ runId, seq, tenant, task, status, at, counts }: Notice): Report {
-  const { pagesDone, pagesFailed, pagesSkipped, items } = counts;
-  const word = status.toLowerCase();
-  // Slack reads these three as markup, with which a name could call a whole channel.
-  const name = task.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  return {
-    id: `evt_${at}_${runId}_${seq}`,
-    type: `run.${word}`,
-    timestamp: new Date(at).toISOString(),
-    text: `Run ${runId} of "${name}": ${word}. Pages read: ${pagesDone}, failed: ${pagesFailed}. Items: ${items}.`,
-    tenant,
-    task,
-    run_id: runId,
-    status,
-    counts: { pages_done: pagesDone, pages_failed: pagesFailed, pages_skipped: pagesSkipped, items },
-  };
-}
+/** One way to reach a task's owner, for one report. */
+export type Channel = (report: Report, signal: AbortSignal) => Promise<Attempt>;

@@ -22,7 +22,7 @@ const AFTER_HOST = /^([a-z]+:\/\/[^/?#]+)(?:\/|(?=[?#]))(.+)$/is;
 const PARAMETER = /(^|[?&;\s])([\w.%[\]-]{1,100})=([^&#\s]+)/g;
 const JSON_MEMBER = /"([\w.-]{1,100})"(\s*:\s*)("(?:[^"\\]|\\.)*"|\d+)/g;
 const XML_ELEMENT = /<([\w:.-]{1,100})>([^<]+)/g;
-const SERVICE_URL = /^(proxy\.provider_url|challenge_url|webhook_url)$/;
+const SERVICE_URL = /^(proxy\.provider_url|challenge_url|webhook_url|notify\.url)$/;
 const CONNECTION = /^(sinks|intake)\./;
 /** Up to the last @, since a password may hold any sign unescaped, and a Go-style address has no scheme. */
 const CONNECTION_USER = /^(\s*[a-z][a-z\d+.-]*:\/\/|)(.*)@/is;

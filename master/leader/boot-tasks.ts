@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Log } from "../../engine/log.ts";
+import { checkMail, type Smtp } from "../../engine/notify/smtp.ts";
 import { DEFAULT_TENANT, type Store } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
@@ -14,13 +15,14 @@ export interface BootOptions {
   /** The operator's, which the tasks have under their own settings. */
   taskDefaults: JsonObject;
   hasBlobs: boolean;
+  smtp: Smtp | null;
   log: Log;
 }
 
 /** Starts each task of the configuration, or its schedule, once. Only a change to the task starts it again, not a boot or a failover. */
 export async function startBootTasks(
   store: Store,
-  { bootTasks: tasks, taskDefaults: defaults, hasBlobs, log }: BootOptions,
+  { bootTasks: tasks, taskDefaults: defaults, hasBlobs, smtp, log }: BootOptions,
 ): Promise<void> {
   for (const task of tasks) {
     const unavailable = [
@@ -35,10 +37,13 @@ export async function startBootTasks(
       });
       continue;
     }
-    await load(store, task, defaults, log).catch((error: unknown) => {
+    try {
+      checkMail(task.definition, smtp);
+      await load(store, task, defaults, log);
+    } catch (error) {
       if (!(error instanceof InputError)) throw error;
       log.error("A task of the configuration is not started", { task: task.name, cause: error.message });
-    });
+    }
   }
 }
 

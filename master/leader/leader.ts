@@ -4,13 +4,12 @@ import type { Ways } from "../../engine/delivery/outlet.ts";
 import type { Feeder } from "../../engine/intake/feed.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import { messageOf } from "../../engine/log.ts";
-import type { Courier } from "../../engine/notify/deliver.ts";
 import { DeposedError, type Store } from "../../engine/store.ts";
 import { Alarm } from "../../engine/waits.ts";
 import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
 import { feed } from "./feeder.ts";
 import { attend } from "./duties.ts";
-import { notify } from "./notifier.ts";
+import { type Notifier, notify } from "./notifier.ts";
 import type { Strategy } from "./placement.ts";
 import { pruner } from "./pruner.ts";
 import { Reconciler } from "./reconciler.ts";
@@ -21,7 +20,7 @@ export interface LeaderOptions extends BootOptions {
   store: Store;
   cluster: Cluster;
   strategy: Strategy;
-  courier: Courier;
+  courier: Notifier;
   ways: Ways;
   feeder: Feeder;
   blobs: Blobs | null;
@@ -95,7 +94,14 @@ export class Leader {
     const { blobs, taskDefaults } = this.#options;
     void attend(
       store,
-      scheduler(store, { blobs, taskDefaults, vault: courier.vault, log, wake: () => this.wake() }),
+      scheduler(store, {
+        blobs,
+        smtp: this.#options.smtp,
+        taskDefaults,
+        vault: courier.vault,
+        log,
+        wake: () => this.wake(),
+      }),
       log,
       over,
     );

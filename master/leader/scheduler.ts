@@ -9,7 +9,7 @@ import { checkSaved } from "../service/submission.ts";
 import { checkNamed } from "../service/submit.ts";
 import type { Attendant } from "./duties.ts";
 
-export interface SchedulerOptions extends Pick<Scope, "blobs" | "vault" | "taskDefaults"> {
+export interface SchedulerOptions extends Pick<Scope, "blobs" | "vault" | "smtp" | "taskDefaults"> {
   log: Log;
   /** Asks for a round soon, so that the new run gets its workers. */
   wake: () => void;

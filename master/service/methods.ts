@@ -3,6 +3,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import type { Grants } from "../../engine/delivery/grants.ts";
 import type { Log } from "../../engine/log.ts";
+import type { Smtp } from "../../engine/notify/smtp.ts";
 import type { NewMark, Store } from "../../engine/store.ts";
 import type { Role } from "../../engine/tenancy.ts";
 import type { Vault } from "../../engine/vault.ts";
@@ -20,6 +21,8 @@ export interface ServiceOptions extends Encoders {
   blobs: Blobs | null;
   /** With none, no secret can be saved. */
   vault: Vault | null;
+  /** With none, a task that asks for e-mail is refused. */
+  smtp: Smtp | null;
   /** The operator's defaults, laid under a submitted task. */
   taskDefaults: JsonObject;
   /** The sinks that the operator lends to tenants. */
@@ -32,7 +35,7 @@ export interface ServiceOptions extends Encoders {
 }
 
 /** One call's view of the store. */
-export interface Scope extends Pick<ServiceOptions, "blobs" | "vault" | "taskDefaults" | "grants"> {
+export interface Scope extends Pick<ServiceOptions, "blobs" | "vault" | "smtp" | "taskDefaults" | "grants"> {
   store: Store;
   tenant: string;
   role: Role;
@@ -79,8 +82,8 @@ export class Methods {
   }
 
   #scopeOf({ tenant, role }: Call): Scope {
-    const { blobs, vault, taskDefaults, grants } = this.options;
+    const { blobs, vault, smtp, taskDefaults, grants } = this.options;
     const store = this.options.store();
-    return { store, blobs, vault, taskDefaults, grants, tenant, role, inspector: new Inspector(store, tenant) };
+    return { store, blobs, vault, smtp, taskDefaults, grants, tenant, role, inspector: new Inspector(store, tenant) };
   }
 }

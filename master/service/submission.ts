@@ -1,4 +1,5 @@
 // From a submitted text to a task that a cluster can run. Nothing here reads a file or the environment.
+import { checkMail } from "../../engine/notify/smtp.ts";
 import type { SavedTask } from "../../engine/store.ts";
 import type { Document } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
@@ -40,13 +41,18 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject): Prom
     refuse(["seeds"], "the task has no seeds; give seeds, seeds_file or sitemaps");
   await checkSeedsFile(scope, task.definition);
   checkBlobStore(scope.blobs, task);
+  checkMail(task.definition, scope.smtp);
   return task;
 }
 
 /** Before a start. `spinneret run` saves tasks in the same store, and those may need its code. */
-export function checkSaved({ blobs, taskDefaults }: Pick<Scope, "blobs" | "taskDefaults">, saved: SavedTask): void {
+export function checkSaved(
+  { blobs, smtp, taskDefaults }: Pick<Scope, "blobs" | "smtp" | "taskDefaults">,
+  saved: SavedTask,
+): void {
   const { output: _output, ...definition } = saved.definition;
   const task = parseTask(saved.trusted ? definition : lendProxy(definition, taskDefaults));
   checkPortable(task);
   checkBlobStore(blobs, task);
+  checkMail(task.definition, smtp);
 }

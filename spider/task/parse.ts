@@ -3,6 +3,7 @@ import { checkRules } from "../page/check.ts";
 import { buildTask } from "./build.ts";
 import { translateWhole } from "./long/whole.ts";
 import { layerOf } from "./merge.ts";
+import { targetsOf } from "./notify.ts";
 import { plainTask } from "./plain.ts";
 import { refuse, within } from "./problem.ts";
 import { taskSchema } from "./schema/task.ts";
@@ -10,7 +11,6 @@ import { validate } from "./schema/validate.ts";
 import { secretUses } from "./secrets.ts";
 import { checkSinks } from "./sinks.ts";
 import type { Task } from "./task.ts";
-import { webhookOf } from "./webhook.ts";
 
 /** Checks a task in either spelling. It reads no file and no environment. `origin` names the task in messages. */
 export function parseTask(input: unknown, origin?: string): Task {
@@ -22,7 +22,7 @@ export function parseTask(input: unknown, origin?: string): Task {
     const valid = validate(taskSchema, translateWhole(settings));
     // These two are called for what they refuse.
     secretUses(valid as JsonObject);
-    webhookOf(valid as JsonObject);
+    targetsOf(valid as JsonObject);
     const task = buildTask(valid);
     checkSinks(
       task.definition,

@@ -21,14 +21,13 @@ export interface SecretUse {
 }
 
 const PLACES: [RegExp, Place][] = [
-  [/^intake\./, "key"],
   [/^(seeds|sitemaps|(seeds|login|rules\.[^.]*\.follow)\.url)$/, "url"],
   [/^(seeds|login|rules\.[^.]*\.follow)\.(body|json|form)(\.|$)/, "body"],
   [/^(login|chrome|rules\.[^.]*\.chrome)\.actions\.(input|select)$/, "input"],
   [/^(cookie|headers\.cookie)$/i, "cookie"],
   [/^headers\.(?!user-agent$)/i, "header"],
-  [/^(proxy(\.list|\.provider_url)?|challenge_url|webhook_url)$/, "service"],
-  [/^(webhook_secret|rules\..*\.post_process\.hash\.key|(sinks|intake)\.(?!rules$).*)$/, "key"],
+  [/^(proxy(\.list|\.provider_url)?|challenge_url|webhook_url|notify\.url)$/, "service"],
+  [/^(webhook_secret|notify\.secret|rules\..*\.post_process\.hash\.key|(sinks|intake)\.(?!rules?$).*)$/, "key"],
 ];
 
 export function referenceTo(name: string): string {

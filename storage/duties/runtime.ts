@@ -16,6 +16,9 @@ export async function spendRuntime(
   const worked = (tx.progress.worked ??= { ms: 0, at: null });
   if (mayWork && !joins && worked.at !== null) worked.ms += Math.max(0, Math.min(tx.now - worked.at, DEAD_AFTER_MS));
   worked.at = mayWork ? tx.now : null;
-  if (mayWork && worked.ms >= limitMs)
+  if (!mayWork || worked.ms < limitMs) return;
+  // A standing run has acknowledged its requests, so it takes no more and gets as long again to finish them.
+  worked.over = true;
+  if (!tx.task.standing || worked.ms >= 2 * limitMs)
     await changeRun(tx, "fail", `it reached its max_runtime of ${definition.max_runtime as string}`);
 }

@@ -11,7 +11,7 @@ import type { Task } from "../../spider/task/task.ts";
 import { logDeadLetters } from "../deliveries/dead-letters.ts";
 import { openDeliveries, reopenDeliveries } from "../deliveries/enrol.ts";
 import { followStatus } from "../duties/follow-run.ts";
-import { openNotice } from "../notices.ts";
+import { openNotices } from "../notices.ts";
 import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { Account, RUN_WITH_TENANT, type TenantColumns } from "../tenancy/account.ts";
@@ -59,6 +59,11 @@ export class RunTransaction {
     return this.progress.reserved >= (this.task.scope.maxPages ?? Number.POSITIVE_INFINITY);
   }
 
+  /** Whether it waits for more requests. */
+  get isStanding(): boolean {
+    return this.task.standing && !this.pageLimitReached && !this.progress.worked?.over;
+  }
+
   async setStatus(status: RunStatus, note: string): Promise<void> {
     if (this.progress.last.event === 0) await openDeliveries(this);
     else if (isFinished(this.row.status) && !isFinished(status)) await reopenDeliveries(this);
@@ -67,7 +72,7 @@ export class RunTransaction {
     this.row.finished_at = isFinished(status) ? this.now : null;
     await this.addEvent(note);
     await followStatus(this, before, note);
-    if (isFinished(status)) await openNotice(this);
+    await openNotices(this, before, note);
   }
 
   async addEvent(note: string): Promise<void> {
@@ -97,8 +102,9 @@ export class RunTransaction {
     if (isFinished(this.row.status)) return;
     if (this.row.status === "CANCELLING") {
       if (!tally.leased) await this.setStatus("CANCELLED", "");
-    } else if (this.row.seeded && openCount(tally) === 0 && (!this.task.standing || this.pageLimitReached)) {
-      await (tally.done ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", NO_PAGE));
+    } else if (this.row.seeded && openCount(tally) === 0 && !this.isStanding) {
+      const hadNoWork = this.task.standing && this.run.counts.pagesFailed === 0;
+      await (tally.done || hadNoWork ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", NO_PAGE));
     }
   }
 }

@@ -1,6 +1,7 @@
 // What keeps an old run from being pruned, beyond the task's own settings.
 import { holdsArchive } from "../archive/archives.ts";
 import { isUndelivered } from "../deliveries/of-run.ts";
+import { isUntold } from "../notices.ts";
 import type { RunRow } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
 
@@ -23,7 +24,7 @@ const isLatestSuccess: Need = async (sql, { id, task_id }) => {
 };
 
 /** A feature that refers to earlier runs adds its query here. */
-const NEEDS: Need[] = [isLatest, isLatestSuccess, holdsArchive, isUndelivered];
+const NEEDS: Need[] = [isLatest, isLatestSuccess, holdsArchive, isUndelivered, isUntold];
 
 export async function isNeeded(sql: Sql, run: OldRun): Promise<boolean> {
   for (const need of NEEDS) if (await need(sql, run)) return true;

@@ -1,9 +1,10 @@
 // Settings around a run. unavailable.ts keeps a task from running that asks for one which is not built.
 import { z } from "zod";
 import { intake } from "./intake.ts";
+import { notifyKeys } from "./notify.ts";
 import { schedule } from "./schedule.ts";
 import { sink } from "./sinks.ts";
-import { oneOrMany, serviceUrl, signingSecret } from "./values.ts";
+import { oneOrMany } from "./values.ts";
 
 export const later = z
   .strictObject({
@@ -13,9 +14,7 @@ export const later = z
     intake: oneOrMany(intake).describe("Queues that the run takes URLs from, for as long as it is open."),
     standing: z.boolean().describe("Keeps the run open for more requests when nothing is queued."),
     archive: z.boolean().describe("Keeps the responses."),
-    webhook_url: serviceUrl.describe("Gets a report when a run ends."),
-    webhook_secret: signingSecret.describe("Signs the reports, as Standard Webhooks does."),
-    notify_on: oneOrMany(z.enum(["failure", "completed", "cancelled"])).describe("The ends to report; all by default."),
+    ...notifyKeys,
   })
   .partial();
 

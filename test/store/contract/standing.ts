@@ -42,6 +42,24 @@ export function standing(open) {
       expect(await run.state()).toMatchObject({ status: "SUCCEEDED", intakes: [{ taken: 4, queued: 3 }] });
     });
 
+    test.each([
+      ["is empty", [], 1, "SUCCEEDED"],
+      ["finishes what it has taken", ["/a"], 1, "SUCCEEDED"],
+      ["takes as long again", ["/a"], 2, "FAILED"],
+    ])("takes no more at max_runtime, and %s", async (_, urls, spans, status) => {
+      const { clock, run, accept, room, worker } = await fed({ max_runtime: "1s" });
+      await accept(urls);
+      const leases = await worker.leases();
+      for (let span = 0; span < spans; span++) {
+        clock.now += 1000;
+        await worker.claim();
+      }
+      expect(await room()).toBe(0);
+      await expect(accept(["/late"])).rejects.toThrow("max_runtime");
+      await worker.settle(leases.map((lease) => run.page(lease)));
+      expect((await run.state()).status).toBe(status);
+    });
+
     test("has less room as its backlog grows, and none while paused or over a quota", async () => {
       const { store, run, accept, room, worker } = await fed();
       await accept(paths(5));

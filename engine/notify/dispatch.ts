@@ -1,0 +1,74 @@
+// Invariant: a notice is closed only once its outcome is known, so whatever one process leaves open, the next one sends.
+// Each target of each run is a lane of its own, in which notices go one after another.
+import { setMaxListeners } from "node:events";
+import { messageOf } from "../log.ts";
+import type { Store } from "../store.ts";
+import { Alarm, onAbort } from "../waits.ts";
+import { type Courier, deliver, type Gate } from "./deliver.ts";
+import type { Notice } from "./notice.ts";
+
+const LOOK_MS = 500;
+/** Attempts on the wire. One that waits for its retry takes no place. */
+const AT_ONCE_PER_TENANT = 16;
+
+/** Delivers what `list` gives until `stop` aborts, or until `drain` has aborted and nothing is left. It never throws. */
+export async function dispatch(
+  store: Store,
+  list: () => Promise<Notice[]>,
+  courier: Courier,
+  stop: AbortSignal,
+  drain?: AbortSignal,
+): Promise<void> {
+  const lanes = new Map<string, Promise<unknown>>();
+  const gates = new Map<string, Gate>();
+  /** Lanes that the store has failed while draining. */
+  const stuck = new Set<string>();
+  const ended: string[] = [];
+  const alarm = new Alarm();
+  const complain = (error: unknown): void =>
+    courier.log.debug("Cannot deliver notices just now", { cause: messageOf(error) });
+  // Every lane that waits for a retry listens to it.
+  setMaxListeners(0, stop);
+  for (const signal of [stop, drain]) if (signal) onAbort(signal, () => alarm.ringWithin(0));
+
+  for (; !stop.aborted; await alarm.sleep(LOOK_MS)) {
+    // Only before the list is read, since a list may still show a notice that has been closed meanwhile.
+    for (const lane of ended.splice(0)) lanes.delete(lane);
+    const isLastLook = drain?.aborted;
+    for (const notice of (await list().catch(complain)) ?? []) {
+      const lane = `${notice.runId}/${notice.target}`;
+      if (stop.aborted || lanes.has(lane) || stuck.has(lane)) continue;
+      const gate = gates.get(notice.tenant) ?? gateFor(AT_ONCE_PER_TENANT);
+      gates.set(notice.tenant, gate);
+      const delivery = deliver(store, notice, courier, gate, stop).then(
+        () => alarm.ringWithin(50),
+        (error) => {
+          complain(error);
+          if (drain?.aborted) stuck.add(lane);
+        },
+      );
+      lanes.set(
+        lane,
+        delivery.then(() => ended.push(lane)),
+      );
+    }
+    if (isLastLook && !lanes.size) return;
+  }
+  await Promise.all(lanes.values());
+}
+
+function gateFor(places: number): Gate {
+  const waiting: (() => void)[] = [];
+  let free = places;
+  return async (work) => {
+    if (free > 0) free -= 1;
+    else await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const next = waiting.shift();
+      if (next) next();
+      else free += 1;
+    }
+  };
+}

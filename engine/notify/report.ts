@@ -1,0 +1,47 @@
+import { ENDS } from "../../spider/task/notify.ts";
+import type { Notice, Report } from "./notice.ts";
+
+const MAX_WARNINGS = 20;
+const MAX_LINE_CHARS = 500;
+
+/** `hide` takes the task's credentials out of a text. */
+export function reportOf(notice: Notice, warnings: string[], hide: (text: string) => string): Report {
+  const { runId, seq, occasion, tenant, task, status, at } = notice;
+  const { pagesDone, pagesFailed, pagesSkipped, items, failed } = notice.counts;
+  const word = ENDS.includes(occasion) ? status.toLowerCase() : occasion;
+  const line = (text: string): string => shorten(hide(text).replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " "));
+  const more = warnings.length - MAX_WARNINGS;
+  return {
+    id: `evt_${at}_${runId}_${seq}_${word}`,
+    type: `run.${word}`,
+    timestamp: new Date(at).toISOString(),
+    tenant,
+    task,
+    run_id: runId,
+    status,
+    reason: line(notice.reason),
+    warnings: [...warnings.slice(0, MAX_WARNINGS).map(line), ...(more > 0 ? [`and ${more} more`] : [])],
+    counts: { pages_done: pagesDone, pages_failed: pagesFailed, pages_skipped: pagesSkipped, items },
+    failed,
+  };
+}
+
+export function headlineOf({ run_id, task, type, warnings }: Report): string {
+  return `Run ${run_id} of "${task}": ${type.slice("run.".length)}${warnings.length ? ", with warnings" : ""}`;
+}
+
+/** As plain text, for people. */
+export function textOf(report: Report): string {
+  const { reason, counts, failed, warnings } = report;
+  const failures = Object.entries(failed).map(([cause, count]) => `${cause} ${count}`);
+  return [
+    `${headlineOf(report)}. Pages read: ${counts.pages_done}, failed: ${counts.pages_failed}. Items: ${counts.items}.`,
+    ...(reason ? [`Reason: ${reason}`] : []),
+    ...(failures.length ? [`Failed pages: ${shorten(failures.join(", "))}`] : []),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ].join("\n");
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_LINE_CHARS ? `${text.slice(0, MAX_LINE_CHARS).replace(/\p{Cs}$/u, "")}…` : text;
+}
