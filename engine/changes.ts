@@ -20,10 +20,13 @@ export interface ChangePage {
   last: number;
 }
 
-/** The same cursor always gives the same changes, so a reader may stop and go on. */
+/**
+ * The same cursor always gives the same changes, so a reader may stop and go on. A key with several contents has a
+ * change for each that is new. Both calls throw a StateError once the run to compare with has been pruned.
+ */
 export interface Changes {
   /** The added and changed among the items that follow number `after` of the log. `last` is an item's number too. */
   ofItems(runId: number, page: Cursor): Promise<ChangePage>;
-  /** None until the run has succeeded. `after` is 0 for the first page. */
+  /** None until the run has succeeded, and perhaps more after a `retry`. `after` is 0 for the first page. */
   removed(runId: number, page: Cursor): Promise<ChangePage>;
 }

@@ -71,6 +71,8 @@ export interface Run {
   failure: string;
   counts: Counts;
   fills: Fill[];
+  /** The run that it is compared with: the task's last successful one when it began. */
+  baseId: number | null;
   /** Only a standing run has this. */
   intakes?: IntakeState[];
 }

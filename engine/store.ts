@@ -1,6 +1,7 @@
 import type { JsonObject } from "../spider/json.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
+import type { Changes } from "./changes.ts";
 import type { Archives } from "./archive/archives.ts";
 import type { Deliveries } from "./delivery/deliveries.ts";
 import type { Duties } from "./duties.ts";
@@ -35,6 +36,7 @@ export interface Store {
   tasks: Tasks;
   runs: Runs;
   ledger: Ledger;
+  changes: Changes;
   archives: Archives;
   processes: Processes;
   marks: Marks;

@@ -19,6 +19,7 @@ const BLANK_RUN: Omit<Run, "tenant" | "task" | "version" | "trusted"> = {
   seeded: false,
   turn: 0,
   heldTo: {},
+  baseId: null,
   createdAt: 0,
   finishedAt: null,
   retry: 0,

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { UNFINISHED } from "../engine/run.ts";
 import { StateError, type TaskRef } from "../engine/store.ts";
+import { deleteReckoning } from "./changes/hold.ts";
 import { deleteDeliveries } from "./deliveries/of-run.ts";
 import { dropDutiesOf } from "./duties/follow-task.ts";
 import type { Progress, RunRow } from "./run-row.ts";
@@ -18,6 +19,7 @@ const NUMBERED: [table: string, column: string, counter: keyof Progress["last"]]
   ["items", "seq", "item"],
   ["requests", "id", "request"],
   ["request_links", "request_id", "request"],
+  ["yields", "request_id", "request"],
   ["run_hosts", "id", "host"],
   ["robots", "host_id", "host"],
   ["seed_origins", "seq", "origin"],
@@ -51,9 +53,10 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
 export async function deleteRowsOf(
   db: Database,
   { id, tenant }: Pick<RunRow, "id" | "tenant">,
-  { last }: Progress,
+  { last, holding }: Progress,
 ): Promise<void> {
   await deleteDeliveries(db, { id, tenant });
+  await deleteReckoning(db, id, holding);
   for (const [table, column, counter] of NUMBERED) {
     for (let from = 0; from < last[counter]; from += ROWS_AT_ONCE) {
       await db.run(`DELETE FROM ${table} WHERE run_id = ? AND ${column} > ? AND ${column} <= ?`, [

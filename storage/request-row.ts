@@ -80,7 +80,7 @@ export function remember(row: RequestRow, news: History): void {
   row.history = JSON.stringify(row.history ? Object.assign(historyOf(row), news) : news);
 }
 
-export function hopOf(row: RequestRow): Hop | null {
+export function hopOf(row: Pick<RequestRow, "hop">): Hop | null {
   return row.hop ? (JSON.parse(row.hop) as Hop) : null;
 }
 

@@ -1,5 +1,6 @@
 import type { IntakeState } from "../engine/intake/intakes.ts";
 import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
+import type { Holding } from "./changes/reckoning.ts";
 import type { DayCount } from "./tenancy/account.ts";
 
 export interface RunRow {
@@ -41,6 +42,11 @@ export interface Progress {
   session: { open: boolean; number: number; fruitless: number; requestId: number };
   /** When a worker last said that it has no proxy. */
   lackedProxyAt: number;
+  /** The task's last successful run when this one began, if there was one. */
+  baseId?: number;
+  /** How many of its items are in the index by key. */
+  indexed?: number;
+  holding?: Holding;
   /** Only a standing run has these. */
   intakes?: IntakeState[];
   lastUnreadable?: number;
@@ -120,6 +126,7 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     failure: progress.failure ?? "",
     counts: countsOf(progress),
     fills: progress.fills,
+    baseId: progress.baseId ?? null,
     ...(progress.intakes && { intakes: progress.intakes }),
   };
 }

@@ -1,6 +1,7 @@
 import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.ts";
 import { QuotaError, type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
+import { lastSuccess } from "./changes/needed.ts";
 import { checkArchiveKept } from "./archive/archives.ts";
 import { dropDuty } from "./duties/rows.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
@@ -74,6 +75,7 @@ export async function createRun(
   await dropDuty(sql, "retry", task.id);
   return locker.within(sql, id, async (tx) => {
     tx.progress.storedBytes += Buffer.byteLength(definition);
+    tx.progress.baseId = await lastSuccess(sql, task.id);
     if (tx.account.bytesLeft < -GRACE_BYTES)
       throw new QuotaError(`start "${task.name}"`, tx.account.quota.storedBytes ?? 0);
     tx.progress.retry = retry;

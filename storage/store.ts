@@ -1,4 +1,5 @@
 import type { Store } from "../engine/store.ts";
+import { sqlChanges } from "./changes/changes.ts";
 import { sqlArchives } from "./archive/archives.ts";
 import { deleteTask } from "./delete-task.ts";
 import { sqlDeliveries } from "./deliveries/deliveries.ts";
@@ -39,6 +40,7 @@ function storeOn(db: Database): Store {
     tasks: { ...sqlTasks(db), delete: (ref) => deleteTask(db, ref) },
     runs: sqlRuns(locker),
     ledger: sqlLedger(db),
+    changes: sqlChanges(locker),
     archives: sqlArchives(db),
     processes: sqlProcesses(db),
     marks: sqlMarks(db),

@@ -2,6 +2,7 @@
 // in their key and URL.
 import type { Reading } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
+import { areAlike, encodeLinks, noteEncoded } from "../recrawl/link-list.ts";
 
 /** A link, and the keys and URLs, in turn, of the links after it that are alike in all else. */
 type Series = [first: Link, ...others: string[]];
@@ -10,6 +11,8 @@ export interface PackedReading {
   /** Without its links. */
   reading: Reading;
   series: Series[];
+  /** The links as they are stored. */
+  encoded?: Uint8Array;
 }
 
 export function pack(reading: Reading): PackedReading {
@@ -20,10 +23,10 @@ export function pack(reading: Reading): PackedReading {
     if (last && areAlike(last[0], link)) last.push(link.key, link.url);
     else series.push([link]);
   }
-  return { reading: { ...reading, links: [] }, series };
+  return { reading: { ...reading, links: [] }, series, encoded: encodeLinks(reading.links) };
 }
 
-export function unpack({ reading, series }: PackedReading): Reading {
+export function unpack({ reading, series, encoded }: PackedReading): Reading {
   if (!("links" in reading)) return reading;
   for (const entries of series) {
     const [first] = entries;
@@ -31,21 +34,6 @@ export function unpack({ reading, series }: PackedReading): Reading {
     for (let at = 1; at < entries.length; at += 2)
       reading.links.push({ ...first, key: entries[at] as string, url: entries[at + 1] as string });
   }
+  if (encoded) noteEncoded(reading.links, encoded);
   return reading;
-}
-
-function areAlike(a: Link, b: Link): boolean {
-  return (
-    a.kind === b.kind &&
-    a.rule === b.rule &&
-    a.ruleNamed === b.ruleNamed &&
-    a.method === b.method &&
-    a.body === b.body &&
-    a.contentType === b.contentType &&
-    a.carry === b.carry &&
-    a.priority === b.priority &&
-    a.fetcher === b.fetcher &&
-    a.previous === b.previous &&
-    a.verdict === b.verdict
-  );
 }

@@ -4,6 +4,7 @@ import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
 import { ROW_BYTES } from "../tenancy/account.ts";
 import type { RunTransaction } from "./run-transaction.ts";
+import type { Yield } from "./yields.ts";
 
 interface ItemRow {
   run_id: number;
@@ -24,34 +25,60 @@ const ITEMS: Table<ItemRow> = {
   mutable: [],
 };
 
-/** Appends to the run's item log. */
-export async function appendItems(tx: RunTransaction, pages: { row: RequestRow; items: NewItem[] }[]): Promise<void> {
-  const { progress } = tx;
-  const rows: ItemRow[] = [];
-  const before = progress.itemBytes;
-  for (const { row, items } of pages) {
-    for (const { json, key, contentHash } of items) {
-      rows.push({
-        run_id: tx.row.id,
-        seq: ++progress.last.item,
+/** Where a page's items lie in the log. */
+export type Stretch = Pick<Yield, "first_item" | "item_count" | "item_bytes">;
+
+/** The end of the run's item log, as one transaction adds to it. */
+export class Harvest {
+  readonly #tx: RunTransaction;
+  readonly #rows: ItemRow[] = [];
+
+  constructor(tx: RunTransaction) {
+    this.#tx = tx;
+  }
+
+  append(row: RequestRow, items: NewItem[]): Stretch {
+    const { progress } = this.#tx;
+    let sizeBytes = 0;
+    for (const [index, { json, key, contentHash }] of items.entries()) {
+      this.#rows.push({
+        run_id: row.run_id,
+        seq: progress.last.item + 1 + index,
         request_id: row.id,
         rule: row.rule,
         item_key: Buffer.from(key, "hex"),
         content_hash: Buffer.from(contentHash, "hex"),
-        offset_bytes: progress.itemBytes,
+        offset_bytes: progress.itemBytes + sizeBytes,
         data: json,
       });
-      progress.itemBytes += Buffer.byteLength(json);
+      sizeBytes += Buffer.byteLength(json);
     }
+    return this.#grow(items.length, sizeBytes);
   }
-  progress.storedBytes += progress.itemBytes - before + rows.length * ROW_BYTES.item;
-  await tx.sql.insert(ITEMS, rows);
+
+  async flush(): Promise<void> {
+    await this.#tx.sql.insert(ITEMS, this.#rows);
+  }
+
+  #grow(count: number, sizeBytes: number): Stretch {
+    const { progress } = this.#tx;
+    const first = progress.last.item + 1;
+    progress.last.item += count;
+    progress.itemBytes += sizeBytes;
+    progress.storedBytes += sizeBytes + count * ROW_BYTES.item;
+    return { first_item: first, item_count: count, item_bytes: sizeBytes };
+  }
 }
 
-export function countFills({ progress: { fills } }: RunTransaction, rule: string, probes: Probe[]): void {
+/** Answers with the page's own counts, as its yield keeps them. */
+export function countFills({ progress: { fills } }: RunTransaction, rule: string, probes: Probe[]): string {
+  const counts: number[] = [];
   for (const { path, tried, found } of probes) {
-    const fill = fills.find((known) => known.path === path && known.rule === rule);
-    if (fill) Object.assign(fill, { tried: fill.tried + tried, found: fill.found + found });
-    else fills.push({ rule, path, tried, found });
+    let place = fills.findIndex((known) => known.path === path && known.rule === rule);
+    if (place < 0) place = fills.push({ rule, path, tried: 0, found: 0 }) - 1;
+    fills[place]!.tried += tried;
+    fills[place]!.found += found;
+    counts.push(place, tried, found);
   }
+  return counts.join();
 }

@@ -1,5 +1,5 @@
 // Invariant: a page's items are stored in the transaction that first makes its row `done`, and never otherwise.
-import { type Batch, type Failure, type NewItem, type Outcome, targetOf } from "../../engine/frontier.ts";
+import { type Batch, type Failure, type Outcome, targetOf } from "../../engine/frontier.ts";
 import type { SkipReason } from "../../engine/ledger.ts";
 import { refund } from "../../engine/politeness/budget.ts";
 import { judge } from "../../engine/politeness/retry.ts";
@@ -8,13 +8,14 @@ import { hostOf } from "../../spider/url.ts";
 import { indexResponses } from "../archive/responses.ts";
 import { type History, historyOf, linkOf, type RequestRow, remember } from "../request-row.ts";
 import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
-import { appendItems, countFills } from "./harvest.ts";
+import { countFills, Harvest } from "./harvest.ts";
 import { findHolder, hold } from "./holders.ts";
 import { observe } from "./host-health.ts";
 import { acceptRobots, loseRobots } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { endSession, loseLogin, openSession } from "./session.ts";
+import { NO_ITEMS, saveYields, storedLinks, type YieldRow } from "./yields.ts";
 
 export interface Settler {
   processId: string;
@@ -61,7 +62,8 @@ function otherHostsOf({ lease, result }: Outcome): string[] {
 class Settlement {
   readonly #tx: RunTransaction;
   readonly #settler: Settler;
-  readonly #stored: { row: RequestRow; items: NewItem[] }[] = [];
+  readonly #harvest: Harvest;
+  readonly #yields: YieldRow[] = [];
   readonly #linking: { row: RequestRow; links: Link[] }[] = [];
   readonly #refused: Found[] = [];
   readonly #ways: Way[] = [];
@@ -72,6 +74,7 @@ class Settlement {
   constructor(tx: RunTransaction, settler: Settler) {
     this.#tx = tx;
     this.#settler = settler;
+    this.#harvest = new Harvest(tx);
   }
 
   async apply(row: RequestRow, outcome: Outcome): Promise<void> {
@@ -131,7 +134,11 @@ class Settlement {
         return tx.requests.close(row, "skipped", result.reason, result.detail);
       case "failed":
         countFills(tx, targetOf(lease).rule, result.probes);
-        if (result.links.length) this.#linking.push({ row, links: result.links });
+        if (result.links.length) {
+          this.#linking.push({ row, links: result.links });
+          const links = storedLinks(result.links);
+          this.#yields.push({ run_id: row.run_id, request_id: row.id, stamp: null, links, fills: "", ...NO_ITEMS });
+        }
         return this.#fail(row, outcome, result.failure, before);
       case "page": {
         tx.progress.storedBytes += result.blobBytes ?? 0;
@@ -144,8 +151,14 @@ class Settlement {
         final.history = row.history;
         final.hop = null;
         tx.requests.close(final, "done", final.kind === "page" ? null : final.kind);
-        countFills(tx, final.rule, result.probes);
-        this.#stored.push({ row: final, items: result.items });
+        this.#yields.push({
+          run_id: final.run_id,
+          request_id: final.id,
+          stamp: null,
+          links: storedLinks(result.links),
+          fills: countFills(tx, final.rule, result.probes),
+          ...this.#harvest.append(final, result.items),
+        });
         this.#linking.push({ row: final, links: result.links });
       }
     }
@@ -153,7 +166,8 @@ class Settlement {
 
   async finish(): Promise<Found[]> {
     const tx = this.#tx;
-    await appendItems(tx, this.#stored);
+    await this.#harvest.flush();
+    await saveYields(tx, this.#yields);
     if (this.#archived.length) await indexResponses(tx, this.#archived);
     await shorten(tx, this.#ways);
     if (tx.task.scope.maxDepth !== null) {

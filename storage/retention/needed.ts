@@ -1,4 +1,5 @@
 // What keeps an old run from being pruned, beyond the task's own settings.
+import { isCompared } from "../changes/needed.ts";
 import { holdsArchive } from "../archive/archives.ts";
 import { isUndelivered } from "../deliveries/of-run.ts";
 import { isUntold } from "../notices.ts";
@@ -24,7 +25,7 @@ const isLatestSuccess: Need = async (sql, { id, task_id }) => {
 };
 
 /** A feature that refers to earlier runs adds its query here. */
-const NEEDS: Need[] = [isLatest, isLatestSuccess, holdsArchive, isUndelivered, isUntold];
+const NEEDS: Need[] = [isLatest, isLatestSuccess, holdsArchive, isUndelivered, isUntold, isCompared];
 
 export async function isNeeded(sql: Sql, run: OldRun): Promise<boolean> {
   for (const need of NEEDS) if (await need(sql, run)) return true;

@@ -4,7 +4,9 @@ import { setImmediate } from "node:timers/promises";
 import { isFinished } from "../../engine/run.ts";
 import { DEAD_AFTER_MS, type TaskRef } from "../../engine/store.ts";
 import type { Retention } from "../../spider/task/schedule/limits.ts";
+import { releaseOldRuns } from "../changes/needed.ts";
 import { getDuty, moveDuty, putDuty } from "../duties/rows.ts";
+import { RunLocker } from "../frontier/run-transaction.ts";
 import type { RunRow } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { lockTask, type TaskRow } from "../tasks.ts";
@@ -22,6 +24,7 @@ export async function prune(db: Database, ref: TaskRef, stop: AbortSignal): Prom
   const pass = await db.transaction((sql) => begin(sql, ref));
   if (!pass) return [];
   const { task, retention, now } = pass;
+  await releaseOldRuns(new RunLocker(db), task.id);
   const pruned: number[] = [];
   let nextAt = Number.POSITIVE_INFINITY;
   let newer = 0;

@@ -7,6 +7,7 @@ import { createIntake } from "./tables/intake.ts";
 import { createDeliveries } from "./tables/deliveries.ts";
 import { createDuties } from "./tables/duties.ts";
 import { createLedger } from "./tables/ledger.ts";
+import { createRecrawls } from "./tables/recrawls.ts";
 import { createTenancy } from "./tables/tenancy.ts";
 
 export interface Migration {
@@ -22,6 +23,7 @@ async function createTables(sql: Sql): Promise<void> {
   await createLedger(builder);
   await createDuties(builder);
   await createTenancy(builder);
+  await createRecrawls(builder);
   await createIntake(builder);
   await createArchive(builder);
   await createDeliveries(builder);

@@ -74,8 +74,10 @@ test("the leader retries a failed run, and prunes the old one with its blobs", a
   lead(master, { blobs });
   await until(async () => (await store.runs.latest(SHOP)).retry === 1);
   await crawl(() => ["{}"]);
+  await master.http("POST /api/tasks/shop/start");
+  await crawl(() => ["{}"]);
   await until(async () => (await blobs.get(1, "files/a.txt")) === null);
-  expect((await master.http("GET /api/tasks/shop/runs")).body.runs.map((run) => run.run_id)).toEqual([3, 2]);
+  expect((await master.http("GET /api/tasks/shop/runs")).body.runs.map((run) => run.run_id)).toEqual([4, 3]);
 });
 
 test("one tenant's slow duty holds up no other's", async () => {

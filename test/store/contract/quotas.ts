@@ -130,7 +130,7 @@ export function quotas(open) {
       faults.loseNextAnswer = true;
       await expect(one.settle([outcome])).rejects.toThrow("lost");
       await one.settle([outcome]);
-      expect((await usage()).storedBytes - seeded).toBe(40_011 + 100 + 50_000);
+      expect((await usage()).storedBytes - seeded).toBe(40_011 + 100 + 50_000 + "[]".length);
       expect(await work(second)).toBe(0);
       expect(await second[0].waitingFor()).toEqual({ reason: "quota_storage", limit: 100_000 });
       await expect(store.runs.addSeeds(second[0].id, [first.link("/more")])).rejects.toThrow(QuotaError);

@@ -24,7 +24,7 @@ function pruning({ store, clock, start }) {
 
 export function retention(open) {
   describe("retention", () => {
-    test("keep_runs spares the latest successful run and the one under way", async () => {
+    test("keep_runs spares the latest successful run, the one that it is compared with and the one under way", async () => {
       const world = await open();
       const { crawl, kept, prune, due } = pruning(world);
       const ids = [];
@@ -33,14 +33,14 @@ export function retention(open) {
       const { id } = await world.start({ keep_runs: 2 });
       expect(await due()).toEqual(["prune"]);
       await prune();
-      expect(await kept()).toEqual([ids[2], ids[4], id]);
+      expect(await kept()).toEqual([ids[0], ids[2], ids[4], id]);
     });
 
     test("keep_for is due when a run expires, and never takes the latest", async () => {
       const world = await open();
       const { crawl, kept, prune, due } = pruning(world);
       const ids = [
-        await crawl({ keep_for: "30d" }),
+        await crawl({ keep_for: "30d" }, false),
         await crawl({ keep_for: "30d" }, false),
         await crawl({ keep_for: "30d" }),
       ];
@@ -58,22 +58,23 @@ export function retention(open) {
       const { crawl, prune, due } = pruning(world);
       const stored = async () => (await store.tenants.usage("default")).storedBytes;
       const old = await crawl({ keep_runs: 1 });
-      const forOne = await stored();
       await crawl({ keep_runs: 1 });
       const forTwo = await stored();
+      await crawl({ keep_runs: 1 });
+      const forThree = await stored();
       expect(await prune()).toEqual([old]);
       expect(await store.runs.get(old)).toBeNull();
 
       const away = { deleteRun: () => Promise.reject(new Error("away")) };
       await expect(store.duties.sweep(old, away)).rejects.toThrow("away");
-      expect([await stored(), await due(), await store.duties.unswept(REF)]).toEqual([forTwo, [], [old]]);
+      expect([await stored(), await due(), await store.duties.unswept(REF)]).toEqual([forThree, [], [old]]);
       clock.now += 60_000;
       expect(await due()).toEqual(["sweep"]);
       const deleted = new Set();
       const blobs = { deleteRun: async (id) => void deleted.add(id) };
       await Promise.all([store.duties.sweep(old, blobs), store.duties.sweep(old, blobs)]);
       expect([...deleted]).toEqual([old]);
-      expect([await stored(), await due()]).toEqual([forOne, []]);
+      expect([await stored(), await due()]).toEqual([forTwo, []]);
       for (const table of ["items", "requests", "run_hosts", "run_events", "run_definitions", "seed_origins"])
         expect(await db.all(`SELECT run_id FROM ${table} WHERE run_id = ?`, [old]), table).toEqual([]);
       await expect(readItems(store.ledger, old, 1).next()).rejects.toThrow("was deleted");

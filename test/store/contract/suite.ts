@@ -1,4 +1,5 @@
 import { access } from "./access.ts";
+import { changes } from "./changes.ts";
 import { duties } from "./duties.ts";
 import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
@@ -12,6 +13,18 @@ import { openWorld } from "./world.ts";
 
 /** What every store must do. `openDatabase` gives an empty database. */
 export function storeContract(openDatabase) {
-  for (const part of [settling, politeness, records, saved, access, quotas, neighbours, standing, duties, retention])
+  for (const part of [
+    settling,
+    politeness,
+    records,
+    saved,
+    access,
+    quotas,
+    neighbours,
+    standing,
+    duties,
+    retention,
+    changes,
+  ])
     part(() => openWorld(openDatabase));
 }

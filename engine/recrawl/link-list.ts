@@ -1,0 +1,106 @@
+// The stored form of a page's links, which every later release must read. It is a JSON list in which an object sets
+// all but the URL for the links after it, and a link is a number and a text: how many characters its URL shares with
+// the one before, and the rest. A long list is deflated, and then begins with a zero byte. Keys are not stored.
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { memoize } from "../../spider/memo.ts";
+import { type Link, PLAIN_GET, requestKey } from "../../spider/request.ts";
+
+type Traits = Omit<Link, "key" | "url">;
+
+const USUAL: Traits = {
+  ...PLAIN_GET,
+  kind: "page",
+  rule: "",
+  ruleNamed: false,
+  carry: null,
+  priority: 0,
+  fetcher: null,
+};
+const TRAITS = [...Object.keys(USUAL), "previous", "verdict"] as (keyof Traits)[];
+/** Below this, deflating costs more time than the bytes are worth. */
+const DEFLATE_FROM_CHARS = 4096;
+const DEFLATED = 0;
+
+/** By the list itself, so that a list which was changed on its way to the store, as to hide a secret, is not found. */
+const encodedAhead = new WeakMap<Link[], Uint8Array>();
+const encoder = new TextEncoder();
+
+/** Notes that a reading thread has done the work of `encodeLinks`. */
+export function noteEncoded(links: Link[], encoded: Uint8Array): void {
+  encodedAhead.set(links, encoded);
+}
+
+export function encodeLinks(links: Link[]): Uint8Array {
+  const ready = encodedAhead.get(links);
+  if (ready) return ready;
+  const entries: (Partial<Traits> | number | string)[] = [];
+  let before: Link | undefined;
+  for (const link of links) {
+    if (!before || !areAlike(before, link)) entries.push(unusualOf(link));
+    const shared = before ? sharedLength(before.url, link.url) : 0;
+    entries.push(shared, link.url.slice(shared));
+    before = link;
+  }
+  const text = JSON.stringify(entries);
+  if (text.length < DEFLATE_FROM_CHARS) return encoder.encode(text);
+  const deflated = deflateRawSync(text, { level: 1 });
+  const bytes = new Uint8Array(1 + deflated.length);
+  bytes.set(deflated, 1);
+  return bytes;
+}
+
+export function decodeLinks(bytes: Uint8Array): Link[] {
+  const text = (bytes[0] === DEFLATED ? inflateRawSync(bytes.subarray(1)) : Buffer.from(bytes)).toString();
+  const entries = JSON.parse(text) as (Partial<Traits> | number | string)[];
+  const links: Link[] = [];
+  let [traits, url] = [USUAL, ""];
+  for (let at = 0; at < entries.length; at++) {
+    const entry = entries[at]!;
+    if (typeof entry === "object") {
+      traits = { ...USUAL, ...entry };
+      continue;
+    }
+    url = url.slice(0, entry as number) + (entries[++at] as string);
+    const { kind, rule, method, body } = traits;
+    const isPlain = kind === "page" && method === "GET" && body === null;
+    const key = isPlain ? plainKey(`${url}\n${rule}`) : requestKey(kind, rule, method, url, body);
+    links.push({ ...traits, key, url });
+  }
+  return links;
+}
+
+/** Whether two links differ in nothing but their key and URL. */
+export function areAlike(a: Link, b: Link): boolean {
+  return (
+    a.kind === b.kind &&
+    a.rule === b.rule &&
+    a.ruleNamed === b.ruleNamed &&
+    a.method === b.method &&
+    a.body === b.body &&
+    a.contentType === b.contentType &&
+    a.carry === b.carry &&
+    a.priority === b.priority &&
+    a.fetcher === b.fetcher &&
+    a.previous === b.previous &&
+    a.verdict === b.verdict
+  );
+}
+
+/** Most of a page's links were on the pages before it too. */
+const plainKey = memoize((text) => {
+  const end = text.indexOf("\n");
+  return requestKey("page", text.slice(end + 1), "GET", text.slice(0, end), null);
+});
+
+function unusualOf(link: Link): Partial<Traits> {
+  const unusual: Record<string, unknown> = {};
+  for (const name of TRAITS) if (link[name] !== USUAL[name]) unusual[name] = link[name];
+  return unusual;
+}
+
+function sharedLength(a: string, b: string): number {
+  const most = Math.min(a.length, b.length);
+  let length = 0;
+  while (length < most && a.charCodeAt(length) === b.charCodeAt(length)) length++;
+  return length;
+}

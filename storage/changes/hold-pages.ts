@@ -1,0 +1,123 @@
+// The held pages are a queue as well: a page gets its row when it is found to be in doubt, and its links and items when
+// its turn comes. Until then its `first_item` is 0.
+import type { RunTransaction } from "../frontier/run-transaction.ts";
+import { NO_ITEMS, type Yield } from "../frontier/yields.ts";
+import { keyOf, type RequestRow } from "../request-row.ts";
+import { allIn, type Table } from "../sql/database.ts";
+import { ROW_BYTES } from "../tenancy/account.ts";
+import { bytesOf, type HeldPage, type KnownPage, keysIn, keysKnownTo, knownPage, linksOf } from "./known-pages.ts";
+import type { Holding, KnownRun } from "./reckoning.ts";
+import { verdictOn, wasCutShort } from "./verdict.ts";
+
+interface HeldItem {
+  run_id: number;
+  seq: number;
+  rule: string;
+  item_key: Uint8Array;
+  content_hash: Uint8Array;
+  data: string;
+}
+
+const HELD_PAGES: Table<HeldPage> = {
+  name: "heldpages",
+  key: ["run_id", "seq"],
+  fixed: ["request_key"],
+  mutable: ["stamp", "links", "first_item", "item_count", "item_bytes"],
+};
+const HELD_ITEMS: Table<HeldItem> = {
+  name: "helditems",
+  key: ["run_id", "seq"],
+  fixed: ["rule", "item_key", "content_hash", "data"],
+  mutable: [],
+};
+/** A step ends with the page that takes it past any of these. */
+const STEP = { pages: 200, links: 10_000, itemBytes: 2 * 1024 * 1024 };
+
+/** Queues those of these pages that the base knew, and whose items this run may have missed. */
+export async function holdPages(tx: RunTransaction, holding: Holding, base: KnownRun, all: string[]): Promise<void> {
+  const { sql, row } = tx;
+  const verdicts = await verdictsOn(tx, all);
+  // In a run that was cut short, what a page has lost may have moved to one that was not read.
+  const settled = wasCutShort(tx.progress) ? ["gone"] : ["gone", "read"];
+  const open = [...new Set(all)].filter((key) => !settled.includes(verdicts.get(key) ?? ""));
+  const queued = await keysIn(sql, "heldpages", row.id, open);
+  const fresh = open.filter((key) => !queued.has(key));
+  const keys = [...(await keysKnownTo(sql, base.row.id, fresh))];
+  const blank = { run_id: row.id, stamp: null, links: null, ...NO_ITEMS };
+  await sql.insert(
+    HELD_PAGES,
+    bytesOf(keys).map((key) => ({ ...blank, seq: ++holding.pages, request_key: key })),
+  );
+  count(tx, holding, keys.length * ROW_BYTES.item);
+}
+
+/** Fills in the next pages of the queue, and queues those that they led to. */
+export async function spread(tx: RunTransaction, holding: Holding, base: KnownRun): Promise<void> {
+  const { sql, row } = tx;
+  const text = "SELECT * FROM heldpages WHERE run_id = ? AND seq > ? AND seq <= ? AND first_item = 0 ORDER BY seq";
+  const end = Math.min(holding.after + STEP.pages, holding.pages);
+  const queue = await sql.all<HeldPage>(text, [row.id, holding.after, end]);
+  const verdicts = await verdictsOn(tx, queue.map(keyOf));
+  const [filled, items, onward] = [[] as HeldPage[], [] as HeldItem[], new Set<string>()];
+  let [links, itemBytes] = [0, 0];
+  holding.after = end;
+  for (const page of queue) {
+    const known = await knownPage(sql, base.row.id, page.request_key);
+    const wasRead = verdicts.get(keyOf(page)) === "read";
+    const ways = linksOf(wasRead ? { own: null, held: null, redirect: null } : known);
+    if (!ways && !holding.blind) {
+      // The links were too many to keep, so any page may lie behind this one.
+      Object.assign(holding, { blind: true, phase: "own", after: 0 });
+      break;
+    }
+    page.first_item = holding.items + 1;
+    for (const item of await itemsOf(tx, base, known, wasRead)) {
+      items.push({ ...item, run_id: row.id, seq: ++holding.items });
+      page.item_count += 1;
+      page.item_bytes += Buffer.byteLength(item.data);
+    }
+    filled.push({ ...page, stamp: known.own?.stamp ?? known.held?.stamp ?? null, links: ways?.stored ?? null });
+    count(tx, holding, page.item_bytes + page.item_count * ROW_BYTES.item + (ways?.stored?.length ?? 0));
+    for (const { key, kind } of holding.blind ? [] : ways!.links) if (kind !== "file") onward.add(key);
+    links += ways?.links.length ?? 0;
+    itemBytes += page.item_bytes;
+    if (links < STEP.links && itemBytes < STEP.itemBytes) continue;
+    holding.after = page.seq;
+    break;
+  }
+  await sql.update(HELD_PAGES, filled);
+  await sql.insert(HELD_ITEMS, items);
+  await holdPages(tx, holding, base, [...onward]);
+  if (holding.phase === "spread" && holding.after >= holding.pages) holding.phase = "done";
+}
+
+/** `missingOnly` leaves out the items whose keys this run has. */
+async function itemsOf(
+  { sql, row }: RunTransaction,
+  base: KnownRun,
+  { own, held }: KnownPage,
+  missingOnly: boolean,
+): Promise<HeldItem[]> {
+  const missing = "AND (SELECT 1 FROM itemkeys k WHERE k.run_id = ? AND k.item_key = i.item_key LIMIT 1) IS NULL";
+  const read = async (table: string, source: Yield | null): Promise<HeldItem[]> =>
+    source?.item_count
+      ? sql.all(
+          `SELECT rule, item_key, content_hash, data FROM ${table} i
+           WHERE run_id = ? AND seq >= ? AND seq < ? ${missingOnly ? missing : ""} ORDER BY seq`,
+          [base.row.id, source.first_item, source.first_item + source.item_count, ...(missingOnly ? [row.id] : [])],
+        )
+      : [];
+  return [...(await read("items", own)), ...(await read("helditems", held))];
+}
+
+async function verdictsOn({ sql, row }: RunTransaction, keys: string[]): Promise<Map<string, string>> {
+  const text = `SELECT request_key, state, reason, history FROM requests ${sql.dialect.useIndex("requests_by_key")}
+    WHERE run_id = ? AND request_key IN (?)`;
+  const rows = await allIn<RequestRow>(sql, text, [row.id], bytesOf(keys));
+  return new Map(rows.map((found) => [keyOf(found), verdictOn(found)]));
+}
+
+function count({ progress }: RunTransaction, holding: Holding, sizeBytes: number): void {
+  holding.sizeBytes += sizeBytes;
+  progress.storedBytes += sizeBytes;
+}

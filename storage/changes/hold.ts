@@ -1,0 +1,111 @@
+// Invariant: a successful run knows its own items and those that it holds. It holds what its base knew of each page
+// that is in doubt, or that lies behind such a page by the links known to the base. It has its own copy of all that,
+// so that the next run needs no earlier one.
+import type { RunLocker, RunTransaction } from "../frontier/run-transaction.ts";
+import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
+import type { Database } from "../sql/database.ts";
+import { holdPages, spread } from "./hold-pages.ts";
+import { deleteItemKeys, indexSome } from "./item-keys.ts";
+import { keysKnownTo } from "./known-pages.ts";
+import { baseOf, endingOf, type Holding, inSteps, type KnownRun } from "./reckoning.ts";
+import { mayHaveDoubts, verdictOn, wasCutShort } from "./verdict.ts";
+
+const ROWS_AT_ONCE = 2000;
+
+export function isReckoned(run: KnownRun): boolean {
+  const { holding } = run.progress;
+  return holding ? holding.ending === endingOf(run) && holding.phase === "done" : !needsBase(run);
+}
+
+function needsBase({ progress }: KnownRun): boolean {
+  return Boolean(progress.baseId) && mayHaveDoubts(progress);
+}
+
+/** Finds what a successful run holds, and first what those before it do, as far back as that matters. */
+export async function reckon(locker: RunLocker, run: KnownRun): Promise<void> {
+  const pending: number[] = [];
+  for (let at: KnownRun | null = run; at && !isReckoned(at); at = await baseOf(locker.db, at)) pending.push(at.row.id);
+  for (const runId of pending.reverse()) await inSteps(locker, runId, step);
+}
+
+async function step(tx: RunTransaction): Promise<boolean> {
+  const { progress, row } = tx;
+  if (row.status !== "SUCCEEDED" || isReckoned(tx)) return true;
+  const base = (await baseOf(tx.sql, tx))!;
+  const ending = endingOf(tx);
+  if (progress.holding?.ending !== ending) {
+    const { pages = 0, items = 0, sizeBytes = 0 } = progress.holding ?? {};
+    progress.holding = { ending, phase: "clear", after: 0, blind: wasCutShort(progress), pages, items, sizeBytes };
+  }
+  const { holding } = progress;
+  const [from, to] = [holding.after, holding.after + ROWS_AT_ONCE];
+  const advance = (last: number, next: () => Holding["phase"]): void =>
+    void Object.assign(holding, to < last ? { after: to } : { after: 0, phase: next() });
+  const keysOf = async (table: string, column: string): Promise<string[]> => {
+    const text = `SELECT request_key FROM ${table} WHERE run_id = ? AND ${column} > ? AND ${column} <= ?`;
+    return (await tx.sql.all<RequestRow>(text, [base.row.id, from, to])).map(keyOf);
+  };
+
+  switch (holding.phase) {
+    case "clear":
+      await clear(tx, holding);
+      break;
+    case "doubts":
+      await holdDoubtful(tx, holding, base, from, to);
+      advance(progress.last.request, () => (holding.blind ? "own" : "spread"));
+      break;
+    case "own":
+      if (!(await indexSome(tx, progress.last.item))) break;
+      await holdPages(tx, holding, base, await keysOf("requests", "id"));
+      advance(base.progress.last.request, () => "inherited");
+      break;
+    case "inherited":
+      await holdPages(tx, holding, base, await keysOf("heldpages", "seq"));
+      advance(base.progress.holding?.pages ?? 0, () => "spread");
+      break;
+    default:
+      await spread(tx, holding, base);
+  }
+  return holding.phase === "done";
+}
+
+/** Drops what was found for an earlier ending, from the last row down, and then begins. */
+async function clear({ sql, row, progress }: RunTransaction, holding: Holding): Promise<void> {
+  for (const count of ["pages", "items"] as const) {
+    if (holding[count] === 0) continue;
+    holding[count] = Math.max(0, holding[count] - ROWS_AT_ONCE);
+    await sql.run(`DELETE FROM held${count} WHERE run_id = ? AND seq > ?`, [row.id, holding[count]]);
+  }
+  if (holding.pages + holding.items > 0) return;
+  progress.storedBytes -= holding.sizeBytes;
+  Object.assign(holding, { sizeBytes: 0, phase: "doubts" });
+}
+
+async function holdDoubtful(
+  tx: RunTransaction,
+  holding: Holding,
+  base: KnownRun,
+  from: number,
+  to: number,
+): Promise<void> {
+  const rows = await tx.sql.all<RequestRow>(
+    `SELECT request_key, kind, state, reason, hop, history FROM requests
+     WHERE run_id = ? AND id > ? AND id <= ? AND kind IN ('page', 'sitemap') AND state NOT IN ('done', 'redirected')`,
+    [tx.row.id, from, to],
+  );
+  const doubtful = rows.filter((row) => verdictOn(row) === "doubt");
+  // An index may name other files from one day to the next, and then a new one that fails may have listed any page.
+  const sitemaps = doubtful.filter(({ kind }) => kind === "sitemap").map(keyOf);
+  if ((await keysKnownTo(tx.sql, base.row.id, sitemaps)).size < sitemaps.length) holding.blind = true;
+  const keys = doubtful.flatMap((row) => [keyOf(row), ...(row.hop ? [hopOf(row)!.link.key] : [])]);
+  await holdPages(tx, holding, base, keys);
+}
+
+/** Removes all that a run which is being deleted has stored for its changes. */
+export async function deleteReckoning(db: Database, runId: number, holding?: Holding): Promise<void> {
+  await deleteItemKeys(db, runId);
+  for (const count of ["pages", "items"] as const) {
+    for (let left = holding?.[count] ?? 0; left > 0; left -= ROWS_AT_ONCE)
+      await db.run(`DELETE FROM held${count} WHERE run_id = ? AND seq > ?`, [runId, left - ROWS_AT_ONCE]);
+  }
+}

@@ -1,0 +1,66 @@
+// A successful run knows a page if it read it, was redirected by it, or held back what an earlier run knew of it.
+import { decodeLinks } from "../../engine/recrawl/link-list.ts";
+import type { Link } from "../../spider/request.ts";
+import { storedLinks, type Yield } from "../frontier/yields.ts";
+import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
+import { allIn, type Sql } from "../sql/database.ts";
+
+export interface HeldPage extends Yield {
+  run_id: number;
+  seq: number;
+  request_key: Uint8Array;
+}
+
+export interface KnownPage {
+  own: Yield | null;
+  held: Yield | null;
+  redirect: Link | null;
+}
+
+export function bytesOf(keys: string[]): Buffer[] {
+  return keys.map((key) => Buffer.from(key, "hex"));
+}
+
+/** Those of these keys that the run has a request for or holds. */
+export async function keysKnownTo(sql: Sql, runId: number, keys: string[]): Promise<Set<string>> {
+  return new Set([...(await keysIn(sql, "requests", runId, keys)), ...(await keysIn(sql, "heldpages", runId, keys))]);
+}
+
+export async function keysIn(
+  sql: Sql,
+  table: "requests" | "heldpages",
+  runId: number,
+  keys: string[],
+): Promise<Set<string>> {
+  const text = `SELECT request_key FROM ${table} ${sql.dialect.useIndex(`${table}_by_key`)}
+    WHERE run_id = ? AND request_key IN (?)`;
+  return new Set((await allIn<Pick<RequestRow, "request_key">>(sql, text, [runId], bytesOf(keys))).map(keyOf));
+}
+
+export async function knownPage(sql: Sql, runId: number, key: Uint8Array): Promise<KnownPage> {
+  const [request] = await sql.all<Pick<RequestRow, "hop"> & (Yield | Record<keyof Yield, null>)>(
+    `SELECT r.hop, y.stamp, y.links, y.first_item, y.item_count, y.item_bytes
+     FROM requests r ${sql.dialect.useIndex("requests_by_key")}
+     LEFT JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id WHERE r.run_id = ? AND r.request_key = ?`,
+    [runId, key],
+  );
+  const [held = null] = await sql.all<HeldPage>("SELECT * FROM heldpages WHERE run_id = ? AND request_key = ?", [
+    runId,
+    key,
+  ]);
+  const own = request && request.first_item !== null ? request : null;
+  return { own, held, redirect: (request && hopOf(request)?.link) ?? null };
+}
+
+/** All the ways on from the page that are known, or null where some could not be kept. */
+export function linksOf({ own, held, redirect }: KnownPage): { links: Link[]; stored: Uint8Array | null } | null {
+  const lists: Uint8Array[] = [];
+  for (const source of [own, held]) {
+    if (source?.links === null) return null;
+    if (source && !lists.some((list) => Buffer.compare(list, source.links!) === 0)) lists.push(source.links);
+  }
+  const all = [...lists.flatMap(decodeLinks), ...(redirect ? [redirect] : [])];
+  if (lists.length === 1 && !redirect) return { links: all, stored: lists[0]! };
+  const links = [...new Map(all.map((link) => [link.key, link])).values()];
+  return { links, stored: storedLinks(links) };
+}

@@ -1,0 +1,29 @@
+// What a run's ledger says of a page that an earlier run knew.
+import type { RequestRow } from "../request-row.ts";
+import type { Progress } from "../run-row.ts";
+
+/** The site says that the page is no more. */
+const GONE = ["http_404", "http_410", "end_of_pages"];
+/** The task does not want the page any more, unless it is only a redirect that leads to such a one. */
+const UNWANTED = ["out_of_scope", "not_allowed", "denied", "logout", "url_too_long"];
+
+/** Of a run that has ended. Only a page in doubt may still have the items and links that it had. */
+export function verdictOn(row: Pick<RequestRow, "state" | "reason" | "history">): "read" | "gone" | "doubt" {
+  const { state, reason, history } = row;
+  if (state === "done") return "read";
+  if (state === "redirected" || GONE.includes(reason ?? "")) return "gone";
+  return history === null && UNWANTED.includes(reason ?? "") ? "gone" : "doubt";
+}
+
+/** False where the counts alone show that no page is in doubt. */
+export function mayHaveDoubts({ tally }: Progress): boolean {
+  return Object.entries(tally).some(([key, count]) => {
+    const [state, reason = ""] = key.split(":");
+    return count > 0 && state !== "done" && state !== "redirected" && !GONE.includes(reason);
+  });
+}
+
+/** A run that is cut short in any other way does not succeed. */
+export function wasCutShort({ tally }: Progress): boolean {
+  return Boolean(tally["skipped:max_pages"]);
+}

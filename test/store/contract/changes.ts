@@ -1,0 +1,133 @@
+import { describe, expect, test } from "vitest";
+import { releaseOldRuns } from "../../../storage/changes/needed.ts";
+import { RunLocker } from "../../../storage/frontier/run-transaction.ts";
+import { isNeeded } from "../../../storage/retention/needed.ts";
+import { crawlSite } from "./recrawling.ts";
+import { paths } from "./world.ts";
+
+const SHOP = {
+  "/": { links: ["/list1", "/list2"] },
+  "/list1": { links: ["/a", "/b"] },
+  "/list2": { links: ["/c", "/d"] },
+  "/a": { items: ["a=1"] },
+  "/b": { items: ["b=1"] },
+  "/c": { items: ["c=1"] },
+  "/d": { items: ["d=1"] },
+};
+
+export function changes(open) {
+  /** Crawls the shop, and then each of these versions of it. Answers with the changes of those runs. */
+  async function after(versions, first = SHOP) {
+    const world = await open();
+    await crawlSite(world, first);
+    const runs = [];
+    for (const { settings, ...pages } of versions)
+      runs.push(await crawlSite(world, { ...first, ...pages }, { settings }));
+    // The last goes first, so that it cannot lean on work done for the others.
+    const answers = [];
+    for (const run of runs.reverse()) answers.unshift(await run.changes(3));
+    return answers;
+  }
+
+  describe("changes", () => {
+    test("a first run adds everything, and a later one tells added, changed and removed by key", async () => {
+      const world = await open();
+      expect(await (await crawlSite(world, SHOP)).changes()).toEqual(["+a=1", "+b=1", "+c=1", "+d=1"]);
+      const second = await crawlSite(world, { ...SHOP, "/a": { items: ["a=2", "e=1"] }, "/b": {} });
+      for (const limit of [1, 2, 100]) expect(await second.changes(limit)).toEqual(["+e=1", "-b=1", "~a=1>a=2"]);
+    });
+
+    test("a page that is gone or unlinked loses its items while another fails, and a moved item stays", async () => {
+      const gone = { "/a": 410, "/list1": { links: ["/a"] }, "/c": 500, "/d": { to: "/e" }, "/e": { items: ["d=1"] } };
+      expect(await after([gone])).toEqual([["-a=1", "-b=1"]]);
+    });
+
+    test("what lies behind a failed page is held over any number of runs, until it is back or gone", async () => {
+      const down = { "/list1": 500 };
+      const back = { "/a": { items: ["a=2"] } };
+      expect(await after([down, down, { "/a": 500 }, back])).toEqual([[], [], [], ["~a=1>a=2"]]);
+      expect(await after([down, down, { "/list1": 404 }, {}])).toEqual([[], [], ["-a=1", "-b=1"], ["+a=1", "+b=1"]]);
+    });
+
+    test("any known way to a page holds it, by a second parent or a redirect too", async () => {
+      const twice = { ...SHOP, "/list2": { links: ["/old"] }, "/old": { to: "/a" } };
+      const version = { "/list1": { links: [] }, "/list2": 500 };
+      expect(await after([version, version], twice)).toEqual([["-b=1"], []]);
+    });
+
+    test("a run that is cut short removes only what the site says is gone", async () => {
+      const cut = { "/": { links: ["/a", "/b", "/list2"] }, "/a": 404, "/b": {}, settings: { max_pages: 3 } };
+      expect(await after([cut, { "/b": {} }])).toEqual([["-a=1"], ["+a=1", "-b=1"]]);
+    });
+
+    test("a run that is under way, cancelled or failed removes nothing, and is not compared with", async () => {
+      const world = await open();
+      await crawlSite(world, SHOP);
+      const changed = { ...SHOP, "/": { links: ["/a", "/list1"] }, "/a": { items: ["a=2"] } };
+      const cancelled = await crawlSite(world, changed, { rounds: 2 });
+      expect(await cancelled.changes()).toEqual(["~a=1>a=2"]);
+      await world.store.runs.change(cancelled.id, "abandon");
+      expect(await cancelled.changes()).toEqual(["~a=1>a=2"]);
+      expect(await (await crawlSite(world, { "/": 404 })).changes()).toEqual([]);
+      expect(await (await crawlSite(world, changed)).changes()).toEqual(["-c=1", "-d=1", "~a=1>a=2"]);
+    });
+
+    test("a retry decides what was held", async () => {
+      const world = await open();
+      await crawlSite(world, SHOP);
+      const site = { ...SHOP, "/list1": 500, "/c": 500 };
+      const second = await crawlSite(world, site);
+      expect(await second.changes()).toEqual([]);
+      site["/list1"] = { links: ["/a"] };
+      await world.store.runs.retry(second.id, null);
+      await second.work();
+      expect(await second.changes()).toEqual(["-b=1"]);
+      expect(await (await crawlSite(world, SHOP)).changes()).toEqual(["+b=1"]);
+    });
+
+    test("a key with several contents has one change for each that is new, in any order", async () => {
+      for (const order of [(items) => items, (items) => items.toReversed()]) {
+        const site = (...items) => ({ "/": { items: order(items) } });
+        const versions = [site("k=2", "k=1", "k=2"), site("k=2", "k=3", "k=3"), site("other=1")];
+        // Of several earlier contents, the one with the lowest hash is shown.
+        expect(await after(versions, site("k=1", "k=2"))).toEqual([[], ["~k=2>k=3"], ["+other=1", "-k=2"]]);
+      }
+    });
+
+    test("a page of changes is bounded in bytes, and thousands of held pages take several steps", async () => {
+      const world = await open();
+      const many = Object.fromEntries(paths(2100).map((path) => [path, { items: [`${path}=1`] }]));
+      const large = paths(4).map((path) => `large${path}=${"x".repeat(1_100_000)}`);
+      const site = { "/": { links: ["/list"], items: large }, "/list": { links: paths(2100) }, ...many };
+      const first = await crawlSite(world, site);
+      expect((await world.store.changes.ofItems(first.id, { after: 0, limit: 100 })).last).toBe(2);
+      await crawlSite(world, { "/": { links: ["/list"] }, "/list": 500 });
+      expect(await (await crawlSite(world, { "/": {} })).changes(1000)).toHaveLength(2100);
+    });
+
+    test("retention may take all but the last two successes, and deleting the task frees everything", async () => {
+      const world = await open();
+      const { store, db } = world;
+      const runs = [await crawlSite(world, SHOP)];
+      for (const _ of [1, 2]) runs.push(await crawlSite(world, { ...SHOP, "/list1": 500 }));
+      runs.push(await crawlSite(world, { ...SHOP, "/a": 404 }));
+      const rows = await db.all("SELECT id, tenant, task_id FROM runs ORDER BY id");
+      const needed = () => Promise.all(rows.map((row) => isNeeded(db, row)));
+      expect(await needed()).toEqual([true, true, true, true]);
+      await releaseOldRuns(new RunLocker(db), rows[0].task_id);
+      expect(await needed()).toEqual([false, false, true, true]);
+
+      const [{ tenant }, ids] = [rows[0], [runs[0].id, runs[1].id]];
+      await db.run("UPDATE runs SET id = -id, task_id = 0 WHERE id IN (?)", [ids]);
+      expect(await runs[3].changes()).toEqual(["-a=1"]);
+      await expect(runs[2].changes()).rejects.toThrow(`run ${runs[1].id} before it has been pruned`);
+      await db.run("UPDATE runs SET id = -id, task_id = ? WHERE id < 0", [rows[0].task_id]);
+
+      await store.tasks.delete(runs[0].ref);
+      for (const table of ["yields", "itemkeys", "heldpages", "helditems"])
+        expect(await db.all(`SELECT run_id FROM ${table}`)).toEqual([]);
+      const [{ state }] = await db.all("SELECT state FROM tenants WHERE name = ?", [tenant]);
+      expect(JSON.parse(state).storedBytes).toBe(0);
+    });
+  });
+}
