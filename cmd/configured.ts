@@ -8,10 +8,10 @@ export async function usableConfig(path: string | undefined, options?: { tasks: 
 
 /** A task that is to run in this process, under the operator's defaults if a configuration is given. */
 export async function loadConfigured(
-  file: string,
+  source: string | Program,
   configPath: string | undefined,
 ): Promise<{ program: Program; config: Config | null }> {
-  const program = await loadProgram(file);
+  const program = typeof source === "string" ? await loadProgram(source) : source;
   const config = configPath === undefined ? null : await usableConfig(configPath, { tasks: false });
   if (config) program.task = (await import("./config/defaults.ts")).withDefaults(program.task, config.taskDefaults);
   checkRunnable(program);

@@ -48,12 +48,14 @@ const exitWith = (code: number | void): void => void (process.exitCode = code ??
 const inspect = (): Promise<typeof import("./commands/inspect.ts")> => import("./commands/inspect.ts");
 const steer = (): Promise<typeof import("./commands/steer.ts")> => import("./commands/steer.ts");
 
-command("run <task>", "crawl with a task file or module, or resume its unfinished run")
+command("run <task|url>", "crawl with a task file or module, or turn a site into Markdown; an unfinished run resumes")
   .addOption(dataOption())
-  .option(
-    "--out <file>",
-    "write the items here (.jsonl, .json, .csv, .xlsx or .parquet), or the archive (.warc), instead of to stdout",
-  )
+  .option("--out <file>", "write the items to this file, in its extension's format, or as Markdown files to DIR/")
+  .option("--scope <path>", "with a URL: follow links under this path; by default the URL's folder")
+  .option("--max-pages <count>", "with a URL: fetch at most this many pages")
+  .option("--max-depth <links>", "with a URL: go at most this many links from it")
+  .option("--rate-limit <rate>", 'with a URL: as "2/1s" or "none"; by default 10/1s')
+  .option("--fetcher <name>", "with a URL: http, chrome or auto")
   .option("--fresh", "start a new run even if one is unfinished")
   .addOption(sinkWaitOption())
   .addOption(configOption())
@@ -142,10 +144,10 @@ client("retry <name>", "queue the dead letters again")
   .action(async (name: string, flags: ClientFlags) => (await steer()).retry(name, flags));
 
 client("export <name>", "write the items of a task's latest run")
-  .option("--out <file>", "write here instead of to stdout")
+  .option("--out <file>", "write to this file, or as Markdown files to DIR/, instead of to stdout")
   .option(
     "--format <format>",
-    `${FILE_FORMATS.join(", ")}; by default that of the file's extension, the task's, or jsonl`,
+    `${FILE_FORMATS.join(", ")} or markdown; by default that of the file's extension, the task's, or jsonl`,
   )
   .option("--run <number>", "an earlier run")
   .addOption(new Option("--changes").hideHelp())

@@ -36,7 +36,7 @@ export interface Extractor {
   /** Null is the scope itself: the element or value of `each`, or the page. */
   source: Source | null;
   attribute: string | null;
-  type: "text" | "html" | "url" | "markdown" | "article" | "file";
+  type: "text" | "html" | "url" | "file" | MarkdownType;
   remove: string[];
   all: boolean;
   required: boolean;
@@ -69,3 +69,10 @@ export interface Follow {
 
 export type BodyTemplate =
   { kind: "body"; template: string } | { kind: "json"; template: Json } | { kind: "form"; template: JsonObject };
+
+/** All of an element; that less its navigation and footers; and that less whatever is not the running text. */
+export type MarkdownType = "markdown" | "content" | "article";
+
+export function isMarkdown(type: unknown): type is MarkdownType {
+  return type === "markdown" || type === "content" || type === "article";
+}

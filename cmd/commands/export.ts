@@ -1,8 +1,10 @@
 import { FILE_FORMATS, type FileFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { checkWritable, writeExport } from "../../storage/export/file.ts";
-import { formatOfPath } from "../../storage/export/formats.ts";
-import { type ClientFlags, withClient } from "../client.ts";
+import { writeExport } from "../../storage/export/file.ts";
+import { writeFolder } from "../../storage/export/folder/folder.ts";
+import { withSpooled } from "../../storage/export/folder/spool.ts";
+import { type Client, type ClientFlags, withClient } from "../client.ts";
+import { checkOutput, outputOf } from "../output.ts";
 import { writeOut } from "../terminal.ts";
 
 export interface ExportFlags extends ClientFlags {
@@ -14,14 +16,28 @@ export interface ExportFlags extends ClientFlags {
 
 export async function exportItems(name: string, flags: ExportFlags): Promise<void> {
   if (flags.changes) throw new InputError("this version cannot export with --changes");
-  const runId = runNumber(flags.run);
-  const format = formatOf(flags);
-  if (flags.out !== undefined) await checkWritable(flags.out);
+  const named = formatOf(flags);
+  const output = outputOf(flags.out ?? null, named);
+  const choice = { name, run_id: runNumber(flags.run) ?? 0 };
+  await checkOutput(output);
   await withClient(flags, async (client) => {
-    const chunks = await client.exportItems({ name, format, run_id: runId ?? 0 });
-    if (flags.out !== undefined) await writeExport(flags.out, chunks);
+    if (output.format === "markdown") return exportFolder(client, choice, output.path);
+    // With neither flag, the task's own format holds.
+    const chunks = await client.exportItems({
+      ...choice,
+      format: named || output.path !== null ? output.format : undefined,
+    });
+    if (output.path !== null) await writeExport(output.path, chunks);
     else for await (const chunk of chunks) await writeOut(chunk);
   });
+}
+
+/** A server writes no files, so the folder is made here from its JSON Lines. */
+async function exportFolder(client: Client, choice: { name: string; run_id: number }, folder: string): Promise<void> {
+  const { run_id, version } = await client.getStatus(choice);
+  const { definition } = await client.call("getTaskVersion", { name: choice.name, version });
+  const lines = await client.exportItems({ ...choice, run_id, format: "jsonl" });
+  await withSpooled(lines, (items) => writeFolder(folder, items, definition ?? {}));
 }
 
 export function runNumber(typed: string | undefined): number | undefined {
@@ -30,9 +46,10 @@ export function runNumber(typed: string | undefined): number | undefined {
   return Number(typed);
 }
 
-function formatOf({ format, out }: ExportFlags): FileFormat | undefined {
-  if (format === undefined) return out === undefined ? undefined : formatOfPath(out);
-  const known = FILE_FORMATS.find((name) => name === format.toLowerCase());
-  if (!known) throw new InputError(`--format: "${format}" is none of ${FILE_FORMATS.join(", ")}`);
+function formatOf({ format }: ExportFlags): FileFormat | "markdown" | null {
+  if (format === undefined) return null;
+  const formats = [...FILE_FORMATS, "markdown"] as const;
+  const known = formats.find((name) => name === format.toLowerCase());
+  if (!known) throw new InputError(`--format: "${format}" is none of ${formats.join(", ")}`);
   return known;
 }

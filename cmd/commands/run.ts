@@ -1,26 +1,28 @@
 import { existsSync } from "node:fs";
-import { extname } from "node:path";
+import { join } from "node:path";
 import { followItems, readItems } from "../../engine/item-log.ts";
 import type { ReadingThreads } from "../../engine/read/threads.ts";
 import { isFinished } from "../../engine/run.ts";
 import { writtenRedactor } from "../../engine/secrets/written.ts";
 import { type RunReport, reportRequest } from "../../master/reports.ts";
-import { type FileFormat, isWarc } from "../../spider/formats.ts";
+import { isWarc } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
-import type { Task } from "../../spider/task/task.ts";
-import { checkWritable, writeExport } from "../../storage/export/file.ts";
-import { encodeItems, formatOfPath } from "../../storage/export/formats.ts";
+import { withoutPasswords } from "../../spider/url.ts";
+import { writeExport } from "../../storage/export/file.ts";
+import { encodeItems } from "../../storage/export/formats.ts";
 import { loadConfigured } from "../configured.ts";
 import type { Reextraction } from "../local-reextraction.ts";
 import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local-run.ts";
 import { createLog, type LogLevel } from "../logger.ts";
+import { checkOutput, type Output, outputOfTask } from "../output.ts";
 import { showProgress, summaryLines } from "../progress.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
 import { sinkAdvice } from "../sink-advice.ts";
+import { type SiteFlags, siteProgram, siteWords } from "../site.ts";
 import { storyOf } from "../story.ts";
 import { StatusLine, shellCommand, writeOut } from "../terminal.ts";
 
-export interface RunFlags {
+export interface RunFlags extends SiteFlags {
   data: string;
   config?: string;
   out?: string;
@@ -32,29 +34,32 @@ export interface RunFlags {
   sinkWait?: number;
 }
 
-interface Output {
-  path: string | null;
-  format: FileFormat;
-}
-
 export async function run(
   file: string,
   flags: RunFlags,
   threads: ReadingThreads,
-  load = loadConfigured,
+  load: (file: string, config: string | undefined) => ReturnType<typeof loadConfigured> = loadConfigured,
 ): Promise<number> {
   const stop = stopSignal();
-  const { program, config } = await load(file, flags.config);
+  const site = flags.reextraction ? null : siteProgram(file, flags);
+  const { program, config } = await (site ? loadConfigured(site.program, flags.config) : load(file, flags.config));
   const line = new StatusLine();
   const log = createLog({
     level: flags.logLevel ?? config?.logLevel ?? "info",
     json: flags.json ?? false,
     write: (text) => line.say(text),
   });
-  const output = outputOf(program.task, flags.out);
+  const output = outputOfTask(program.task, flags.out);
   if (isWarc(output.format) && !program.task.archive && !flags.reextraction)
-    throw new InputError(`${file}: a WARC file holds a run's archive, so the task needs \`archive = true\``);
-  if (output.path !== null) await checkWritable(output.path);
+    throw new InputError(
+      `${withoutPasswords(file)}: a WARC file holds a run's archive, so the task needs \`archive = true\``,
+    );
+  await checkOutput(output);
+  if (site)
+    log.info("Following the links within one folder; --scope names another", {
+      folder: site.scope,
+      task: program.task.name,
+    });
 
   const local = await openLocalRun(program, {
     data: flags.data,
@@ -103,13 +108,6 @@ export async function run(
   }
 }
 
-function outputOf({ output }: Task, out: string | undefined): Output {
-  const path = out ?? output.path;
-  const named = output.format === null ? null : formatOfPath(`items.${output.format}`);
-  if (path === null) return { path, format: named ?? "jsonl" };
-  return { path, format: named && !extname(path) ? named : formatOfPath(path) };
-}
-
 async function stream(local: LocalRun, line: StatusLine, over: AbortSignal): Promise<void> {
   for await (const batch of followItems(local.store.ledger, local.runId, over)) {
     if (process.stdout.isTTY) line.clear();
@@ -117,18 +115,22 @@ async function stream(local: LocalRun, line: StatusLine, over: AbortSignal): Pro
   }
 }
 
-async function writeAll(local: LocalRun, report: RunReport, { path, format }: Output, flags: RunFlags): Promise<void> {
-  const chunks = isWarc(format)
-    ? await local.warc(format)
-    : encodeItems(format, () => readItems(local.store.ledger, local.runId, report.items));
-  if (path === null) {
-    for await (const chunk of chunks) await writeOut(chunk);
-    return;
+async function writeAll(local: LocalRun, report: RunReport, output: Output, flags: RunFlags): Promise<void> {
+  const items = (): AsyncIterable<string[]> => readItems(local.store.ledger, local.runId, report.items);
+  const advise =
+    (out: string) =>
+    (error: Error): never => {
+      const command = shellCommand(["spinneret", "export", report.name, ...dataFlag(flags), "--out", out]);
+      throw Object.assign(error, { message: `${error.message}. The items are safe; get them with: ${command}` });
+    };
+  if (output.format === "markdown") {
+    const { writeFolder } = await import("../../storage/export/folder/folder.ts");
+    const definition = await local.store.runs.definition(local.runId);
+    return writeFolder(output.path, items, definition).catch(advise(join(output.path, "/")));
   }
-  await writeExport(path, chunks).catch((error: Error) => {
-    const command = shellCommand(["spinneret", "export", report.name, ...dataFlag(flags), "--out", path]);
-    throw Object.assign(error, { message: `${error.message}. The items are safe; get them with: ${command}` });
-  });
+  const chunks = isWarc(output.format) ? await local.warc(output.format) : encodeItems(output.format, items);
+  if (output.path !== null) await writeExport(output.path, chunks).catch(advise(output.path));
+  else for await (const chunk of chunks) await writeOut(chunk);
 }
 
 function dataFlag({ data }: RunFlags): string[] {
@@ -151,7 +153,7 @@ function adviceLines(report: RunReport, file: string, flags: RunFlags): string[]
     if (flags.config !== undefined) out.push("--config", flags.config);
     if (flags.reextraction?.runId) out.push("--run", String(flags.reextraction.runId));
     lines.push(
-      `Stopped, and nothing is lost. Resume with: ${shellCommand(["spinneret", flags.reextraction ? "reextract" : "run", file, ...dataFlag(flags), ...out])}`,
+      `Stopped, and nothing is lost. Resume with: ${shellCommand(["spinneret", flags.reextraction ? "reextract" : "run", withoutPasswords(file), ...siteWords(flags), ...dataFlag(flags), ...out])}`,
     );
   }
   return lines;

@@ -1,6 +1,6 @@
 import { MIMEType } from "node:util";
 import { memoize } from "../memo.ts";
-import { type Extractor, type Rule, runsCode, type Source } from "../rule.ts";
+import { type Extractor, isMarkdown, type Rule, runsCode, type Source } from "../rule.ts";
 
 export type ContentKind = "html" | "xhtml" | "xml" | "json" | "text" | "binary";
 
@@ -48,8 +48,11 @@ export function pageSources(rule: Sourced): readonly Source["kind"][] {
 }
 
 function listPageSources(rule: Sourced): Source["kind"][] {
-  const outermost = (extractor: Extractor | null): Source["kind"][] =>
-    extractor?.source ? [extractor.source.kind] : (extractor?.fields.flatMap(outermost) ?? []);
+  const outermost = (extractor: Extractor | null): Source["kind"][] => {
+    if (extractor?.source) return [extractor.source.kind];
+    // Markdown of the whole page needs a tree, as a selector does.
+    return extractor && isMarkdown(extractor.type) ? ["selector"] : (extractor?.fields.flatMap(outermost) ?? []);
+  };
   return [
     ...(rule.each ? [rule.each.kind] : rule.fields.flatMap(outermost)),
     ...rule.follow.flatMap(({ each, value, when, carry }) =>

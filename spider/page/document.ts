@@ -4,6 +4,7 @@ import type { Page } from "../reading.ts";
 import { type ContentKind, contentKind, type MediaType, mediaType } from "./content.ts";
 import { PageError } from "./limits.ts";
 import { linkResolver, resolveLink } from "./link-url.ts";
+import { markdownOf } from "./markdown/markdown.ts";
 import { type Decoded, decode } from "./parse/decode.ts";
 import { lacksBase, parseHtml } from "./parse/html.ts";
 import { parseJson } from "./parse/json.ts";
@@ -26,6 +27,7 @@ export class PageDocument {
   readonly longIntegers: Set<string>;
   readonly innerMarkup = innerMarkup;
   readonly outerMarkup = outerMarkup;
+  readonly markdownOf = markdownOf;
   readonly #final: PageDocument | null;
   #decoded?: Decoded;
   #tree?: Document;

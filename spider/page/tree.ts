@@ -1,7 +1,7 @@
 import { type AnyNode, type Element, isCDATA, isTag, isText, type ParentNode } from "domhandler";
 
-const UNSEEN = new Set(["script", "style", "noscript", "template", "iframe", "noembed", "noframes"]);
-const BREAKS = new Set(
+export const UNSEEN = new Set(["script", "style", "noscript", "template", "iframe", "noembed", "noframes"]);
+export const BREAKS = new Set(
   `address article aside blockquote body br caption dd details div dl dt fieldset figcaption figure footer form h1 h2 h3
    h4 h5 h6 header hr legend li main nav ol option p pre section summary table td th tr ul`.split(/\s+/),
 );

@@ -1,7 +1,7 @@
 import type { AnyNode } from "domhandler";
 import { InputError } from "../input-error.ts";
 import type { Json } from "../json.ts";
-import type { Extractor } from "../rule.ts";
+import { type Extractor, isMarkdown, type MarkdownType } from "../rule.ts";
 import type { PageDocument } from "./document.ts";
 import { atKey } from "./key-path.ts";
 import { PageError } from "./limits.ts";
@@ -41,6 +41,20 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
     return visibleText(tree.node, tree.xml, removed);
   }
 
+  function asMarkdown(kind: MarkdownType, match: Match, document: PageDocument): Json {
+    if (match.kind === "json" && Array.isArray(match.value))
+      return match.value.map((value) => asMarkdown(kind, { kind: "json", value }, document));
+    if (match.kind === "json" && typeof match.value !== "string") return match.value;
+    let tree = treeOf(match, document);
+    if (!tree) return null;
+    const held = attribute === null ? escapedHtml(tree) : attributeOf(tree.node, attribute, tree.xml);
+    if (held !== null) tree = { kind: "node", node: document.fragment(held), xml: false };
+    else if (attribute !== null) return null;
+    const removed = new Set<AnyNode>(removals.flatMap((select) => [...select(tree)]));
+    removed.delete(tree.node);
+    return document.markdownOf(kind, tree.node, removed, (link) => document.resolve(link));
+  }
+
   function read(match: Match, document: PageDocument): Json {
     if (match.kind === "node") return ofNode(match, document);
     if (match.kind === "text") return match.text;
@@ -50,6 +64,7 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
     return document.kind === "json" && !(document.json instanceof PageError) ? document.json.value : document.text;
   }
 
+  if (isMarkdown(type)) return (match, document) => asMarkdown(type, match, document);
   return isAddress ? (match, document): Json => absolute(read(match, document), document) : read;
 }
 
@@ -72,7 +87,10 @@ function checkSettings({ source, attribute, type, remove, fields }: Extractor, k
   if (type === "file" && fields.length > 0) {
     throw new InputError(`${key}.type: a file has no nested fields; give the type to one of them`);
   }
-  if (remove.length > 0 && (!findsElements || attribute !== null || fields.length > 0)) {
+  if (isMarkdown(type) && fields.length > 0) {
+    throw new InputError(`${key}.type: Markdown has no nested fields; give the type to one of them`);
+  }
+  if (remove.length > 0 && !isMarkdown(type) && (!findsElements || attribute !== null || fields.length > 0)) {
     throw new InputError(`${key}.remove: this works on the text or HTML of an element, which this field does not take`);
   }
 }

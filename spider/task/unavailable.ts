@@ -13,17 +13,9 @@ interface Unbuilt {
 
 const isSet = (value: Json): boolean =>
   typeof value === "object" ? Object.keys(value ?? {}).length > 0 : value !== false && value !== 0;
-const among =
-  (...words: string[]) =>
-  (value: Json): boolean =>
-    typeof value === "string" && words.includes(value);
 
 /** When a feature is built, its row goes. */
-const UNBUILT: Unbuilt[] = [
-  { at: /^reload$/, asks: (value) => value === false },
-  { at: /^rules\..*(\.(fields|carry)\.\*|\.when)\.type$/, asks: among("markdown", "article") },
-  { at: /^output\.format$/, asks: among("markdown"), long: "output_format" },
-];
+const UNBUILT: Unbuilt[] = [{ at: /^reload$/, asks: (value) => value === false }];
 
 /** These hold the user's own data, in which a key means nothing to us. */
 const OPAQUE = /^(metadata|seeds(\.\*)?\.(json|form|carry)|rules\..*\.(json|form|default))$/;

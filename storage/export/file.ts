@@ -41,8 +41,7 @@ export async function writeExport(path: string, chunks: AsyncIterable<string | U
     if (isReplaced(entry)) await replace(path, chunks, entry);
     else await pipeline(chunks, createWriteStream(path));
   } catch (error) {
-    const { code = "" } = error as NodeJS.ErrnoException;
-    throw code in CAUSES ? Object.assign(new Error(explain(path, error), { cause: error }), { code }) : error;
+    throw withCause(path, error);
   }
 }
 
@@ -76,7 +75,13 @@ function nullIfMissing(error: NodeJS.ErrnoException): null {
   throw error;
 }
 
-function explain(path: string, error: unknown): string {
+/** A failure of the file system, said in words. Any other stays as it is. */
+export function withCause(path: string, error: unknown): unknown {
+  const { code = "", syscall } = error as NodeJS.ErrnoException;
+  return code in CAUSES ? Object.assign(new Error(explain(path, error), { cause: error }), { code, syscall }) : error;
+}
+
+export function explain(path: string, error: unknown): string {
   const { code = "", message } = error as NodeJS.ErrnoException;
   return `Cannot write ${path}: ${CAUSES[code] ?? message}`;
 }

@@ -41,7 +41,9 @@ export function formatOfPath(path: string): FileFormat {
   const format = EXPORT_FORMATS.find((name) => FORMATS[name].extensions.includes(extension));
   if (format) return format;
   const known = EXPORT_FORMATS.flatMap((name) => FORMATS[name].extensions).join(", ");
-  throw new InputError(`Cannot tell the format of ${path}: its name must end in one of ${known}, .warc, .warc.gz`);
+  throw new InputError(
+    `Cannot tell the format of ${path}: its name must end in one of ${known}, .warc, .warc.gz, or in / for a folder of Markdown`,
+  );
 }
 
 export function contentTypeOf(format: ExportFormat): string {

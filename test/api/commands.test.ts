@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
 import { expect, test } from "vitest";
 import { cli, startCli, until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
@@ -36,6 +37,16 @@ test("submit resolves templates and variables here, and uploads a seed file in p
     [0, 1, 2].map((part) => store.seedLists.get("default", definition.seeds_file.slice(7), part)),
   );
   expect(parts.flat()).toEqual(urls);
+});
+
+test("a server streams a table, and the client writes the folder of Markdown", async () => {
+  const { ask, crawl, path } = await withMaster();
+  await ask("submit", "task.json");
+  const item = { markdown: "é".repeat(100_000), _url: "http://shop.test/a", _rule: "page" };
+  await crawl(() => [JSON.stringify(item)]);
+  await Promise.all([ask("export", "shop", "--out", "pages/"), ask("export", "shop", "--out", "items.parquet")]);
+  expect(readFileSync(path("pages/a.md"), "utf8")).toBe(`---\nurl: "${item._url}"\n---\n\n${item.markdown}\n`);
+  expect(await parquetReadObjects({ file: await asyncBufferFromFile(path("items.parquet")) })).toEqual([item]);
 });
 
 test("submit --wait rides out a restart, and the other commands read the result", async () => {

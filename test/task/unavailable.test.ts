@@ -6,14 +6,7 @@ const url = "https://a.example/";
 const page = (rule) => ({ rules: { page: rule } });
 const unavailable = (settings) => unavailableSettings(parseTask({ seeds: url, ...page({}), ...settings }));
 
-test.each([
-  [
-    page({ fields: { json: { selector: "b", fields: { b: { type: "markdown" } } } } }),
-    /^rules\.page\.fields\.json\.fields\.b\.type$/,
-  ],
-  [page({ follow: { selector: "a", carry: { c: { type: "article" } } } }), /carry\.c\.type$/],
-  [{ reload: false }, /^reload$/],
-])("names %j", (settings, name) => {
+test.each([[{ reload: false }, /^reload$/]])("names %j", (settings, name) => {
   expect(unavailable(settings)).toEqual([expect.stringMatching(name)]);
 });
 

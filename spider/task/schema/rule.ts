@@ -38,7 +38,7 @@ const fieldForms = z
     table<FieldInput>({
       ...value,
       description: z.string(),
-      type: z.enum(["text", "html", "url", "markdown", "article", "file"]),
+      type: z.enum(["text", "html", "url", "markdown", "content", "article", "file"]),
       remove: oneOrMany(text).describe("Selectors of what to leave out."),
       all: z.boolean().describe("A list of every match, in place of the first."),
       required: z.boolean().describe("A page without this value becomes a dead letter."),

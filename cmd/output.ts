@@ -1,0 +1,37 @@
+// Where `run` and `export` write, and in what form.
+import { extname } from "node:path";
+import { type FileFormat, isWarc } from "../spider/formats.ts";
+import { InputError } from "../spider/input-error.ts";
+import type { Task } from "../spider/task/task.ts";
+import { checkWritable } from "../storage/export/file.ts";
+import { formatOfPath, isBinary } from "../storage/export/formats.ts";
+
+/** With no path, stdout. */
+export type Output = { path: string | null; format: FileFormat } | { path: string; format: "markdown" };
+
+export function outputOf(path: string | null, format: FileFormat | "markdown" | null): Output {
+  if (format === "markdown" || (format === null && path?.endsWith("/"))) {
+    if (!path) throw new InputError("Markdown is written as a folder of files; name one with --out DIR/");
+    return { path, format: "markdown" };
+  }
+  return { path, format: format ?? (path === null ? "jsonl" : formatOfPath(path)) };
+}
+
+/** The path's ending goes before the task's format. A folder's name may have a dot in it too, as `example.com` has. */
+export function outputOfTask({ output }: Task, out: string | undefined): Output {
+  const path = out ?? output.path;
+  const named = output.format === "markdown" && out === undefined;
+  if (!named && path !== null && (path.endsWith("/") || extname(path))) return outputOf(path, null);
+  return outputOf(
+    path,
+    output.format === null || output.format === "markdown" ? output.format : formatOfPath(`items.${output.format}`),
+  );
+}
+
+/** Before any work is done. */
+export async function checkOutput({ path, format }: Output): Promise<void> {
+  if (format === "markdown") await (await import("../storage/export/folder/folder.ts")).checkFolder(path);
+  else if (path !== null) await checkWritable(path);
+  else if ((isWarc(format) || isBinary(format)) && process.stdout.isTTY)
+    throw new InputError(`${format} is not for a terminal; name a file with --out`);
+}

@@ -1,0 +1,65 @@
+import { type Element, isTag } from "domhandler";
+import { findElements } from "../tree.ts";
+import { codeLines, isHeading, type Removed } from "./elements.ts";
+
+/** Spans and short rows let a few cells fill many places. */
+const MAX_COLUMNS = 200;
+const MAX_PLACES_PER_CELL = 20;
+
+/** A place that a spanning cell covers is empty. */
+export type Grid = (Element | undefined)[][];
+
+/** Null for a table that only lays out a page, or whose cells hold what a Markdown cell cannot. */
+export function gridOf(table: Element, removed: Removed): Grid | null {
+  // The search ends at the first inner table, so tables within tables are not searched over and over.
+  if (
+    /^(presentation|none)$/.test(table.attribs.role ?? "") ||
+    !findElements(table, (element) => needsLines(element, removed)).next().done
+  )
+    return null;
+  const named = (parent: Element, ...names: string[]): Element[] =>
+    parent.children.filter(isTag).filter((child) => names.includes(child.name) && !removed.has(child));
+  const grid: Grid = [];
+  let [width, cellCount] = [0, 0];
+  for (const section of [...named(table, "thead"), table, ...named(table, "tbody"), ...named(table, "tfoot")]) {
+    const coveredUntil: number[] = [];
+    for (const row of named(section, "tr")) {
+      const places: Grid[number] = [];
+      let column = 0;
+      for (const cell of named(row, "td", "th")) {
+        while ((coveredUntil[column] ?? 0) > grid.length) column++;
+        if (column >= MAX_COLUMNS) return null;
+        places[column] = cell;
+        [width, cellCount] = [Math.max(width, column + 1), cellCount + 1];
+        const end = Math.min(column + spanOf(cell.attribs.colspan), MAX_COLUMNS);
+        while (column < end) coveredUntil[column++] = grid.length + spanOf(cell.attribs.rowspan);
+      }
+      if (places.length) grid.push(places);
+      if (width * (grid.length - 10) > MAX_PLACES_PER_CELL * cellCount) return null;
+    }
+  }
+  return width > 1 ? grid : null;
+}
+
+/** Markdown has no table without a header, so one that has none gets an empty one. */
+export function tableLines(grid: Grid, textOf: (cell: Element) => string): string[] {
+  const rows = grid.map((places) => Array.from(places, (cell) => (cell ? textOf(cell).replaceAll("|", "\\|") : "")));
+  if (rows.every((row) => row.every((text) => !text))) return [];
+  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  const header = grid[0]!.every((cell) => !cell || isHeader(cell) || !cell.children.length) ? rows.shift()! : [];
+  const padded = (row: string[]): string[] => Array.from({ length: width }, (_, column) => row[column] ?? "");
+  return [header, padded([]).fill("---"), ...rows].map((row) => `| ${padded(row).join(" | ")} |`);
+}
+
+function needsLines(element: Element, removed: Removed): boolean {
+  if (element.name !== "pre") return element.name === "table" || isHeading(element);
+  return !findElements(element, () => true, "pre").next().done || codeLines(element, removed).length > 1;
+}
+
+function isHeader({ name, parent }: Element): boolean {
+  return name === "th" || (parent?.parent as Element | null)?.name === "thead";
+}
+
+function spanOf(written: string | undefined): number {
+  return Math.max(1, Number.parseInt(written ?? "", 10) || 1);
+}

@@ -1,0 +1,55 @@
+// The task that `spinneret run URL` stands for.
+import { createHash } from "node:crypto";
+import { InputError } from "../input-error.ts";
+import type { JsonObject } from "../json.ts";
+import { parseHttpUrl, withoutPasswords } from "../url.ts";
+import { quote } from "./problem.ts";
+
+const MAX_NAME_CHARS = 90;
+/** No page hides behind these, and each would take a turn of the host's. */
+const FILES =
+  "(?i)^[^?]*\\.(png|jpe?g|gif|webp|avif|svg|ico|mp[34]|webm|mov|wav|ogg|pdf|epub|docx?|xlsx?|pptx?|zip|t?gz|bz2|xz|7z|tar|rar|exe|msi|dmg|iso|deb|rpm|whl|jar|woff2?)$";
+
+export interface Site {
+  definition: JsonObject;
+  /** Where links are followed, as the user is told it. */
+  scope: string;
+}
+
+/** `folder` is a path on the URL's host, in place of the URL's own. */
+export function siteTask(address: string, folder?: string): Site {
+  const url = parseHttpUrl(address);
+  if (!url) throw new InputError(`${quote(withoutPasswords(address))} is not a valid http:// or https:// URL`);
+  if (folder !== undefined && !/^\/(?![/\\])[^?#]*$/.test(folder))
+    throw new InputError(`--scope: ${quote(folder)} is not a path such as /docs/ or /`);
+  const path = (folder === undefined ? folderOf(url.pathname) : new URL(folder, url).pathname).replace(/\/$/, "");
+  const definition = {
+    name: nameOf(url),
+    // Braces in a seed would be a range.
+    seeds: [url.href.replaceAll("{", "%7B").replaceAll("}", "%7D")],
+    ...(path && { allow_patterns: [`^https?://[^/]+${path.replace(/[^\w/%-]/g, "\\$&")}([/?#]|$)`] }),
+    deny_patterns: [FILES],
+    drop_params: ["utm_*"],
+    host_concurrency: 4,
+    rules: {
+      page: {
+        fields: { title: { selector: "head > title, h1" }, markdown: { type: "content" } },
+        follow: [{ selector: "a[href], area[href], frame[src]" }],
+      },
+    },
+  };
+  return { definition, scope: `${url.origin}${path}/` };
+}
+
+/** `/docs` is far more often a section than a page that stands for the whole site. */
+function folderOf(path: string): string {
+  return /^\/[^/.]+$/.test(path) ? path : path.slice(0, path.lastIndexOf("/"));
+}
+
+/** `example.com_docs`. Where that spelling loses something, a hash keeps two sites from sharing their runs. */
+function nameOf({ host, pathname, search }: URL): string {
+  const whole = host.replace(/:(\d+)$/, "-$1") + pathname.replace(/\/$/, "") + search;
+  const name = whole.replace(/[^A-Za-z\d.-]/g, "_");
+  if (name.length <= MAX_NAME_CHARS && name.replaceAll("_", "/") === whole) return name;
+  return `${name.slice(0, MAX_NAME_CHARS)}-${createHash("sha256").update(whole).digest("hex").slice(0, 8)}`;
+}

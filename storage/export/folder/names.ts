@@ -1,0 +1,89 @@
+// A URL comes from a stranger, and the folder may be copied to any system. So a name holds only harmless characters, is
+// short, and differs from every other in more than letter case.
+import { createHash } from "node:crypto";
+import { hashRouteOf } from "../../../spider/url.ts";
+
+const MAX_NAME_BYTES = 80;
+/** With the name, and a short place for the folder itself, this keeps within the 260 characters of Windows. */
+const MAX_FOLDERS_BYTES = 110;
+const RESERVED = /^(con|prn|aux|nul|(com|lpt)[\d¹²³])(?=\.|$)/i;
+const PAGE_ENDING = /\.(x?html?|md)$/i;
+
+/** Whether the place on the disk may be used as a folder or a file. */
+export type IsFree = (path: string, kind: "folder" | "file") => boolean;
+
+/** A relative path for each URL, in their order. Which page gets which does not depend on that order. */
+export function pathsOf(urls: string[], isFree: IsFree): string[] {
+  const sites = new Set(urls.map((url) => siteOf(new URL(url))));
+  const folders = new Map<string, string>();
+  const files = new Set<string>();
+
+  function folderIn(parent: string, name: string): string {
+    // No folder ends as a file does, so the two never meet.
+    const plain = parent + name.replace(/\.(md)$/i, "_$1");
+    for (let attempt = 0; ; attempt++) {
+      const path = attempt ? `${plain}-${digestOf(String(attempt))}` : plain;
+      if (!folders.has(fold(path)) && isFree(path, "folder")) folders.set(fold(path), `${path}/`);
+      const known = folders.get(fold(path));
+      if (known) return known;
+    }
+  }
+
+  function place(url: string, repeat: number): string {
+    const names = namesOf(new URL(url), sites.size > 1);
+    let folder = "";
+    let used = 0;
+    while (used < names.length - 1 && Buffer.byteLength(folder + names[used]!) <= MAX_FOLDERS_BYTES)
+      folder = folderIn(folder, names[used++]!);
+    const stem = folder + shortened(names.slice(used).join("_")) + (repeat ? `-${repeat + 1}` : "");
+    for (let attempt = 0; ; attempt++) {
+      const path = `${stem}${attempt ? `-${digestOf(`${attempt} ${url}`)}` : ""}.md`;
+      if (files.has(fold(path)) || !isFree(path, "file")) continue;
+      files.add(fold(path));
+      return path;
+    }
+  }
+
+  // The shortest URL gets the plain name.
+  const sorted = urls.map((url, index) => ({ url, index }));
+  sorted.sort((a, b) => a.url.length - b.url.length || Number(a.url > b.url) - Number(a.url < b.url));
+  const paths = urls.map(() => "");
+  let repeat = 0;
+  for (const [at, { url, index }] of sorted.entries()) {
+    repeat = url === sorted[at - 1]?.url ? repeat + 1 : 0;
+    paths[index] = place(url, repeat);
+  }
+  return paths;
+}
+
+export function siteOf({ host }: URL): string {
+  return host.replace(/^www\./, "");
+}
+
+function namesOf(url: URL, withSite: boolean): string[] {
+  const segments = url.pathname.split("/");
+  const page = (segments.pop()!.replace(PAGE_ENDING, "") || "index") + url.search + hashRouteOf(url.href);
+  return [withSite ? siteOf(url) : "", ...segments, page].filter(Boolean).map(safeName);
+}
+
+function safeName(segment: string): string {
+  const bytes = segment.replace(/%([\da-f]{2})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+  const text = Buffer.from(bytes, "latin1").toString().normalize("NFC");
+  const harmless = text.replace(/[^\p{L}\p{M}\p{N}._=+,@-]|\p{Default_Ignorable_Code_Point}|^[.-]|\.$/gu, "_");
+  return shortened(harmless.replace(RESERVED, "$1_"));
+}
+
+function shortened(name: string): string {
+  const bytes = Buffer.from(name);
+  if (bytes.length <= MAX_NAME_BYTES) return name;
+  return `${bytes.toString("utf8", 0, MAX_NAME_BYTES - 9).replace(/\uFFFD+$/, "")}-${digestOf(name)}`;
+}
+
+function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 8);
+}
+
+/** The form in which two names are one file on macOS or Windows. */
+function fold(path: string): string {
+  return path.normalize("NFD").toLowerCase().toUpperCase();
+}

@@ -1,0 +1,83 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { outputOfTask } from "../../cmd/output.ts";
+import { siteProgram } from "../../cmd/site.ts";
+import { cli, jsonLines } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
+import { json, page, redirect, startSite } from "../support/site.ts";
+
+test("a URL alone gives its folder of the site as Markdown, under a name that other commands know", async () => {
+  const site = await startSite({
+    "/docs": redirect("/docs/"),
+    "/docs/": `${page("Start", ["a/one.html", "/docs-old/", "data", "book.pdf"])}<nav><a href=two>Menu</a></nav>`,
+    "/docs/a/one.html": page("One", ["/docs"]),
+    "/docs/two": page("Two"),
+    "/docs/data": json({ a: 1 }),
+  });
+  const path = scratch();
+  const options = { cwd: path() };
+  const run = await cli(["run", site.url("/docs"), "--out", "out/", "--rate-limit", "none"], options);
+  expect([run.code, run.stdout, run.stderr]).toEqual([0, "", expect.stringContaining(site.url("/docs/"))]);
+  expect(site.paths().sort()).toEqual(["/docs", "/docs/", "/docs/a/one.html", "/docs/data", "/docs/two"]);
+  const files = (folder) =>
+    Object.fromEntries(
+      readdirSync(path(folder), { recursive: true, encoding: "utf8" })
+        .filter((name) => name.endsWith(".md"))
+        .map((name) => [name, readFileSync(path(`${folder}/${name}`), "utf8")]),
+    );
+  expect(files("out")).toEqual({
+    "docs/index.md": expect.stringContaining("# Start\n\n[on](a/one.md)"),
+    "docs/a/one.md": `---\nurl: "${site.url("/docs/a/one.html")}"\ntitle: "One"\n---\n\n# One\n\n[on](../index.md)\n`,
+    "docs/two.md": expect.stringContaining("# Two"),
+  });
+
+  const name = `127.0.0.1-${new URL(site.origin).port}_docs`;
+  const [lines] = await Promise.all([
+    cli(["export", name], options),
+    cli(["export", name, "--out", "again/"], options),
+  ]);
+  expect(jsonLines(lines.stdout)).toContainEqual(expect.objectContaining({ title: "Two", markdown: "# Two" }));
+  expect(files("again")).toEqual(files("out"));
+});
+
+test.each([
+  ["https://a.example", undefined, "a.example", "https://a.example/"],
+  ["https://a.example/docs/intro", undefined, "a.example_docs_intro", "https://a.example/docs/"],
+  ["http://me:pw@a.example:81/v1.2/", "/", "a.example-81_v1.2", "http://a.example:81/"],
+  [
+    "https://a.example/docs_intro?a",
+    "/d",
+    expect.stringMatching(/^a\.example_docs_intro_a-\w{8}$/),
+    "https://a.example/d/",
+  ],
+])("%s has a name and a scope", (url, scope, name, folder) => {
+  const site = siteProgram(url, { scope });
+  expect([site.program.task.name, site.scope]).toEqual([name, folder]);
+});
+
+test("flags become settings", () => {
+  const { task } = siteProgram("https://a.example/", {
+    maxPages: "5",
+    maxDepth: "0",
+    rateLimit: "2/1s",
+    fetcher: "auto",
+  }).program;
+  expect(task.definition).toMatchObject({ max_pages: 5, max_depth: 0, rate_limit: "2/1s", fetcher: "auto" });
+});
+
+test.each([
+  ["example.com/docs", {}, "spinneret run https://example.com/docs"],
+  ["localhost:3000", {}, "spinneret run http://localhost:3000"],
+  ["task.toml", { maxPages: "5" }, "--max-pages goes with a URL"],
+  ["https://a.example/", { maxPages: "many" }, "max_pages"],
+  ["https://a.example/", { scope: "//b.example/" }, "--scope"],
+  ["https://", {}, "is not a valid"],
+])("%s %j is explained", (source, flags, message) => {
+  expect(() => siteProgram(source, flags)).toThrow(message);
+});
+
+test("a task's own output may be a folder", () => {
+  const output = (path, out?) => outputOfTask({ output: { path, format: "markdown" } }, out).format;
+  expect([output("a.example"), output(null, "docs"), output("docs", "a.csv")]).toEqual(["markdown", "markdown", "csv"]);
+  expect(() => output(null)).toThrow("--out DIR/");
+});
