@@ -110,7 +110,8 @@ export async function tryPage(
     const record = (await store.ledger.requests(run.id, {}, { after: "", limit: 1 }))[0]?.request;
     if (!record) throw new Error("the trial's request is not in its ledger");
     const items: Item[] = [];
-    for await (const batch of readItems(store.ledger, run.id, Number.POSITIVE_INFINITY)) {
+    const { counts } = (await store.runs.get(run.id)) ?? run;
+    for await (const batch of readItems(store.ledger, run.id, counts.items)) {
       items.push(...batch.map((json) => JSON.parse(json) as Item));
     }
     const links = seen.links.map((link) => {

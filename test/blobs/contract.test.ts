@@ -40,6 +40,14 @@ describe.each([
     expect((await read(blobs, 1, PNG)).equals(bytes)).toBe(true);
   });
 
+  test("gives a part of a blob, as far as the blob goes", async () => {
+    const blobs = make();
+    await blobs.put(1, "archive/a.gz", BYTES, "application/gzip");
+    const part = async (offset, size) => Buffer.from(await blobs.read(1, "archive/a.gz", offset, size)).toString();
+    expect([await part(1, 3), await part(3, 10), await part(9, 1)]).toEqual(["yte", "es", ""]);
+    expect(await blobs.read(2, "archive/a.gz", 0, 1)).toBeNull();
+  });
+
   test("has nothing under another name or run", async () => {
     const blobs = make();
     await blobs.put(1, PNG, BYTES, "image/png");

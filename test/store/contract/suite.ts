@@ -1,4 +1,5 @@
 import { access } from "./access.ts";
+import { archives } from "./archives.ts";
 import { changes } from "./changes.ts";
 import { duties } from "./duties.ts";
 import { neighbours } from "./neighbours.ts";
@@ -19,6 +20,7 @@ export function storeContract(openDatabase) {
     records,
     saved,
     access,
+    archives,
     quotas,
     neighbours,
     standing,
