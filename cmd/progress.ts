@@ -16,7 +16,7 @@ export async function showProgress(
   stop: AbortSignal,
 ): Promise<void> {
   let samples: { at: number; pages: number }[] = [];
-  let saidAt = performance.now();
+  let said = { text: "", at: performance.now() };
   try {
     for (; !stop.aborted; await sleep(LIVE_MS, stop)) {
       const run = await report();
@@ -26,9 +26,10 @@ export async function showProgress(
       const [first = now] = samples;
       const text = progressText(run, (1000 * (now.pages - first.pages)) / (now.at - first.at) || 0);
       line.show(text);
-      if (line.live || now.at - saidAt < PLAIN_MS) continue;
+      // A standing run may be idle for days.
+      if (line.live || now.at - said.at < PLAIN_MS || (text === said.text && !run.pages_queued)) continue;
       line.say(text);
-      saidAt = now.at;
+      said = { text, at: now.at };
     }
   } finally {
     line.clear();
