@@ -84,7 +84,7 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
     // With the lock in hand, any process of this name is dead.
     await store.processes.forget({ name: localProcessName(ref) });
     await loadSecrets(given.task.definition, secretsOf(store, options));
-    warnOfSchedule(given.task, options.log);
+    if (!options.reextraction) warnOfSchedule(given.task, options.log);
     let { run, program } = await startOrResume(store, ref, given, options);
     const { vault = null, smtp = null } = options.config ?? {};
     const work = (stop: AbortSignal): Promise<void> => {
@@ -98,8 +98,10 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
       get runId() {
         return run.id;
       },
-      crawl: async (stop) =>
-        hasSinks ? (await localSinks()).withSinks(store, program, options, stop, () => work(stop)) : work(stop),
+      async crawl(stop) {
+        await (hasSinks ? (await localSinks()).withSinks(store, program, options, stop, () => work(stop)) : work(stop));
+        await pruneLocally(store, ref, blobs, options.log, stop);
+      },
       async again(stop) {
         const retry = await awaitRetry((await store.runs.get(run.id)) ?? run, given.task, options.log, stop);
         // Meanwhile `serve` may have started a run, or `retry` reopened this one.
@@ -230,7 +232,6 @@ async function crawl(
     );
     const local = { store, runId: run.id, task: program.task };
     await feedLocally(local, { vault: config?.vault ?? null, log }, stop, (signal) => work.run(signal));
-    await pruneLocally(store, { tenant: run.tenant, name: run.task }, blobs, log, stop);
   } finally {
     await equipment?.close();
     await blobs.close();

@@ -93,15 +93,15 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     failed: counts.failed,
     skipped: counts.skipped,
     warnings: [...quotaWarningsOf(run), ...warningsOf(run)],
-    intakes: reportIntakes(run),
-    archive_run_id: run.archiveRunId ?? 0,
-    sinks: await reportSinks(store, run),
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),
+    intakes: reportIntakes(run),
+    archive_run_id: run.archiveRunId ?? 0,
     failure: withoutPasswords(run.failure),
     retry: run.retry,
     next_run_at: "",
     schedule: null,
+    sinks: await reportSinks(store, run),
   };
 }
 

@@ -11,13 +11,14 @@ test("run goes once, says who keeps the schedule, retries a failed run, and prun
   });
   const rules = { page: { fields: { title: "title", file: { selector: "a", attribute: "href", type: "file" } } } };
   const settings = { rules, cron: "@yearly", max_run_retries: 2, run_retry_backoff: "10ms", keep_runs: 1 };
-  const { command, crawl, path, titles } = project(titleTask(site.url(), settings));
+  const folder = project(titleTask(site.url(), settings));
+  const { command, path, titles } = folder;
   const first = await command(...RUN);
   expect(first.stderr).toContain("submit it to `spinneret serve`");
   const [blobsOfFirst] = readdirSync(path(".spinneret/blobs"), { recursive: true }).filter((name) =>
     name.endsWith(".txt"),
   );
-  expect(await crawl()).toMatchObject({ run_id: 3, retry: 1, status: "SUCCEEDED" });
+  expect(await folder.crawl()).toMatchObject({ run_id: 3, retry: 1, status: "SUCCEEDED" });
   expect(titles()).toEqual(["home"]);
   // The first run stays for as long as the latest is compared with it.
   await crawl();

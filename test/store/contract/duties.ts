@@ -15,7 +15,7 @@ function scheduling({ store, clock }) {
     perform,
     save: (settings) => store.tasks.save(REF, { name: "shop", rules: { page: {} }, ...settings }),
     /** Moves the clock, and does what is due. */
-    async after(ms, clearance?) {
+    after: async (ms, clearance?) => {
       clock.now += ms;
       const outcomes = [];
       for (const duty of await due()) outcomes.push((await perform(duty, clearance))?.outcome);
@@ -77,7 +77,8 @@ export function duties(open) {
         },
       });
       await save({ cron: "* * * * *" });
-      await world.store.tenants.setQuota("default", { storedBytes: 1 });
+      await world.db.run("DELETE FROM tenants");
+      await world.store.tenants.add("default", { storedBytes: 1 });
       await world.db.run("UPDATE tenants SET state = ?", ['{"storedBytes":1e9}']);
       expect(await after(MINUTE)).toBe("failed");
       expect((await outlook()).schedule.lastTick.cause).toContain("quota");

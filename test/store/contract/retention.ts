@@ -9,7 +9,7 @@ const DAY = 86_400_000;
 function pruning({ store, clock, start }) {
   return {
     /** A whole run, which ends a minute before the clock stops. */
-    async crawl(settings, succeeds = true) {
+    crawl: async (settings, succeeds = true) => {
       const run = await start(settings);
       const worker = await run.worker();
       await worker.settle((await worker.leases()).map((lease) => (succeeds ? run.page(lease) : refused(lease, 404))));
@@ -52,16 +52,30 @@ export function retention(open) {
       expect(await kept()).toEqual([ids[2]]);
     });
 
+    test("a run stays until its notice is sent", async () => {
+      const world = await open();
+      const { crawl, prune, due } = pruning(world);
+      const old = await crawl({ webhook_url: "http://hook.test/" });
+      await crawl({ keep_runs: 1 });
+      expect(await prune()).toEqual([]);
+      for (const notice of await world.store.notices.open({ local: false }))
+        await world.store.notices.close(notice, "");
+      world.clock.now += 60_000;
+      expect([await due(), await prune()]).toEqual([["prune"], [old]]);
+    });
+
     test("a sweep that fails is done again, and then the rows, the blobs and the bytes are free", async () => {
       const world = await open();
       const { store, db, clock } = world;
       const { crawl, prune, due } = pruning(world);
+      if (!(await store.tenants.get("default"))) await store.tenants.add("default", {});
       const stored = async () => (await store.tenants.usage("default")).storedBytes;
       const old = await crawl({ keep_runs: 1 });
       await crawl({ keep_runs: 1 });
       const forTwo = await stored();
       await crawl({ keep_runs: 1 });
       const forThree = await stored();
+      expect(forTwo).toBeGreaterThan(forOne);
       expect(await prune()).toEqual([old]);
       expect(await store.runs.get(old)).toBeNull();
 
