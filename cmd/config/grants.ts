@@ -48,7 +48,7 @@ function grantOf(table: JsonObject): Grant {
   mapTexts(address, (text, path) =>
     text.includes("${secret:") ? refuse(path, "secrets are a tenant's; write ${VARIABLE} here") : text,
   );
-  const key = PLACE[type];
+  const key = address.exchange ? "routing_key" : PLACE[type];
   const isShared = listOf(tenants).length > 1 || listOf(tenants).includes("*");
   const place = key && address[key];
   if (key && isShared && !(typeof place === "string" && OWN_PLACE.test(place)))

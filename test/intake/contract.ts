@@ -7,6 +7,7 @@ import type { JsonObject } from "../../spider/json.ts";
 import { openSource } from "../../storage/intake/open.ts";
 import { startSinkRelay } from "../sinks/relay.ts";
 import { until } from "../support/cli.ts";
+import { processContract } from "./process-contract.ts";
 
 /** A fresh list, stream, queue or topic. */
 export interface Queue {
@@ -136,4 +137,6 @@ export function intakeContract(system: IntakeSystem) {
     expect(relay.seen.connections).toBe(0);
     expect(await (await open(createGuard(["127.0.0.1"]), host)).take(1)).toEqual(["one"]);
   });
+
+  processContract(system);
 }
