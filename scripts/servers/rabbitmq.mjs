@@ -61,7 +61,7 @@ export async function startRabbitMq({ dir, certificates, settings = {} } = {}) {
       RABBITMQ_ALLOW_INPUT: "true",
       RABBITMQ_NODENAME: "rabbit@localhost",
       RABBITMQ_DIST_PORT: nodePort,
-      RABBITMQ_SERVER_ERL_ARGS: "+P 65536",
+      RABBITMQ_SERVER_ERL_ARGS: "+P 65536 -code_path_choice strict",
       RABBITMQ_CONFIG_FILE: join(folder, "rabbitmq.conf"),
       RABBITMQ_CONFIG_FILES: join(folder, "conf.d"),
       RABBITMQ_ADVANCED_CONFIG_FILE: join(folder, "advanced.config"),
