@@ -5,7 +5,8 @@ import { parseTask } from "../../spider/task/parse.ts";
 import { ownName } from "../../storage/brokers/own-name.ts";
 
 const PEM = "-----BEGIN CERTIFICATE-----";
-const parse = (key, table) => parseTask({ name: "site", seeds: "http://site.example/", rules: { page: {} }, [key]: [table] });
+const parse = (key, table) =>
+  parseTask({ name: "site", seeds: "http://site.example/", rules: { page: {} }, [key]: [table] });
 const redis = (more) => ({ type: "redis", url: "redis://queue.example", ...more });
 const rabbitmq = (more) => ({ type: "rabbitmq", url: "amqp://queue.example", ...more });
 const kafka = (more) => ({ type: "kafka", brokers: "queue.example", ...more });

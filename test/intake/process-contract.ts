@@ -24,8 +24,8 @@ export function processContract(system: IntakeSystem) {
     const site = await startSite(({ path }) => page(path));
     const paths = Array.from({ length: PAGES }, (_, n) => `/p/${n}`);
     const intake = { type: system.type, ...queue.settings(`127.0.0.1:${relay.port}`) };
-    const { path, ask } = project(titleTask([], { intake }));
-    const run = () => startCli(["run", "task.json"], { cwd: path() });
+    const folder = project(titleTask([], { intake }));
+    const run = () => startCli(["run", "task.json"], { cwd: folder.path() });
     await queue.put([Buffer.from([0xff, 0xfe]), ...paths.slice(0, 20).map(site.url)]);
 
     relay.breakAt(system.acknowledgement, "stall");
@@ -41,7 +41,7 @@ export function processContract(system: IntakeSystem) {
 
     expect(code, stderr).toBe(130);
     expect(titlesOf(jsonLines(stdout))).toEqual(paths.sort());
-    const [{ queued, setAside, taken }] = (await ask("status", "site")).intakes;
+    const [{ queued, set_aside: setAside, taken }] = (await folder.ask("status", "site")).intakes;
     expect(queued).toBe(PAGES);
     expect(setAside).toBeGreaterThan(0);
     // What was stored and not acknowledged came again.
