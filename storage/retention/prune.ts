@@ -12,8 +12,9 @@ import type { Database, Sql } from "../sql/database.ts";
 import { lockTask, type TaskRow } from "../tasks.ts";
 import { isNeeded } from "./needed.ts";
 
-/** Nothing tells when a run is needed no more, so it is asked about again. A pass that is cut short is repeated as soon. */
+/** Work that is cut short is taken up again after this. */
 export const LOOK_AGAIN_MS = 60_000;
+const LONGEST_LOOK_MS = 3_600_000;
 /** The workers of a run that was cut short may still be writing its blobs. */
 const WIND_DOWN_MS = 2 * DEAD_AFTER_MS;
 const RUNS_AT_ONCE = 200;
@@ -28,13 +29,16 @@ export async function prune(db: Database, ref: TaskRef, stop: AbortSignal): Prom
   const pruned: number[] = [];
   let nextAt = Number.POSITIVE_INFINITY;
   let newer = 0;
+  let quietMs = 0;
   // The newest first, since a run that goes may be the last to need an older one.
   for await (const run of runsOf(db, task)) {
     if (stop.aborted) return pruned;
+    quietMs ||= run.finished_at === null ? 0 : now - run.finished_at + 1;
     const expiresAt = expiryOf(run, newer++, retention);
     if (expiresAt > now) nextAt = Math.min(nextAt, expiresAt);
     else if (await db.transaction((sql) => takeAway(sql, task, run.id))) pruned.push(run.id);
-    else nextAt = Math.min(nextAt, now + LOOK_AGAIN_MS);
+    // Nothing tells when a run is needed no more. It is asked about again, the less often the longer no run has ended.
+    else nextAt = Math.min(nextAt, now + Math.max(LOOK_AGAIN_MS, Math.min(quietMs, LONGEST_LOOK_MS)));
     if (expiresAt <= now) await setImmediate();
   }
   // Unless a run's end or a new version has asked for another pass meanwhile.

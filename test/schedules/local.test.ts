@@ -21,7 +21,7 @@ test("run goes once, says who keeps the schedule, retries a failed run, and prun
   expect(await folder.crawl()).toMatchObject({ run_id: 3, retry: 1, status: "SUCCEEDED" });
   expect(titles()).toEqual(["home"]);
   // The first run stays for as long as the latest is compared with it.
-  await crawl();
+  await folder.crawl();
   expect(existsSync(path(`.spinneret/blobs/${blobsOfFirst}`))).toBe(false);
   expect((await command("export", "site", "--run", "1")).stderr).toContain("has no run 1");
 });

@@ -55,12 +55,15 @@ export function retention(open) {
     test("a run stays until its notice is sent", async () => {
       const world = await open();
       const { crawl, prune, due } = pruning(world);
-      const old = await crawl({ webhook_url: "http://hook.test/" });
+      const old = await crawl({ webhook_url: "http://hook.test/" }, false);
       await crawl({ keep_runs: 1 });
+      world.clock.now += DAY;
       expect(await prune()).toEqual([]);
       for (const notice of await world.store.notices.open({ local: false }))
         await world.store.notices.close(notice, "");
-      world.clock.now += 60_000;
+      world.clock.now += 3_599_999;
+      expect(await due()).toEqual([]);
+      world.clock.now += 1;
       expect([await due(), await prune()]).toEqual([["prune"], [old]]);
     });
 
@@ -75,7 +78,7 @@ export function retention(open) {
       const forTwo = await stored();
       await crawl({ keep_runs: 1 });
       const forThree = await stored();
-      expect(forTwo).toBeGreaterThan(forOne);
+      expect(forThree).toBeGreaterThan(forTwo);
       expect(await prune()).toEqual([old]);
       expect(await store.runs.get(old)).toBeNull();
 
