@@ -1,0 +1,64 @@
+import { Agent as HttpAgent, type ClientRequestArgs } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
+import type { Sink, SinkContext } from "../../engine/delivery/sink.ts";
+import type { Reach } from "../../engine/reach.ts";
+import { type DatabaseSink, parseServerUrl } from "../../spider/task/schema/sink-databases.ts";
+import { makeClient } from "../blobs/s3-client.ts";
+import { storeErrorOf } from "../blobs/s3-errors.ts";
+import { notThroughApi, readSetting } from "./database-opening.ts";
+import { digestOf } from "./targets.ts";
+
+/** What the SDK would otherwise take from this machine's environment, its files or its metadata service. */
+const NOTHING_AMBIENT = {
+  ignoreConfiguredEndpointUrls: true,
+  defaultsMode: "standard" as const,
+  useFipsEndpoint: false,
+  useDualstackEndpoint: false,
+  authSchemePreference: ["sigv4"],
+};
+
+export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: SinkContext): Promise<Sink> {
+  const { bucket, prefix = "", region, access_key_id: accessKeyId, secret_access_key: secretAccessKey } = settings;
+  const endpoint = settings.endpoint && readSetting("endpoint", parseServerUrl, settings.endpoint).href;
+  if (!accessKeyId !== !secretAccessKey) throw new Error("set both access_key_id and secret_access_key");
+  const credentials = accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined;
+  if (reach.guard && !credentials)
+    throw notThroughApi("this machine's credentials; set access_key_id and secret_access_key");
+  const [httpAgent, httpsAgent] = [HttpAgent, HttpsAgent].map((Agent) => bound(new Agent({ keepAlive: true }), reach));
+  const s3 = await makeClient(
+    { bucket, endpoint, region, credentials },
+    {
+      ...(reach.guard && NOTHING_AMBIENT),
+      requestHandler: { httpAgent, httpsAgent, connectionTimeout: 10_000 },
+      // The delivery loop tries again.
+      maxAttempts: 1,
+      expectContinueHeader: false,
+    },
+  );
+  const closed = new AbortController();
+
+  return {
+    async write({ runId, name, parcels }) {
+      // The digest keeps apart two sinks on one folder, whose batches have the same names.
+      const file = `${name}-${digestOf(parcels.map(({ id }) => id).join())}.jsonl`;
+      const Key = [...prefix.split("/").filter(Boolean), task, `run-${runId}`, file].join("/");
+      const lines = parcels.map(({ id, data }) => `${JSON.stringify({ ...data, _id: id })}\n`);
+      const object = { Bucket: bucket, Key, Body: Buffer.from(lines.join("")), ContentType: "application/x-ndjson" };
+      await s3.putObject(object, { abortSignal: closed.signal }).catch((cause: unknown) => {
+        throw new Error(storeErrorOf(cause, bucket).message.replace(" under [blobs]", ""), { cause });
+      });
+    },
+    async close() {
+      closed.abort();
+      s3.destroy();
+    },
+  };
+}
+
+/** Whatever host the SDK settles on, the connection goes by `reach`. */
+function bound(agent: HttpAgent, reach: Reach): HttpAgent {
+  const connect = agent.createConnection.bind(agent);
+  agent.createConnection = (options: ClientRequestArgs) =>
+    connect({ ...options, ...reach.to(options.host ?? "", Number(options.port)) });
+  return agent;
+}
