@@ -30,7 +30,7 @@ export function ordinaryUser(...paths) {
 export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 
 /** `answers` says whether it is ready. Its output goes to the file `log`. */
-export function daemon({ program, args, log, answers, env = {}, user = {} }) {
+export function daemon({ program, args, log, answers, env = {}, user = {}, startTimeoutMs = START_TIMEOUT_MS }) {
   let child;
   let exited = Promise.resolve();
   const running = () => child?.exitCode === null && child.signalCode === null;
@@ -59,7 +59,7 @@ export function daemon({ program, args, log, answers, env = {}, user = {} }) {
     },
     async start() {
       if (!running()) launch();
-      const deadline = performance.now() + START_TIMEOUT_MS;
+      const deadline = performance.now() + startTimeoutMs;
       while (!(await answers().catch(() => false))) {
         if (!running() || performance.now() > deadline) {
           throw new Error(`${basename(program)} did not start:\n${readFileSync(log, "utf8").slice(-2000)}`);

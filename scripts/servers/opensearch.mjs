@@ -50,6 +50,7 @@ export async function startOpenSearch({ dir, settings = {} } = {}) {
     user: ordinaryUser(folder, config),
     log: join(folder, "server.log"),
     answers: () => isReady(url),
+    startTimeoutMs: 180_000,
   });
   async function stop() {
     await server.kill();

@@ -8,8 +8,8 @@ import { kindOf, widerOf } from "./values.ts";
 
 export const [ID, EXTRA] = ["_id", "_extra"];
 const MARK = /^spinneret ([\da-f]{12}) (boolean|integer|decimal|text|json)$/;
-/** Ours, PostgreSQL's and InnoDB's. */
-const RESERVED = /^(_id|_extra|tableoid|ctid|[cx]m(in|ax)|db_(row_id|trx_id|roll_ptr)|fts_doc_id)$/;
+/** Ours, PostgreSQL's, InnoDB's, and those like `__proto__`, at which JavaScript's drivers refuse to read a table. */
+const RESERVED = /^(_id|_extra|tableoid|ctid|[cx]m(in|ax)|db_(row_id|trx_id|roll_ptr)|fts_doc_id|__\w+__)$/;
 
 /** A column of the sink's own, or one of the user's. */
 export type Place = { name: string; kind: Kind } | { name: string; given: Column };

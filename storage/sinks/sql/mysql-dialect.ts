@@ -1,6 +1,6 @@
 import type { SqlDialect } from "./database.ts";
 
-const [TOO_MANY_ROWS, UNIQUE_CLASH] = [1242, "another row has the same value in a unique key"];
+const OVERFLOW = 1690;
 const ROW_FAULTS = Object.values({
   constraints: [1048, 1062, 1364, 1451, 1452, 1526, 1586, 3819, 4025],
   values: [1264, 1265, 1292, 1366, 1367, 1406, 1416, 3140, 3157],
@@ -29,13 +29,14 @@ export const mysqlDialect: SqlDialect = {
     return `ALTER TABLE ${identifier(table)} ${clauses.join(", ")}`;
   },
   overwrite(columns) {
-    // A clash in any other unique key would overwrite another item's row, so it is made to fail.
-    const sameRow = "_id = IF(_id = VALUES(_id), _id, (SELECT 'a' UNION ALL SELECT 'b'))";
+    // A clash in any other unique key would overwrite another item's row, so it is made to fail, by an overflow.
+    const sameRow = "_id = IF(_id = VALUES(_id), _id, ~0 + LENGTH(_id))";
     const others = columns.map(identifier).map((name) => `${name} = VALUES(${name})`);
     return `ON DUPLICATE KEY UPDATE ${[sameRow, ...others].join(", ")}`;
   },
   refusalOf(error) {
     const { errno = 0, message } = error as Error & { errno?: number };
-    return errno === TOO_MANY_ROWS ? UNIQUE_CLASH : ROW_FAULTS.includes(errno) ? message : null;
+    if (errno === OVERFLOW && message.includes("`_id`")) return "another row has the same value in a unique key";
+    return errno === OVERFLOW || ROW_FAULTS.includes(errno) ? message : null;
   },
 };

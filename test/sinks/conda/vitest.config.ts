@@ -2,5 +2,5 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["test/sinks/conda/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000, maxWorkers: 1 },
+  test: { include: ["test/sinks/conda/*.test.ts"], testTimeout: 60_000, hookTimeout: 200_000, maxWorkers: 1 },
 });

@@ -1,0 +1,4 @@
+import { startMariaDb } from "../../scripts/servers/index.mjs";
+import { mysqlContract } from "./mysql-contract.ts";
+
+mysqlContract(startMariaDb, "longtext");
