@@ -39,7 +39,8 @@ export async function startOpenSearch({ dir, settings = {} } = {}) {
   };
   mkdirSync(config);
   // The package lacks these, and the server may not be allowed to make them.
-  for (const name of ["plugins", "extensions"]) mkdirSync(join(prefix, "libexec/opensearch", name), { recursive: true });
+  for (const name of ["plugins", "extensions"])
+    mkdirSync(join(prefix, "libexec/opensearch", name), { recursive: true });
   writeFileSync(join(config, "opensearch.yml"), JSON.stringify(all, null, 1));
   writeFileSync(join(config, "jvm.options"), [...JVM, `-Djava.io.tmpdir=${folder}`].join("\n"));
   writeFileSync(join(config, "log4j2.properties"), LOGGING.join("\n"));

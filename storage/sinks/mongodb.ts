@@ -1,4 +1,12 @@
-import type { AnyBulkWriteOperation, Collection, Document, MongoBulkWriteError, MongoClient, MongoClientOptions } from "mongodb";
+import { once } from "node:events";
+import type {
+  AnyBulkWriteOperation,
+  Collection,
+  Document,
+  MongoBulkWriteError,
+  MongoClient,
+  MongoClientOptions,
+} from "mongodb";
 import type { Parcel, Refusal, Sink, SinkContext } from "../../engine/delivery/sink.ts";
 import { messageOf } from "../../engine/log.ts";
 import type { Json } from "../../spider/json.ts";
@@ -10,6 +18,7 @@ import { importPeer } from "./peer.ts";
 import { byTarget } from "./targets.ts";
 
 type Driver = typeof import("mongodb");
+type Topology = Record<"close" | "closeCheckedOutConnections", () => void>;
 type Item = Document & { _id: string };
 
 const MAX_DEPTH = 100;
@@ -30,17 +39,26 @@ export async function openMongodbSink(settings: DatabaseSink<"mongodb">, context
   let client: MongoClient | undefined;
   async function close(): Promise<void> {
     // `close` alone first says goodbye, and would wait for a server that is silent.
-    (client as { topology?: { close(): void } } | undefined)?.topology?.close();
+    const topology = (client as { topology?: Topology } | undefined)?.topology;
+    topology?.closeCheckedOutConnections();
+    topology?.close();
     await client?.close();
   }
   async function connect(address: string, options: MongoClientOptions): Promise<MongoClient> {
     await close();
     signal.throwIfAborted();
     // What the URL says has the last word.
-    const defaults = Object.entries({ connectTimeoutMS: CONNECT_TIMEOUT_MS, serverSelectionTimeoutMS: CONNECT_TIMEOUT_MS, retryWrites: false });
+    const defaults = Object.entries({
+      connectTimeoutMS: CONNECT_TIMEOUT_MS,
+      serverSelectionTimeoutMS: CONNECT_TIMEOUT_MS,
+      retryWrites: false,
+    });
     const unsaid = defaults.filter(([name]) => !url.options.has(name.toLowerCase()));
     client = new driver.MongoClient(address, { ...Object.fromEntries(unsaid), ...options });
-    return client.connect();
+    if (!reach.guard) return client.connect();
+    // It has one host, so the first failure is the answer.
+    const failed = once(client, "serverHeartbeatFailed").then(([event]) => Promise.reject(event.failure as Error));
+    return Promise.race([client.connect(), failed]);
   }
 
   const connected = await opening(signal, close, () =>
@@ -69,10 +87,14 @@ async function replaceAll(driver: Driver, collection: Collection<Item>, parcels:
   }
   if (!writes.length) return refusals;
   try {
-    await collection.bulkWrite(writes.map(({ operation }) => operation), { ordered: false });
+    await collection.bulkWrite(
+      writes.map(({ operation }) => operation),
+      { ordered: false },
+    );
   } catch (error) {
     if (!(error instanceof driver.MongoBulkWriteError) || !isOfItems(error, writes.length)) throw error;
-    for (const { index, errmsg = "refused" } of error.result.getWriteErrors()) refusals.push({ id: writes[index]!.id, reason: errmsg });
+    for (const { index, errmsg = "refused" } of error.result.getWriteErrors())
+      refusals.push({ id: writes[index]!.id, reason: errmsg });
   }
   return refusals;
 }
@@ -81,7 +103,12 @@ async function replaceAll(driver: Driver, collection: Collection<Item>, parcels:
 function isOfItems({ result }: MongoBulkWriteError, count: number): boolean {
   const faults = result.getWriteErrors();
   const isWhole = result.matchedCount + result.upsertedCount + faults.length === count;
-  return isWhole && faults.length > 0 && !result.getWriteConcernError() && faults.every(({ code }) => ITEM_FAULTS.includes(code));
+  return (
+    isWhole &&
+    faults.length > 0 &&
+    !result.getWriteConcernError() &&
+    faults.every(({ code }) => ITEM_FAULTS.includes(code))
+  );
 }
 
 function replacementOf({ BSON }: Driver, { id, data }: Parcel): AnyBulkWriteOperation<Item> {

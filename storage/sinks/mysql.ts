@@ -16,9 +16,15 @@ const SESSION = `SET NAMES utf8mb4, SESSION sql_mode = 'STRICT_ALL_TABLES', auto
 
 export async function openMysqlSink(settings: DatabaseSink<"mysql">, context: SinkContext): Promise<Sink> {
   const { reach, signal, task } = context;
-  const { host, port, socketPath, user, password, database, tls, ...times } = readSetting("url", parseMysqlUrl, settings.url);
+  const { host, port, socketPath, user, password, database, tls, ...times } = readSetting(
+    "url",
+    parseMysqlUrl,
+    settings.url,
+  );
   if (socketPath && reach.guard) throw notThroughApi("a Unix socket");
-  const socket = socketPath ? connect(socketPath) : connect({ ...reach.to(host, port), noDelay: true, keepAlive: true });
+  const socket = socketPath
+    ? connect(socketPath)
+    : connect({ ...reach.to(host, port), noDelay: true, keepAlive: true });
   // mysql2 names no host to TLS for an IP address, and Node would then check the certificate against "localhost".
   Object.assign(socket, { _host: host });
   const driver = createConnection({
@@ -45,7 +51,9 @@ export async function openMysqlSink(settings: DatabaseSink<"mysql">, context: Si
     new Promise<Row[]>((resolve, reject) => {
       if (fault) return reject(fault);
       failQuery = reject;
-      driver.query({ sql, timeout: times.callTimeoutMs }, (error, rows) => (error ? reject(error) : resolve(rows as Row[])));
+      driver.query({ sql, timeout: times.callTimeoutMs }, (error, rows) =>
+        error ? reject(error) : resolve(rows as Row[]),
+      );
     });
   async function close(): Promise<void> {
     // The goodbye keeps "Aborted connection" out of the server's log. Nothing waits for an answer.

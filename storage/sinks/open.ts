@@ -11,7 +11,13 @@ interface Driver<Settings> {
 }
 
 /** A row for each type. No driver's code is loaded until a task has such a sink. */
-const DRIVERS: { [Type in DriverType]?: Driver<SinkAddress<Type>> } = {
+const DRIVERS: { [Type in DriverType]: Driver<SinkAddress<Type>> } = {
+  mysql: { load: async () => (await import("./mysql.ts")).openMysqlSink },
+  postgres: { peer: "pg", load: async () => (await import("./postgres.ts")).openPostgresSink },
+  mongodb: { peer: "mongodb", load: async () => (await import("./mongodb.ts")).openMongodbSink },
+  elasticsearch: { load: async () => (await import("./search.ts")).openSearchSink },
+  opensearch: { load: async () => (await import("./search.ts")).openSearchSink },
+  s3: { peer: "@aws-sdk/client-s3", load: async () => (await import("./s3.ts")).openS3Sink },
   redis: { peer: "ioredis", load: async () => (await import("./redis.ts")).openRedisSink },
   rabbitmq: { peer: "amqplib", load: async () => (await import("./rabbitmq.ts")).openRabbitMqSink },
   kafka: { peer: "kafkajs", load: async () => (await import("./kafka.ts")).openKafkaSink },
@@ -20,7 +26,7 @@ const DRIVERS: { [Type in DriverType]?: Driver<SinkAddress<Type>> } = {
 
 /** Throws if this installation cannot open a sink of the type. */
 export async function loadDriver(type: string): Promise<SinkOpener<never>> {
-  const driver = DRIVERS[type as DriverType];
+  const driver = DRIVERS[type as DriverType] as Driver<never> | undefined;
   if (!driver) throw new Error(`there is no sink of the type ${type}`);
   const { peer } = driver;
   if (peer) await importPeer(peer, `a sink of the type ${type}`, () => import(peer));

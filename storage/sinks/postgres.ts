@@ -24,11 +24,17 @@ const COLUMNS = `
 
 export async function openPostgresSink(settings: DatabaseSink<"postgres">, context: SinkContext): Promise<Sink> {
   const { reach, signal, task } = context;
-  const { host, port, user, password, database, tls, files, options } = readSetting("url", parsePostgresUrl, settings.url);
+  const { host, port, user, password, database, tls, files, options } = readSetting(
+    "url",
+    parsePostgresUrl,
+    settings.url,
+  );
   const isLocal = host.startsWith("/");
   if (reach.guard && isLocal) throw notThroughApi("a Unix socket");
   if (reach.guard && Object.values(files).some(Boolean)) throw notThroughApi("a certificate or key file");
-  const [ca, cert, key] = await Promise.all([files.ca, files.cert, files.key].map(async (path) => path && readFile(path)));
+  const [ca, cert, key] = await Promise.all(
+    [files.ca, files.cert, files.key].map(async (path) => path && readFile(path)),
+  );
   const { default: pg } = await importPeer("pg", "a PostgreSQL sink", () => import("pg"));
 
   const place = isLocal ? { path: `${host}/.s.PGSQL.${port}` } : reach.to(host, port);

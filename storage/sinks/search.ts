@@ -23,7 +23,9 @@ const INDEX_FAULT = /^(no write index|only write ops|pipeline with id)/;
 
 const cause = z.object({ type: z.string(), reason: z.string().nullish() });
 const fault = cause.extend({ caused_by: cause.optional() });
-const bulkReply = z.object({ items: z.array(z.object({ index: z.object({ status: z.number(), error: fault.optional() }) })) });
+const bulkReply = z.object({
+  items: z.array(z.object({ index: z.object({ status: z.number(), error: fault.optional() }) })),
+});
 
 interface Reply {
   status: number;
@@ -79,7 +81,10 @@ export function openSearchSink(settings: DatabaseSink<"opensearch">, { reach, ta
       for (const [name, group] of byTarget(parcels, task, settings.index)) {
         const index = name.toLowerCase().replace(/^[_-]/, "x$&");
         if (!made.has(index)) await makeIndex(index);
-        const all = group.map(({ id, data }) => ({ id, text: `${JSON.stringify({ index: { _id: id } })}\n${JSON.stringify(data)}\n` }));
+        const all = group.map(({ id, data }) => ({
+          id,
+          text: `${JSON.stringify({ index: { _id: id } })}\n${JSON.stringify(data)}\n`,
+        }));
         for (const chunk of inChunks(all, REQUEST_BYTES)) refusals.push(await bulk(index, chunk));
       }
       return refusals.flat();

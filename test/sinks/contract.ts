@@ -5,7 +5,9 @@ import type { Parcel, SinkOpener } from "../../engine/delivery/sink.ts";
 import { createGuard } from "../../engine/guard.ts";
 import { reachUnder } from "../../engine/reach.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { project, titlesOf, titleTask } from "../crawl/project.ts";
 import { until } from "../support/cli.ts";
+import { linkedPages, linkedTitles, startSite } from "../support/site.ts";
 import { ODD_ITEMS, type OddItem } from "./odd-items.ts";
 import { startSinkRelay } from "./relay.ts";
 
@@ -139,5 +141,33 @@ export function sinkContract(system: SinkSystem) {
     expect(relay.seen.connections).toBe(0);
     expect(await deliver(["127.0.0.1"])).toEqual([]);
     await expectOnly(titled(3));
+  });
+
+  test("a run that is killed in mid-delivery and started again leaves every item there, once", async () => {
+    const { target, relay, arrived } = await prepare();
+    const pages = linkedPages(30);
+    let killed = false;
+    // The last page keeps the run open, so that the second start goes on with it and crawls nothing anew.
+    const site = await startSite((hit) => (killed || hit.path !== "/p/29" ? pages(hit) : new Promise(() => {})));
+    const sink = {
+      type: system.type,
+      ...target.settings(`127.0.0.1:${relay.port}`),
+      batch_size: 4,
+      batch_wait: "10ms",
+    };
+    const folder = project(titleTask(site.url("/p/0"), { sinks: [sink] }));
+    relay.breakAt("Page 20", "stall");
+    const running = folder.start();
+    await until(() => relay.seen.broken || running.child.exitCode !== null, { timeoutMs: 40_000 });
+
+    expect((await running.kill()).signal, running.output.stderr).toBe("SIGKILL");
+    await until(() => relay.openConnections() === 0);
+    expect(titlesOf((await arrived()).map(({ data }) => data))).not.toContain("Page 20");
+    killed = true;
+    relay.mend();
+    await folder.crawl();
+
+    expect(titlesOf((await arrived()).map(({ data }) => data))).toEqual(linkedTitles(30));
+    expect(site.hits("/p/20")).toHaveLength(1);
   });
 }

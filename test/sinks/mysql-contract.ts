@@ -55,17 +55,22 @@ export function mysqlContract(start, jsonType: string) {
     const tables = (await query("SHOW TABLES FROM crawler")).flatMap(Object.values);
 
     expect(tables).toContain("items");
-    for (const table of tables) await expect(sink.write([parcel(1, { n: 1 }, table)])).rejects.toThrow(/needs a column _id/);
+    for (const table of tables)
+      await expect(sink.write([parcel(1, { n: 1 }, table)])).rejects.toThrow(/needs a column _id/);
   });
 
   test("under a guard there is no Unix socket", async () => {
     const [{ socket }] = await query("SELECT @@socket AS socket");
     for (const url of [`${here()}?socket=${socket}`, `spinneret@unix(${socket})/sinks`])
-      await expect(openSink(openMysqlSink, { url }, createGuard(["127.0.0.1"]))).rejects.toThrow(/may not use a Unix socket/);
+      await expect(openSink(openMysqlSink, { url }, createGuard(["127.0.0.1"]))).rejects.toThrow(
+        /may not use a Unix socket/,
+      );
   });
 
   test("tls=true takes neither a plain server nor an unknown certificate", async () => {
-    await expect(openSink(openMysqlSink, { url: `${here()}?tls=true` })).rejects.toThrow(/secure connection|certificate/);
+    await expect(openSink(openMysqlSink, { url: `${here()}?tls=true` })).rejects.toThrow(
+      /secure connection|certificate/,
+    );
   });
 
   return { here };

@@ -21,7 +21,9 @@ beforeAll(async () => {
   admin = new pg.Client({ connectionString: `${server.url}postgres`, types: { getTypeParser } });
   await admin.connect();
   // A sink must not depend on the server's own settings.
-  await query("ALTER ROLE spinneret SET standard_conforming_strings = off; ALTER ROLE spinneret SET extra_float_digits = 0");
+  await query(
+    "ALTER ROLE spinneret SET standard_conforming_strings = off; ALTER ROLE spinneret SET extra_float_digits = 0",
+  );
 });
 afterAll(async () => {
   await admin?.end();
@@ -47,7 +49,9 @@ test("TLS checks the certificate and the host", async () => {
 
   expect(await (await open(trusting)).write([parcel(1, { n: 1 })])).toEqual([]);
   await expect(open(`${here()}?sslmode=require`)).rejects.toThrow(/certificate/);
-  await expect(open(trusting.replace(`127.0.0.1:${server.port}`, `127.0.0.2:${elsewhere.port}`))).rejects.toThrow(/altnames/);
+  await expect(open(trusting.replace(`127.0.0.1:${server.port}`, `127.0.0.2:${elsewhere.port}`))).rejects.toThrow(
+    /altnames/,
+  );
   expect(await (await open(`${here()}?sslmode=no-verify`, loopback)).write([parcel(1, { n: 1 })])).toEqual([]);
 });
 
@@ -58,7 +62,9 @@ test("the operator may use a Unix socket and files, and a task under a guard may
     await expect(open(url, loopback)).rejects.toThrow(/may not use a Unix socket/);
   }
   for (const name of ["sslrootcert", "sslcert", "sslkey"])
-    await expect(open(`${here()}?${name}=${server.ca}`, loopback)).rejects.toThrow(/may not use a certificate or key file/);
+    await expect(open(`${here()}?${name}=${server.ca}`, loopback)).rejects.toThrow(
+      /may not use a certificate or key file/,
+    );
 });
 
 test("nothing comes from the environment or a password file", async () => {

@@ -43,7 +43,9 @@ describe.skipIf(!condaProgram("minio"))("on MinIO", () => {
 
   test("two sinks on one folder keep their batches apart", async () => {
     for (const key of ["item", "dead letter"])
-      await (await openSink(openS3Sink, { ...KEYS, endpoint: server.endpoint, prefix: "/both" })).write([parcel(key, {})]);
+      await (await openSink(openS3Sink, { ...KEYS, endpoint: server.endpoint, prefix: "/both" })).write([
+        parcel(key, {}),
+      ]);
     const name = expect.stringMatching(/^both\/site\/run-1\/000000000001-[\da-f]{12}\.jsonl$/);
     expect(await keysBelow("both/")).toEqual([name, name]);
   });
@@ -72,6 +74,8 @@ test("under a guard neither a redirect nor a large body finds another way", asyn
   const open = (endpoint: string) => openSink(openS3Sink, { ...KEYS, endpoint }, createGuard(["127.0.0.2"]));
 
   await expect((await open(outer.origin)).write([parcel(1, {})])).rejects.toThrow(/cannot use the S3 bucket/);
-  await expect((await open(inner.origin)).write([parcel(1, { text: "x".repeat(3e6) })])).rejects.toThrow(/not a public/);
+  await expect((await open(inner.origin)).write([parcel(1, { text: "x".repeat(3e6) })])).rejects.toThrow(
+    /not a public/,
+  );
   expect([outer.log.length, inner.log.length]).toEqual([1, 0]);
 });

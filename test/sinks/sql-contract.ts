@@ -14,7 +14,11 @@ export interface SqlSystem extends Pick<SinkSystem, "type" | "open" | "port"> {
   types: Record<"boolean" | "integer" | "decimal" | "text" | "json", string>;
 }
 
-const ODD_NAMES = new Map(Object.values(ODD_ITEMS).flatMap(Object.keys).map((name) => [digestOf(name), name]));
+const ODD_NAMES = new Map(
+  Object.values(ODD_ITEMS)
+    .flatMap(Object.keys)
+    .map((name) => [digestOf(name), name]),
+);
 let tables = 0;
 
 export function sqlContract(system: SqlSystem) {
@@ -42,7 +46,8 @@ export function sqlContract(system: SqlSystem) {
     const table = `t${++tables}`;
     if (definition) await query(`CREATE TABLE ${table} (${definition})`);
     const open = () => openSink(system.open, { url: here(), table });
-    const typesOf = async () => Object.fromEntries((await columns(table)).slice(1).map(({ name, type }) => [name, type]));
+    const typesOf = async () =>
+      Object.fromEntries((await columns(table)).slice(1).map(({ name, type }) => [name, type]));
     const items = async () => Object.fromEntries((await read(table)).map(({ id, data }) => [id, data]));
     return { table, open, sink: await open(), typesOf, items };
   }
@@ -55,7 +60,9 @@ export function sqlContract(system: SqlSystem) {
         settings: (address) => ({ url: system.url(address), table }),
         read: () => read(table),
         async refusable() {
-          await query(`CREATE TABLE ${table} (_id char(32) PRIMARY KEY, n int, CONSTRAINT ${table}_sane CHECK (n >= 0))`);
+          await query(
+            `CREATE TABLE ${table} (_id char(32) PRIMARY KEY, n int, CONSTRAINT ${table}_sane CHECK (n >= 0))`,
+          );
           return { data: { n: -1 }, reason: /_sane/ };
         },
       };
@@ -65,11 +72,21 @@ export function sqlContract(system: SqlSystem) {
   test("each rule gets a table, with a typed column for each field", async () => {
     const sink = await openSink(system.open, { url: here() });
     const data = { Title: "a", stock: 1, price: 1.5, sold: true, tags: ["x"] };
-    await sink.write([parcel(1, data, "product"), parcel(2, { text: "b" }, "review"), parcel(3, { n: 1 }, "it's; odd")]);
+    await sink.write([
+      parcel(1, data, "product"),
+      parcel(2, { text: "b" }, "review"),
+      parcel(3, { n: 1 }, "it's; odd"),
+    ]);
 
     const shape = (await columns("site_product")).slice(1).map(({ name, type }) => [name, type]);
     const { text, integer, decimal, boolean, json } = types;
-    expect(Object.fromEntries(shape)).toEqual({ Title: text, stock: integer, price: decimal, sold: boolean, tags: json });
+    expect(Object.fromEntries(shape)).toEqual({
+      Title: text,
+      stock: integer,
+      price: decimal,
+      sold: boolean,
+      tags: json,
+    });
     expect(await read("site_product")).toEqual([{ id: idOf(1), data }]);
     expect(await read("site_review")).toEqual([{ id: idOf(2), data: { text: "b" } }]);
     expect(await read(`site_it_s__odd_${digestOf("site_it's; odd")}`)).toHaveLength(1);
@@ -125,11 +142,27 @@ export function sqlContract(system: SqlSystem) {
     const good = { price: 9.99, stock: "12", code: "é🕷c", day: "2024-02-29", sku: "a", more: "new" };
     await sink.write([parcel("good", good)]);
     await query(`UPDATE ${table} SET note = 'checked'`);
-    const bad = [{ price: 9.999 }, { price: 1e9 }, { stock: 1.5 }, { stock: "007" }, { code: "abc  " }, { day: "soon" }, { sku: "a" }];
+    const bad = [
+      { price: 9.999 },
+      { price: 1e9 },
+      { stock: 1.5 },
+      { stock: "007" },
+      { code: "abc  " },
+      { day: "soon" },
+      { sku: "a" },
+    ];
     const refusals = await sink.write([parcel("good", good), ...bad.map((data, n) => parcel(n, data))]);
 
     const reasons = new Map(refusals.map(({ id, reason }) => [id, reason]));
-    const expected = [/"price" cannot hold "9.999"/, /overflow|range/, /"stock"/, /"stock"/, /"code"/, /date/, /unique/];
+    const expected = [
+      /"price" cannot hold "9.999"/,
+      /overflow|range/,
+      /"stock"/,
+      /"stock"/,
+      /"code"/,
+      /date/,
+      /unique/,
+    ];
     expect(bad.map((_, n) => reasons.get(idOf(n)))).toEqual(expected.map((each) => expect.stringMatching(each)));
     expect(await query(`SELECT _id, price, stock, code, note, more FROM ${table}`)).toEqual([
       { _id: idOf("good"), price: "9.99", stock: 12, code: "é🕷c", note: "checked", more: "new" },

@@ -41,7 +41,10 @@ export function layOut(columns: Column[], parcels: Parcel[], dialect: SqlDialect
       continue;
     }
     const kinds = values.map((value) => kindOf(value, dialect));
-    const kind = kinds.reduce((held, next) => (held && next ? (widerOf(held, next) ?? held) : (held ?? next)), was ?? null);
+    const kind = kinds.reduce(
+      (held, next) => (held && next ? (widerOf(held, next) ?? held) : (held ?? next)),
+      was ?? null,
+    );
     const hasRoom = taken.size < dialect.maxColumns;
     const name = column?.name ?? (hasRoom ? names.find((each) => !taken.has(folded(each))) : undefined);
     if (!kind || name === undefined) {
@@ -51,7 +54,8 @@ export function layOut(columns: Column[], parcels: Parcel[], dialect: SqlDialect
     needsExtra ||= kinds.some((each) => !each || widerOf(kind, each) !== kind);
     taken.add(folded(name));
     places.set(field, { name, kind });
-    if (kind !== was) changes.push({ name, type: dialect.types[kind], comment: `spinneret ${digest} ${kind}`, isNew: !was });
+    if (kind !== was)
+      changes.push({ name, type: dialect.types[kind], comment: `spinneret ${digest} ${kind}`, isNew: !was });
   }
 
   if (needsExtra && !unmarked.has(EXTRA))

@@ -29,7 +29,11 @@ export const postgresDialect: SqlDialect = {
       ({ name, comment }) => `COMMENT ON COLUMN ${identifier(table)}.${identifier(name)} IS ${literal(comment)}`,
     );
     // Under a lower setting, a decimal that becomes text loses digits.
-    return ["SET LOCAL extra_float_digits = 1", `ALTER TABLE ${identifier(table)} ${clauses.join(", ")}`, ...comments].join("; ");
+    return [
+      "SET LOCAL extra_float_digits = 1",
+      `ALTER TABLE ${identifier(table)} ${clauses.join(", ")}`,
+      ...comments,
+    ].join("; ");
   },
   overwrite(columns) {
     const assignments = columns.map(identifier).map((name) => `${name} = EXCLUDED.${name}`);

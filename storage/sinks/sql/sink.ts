@@ -70,7 +70,9 @@ async function fit(db: SqlDatabase, table: string, parcels: Parcel[]): Promise<{
     // This also keeps a sink out of the crawler's own tables and views, none of which has such a key.
     if (isView) throw new Error("it is a view; name another with `table`");
     if (!columns.some(({ name, unique, type }) => name === ID && unique && /char|text|uuid/.test(type)))
-      throw new Error(`it needs a column ${ID} char(32) that is its primary key or unique; or name another with \`table\``);
+      throw new Error(
+        `it needs a column ${ID} char(32) that is its primary key or unique; or name another with \`table\``,
+      );
     return { columns, layout: layOut(columns, parcels, db.dialect) };
   }
   const found = await look();
@@ -98,7 +100,11 @@ function rowOf({ id, data }: Parcel, { places, written }: Layout, dialect: SqlDi
     } else if (place && "given" in place) {
       const literal = givenLiteral(value, place.given, dialect);
       if (literal !== null) cells.set(place.name, literal);
-      else return { id, reason: `the ${place.given.type} column "${place.name}" cannot hold ${quote(textOf(value))} exactly` };
+      else
+        return {
+          id,
+          reason: `the ${place.given.type} column "${place.name}" cannot hold ${quote(textOf(value))} exactly`,
+        };
     } else {
       const literal = place && ownLiteral(value, place.kind, dialect);
       if (place && literal) cells.set(place.name, literal);

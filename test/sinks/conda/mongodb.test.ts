@@ -50,7 +50,10 @@ test("a document that is too large or too deep is refused alone, and the driver'
   const all = [{ text: "x".repeat(17e6) }, { deep }, marks];
   const refusals = await (await open(`${server.url}sinks`)).write(all.map((data, n) => parcel(n, data, "limits")));
 
-  expect(refusals.map(({ reason }) => reason)).toEqual([expect.stringMatching(/16 MB/), expect.stringMatching(/nested/)]);
+  expect(refusals.map(({ reason }) => reason)).toEqual([
+    expect.stringMatching(/16 MB/),
+    expect.stringMatching(/nested/),
+  ]);
   expect(await read("site_limits")).toEqual([{ id: idOf(2), data: marks }]);
 });
 
@@ -65,7 +68,9 @@ test.for([
 });
 
 test("under a guard there is no Unix socket", async () => {
-  await expect(open("mongodb://%2Fnowhere%2Fmongodb.sock/sinks", loopback)).rejects.toThrow(/may not use a Unix socket/);
+  await expect(open("mongodb://%2Fnowhere%2Fmongodb.sock/sinks", loopback)).rejects.toThrow(
+    /may not use a Unix socket/,
+  );
 });
 
 test("an account's password is checked, and TLS does not fall back to plain", async () => {
@@ -92,10 +97,18 @@ test("under a guard, the primary that a replica set names passes it too", async 
     for (const admin of admins) await admin.close();
     for (const member of members) await member.stop();
   });
-  const config = members.map(({ port }, _id) => ({ _id, host: `127.0.0.1:${port}`, priority: 1 - _id, votes: 1 - _id }));
+  const config = members.map(({ port }, _id) => ({
+    _id,
+    host: `127.0.0.1:${port}`,
+    priority: 1 - _id,
+    votes: 1 - _id,
+  }));
   await admins[0].db().command({ replSetInitiate: { _id: "set", members: config } });
   const hello = (at: number) => admins[at].db().command({ hello: 1 });
-  await until(async () => (await hello(0)).isWritablePrimary && (await hello(1)).primary, { timeoutMs: 40_000, everyMs: 100 });
+  await until(async () => (await hello(0)).isWritablePrimary && (await hello(1)).primary, {
+    timeoutMs: 40_000,
+    everyMs: 100,
+  });
   const secondary = await startRelay(members[1].port, "127.0.0.2");
   const url = `mongodb://127.0.0.2:${secondary.port}/sinks?replicaSet=set`;
 
