@@ -33,7 +33,9 @@ export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<L
     [batch, chars] = [[], 0];
   }
   if (batch.length) yield batch;
-  if (count || (task.standing && !task.seedsFile) || (!uploads && task.seedsFile?.startsWith(UPLOAD))) return;
+  // A re-extraction also starts from what was added to the archived run.
+  const needsNone = (task.standing || task.archive === "read") && !task.seedsFile;
+  if (count || needsNone || (!uploads && task.seedsFile?.startsWith(UPLOAD))) return;
   throw new InputError(
     task.seedsFile ? `${task.seedsFile}: holds no URLs` : "the task has no seeds; give seeds, seeds_file or sitemaps",
   );

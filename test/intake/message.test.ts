@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { MAX_MESSAGE_BYTES, messageReader } from "../../engine/intake/message.ts";
 import { Tokens } from "../../engine/secrets/tokens.ts";
+import { offlineTask } from "../../spider/task/offline.ts";
 import { parseTask } from "../../spider/task/parse.ts";
+import { seedLinks } from "../../spider/task/seeds.ts";
 
 const REDIS = { type: "redis", url: "redis://broker.test", list: "urls" };
 const taskOf = (settings = {}) => parseTask({ intake: REDIS, rules: { list: {}, item: {} }, ...settings });
@@ -72,6 +74,11 @@ test.each([
   [{ standing: false }, "standing: cannot be false"],
 ])("a wrong intake is refused by its key: %#", (settings, message) => {
   expect(() => taskOf(settings)).toThrow(message);
+});
+
+test("a task with an intake needs no seeds, and nor does its re-extraction", async () => {
+  for (const task of [taskOf(), offlineTask(taskOf())])
+    expect((await seedLinks(task)[Symbol.asyncIterator]().next()).done).toBe(true);
 });
 
 test("intakes have names of their own, and templates may use what messages carry", () => {

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { MAX_SET_ASIDE } from "../../../engine/intake/intakes.ts";
 import { RunScope } from "../../../engine/scope.ts";
 import { describeWait } from "../../../engine/wait.ts";
+import { crawlSite } from "./recrawling.ts";
 import { paths, refused } from "./world.ts";
 
 const intake = { type: "redis", url: "redis://broker.test", list: "urls" };
@@ -58,6 +59,15 @@ export function standing(open) {
       await expect(accept(["/late"])).rejects.toThrow("max_runtime");
       await worker.settle(leases.map((lease) => run.page(lease)));
       expect((await run.state()).status).toBe(status);
+    });
+
+    test("calls no page removed for not having been sent", async () => {
+      const world = await open();
+      const site = { "/a": { items: ["a=1"] }, "/b": { items: ["b=1"] }, "/c": { items: ["c=1"] } };
+      await crawlSite(world, site, { seeds: Object.keys(site) });
+      const settings = { standing: true, max_pages: 2 };
+      const run = await crawlSite(world, { "/a": { items: ["a=2"] } }, { seeds: ["/a", "/c"], settings });
+      expect([(await run.state()).status, await run.changes()]).toEqual(["SUCCEEDED", ["-c=1", "~a=1>a=2"]]);
     });
 
     test("has less room as its backlog grows, and none while paused or over a quota", async () => {
