@@ -11,7 +11,8 @@ const NAME = "redis list urls";
 export function standing(open) {
   async function fed(settings = {}, seeds = []) {
     const world = await open();
-    const run = await world.start({ intake, ...settings }, seeds);
+    await world.store.tenants.add("acme", {});
+    const run = await world.start({ intake, ...settings }, seeds, "acme");
     const accept = (urls, unreadable = []) =>
       world.store.intakes.accept(run.id, NAME, { links: urls.map((url) => run.link(url)), unreadable });
     const room = () => world.store.intakes.room(run.id, run.task.scope.maxPages);
@@ -83,7 +84,7 @@ export function standing(open) {
         [{ pagesPerDay: null }, 9995],
         [{ storedBytes: 1 }, 0],
       ]) {
-        await store.tenants.setQuota("default", quota);
+        await store.tenants.setQuota("acme", quota);
         expect(await room()).toBe(left);
       }
       await expect(accept(["/more"])).rejects.toThrow("quota");
