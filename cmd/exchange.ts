@@ -13,6 +13,8 @@ export interface Exchange {
   path: string;
   headers: OutgoingHttpHeaders;
   body: string;
+  /** For a call that may take longer than most to begin its answer. */
+  answerMs?: number;
 }
 
 /** The longest that a master may take to begin its answer. */
@@ -27,19 +29,19 @@ const HINTS: [code: RegExp, hint: string][] = [
 /** Answers with a successful response, whose body is yet to be read. */
 export async function exchange(
   server: URL,
-  { body, ...call }: Exchange,
+  { body, answerMs = ANSWER_MS, ...call }: Exchange,
   signal?: AbortSignal,
 ): Promise<IncomingMessage> {
   const certificate = server.protocol === "https:" && (await clientCertificate());
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const path = server.pathname.replace(/\/+$/, "") + call.path;
     const send = server.protocol === "https:" ? httpsRequest : httpRequest;
-    const request = send(server, { ...call, ...certificate, path, signal, timeout: ANSWER_MS }, (answer) => {
+    const request = send(server, { ...call, ...certificate, path, signal, timeout: answerMs }, (answer) => {
       // An export is silent for as long as its reader is slow.
       request.setTimeout(0);
       resolve(answer);
     });
-    request.on("timeout", () => request.destroy(new Error(`no answer within ${ANSWER_MS / 1000} s`)));
+    request.on("timeout", () => request.destroy(new Error(`no answer within ${answerMs / 1000} s`)));
     request.on("error", (error) => reject(lost(server, error))).end(body || undefined);
   });
   if (response.statusCode === 200) return response;

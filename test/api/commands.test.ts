@@ -49,6 +49,14 @@ test("a server streams a table, and the client writes the folder of Markdown", a
   expect(await parquetReadObjects({ file: await asyncBufferFromFile(path("items.parquet")) })).toEqual([item]);
 });
 
+test("an item that a format cannot hold is named through a server too", async () => {
+  const { ask, crawl, options } = await withMaster();
+  await ask("submit", "task.json");
+  await crawl(() => [JSON.stringify(Object.fromEntries(Array.from({ length: 2001 }, (_, n) => [`f${n}`, n])))]);
+  const { code, stderr } = await cli(["export", "shop", "--out", "items.parquet"], options);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('Item 1, field "f2000"')]);
+});
+
 test("submit --wait rides out a restart, and the other commands read the result", async () => {
   const master = await withMaster({ "task.json": JSON.stringify(shop({ seeds: "http://shop.test/{1..2}" })) });
   const waiting = await master.wait();

@@ -12,7 +12,7 @@ const MIN_ARTICLE_CHARS = 500;
 /** It reads all of an element again for each ancestor, some of it twice over, and may start again three times. */
 const MAX_COST = 20_000_000;
 const CHARS_PER_NODE = 20;
-const MAX_NODES = 20_000;
+const MAX_NODES = 12_000;
 const JUDGED_ATTRIBUTES = [
   "class",
   "id",

@@ -2,7 +2,7 @@
 import { type AnyNode, type Element, hasChildren, isTag, isText, type ParentNode } from "domhandler";
 import { withoutPasswords } from "../../url.ts";
 import { checkCount, MAX_YIELD_CHARS } from "../limits.ts";
-import { collapse } from "../tree.ts";
+import { collapse, visibleText } from "../tree.ts";
 import { Blocks } from "./blocks.ts";
 import { codeLines, imageSource, isBlock, isHeading, isUnread, languageOf, type Removed } from "./elements.ts";
 import { escapeAddress, escapeLineStart, escapeText, fenceFor } from "./escape.ts";
@@ -23,6 +23,8 @@ const CODE = new Set(["code", "kbd", "samp", "tt", "pre"]);
 const LISTS = new Set(["ul", "ol", "dl", "menu", "dir"]);
 /** Any other, as `javascript:`, could act when the Markdown is shown. */
 const SAFE_SCHEME = /^(https?|ftp|mailto|tel):$/;
+/** The walk recurses, and the main thread's stack must hold it. Deeper elements give only their text. */
+const MAX_LEVELS = 800;
 
 interface List {
   /** Null where the items have bullets. */
@@ -42,6 +44,7 @@ class Converter {
   readonly #inline = new Inline();
   /** A heading and a cell must each stay on one line. */
   #line: "heading" | "cell" | null = null;
+  #depth = 0;
   #inCode = false;
   #list: List | null = null;
   #addressChars = 0;
@@ -76,7 +79,10 @@ class Converter {
   }
 
   #readChildren(parent: ParentNode): void {
+    if (this.#depth === MAX_LEVELS) return this.#inline.text(visibleText(parent, false, this.#removed), "text");
+    this.#depth++;
     for (const child of parent.children) this.#read(child);
+    this.#depth--;
   }
 
   #endParagraph(): void {
