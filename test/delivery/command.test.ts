@@ -1,22 +1,22 @@
 import { expect, test } from "vitest";
-import { project, titleTask } from "../crawl/project.ts";
+import { project, RUN, titleTask } from "../crawl/project.ts";
 import { until } from "../support/cli.ts";
 import { linkedPages, linkedTitles, startSite } from "../support/site.ts";
 import { NEVER, startReceiver } from "./support.ts";
 
 test("after a kill in mid-write the same batch comes again, though the log has grown", async () => {
   const pages = linkedPages(30);
-  const { promise: written, resolve } = withResolvers();
   const site = await startSite(async (hit) => {
-    if (hit.path !== "/p/0" && hit.path !== "/robots.txt") await written;
+    if (hit.path !== "/p/0" && hit.path !== "/robots.txt") await until(() => receiver.batches.length);
     return pages(hit);
   });
   let hangs = true;
-  const receiver = await startReceiver(() => (hangs ? (resolve(), NEVER) : 200));
+  const receiver = await startReceiver(() => (hangs ? NEVER : 200));
   const sinks = { type: "webhook", url: receiver.url(), batch_wait: "0s" };
   const folder = project(titleTask(site.url("/p/0"), { sinks }));
   const first = folder.start();
-  await until(() => site.pages().length > 12);
+  // A page of the third level is fetched only once one of the second is stored.
+  await until(() => site.pages().length > 9);
   await first.kill();
   hangs = false;
 
@@ -26,8 +26,24 @@ test("after a kill in mid-write the same batch comes again, though the log has g
   expect(receiver.titles()).toEqual(linkedTitles(30));
 });
 
-function withResolvers() {
-  let resolve;
-  const promise = new Promise((done) => (resolve = done));
-  return { promise, resolve };
-}
+test("`run` says what is undelivered, and `deliver` catches up once the task is corrected", async () => {
+  const site = await startSite(linkedPages(5));
+  const receiver = await startReceiver(({ items }, { path }) => {
+    if (path !== "/right") return 404;
+    return items.some(({ data }) => data.title === "Page 3") ? { status: 422, body: "not that one" } : 200;
+  });
+  const task = (path) => titleTask(site.url("/p/0"), { sinks: { type: "webhook", url: receiver.url(path) } });
+  const folder = project(task("/wrong"));
+  const { code, stderr } = await folder.command(...RUN, "--sink-wait", "1s");
+  expect(code).toBe(0);
+  expect(stderr).toContain("sink webhook: down, 0 delivered, lag 5; it answered 404");
+  expect(stderr).toContain("Catch up with: spinneret deliver task.json");
+
+  folder.rewrite(task("/right"));
+  const caughtUp = await folder.command("deliver", "task.json");
+  expect(caughtUp).toMatchObject({ code: 0, stdout: expect.stringContaining("done, 4 delivered, lag 0, 1 set aside") });
+  expect(site.pages()).toHaveLength(5);
+  expect((await folder.ask("refusals", "site")).refusals).toMatchObject([
+    { reason: "it answered 422: not that one", item: { title: "Page 3" } },
+  ]);
+});

@@ -1,6 +1,7 @@
 import { access } from "./access.ts";
 import { archives } from "./archives.ts";
 import { changes } from "./changes.ts";
+import { deliveries } from "./delivering.ts";
 import { duties } from "./duties.ts";
 import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
@@ -25,7 +26,7 @@ export function storeContract(openDatabase) {
     neighbours,
     standing,
     duties,
-    retention,
+    retention, deliveries,
     changes,
   ])
     part(() => openWorld(openDatabase));

@@ -1,0 +1,209 @@
+import { hash } from "node:crypto";
+import { describe, expect, test } from "vitest";
+import { Feed } from "../../../engine/delivery/feed.ts";
+import { SILENT } from "../../../engine/log.ts";
+import { reportSinks } from "../../../master/sink-reports.ts";
+import { OK, pathOf, paths, refused } from "./world.ts";
+
+const REF = { tenant: "default", name: "shop" };
+const ALL = { after: 0, limit: 100 };
+const NEVER = new AbortController().signal;
+const digest = (value) => hash("sha256", JSON.stringify(value)).slice(0, 32);
+const hook = (settings = {}) => ({ sinks: { type: "webhook", url: "http://sink.test/", ...settings } });
+
+/** The world with a sink in memory, which is fed only when the test says. */
+async function delivering(open) {
+  const world = await open();
+  const { store } = world;
+  const sink = { shipments: [], rows: new Map(), down: false, refuses: (_data) => false };
+  async function write(shipment) {
+    sink.shipments.push(shipment);
+    if (sink.down) throw new Error("it is away");
+    const bad = shipment.parcels.filter(({ data }) => sink.refuses(data));
+    for (const parcel of shipment.parcels) if (!bad.includes(parcel)) sink.rows.set(parcel.id, parcel.data);
+    return bad.map(({ id }) => ({ id, reason: "no\ngood" }));
+  }
+  const ways = { openDriver: async () => ({ write }), guard: {}, vault: null };
+
+  /** Settles the pages that `found` has: an item's fields, a list of them, or a status. */
+  async function settle(run, found) {
+    const worker = await run.worker();
+    const outcomes = (await worker.leases()).map((lease) => {
+      const [path, given] = [pathOf(lease), found[pathOf(lease)]];
+      if (given === undefined) return { lease, answer: null, result: { kind: "returned", sent: false } };
+      if (typeof given === "number") return refused(lease, given);
+      const items = [given].flat().map((data) => ({
+        json: JSON.stringify(data),
+        key: digest(data.key ?? path),
+        contentHash: digest(data),
+      }));
+      return { lease, answer: OK, result: { kind: "page", items, links: [], probes: [] } };
+    });
+    await worker.settle(outcomes);
+    return run;
+  }
+  return {
+    ...world,
+    sink,
+    settle,
+    crawl: async (settings, found, tenant?) => settle(await world.start(settings, Object.keys(found), tenant), found),
+    /** Each turn is a new process's. */
+    async feed(turns = 3, on = store) {
+      for (let turn = 0; turn < turns; turn++)
+        for (const head of await on.deliveries.heads())
+          await new Feed({ store: on, ways, log: SILENT, maxPauseMs: 0 }).turn(head, true, NEVER);
+    },
+    status: async (run) => (await reportSinks(store, await run.state()))[0],
+    values: (field = "v") => [...sink.rows.values()].map((data) => data[field]),
+  };
+}
+
+export function deliveries(open) {
+  describe("deliveries", () => {
+    test("a batch comes again as it was, whatever the log and the batch size are by then", async () => {
+      const { start, settle, feed, sink, store, status, values } = await delivering(open);
+      const run = await settle(await start(hook(), paths(5)), { "/p0": { v: 0 }, "/p1": { v: 1 } });
+      sink.down = true;
+      await feed(1);
+      expect(await status(run)).toMatchObject({ state: "down", lag: 2, last_error: "it is away" });
+      await settle(run, { "/p2": { v: 2 }, "/p3": { v: 3 }, "/p4": { v: 4 } });
+      await store.tasks.save(REF, { ...run.task.definition, ...hook({ batch_size: 1 }) });
+      sink.down = false;
+      await feed();
+
+      expect(sink.shipments[1]).toEqual(sink.shipments[0]);
+      expect(sink.shipments.map(({ name, parcels }) => `${name}:${parcels.length}`).slice(1)).toEqual([
+        "0000000001:2",
+        "0000000002:1",
+        "0000000003:1",
+        "0000000004:1",
+      ]);
+      expect(values()).toEqual([0, 1, 2, 3, 4]);
+      expect(await status(run)).toMatchObject({ state: "done", lag: 0, delivered: 5, last_error: "" });
+      expect(await store.deliveries.heads()).toEqual([]);
+    });
+
+    test("runs arrive in order and overwrite, and are kept until they have", async () => {
+      const { crawl, feed, sink, store, status, values } = await delivering(open);
+      const settings = { ...hook(), keep_runs: 1 };
+      const first = await crawl(settings, { "/a": { v: "old" } });
+      const second = await crawl(settings, { "/a": [{ v: "newer" }, { v: "newest" }] });
+      sink.down = true;
+      await feed();
+      expect(await status(second)).toMatchObject({ state: "down", earlier_runs: 1, last_error: "it is away" });
+      expect(await store.duties.prune(REF, NEVER)).toEqual([]);
+      sink.down = false;
+      await feed();
+
+      expect(values()).toEqual(["newest"]);
+      expect(sink.shipments.at(-1).parcels).toHaveLength(1);
+      expect(await store.duties.prune(REF, NEVER)).toEqual([first.id]);
+    });
+
+    test("ids differ between tenants and tasks, and between runs under history", async () => {
+      const { crawl, feed, values } = await delivering(open);
+      await crawl(hook(), { "/a": { v: 1 } });
+      await crawl(hook(), { "/a": { v: 2 } }, "acme");
+      await crawl({ ...hook(), name: "other" }, { "/a": { v: 3 } });
+      const kept = { ...hook({ history: true }), name: "prices" };
+      const runs = [await crawl(kept, { "/a": { v: 4 } }), await crawl(kept, { "/a": { v: 5 } })];
+      await feed();
+      expect(values()).toEqual([1, 2, 3, 4, 5]);
+      expect(values("_run").slice(3)).toEqual(runs.map(({ id }) => id));
+    });
+
+    test("a batch is bounded in bytes, and holds only the chosen rules", async () => {
+      const { crawl, feed, sink, status } = await delivering(open);
+      const rules = { big: { match: "/big", fields: { v: "b" } }, small: { match: "/small", fields: { v: "b" } } };
+      const big = Array.from({ length: 5 }, (_, key) => ({ key, v: "x".repeat(800_000) }));
+      const run = await crawl({ ...hook({ rules: "big" }), rules }, { "/small": { v: 1 }, "/big": big });
+      await feed();
+      expect(sink.shipments.map(({ parcels }) => parcels.length)).toEqual([3, 2]);
+      expect(await status(run)).toMatchObject({ state: "done", lag: 0, delivered: 5 });
+    });
+
+    test("a refusal is kept and counted, goes again on request, and yields to a newer item", async () => {
+      const { crawl, feed, sink, store, status, values } = await delivering(open);
+      const storedBytes = async () => (await store.tenants.usage("default")).storedBytes;
+      const aside = async () => (await store.deliveries.setAside(REF, {}, ALL)).map(({ json }) => JSON.parse(json).v);
+      sink.refuses = ({ v }) => v.startsWith("bad");
+      const first = await crawl(hook(), { "/a": { v: "bad a" }, "/b": { v: "bad b" }, "/c": { v: "c" } });
+      const before = await storedBytes();
+      await feed();
+      expect(await status(first)).toMatchObject({ state: "done", delivered: 1, set_aside: 2 });
+      expect((await store.deliveries.setAside(REF, {}, ALL))[0]).toMatchObject({ reason: "no good", runId: first.id });
+      expect(await storedBytes()).toBeGreaterThan(before);
+
+      await crawl(hook(), { "/a": { v: "new a" } });
+      await feed();
+      expect(await store.deliveries.resend(REF)).toBe(1);
+      await feed();
+      expect(await aside()).toEqual(["bad b"]);
+      sink.refuses = () => false;
+      await store.deliveries.resend(REF, "webhook");
+      expect(await status(first)).toMatchObject({ state: "delivering", lag: 1 });
+      await feed();
+      expect([values(), await aside()]).toEqual([["c", "new a", "bad b"], []]);
+      await expect(store.deliveries.resend(REF, "webhok")).rejects.toThrow(/the nearest is "webhook"/);
+    });
+
+    test("deleting the task leaves no row and no stored byte", async () => {
+      const { crawl, feed, sink, store, db } = await delivering(open);
+      sink.refuses = () => true;
+      await crawl(hook({ take: "dead_letters" }), { "/a": 404 });
+      await feed();
+      const counts = () =>
+        Promise.all(
+          ["deliveries", "refusals", "deadletters"].map(async (t) => (await db.all(`SELECT * FROM ${t}`)).length),
+        );
+      expect(await counts()).toEqual([1, 1, 1]);
+      await store.tasks.delete(REF);
+      expect(await counts()).toEqual([0, 0, 0]);
+      expect((await store.tenants.usage("default")).storedBytes).toBe(0);
+    });
+
+    test("dead letters go while the run is under way, and again after a retry has reopened it", async () => {
+      const { start, settle, feed, sink, store, status, values } = await delivering(open);
+      const run = await start(hook({ take: "dead_letters" }), ["http://me:hunter2@site.test/a", "/b"]);
+      await settle(run, { "/a": 404 });
+      await feed();
+      expect(sink.shipments[0].parcels).toMatchObject([
+        { rule: "dead_letters", data: { reason: "http_404", http_status: 404, _url: "http://site.test/a" } },
+      ]);
+      await settle(run, { "/b": { v: 1 } });
+      await feed();
+      expect(await status(run)).toMatchObject({ state: "done", delivered: 1 });
+
+      await store.runs.retry(run.id, null);
+      const worker = await run.worker();
+      const [lease] = await worker.leases();
+      const again = refused(lease, 404);
+      again.result.failure.detail = "still not there";
+      await worker.settle([again]);
+      await feed();
+      expect(values("detail")).toEqual(["still not there"]);
+      expect(await status(run)).toMatchObject({ state: "done", delivered: 2 });
+    });
+
+    test("a sink that is taken away is dropped, and one that is added can have the latest run", async () => {
+      const { crawl, feed, store, status, values } = await delivering(open);
+      const run = await crawl(hook(), { "/a": { v: 1 }, "/b": 404 });
+      await store.tasks.save(REF, { ...run.task.definition, ...hook({ name: "zoo", take: "dead_letters" }) });
+      await feed();
+      expect([await status(run), values()]).toMatchObject([{ state: "dropped", lag: 1 }, []]);
+      expect(await store.deliveries.rewind(REF)).toBe(1);
+      await feed();
+      expect(values("reason")).toEqual(["http_404"]);
+    });
+
+    test("a deposed leader writes nothing", async () => {
+      const { crawl, feed, sink, store } = await delivering(open);
+      await crawl(hook(), { "/a": { v: 1 } });
+      const [deposed, leader] = [await store.leadership.raise(0), await store.leadership.raise(1)];
+      await feed(1, deposed);
+      expect(sink.shipments).toEqual([]);
+      await feed(1, leader);
+      expect(sink.shipments).toHaveLength(1);
+    });
+  });
+}
