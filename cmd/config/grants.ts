@@ -48,13 +48,17 @@ function grantOf(table: JsonObject): Grant {
   mapTexts(address, (text, path) =>
     text.includes("${secret:") ? refuse(path, "secrets are a tenant's; write ${VARIABLE} here") : text,
   );
-  const key = address.exchange ? "routing_key" : PLACE[type];
-  const isShared = listOf(tenants).length > 1 || listOf(tenants).includes("*");
-  const place = key && address[key];
-  if (key && isShared && !(typeof place === "string" && OWN_PLACE.test(place)))
+  checkPlace(address.exchange ? "routing_key" : PLACE[type], address, listOf(tenants));
+  return { type, address, tenants: listOf(tenants) };
+}
+
+function checkPlace(key: string | null, address: JsonObject, tenants: string[]): void {
+  if (key === null) return;
+  const place = address[key];
+  if (typeof place !== "string") refuse([key], "is missing; without it a task's name could choose any");
+  if ((tenants.length > 1 || tenants.includes("*")) && !OWN_PLACE.test(place))
     refuse(
       [key],
-      "must keep the tenants apart: write {tenant} before any {task}, and after it one of _ . : / or nothing",
+      "must keep the tenants apart: write {tenant} before any {task} or {rule}, and then _ . : / or nothing",
     );
-  return { type, address, tenants: listOf(tenants) };
 }

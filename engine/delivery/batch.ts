@@ -1,7 +1,7 @@
 // Invariant: a stretch of a source always gives the same parcels, however the run has grown since.
 import { hash } from "node:crypto";
 import type { JsonObject } from "../../spider/json.ts";
-import type { Change, Changes } from "../changes.ts";
+import type { Change } from "../changes.ts";
 import type { Cursor, Store } from "../store.ts";
 import type { Delivery, Entry, Source, Stretch } from "./deliveries.ts";
 import type { Parcel } from "./sink.ts";
@@ -72,9 +72,7 @@ async function pageOf(store: Store, delivery: Delivery, source: Source, page: Cu
     return { parcels: wanted.map((entry) => parcelOf(delivery, entry)), last, chars: charsOf(wanted) };
   };
   if (selection.take === "changes") {
-    const { changes, last } = await (store as Store & { changes: Changes }).changes[
-      source === "log" ? "ofItems" : "removed"
-    ](runId, page);
+    const { changes, last } = await store.changes[source === "log" ? "ofItems" : "removed"](runId, page);
     return select(changes, last);
   }
   const entries = await store.deliveries.entries(delivery, page);

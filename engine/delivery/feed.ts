@@ -1,5 +1,6 @@
 // Invariant: a cursor moves only after the sink has answered, and a batch is noted before it is written. So whenever
 // the process dies, the next one repeats at most that one batch, exactly.
+import { setImmediate } from "node:timers/promises";
 import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
 import { type Log, messageOf } from "../log.ts";
 import type { Store } from "../store.ts";
@@ -57,6 +58,8 @@ export class Feed {
         delivery = await this.#step(delivery, plan, stop);
         [moved, this.#waitingSince] = [true, undefined];
         if (performance.now() > endAt) break;
+        // With the embedded store nothing here need wait, and the crawl on this thread must get its turn.
+        await setImmediate();
       }
     } catch (error) {
       if (!stop.aborted) await this.#backOff(delivery ?? head, error);

@@ -1,4 +1,5 @@
 // The sinks that the operator lends to tenants.
+import { hash } from "node:crypto";
 import type { JsonObject } from "../../spider/json.ts";
 import { mapTexts } from "../../spider/task/plain.ts";
 import type { DriverType } from "../../spider/task/schema/sinks.ts";
@@ -30,6 +31,7 @@ export function grantedAddress(
 
 /** The task's name is its owner's text, so only what is plain in every system is kept of it. */
 export function addressFor(address: JsonObject, { tenant, name }: TaskRef): JsonObject {
-  const task = name.toLowerCase().replace(/[^a-z\d]+/g, "_");
+  const plain = name.toLowerCase().replace(/[^a-z\d]+/g, "_");
+  const task = /^[ -~]{1,24}$/.test(name) ? plain : `${plain.slice(0, 16)}_${hash("sha256", name).slice(0, 7)}`;
   return mapTexts(address, (text) => text.replaceAll("{tenant}", tenant).replaceAll("{task}", task)) as JsonObject;
 }

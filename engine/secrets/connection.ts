@@ -22,13 +22,14 @@ export async function fillConnection<Settings extends object>(
   table: Settings,
   source: SecretSource,
 ): Promise<Connection<Settings>> {
-  const values = await loadSecrets({ [key]: table as JsonObject }, source);
+  const saved = await loadSecrets({ [key]: table as JsonObject }, source);
+  // A value that was saved from a file ends in a line break.
+  const values = new Map([...saved].map(([name, value]) => [name, value.replace(/\r?\n$/, "")]));
   const settings = mapTexts(table as JsonObject, (text, [name]) =>
-    // A header or a key that was saved from a file ends in a line break.
-    name === "url" || name === "endpoint" ? serviceUrl(text, values) : filled(text, values).trim(),
+    name === "url" || name === "endpoint" ? serviceUrl(text, values) : filled(text, values),
   ) as JsonObject;
   const redactor = new Redactor();
-  for (const [name, value] of values) redactor.addValue(value.trim(), referenceTo(name));
+  for (const [name, value] of values) redactor.addValue(value, referenceTo(name));
   mapCredentials({ [key]: settings }, (value) => {
     for (const part of [value, unescape(value), value.replace(/^\w{1,10} /, "")]) redactor.addValue(part, MASK);
     return value;

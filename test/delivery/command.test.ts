@@ -32,7 +32,8 @@ test("`run` says what is undelivered, and `deliver` catches up once the task is 
     if (path !== "/right") return 404;
     return items.some(({ data }) => data.title === "Page 3") ? { status: 422, body: "not that one" } : 200;
   });
-  const task = (path) => titleTask(site.url("/p/0"), { sinks: { type: "webhook", url: receiver.url(path) } });
+  const task = (path) =>
+    titleTask(site.url("/p/0"), { sinks: { type: "webhook", url: receiver.url(path), batch_size: 2 } });
   const folder = project(task("/wrong"));
   const { code, stderr } = await folder.command(...RUN, "--sink-wait", "1s");
   expect(code).toBe(0);

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { run } from "../../cmd/index.ts";
+import { SILENT } from "../../engine/log.ts";
 import { titlesOf, titleTask } from "../crawl/project.ts";
 import { crawlWith, ref } from "../secrets/support.ts";
 import { scratch } from "../support/scratch.ts";
@@ -11,21 +12,27 @@ const dataOf = (write) => write.mock.calls.flatMap(([{ parcels }]) => parcels.ma
 test("a program's sink gets a slow crawl in one batch, while another hangs and a third is opened again", async () => {
   const site = await startSite(linkedPages(10, 1));
   const good = { write: vi.fn(async () => {}), close: vi.fn() };
-  const [hung, late] = [{ write: () => NEVER, close: vi.fn(async () => {}) }, { write: vi.fn(async () => {}) }];
+  const late = { write: vi.fn(async () => {}) };
+  const hung = { write: async () => (late.write.mock.calls.length ? [] : NEVER), close: vi.fn(async () => {}) };
+  const log = { ...SILENT, warn: vi.fn() };
   const flaky = vi.fn().mockRejectedValueOnce(new Error("not yet")).mockReturnValue(late);
   const sinks = [
     { type: "custom", name: "good", batch_wait: "1h" },
     { type: "custom", name: "hung", write_timeout: "20ms", batch_size: 1 },
   ];
-  const options = { data: scratch()(), sinks: { good, hung: () => hung, flaky }, sinkWaitMs: 1000 };
+  const options = { data: scratch()(), sinks: { good, hung: () => hung, flaky }, log };
   const report = await run(titleTask(site.url("/p/0"), { sinks }), options);
 
   expect(report).toMatchObject({ status: "SUCCEEDED", items: 10 });
   expect(report.sinks).toMatchObject([
     { name: "flaky", state: "done", delivered: 10 },
     { name: "good", state: "done", delivered: 10 },
-    { name: "hung", state: "down", lag: 10, last_error: "no answer within the write_timeout of 20 ms" },
+    { name: "hung", state: "done", delivered: 10 },
   ]);
+  expect(Object.fromEntries(log.warn.mock.calls.map(([, { sink, cause }]) => [sink, cause]))).toEqual({
+    hung: "no answer within the write_timeout of 20 ms",
+    flaky: "not yet",
+  });
   expect([good.write.mock.calls.length, good.close.mock.calls.length]).toEqual([1, 1]);
   expect(hung.close).toHaveBeenCalled();
   for (const { write } of [good, late]) expect(titlesOf(dataOf(write))).toEqual(linkedTitles(10));
@@ -44,10 +51,10 @@ test("every request of a host that is down reaches a sink for dead letters", asy
 test.for([
   [{ sinks: { type: "custom", name: "mine" } }, {}, /sinks: no sink called "mine" was given/],
   [{ sinks: { type: "granted", grant: "lake" } }, {}, /grants the tenant default no sink called "lake"/],
-  [{}, { sinks: { mine: {} } }, /"mine" must have a write method/],
-])("%j is refused before anything is fetched", async ([settings, options, message]) => {
+  [{}, { mine: {} }, /"mine" must have a write method/],
+])("%j is refused before anything is fetched", async ([settings, sinks, message]) => {
   const site = await startSite({});
-  await expect(run(titleTask(site.url(), settings), { data: scratch()(), ...options })).rejects.toThrow(message);
+  await expect(run(titleTask(site.url(), settings), { data: scratch()(), sinks })).rejects.toThrow(message);
   expect(site.log).toEqual([]);
 });
 

@@ -23,7 +23,7 @@ async function server({ allow = ["127.0.0.1"], granted = {}, open = openDriver }
   return {
     ...master,
     logged,
-    async crawlTo(sinks) {
+    crawlTo: async (sinks) => {
       expect((await master.submit({ sinks })).body).toMatchObject({ started: true });
       await master.crawl(() => ['{"title":"A"}']);
     },

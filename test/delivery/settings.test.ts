@@ -38,6 +38,10 @@ test.for([undefined, "items", "{task}_{tenant}", "{tenant}{task}", "{tenant}-ite
   },
 );
 
+test("a grant to one tenant must name its table too", () => {
+  expect(() => grantsOf({ lake: { ...lake, tenants: "a" } })).toThrow(/^sinks\.lake: table: is missing/);
+});
+
 test("a task's name cannot lead out of its tenant's place", () => {
   const grants = grantsOf({ lake: { type: "s3", bucket: "lake", Prefix: "{tenant}/{task}/", tenants: "*" } });
   const [plan] = sinksOf(parse({ type: "granted", grant: "lake" }).definition);

@@ -1,5 +1,6 @@
 // Tasks that come through the API of a real server, which allows one loopback address and no other.
 import { expect, test } from "vitest";
+import { until } from "../support/cli.ts";
 import { redirect, startSite } from "../support/site.ts";
 import { innerListener, OPEN, pryingSite, sharedServer } from "./support.ts";
 
@@ -79,4 +80,18 @@ test("nothing gets through from a page in Chrome", { timeout: 60_000 }, async ()
   expect(page).toMatchObject({ status: "SUCCEEDED", items: 1 });
   expect([documents, proxied]).toMatchObject([refused(2), refused(1)]);
   expect([inner.sockets, inner.datagrams]).toEqual([[], []]);
+});
+
+test("no connection gets through for a sink, and the leader feeds the one that is allowed", async () => {
+  const inner = await innerListener();
+  const outer = await startSite({ "/": "<title>A</title>", "/in": "" }, OPEN);
+  const urls = { ip: inner.origin, name: inner.named, open: outer.url("/in") };
+  const sinks = Object.entries(urls).map(([name, url]) => ({ type: "webhook", name, url }));
+  const { name } = await crawl(outer.url(), { sinks });
+  const lines = await until(async () => {
+    const { stdout } = await command("status", name);
+    return !stdout.includes("delivering") && stdout;
+  });
+  expect(lines).toMatch(/ip: down.*address_refused.*\n.*name: down.*address_refused.*\n.*open: done, 1 delivered/);
+  expect(inner.sockets).toEqual([]);
 });

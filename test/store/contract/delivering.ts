@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { Feed } from "../../../engine/delivery/feed.ts";
 import { SILENT } from "../../../engine/log.ts";
+import { NO_QUOTA } from "../../../engine/tenancy.ts";
 import { reportSinks } from "../../../master/sink-reports.ts";
 import { OK, pathOf, paths, refused } from "./world.ts";
 
@@ -15,6 +16,7 @@ const hook = (settings = {}) => ({ sinks: { type: "webhook", url: "http://sink.t
 async function delivering(open) {
   const world = await open();
   const { store } = world;
+  if (!(await store.tenants.get("default"))) await store.tenants.add("default", NO_QUOTA);
   const sink = { shipments: [], rows: new Map(), down: false, refuses: (_data) => false };
   async function write(shipment) {
     sink.shipments.push(shipment);
@@ -84,9 +86,12 @@ export function deliveries(open) {
     });
 
     test("runs arrive in order and overwrite, and are kept until they have", async () => {
-      const { crawl, feed, sink, store, status, values } = await delivering(open);
+      const { crawl, feed, sink, store, status, values, clock } = await delivering(open);
       const settings = { ...hook(), keep_runs: 1 };
-      const first = await crawl(settings, { "/a": { v: "old" } });
+      // It fails, so that nothing but its delivery needs it.
+      const first = await crawl(settings, { "/a": { v: "old" }, "/b": undefined });
+      await store.runs.change(first.id, "fail");
+      clock.now += 60_000;
       const second = await crawl(settings, { "/a": [{ v: "newer" }, { v: "newest" }] });
       sink.down = true;
       await feed();
@@ -194,6 +199,25 @@ export function deliveries(open) {
       expect(await store.deliveries.rewind(REF)).toBe(1);
       await feed();
       expect(values("reason")).toEqual(["http_404"]);
+    });
+
+    test("changes go as they are found, and removals only once the run has succeeded", async () => {
+      const { crawl, start, settle, feed, sink, store, status, values } = await delivering(open);
+      const settings = { ...hook({ take: "changes" }), keep_runs: 1 };
+      const item = (key, v) => ({ key, v });
+      await crawl(settings, { "/a": [item(1, "same"), item(2, "old")], "/b": item(3, "gone") });
+      await feed();
+      const run = await start(settings, ["/a", "/b"]);
+      await settle(run, { "/a": [item(1, "same"), item(2, "new")] });
+      await feed();
+      expect(sink.shipments[1].parcels.map(({ data }) => data)).toEqual([{ key: 2, v: "new", _change: "changed" }]);
+      await settle(run, { "/b": item(4, "fresh") });
+      await store.duties.prune(REF, NEVER);
+      await feed();
+
+      expect(values()).toEqual(["same", "new", "gone", "fresh"]);
+      expect(values("_change")).toEqual(["added", "changed", "removed", "added"]);
+      expect(await status(run)).toMatchObject({ state: "done", delivered: 3 });
     });
 
     test("a deposed leader writes nothing", async () => {

@@ -26,7 +26,8 @@ export function storeContract(openDatabase) {
     neighbours,
     standing,
     duties,
-    retention, deliveries,
+    retention,
+    deliveries,
     changes,
   ])
     part(() => openWorld(openDatabase));
