@@ -37,7 +37,7 @@ export async function connectToPrimary(
       if (!ipv6 && !name) throw notThroughApi("a Unix socket");
       const { lookup } = reach.to(plain(address), Number(digits));
       // With a port after it, no name is taken for a socket's.
-      const direct = `mongodb://${url.account}${ipv6 ? `[${ipv6}]` : name}:${digits}/${url.database}?${options}`;
+      const direct = `mongodb://${url.account}${ipv6 ? `[${ipv6}]` : name}:${digits}/${url.database}?${options.toString()}`;
       const client = await connect(direct, { lookup });
       const hello = await client.db("admin").command({ hello: 1 });
       if (hello.isWritablePrimary) return client;

@@ -8,6 +8,7 @@ import type { Column, SqlDatabase, TableShape } from "./sql/database.ts";
 import { mysqlDialect as dialect } from "./sql/mysql-dialect.ts";
 import { sqlSink } from "./sql/sink.ts";
 import { digestOf } from "./targets.ts";
+import { limitAnswers } from "./wary.ts";
 
 type Query = <Row>(statement: string) => Promise<Row[]>;
 
@@ -37,6 +38,7 @@ export async function openMysqlSink(settings: DatabaseSink<"mysql">, context: Si
     allowPublicKeyRetrieval: true,
     charset: "utf8mb4",
     connectTimeout: times.connectTimeoutMs,
+    disableEval: true,
     flags: ["-LOCAL_FILES"],
   });
   let fault: Error | undefined;
@@ -47,6 +49,7 @@ export async function openMysqlSink(settings: DatabaseSink<"mysql">, context: Si
     socket.destroy();
   }
   driver.on("error", fail);
+  limitAnswers(socket);
   const query: Query = <Row>(sql: string) =>
     new Promise<Row[]>((resolve, reject) => {
       if (fault) return reject(fault);

@@ -10,6 +10,7 @@ import type { Column, SqlDatabase, TableShape } from "./sql/database.ts";
 import { postgresDialect as dialect } from "./sql/postgres-dialect.ts";
 import { sqlSink } from "./sql/sink.ts";
 import { digestOf } from "./targets.ts";
+import { containThrows, limitAnswers } from "./wary.ts";
 
 const MAX_STATEMENT_BYTES = 256 * 1024 * 1024;
 const COLUMNS = `
@@ -58,6 +59,10 @@ export async function openPostgresSink(settings: DatabaseSink<"postgres">, conte
   Object.assign(Reflect.get(client, "connectionParameters") as object, { options, replication: undefined });
   // The next query fails with it.
   client.on("error", () => {});
+  const fail = (error: Error): void => void socket.destroy(error);
+  limitAnswers(socket);
+  containThrows(socket, "emit", fail);
+  client.connection.once("sslconnect", () => containThrows(client.connection.stream, "emit", fail));
   async function close(): Promise<void> {
     // The goodbye keeps a complaint out of the server's log. Nothing waits for an answer.
     void client.end();

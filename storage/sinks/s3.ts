@@ -1,5 +1,6 @@
 import { Agent as HttpAgent, type ClientRequestArgs } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
+import type { Socket } from "node:net";
 import type { Sink, SinkContext } from "../../engine/delivery/sink.ts";
 import type { Reach } from "../../engine/reach.ts";
 import { type DatabaseSink, parseServerUrl } from "../../spider/task/schema/sink-databases.ts";
@@ -7,6 +8,7 @@ import { makeClient } from "../blobs/s3-client.ts";
 import { storeErrorOf } from "../blobs/s3-errors.ts";
 import { notThroughApi, readSetting } from "./database-opening.ts";
 import { digestOf } from "./targets.ts";
+import { limitAnswers } from "./wary.ts";
 
 /** What the SDK would otherwise take from this machine's environment, its files or its metadata service. */
 const NOTHING_AMBIENT = {
@@ -58,7 +60,10 @@ export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: 
 /** Whatever host the SDK settles on, the connection goes by `reach`. */
 function bound(agent: HttpAgent, reach: Reach): HttpAgent {
   const connect = agent.createConnection.bind(agent);
-  agent.createConnection = (options: ClientRequestArgs) =>
-    connect({ ...options, ...reach.to(options.host ?? "", Number(options.port)) });
+  agent.createConnection = (options: ClientRequestArgs) => {
+    const socket = connect({ ...options, ...reach.to(options.host ?? "", Number(options.port)) }) as Socket;
+    limitAnswers(socket);
+    return socket;
+  };
   return agent;
 }

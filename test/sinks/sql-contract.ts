@@ -7,9 +7,9 @@ import { ODD_ITEMS } from "./odd-items.ts";
 
 export interface SqlSystem extends Pick<SinkSystem, "type" | "open" | "port"> {
   url(address: string): string;
-  query(statement: string): Promise<Record<string, unknown>[]>;
+  query: (statement: string) => Promise<Record<string, unknown>[]>;
   /** In their order. */
-  columns(table: string): Promise<{ name: string; type: string; comment: string }[]>;
+  columns: (table: string) => Promise<{ name: string; type: string; comment: string }[]>;
   /** As `columns` reports them. */
   types: Record<"boolean" | "integer" | "decimal" | "text" | "json", string>;
 }

@@ -1,0 +1,28 @@
+// A task may name any server, and its answers must neither fill this process's memory nor end it.
+import type { Socket } from "node:net";
+
+const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
+const CHECK_MS = 50;
+
+/** Ends the connection when far more comes at once than any write's answer. Counters see through TLS; events do not. */
+export function limitAnswers(socket: Socket): void {
+  let [sentBytes, allowedBytes] = [0, MAX_ANSWER_BYTES];
+  const timer = setInterval(() => {
+    if (socket.bytesRead > allowedBytes) socket.destroy(new Error("the server's answer is too large"));
+    if (socket.bytesWritten !== sentBytes)
+      [sentBytes, allowedBytes] = [socket.bytesWritten, socket.bytesRead + MAX_ANSWER_BYTES];
+  }, CHECK_MS).unref();
+  socket.once("close", () => clearInterval(timer));
+}
+
+/** For a parser that throws at what it cannot read, from inside an event, where nothing would catch it. */
+export function containThrows(target: object, method: string, fail: (error: Error) => void): void {
+  const original = Reflect.get(target, method) as (...args: unknown[]) => unknown;
+  Reflect.set(target, method, (...args: unknown[]) => {
+    try {
+      return original.apply(target, args);
+    } catch (cause) {
+      return fail(new Error("the server's answer cannot be read", { cause }));
+    }
+  });
+}
