@@ -53,7 +53,9 @@ export function sqlDuties(locker: RunLocker): Duties {
       return { schedule, tickAt: tick?.due_at ?? null, retryAt: retry?.due_at ?? null };
     },
 
-    startSchedule: (ref) => db.transaction(async (sql) => void (await setSchedule(sql, ref, false))),
+    async startSchedule(ref) {
+      await db.transaction((sql) => setSchedule(sql, ref, false));
+    },
 
     stopSchedule: (ref) =>
       db.transaction(async (sql) => {

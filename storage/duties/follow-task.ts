@@ -17,7 +17,10 @@ export async function followVersion(sql: Sql, task: TaskRow, definition: JsonObj
 
   const tick = await getDuty(sql, "tick", task.id);
   if (!tick) return;
-  if (!isScheduled(definition)) return void (await dropDuty(sql, "tick", task.id));
+  if (!isScheduled(definition)) {
+    await dropDuty(sql, "tick", task.id);
+    return;
+  }
   const state = { ...tick.state, timetable: timetableOf(definition) };
   if (!isDeepStrictEqual(state, tick.state))
     await putDuty(sql, "tick", { ...task, dueAt: firstTickOf(state, now), state });

@@ -15,7 +15,7 @@ test("run goes once, says who keeps the schedule, retries a failed run, and prun
   const { command, path, titles } = folder;
   const first = await command(...RUN);
   expect(first.stderr).toContain("submit it to `spinneret serve`");
-  const [blobsOfFirst] = readdirSync(path(".spinneret/blobs"), { recursive: true }).filter((name) =>
+  const [blobsOfFirst] = readdirSync(path(".spinneret/blobs"), { recursive: true, encoding: "utf8" }).filter((name) =>
     name.endsWith(".txt"),
   );
   expect(await folder.crawl()).toMatchObject({ run_id: 3, retry: 1, status: "SUCCEEDED" });

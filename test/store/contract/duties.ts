@@ -77,8 +77,7 @@ export function duties(open) {
         },
       });
       await save({ cron: "* * * * *" });
-      await world.db.run("DELETE FROM tenants");
-      await world.store.tenants.add("default", { storedBytes: 1 });
+      await world.store.tenants.setQuota("default", { storedBytes: 1 });
       await world.db.run("UPDATE tenants SET state = ?", ['{"storedBytes":1e9}']);
       expect(await after(MINUTE)).toBe("failed");
       expect((await outlook()).schedule.lastTick.cause).toContain("quota");

@@ -71,7 +71,6 @@ export function retention(open) {
       const world = await open();
       const { store, db, clock } = world;
       const { crawl, prune, due } = pruning(world);
-      if (!(await store.tenants.get("default"))) await store.tenants.add("default", {});
       const stored = async () => (await store.tenants.usage("default")).storedBytes;
       const old = await crawl({ keep_runs: 1 });
       await crawl({ keep_runs: 1 });

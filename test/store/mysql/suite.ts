@@ -52,8 +52,10 @@ export function mysqlSuite(start) {
       "SELECT table_name AS name, table_type AS kind FROM information_schema.tables WHERE table_schema = 'store'";
     for (const { name, kind } of await db.all(text)) {
       if (kind === "VIEW") await db.run(`DROP VIEW ${db.dialect.views.identifier(name)}`);
+      else if (name === "tenants") await db.run("DELETE FROM tenants WHERE name <> 'default'");
       else await db.run(name === "migrations" ? "DELETE FROM migrations WHERE version > 1" : `DELETE FROM ${name}`);
     }
+    await db.run("UPDATE tenants SET quota = '{}', state = '{}'");
     return db;
   }
 
