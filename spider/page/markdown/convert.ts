@@ -1,30 +1,16 @@
 // HTML as CommonMark with GitHub's tables, in one walk over the tree that the other fields read.
 import { type AnyNode, type Element, hasChildren, isTag, isText, type ParentNode } from "domhandler";
-import { withoutPasswords } from "../../url.ts";
-import { checkCount, MAX_YIELD_CHARS } from "../limits.ts";
-import { collapse, visibleText } from "../tree.ts";
+import { visibleText } from "../tree.ts";
 import { Blocks } from "./blocks.ts";
-import { codeLines, imageSource, isBlock, isHeading, isUnread, languageOf, type Removed } from "./elements.ts";
-import { escapeAddress, escapeLineStart, escapeText, fenceFor } from "./escape.ts";
+import { codeLines, isBlock, isHeading, isUnread, languageOf, type Removed } from "./elements.ts";
+import { escapeLineStart, fenceFor } from "./escape.ts";
 import { Inline } from "./inline.ts";
-import type { Mark } from "./spell.ts";
+import { Phrasing, type Resolve } from "./phrasing.ts";
 import { gridOf, tableLines } from "./table.ts";
 
-export type Resolve = (link: string) => Readonly<URL> | null;
-
-const MARKS = new Map<string, Exclude<Mark["kind"], "link">>([
-  ...["b", "strong"].map((name) => [name, "strong"] as const),
-  ...["i", "em", "var"].map((name) => [name, "emphasis"] as const),
-  ...["s", "del", "strike"].map((name) => [name, "struck"] as const),
-  ["sup", "sup"],
-  ["sub", "sub"],
-]);
-const CODE = new Set(["code", "kbd", "samp", "tt", "pre"]);
 const LISTS = new Set(["ul", "ol", "dl", "menu", "dir"]);
-/** Any other, as `javascript:`, could act when the Markdown is shown. */
-const SAFE_SCHEME = /^(https?|ftp|mailto|tel):$/;
 /** The walk recurses, and the main thread's stack must hold it. Deeper elements give only their text. */
-const MAX_LEVELS = 800;
+const MAX_LEVELS = 600;
 
 interface List {
   /** Null where the items have bullets. */
@@ -39,20 +25,17 @@ export function toMarkdown(root: ParentNode, removed: Removed, resolve: Resolve)
 
 class Converter {
   readonly #removed: Removed;
-  readonly #resolve: Resolve;
+  readonly #phrasing: Phrasing;
   readonly #blocks = new Blocks();
   readonly #inline = new Inline();
   /** A heading and a cell must each stay on one line. */
   #line: "heading" | "cell" | null = null;
   #depth = 0;
-  #inCode = false;
   #list: List | null = null;
-  #addressChars = 0;
-  #linkChars = 0;
 
   constructor(removed: Removed, resolve: Resolve) {
     this.#removed = removed;
-    this.#resolve = resolve;
+    this.#phrasing = new Phrasing(this.#inline, resolve);
   }
 
   convert(root: ParentNode): string {
@@ -63,11 +46,7 @@ class Converter {
 
   #read(node: AnyNode): void {
     if (this.#removed.has(node)) return;
-    if (isText(node)) {
-      // A link is written again after each paragraph or mark that ends inside it.
-      this.#countAddress(this.#linkChars);
-      return this.#inline.text(node.data, this.#inCode ? "code" : "text");
-    }
+    if (isText(node)) return this.#phrasing.text(node.data);
     if (!isTag(node)) return hasChildren(node) ? this.#readChildren(node) : undefined;
     if (isUnread(node)) return;
     if (node.name === "br" && !this.#inline.endsInBreak) return this.#inline.lineBreak();
@@ -94,47 +73,9 @@ class Converter {
   }
 
   #readInline(element: Element): void {
-    const { name, attribs } = element;
-    if (name === "img") return this.#readImage(element);
-    if (CODE.has(name) && !this.#inCode) return this.#readAsCode(element);
-    const isSelfLink = this.#line === "heading" && attribs.href?.startsWith("#");
-    const address = name === "a" && !isSelfLink ? this.#addressOf(attribs.href) : null;
-    const kind = this.#inCode ? undefined : MARKS.get(name);
-    if (address) {
-      const outer = this.#linkChars;
-      this.#linkChars ||= address.length;
-      this.#inline.within({ kind: "link", address }, () => this.#readChildren(element));
-      this.#linkChars = outer;
-    } else if (kind) this.#inline.within({ kind }, () => this.#readChildren(element));
-    else this.#readChildren(element);
-  }
-
-  #readAsCode(element: Element): void {
-    const outer = this.#inCode;
-    this.#inCode = true;
-    this.#readChildren(element);
-    this.#inCode = outer;
-  }
-
-  #readImage(image: Element): void {
-    const address = this.#addressOf(imageSource(image));
-    const alt = collapse(image.attribs.alt ?? "");
-    this.#countAddress(this.#linkChars);
-    if (address) this.#inline.add({ kind: "markup", text: `![${escapeText(alt)}](${address})` });
-    else this.#inline.text(alt, "text");
-  }
-
-  #addressOf(link: string | undefined): string | null {
-    const url = link === undefined ? null : this.#resolve(link);
-    this.#countAddress(url?.href.length ?? 0);
-    return url && SAFE_SCHEME.test(url.protocol)
-      ? escapeAddress(url.username || url.password ? withoutPasswords(url.href) : url.href)
-      : null;
-  }
-
-  /** A long `<base>` is repeated in every address. */
-  #countAddress(chars: number): void {
-    checkCount((this.#addressChars += chars), MAX_YIELD_CHARS, "characters extracted");
+    const isSelfLink = this.#line === "heading" && element.attribs.href?.startsWith("#");
+    if (isSelfLink) this.#readChildren(element);
+    else this.#phrasing.element(element, () => this.#readChildren(element));
   }
 
   #readBlock(element: Element): void {
@@ -187,7 +128,7 @@ class Converter {
     this.#blocks.openItem(list.next === null ? "- " : `${list.next++}. `, tight);
     list.itemOpen = true;
     if (item.name === "li") this.#readChildren(item);
-    else if (/(?:^|\s)sig(?:\s|$)/.test(item.attribs.class ?? "")) this.#readAsCode(item);
+    else if (/(?:^|\s)sig(?:\s|$)/.test(item.attribs.class ?? "")) this.#phrasing.code(() => this.#readChildren(item));
     else this.#inline.within({ kind: "strong" }, () => this.#readChildren(item));
   }
 }

@@ -2,8 +2,9 @@ import type { ParentNode } from "domhandler";
 import type { MarkdownType } from "../../rule.ts";
 import { narrowToArticle } from "./article.ts";
 import { contentOf } from "./content.ts";
-import { type Resolve, toMarkdown } from "./convert.ts";
+import { toMarkdown } from "./convert.ts";
 import type { Removed } from "./elements.ts";
+import type { Resolve } from "./phrasing.ts";
 
 /** Null where `content` or `article` finds nothing to keep. */
 export function markdownOf(type: MarkdownType, scope: ParentNode, removed: Removed, resolve: Resolve): string | null {
