@@ -28,7 +28,9 @@ export interface Client extends Caller, Pick<Inspector, "listTasks" | "getStatus
   changeRun(change: Change, name: string): Promise<RunReport>;
   retryTask(request: { name: string; reason?: string }): Promise<{ retried: number }>;
   /** With no format, in the task's own, or else as JSON Lines. */
-  exportItems(request: RunChoice & { format?: FileFormat }): Promise<AsyncIterable<string | Uint8Array>>;
+  exportItems(
+    request: RunChoice & { format?: FileFormat; changes?: boolean },
+  ): Promise<AsyncIterable<string | Uint8Array>>;
   close(): Promise<void>;
 }
 

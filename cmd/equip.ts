@@ -5,6 +5,7 @@ import type { PageReader } from "../engine/read/page-reader.ts";
 import { ReadingThreads } from "../engine/read/threads.ts";
 import { chromeNeed } from "../spider/fetcher-choice.ts";
 import { type ChromeConfig, rendererFor } from "./chrome.ts";
+import { codeOf } from "./program-code.ts";
 import { hooksOf, type Program } from "./program.ts";
 
 export interface Surroundings {
@@ -39,6 +40,7 @@ export async function equip(
     warm: threads.warm,
     callHook,
     hooks: hooksOf(program, callHook),
+    code: await codeOf(program),
     async close() {
       await Promise.all([threads.close(), fetcher.close?.(), renderer?.close()]);
     },

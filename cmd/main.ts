@@ -150,7 +150,7 @@ client("export <name>", "write the items of a task's latest run")
     `${FILE_FORMATS.join(", ")} or markdown; by default that of the file's extension, the task's, or jsonl`,
   )
   .option("--run <number>", "an earlier run")
-  .addOption(new Option("--changes").hideHelp())
+  .option("--changes", "only what differs from the last successful run before it, with _change")
   .action(async (name: string, flags: ExportFlags) => (await import("./commands/export.ts")).exportItems(name, flags));
 
 client("reextract <task>", "apply a task file's or a saved task's rules to its latest archive, with no network")

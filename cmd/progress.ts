@@ -52,6 +52,7 @@ export function summaryLines(run: RunReport): string[] {
     `${run.name}: ${run.status}, ${counted(run.items, "item")} from ${counted(run.pages_done, "page")}${queued}`,
     ...(run.failure ? [`  ${run.failure}`] : []),
     ...(run.archive_run_id ? [`  re-extracted from the archive of run ${run.archive_run_id}`] : []),
+    ...(run.pages_unchanged ? [`  ${run.pages_unchanged} unchanged`] : []),
     ...(run.pages_redirected ? [`  ${run.pages_redirected} redirected`] : []),
     ...byReason("failed", run.pages_failed, run.failed),
     ...byReason("skipped", run.pages_skipped, run.skipped),

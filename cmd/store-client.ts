@@ -46,7 +46,7 @@ export async function storeClient(flags: ClientFlags): Promise<Client> {
     retryTask: (request) => call("retryTask", request),
     async exportItems(request) {
       const run = await inspector.run(request);
-      const format = await formatOf(store, run, request.format ?? "");
+      const format = await formatOf(store, run, request.format ?? "", request.changes);
       if (isWarc(format)) {
         if (!blobs) throw new InputError("cannot read the archive: the configuration has no [blobs]");
         return (await import("../engine/archive/export.ts")).exportWarc(store, blobs, run, format);

@@ -8,6 +8,7 @@ const SKIPPED_BECAUSE: Record<string, string> = {
   url_too_long: "the URL is over 8192 characters long",
   max_depth: "it is further from a seed than max_depth",
   max_pages: "the run had reached max_pages",
+  already_stored: "an earlier run stored its items, and reload is false",
   logout: "it would end the session",
   robots: "the site's robots.txt forbids it",
 };

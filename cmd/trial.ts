@@ -76,7 +76,11 @@ export async function tryPage(
     { ...program, task: keeper.task },
     {
       chrome,
-      blobs: { put: async () => {}, read: async (...asked) => archive?.blobs.read(...asked) ?? null },
+      blobs: {
+        put: async () => {},
+        get: async () => null,
+        read: async (...asked) => archive?.blobs.read(...asked) ?? null,
+      },
       log: SILENT,
     },
   );

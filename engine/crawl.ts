@@ -20,6 +20,7 @@ import { effortOf, lingerMs, mostInHand, napMs } from "./pacing.ts";
 import { persist } from "./persist.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
 import { ReaderError } from "./read/page-reader.ts";
+import { stampsOf } from "./recrawl/stamps.ts";
 import { isFinished, isWorkable, type RunStatus } from "./run.ts";
 import { RunScope } from "./scope.ts";
 import { Sender } from "./sender.ts";
@@ -101,7 +102,8 @@ export class Crawl {
     const parts = { ...options, scope: this.#scope, cookies: this.#cookies, onReady };
     this.#sender = new Sender(parts);
     this.#visitor = new Visitor(parts, this.#sender);
-    this.#frontier = store.frontier({ runId, processId, capMs, refusal: (link) => this.#scope.refusal(link) });
+    const stamps = stampsOf(task, options.code);
+    this.#frontier = store.frontier({ runId, processId, capMs, stamps, refusal: (link) => this.#scope.refusal(link) });
   }
 
   get inHand(): number {

@@ -4,6 +4,7 @@ import type { Fetcher } from "./fetcher.ts";
 import type { Guard } from "./guard.ts";
 import type { ItemHook } from "./items.ts";
 import type { HookCaller, PageReader } from "./read/page-reader.ts";
+import type { Code } from "./recrawl/stamps.ts";
 import type { Renderer } from "./renderer.ts";
 
 /** The parts that a crawl is put together from. */
@@ -19,5 +20,7 @@ export interface Equipment {
   warm: Promise<void>;
   callHook: HookCaller;
   hooks: ItemHook[];
-  blobs: Pick<Blobs, "put" | "read">;
+  blobs: Pick<Blobs, "put" | "get" | "read">;
+  /** Absent where the task is data alone. */
+  code?: Code;
 }

@@ -3,6 +3,7 @@ import type { Link } from "../spider/request.ts";
 import type { Entry, Place } from "./archive/archives.ts";
 import type { StoredCookie } from "./cookies.ts";
 import type { FailureReason, SkipReason } from "./ledger.ts";
+import type { Stamps } from "./recrawl/stamps.ts";
 import type { Robots } from "./robots.ts";
 import type { RunStatus } from "./run.ts";
 
@@ -13,6 +14,8 @@ export interface FrontierOptions {
   refusal: (link: Link) => SkipReason | null;
   /** The operator's least time between two requests to a host. */
   capMs?: (host: string) => number;
+  /** By default those of the run's task, with no code. */
+  stamps?: Stamps;
 }
 
 /** One process's hold on one run. Its calls are made one after another, and any may be repeated after an error. */
@@ -120,6 +123,16 @@ export interface Lease {
   robots?: Robots;
   /** The record that an earlier run has of this exchange. */
   archived?: Place;
+  /** Set where the request may be conditional. */
+  earlier?: Earlier;
+}
+
+/** A page as the last successful run has it, with at least one of its validators. */
+export interface Earlier {
+  runId: number;
+  requestId: number;
+  etag: string | undefined;
+  lastModified: string | undefined;
 }
 
 export interface NewItem {
@@ -147,6 +160,8 @@ export type Result =
   | { kind: "robots"; robots: Robots }
   /** `blobBytes` is the size of the file or screenshot that was kept for it. */
   | { kind: "page"; items: NewItem[]; links: Link[]; probes: Probe[]; blobBytes?: number }
+  /** It answered 304, and so gives what it gave before. */
+  | { kind: "unchanged"; blobBytes?: number }
   /** `target` is the refused end of a redirect. */
   | { kind: "skipped"; reason: SkipReason; detail: string; target?: Link }
   | { kind: "failed"; failure: Failure; links: Link[]; probes: Probe[] };

@@ -16,6 +16,7 @@ export type SkipReason =
   | "max_pages"
   | "robots"
   | "hook_skipped"
+  | "already_stored"
   | "end_of_pages"
   | "not_archived"
   | "redirect_not_followed"

@@ -22,6 +22,8 @@ export function isWorkable(status: RunStatus): boolean {
 
 export interface Counts {
   pagesDone: number;
+  /** Those of the done that answered 304. */
+  pagesUnchanged: number;
   pagesFailed: number;
   /** Not settled yet: waiting their turn, waiting for a retry, or in hand. */
   pagesQueued: number;

@@ -12,6 +12,7 @@ import type { FetchFailure, FetchFailureReason, FetchRequest } from "./fetcher.t
 import { type Lease, type Result, targetOf, type Via } from "./frontier.ts";
 import { type Log, messageOf } from "./log.ts";
 import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
+import { addConditions } from "./recrawl/conditional.ts";
 import type { RenderResponse, RenderSession } from "./renderer.ts";
 import { address, forHttp } from "./request-headers.ts";
 import { type Prepared, RequestHooks } from "./request-hooks.ts";
@@ -35,6 +36,8 @@ export interface Exchange {
   proxy: string | null;
   /** Set where a hook has kept the request from being sent. */
   instead?: Result;
+  /** Whether it was sent with the validators of an earlier run. */
+  conditional?: boolean;
   /** What was given to the fetcher. */
   sent?: FetchRequest;
   /** In ISO 8601, where an archive and the page's items must agree on it. */
@@ -44,7 +47,7 @@ export interface Exchange {
 interface Sending extends Pick<Exchange, "via" | "proxy"> {
   holdMs: () => number;
   prepared?: Prepared;
-  onSend: (request: FetchRequest) => void;
+  onSend: (request: FetchRequest, conditional: boolean) => void;
 }
 
 /** robots.txt and sitemaps have limits of their own, whatever the task allows a page. */
@@ -125,12 +128,13 @@ export class Sender {
     if (this.proxies && !proxy) return { via, auto, proxy, outcome: failure("proxy", "no proxy is up") };
     const deadline = new AbortController();
     let sent: FetchRequest | undefined;
+    let conditional = false;
     return new Promise((resolve) => {
       const end = (outcome: Exchange["outcome"], instead?: Result): void => {
         clearTimeout(timer);
         forget();
         if (proxy && outcome.kind === "failure" && outcome.refused) this.proxies?.refuse(proxy, outcome.detail);
-        resolve({ via, auto, proxy, outcome, instead, sent });
+        resolve({ via, auto, proxy, outcome, instead, sent, conditional });
       };
       const giveUp = (): void => {
         end(failure("timeout", `no whole answer within ${timeoutMs / 1000} s`));
@@ -150,7 +154,7 @@ export class Sender {
         // Not 0 for a request that is called off, which would send it.
         return waitMs ?? 1;
       };
-      const onSend = (request: FetchRequest): void => void (sent = request);
+      const onSend = (request: FetchRequest, asks: boolean): void => void ([sent, conditional] = [request, asks]);
       const forget = onAbort(stop, giveUp);
       this.#fetch(lease, { via, proxy, holdMs, prepared: hooked?.request, onSend }, deadline.signal).then(
         end,
@@ -192,6 +196,7 @@ export class Sender {
     const link = targetOf(lease);
     const addressed = prepared?.addressed ?? address(lease, task.fetching, scope);
     const sent = via.fetcher === "chrome" ? addressed : forHttp(addressed, task.fetching.userAgent, cookies);
+    const conditional = via.fetcher === "http" && !!lease.earlier && addConditions(sent.headers, lease.earlier);
     const request = {
       url: sent.url,
       headers: sent.headers,
@@ -206,7 +211,7 @@ export class Sender {
         (task.archive !== null && status >= 400 && !(Number(headers["content-length"]) > task.fetching.maxBodyBytes)) ||
         (status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers)),
     };
-    if (task.archive) onSend(request);
+    if (task.archive || conditional) onSend(request, conditional);
     if (via.fetcher === "chrome") {
       if (!this.#session) return failure("no_chrome", NO_CHROME, false);
       let [settings, actionsDone] = [this.#chromeSettings(link), lease.hop?.actionsDone ?? 0];

@@ -10,6 +10,7 @@ import { isLoginPage } from "./login-page.ts";
 import { type PageReading, pageResult } from "./page-result.ts";
 import { persist } from "./persist.ts";
 import { verdictOn } from "./proxy/verdict.ts";
+import { unchanged } from "./recrawl/conditional.ts";
 import { follow, type Redirect, redirectOf } from "./redirect.ts";
 import type { RenderResponse } from "./renderer.ts";
 import { afterResponse } from "./response-hook.ts";
@@ -50,7 +51,9 @@ export class Visitor {
     const result =
       outcome.kind === "failure"
         ? failureResult(lease, outcome)
-        : await this.#hooked({ via, auto, proxy, fetchedAt, lease, outcome, stop });
+        : exchange.conditional && outcome.status === 304
+          ? await unchanged(lease, this.#options, stop)
+          : await this.#hooked({ via, auto, proxy, fetchedAt, lease, outcome, stop });
     if (proxy && !stop.aborted) this.#sender.proxies?.report(proxy, verdictOn(outcome, result));
     return result;
   }

@@ -6,6 +6,7 @@ import type { ListedTask, SavedTask, Store } from "../engine/store.ts";
 import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
+import { changesOf } from "./change-reports.ts";
 import { cursorOf, fitting, limitOf, type Paging, pageOf } from "./paging.ts";
 import { hideInReports } from "./service/mask.ts";
 import { type RequestReport, type RunReport, reportRequest, reportRun, timeOf } from "./reports.ts";
@@ -146,8 +147,9 @@ export class Inspector {
   }
 
   /** Each call of the answer reads the same items, however many the run has stored since. */
-  async itemsOf(choice: RunChoice): Promise<() => AsyncIterable<string[]>> {
+  async itemsOf(choice: RunChoice & { changes?: boolean }): Promise<() => AsyncIterable<string[]>> {
     const run = await this.run(choice);
+    if (choice.changes) return changesOf(this.#store.changes, run);
     return () => readItems(this.#store.ledger, run.id, run.counts.items);
   }
 

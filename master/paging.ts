@@ -10,7 +10,7 @@ export interface Paging {
 const DEFAULT_LIMIT = 100;
 const MAX_LIMIT = 1000;
 /** Well under the 4 MB that a gRPC client takes. */
-const PAGE_BYTES = 2 * 1024 * 1024;
+export const PAGE_BYTES = 2 * 1024 * 1024;
 
 export function limitOf({ limit }: Paging): number {
   if (limit !== undefined && limit < 0) throw new InputError("limit: must not be negative");

@@ -1,6 +1,7 @@
 // What people and programs are told about runs and requests. The command line's --json and the API share these shapes.
 import type { RequestRecord } from "../engine/ledger.ts";
-import type { Run, RunStatus } from "../engine/run.ts";
+import { fillDrops } from "../engine/recrawl/fill-drops.ts";
+import type { Fill, Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
 import type { Intake, Schedule, SinkStatus } from "../proto/messages.ts";
@@ -16,6 +17,8 @@ export interface RunReport {
   /** From 0 to 1: the settled part of the pages known so far. */
   progress: number;
   pages_done: number;
+  /** Those of the done that answered 304. */
+  pages_unchanged: number;
   pages_failed: number;
   pages_queued: number;
   pages_skipped: number;
@@ -28,6 +31,9 @@ export interface RunReport {
   /** Skipped requests by reason. */
   skipped: Record<string, number>;
   warnings: string[];
+  fills: Fill[];
+  /** The run that it is compared with; 0 if there is none. */
+  base_run_id: number;
   intakes: Intake[];
   /** On a re-extraction: the run whose archive it reads. 0 on a crawl. */
   archive_run_id: number;
@@ -84,6 +90,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
         ? Number(run.seeded)
         : Math.floor((1e4 * settled) / (settled + counts.pagesQueued)) / 1e4,
     pages_done: counts.pagesDone,
+    pages_unchanged: counts.pagesUnchanged,
     pages_failed: counts.pagesFailed,
     pages_queued: counts.pagesQueued,
     pages_skipped: counts.pagesSkipped,
@@ -92,7 +99,9 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     waiting_for: wait ? describeWait(wait) : "",
     failed: counts.failed,
     skipped: counts.skipped,
-    warnings: [...quotaWarningsOf(run), ...warningsOf(run)],
+    warnings: [...quotaWarningsOf(run), ...warningsOf(run), ...(await dropWarningsOf(store, run))],
+    fills: run.fills,
+    base_run_id: run.baseId ?? 0,
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),
     intakes: reportIntakes(run),
@@ -113,10 +122,23 @@ function quotaWarningsOf({ heldTo: { intervalMs, hostConcurrency } }: Run): stri
   return held.flatMap((text) => (text ? `${text} by the tenant's quota` : []));
 }
 
-/** A `when` that never held is no sign of a mistake. */
+/** Whether a `when` holds is no sign of a mistake. */
+function isTelling({ path }: Fill): boolean {
+  return !/^follow\[\d+\]\.when/.test(path);
+}
+
+async function dropWarningsOf(store: Store, { baseId, fills }: Run): Promise<string[]> {
+  const base = baseId && fills.length ? await store.runs.get(baseId) : null;
+  const rate = ({ tried, found }: Fill): string => `${Math.round((100 * found) / tried)}% (${found} of ${tried})`;
+  return fillDrops(fills.filter(isTelling), base?.fills ?? []).map(
+    ({ now, before }) =>
+      `rules.${now.rule}.${now.path}: its fill rate fell from ${rate(before)} in run ${baseId} to ${rate(now)}; has the site changed?`,
+  );
+}
+
 function warningsOf({ fills }: Run): string[] {
   return fills
-    .filter(({ path, tried, found }) => tried > 0 && found === 0 && !/^follow\[\d+\]\.when/.test(path))
+    .filter((fill) => fill.tried > 0 && fill.found === 0 && isTelling(fill))
     .map(
       ({ rule, path, tried }) =>
         `rules.${rule}.${path} never matched (tried ${tried === 1 ? "once" : `${tried} times`})`,

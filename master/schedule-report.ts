@@ -26,6 +26,7 @@ const BLANK_RUN: Omit<Run, "tenant" | "task" | "version" | "trusted"> = {
   failure: "",
   counts: {
     pagesDone: 0,
+    pagesUnchanged: 0,
     pagesFailed: 0,
     pagesQueued: 0,
     pagesSkipped: 0,

@@ -23,6 +23,7 @@ export interface Rpcs {
   listRequests: { request: ListRequestsRequest; response: ListRequestsResponse };
   listUnreadable: { request: ListUnreadableRequest; response: ListUnreadableResponse };
   listItems: { request: ListItemsRequest; response: ListItemsResponse };
+  listChanges: { request: ListChangesRequest; response: ListChangesResponse };
   listRefusals: { request: ListRefusalsRequest; response: ListRefusalsResponse };
   resend: { request: ResendRequest; response: ResendResponse };
   exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
@@ -156,6 +157,9 @@ export interface Run {
   next_run_at: string;
   schedule: Schedule | null;
   sinks: SinkStatus[];
+  pages_unchanged: number;
+  fills: Fill[];
+  base_run_id: number;
 }
 
 export interface Schedule {
@@ -262,6 +266,19 @@ export interface ListItemsResponse {
   next_cursor: string;
 }
 
+export interface ListChangesRequest {
+  name: string;
+  run_id: number;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListChangesResponse {
+  changes: Change[];
+  next_cursor: string;
+  base_run_id: number;
+}
+
 export interface ListRefusalsRequest {
   name: string;
   sink: string;
@@ -289,6 +306,7 @@ export interface ExportItemsRequest {
   name: string;
   run_id: number;
   format: string;
+  changes: boolean;
 }
 
 export interface Chunk {
@@ -491,6 +509,13 @@ export interface SinkStatus {
   delivered_at: string;
 }
 
+export interface Fill {
+  rule: string;
+  path: string;
+  tried: number;
+  found: number;
+}
+
 export interface Event {
   seq: number;
   at: string;
@@ -526,6 +551,14 @@ export interface Unreadable {
   detail: string;
   excerpt: string;
   size_bytes: number;
+}
+
+export interface Change {
+  change: string;
+  key: string;
+  rule: string;
+  before: Json | null;
+  after: Json | null;
 }
 
 export interface Refusal {

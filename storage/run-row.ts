@@ -91,7 +91,8 @@ export function countsOf({ tally, last }: Progress): Counts {
   const sum = (counts: Record<string, number>): number => Object.values(counts).reduce((a, b) => a + b, 0);
   const [failed, skipped] = [byReason("dead"), byReason("skipped")];
   return {
-    pagesDone: tally.done ?? 0,
+    pagesDone: doneCount(tally),
+    pagesUnchanged: tally["done:unchanged"] ?? 0,
     pagesFailed: sum(failed),
     pagesQueued: openCount(tally),
     pagesSkipped: sum(skipped),
@@ -100,6 +101,15 @@ export function countsOf({ tally, last }: Progress): Counts {
     failed,
     skipped,
   };
+}
+
+function doneCount(tally: Progress["tally"]): number {
+  return (tally.done ?? 0) + (tally["done:unchanged"] ?? 0);
+}
+
+/** Whether any page was read, or did not have to be. */
+export function hasPages(tally: Progress["tally"]): boolean {
+  return doneCount(tally) > 0 || Boolean(tally["skipped:already_stored"]);
 }
 
 export function openCount({ queued = 0, waiting = 0, leased = 0 }: Progress["tally"]): number {

@@ -15,10 +15,9 @@ export interface ExportFlags extends ClientFlags {
 }
 
 export async function exportItems(name: string, flags: ExportFlags): Promise<void> {
-  if (flags.changes) throw new InputError("this version cannot export with --changes");
   const named = formatOf(flags);
   const output = outputOf(flags.out ?? null, named);
-  const choice = { name, run_id: runNumber(flags.run) ?? 0 };
+  const choice = { name, run_id: runNumber(flags.run) ?? 0, changes: flags.changes };
   await checkOutput(output);
   await withClient(flags, async (client) => {
     if (output.format === "markdown") return exportFolder(client, choice, output.path);
@@ -33,10 +32,14 @@ export async function exportItems(name: string, flags: ExportFlags): Promise<voi
 }
 
 /** A server writes no files, so the folder is made here from its JSON Lines. */
-async function exportFolder(client: Client, choice: { name: string; run_id: number }, folder: string): Promise<void> {
+async function exportFolder(
+  client: Client,
+  { changes, ...choice }: { name: string; run_id: number; changes?: boolean },
+  folder: string,
+): Promise<void> {
   const { run_id, version } = await client.getStatus(choice);
   const { definition } = await client.call("getTaskVersion", { name: choice.name, version });
-  const lines = await client.exportItems({ ...choice, run_id, format: "jsonl" });
+  const lines = await client.exportItems({ ...choice, run_id, changes, format: "jsonl" });
   await withSpooled(lines, (items) => writeFolder(folder, items, definition ?? {}));
 }
 

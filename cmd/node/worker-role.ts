@@ -32,7 +32,7 @@ const lacksBlobs = (): Promise<never> =>
       transient: false,
     }),
   );
-const NO_BLOBS: Equipment["blobs"] = { put: lacksBlobs, read: lacksBlobs };
+const NO_BLOBS: Equipment["blobs"] = { put: lacksBlobs, get: lacksBlobs, read: lacksBlobs };
 
 export async function startWorkerRole(
   { config, info, labels, cluster, store, blobs, log }: WorkerRoleOptions,

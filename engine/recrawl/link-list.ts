@@ -25,7 +25,7 @@ const DEFLATED = 0;
 const encodedAhead = new WeakMap<Link[], Uint8Array>();
 const encoder = new TextEncoder();
 
-/** Notes that a reading thread has done the work of `encodeLinks`. */
+/** Notes that the work of `encodeLinks` has been done, as by a reading thread. */
 export function noteEncoded(links: Link[], encoded: Uint8Array): void {
   encodedAhead.set(links, encoded);
 }
@@ -66,6 +66,7 @@ export function decodeLinks(bytes: Uint8Array): Link[] {
     const key = isPlain ? plainKey(`${url}\n${rule}`) : requestKey(kind, rule, method, url, body);
     links.push({ ...traits, key, url });
   }
+  noteEncoded(links, bytes);
   return links;
 }
 

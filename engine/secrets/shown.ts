@@ -77,6 +77,7 @@ function shownLog(log: Log, { hideInMessage }: Redactor): Log {
 function shownBlobs(blobs: Equipment["blobs"], { hide }: Redactor): Equipment["blobs"] {
   return {
     read: (...asked) => blobs.read(...asked),
+    get: (runId, reference) => blobs.get(runId, reference),
     put(runId, reference, bytes, contentType) {
       const isText = TEXT_TYPE.test(contentType) && !contentType.includes("openxml");
       const kept = isText ? Buffer.from(hide(Buffer.from(bytes).toString("latin1")), "latin1") : bytes;

@@ -8,6 +8,7 @@ import type { Chunk } from "../../proto/messages.ts";
 import { type ExportFormat, FILE_FORMATS, type FileFormat, isWarc } from "../../spider/formats.ts";
 import { isJsonObject } from "../../spider/json.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
+import { changesOf } from "../change-reports.ts";
 import { NO_STORE } from "./blobs.ts";
 import { chunksOf } from "./chunks.ts";
 
@@ -20,10 +21,10 @@ export interface Encoders {
 export async function exportItems(
   store: Store,
   run: Run,
-  asked: string,
+  { format: asked, changes }: { format: string; changes: boolean },
   encoders: Encoders & { blobs: Blobs | null },
 ): Promise<AsyncIterable<Chunk>> {
-  const format = await formatOf(store, run, asked);
+  const format = await formatOf(store, run, asked, changes);
   if (isWarc(format)) {
     if (!encoders.blobs) throw new StateError(`cannot read the archive: ${NO_STORE}`);
     const type = format === "warc" ? "application/warc" : "application/gzip";
@@ -36,12 +37,16 @@ export async function exportItems(
       await setImmediate();
     }
   }
-  return chunksOf(encoders.contentTypeOf(format), encoders.encodeItems(format, items));
+  return chunksOf(
+    encoders.contentTypeOf(format),
+    encoders.encodeItems(format, changes ? await changesOf(store.changes, run) : items),
+  );
 }
 
-export async function formatOf(store: Store, run: Run, asked: string): Promise<FileFormat> {
+export async function formatOf(store: Store, run: Run, asked: string, changes = false): Promise<FileFormat> {
   const name = asked.toLowerCase() || (await defaultFormat(store, run));
   const format = FILE_FORMATS.find((known) => known === name);
+  if (format && changes && isWarc(format)) refuse(["changes"], "are items, and a WARC file holds responses");
   return format ?? refuse(["format"], `${quote(name)} is none of ${FILE_FORMATS.join(", ")}`);
 }
 

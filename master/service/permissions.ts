@@ -35,6 +35,7 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   listUnreadable: reads("viewer"),
   listRequests: reads("viewer"),
   listItems: reads("viewer"),
+  listChanges: reads("viewer"),
   listRefusals: reads("viewer"),
   resend: changes("operator"),
   exportItems: reads("viewer"),

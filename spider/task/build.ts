@@ -40,8 +40,16 @@ export function buildTask(input: TaskInput): Task {
     itemPipeline: listOf(input.item_pipeline),
     output: { path: input.output?.path ?? null, format: input.output?.format ?? null },
     archive: input.archive ? "write" : null,
+    recrawl: buildRecrawl(input),
     rules,
   };
+}
+
+function buildRecrawl({ archive, reload = true, conditional_requests: conditional }: TaskInput): Task["recrawl"] {
+  const why = "would leave holes in the archive, which needs every page's body; drop it, or archive";
+  if (archive && !reload) refuse(["reload"], `false ${why}`);
+  if (archive && conditional) refuse(["conditional_requests"], `true ${why}`);
+  return { conditional: conditional ?? null, reload };
 }
 
 function buildSeeds(input: TaskInput): Seed[] {

@@ -6,6 +6,7 @@ export function offlineTask(task: Task): Task {
   return {
     ...task,
     archive: "read",
+    recrawl: { conditional: false, reload: true },
     standing: false,
     intakes: [],
     politeness: { ...politeness, intervalMs: 0, limits: [], waitTimeMs: 0, respectRobotsTxt: false },

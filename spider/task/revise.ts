@@ -16,6 +16,7 @@ export const PROCESS_KEYS = [
   "timeout",
   "retry",
   "max_body_size",
+  "conditional_requests",
   "proxy",
   "login",
   "challenge_url",

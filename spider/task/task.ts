@@ -40,6 +40,8 @@ export interface Task {
   output: { path: string | null; format: string | null };
   /** Whether a run keeps its responses, or as a re-extraction reads those of another. */
   archive: "write" | "read" | null;
+  /** `conditional` is null where the task does not say. */
+  recrawl: { conditional: boolean | null; reload: boolean };
   /** In the order written; never empty. */
   rules: Rule[];
 }

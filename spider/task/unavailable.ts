@@ -15,7 +15,7 @@ const isSet = (value: Json): boolean =>
   typeof value === "object" ? Object.keys(value ?? {}).length > 0 : value !== false && value !== 0;
 
 /** When a feature is built, its row goes. */
-const UNBUILT: Unbuilt[] = [{ at: /^reload$/, asks: (value) => value === false }];
+const UNBUILT: Unbuilt[] = [];
 
 /** These hold the user's own data, in which a key means nothing to us. */
 const OPAQUE = /^(metadata|seeds(\.\*)?\.(json|form|carry)|rules\..*\.(json|form|default))$/;

@@ -7,7 +7,7 @@ import type { Database } from "../sql/database.ts";
 import { holdPages, spread } from "./hold-pages.ts";
 import { deleteItemKeys, indexSome } from "./item-keys.ts";
 import { keysKnownTo } from "./known-pages.ts";
-import { baseOf, endingOf, type Holding, inSteps, type KnownRun } from "./reckoning.ts";
+import { baseOf, endingOf, findRun, type Holding, inSteps, type KnownRun } from "./reckoning.ts";
 import { mayHaveDoubts, verdictOn, wasCutShort } from "./verdict.ts";
 
 const ROWS_AT_ONCE = 2000;
@@ -26,6 +26,12 @@ export async function reckon(locker: RunLocker, run: KnownRun): Promise<void> {
   const pending: number[] = [];
   for (let at: KnownRun | null = run; at && !isReckoned(at); at = await baseOf(locker.db, at)) pending.push(at.row.id);
   for (const runId of pending.reverse()) await inSteps(locker, runId, step);
+}
+
+export async function reckonBase(locker: RunLocker, runId: number): Promise<void> {
+  const run = await findRun(locker.db, runId);
+  const base = await findRun(locker.db, run?.progress.baseId ?? 0);
+  if (base) await reckon(locker, base);
 }
 
 async function step(tx: RunTransaction): Promise<boolean> {

@@ -1,7 +1,7 @@
 // Which earlier runs the changes and the next run of a task depend on.
 import type { RunLocker } from "../frontier/run-transaction.ts";
 import type { Sql } from "../sql/database.ts";
-import { isReckoned, reckon } from "./hold.ts";
+import { isReckoned, reckonBase } from "./hold.ts";
 import { findRun } from "./reckoning.ts";
 
 export async function lastSuccess(sql: Sql, taskId: number): Promise<number | undefined> {
@@ -38,7 +38,5 @@ export async function isCompared(sql: Sql, { id, task_id }: { id: number; task_i
 
 /** Has the last successful run's base take over what it holds, so that the runs before it can be pruned. */
 export async function releaseOldRuns(locker: RunLocker, taskId: number): Promise<void> {
-  const success = await findRun(locker.db, (await lastSuccess(locker.db, taskId)) ?? 0);
-  const base = await findRun(locker.db, success?.progress.baseId ?? 0);
-  if (base) await reckon(locker, base);
+  await reckonBase(locker, (await lastSuccess(locker.db, taskId)) ?? 0);
 }

@@ -3,7 +3,9 @@ import { HORIZON_MS, nextTokenAt } from "../../engine/politeness/budget.ts";
 import { type Robots, robotsAllow } from "../../engine/robots.ts";
 import { archivedOf } from "../archive/responses.ts";
 import { CRASHES, historyOf, hopOf, type RequestRow } from "../request-row.ts";
+import { AlreadyStored } from "./already-stored.ts";
 import { discover, type Found } from "./discover.ts";
+import { findEarlier } from "./earlier.ts";
 import { dropStaleHolders } from "./holders.ts";
 import { type Claimant, Offer } from "./offer.ts";
 import { askForRobots, type RobotsCache } from "./robots.ts";
@@ -36,7 +38,14 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
   const offers = hosts.map((host) => new Offer(tx, host, claimant, ask.lanes.get(host.name), each));
   const limitWasReached = tx.pageLimitReached;
   const robots = await cache.of(tx, hosts);
-  await fill(tx, offers, robots, ask.idle);
+  const stored = tx.task.recrawl.reload ? null : new AlreadyStored(tx, claimant);
+  await fill(tx, offers, robots, stored, ask.idle);
+  await stored?.finish();
+  await findEarlier(
+    tx,
+    offers.flatMap(({ leases }) => leases),
+    claimant.stamps,
+  );
   if (tx.pageLimitReached && !limitWasReached)
     await tx.requests.closeAll("reserved = 0", [], "skipped", "max_pages", null);
   return offers.flatMap((offer) => {
@@ -81,8 +90,14 @@ async function queueDueRetries(tx: RunTransaction, hosts: RunHost[]): Promise<vo
   }
 }
 
-/** What robots.txt refuses takes no slot, so an offer that met such requests looks further. */
-async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Robots>, idle: boolean): Promise<void> {
+/** What is skipped here takes no slot, so an offer that met such requests looks further. */
+async function fill(
+  tx: RunTransaction,
+  offers: Offer[],
+  robots: Map<number, Robots>,
+  stored: AlreadyStored | null,
+  idle: boolean,
+): Promise<void> {
   const refusedTargets: Found[] = [];
   let open = offers.filter((offer) => offer.room > 0);
   let emptyHanded = idle;
@@ -90,6 +105,7 @@ async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Rob
     const candidates = await candidatesFor(tx, open, round > 0);
     const { archiveRunId } = tx.progress;
     const archived = archiveRunId ? await archivedOf(tx, archiveRunId, [...candidates.values()].flat()) : null;
+    await stored?.lookUp([...candidates.values()].flat());
     const sifted = new Set<Offer>();
     for (const offer of open) {
       const rules = robots.get(offer.host.id);
@@ -108,6 +124,10 @@ async function fill(tx: RunTransaction, offers: Offer[], robots: Map<number, Rob
         if (archived && !archived.has(row)) {
           tx.requests.close(row, "skipped", "not_archived", hop && `redirects to ${hop.link.url}`);
           sifted.add(offer);
+          continue;
+        }
+        if (stored?.has(row)) {
+          if (stored.skip(row)) sifted.add(offer);
           continue;
         }
         const alone = (historyOf(row).crashes ?? 0) >= CRASHES.alone;

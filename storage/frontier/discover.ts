@@ -91,7 +91,7 @@ async function waysOnFrom(tx: RunTransaction, rows: RequestRow[]): Promise<Way[]
     if (hop) ways.push({ key: hop.link.key, parentId: row.id, depth: row.depth });
   }
   const text = "SELECT * FROM request_links WHERE run_id = ? AND request_id IN (?)";
-  const ids = rows.filter((row) => row.state !== "skipped").map((row) => row.id);
+  const ids = rows.filter((row) => row.state !== "skipped" || row.reason === "already_stored").map((row) => row.id);
   for (const { request_id, link_keys } of await allIn<LinksRow>(tx.sql, text, [tx.row.id], ids)) {
     const depth = (tx.requests.byId(request_id)?.depth ?? 0) + 1;
     for (const key of Buffer.from(link_keys).toString("hex").match(/.{32}/g) ?? []) {

@@ -2,8 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { StoredCookie } from "../../engine/cookies.ts";
 import type { Ask, Batch, Claim, Frontier, FrontierOptions } from "../../engine/frontier.ts";
 import { HORIZON_MS } from "../../engine/politeness/budget.ts";
+import { type Stamps, stampsOf } from "../../engine/recrawl/stamps.ts";
 import { isWorkable } from "../../engine/run.ts";
 import { HEARTBEAT_MS } from "../../engine/store.ts";
+import { reckonBase } from "../changes/hold.ts";
 import { spendRuntime } from "../duties/runtime.ts";
 import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
@@ -44,7 +46,7 @@ interface Heard {
 
 export class SqlFrontier implements Frontier {
   readonly #locker: RunLocker;
-  readonly #options: Required<FrontierOptions>;
+  readonly #options: FrontierOptions & Required<Pick<FrontierOptions, "capMs">>;
   readonly #id = randomUUID();
   readonly #known = new KnownKeys();
   readonly #robots = new RobotsCache();
@@ -54,6 +56,9 @@ export class SqlFrontier implements Frontier {
   /** Whether the store may hold leases of this process that it has not heard of. */
   #inDoubt = true;
   #leadMs = 0;
+  #stamps: Stamps | undefined;
+  /** Whether the run skips stored pages, and has yet to see to it that its base knows those that it holds. */
+  #lacksBase: boolean | undefined;
 
   constructor(locker: RunLocker, options: FrontierOptions) {
     this.#locker = locker;
@@ -61,6 +66,8 @@ export class SqlFrontier implements Frontier {
   }
 
   async claim(ask: Ask): Promise<Claim> {
+    if (this.#lacksBase) await reckonBase(this.#locker, this.#options.runId);
+    this.#lacksBase &&= false;
     const inDoubt = this.#inDoubt;
     this.#inDoubt = true;
     let clockReadAt = 0;
@@ -91,7 +98,7 @@ export class SqlFrontier implements Frontier {
         COOKIES,
         batch.cookies.map((cookie) => ({ ...cookie, ...stamp, seq: ++tx.progress.last.cookie })),
       );
-      return settle(tx, batch, { ...this.#options, knows, held: this.#held });
+      return settle(tx, batch, { ...this.#options, stamps: this.#stampsFor(tx), knows, held: this.#held });
     });
     for (const { lease } of batch.outcomes) this.#held.delete(lease.id);
     for (const { link, depth } of found) this.#known.set(link.key, depth);
@@ -116,8 +123,13 @@ export class SqlFrontier implements Frontier {
       isWorkable(tx.row.status) && !tx.account.isFull && (await hasPlace(tx.sql, tx.row, tx.account.quota));
     await spendRuntime(tx, { mayWork: hasTurn, joins: before.at === 0 });
     const mayWork = hasTurn && isWorkable(tx.row.status);
-    const wanted = mayWork && ask.max > 0;
-    const grants = wanted ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs }, this.#robots) : [];
+    this.#lacksBase ??= !tx.task.recrawl.reload;
+    const wanted = mayWork && ask.max > 0 && !this.#lacksBase;
+    const { refusal } = this.#options;
+    const follower = { stamps: this.#stampsFor(tx), refusal, knowsScope: before.origin === tx.progress.last.origin };
+    const grants = wanted
+      ? await claim(tx, ask, { processId, capMs, leadMs: this.#leadMs, ...follower }, this.#robots)
+      : [];
     const tabs = ask.tabs ? await grantTabs(tx, processId, ask.tabs) : null;
     // A claim that gave something has not ended the run, and needs no look at the hosts' times.
     if (!grants.some(({ leases }) => leases.length > 0)) await tx.save();
@@ -136,6 +148,10 @@ export class SqlFrontier implements Frontier {
       rows,
       heard: { lease, origin, cookie, at: tx.now, orphansAt: orphansDue ? tx.now : before.orphansAt },
     };
+  }
+
+  #stampsFor({ task }: RunTransaction): Stamps {
+    return (this.#stamps ??= this.#options.stamps ?? stampsOf(task));
   }
 
   async #news({ sql, row, progress }: RunTransaction): Promise<Pick<Claim, "seedOrigins" | "cookies">> {

@@ -25,13 +25,21 @@ const ITEMS: Table<ItemRow> = {
   mutable: [],
 };
 
+const COPY = `INSERT INTO items (run_id, seq, request_id, offset_bytes, rule, item_key, content_hash, data)
+  SELECT ?, seq + ?, ?, offset_bytes + ?, rule, item_key, content_hash, data FROM items
+  WHERE run_id = ? AND seq >= ? AND seq < ?`;
+
 /** Where a page's items lie in the log. */
 export type Stretch = Pick<Yield, "first_item" | "item_count" | "item_bytes">;
+
+/** A stretch of an earlier run's log. */
+export interface EarlierItems extends Stretch, Pick<ItemRow, "run_id" | "offset_bytes"> {}
 
 /** The end of the run's item log, as one transaction adds to it. */
 export class Harvest {
   readonly #tx: RunTransaction;
   readonly #rows: ItemRow[] = [];
+  readonly #copies: number[][] = [];
 
   constructor(tx: RunTransaction) {
     this.#tx = tx;
@@ -56,8 +64,19 @@ export class Harvest {
     return this.#grow(items.length, sizeBytes);
   }
 
+  /** The items never leave the database, however large they are. */
+  copy(row: RequestRow, from: EarlierItems): Stretch {
+    const { last, itemBytes } = this.#tx.progress;
+    const shifts = [last.item + 1 - from.first_item, row.id, itemBytes - from.offset_bytes];
+    const range = [from.run_id, from.first_item, from.first_item + from.item_count];
+    if (from.item_count) this.#copies.push([row.run_id, ...shifts, ...range]);
+    return this.#grow(from.item_count, from.item_bytes);
+  }
+
   async flush(): Promise<void> {
-    await this.#tx.sql.insert(ITEMS, this.#rows);
+    const { sql } = this.#tx;
+    await sql.insert(ITEMS, this.#rows);
+    for (const params of this.#copies) await sql.run(COPY, params);
   }
 
   #grow(count: number, sizeBytes: number): Stretch {

@@ -11,11 +11,12 @@ import {
 import { findPart, partOf } from "../../engine/politeness/parts.ts";
 import { allowance, type Holder } from "../../engine/politeness/permits.ts";
 import { historyOf, hopOf, linkOf, type RequestRow } from "../request-row.ts";
+import type { Follower } from "./already-stored.ts";
 import { hold, holderOn } from "./holders.ts";
 import { isGated, type RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
-export interface Claimant {
+export interface Claimant extends Follower {
   processId: string;
   capMs: (host: string) => number;
   /** How long a claim takes to come back, so that no slot has passed when it does. */

@@ -12,7 +12,7 @@ import { logDeadLetters } from "../deliveries/dead-letters.ts";
 import { openDeliveries, reopenDeliveries } from "../deliveries/enrol.ts";
 import { followStatus } from "../duties/follow-run.ts";
 import { openNotices } from "../notices.ts";
-import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
+import { hasPages, openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { Account, RUN_WITH_TENANT, type TenantColumns } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
@@ -104,7 +104,7 @@ export class RunTransaction {
       if (!tally.leased) await this.setStatus("CANCELLED", "");
     } else if (this.row.seeded && openCount(tally) === 0 && !this.isStanding) {
       const hadNoWork = this.task.standing && this.run.counts.pagesFailed === 0;
-      await (tally.done || hadNoWork ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", NO_PAGE));
+      await (hasPages(tally) || hadNoWork ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", NO_PAGE));
     }
   }
 }

@@ -1,13 +1,15 @@
 // Invariant: a page's items are stored in the transaction that first makes its row `done`, and never otherwise.
-import { type Batch, type Failure, type Outcome, targetOf } from "../../engine/frontier.ts";
+import { type Batch, type Failure, type Lease, type Outcome, type Result, targetOf } from "../../engine/frontier.ts";
 import type { SkipReason } from "../../engine/ledger.ts";
 import { refund } from "../../engine/politeness/budget.ts";
 import { judge } from "../../engine/politeness/retry.ts";
+import type { Stamps } from "../../engine/recrawl/stamps.ts";
 import type { Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
 import { indexResponses } from "../archive/responses.ts";
 import { type History, historyOf, linkOf, type RequestRow, remember } from "../request-row.ts";
 import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
+import { type Kept, loadKept } from "./earlier.ts";
 import { countFills, Harvest } from "./harvest.ts";
 import { findHolder, hold } from "./holders.ts";
 import { observe } from "./host-health.ts";
@@ -17,7 +19,10 @@ import type { RunTransaction } from "./run-transaction.ts";
 import { endSession, loseLogin, openSession } from "./session.ts";
 import { NO_ITEMS, saveYields, storedLinks, type YieldRow } from "./yields.ts";
 
+type Read = Extract<Result, { kind: "page" }>;
+
 export interface Settler {
+  stamps: Stamps;
   processId: string;
   capMs: (host: string) => number;
   refusal: (link: Link) => SkipReason | null;
@@ -40,7 +45,7 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
   );
   await tx.hosts.loadNames(outcomes.flatMap(otherHostsOf));
 
-  const settlement = new Settlement(tx, settler);
+  const settlement = new Settlement(tx, settler, await loadKept(tx, outcomes));
   for (const outcome of outcomes) {
     const row = tx.requests.byId(outcome.lease.id);
     if (row?.state === "leased" && row.lease === outcome.lease.token) await settlement.apply(row, outcome);
@@ -62,6 +67,7 @@ function otherHostsOf({ lease, result }: Outcome): string[] {
 class Settlement {
   readonly #tx: RunTransaction;
   readonly #settler: Settler;
+  readonly #kept: Map<number, Kept>;
   readonly #harvest: Harvest;
   readonly #yields: YieldRow[] = [];
   readonly #linking: { row: RequestRow; links: Link[] }[] = [];
@@ -71,7 +77,8 @@ class Settlement {
   readonly #givenUp = new Map<RunHost, Failure>();
   #allFail: Failure | null = null;
 
-  constructor(tx: RunTransaction, settler: Settler) {
+  constructor(tx: RunTransaction, settler: Settler, kept: Map<number, Kept>) {
+    this.#kept = kept;
     this.#tx = tx;
     this.#settler = settler;
     this.#harvest = new Harvest(tx);
@@ -87,8 +94,9 @@ class Settlement {
       tx.account.refundMs += Math.max(0, tx.account.quota.intervalMs - (tx.now - lease.bookedAt));
       host.state.notBefore = Math.min(host.state.notBefore, tx.now);
     }
-    if (result.kind === "again") remember(row, { repeats: lease.repeats + 1 });
-    if (result.kind === "returned" || result.kind === "again") return tx.requests.queue(row, host);
+    const again = result.kind === "again" || (result.kind === "unchanged" && !this.#kept.has(lease.id));
+    if (again) remember(row, { repeats: lease.repeats + 1 });
+    if (result.kind === "returned" || again) return tx.requests.queue(row, host);
 
     const before = historyOf(row);
     const failure = observe(tx, {
@@ -140,27 +148,12 @@ class Settlement {
           this.#yields.push({ run_id: row.run_id, request_id: row.id, stamp: null, links, fills: "", ...NO_ITEMS });
         }
         return this.#fail(row, outcome, result.failure, before);
-      case "page": {
-        tx.progress.storedBytes += result.blobBytes ?? 0;
-        // A file is kept under the URL that its items name, wherever that led.
-        if (row.kind === "file") return tx.requests.close(row, "done", "file");
-        tx.progress.session.fruitless = 0;
-        const storedBefore = tx.requests.byKey(targetOf(lease).key)?.state === "done";
-        const final = this.#finalRow(row, targetOf(lease));
-        if (storedBefore) return;
-        final.history = row.history;
-        final.hop = null;
-        tx.requests.close(final, "done", final.kind === "page" ? null : final.kind);
-        this.#yields.push({
-          run_id: final.run_id,
-          request_id: final.id,
-          stamp: null,
-          links: storedLinks(result.links),
-          fills: countFills(tx, final.rule, result.probes),
-          ...this.#harvest.append(final, result.items),
-        });
-        this.#linking.push({ row: final, links: result.links });
-      }
+      case "page":
+        return this.#done(row, lease, result, result.blobBytes);
+      case "unchanged":
+        // A 304 need not repeat the validators.
+        remember(row, { etag: lease.earlier?.etag, lastModified: lease.earlier?.lastModified });
+        return this.#done(row, lease, this.#kept.get(lease.id)!, result.blobBytes);
     }
   }
 
@@ -183,6 +176,32 @@ class Settlement {
     }
     if (this.#allFail) await tx.requests.closeAll("1 = 1", [], "dead", this.#allFail.reason, this.#allFail.detail);
     return found;
+  }
+
+  #done(row: RequestRow, lease: Lease, { items, links, probes }: Kept | Read, blobBytes = 0): void {
+    const tx = this.#tx;
+    const target = targetOf(lease);
+    const isRead = Array.isArray(items);
+    tx.progress.storedBytes += blobBytes;
+    // A file is kept under the URL that its items name, wherever that led.
+    let final = row;
+    if (row.kind !== "file") {
+      tx.progress.session.fruitless = 0;
+      const storedBefore = tx.requests.byKey(target.key)?.state === "done";
+      final = this.#finalRow(row, target);
+      if (storedBefore) return;
+      Object.assign(final, { history: row.history, hop: null });
+      this.#linking.push({ row: final, links });
+    }
+    tx.requests.close(final, "done", final.kind !== "page" ? final.kind : isRead ? null : "unchanged");
+    this.#yields.push({
+      run_id: final.run_id,
+      request_id: final.id,
+      stamp: this.#settler.stamps.of(target, lease.hop),
+      links: storedLinks(links),
+      fills: countFills(tx, final.rule, probes),
+      ...(isRead ? this.#harvest.append(final, items) : this.#harvest.copy(final, items)),
+    });
   }
 
   /** A redirect settles the row of its final URL too. */

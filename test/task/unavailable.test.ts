@@ -6,12 +6,8 @@ const url = "https://a.example/";
 const page = (rule) => ({ rules: { page: rule } });
 const unavailable = (settings) => unavailableSettings(parseTask({ seeds: url, ...page({}), ...settings }));
 
-test.each([[{ reload: false }, /^reload$/]])("names %j", (settings, name) => {
-  expect(unavailable(settings)).toEqual([expect.stringMatching(name)]);
-});
-
 test.each([
-  { fetcher: "http", reload: true, archive: false, schedule_type: "ONCE", max_run_retries: 0 },
+  { fetcher: "http", reload: false, archive: false, schedule_type: "ONCE", max_run_retries: 0 },
   { proxy: { enabled: false, list: ["http://p.example:3128"] }, chrome: {}, sinks: [], notify_on: [] },
   { fetcher: "auto", chrome: { wait_for: "b" }, proxy: "http://p.example:3128", blocked_when: "#wall" },
   { login: { url, form: { user: "u" } }, challenge_url: url, ...page({ fields: { f: { type: "file" } } }) },

@@ -1,4 +1,5 @@
 import type { ChangeTaskRequest, Run } from "../../../proto/messages.ts";
+import { listChanges } from "../../change-reports.ts";
 import { listUnreadable } from "../../intake-reports.ts";
 import { reportRun } from "../../reports.ts";
 import { readBlob } from "../blobs.ts";
@@ -14,7 +15,7 @@ type Change = "pause" | "resume" | "cancel";
 type RunCalls = Pick<
   Service,
   | `${Change | "start" | "reextract" | "retry"}Task`
-  | `list${"Runs" | "Events" | "Unreadable" | "Requests" | "Items"}`
+  | `list${"Runs" | "Events" | "Unreadable" | "Requests" | "Items" | "Changes"}`
   | "addRequests"
   | "getStatus"
   | "exportItems"
@@ -53,8 +54,11 @@ export function runCalls(methods: Methods): RunCalls {
       listUnreadable(store, await inspector.run(query), query),
     ),
     listItems: methods.reading(({ inspector }, query) => inspector.listItems(query)),
+    listChanges: methods.reading(async ({ store, inspector }, query) =>
+      listChanges(store.changes, await inspector.run(query), query),
+    ),
     exportItems: methods.reading(async ({ store, inspector }, request) =>
-      exportItems(store, await inspector.run(request), request.format, methods.options),
+      exportItems(store, await inspector.run(request), request, methods.options),
     ),
     getBlob: methods.reading(async ({ blobs, inspector }, request) =>
       readBlob(blobs, await inspector.run(request), `${request.kind}/${request.file}`),

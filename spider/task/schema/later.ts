@@ -10,6 +10,7 @@ export const later = z
   .strictObject({
     ...schedule.shape,
     reload: z.boolean().describe("False skips the pages whose items an earlier run stored."),
+    conditional_requests: z.boolean().describe("False fetches every page in full, whatever an earlier run has."),
     sinks: oneOrMany(sink).describe("Outside systems that items are delivered to."),
     intake: oneOrMany(intake).describe("Queues that the run takes URLs from, for as long as it is open."),
     standing: z.boolean().describe("Keeps the run open for more requests when nothing is queued."),

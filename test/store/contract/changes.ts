@@ -105,9 +105,45 @@ export function changes(open) {
       expect(await (await crawlSite(world, { "/": {} })).changes(1000)).toHaveLength(2100);
     });
 
+    test("a 304 takes over a page's items, links and fills, from one run to the next", async () => {
+      const world = await open();
+      const site = { ...SHOP, "/list2": { to: "/list3" }, "/list3": { items: ["x=1", "y=é"], links: ["/c", "/d"] } };
+      const first = await crawlSite(world, site);
+      const logOf = async ({ id }) =>
+        (await world.store.ledger.items(id, { after: 0, limit: 100 })).map(({ seq, json }) => [seq, json]);
+      for (const _ of [2, 3]) {
+        const run = await crawlSite(world, site);
+        expect(await run.counts()).toEqual({ ...(await first.counts()), pagesUnchanged: 7 });
+        expect((await run.state()).fills).toEqual([{ rule: "page", path: "each", tried: 7, found: 6 }]);
+        expect([await logOf(run), await run.changes()]).toEqual([await logOf(first), []]);
+        const offsets = await world.db.all("SELECT offset_bytes FROM items WHERE run_id = ? ORDER BY seq", [run.id]);
+        expect(offsets.map((row) => row.offset_bytes)).toEqual([0, 14, 29, 43, 57, 71]);
+      }
+      const edited = await crawlSite(world, site, { settings: { drop_params: "x" } });
+      expect((await edited.counts()).pagesUnchanged).toBe(0);
+    });
+
+    test("reload = false skips what was stored, even by a run that was cut short, and what is held", async () => {
+      const world = await open();
+      const settings = { reload: false };
+      const site = { ...SHOP, "/a": { items: ["a=1"], links: ["/list3"] }, "/list3": { links: [] } };
+      await crawlSite(world, { ...site, "/d": 500 });
+      await crawlSite(world, { ...site, "/list1": 500, "/d": 500 }, { settings });
+      const cancelled = await crawlSite(world, site, { settings, seeds: ["/d", "/"], rounds: 2 });
+      expect(cancelled.asked).toContain("/d");
+      await world.store.runs.change(cancelled.id, "abandon");
+      for (const added of [["+e=1"], []]) {
+        const grown = { ...site, "/list3": { links: ["/e"] }, "/e": { items: ["e=1"] } };
+        const run = await crawlSite(world, grown, { settings });
+        expect(run.asked.sort()).toEqual(["/", ...(added.length ? ["/e"] : []), "/list1", "/list2", "/list3"]);
+        expect(await run.changes()).toEqual(added);
+      }
+    });
+
     test("retention may take all but the last two successes, and deleting the task frees everything", async () => {
       const world = await open();
       const { store, db } = world;
+      if (!(await store.tenants.get("default"))) await store.tenants.add("default", {});
       const runs = [await crawlSite(world, SHOP)];
       for (const _ of [1, 2]) runs.push(await crawlSite(world, { ...SHOP, "/list1": 500 }));
       runs.push(await crawlSite(world, { ...SHOP, "/a": 404 }));
@@ -117,7 +153,7 @@ export function changes(open) {
       await releaseOldRuns(new RunLocker(db), rows[0].task_id);
       expect(await needed()).toEqual([false, false, true, true]);
 
-      const [{ tenant }, ids] = [rows[0], [runs[0].id, runs[1].id]];
+      const ids = [runs[0].id, runs[1].id];
       await db.run("UPDATE runs SET id = -id, task_id = 0 WHERE id IN (?)", [ids]);
       expect(await runs[3].changes()).toEqual(["-a=1"]);
       await expect(runs[2].changes()).rejects.toThrow(`run ${runs[1].id} before it has been pruned`);
@@ -126,8 +162,7 @@ export function changes(open) {
       await store.tasks.delete(runs[0].ref);
       for (const table of ["yields", "itemkeys", "heldpages", "helditems"])
         expect(await db.all(`SELECT run_id FROM ${table}`)).toEqual([]);
-      const [{ state }] = await db.all("SELECT state FROM tenants WHERE name = ?", [tenant]);
-      expect(JSON.parse(state).storedBytes).toBe(0);
+      expect((await store.tenants.usage("default")).storedBytes).toBe(0);
     });
   });
 }

@@ -21,11 +21,14 @@ export async function crawlSite(world, site, { settings = {}, seeds = ["/"], ten
       return outcome;
     }
     if (page.to) return run.hop(lease, page.to);
+    const etag = digest(JSON.stringify(page));
+    if (lease.earlier?.etag === etag) return { lease, answer: { ...OK, status: 304 }, result: { kind: "unchanged" } };
     const items = (page.items ?? []).map((text) => {
       return { json: JSON.stringify({ text }), key: digest(text.split("=")[0]), contentHash: digest(text) };
     });
     const links = (page.links ?? []).map((path) => run.link(path));
-    return { lease, answer: OK, result: { kind: "page", items, links, probes: [] } };
+    const probes = [{ path: "each", tried: 1, found: items.length }];
+    return { lease, answer: { ...OK, etag }, result: { kind: "page", items, links, probes } };
   };
   async function work(most = 50) {
     for (let round = 0; round < most && (await run.counts()).pagesQueued > 0; round++) {

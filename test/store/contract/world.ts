@@ -51,7 +51,7 @@ export function paths(count, prefix = "/p") {
   return Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 }
 
-async function startRun(store, settings, seeds, tenant) {
+export async function startRun(store, settings, seeds, tenant) {
   const defaults = {
     name: "shop",
     rate_limit: "none",

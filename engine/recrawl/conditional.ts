@@ -1,0 +1,36 @@
+import { fileReference } from "../../spider/request.ts";
+import type { Equipment } from "../equipment.ts";
+import type { Earlier, Lease, Result } from "../frontier.ts";
+import type { Log } from "../log.ts";
+import { persist } from "../persist.ts";
+
+const OWN_CONDITION = /^(if-.*|range)$/i;
+
+/** Makes a request conditional, unless the task or a hook has set conditions of its own. Answers whether it did. */
+export function addConditions(headers: Record<string, string>, { etag, lastModified }: Earlier): boolean {
+  if (Object.keys(headers).some((name) => OWN_CONDITION.test(name))) return false;
+  if (etag) headers["If-None-Match"] = etag;
+  if (lastModified) headers["If-Modified-Since"] = lastModified;
+  return true;
+}
+
+/** What a 304 to our own conditions comes to. A download belongs to its run, so this one gets a copy. */
+export async function unchanged(
+  { link, earlier }: Lease,
+  { blobs, runId, log }: Pick<Equipment, "blobs"> & { runId: number; log: Log },
+  stop: AbortSignal,
+): Promise<Result> {
+  if (link.kind !== "file") return { kind: "unchanged" };
+  const reference = fileReference(link.url);
+  const copy = async (): Promise<Result> => {
+    const blob = await blobs.get(earlier!.runId, reference);
+    // A request that comes again has no conditions.
+    if (!blob) return { kind: "again" };
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of blob.chunks) chunks.push(chunk);
+    const bytes = Buffer.concat(chunks);
+    await blobs.put(runId, reference, bytes, blob.contentType);
+    return { kind: "unchanged", blobBytes: bytes.length };
+  };
+  return persist(copy, stop, log);
+}

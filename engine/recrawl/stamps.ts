@@ -1,0 +1,61 @@
+// A page's stamp stands for all that decides what it yields, its content aside. A 304 keeps what the page gave only
+// under the same stamp. Stamps are stored, but a change to how they are made costs no more than one full crawl.
+import { hash } from "node:crypto";
+import type { Link } from "../../spider/request.ts";
+import { POLITENESS_KEYS } from "../../spider/task/revise.ts";
+import type { Task } from "../../spider/task/task.ts";
+import type { Hop } from "../frontier.ts";
+
+/** The functions of a program, which a task's definition does not show. */
+export interface Code {
+  /** Of their text, and of their module's. It cannot cover what they import or close over. */
+  digest: string;
+  /** Whether any of them sees every item. */
+  hooksItems: boolean;
+}
+
+export interface Stamps {
+  of(target: Link, hop: Hop | null): string;
+  /** Whether the request may be conditional. */
+  mayAsk(target: Link): boolean;
+  /** Whether the links that were stored under this stamp have met the patterns that the task has now. */
+  sharesPatterns(stamp: string): boolean;
+}
+
+/** A key that is not listed counts as deciding, so one that is forgotten here costs time and not truth. */
+// biome-ignore format: by kind
+const UNDECIDING = new Set([
+  ...POLITENESS_KEYS,
+  "name", "description", "labels", "seeds", "seeds_file", "sitemaps", "allowed_domains", "max_depth", "max_pages", "order",
+  "timeout", "retry", "proxy", "challenge_url", "priority", "workers", "requires",
+  "cron", "timezone", "start_time", "end_time", "max_runtime", "max_run_retries", "run_retry_backoff", "keep_runs", "keep_for",
+  "reload", "conditional_requests", "archive", "standing", "intake",
+  "output", "sinks", "notify", "notify_on", "webhook_url", "webhook_secret",
+]);
+const PATTERN_DIGITS = 8;
+
+export function stampsOf(task: Task, code?: Code): Stamps {
+  const { definition, rules, scope, fetching, recrawl } = task;
+  const settings = Object.entries(definition).filter(([key]) => !UNDECIDING.has(key));
+  const patterns = digest([scope.allowPatterns, scope.denyPatterns]).slice(0, PATTERN_DIGITS);
+  // The built rules hold this release's defaults, and the default agent its number.
+  const plain = digest([settings.sort(([a], [b]) => (a < b ? -1 : 1)), rules, fetching.userAgent, code?.digest]);
+  const coded = new Set(rules.filter((rule) => rule.coded || code?.hooksItems).map(({ name }) => name));
+  // An archive must have every body.
+  const asks = recrawl.conditional !== false && task.archive === null;
+  return {
+    of({ kind, carry, previous, fetcher, url }, hop) {
+      // A download is stored under its first URL, and a page without the parameters that the task drops.
+      const asked = hop && (kind === "file" || hop.url !== url) ? hop.url : null;
+      const isPlain = !carry && !previous && !fetcher && !asked;
+      return patterns + (isPlain ? plain : digest([plain, carry, previous, fetcher, asked]));
+    },
+    mayAsk: ({ kind, method, rule }) =>
+      asks && method === "GET" && kind !== "robots" && kind !== "login" && (recrawl.conditional ?? !coded.has(rule)),
+    sharesPatterns: (stamp) => stamp.startsWith(patterns),
+  };
+}
+
+function digest(parts: unknown[]): string {
+  return hash("sha256", JSON.stringify(parts)).slice(0, 32 - PATTERN_DIGITS);
+}

@@ -1,0 +1,131 @@
+// `reload = false`. A claim skips a page whose items an earlier run stored, before it costs a slot, and follows the
+// links that the page had then. The skip is noted with those links, so the next run needs to look no further back.
+import type { SkipReason } from "../../engine/ledger.ts";
+import { decodeLinks } from "../../engine/recrawl/link-list.ts";
+import type { Stamps } from "../../engine/recrawl/stamps.ts";
+import type { Link } from "../../spider/request.ts";
+import { runsCode } from "../../spider/rule.ts";
+import { bytesOf } from "../changes/known-pages.ts";
+import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
+import { allIn } from "../sql/database.ts";
+import { discover, type Found, saveLinks } from "./discover.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+import { NO_ITEMS, saveYields, type Yield, type YieldRow } from "./yields.ts";
+
+/** How many of the runs since the last successful one are looked at. */
+const MAX_UNSUCCESSFUL = 8;
+/** A claim skips no more once it has this many links to follow. */
+const MAX_LINKS = 20_000;
+
+type Earlier = Pick<Yield, "stamp" | "links" | "item_count"> & Pick<RequestRow, "request_key" | "reason">;
+
+export interface Follower {
+  stamps: Stamps;
+  refusal: (link: Link) => SkipReason | null;
+  /** False while `refusal` has yet to hear of some seeds. */
+  knowsScope: boolean;
+}
+
+export class AlreadyStored {
+  readonly #tx: RunTransaction;
+  readonly #follower: Follower;
+  readonly #pages = new Map<RequestRow, Earlier>();
+  readonly #yields: YieldRow[] = [];
+  readonly #linking: { row: RequestRow; links: Link[] }[] = [];
+  #linkCount = 0;
+  #runIds: number[] | undefined;
+
+  constructor(tx: RunTransaction, follower: Follower) {
+    this.#tx = tx;
+    this.#follower = follower;
+  }
+
+  /** The latest run that read a page, skipped it or holds it decides. */
+  async lookUp(rows: RequestRow[]): Promise<void> {
+    const { sql, task, progress } = this.#tx;
+    const lists = task.rules.filter(({ each, follow }) => each && follow.length).map(({ name }) => name);
+    let open = rows
+      .map((row) => ({ row, target: hopOf(row)?.link ?? { key: keyOf(row), rule: row.rule } }))
+      .filter(({ row, target }) => row.kind === "page" && !lists.includes(target.rule));
+    const own = `SELECT r.request_key, r.reason, y.stamp, y.links, y.item_count
+      FROM requests r ${sql.dialect.useIndex("requests_by_key")} JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id
+      WHERE r.run_id = ? AND y.stamp IS NOT NULL AND r.request_key IN (?)`;
+    const held = `SELECT request_key, NULL AS reason, stamp, links, item_count
+      FROM heldpages ${sql.dialect.useIndex("heldpages_by_key")} WHERE run_id = ? AND request_key IN (?)`;
+    const sources = (this.#runIds ??= await this.#earlierRuns()).map((runId): [string, number] => [own, runId]);
+    if (progress.baseId) sources.push([held, progress.baseId]);
+    for (const [text, runId] of sources) {
+      const found = await allIn<Earlier>(sql, text, [runId], bytesOf(open.map(({ target }) => target.key)));
+      const byKey = new Map(found.map((page) => [keyOf(page), page]));
+      for (const { row, target } of open) {
+        const page = byKey.get(target.key);
+        if (page && this.#isStored(page, target.rule)) this.#pages.set(row, page);
+      }
+      open = open.filter(({ target }) => !byKey.has(target.key));
+    }
+  }
+
+  has(row: RequestRow): boolean {
+    return this.#pages.has(row);
+  }
+
+  /** False where that must wait for a later claim. */
+  skip(row: RequestRow): boolean {
+    const { stamps, knowsScope } = this.#follower;
+    if (!knowsScope || this.#linkCount >= MAX_LINKS) return false;
+    const { stamp, links: stored } = this.#pages.get(row)!;
+    const { requests, task } = this.#tx;
+    const hop = hopOf(row);
+    requests.close(row, "skipped", "already_stored", hop && `redirects to ${hop.link.url}`);
+    this.#yields.push({
+      run_id: row.run_id,
+      request_id: row.id,
+      stamp: stamp ?? "",
+      links: stored,
+      fills: "",
+      ...NO_ITEMS,
+    });
+    // Patterns are only ever tried in a reading thread, where their time has a limit.
+    const judged = stamps.sharesPatterns(stamp ?? "");
+    const usable = judged || task.scope.allowPatterns.length + task.scope.denyPatterns.length === 0;
+    const links = (stored && usable ? decodeLinks(stored) : [])
+      .filter(({ kind, rule }) => kind === "page" && task.rules.some(({ name }) => name === rule))
+      .map((link) => (judged ? link : { ...link, verdict: undefined }));
+    this.#linkCount += links.length;
+    this.#linking.push({ row, links });
+    return true;
+  }
+
+  async finish(): Promise<void> {
+    const tx = this.#tx;
+    await saveYields(tx, this.#yields);
+    const deep = tx.task.scope.maxDepth === null ? [] : this.#linking.filter(({ row }) => row.depth > 0);
+    await saveLinks(
+      tx,
+      deep.map(({ row, links }) => ({ id: row.id, links })),
+    );
+    const found = new Map<string, Found>();
+    for (const { row, links } of this.#linking.toSorted((a, b) => a.row.depth - b.row.depth)) {
+      for (const link of links) {
+        if (found.has(link.key)) continue;
+        found.set(link.key, { link, refusal: this.#follower.refusal(link), parentId: row.id, depth: row.depth + 1 });
+      }
+    }
+    await discover(tx, [...found.values()]);
+  }
+
+  /** A function has no `each` to tell a list by, so its page is one if it gave several items and led on. */
+  #isStored({ reason, item_count: count, links }: Earlier, rule: string): boolean {
+    if (count === 0) return reason === "already_stored";
+    const mayBeList = count > 1 && this.#tx.task.rules.some((known) => known.name === rule && runsCode(known));
+    return !mayBeList || (links !== null && decodeLinks(links).every(({ kind }) => kind !== "page"));
+  }
+
+  async #earlierRuns(): Promise<number[]> {
+    const { sql, row, progress } = this.#tx;
+    const text = `SELECT id FROM runs ${sql.dialect.useIndex("runs_by_task")}
+      WHERE task_id = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ${MAX_UNSUCCESSFUL}`;
+    const since = await sql.all<{ id: number }>(text, [row.task_id, progress.baseId ?? 0, row.id]);
+    return [...since.map(({ id }) => id), ...(progress.baseId ? [progress.baseId] : [])];
+  }
+}
