@@ -36,6 +36,10 @@ export class Archivist {
   async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
     if (this.#faults.has(lease)) throw this.#faults.get(lease);
     const result = await this.#visitor.conclude(lease, exchange, stop);
+    // A request that comes again has no conditions.
+    if (result.kind === "unchanged")
+      return (await this.#recorder.carry(lease, exchange, stop)) ? result : { kind: "again" };
+    if (exchange.conditional && exchange.outcome.kind === "response" && exchange.outcome.status === 304) return result;
     await this.#recorder.add(lease, exchange, result);
     return result;
   }

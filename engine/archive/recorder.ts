@@ -2,13 +2,15 @@
 import { randomUUID } from "node:crypto";
 import type { Cookies } from "../cookies.ts";
 import type { Equipment } from "../equipment.ts";
+import type { FetchRequest } from "../fetcher.ts";
 import { type Lease, type Outcome, type Result, targetOf } from "../frontier.ts";
 import type { Log } from "../log.ts";
 import { persist } from "../persist.ts";
 import type { RenderResponse } from "../renderer.ts";
 import type { Exchange } from "../sender.ts";
 import { archiveKey, askedOf, type Entry } from "./archives.ts";
-import { packRecord } from "./record.ts";
+import { bytesAt } from "./read.ts";
+import { DamagedRecord, packRecord, unpackRecord } from "./record.ts";
 import { type Hide, maskFor, scrubbed } from "./scrub.ts";
 
 export interface RecorderOptions extends Pick<Equipment, "task" | "blobs"> {
@@ -40,10 +42,9 @@ export class Recorder {
     // What a visitor with no session gets is a step towards the login.
     if (outcome.kind === "failure" || lease.link.kind === "login" || result.kind === "logged_out") return;
     if (!sent || !fetchedAt) return;
-    const { task, cookies, hide, markTyped = (text: string): string => text } = this.#options;
+    const { task, markTyped = (text: string): string => text } = this.#options;
     const { status, headers, body, rendering, navigation, screenshot } = outcome;
-    const known = [sent.headers.Cookie, cookies.header(sent.url, null)];
-    const mask = maskFor(hide, [...known, ...(outcome.setCookies ?? []).map((text) => text.split(";")[0])].join(";"));
+    const mask = this.#maskFor(sent, outcome.setCookies);
     const format =
       screenshot && task.rules.find(({ name }) => name === targetOf(lease).rule)?.chrome.screenshot?.format;
     const record = {
@@ -73,6 +74,28 @@ export class Recorder {
     });
   }
 
+  /**
+   * After a 304, copies the record that the page's validators came from, so that no archive depends on another run.
+   * False where the earlier run has no such record.
+   */
+  async carry(lease: Lease, { sent }: Exchange, stop: AbortSignal): Promise<boolean> {
+    const { blobs, log } = this.#options;
+    const { archived, earlier } = lease;
+    if (!archived || !earlier || !sent) return false;
+    try {
+      const bytes = await persist(() => bytesAt(blobs, archived), stop, log);
+      const { headers } = await unpackRecord(bytes);
+      if (earlier.etag ? headers.etag !== earlier.etag : headers["last-modified"] !== earlier.lastModified)
+        return false;
+      const mask = this.#maskFor(sent);
+      this.#hold(lease, { bytes, fetcher: "http", served: true, maskedKey: mask && maskedKeyOf(lease, mask) });
+      return true;
+    } catch (error) {
+      if (error instanceof DamagedRecord) return false;
+      throw error;
+    }
+  }
+
   /** Writes these outcomes' records, and gives each its entry. */
   async write(outcomes: Outcome[], stop: AbortSignal): Promise<void> {
     const { blobs, runId, log } = this.#options;
@@ -96,6 +119,12 @@ export class Recorder {
       this.#pending.delete(outcome.lease);
       this.pendingBytes -= entry.sizeBytes;
     }
+  }
+
+  #maskFor({ url, headers }: FetchRequest, setCookies: string[] = []): Hide | null {
+    const { cookies, hide } = this.#options;
+    const given = setCookies.map((text) => text.split(";")[0]);
+    return maskFor(hide, [headers.Cookie, cookies.header(url, null), ...given].join(";"));
   }
 
   #hold(lease: Lease, pending: Pending): void {

@@ -41,8 +41,7 @@ export function stampsOf(task: Task, code?: Code): Stamps {
   // The built rules hold this release's defaults, and the default agent its number.
   const plain = digest([settings.sort(([a], [b]) => (a < b ? -1 : 1)), rules, fetching.userAgent, code?.digest]);
   const coded = new Set(rules.filter((rule) => rule.coded || code?.hooksItems).map(({ name }) => name));
-  // An archive must have every body.
-  const asks = recrawl.conditional !== false && task.archive === null;
+  const asks = recrawl.conditional !== false;
   return {
     of({ kind, carry, previous, fetcher, url }, hop) {
       // A download is stored under its first URL, and a page without the parameters that the task drops.

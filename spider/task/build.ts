@@ -46,9 +46,8 @@ export function buildTask(input: TaskInput): Task {
 }
 
 function buildRecrawl({ archive, reload = true, conditional_requests: conditional }: TaskInput): Task["recrawl"] {
-  const why = "would leave holes in the archive, which needs every page's body; drop it, or archive";
-  if (archive && !reload) refuse(["reload"], `false ${why}`);
-  if (archive && conditional) refuse(["conditional_requests"], `true ${why}`);
+  if (archive && !reload)
+    refuse(["reload"], "false would leave holes in the archive, which needs every page's body; drop it, or archive");
   return { conditional: conditional ?? null, reload };
 }
 

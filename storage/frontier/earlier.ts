@@ -4,6 +4,7 @@ import { decodeLinks } from "../../engine/recrawl/link-list.ts";
 import type { Stamps } from "../../engine/recrawl/stamps.ts";
 import type { Probe } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
+import { findEarlierRecords } from "../archive/earlier-records.ts";
 import { bytesOf } from "../changes/known-pages.ts";
 import { findRun } from "../changes/reckoning.ts";
 import { historyOf, keyOf, type RequestRow } from "../request-row.ts";
@@ -40,6 +41,7 @@ export async function findEarlier(tx: RunTransaction, leases: Lease[], stamps: S
     );
     if (etag ?? lastModified) lease.earlier = { runId: baseId, requestId: row.id, etag, lastModified };
   }
+  if (tx.task.archive) await findEarlierRecords(tx, baseId, asking);
 }
 
 export interface Kept {

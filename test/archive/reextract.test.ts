@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { createRouter } from "../../spider/router.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { openDataFolder } from "../../storage/data-folder.ts";
+import { titlesOf } from "../crawl/project.ts";
 import { json, linkedPages, page, redirect, startSite } from "../support/site.ts";
 import { archiving, BOOKS, bookRules, bookshop, booksOf, workplace } from "./support.ts";
 
@@ -59,7 +60,7 @@ test("unchanged rules give the very same items, through retries, posts, dropped 
   const task = archiving([...searches, site.url("/tracked"), site.url("/gate")], settings);
   const { run, reextract } = workplace();
   const { items } = await run(task);
-  expect(items.map(({ title }) => title).sort()).toEqual(["+/gate", "+/plain?utm=1", "+Flaky", "+Found a", "+Found b"]);
+  expect(titlesOf(items)).toEqual(["+/gate", "+/plain?utm=1", "+Flaky", "+Found a", "+Found b"]);
   const byTitle = (list) => list.toSorted((a, b) => a.title.localeCompare(b.title));
   expect(byTitle((await reextract(task)).items)).toEqual(byTitle(items));
   // The crawl never asked for this URL, but a redirect settled it.

@@ -82,7 +82,7 @@ test("a 304 keeps links with their carried values and bodies, and files; a new c
   expect(readFileSync(picture(third), "utf8")).toBe("picture");
 });
 
-test("pages are asked in full after the rules change, under an archive, and when the task says so", async () => {
+test("pages are asked in full after the rules change, for a first archive, and when the task says so", async () => {
   const site = await startCachingSite({ "/": page("home") });
   const crawl = recrawler({ seeds: site.url(), rules: TITLES });
   const edited = { rules: { page: { fields: { title: "h1" } } } };
@@ -97,8 +97,7 @@ test("pages are asked in full after the rules change, under an archive, and when
     statuses.push(site.take()[0].slice(0, 3));
   }
   expect(statuses.join()).toBe("200,304,200,304,200,200,200,304,200");
-  for (const hole of [{ reload: false }, { conditional_requests: true }])
-    expect(() => parseTask({ rules: TITLES, archive: true, ...hole })).toThrow("holes in the archive");
+  expect(() => parseTask({ rules: TITLES, archive: true, reload: false })).toThrow("holes in the archive");
 });
 
 test("a program's functions are trusted to be the same only on request, and while their text is", async () => {
