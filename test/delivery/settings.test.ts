@@ -29,7 +29,7 @@ test.for([
   expect(() => parse(sinks)).toThrow(message);
 });
 
-const lake = { type: "postgres", url: "postgres://db.example/lake", tenants: ["a", "a-b"] };
+const lake = { type: "postgres", url: "postgres://me@db.example/lake", tenants: ["a", "a-b"] };
 
 test.for([undefined, "items", "{task}_{tenant}", "{tenant}{task}", "{tenant}-items"])(
   "a grant to several tenants cannot have the table %s",
