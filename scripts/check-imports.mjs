@@ -11,16 +11,20 @@ const MAY_IMPORT = {
   worker: ["spider", "engine", "cluster", "proto"],
   master: ["spider", "engine", "cluster", "proto"],
   cmd: ["spider", "engine", "storage", "worker", "master", "cluster", "proto"],
+  console: [],
 };
+/** The console is a client like any other. It shares only the types of the API and the published schema of a task. */
+const PUBLIC = ["proto/messages.ts", "spider/json.ts", "task.schema.json"].map((path) => join(path));
 const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*"(\.[^"]*)"/g;
 
 for (const [folder, allowed] of Object.entries(MAY_IMPORT)) {
   if (!existsSync(folder)) continue;
-  for (const name of readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".ts"))) {
+  for (const name of readdirSync(folder, { recursive: true }).filter((file) => /\.tsx?$/.test(file))) {
     const file = join(folder, name);
     for (const [, specifier] of readFileSync(file, "utf8").matchAll(RELATIVE_IMPORT)) {
-      const [target] = join(dirname(file), specifier).split(sep);
-      if (target === folder || allowed.includes(target)) continue;
+      const path = join(dirname(file), specifier);
+      const [target] = path.split(sep);
+      if (target === folder || allowed.includes(target) || (folder === "console" && PUBLIC.includes(path))) continue;
       console.error(`${file}: ${folder}/ may not import ${specifier}`);
       process.exitCode = 1;
     }

@@ -1,4 +1,4 @@
-// HTTP: the probes, and a route for each RPC's google.api.http option.
+// HTTP: the probes, the console, and a route for each RPC's google.api.http option.
 import type { AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
@@ -9,6 +9,7 @@ import { MAX_TASK_BYTES } from "../../spider/task/syntax.ts";
 import type { Caller } from "./access/caller.ts";
 import type { Admit, Admitted } from "./access.ts";
 import { type Address, type Backend, GRACE_MS, type Listener } from "./backend.ts";
+import { serveConsole } from "./console.ts";
 import { ApiError, apiErrorOf, TooManyCalls } from "./errors.ts";
 import { fileHeaders } from "./file-headers.ts";
 import { replyJson } from "./json-reply.ts";
@@ -48,7 +49,7 @@ export async function startGateway(address: Address, { api, tls, ready, log }: B
   if (api) {
     const document = JSON.stringify(openApiOf(api.contract));
     app.get("/openapi.json", async (_, reply) => reply.type(JSON_TYPE).send(document));
-    app.get("/", async () => ({ name: "spinneret", openapi: "/openapi.json" }));
+    serveConsole(app);
     for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit);
   }
 

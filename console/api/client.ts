@@ -1,0 +1,73 @@
+// The console's only way to the server: the public routes, as the .proto files give them.
+import type { Document } from "../../proto/messages.ts";
+import { type Credentials, credentials } from "../session/credentials.ts";
+import type { Ask, Reply, RpcName } from "./wire.ts";
+
+/** Filled in by the build. `body` is "*" for a JSON object, or the name of a Document field. */
+declare const ROUTES: Record<RpcName, { verb: string; path: string; body: string | null }>;
+
+export class CallError extends Error {
+  override name = "CallError";
+  /** gRPC's word for it. A server that cannot be reached is UNAVAILABLE. */
+  readonly status: string;
+
+  constructor(status: string, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: string[]): boolean {
+  return error instanceof CallError && statuses.includes(error.status);
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** In the place of those that are signed in. */
+  as?: Credentials;
+}
+
+/** Answers once the headers are there, so files and streams can be read as they come. */
+export async function send<Name extends RpcName>(name: Name, ask: Ask<Name>, options?: CallOptions): Promise<Response> {
+  const { verb, path, body: bodyField } = ROUTES[name];
+  const { key, tenant } = options?.as ?? credentials.get();
+  const fields = new Map<string, unknown>(Object.entries(ask).filter(([, value]) => value !== undefined));
+  const take = (field: string): unknown => {
+    const value = fields.get(field);
+    fields.delete(field);
+    return value;
+  };
+  const url = new URL(
+    `.${path.replace(/\{(\w+)\}/g, (_, field: string) => encodeURIComponent(String(take(field))))}`,
+    location.href,
+  );
+  const headers = new Headers();
+  if (key) headers.set("authorization", `Bearer ${key}`);
+  if (tenant) headers.set("spinneret-tenant", tenant);
+  let body: string | undefined;
+  if (bodyField === "*") body = JSON.stringify(Object.fromEntries(fields));
+  else {
+    const document = bodyField ? (take(bodyField) as Document) : null;
+    if (document?.content_type) headers.set("content-type", document.content_type);
+    body = document?.text;
+    for (const [field, value] of fields) url.searchParams.set(field, String(value));
+  }
+
+  const init = { method: verb.toUpperCase(), headers, body, signal: options?.signal };
+  const response = await fetch(url, init).catch((error: unknown) => {
+    throw options?.signal?.aborted ? error : new CallError("UNAVAILABLE", "the server cannot be reached");
+  });
+  if (response.ok) return response;
+  // What is not ours comes from a proxy in between.
+  const foreign = { status: "UNAVAILABLE", message: `the server answered ${response.status}` };
+  const { status, message } = { ...foreign, ...((await response.json().catch(() => null)) as object | null) };
+  throw new CallError(status, message);
+}
+
+export async function call<Name extends RpcName>(
+  name: Name,
+  ask: Ask<Name>,
+  options?: CallOptions,
+): Promise<Reply<Name>> {
+  return (await send(name, ask, options)).json() as Promise<Reply<Name>>;
+}

@@ -1,0 +1,95 @@
+// Calls as React state: cached, cancelled when nobody wants them, and read again after any change.
+import { notifications } from "@mantine/notifications";
+import {
+  keepPreviousData,
+  QueryClient,
+  type UseMutationResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
+import { useMemo } from "react";
+import { call, hasStatus } from "./client.ts";
+import type { Ask, Reply, RpcName } from "./wire.ts";
+
+// The server may be on this machine, so the browser's idea of being offline says nothing.
+export const queries = new QueryClient({
+  defaultOptions: {
+    queries: {
+      networkMode: "always",
+      retry: (failures, error) => failures < 2 && hasStatus(error, "UNAVAILABLE", "RESOURCE_EXHAUSTED"),
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export interface ReadOptions {
+  enabled?: boolean;
+  /** Reads again this often while the tab is seen. */
+  everyMs?: number | false;
+  /** Shows the last answer while the next request's is on its way. */
+  keepLast?: boolean;
+}
+
+export function useCall<Name extends RpcName>(
+  name: Name,
+  ask: Ask<Name>,
+  { enabled, everyMs, keepLast }: ReadOptions = {},
+): UseQueryResult<Reply<Name>> {
+  return useQuery<Reply<Name>>({
+    queryKey: [name, ask],
+    queryFn: ({ signal }) => call(name, ask, { signal }),
+    enabled,
+    refetchInterval: everyMs,
+    ...(keepLast && { placeholderData: keepPreviousData }),
+  });
+}
+
+/** The part of a list that has been read. */
+export interface Paged<Row> {
+  rows: Row[];
+  loading: boolean;
+  error: Error | null;
+  /** Reads the next page; null at the end. */
+  more: (() => void) | null;
+}
+
+type ListName = { [Name in RpcName]: Reply<Name> extends { next_cursor: string } ? Name : never }[RpcName];
+
+export function usePaged<Name extends ListName, Row>(
+  name: Name,
+  ask: Ask<Name>,
+  rowsOf: (reply: Reply<Name>) => Row[],
+  { enabled, everyMs }: Omit<ReadOptions, "keepLast"> = {},
+): Paged<Row> {
+  const { data, isPending, error, hasNextPage, isFetching, fetchNextPage } = useInfiniteQuery({
+    queryKey: [name, ask, "paged"],
+    queryFn: async ({ pageParam: cursor, signal }) => {
+      const reply = await call(name, { ...ask, cursor }, { signal });
+      return { rows: rowsOf(reply), next: (reply as { next_cursor: string }).next_cursor };
+    },
+    initialPageParam: "",
+    getNextPageParam: ({ next }) => next || null,
+    enabled,
+    // Reading again means every page that is held, so a list that someone has scrolled far into stays still.
+    refetchInterval: ({ state }) => (state.data?.pages.length ?? 0) <= 2 && everyMs,
+    refetchOnWindowFocus: false,
+    gcTime: 0,
+  });
+  const rows = useMemo(() => data?.pages.flatMap((page) => page.rows) ?? [], [data]);
+  const more = (): void => void (isFetching || fetchNextPage());
+  return { rows, loading: isPending || (isFetching && hasNextPage), error, more: hasNextPage && !error ? more : null };
+}
+
+/** A failure shows as a notification, unless the caller shows it `inPlace`. */
+export function useChange<Name extends RpcName>(
+  name: Name,
+  { inPlace = false } = {},
+): UseMutationResult<Reply<Name>, Error, Ask<Name>> {
+  return useMutation<Reply<Name>, Error, Ask<Name>>({
+    mutationFn: (ask) => call(name, ask),
+    onError: inPlace ? undefined : ({ message }) => notifications.show({ color: "red", message, autoClose: 10_000 }),
+    onSuccess: () => void queries.invalidateQueries(),
+  });
+}

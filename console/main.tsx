@@ -1,0 +1,29 @@
+import "@mantine/core/styles.css";
+import "@mantine/notifications/styles.css";
+import "./shell/global.css";
+import { MantineProvider } from "@mantine/core";
+import { Notifications } from "@mantine/notifications";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { RouterProvider } from "react-router/dom";
+import { queries } from "./api/queries.ts";
+import { router } from "./routes.tsx";
+import { Gate } from "./session/gate.tsx";
+import { STYLE_NONCE } from "./shell/nonce.ts";
+import { colors, theme } from "./shell/theme.ts";
+
+createRoot(document.getElementById("root")!).render(
+  <MantineProvider
+    theme={theme}
+    cssVariablesResolver={colors}
+    defaultColorScheme="auto"
+    getStyleNonce={() => STYLE_NONCE}
+  >
+    <QueryClientProvider client={queries}>
+      <Notifications position="bottom-right" />
+      <Gate>
+        <RouterProvider router={router} />
+      </Gate>
+    </QueryClientProvider>
+  </MantineProvider>,
+);

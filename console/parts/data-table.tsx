@@ -1,0 +1,124 @@
+// Only the rows in sight are in the page, and the next page is read as the end comes near.
+import { Center, Loader, Paper, VisuallyHidden } from "@mantine/core";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
+import type { Paged } from "../api/queries.ts";
+import { useCommonText } from "../text/common.ts";
+import classes from "./data-table.module.css";
+import { Problem } from "./problem.tsx";
+
+export interface Column<Row> {
+  /** Empty for a column of buttons. */
+  title: string;
+  /** In pixels. The columns with none share what is left. */
+  width?: number;
+  /** For numbers and buttons. */
+  right?: boolean;
+  cell: (row: Row) => ReactNode;
+}
+
+export interface DataTableProps<Row> {
+  label: string;
+  columns: Column<Row>[];
+  list: Pick<Paged<Row>, "rows"> & Partial<Paged<Row>>;
+  empty: ReactNode;
+  /** Makes rows open by a click or Enter, and the arrow keys move between them. */
+  onOpen?: (row: Row) => void;
+  rowHeight?: number;
+  /** By default it takes what the page has left. */
+  maxHeight?: number;
+}
+
+const LEAST_WIDTH = 140;
+const ROWS_AHEAD = 30;
+
+export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
+  const { label, columns, list, empty, onOpen, rowHeight = 34, maxHeight } = props;
+  const { rows, loading, error, more } = list;
+  const common = useCommonText();
+  const frame = useRef<HTMLDivElement>(null);
+  const shown = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => frame.current,
+    estimateSize: () => rowHeight,
+    overscan: 12,
+  }).getVirtualItems();
+  const [first, last] = [shown[0]?.index ?? 0, shown.at(-1)?.index ?? -1];
+  useEffect(() => {
+    if (last >= rows.length - ROWS_AHEAD) more?.();
+  });
+
+  const gap = (count: number): ReactNode => count > 0 && <tr aria-hidden style={{ height: count * rowHeight }} />;
+  const onKey = (event: KeyboardEvent<HTMLElement>, row: Row): void => {
+    if (event.target !== event.currentTarget) return;
+    const { nextElementSibling: next, previousElementSibling: previous } = event.currentTarget;
+    if (event.key === "Enter") onOpen?.(row);
+    else if (event.key === "ArrowDown") (next as HTMLElement | null)?.focus();
+    else if (event.key === "ArrowUp") (previous as HTMLElement | null)?.focus();
+    else return;
+    event.preventDefault();
+  };
+  return (
+    <>
+      <Problem error={error} />
+      <Paper
+        ref={frame}
+        className={classes.frame}
+        mah={maxHeight}
+        flex={maxHeight ? "none" : undefined}
+        tabIndex={0}
+        role="region"
+        aria-label={label}
+        hidden={Boolean(error) && !rows.length}
+      >
+        {rows.length > 0 && (
+          <table
+            className={classes.table}
+            style={{ minWidth: columns.reduce((sum, { width = LEAST_WIDTH }) => sum + width, 0) }}
+            aria-label={label}
+            aria-rowcount={more ? -1 : rows.length + 1}
+          >
+            <thead>
+              <tr>
+                {columns.map(({ title, width, right }, at) => (
+                  <th key={at} scope="col" style={{ width }} data-right={right} title={title}>
+                    {title || <VisuallyHidden>{common.actions}</VisuallyHidden>}
+                  </th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {gap(first)}
+              {rows.slice(first, last + 1).map((row, offset) => (
+                <tr
+                  key={first + offset}
+                  style={{ height: rowHeight }}
+                  aria-rowindex={first + offset + 2}
+                  {...(onOpen && {
+                    tabIndex: offset ? -1 : 0,
+                    onClick: ({ target }) => (target as Element).closest("a, button") || onOpen(row),
+                    onKeyDown: (event) => onKey(event, row),
+                  })}
+                >
+                  {columns.map(({ cell, right }, at) => (
+                    <td key={at} data-right={right}>
+                      {cell(row)}
+                    </td>
+                  ))}
+                </tr>
+              ))}
+              {gap(rows.length - last - 1)}
+            </tbody>
+          </table>
+        )}
+        {loading || (more && !rows.length) ? (
+          <Center p="md" role="status" aria-label={common.loading}>
+            <Loader size="xs" />
+          </Center>
+        ) : (
+          !rows.length && empty
+        )}
+      </Paper>
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+// Places are in the fragment, so the gateway serves one page. Each is loaded when it is first visited.
+import type { ComponentType } from "react";
+import { createHashRouter, type RouteObject } from "react-router";
+import { Broken, NotFound } from "./shell/lost.tsx";
+import { Shell } from "./shell/shell.tsx";
+
+function at(path: string, load: () => Promise<{ default: ComponentType }>, children?: RouteObject[]): RouteObject {
+  return { path, children, lazy: async () => ({ Component: (await load()).default }) };
+}
+
+const taskTabs: RouteObject[] = [];
+
+const pages = [
+  at("task", () => import("./pages/task/frame.tsx"), taskTabs),
+  at("secrets", () => import("./pages/admin/secrets.tsx")),
+  at("keys", () => import("./pages/admin/keys.tsx")),
+  at("quotas", () => import("./pages/admin/quotas.tsx")),
+  at("audit", () => import("./pages/admin/audit.tsx")),
+  { path: "*", Component: NotFound },
+];
+
+export const router = createHashRouter([
+  { Component: Shell, HydrateFallback: () => null, children: [{ ErrorBoundary: Broken, children: pages }] },
+]);

@@ -1,0 +1,51 @@
+import { Center, Loader, Stack, Text } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useSyncExternalStore } from "react";
+import { call, hasStatus } from "../api/client.ts";
+import { queries } from "../api/queries.ts";
+import { defineText } from "../text/language.ts";
+import { credentials } from "./credentials.ts";
+import { IdentityContext } from "./identity.ts";
+import { SignIn } from "./sign-in.tsx";
+
+const useText = defineText({ waiting: ["Waiting for the server", "正在等待服务器"] });
+const isRefusal = (error: unknown): boolean => hasStatus(error, "UNAUTHENTICATED", "PERMISSION_DENIED", "NOT_FOUND");
+
+// Nothing that one key or tenant has read may show under another.
+credentials.subscribe(() => queries.clear());
+
+// A key may be revoked at any time. Asking again who we are then leads to the sign-in.
+queries.getQueryCache().subscribe(({ type, query: { state, queryKey } }) => {
+  if (type === "updated" && queryKey[0] !== "whoAmI" && hasStatus(state.error, "UNAUTHENTICATED"))
+    void queries.invalidateQueries({ queryKey: ["whoAmI"] }, { cancelRefetch: false });
+});
+
+/** Shows its children only to a caller whom the server knows. */
+export function Gate({ children }: { children: ReactNode }): ReactNode {
+  const text = useText();
+  const given = useSyncExternalStore(credentials.subscribe, credentials.get);
+  const { data, error, failureReason } = useQuery({
+    queryKey: ["whoAmI", given],
+    queryFn: ({ signal }) => call("whoAmI", {}, { signal }),
+    retry: (_, cause) => !isRefusal(cause),
+    retryDelay: 2000,
+    refetchOnWindowFocus: ({ state }) => !state.error,
+  });
+  if (isRefusal(error)) return <SignIn refusal={given.key || !hasStatus(error, "UNAUTHENTICATED") ? error : null} />;
+  if (data)
+    return (
+      <IdentityContext key={data.tenant} value={data}>
+        {children}
+      </IdentityContext>
+    );
+  return (
+    <Center h="100dvh" component="main">
+      {failureReason && (
+        <Stack align="center" role="status">
+          <Loader size="sm" />
+          <Text c="dimmed">{text.waiting}</Text>
+        </Stack>
+      )}
+    </Center>
+  );
+}

@@ -1,0 +1,17 @@
+import { createContext, use } from "react";
+import type { Identity } from "../../proto/messages.ts";
+
+export const ROLES = ["viewer", "operator", "admin", "cluster_admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+export const IdentityContext = createContext<Identity>({ tenant: "", role: "", actor: "" });
+
+export function useIdentity(): Identity {
+  return use(IdentityContext);
+}
+
+/** Only decides what is offered. The server checks every call. */
+export function useMay(): (least: Role) => boolean {
+  const { role } = useIdentity();
+  return (least) => ROLES.indexOf(role as Role) >= ROLES.indexOf(least);
+}

@@ -1,0 +1,37 @@
+// Every text is written in both languages, beside the code that shows it, so the types catch one that is missing.
+import { useSyncExternalStore } from "react";
+
+export const LANGUAGES = ["en", "zh-CN"] as const;
+export type Language = (typeof LANGUAGES)[number];
+
+const SAVED = "spinneret-language";
+const listeners = new Set<() => void>();
+let current: Language = /^zh/i.test(localStorage.getItem(SAVED) ?? navigator.language) ? "zh-CN" : "en";
+document.documentElement.lang = current;
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export function setLanguage(language: Language): void {
+  localStorage.setItem(SAVED, language);
+  document.documentElement.lang = current = language;
+  for (const listener of listeners) listener();
+}
+
+export function useLanguage(): Language {
+  return useSyncExternalStore(subscribe, () => current);
+}
+
+type Phrase = string | ((...values: never[]) => string);
+
+/** Each entry is English, then Chinese: two texts, or two functions of the same values. It answers with a hook. */
+export function defineText<Pairs extends Record<string, [Phrase, Phrase]>>(
+  pairs: Pairs,
+): () => { [Key in keyof Pairs]: Pairs[Key][0] } {
+  const tables = LANGUAGES.map((_, column) =>
+    Object.fromEntries(Object.entries(pairs).map(([key, pair]) => [key, pair[column]])),
+  );
+  return () => tables[LANGUAGES.indexOf(useLanguage())] as { [Key in keyof Pairs]: Pairs[Key][0] };
+}
