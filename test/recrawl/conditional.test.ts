@@ -176,3 +176,18 @@ test("nothing is removed behind a robots.txt that forbids, or a new sitemap that
   pages["/2.xml"] = xml("urlset", "url", ["/"]);
   expect(told((await crawl()).changes)).toEqual(["removed A"]);
 });
+
+test("under auto, a page that needs Chrome is rendered afresh, and one that HTTP can read is conditional", async () => {
+  let title = "one";
+  const site = await startCachingSite({
+    "/": page("home", ["/app"]),
+    "/app": `<body><script>fetch("/title").then((r) => r.text()).then((t) => { document.body.innerHTML = "<h1>" + t; })</script>`,
+    "/title": () => ({ status: 200, body: title }),
+  });
+  const rules = { page: { fields: { title: { selector: "h1", required: true } }, follow: ["a"] } };
+  const crawl = recrawler({ seeds: site.url(), rules, fetcher: "auto", chrome: { wait_for: "h1" } });
+  await crawl();
+  title = "two";
+  const second = await crawl();
+  expect([second.pages_unchanged, told(second.changes)]).toEqual([1, ["changed two"]]);
+});
