@@ -85,13 +85,12 @@ export function retention(open) {
       await expect(store.duties.sweep(old, away)).rejects.toThrow("away");
       expect([await stored(), await due(), await store.duties.unswept(REF)]).toEqual([forThree, [], [old]]);
       clock.now += 60_000;
-      // The second run is past keep_runs too, but the third is compared with it.
-      expect(await due()).toEqual(["prune", "sweep"]);
+      expect(await due()).toEqual(["sweep"]);
       const deleted = new Set();
       const blobs = { deleteRun: async (id) => void deleted.add(id) };
       await Promise.all([store.duties.sweep(old, blobs), store.duties.sweep(old, blobs)]);
       expect([...deleted]).toEqual([old]);
-      expect([await stored(), await due()]).toEqual([forTwo, ["prune"]]);
+      expect([await stored(), await due()]).toEqual([forTwo, []]);
       for (const table of ["items", "requests", "run_hosts", "run_events", "run_definitions", "seed_origins"])
         expect(await db.all(`SELECT run_id FROM ${table} WHERE run_id = ?`, [old]), table).toEqual([]);
       await expect(readItems(store.ledger, old, 1).next()).rejects.toThrow("was deleted");
