@@ -15,7 +15,6 @@ import { loadTask, resolveTask } from "../spider/task/load.ts";
 import { parseTask } from "../spider/task/parse.ts";
 import { sinksOf } from "../spider/task/sinks.ts";
 import type { Task } from "../spider/task/task.ts";
-import { unavailableSettings } from "../spider/task/unavailable.ts";
 
 /** What a program may plug into a crawl. A task module gives them as named exports. */
 export interface Plugins {
@@ -82,9 +81,6 @@ export function withOwnSinks(program: Program): Program {
 /** Refuses a task that cannot be carried out as written. */
 export function checkRunnable(program: Program): void {
   const { task, origin, functions } = program;
-  const unavailable = unavailableSettings(task);
-  if (unavailable.length)
-    throw new InputError(`${origin}: this version cannot run a task with ${unavailable.join(", ")}`);
   const bare = task.rules.find(({ name, coded }) => coded && !Object.hasOwn(functions, name));
   if (bare)
     throw new InputError(`${origin}: rules.${bare.name} needs its function, which only a module or a program can give`);

@@ -1,7 +1,6 @@
 import { masked } from "../../master/service/mask.ts";
 import { missingScripts } from "../../spider/script/sources.ts";
 import { within } from "../../spider/task/problem.ts";
-import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { addressOf } from "../../spider/mysql-url.ts";
 import type { Config } from "../config/config.ts";
 import { isConfigFile } from "../config/file.ts";
@@ -19,7 +18,6 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
   const { task } = await loadProgram(file);
   const seeds = await countSeeds(task);
   const rules = task.rules.map(({ name }) => name);
-  const unavailable = unavailableSettings(task);
   const next = within(file, () => nextRunsOf(task));
   if (flags.json)
     return printJson({
@@ -27,7 +25,6 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
       name: task.name,
       seeds,
       rules,
-      unavailable,
       next_runs: next.times,
       definition: masked(task.definition),
     });
@@ -37,7 +34,6 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
     ...missingScripts(task.definition).map(
       ({ text }) => `It does not have "${text}", which must be saved before it runs`,
     ),
-    ...(unavailable.length ? [`This version cannot run it, because of ${unavailable.join(", ")}`] : []),
   ]);
 }
 
@@ -45,7 +41,7 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
 async function checkConfig(file: string, flags: { json?: boolean }): Promise<void> {
   const config = await loadConfig(file);
   const { logLevel, mysql, master, worker } = config;
-  const tasks: { name: string; seeds: number; unavailable: string[]; next_runs: string[] }[] = [];
+  const tasks: { name: string; seeds: number; next_runs: string[] }[] = [];
   const nextLines: string[] = [];
   for (const task of config.tasks) {
     const next = within(`${file}: the task "${task.name}"`, () => nextRunsOf(task));
@@ -53,7 +49,6 @@ async function checkConfig(file: string, flags: { json?: boolean }): Promise<voi
     tasks.push({
       name: task.name,
       seeds: await countSeeds(task),
-      unavailable: unavailableSettings(task),
       next_runs: next.times,
     });
   }
@@ -76,9 +71,6 @@ async function checkConfig(file: string, flags: { json?: boolean }): Promise<voi
     `etcd: ${etcd.join(", ") || "not set"}`,
     ...apiLines(api),
     ...nextLines,
-    ...tasks
-      .filter((task) => task.unavailable.length)
-      .map((task) => `This version cannot run the task "${task.name}", because of ${task.unavailable.join(", ")}`),
   ]);
 }
 

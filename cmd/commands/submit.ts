@@ -59,7 +59,7 @@ export async function definitionOf(file: string): Promise<JsonObject> {
   // Only the server can check a task that it has the rest of.
   if (part.extends) return part;
   const { task, plugins } = await loadProgram(file);
-  within(file, () => checkPortable(task));
+  within(file, () => checkPortable(task.definition));
   const [plugin] = (["fetcher", "onItem"] as const).filter((name) => plugins[name]);
   if (plugin) throw new InputError(`${file}: ${plugin} is code, and runs only with \`spinneret run\``);
   return task.definition;

@@ -7,7 +7,6 @@ import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { checkNotOver, isScheduled } from "../../spider/task/schedule/timetable.ts";
 import type { Task } from "../../spider/task/task.ts";
-import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { usesBlobs } from "../service/uses-blobs.ts";
 
 export interface BootOptions {
@@ -26,7 +25,6 @@ export async function startBootTasks(
 ): Promise<void> {
   for (const task of tasks) {
     const unavailable = [
-      ...unavailableSettings(task),
       ...(!hasBlobs && usesBlobs(task) ? ["screenshots or files, with no [blobs]"] : []),
       ...(task.output.path ? ["output.path"] : []),
     ];

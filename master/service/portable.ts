@@ -3,7 +3,6 @@ import { isJsonObject, type JsonObject } from "../../spider/json.ts";
 import { listOf } from "../../spider/task/input.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
 import type { Task } from "../../spider/task/task.ts";
-import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { ForbiddenError } from "./call.ts";
 import type { Scope } from "./methods.ts";
 import { isListName } from "./seeds.ts";
@@ -12,15 +11,8 @@ const UPLOAD = "upload:";
 /** The leader makes a view for each, on the thread that serves all tenants. */
 const MAX_RULES = 100;
 
-/** Refuses what needs a feature that is lacking, or the code and the disk of the task's author. */
-export function checkPortable(task: Task): void {
-  const unavailable = unavailableSettings(task);
-  if (unavailable.length) refuse([], `this version cannot run a task with ${unavailable.join(", ")}`);
-  checkSettings(task.definition);
-}
-
-/** Of a task or a part of one, under their short keys. */
-export function checkSettings({ rules, output, sinks }: JsonObject): void {
+/** Refuses what needs the code or the disk of the author. Of a task or a part of one, under their short keys. */
+export function checkPortable({ rules, output, sinks }: JsonObject): void {
   for (const [name, rule] of Object.entries(isJsonObject(rules) ? rules : {}))
     if (isJsonObject(rule) && rule.coded)
       refuse(["rules", name], "a rule written in code runs only with `spinneret run`");

@@ -9,7 +9,6 @@ import { parseTask } from "../../spider/task/parse.ts";
 import { refuse } from "../../spider/task/problem.ts";
 import { countUrls } from "../../spider/task/ranges.ts";
 import { seedLinks } from "../../spider/task/seeds.ts";
-import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { InputError } from "../../spider/input-error.ts";
 
 const MAX_ADDED = 100_000;
@@ -42,8 +41,6 @@ export async function addRequests(store: Store, run: Run, { urls, seeds, rule }:
   const task = withUrlsNamed(seeds.length, () => parseTask({ ...definition, seeds: entries }));
   const rules = task.rules.map(({ name }) => name);
   if (rule && !rules.includes(rule)) refuse(["rule"], noSuch("rule", rule, rules));
-  const unavailable = unavailableSettings(task);
-  if (unavailable.length) refuse([], `this version cannot run a request with ${unavailable.join(", ")}`);
   if (task.seeds.reduce((sum, { url }) => sum + countUrls(url), 0) > MAX_ADDED)
     refuse(["urls"], `one call may add at most ${MAX_ADDED} requests`);
 

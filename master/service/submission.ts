@@ -34,7 +34,7 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject): Prom
   checkRuleCount(definition);
   const task = parseTask(lendProxy(definition, scope.taskDefaults));
   checkRuleCount(task.definition);
-  checkPortable(task);
+  checkPortable(task.definition);
   checkHeadless(scope, task);
   checkGranted(scope, task);
   if (!task.standing && !task.seeds.length && !task.sitemaps.length && task.seedsFile === null)
@@ -52,7 +52,7 @@ export function checkSaved(
 ): void {
   const { output: _output, ...definition } = saved.definition;
   const task = parseTask(saved.trusted ? definition : lendProxy(definition, taskDefaults));
-  checkPortable(task);
+  checkPortable(task.definition);
   checkBlobStore(blobs, task);
   checkMail(task.definition, smtp);
 }

@@ -10,7 +10,7 @@ import { MAX_TASK_BYTES, parseTaskText, TOO_LARGE } from "../../spider/task/synt
 import { ForbiddenError } from "./call.ts";
 import { masked, refuseMasks } from "./mask.ts";
 import type { Scope } from "./methods.ts";
-import { checkRuleCount, checkSeedsFile, checkSettings } from "./portable.ts";
+import { checkRuleCount, checkSeedsFile, checkPortable } from "./portable.ts";
 import { readPin } from "./versions.ts";
 
 const MAX_TEMPLATES = 32;
@@ -74,7 +74,7 @@ export async function readTemplate(scope: Scope, document: Document, name: strin
   const whole = await flatten(scope, layer, [name]);
   checkRuleCount(whole);
   refuseMasks(whole);
-  checkSettings(whole);
+  checkPortable(whole);
   await checkSeedsFile(scope, whole);
   checkScripts(whole);
   const { rules, chrome = {} } = whole;

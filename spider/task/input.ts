@@ -4,7 +4,7 @@ import type { FetcherName } from "../request.ts";
 import type { Extractor, Source } from "../rule.ts";
 import type { AccessInput } from "./schema/access.ts";
 import type { ChromeInput } from "./schema/chrome.ts";
-import type { LaterInput } from "./schema/later.ts";
+import type { LifecycleInput } from "./schema/lifecycle.ts";
 
 export type OneOrMany<T> = T | T[];
 /** Such as `"500ms"`, `"30s"` or `"1h30m"`. */
@@ -13,7 +13,7 @@ export type Duration = string;
 export type FetcherInput = FetcherName | "browser";
 
 /** A task in the short spelling. docs/tasks.md describes every key. */
-export interface TaskInput extends AccessInput, LaterInput {
+export interface TaskInput extends AccessInput, LifecycleInput {
   /** Runs are stored and resumed under this name. */
   name?: string;
   description?: string;

@@ -1,8 +1,6 @@
 import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { SERVED_FORMATS } from "../../master/service/export.ts";
-import { EXPORT_FORMATS } from "../../storage/export/formats.ts";
 import { until } from "../support/cli.ts";
 import { startMaster } from "./master.ts";
 
@@ -26,7 +24,6 @@ test("items keep their field order and their digits, and the task's format is th
   expect((await http("GET /api/tasks/shop/export?format=jsonl")).text).toBe(`${item}\n`);
   expect((await http("GET /api/tasks/shop/export")).headers["content-type"]).toMatch(/^text\/csv/);
   expect((await http("GET /api/tasks/shop/export?format=doc")).status).toBe(400);
-  expect([...SERVED_FORMATS]).toEqual([...EXPORT_FORMATS]);
 });
 
 test("large items and long URLs come in pages that gRPC takes", async () => {

@@ -56,7 +56,7 @@ test("a template may name what a follow or a seed carries", () => {
   expect(() => checkRules(rules, ["b"])).not.toThrow();
 });
 
-test("a type that cannot run yet passes", () => {
+test("a markdown field passes", () => {
   const fields = { a: { selector: "p", type: "markdown" } };
   expect(check({ fields })).not.toThrow();
 });

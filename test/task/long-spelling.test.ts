@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { loadTask } from "../../spider/task/load.ts";
 import { parseTask } from "../../spider/task/parse.ts";
-import { unavailableSettings } from "../../spider/task/unavailable.ts";
 import { sharedPath } from "../support/shared.ts";
 
 const url = "https://a.example/";
@@ -26,7 +25,6 @@ test.skipIf(!job)("the sample job loads, and its definition is the same task", a
   ]);
   expect(task.seeds.map(({ fetcher }) => fetcher)).toEqual([null, "http"]);
   expect(task.fetching.retry).toMatchObject({ maxAttempts: 3, backoffMs: 500 });
-  expect(unavailableSettings(task)).toEqual([]);
   expect(parseTask(JSON.parse(JSON.stringify(task.definition)))).toEqual(task);
 });
 

@@ -4,7 +4,7 @@ import type { SeedInput, TaskInput } from "../input.ts";
 import { durationMs } from "../units.ts";
 import { access } from "./access.ts";
 import { chrome } from "./chrome.ts";
-import { later } from "./later.ts";
+import { lifecycle } from "./lifecycle.ts";
 import { payload, rule } from "./rule.ts";
 import * as values from "./values.ts";
 
@@ -86,7 +86,7 @@ export const taskKeys = {
     .partial()
     .describe("Where items go when the command line does not say."),
   rules: z.record(values.ruleName, rule).describe("By name, in order."),
-  ...later.shape,
+  ...lifecycle.shape,
 };
 
 export const taskSchema = values.table<TaskInput>(taskKeys);

@@ -1,4 +1,4 @@
-// Settings around a run. unavailable.ts keeps a task from running that asks for one which is not built.
+// Settings around a run: when it starts, what it takes from earlier ones, and where its results go.
 import { z } from "zod";
 import { intake } from "./intake.ts";
 import { notifyKeys } from "./notify.ts";
@@ -6,7 +6,7 @@ import { schedule } from "./schedule.ts";
 import { sink } from "./sinks.ts";
 import { oneOrMany } from "./values.ts";
 
-export const later = z
+export const lifecycle = z
   .strictObject({
     ...schedule.shape,
     reload: z.boolean().describe("False skips the pages whose items an earlier run stored."),
@@ -19,4 +19,4 @@ export const later = z
   })
   .partial();
 
-export type LaterInput = z.output<typeof later>;
+export type LifecycleInput = z.output<typeof lifecycle>;
