@@ -1,0 +1,72 @@
+// What every editor has. Tab is left to the browser, so the keyboard can always leave.
+import { autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { javascript } from "@codemirror/lang-javascript";
+import { bracketMatching, indentOnInput, StreamLanguage } from "@codemirror/language";
+import { json } from "@codemirror/legacy-modes/mode/javascript";
+import { searchKeymap } from "@codemirror/search";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { STYLE_NONCE } from "../shell/nonce.ts";
+import { defineText } from "../text/language.ts";
+import { look } from "./look.ts";
+import { tomlLanguage } from "./toml-language.ts";
+
+const LANGUAGES = { toml: tomlLanguage, json: StreamLanguage.define(json), javascript: javascript() };
+export type CodeLanguage = keyof typeof LANGUAGES;
+
+/** The library's own words, under its English ones. */
+export const usePhrases = defineText({
+  Find: ["Find", "查找"],
+  Replace: ["Replace", "替换为"],
+  next: ["Next", "下一个"],
+  previous: ["Previous", "上一个"],
+  all: ["All", "全部"],
+  "match case": ["Match case", "区分大小写"],
+  regexp: ["Pattern", "正则表达式"],
+  "by word": ["Whole words", "全字匹配"],
+  replace: ["Replace", "替换"],
+  "replace all": ["Replace all", "全部替换"],
+  close: ["Close", "关闭"],
+  "Go to line": ["Go to line", "跳转到行"],
+  go: ["Go", "跳转"],
+  Completions: ["Completions", "补全建议"],
+  "Control character": ["Control character", "控制字符"],
+  "$ unchanged lines": ["$ unchanged lines", "$ 行未改动"],
+});
+
+export interface Setup {
+  language: CodeLanguage;
+  label: string;
+  readOnly: boolean;
+  phrases: Record<string, string>;
+}
+
+const reading = [
+  EditorView.cspNonce.of(STYLE_NONCE),
+  EditorView.lineWrapping,
+  lineNumbers(),
+  highlightSpecialChars(),
+  look,
+  keymap.of([...defaultKeymap, ...searchKeymap]),
+];
+
+const writing = [
+  history(),
+  highlightActiveLine(),
+  bracketMatching(),
+  closeBrackets(),
+  indentOnInput(),
+  autocompletion({ icons: false }),
+  keymap.of([...closeBracketsKeymap, ...historyKeymap]),
+];
+
+export function setup({ language, label, readOnly, phrases }: Setup): Extension {
+  return [
+    readOnly ? EditorState.readOnly.of(true) : writing,
+    reading,
+    LANGUAGES[language],
+    EditorState.phrases.of(phrases),
+    EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+  ];
+}
