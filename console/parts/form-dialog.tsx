@@ -8,6 +8,8 @@ export interface FormDialogProps {
   title: string;
   /** The words on the button that does it. */
   action: string;
+  /** The words on the button that leaves, where "Cancel" would mislead. */
+  dismiss?: string;
   /** For what cannot be undone. */
   danger?: boolean;
   size?: string;
@@ -23,6 +25,7 @@ export interface FormDialogProps {
 export function FormDialog({
   title,
   action,
+  dismiss,
   danger,
   size,
   change,
@@ -45,7 +48,7 @@ export function FormDialog({
           <Problem error={change.error} />
           <Group justify="end" gap="xs" mt="xs">
             <Button variant="default" onClick={onClose}>
-              {common.cancel}
+              {dismiss ?? common.cancel}
             </Button>
             <Button type="submit" color={danger ? "red.9" : undefined} loading={change.isPending}>
               {action}

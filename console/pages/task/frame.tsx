@@ -1,13 +1,21 @@
-import { Tabs } from "@mantine/core";
+import { Alert, Anchor, Button, Center, Loader, Tabs, Text } from "@mantine/core";
+import { IconHistory, IconMapQuestion } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import { Outlet, useLocation, useNavigate, useSearchParams } from "react-router";
-import { useCall } from "../../api/queries.ts";
+import { Link, Outlet, useLocation, useNavigate, useSearchParams } from "react-router";
+import { hasStatus } from "../../api/client.ts";
+import { Empty } from "../../parts/empty.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Problem } from "../../parts/problem.tsx";
-import { isOver, RunState } from "../../parts/run-state.tsx";
+import { RunState } from "../../parts/run-state.tsx";
+import { useMay } from "../../session/identity.ts";
 import { taskPlace } from "../../shell/places.ts";
+import { useCommonText } from "../../text/common.ts";
+import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
+import { Actions } from "./actions.tsx";
 import type { TaskContext } from "./context.ts";
+import { RunPicker } from "./run-picker.tsx";
+import { useWatched } from "./watch.ts";
 
 const useTabText = defineText({
   summary: ["Summary", "概况"],
@@ -20,39 +28,95 @@ const useTabText = defineText({
   versions: ["Versions", "版本"],
 });
 
-/** A task's page: its name and state, and the tabs. */
+const useText = defineText({
+  older: [
+    (id: number, at: string) => `This is an older run: #${id}, of ${at}.`,
+    (id: number, at: string) => `当前显示的是较早的运行 #${id}（${at}）。`,
+  ],
+  latest: ["Show the latest run", "查看最新运行"],
+  noTask: ["There is no such task", "任务不存在"],
+  noRun: ["There is no such run", "运行不存在"],
+  gone: ["It may have been deleted.", "它可能已被删除。"],
+  tasks: ["Go to the tasks", "返回任务列表"],
+});
+
+/** A task's page: its name and state, what can be done to it, and the tabs. */
 export default function TaskFrame(): ReactNode {
-  const tabs = useTabText();
+  const [text, common, format] = [useText(), useCommonText(), useFormat()];
   const [search] = useSearchParams();
-  const { pathname } = useLocation();
-  const navigate = useNavigate();
+  const tab = useLocation().pathname.split("/")[2] ?? "";
+  const mayChange = useMay()("operator");
   const [name, runId] = [search.get("name") ?? "", Number(search.get("run")) || 0];
-  const { data: task, error } = useCall("getTask", { name });
-  const latest = task?.latest_run ?? null;
-  const status = useCall(
-    "getStatus",
-    { name, run_id: runId },
-    { enabled: latest !== null, everyMs: (latest && !isOver(latest.status) && 1000) || false },
+  const { task, run, error } = useWatched(name, runId);
+  const place: TaskContext["place"] = (to, query) => taskPlace(name, to, { ...(runId && { run: runId }), ...query });
+  // A URL that is being looked up is looked up in the other run too.
+  const url = search.get("url");
+  const placeOfRun = (id: number): string => taskPlace(name, tab, { ...(id && { run: id }), ...(url && { url }) });
+
+  if (hasStatus(error, "NOT_FOUND") || !name) {
+    const onlyRun = Boolean(task) && run === undefined;
+    return (
+      <Page title={name || "404"}>
+        <Empty icon={IconMapQuestion} title={onlyRun ? text.noRun : text.noTask} hint={text.gone}>
+          <Button component={Link} to={onlyRun ? placeOfRun(0) : "/tasks"} variant="default">
+            {onlyRun ? text.latest : text.tasks}
+          </Button>
+        </Empty>
+      </Page>
+    );
+  }
+  if (!task || run === undefined) {
+    return (
+      <Page title={name}>
+        <Problem error={error} />
+        {!error && (
+          <Center p="xl" role="status" aria-label={common.loading}>
+            <Loader size="sm" />
+          </Center>
+        )}
+      </Page>
+    );
+  }
+  const context: TaskContext = { task, run, place };
+  const actions = (
+    <>
+      {run && <RunPicker task={task} run={run} placeOfRun={placeOfRun} />}
+      {mayChange && <Actions {...context} />}
+    </>
   );
-  const run = status.data ?? (runId ? null : latest);
-  const place: TaskContext["place"] = (tab, query) => taskPlace(name, tab, { ...(runId && { run: runId }), ...query });
   return (
-    <Page title={name} badge={run && <RunState status={run.status} />}>
-      <Problem error={error ?? status.error} />
-      {task && (
-        <>
-          <Tabs value={pathname.split("/")[2]} onChange={(tab) => void navigate(place(tab ?? ""))} flex="none">
-            <Tabs.List>
-              {Object.entries(tabs).map(([tab, label]) => (
-                <Tabs.Tab key={tab} value={tab} aria-controls={undefined}>
-                  {label}
-                </Tabs.Tab>
-              ))}
-            </Tabs.List>
-          </Tabs>
-          <Outlet key={name} context={{ task, run, place } satisfies TaskContext} />
-        </>
+    <Page title={name} badge={run && <RunState status={run.status} />} actions={actions}>
+      {run && run.run_id !== task.latest_run?.run_id && (
+        <Alert color="yellow" p="xs" flex="none" role="status" icon={<IconHistory size={16} />}>
+          {text.older(run.run_id, format.time(run.created_at))}{" "}
+          <Anchor component={Link} to={placeOfRun(0)} inherit c="inherit" underline="always">
+            {text.latest}
+          </Anchor>
+        </Alert>
       )}
+      <TaskTabs {...context} tab={tab} />
+      <Outlet key={name} context={context} />
     </Page>
+  );
+}
+
+function TaskTabs({ run, place, tab }: TaskContext & { tab: string }): ReactNode {
+  const [labels, format, navigate] = [useTabText(), useFormat(), useNavigate()];
+  const counts: Record<string, number | undefined> = { items: run?.items, failures: run?.pages_failed };
+  return (
+    <Tabs value={tab} onChange={(to) => void navigate(place(to ?? ""))} activateTabWithKeyboard={false} flex="none">
+      <Tabs.List>
+        {Object.entries(labels).map(([to, label]) => (
+          <Tabs.Tab key={to} value={to} aria-controls={undefined}>
+            {label}
+            {Boolean(counts[to]) && (
+              <Text span size="xs" c="dimmed" ml={2} style={{ fontVariantNumeric: "tabular-nums" }}>
+                {` ${format.count(counts[to] ?? 0)}`}
+              </Text>
+            )}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
+    </Tabs>
   );
 }

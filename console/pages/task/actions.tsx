@@ -1,0 +1,146 @@
+import { ActionIcon, Button, Menu, Text } from "@mantine/core";
+import {
+  type Icon,
+  IconArchive,
+  IconCalendarOff,
+  IconCalendarTime,
+  IconDots,
+  IconPlayerPause,
+  IconPlayerPlay,
+  IconPlayerStop,
+  IconRepeatOff,
+  IconTrash,
+} from "@tabler/icons-react";
+import { type ReactNode, useState } from "react";
+import { useNavigate } from "react-router";
+import { useChange } from "../../api/queries.ts";
+import { FormDialog } from "../../parts/form-dialog.tsx";
+import { taskPlace } from "../../shell/places.ts";
+import { defineText } from "../../text/language.ts";
+import type { TaskContext } from "./context.ts";
+import { type Offer, offersFor } from "./offers.ts";
+
+const useText = defineText({
+  startTask: ["Start", "启动"],
+  pauseTask: ["Pause", "暂停"],
+  resumeTask: ["Resume", "继续"],
+  cancelTask: ["Cancel run", "取消运行"],
+  reextractTask: ["Re-extract from the archive", "从存档重新提取"],
+  callOffRetry: ["Call off the retry", "取消自动重试"],
+  startSchedule: ["Start the schedule", "启用定时"],
+  stopSchedule: ["Stop the schedule", "停用定时"],
+  deleteTask: ["Delete the task", "删除任务"],
+  more: ["More actions", "更多操作"],
+  back: ["Go back", "返回"],
+});
+
+const useWarnings = defineText({
+  cancelTask: [
+    "The run ends for good and keeps the items that it has. To go on later, pause it instead.",
+    "运行将就此结束，已抓取的数据会保留。如需稍后继续，请改用暂停。",
+  ],
+  deleteTask: [
+    "Every version and run goes with it, with their items, files and archives. This cannot be undone.",
+    "所有版本和运行，连同其数据、文件和存档，都将一并删除，且无法恢复。",
+  ],
+});
+
+const ICONS: Record<Offer, Icon> = {
+  startTask: IconPlayerPlay,
+  pauseTask: IconPlayerPause,
+  resumeTask: IconPlayerPlay,
+  cancelTask: IconPlayerStop,
+  reextractTask: IconArchive,
+  callOffRetry: IconRepeatOff,
+  startSchedule: IconCalendarTime,
+  stopSchedule: IconCalendarOff,
+  deleteTask: IconTrash,
+};
+
+type Grave = "cancelTask" | "deleteTask";
+
+export function Actions({ task, run }: TaskContext): ReactNode {
+  const [text, navigate] = [useText(), useNavigate()];
+  const [asked, setAsked] = useState<Grave | null>(null);
+  const changes = {
+    startTask: useChange("startTask"),
+    pauseTask: useChange("pauseTask"),
+    resumeTask: useChange("resumeTask"),
+    callOffRetry: useChange("cancelTask"),
+    startSchedule: useChange("startSchedule"),
+    stopSchedule: useChange("stopSchedule"),
+  };
+  const reextract = useChange("reextractTask");
+  const { name } = task;
+  const showLatest = (): void => void (run?.run_id === task.latest_run?.run_id || navigate(taskPlace(name)));
+  const act = (offer: Offer): void => {
+    if (offer === "cancelTask" || offer === "deleteTask") setAsked(offer);
+    else if (offer === "reextractTask")
+      reextract.mutate({ name, run_id: run?.run_id, task: { content_type: "", text: "" } }, { onSuccess: showLatest });
+    else changes[offer].mutate({ name }, offer.endsWith("Task") ? { onSuccess: showLatest } : {});
+  };
+
+  const offers = offersFor(task, run);
+  // One button that changes its word, so that the focus stays on it.
+  const main = offers.find((offer) => offer === "startTask" || offer === "pauseTask" || offer === "resumeTask");
+  const rest = offers.filter((offer) => offer !== main && offer !== "cancelTask");
+  const icon = (offer: Offer): ReactNode => {
+    const Symbol = ICONS[offer];
+    return <Symbol size={14} />;
+  };
+  return (
+    <>
+      {main && (
+        <Button
+          variant={main === "pauseTask" ? "default" : "filled"}
+          leftSection={icon(main)}
+          miw={92}
+          onClick={() => changes[main].isPending || act(main)}
+        >
+          {text[main]}
+        </Button>
+      )}
+      {offers.includes("cancelTask") && (
+        <Button variant="default" leftSection={icon("cancelTask")} onClick={() => act("cancelTask")}>
+          {text.cancelTask}
+        </Button>
+      )}
+      {rest.length > 0 && (
+        <Menu position="bottom-end" shadow="md" withInitialFocusPlaceholder={false}>
+          <Menu.Target>
+            <ActionIcon variant="default" size={30} aria-label={text.more}>
+              <IconDots size={16} />
+            </ActionIcon>
+          </Menu.Target>
+          <Menu.Dropdown>
+            {rest.map((offer) => (
+              <Menu.Item key={offer} leftSection={icon(offer)} onClick={() => act(offer)}>
+                {text[offer]}
+              </Menu.Item>
+            ))}
+          </Menu.Dropdown>
+        </Menu>
+      )}
+      {asked && <Confirm name={name} offer={asked} onClose={() => setAsked(null)} />}
+    </>
+  );
+}
+
+function Confirm({ name, offer, onClose }: { name: string; offer: Grave; onClose: () => void }): ReactNode {
+  const [text, warnings, navigate] = [useText(), useWarnings(), useNavigate()];
+  const change = useChange(offer, { inPlace: true });
+  const onSuccess = offer === "deleteTask" ? () => void navigate("/tasks") : onClose;
+  return (
+    <FormDialog
+      title={`${text[offer]} · ${name}`}
+      action={text[offer]}
+      dismiss={text.back}
+      danger
+      change={change}
+      onSubmit={() => change.mutate({ name }, { onSuccess })}
+      onClose={onClose}
+    >
+      <Text>{warnings[offer]}</Text>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,29 @@
+// What may be done to a task in each of its states. The server decides; this keeps refused buttons out of sight.
+import type { Run, Task } from "../../../proto/messages.ts";
+import type { Wire } from "../../api/wire.ts";
+
+export type Offer =
+  | `${"start" | "pause" | "resume" | "cancel" | "reextract" | "delete"}Task`
+  | `${"start" | "stop"}Schedule`
+  | "callOffRetry";
+
+const BY_STATUS: Record<string, Offer[]> = {
+  PENDING: ["pauseTask", "cancelTask"],
+  SCHEDULING: ["pauseTask", "cancelTask"],
+  RUNNING: ["pauseTask", "cancelTask"],
+  PAUSED: ["resumeTask", "cancelTask"],
+  CANCELLING: [],
+};
+
+/** `shown` is the run on the page. Only the latest can be steered, but any archive can be read again. */
+export function offersFor(task: Wire<Task>, shown: Wire<Run> | null): Offer[] {
+  const { latest_run: latest, schedule, next_run_at: nextAt } = task;
+  const { cron, start_time: startTime, archive } = task.definition as Record<string, unknown>;
+  const steering = BY_STATUS[latest?.status ?? ""];
+  const offers: Offer[] = steering ? [...steering] : ["startTask"];
+  if (!steering && shown && (shown.archive_run_id || archive === true)) offers.push("reextractTask");
+  if (latest?.status === "FAILED" && nextAt && nextAt !== schedule?.next_tick_at) offers.push("callOffRetry");
+  if (schedule?.state === "ON") offers.push("stopSchedule");
+  else if ((cron || startTime) && schedule?.state !== "ENDED") offers.push("startSchedule");
+  return steering ? offers : [...offers, "deleteTask"];
+}
