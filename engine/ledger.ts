@@ -1,6 +1,7 @@
 import type { ReadFailure } from "../spider/reading.ts";
 import type { RequestKind } from "../spider/request.ts";
 import type { FetchFailureReason } from "./fetcher.ts";
+import type { HostPace } from "./politeness/host-pace.ts";
 
 /** `queued`, `waiting` (for a retry) and `leased` are open; the others say what became of a request. */
 export const REQUEST_STATES = ["queued", "waiting", "leased", "done", "redirected", "skipped", "dead"] as const;
@@ -77,6 +78,32 @@ export interface Trace {
   request: RequestRecord;
   /** URLs from the seed to the parent; of a very long way, only the end. */
   path: string[];
+}
+
+/** One host of a run, with its open requests by state. */
+export interface HostRecord {
+  host: string;
+  queued: number;
+  waiting: number;
+  leased: number;
+  /** Requests that it has answered without pushing back. */
+  served: number;
+  /** Null where the run has nothing to send. */
+  pace: HostPace | null;
+}
+
+export interface HostQuery {
+  /** "" for the first page. */
+  after: string;
+  limit: number;
+  capMs: (host: string) => number;
+}
+
+export interface HostList {
+  hosts: HostRecord[];
+  /** "" at the end. */
+  next: string;
+  total: number;
 }
 
 export interface StoredItem {

@@ -7,7 +7,7 @@ import type { Deliveries } from "./delivery/deliveries.ts";
 import type { Duties } from "./duties.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { Intakes } from "./intake/intakes.ts";
-import type { ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
+import type { HostList, HostQuery, ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
 import type { Notices } from "./notify/notice.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
 import type { Audit, Documents, Keys, Secrets, Tenants } from "./tenancy.ts";
@@ -113,6 +113,8 @@ export interface Runs {
   retry(runId: number, reason: string | null): Promise<number>;
   events(runId: number, page: Cursor): Promise<RunEvent[]>;
   waitingFor(run: Run): Promise<Wait | null>;
+  /** Those at work first, then the others with open requests, then the rest. */
+  hosts(runId: number, query: HostQuery): Promise<HostList>;
 }
 
 export interface Cursor {

@@ -4,7 +4,7 @@ import { fillDrops } from "../engine/recrawl/fill-drops.ts";
 import type { Fill, Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
-import type { Intake, Schedule, SinkStatus } from "../proto/messages.ts";
+import type { Intake, Schedule, SinkStatus, Wait } from "../proto/messages.ts";
 import { withoutPasswords } from "../spider/url.ts";
 import { reportIntakes } from "./intake-reports.ts";
 import { reportSinks } from "./sink-reports.ts";
@@ -26,6 +26,7 @@ export interface RunReport {
   items: number;
   /** Empty when nothing holds the run back. */
   waiting_for: string;
+  wait: Wait | null;
   /** Dead letters by reason. */
   failed: Record<string, number>;
   /** Skipped requests by reason. */
@@ -37,6 +38,7 @@ export interface RunReport {
   intakes: Intake[];
   /** On a re-extraction: the run whose archive it reads. 0 on a crawl. */
   archive_run_id: number;
+  has_archive: boolean;
   sinks: SinkStatus[];
   created_at: string;
   /** Empty until the run ends. */
@@ -97,6 +99,12 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     pages_redirected: counts.pagesRedirected,
     items: counts.items,
     waiting_for: wait ? describeWait(wait) : "",
+    wait: wait && {
+      reason: wait.reason,
+      host: "host" in wait ? wait.host : "",
+      seconds: "forMs" in wait && wait.forMs >= 1000 ? Math.round(wait.forMs / 1000) : 0,
+      limit: "limit" in wait ? wait.limit : 0,
+    },
     failed: counts.failed,
     skipped: counts.skipped,
     warnings: [...quotaWarningsOf(run), ...warningsOf(run), ...(await dropWarningsOf(store, run))],
@@ -106,6 +114,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     finished_at: timeOf(run.finishedAt),
     intakes: reportIntakes(run),
     archive_run_id: run.archiveRunId ?? 0,
+    has_archive: run.archiveEntries > 0 || run.archiveRunId !== null,
     failure: withoutPasswords(run.failure),
     retry: run.retry,
     next_run_at: "",

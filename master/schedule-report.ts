@@ -66,5 +66,6 @@ export function reportSchedule({ schedule, tickAt }: Outlook): Schedule | null {
 /** The status of a task that has a schedule and no run yet: that of a run numbered 0, which has done nothing. */
 export async function reportUnstarted(store: Store, { tenant, name, version, trusted }: SavedTask): Promise<RunReport> {
   const run = { ...BLANK_RUN, tenant, task: name, version, trusted };
-  return { ...(await reportRun(store, run)), waiting_for: "its schedule", created_at: "" };
+  const wait = { reason: "schedule", host: "", seconds: 0, limit: 0 };
+  return { ...(await reportRun(store, run)), waiting_for: "its schedule", wait, created_at: "" };
 }

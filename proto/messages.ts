@@ -21,6 +21,7 @@ export interface Rpcs {
   listRuns: { request: ListRunsRequest; response: ListRunsResponse };
   listEvents: { request: ListEventsRequest; response: ListEventsResponse };
   listRequests: { request: ListRequestsRequest; response: ListRequestsResponse };
+  listHosts: { request: ListHostsRequest; response: ListHostsResponse };
   listUnreadable: { request: ListUnreadableRequest; response: ListUnreadableResponse };
   listItems: { request: ListItemsRequest; response: ListItemsResponse };
   listChanges: { request: ListChangesRequest; response: ListChangesResponse };
@@ -160,6 +161,8 @@ export interface Run {
   pages_unchanged: number;
   fills: Fill[];
   base_run_id: number;
+  wait: Wait | null;
+  has_archive: boolean;
 }
 
 export interface Schedule {
@@ -240,6 +243,19 @@ export interface ListRequestsRequest {
 export interface ListRequestsResponse {
   requests: Request[];
   next_cursor: string;
+}
+
+export interface ListHostsRequest {
+  name: string;
+  run_id: number;
+  cursor: string;
+  limit: number;
+}
+
+export interface ListHostsResponse {
+  hosts: Host[];
+  next_cursor: string;
+  total: number;
 }
 
 export interface ListUnreadableRequest {
@@ -516,6 +532,13 @@ export interface Fill {
   found: number;
 }
 
+export interface Wait {
+  reason: string;
+  host: string;
+  seconds: number;
+  limit: number;
+}
+
 export interface Event {
   seq: number;
   at: string;
@@ -541,6 +564,15 @@ export interface Request {
   retry_at: string;
   updated_at: string;
   path: string[];
+}
+
+export interface Host {
+  host: string;
+  queued: number;
+  waiting: number;
+  leased: number;
+  answered: number;
+  pace: HostPace | null;
 }
 
 export interface Unreadable {
@@ -610,6 +642,12 @@ export interface AuditEntry {
   action: string;
   target: string;
   outcome: string;
+}
+
+export interface HostPace {
+  interval_ms: number;
+  set_by: string;
+  stopped_until: string;
 }
 
 export interface Load {

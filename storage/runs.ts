@@ -7,6 +7,7 @@ import { dropDuty } from "./duties/rows.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
+import { listHosts } from "./host-lists.ts";
 import { sqlMarks } from "./marks.ts";
 import type { Place } from "./request-lists.ts";
 import { definitionForRun } from "./run-definition.ts";
@@ -162,5 +163,7 @@ export function sqlRuns(locker: RunLocker): Runs {
       ),
 
     waitingFor: (run) => waitingFor(db, run),
+
+    hosts: (runId, query) => listHosts(locker, runId, query),
   };
 }

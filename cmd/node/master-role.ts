@@ -42,6 +42,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     encodeItems,
     contentTypeOf,
     taskDefaults,
+    capMs: config.capMs,
     vault: config.vault,
     grants: config.grants,
     smtp: config.smtp,

@@ -27,6 +27,8 @@ export interface ServiceOptions extends Encoders {
   taskDefaults: JsonObject;
   /** The sinks that the operator lends to tenants. */
   grants?: Grants;
+  /** The operator's least interval on a host, which ListHosts tells of. */
+  capMs?: (host: string) => number;
   /** Called after a change, to wake the leader. */
   changed: () => void;
   log: Log;

@@ -33,6 +33,7 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   listRuns: reads("viewer"),
   listEvents: reads("viewer"),
   listUnreadable: reads("viewer"),
+  listHosts: reads("viewer"),
   listRequests: reads("viewer"),
   listItems: reads("viewer"),
   listChanges: reads("viewer"),

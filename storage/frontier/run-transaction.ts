@@ -133,13 +133,13 @@ export class RunLocker {
     const text = `${RUN_WITH_TENANT} WHERE id = ? ${sql.dialect.forUpdate}`;
     const [row] = await sql.all<RunRow & TenantColumns>(text, [runId]);
     if (!row) throw new StateError(`run ${runId} does not exist`);
-    const tx = new RunTransaction(sql, row, await this.#taskOf(sql, row), await sql.now());
+    const tx = new RunTransaction(sql, row, await this.taskOf(sql, row), await sql.now());
     const result = await work(tx);
     await tx.save();
     return result;
   }
 
-  async #taskOf(sql: Sql, { id, revision, created_at }: RunRow): Promise<Task> {
+  async taskOf(sql: Sql, { id, revision, created_at }: RunRow): Promise<Task> {
     // The time tells a run from one that was rolled back and had the same id.
     const key = `${id}/${revision}/${created_at}`;
     const task = this.#tasks.get(key) ?? parseTask(JSON.parse(await definitionText(sql, id)));

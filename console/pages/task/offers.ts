@@ -18,10 +18,10 @@ const BY_STATUS: Record<string, Offer[]> = {
 /** `shown` is the run on the page. Only the latest can be steered, but any archive can be read again. */
 export function offersFor(task: Wire<Task>, shown: Wire<Run> | null): Offer[] {
   const { latest_run: latest, schedule, next_run_at: nextAt } = task;
-  const { cron, start_time: startTime, archive } = task.definition as Record<string, unknown>;
+  const { cron, start_time: startTime } = task.definition as Record<string, unknown>;
   const steering = BY_STATUS[latest?.status ?? ""];
   const offers: Offer[] = steering ? [...steering] : ["startTask"];
-  if (!steering && shown && (shown.archive_run_id || archive === true)) offers.push("reextractTask");
+  if (!steering && shown?.has_archive) offers.push("reextractTask");
   if (latest?.status === "FAILED" && nextAt && nextAt !== schedule?.next_tick_at) offers.push("callOffRetry");
   if (schedule?.state === "ON") offers.push("stopSchedule");
   else if ((cron || startTime) && schedule?.state !== "ENDED") offers.push("startSchedule");

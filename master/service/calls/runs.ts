@@ -1,5 +1,6 @@
 import type { ChangeTaskRequest, Run } from "../../../proto/messages.ts";
 import { listChanges } from "../../change-reports.ts";
+import { listHosts } from "../../host-reports.ts";
 import { listUnreadable } from "../../intake-reports.ts";
 import { reportRun } from "../../reports.ts";
 import { readBlob } from "../blobs.ts";
@@ -15,7 +16,7 @@ type Change = "pause" | "resume" | "cancel";
 type RunCalls = Pick<
   Service,
   | `${Change | "start" | "reextract" | "retry"}Task`
-  | `list${"Runs" | "Events" | "Unreadable" | "Requests" | "Items" | "Changes"}`
+  | `list${"Runs" | "Events" | "Hosts" | "Unreadable" | "Requests" | "Items" | "Changes"}`
   | "addRequests"
   | "getStatus"
   | "exportItems"
@@ -50,6 +51,9 @@ export function runCalls(methods: Methods): RunCalls {
     listRuns: methods.reading(({ inspector }, query) => inspector.listRuns(query)),
     listEvents: methods.reading(({ inspector }, query) => inspector.listEvents(query)),
     listRequests: methods.reading(({ inspector }, query) => inspector.listRequests(query)),
+    listHosts: methods.reading(async ({ store, inspector }, query) =>
+      listHosts(store, await inspector.run(query), query, methods.options.capMs),
+    ),
     listUnreadable: methods.reading(async ({ store, inspector }, query) =>
       listUnreadable(store, await inspector.run(query), query),
     ),

@@ -3,6 +3,7 @@ import { archives } from "./archives.ts";
 import { changes } from "./changes.ts";
 import { deliveries } from "./delivering.ts";
 import { duties } from "./duties.ts";
+import { hosts } from "./hosts.ts";
 import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
 import { quotas } from "./quotas.ts";
@@ -24,6 +25,7 @@ export function storeContract(openDatabase) {
     archives,
     quotas,
     neighbours,
+    hosts,
     standing,
     duties,
     retention,

@@ -1,0 +1,42 @@
+// The pace that one run may keep on one host, as people are told it. It is reckoned without the other runs on the
+// host, whose number and settings are not this tenant's to know.
+import type { HostWaitReason } from "../wait.ts";
+import { findPart, type Parted } from "./parts.ts";
+
+export interface HostPace {
+  /** The least time between two starts; 0 for no limit. */
+  intervalMs: number;
+  /** What sets the interval, or has stopped the host; null with no limit. */
+  by: HostWaitReason | null;
+  /** Nothing is sent until then. */
+  stoppedUntil: number | null;
+}
+
+export interface PaceFacts {
+  tenant: string;
+  /** The task's own interval, and the one that the tenant's quota puts in its place. */
+  ownMs: number;
+  quotaMs: number;
+  capMs: number;
+  crawlDelayMs: number;
+  restUntil: number | null;
+  budget: Parted;
+}
+
+export function hostPace(facts: PaceFacts, now: number): HostPace {
+  const { budget, restUntil } = facts;
+  const part = findPart(budget, facts.tenant);
+  const intervals: [HostWaitReason | null, number][] = [
+    [null, 0],
+    ["rate_limit", facts.ownMs],
+    ["quota_host_rate", facts.quotaMs],
+    ["operator_cap", facts.capMs],
+    ["crawl_delay", facts.crawlDelayMs],
+    ["slowed", Math.max(budget.slowMs, part?.slowMs ?? 0)],
+  ];
+  const [by, intervalMs] = intervals.reduce((longest, entry) => (entry[1] > longest[1] ? entry : longest));
+  const pausedUntil = Math.max(budget.pausedUntil, part?.pausedUntil ?? 0);
+  if (pausedUntil > Math.max(now, restUntil ?? 0)) return { intervalMs, by: "retry_after", stoppedUntil: pausedUntil };
+  if (restUntil !== null) return { intervalMs, by: "host_resting", stoppedUntil: restUntil > now ? restUntil : null };
+  return { intervalMs, by, stoppedUntil: null };
+}
