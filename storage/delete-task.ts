@@ -3,6 +3,7 @@ import { UNFINISHED } from "../engine/run.ts";
 import { StateError, type TaskRef } from "../engine/store.ts";
 import { deleteReckoning } from "./changes/hold.ts";
 import { deleteDeliveries } from "./deliveries/of-run.ts";
+import { deleteAllOf } from "./deliveries/sized-rows.ts";
 import { dropDutiesOf } from "./duties/follow-task.ts";
 import type { Progress, RunRow } from "./run-row.ts";
 import { dropUnlessNamed, listsNamedBy } from "./seed-lists.ts";
@@ -11,7 +12,7 @@ import { lockTask } from "./tasks.ts";
 import { addStored, sizeOfRows } from "./tenancy/stored.ts";
 import { dropViews } from "./views.ts";
 
-type Leftover = Pick<RunRow, "id" | "tenant" | "progress">;
+type Leftover = Pick<RunRow, "id" | "tenant" | "task_id" | "progress">;
 
 const ROWS_AT_ONCE = 5000;
 /** The large tables of a run, each with the column that numbers its rows and the counter that gave the numbers out. */
@@ -45,7 +46,7 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
   });
   for (const list of lists) await dropUnlessNamed(db, ref.tenant, list);
   await dropViews(db, ref);
-  const text = "SELECT id, tenant, progress FROM runs WHERE task_id NOT IN (SELECT id FROM tasks)";
+  const text = "SELECT id, tenant, task_id, progress FROM runs WHERE task_id NOT IN (SELECT id FROM tasks)";
   for (const run of await db.all<Leftover>(text)) await deleteRun(db, run);
 }
 
@@ -71,9 +72,11 @@ export async function deleteRowsOf(
     await db.run(`DELETE FROM ${table} WHERE run_id = ?`, [id]);
 }
 
-async function deleteRun(db: Database, { id, tenant, progress: text }: Leftover): Promise<void> {
+async function deleteRun(db: Database, { id, tenant, task_id, progress: text }: Leftover): Promise<void> {
   const progress = JSON.parse(text) as Progress;
   await deleteRowsOf(db, { id, tenant }, progress);
+  // These outlast the run that they came from, until its task is gone.
+  await deleteAllOf(db, "provisional", "task_id", { id: task_id, tenant });
   await db.transaction(async (sql) => {
     const { changes } = await sql.run("DELETE FROM runs WHERE id = ?", [id]);
     if (changes) await addStored(sql, tenant, -progress.postedBytes);

@@ -3,19 +3,20 @@ import { hash } from "node:crypto";
 import type { JsonObject } from "../../spider/json.ts";
 import type { Change } from "../changes.ts";
 import type { Cursor, Store } from "../store.ts";
-import type { Delivery, Entry, Source, Stretch } from "./deliveries.ts";
+import { type Delivery, type Entry, NO_END, type Progression, type Source } from "./deliveries.ts";
 import type { Parcel } from "./sink.ts";
 
 /** No page is added to a batch of this size. A page holds up to 2 MB, and one item. */
 const ENOUGH_CHARS = 1024 * 1024;
 const MAX_PAGES = 20;
 
-export interface Batch {
-  stretch: Stretch;
+export interface Batch extends Progression {
   parcels: Parcel[];
 }
 
 interface Page {
+  changes?: Change[];
+  settled?: string[];
   parcels: Parcel[];
   last: number;
   chars: number;
@@ -25,13 +26,16 @@ interface Page {
 export async function nextBatch(store: Store, delivery: Delivery, limit: number): Promise<Batch | null> {
   if (delivery.pending) {
     const { source, to, limit: then } = delivery.pending;
-    return { stretch: delivery.pending, parcels: (await read(store, delivery, source, then, to)).parcels };
+    return { ...(await read(store, delivery, source, then, to)), stretch: delivery.pending };
   }
-  const { cursors, resendTo, logLength, runIsOver, selection } = delivery;
+  const { cursors, resendTo, logLength, runIsOver, runSucceeded, selection } = delivery;
+  const allIf = (isDue: boolean): number => (isDue && selection.take === "changes" ? NO_END : 0);
   const ends: [Source, number][] = [
     ["refusals", resendTo],
     ["log", logLength],
-    ["removed", runIsOver && selection.take === "changes" ? Number.MAX_SAFE_INTEGER : 0],
+    ["removed", allIf(runSucceeded)],
+    ["corrections", allIf(runSucceeded)],
+    ["provisional", allIf(runIsOver && !runSucceeded)],
   ];
   for (const [source, end] of ends) {
     if (cursors[source] >= end) continue;
@@ -44,6 +48,7 @@ export async function nextBatch(store: Store, delivery: Delivery, limit: number)
 /** Reads on while the batch is less than half full, as it is where the selection leaves out much. */
 async function read(store: Store, delivery: Delivery, source: Source, limit: number, end: number): Promise<Batch> {
   const byId = new Map<string, Parcel>();
+  const [changes, settled]: [Change[], string[]] = [[], []];
   let [after, count, chars] = [delivery.cursors[source], 0, 0];
   for (let pages = 0; after < end && count * 2 < limit && chars < ENOUGH_CHARS && pages < MAX_PAGES; pages++) {
     const room = source === "log" ? Math.min(limit - count, end - after) : limit - count;
@@ -54,9 +59,11 @@ async function read(store: Store, delivery: Delivery, source: Source, limit: num
       byId.delete(parcel.id);
       byId.set(parcel.id, parcel);
     }
+    changes.push(...(page.changes ?? []));
+    settled.push(...(page.settled ?? []));
     [after, count, chars] = [page.last, count + page.parcels.length, chars + page.chars];
   }
-  return { stretch: { source, to: after, limit }, parcels: [...byId.values()] };
+  return { stretch: { source, to: after, limit }, changes, settled, parcels: [...byId.values()] };
 }
 
 async function pageOf(store: Store, delivery: Delivery, source: Source, page: Cursor, end: number): Promise<Page> {
@@ -67,16 +74,20 @@ async function pageOf(store: Store, delivery: Delivery, source: Source, page: Cu
     const parcels = due.map(({ id, rule, json }) => ({ id, rule, data: JSON.parse(json) as JsonObject }));
     return { parcels, last: due.at(-1)?.seq ?? end, chars: charsOf(due) };
   }
-  const select = (entries: (Entry | Change)[], last: number): Page => {
-    const wanted = entries.filter(({ rule }) => selection.rules?.includes(rule) ?? true);
-    return { parcels: wanted.map((entry) => parcelOf(delivery, entry)), last, chars: charsOf(wanted) };
+  const isWanted = ({ rule }: Entry | Change): boolean => selection.rules?.includes(rule) ?? true;
+  const packed = (wanted: (Entry | Change)[], last: number): Page => {
+    const parcels = source === "provisional" ? [] : wanted.map((entry) => parcelOf(delivery, entry));
+    return { parcels, last, chars: charsOf(wanted) };
   };
-  if (selection.take === "changes") {
-    const { changes, last } = await store.changes[source === "log" ? "ofItems" : "removed"](runId, page);
-    return select(changes, last);
+  if (selection.take !== "changes") {
+    const entries = await store.deliveries.entries(delivery, page);
+    return packed(entries.filter(isWanted), entries.at(-1)?.seq ?? page.after);
   }
-  const entries = await store.deliveries.entries(delivery, page);
-  return select(entries, entries.at(-1)?.seq ?? page.after);
+  const found = await (source === "corrections"
+    ? store.deliveries.corrections(delivery, page, end)
+    : store.changes[source === "removed" ? "removed" : "ofItems"](runId, page));
+  const changes = found.changes.filter(isWanted);
+  return { ...found, changes, ...packed(changes, found.last) };
 }
 
 function charsOf(entries: { json: string }[]): number {

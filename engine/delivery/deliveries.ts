@@ -1,10 +1,18 @@
 // What the store keeps of deliveries. A delivery is one run's way to one sink.
 import type { SinkPlan, Selection } from "../../spider/task/sinks.ts";
+import type { Change, ChangePage } from "../changes.ts";
 import type { Cursor, TaskRef } from "../store.ts";
 import type { Parcel } from "./sink.ts";
 
-/** What a batch is read from: the run's items or dead letters, its removed items, or refusals that are to go again. */
-export type Source = "log" | "removed" | "refusals";
+/**
+ * What a batch is read from: the run's items or dead letters, or refusals that are to go again. A sink for changes has
+ * more once the run has ended. After a success it gets the `removed` items, and `corrections` of what earlier runs told
+ * it. After any other end the changes are read once more, only to be noted as `provisional`.
+ */
+export type Source = "log" | "refusals" | "removed" | "corrections" | "provisional";
+
+/** Beyond every cursor. */
+export const NO_END = Number.MAX_SAFE_INTEGER;
 
 /** It is stored before the batch is written, so that a repeat reads the very same stretch. */
 export interface Stretch {
@@ -12,6 +20,15 @@ export interface Stretch {
   to: number;
   limit: number;
 }
+
+/** A stretch, with the changes that it held and the keys of the provisional ones that have proved right. */
+export interface Progression {
+  stretch: Stretch;
+  changes: Change[];
+  settled: string[];
+}
+
+export type Corrections = ChangePage & Pick<Progression, "settled">;
 
 /** Stored as JSON, so later releases may only add to it. */
 export interface DeliveryState {
@@ -45,6 +62,7 @@ export interface Delivery extends DeliveryState {
   taskVersion: number;
   runCreatedAt: number;
   runIsOver: boolean;
+  runSucceeded: boolean;
   /** Of the run's items, or of its dead letters for a sink that takes those. */
   logLength: number;
 }
@@ -93,11 +111,14 @@ export interface Deliveries {
   entries(delivery: Delivery, page: Cursor): Promise<Entry[]>;
   /** Of one run, or else of all the task's runs, in the order in which they were refused. Paged as `entries` is. */
   setAside(task: TaskRef, which: { sink?: string; runId?: number }, page: Cursor): Promise<SetAside[]>;
+  /** What the run, if it has succeeded, shows of the provisional changes up to number `end`. */
+  corrections(delivery: Delivery, page: Cursor, end: number): Promise<Corrections>;
 
   // These four change nothing, and answer with null, if the delivery has been moved to another batch meanwhile.
+  /** Nothing is pending afterwards if it has been woken since it was read. */
   begin(delivery: Delivery, pending: Stretch): Promise<Delivery | null>;
   /** Moves the cursor, and sets the refused aside. An earlier refusal of any of these parcels is forgotten. */
-  advance(delivery: Delivery, stretch: Stretch, receipt: Receipt): Promise<Delivery | null>;
+  advance(delivery: Delivery, progression: Progression, receipt: Receipt): Promise<Delivery | null>;
   fail(delivery: Delivery, error: string): Promise<Delivery | null>;
   /** It stays open if it has been woken since it was read. */
   close(delivery: Delivery, how: { dropped: boolean }): Promise<Delivery | null>;

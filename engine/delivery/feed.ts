@@ -115,12 +115,12 @@ export class Feed {
       return null;
     }
     const { stretch, parcels } = batch;
-    if (!parcels.length) return deliveries.advance(before, stretch, { taken: [], refused: [] });
+    if (!parcels.length) return deliveries.advance(before, batch, { taken: [], refused: [] });
     const delivery = before.pending ? before : await deliveries.begin(before, stretch);
-    if (!delivery) return null;
+    if (!delivery?.pending) return null;
     const shipment = { runId: delivery.runId, name: String(delivery.batch).padStart(10, "0"), parcels };
     const receipt = await (this.#outlet ??= this.#known!.connect()).write(shipment, stop);
-    const after = await deliveries.advance(delivery, stretch, receipt);
+    const after = await deliveries.advance(delivery, batch, receipt);
     if (this.failures) log.info("A sink takes writes again", fieldsOf(delivery));
     this.failures = 0;
     const [first] = receipt.refused;

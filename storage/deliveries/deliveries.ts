@@ -6,9 +6,11 @@ import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
 import type { RunLocker } from "../frontier/run-transaction.ts";
 import type { Sql } from "../sql/database.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks.ts";
+import { addStored } from "../tenancy/stored.ts";
 import { DELIVERIES, deliveryOf, JOINED, JOINS, type JoinedRow } from "./delivery-row.ts";
 import { lockDeliveries, logLengthOf, stateOf, woken } from "./delivery-row.ts";
-import { enrol, rewound } from "./enrol.ts";
+import { enrol, PAST_THE_END, rewound } from "./enrol.ts";
+import { correctionsOf, noteChanges } from "./provisional.ts";
 import { readDeliveries } from "./reading.ts";
 import { noteRefusals } from "./refusals.ts";
 
@@ -51,24 +53,34 @@ export function sqlDeliveries(locker: RunLocker): Deliveries {
   return {
     ...readDeliveries(db),
 
-    begin: (delivery, pending) => edit(delivery, () => ({ pending })),
+    corrections: (delivery, page, end) => correctionsOf(locker, delivery, page, end),
 
-    advance: (delivery, { source, to }, receipt) =>
+    begin: (delivery, pending) => edit(delivery, ({ wakes }) => (wakes === delivery.wakes ? { pending } : {})),
+
+    advance: (delivery, progression, receipt) =>
       edit(delivery, async ({ cursors, batch, delivered, wakes }, sql) => {
         const isWritten = receipt.taken.length + receipt.refused.length > 0;
         // The run may have been reopened since an empty page of its removed items was read.
         if (!isWritten && wakes !== delivery.wakes) return {};
+        const { source, to } = progression.stretch;
         const moved = { cursors: { ...cursors, [source]: to }, batch: batch + 1, pending: null };
-        if (!isWritten) return moved;
         const now = await sql.now();
-        await noteRefusals(sql, delivery, receipt, now);
+        const grownBytes =
+          (await noteChanges(sql, delivery, progression)) +
+          (isWritten ? await noteRefusals(sql, delivery, receipt, now) : 0);
+        // Never refused for the quota, which would hold up the sink. It is the crawl that waits for room.
+        if (grownBytes) await addStored(sql, delivery.tenant, grownBytes, "deliver", Number.POSITIVE_INFINITY);
+        if (!isWritten) return moved;
         return { ...moved, delivered: delivered + receipt.taken.length, deliveredAt: now, error: null };
       }),
 
     fail: (delivery, error) => edit(delivery, () => ({ error })),
 
     close: (delivery, { dropped }) =>
-      edit(delivery, ({ wakes }) => (wakes === delivery.wakes ? { open: false, dropped, error: null } : {})),
+      edit(delivery, ({ wakes, cursors }) => {
+        if (wakes !== delivery.wakes) return {};
+        return { open: false, dropped, error: null, cursors: dropped ? cursors : { ...cursors, ...PAST_THE_END } };
+      }),
 
     enrol: (ref) =>
       withSinks(ref, undefined, async (sql, { latest_run_id: runId }, sinks) => {

@@ -44,6 +44,7 @@ export function deliveryOf(row: JoinedRow): Delivery {
     taskVersion: row.task_version,
     runCreatedAt: row.created_at,
     runIsOver: isFinished(row.status),
+    runSucceeded: row.status === "SUCCEEDED",
     logLength: logLengthOf(state, progress),
   };
 }

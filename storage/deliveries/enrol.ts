@@ -1,9 +1,14 @@
 // Gives a run's deliveries something to do. All of it happens under the lock on the run.
-import type { DeliveryState } from "../../engine/delivery/deliveries.ts";
+import { type DeliveryState, NO_END } from "../../engine/delivery/deliveries.ts";
 import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
 import type { RunTransaction } from "../frontier/run-transaction.ts";
 import { startDeadLetterLog } from "./dead-letters.ts";
 import { DELIVERIES, type DeliveryRow, lockDeliveries, stateOf, woken } from "./delivery-row.ts";
+
+/** The sources that depend on how a run has ended. */
+const BEFORE_THE_END = { removed: 0, provisional: 0, corrections: 0 };
+/** They are not read again for a `resend`, by when the run's base may have been pruned. */
+export const PAST_THE_END = { removed: NO_END, provisional: NO_END, corrections: NO_END };
 
 /** As a run is made. */
 export async function openDeliveries(tx: RunTransaction): Promise<void> {
@@ -16,10 +21,10 @@ export async function reopenDeliveries({ sql, row }: RunTransaction): Promise<vo
   const rows = (await lockDeliveries(sql, row.id)).filter((delivery) => !stateOf(delivery).dropped);
   const reopened = rows.map((delivery) => {
     const { cursors, pending, batch } = stateOf(delivery);
-    const isRemoving = pending?.source === "removed";
+    const isOutdated = pending !== null && pending.source in BEFORE_THE_END;
     return woken(delivery, {
-      cursors: { ...cursors, removed: 0 },
-      ...(isRemoving && { pending: null, batch: batch + 1 }),
+      cursors: { ...cursors, ...BEFORE_THE_END },
+      ...(isOutdated && { pending: null, batch: batch + 1 }),
     });
   });
   await sql.update(DELIVERIES, reopened);
@@ -42,11 +47,11 @@ export async function enrol(tx: RunTransaction, sinks: SinkPlan[]): Promise<void
 /** The row, back at the first item. A batch that is under way loses its number, and so moves no cursor. */
 export function rewound(row: DeliveryRow, changes: Partial<DeliveryState> = {}): DeliveryRow {
   const { cursors, batch } = stateOf(row);
-  const start = { cursors: { ...cursors, log: 0, removed: 0 }, pending: null, batch: batch + 1, delivered: 0 };
+  const start = { cursors: { ...cursors, log: 0, ...BEFORE_THE_END }, pending: null, batch: batch + 1, delivered: 0 };
   return woken(row, { ...changes, ...start });
 }
 
 function newState(sink: Pick<DeliveryState, "type" | "selection">): DeliveryState {
-  const work = { cursors: { log: 0, removed: 0, refusals: 0 }, batch: 1, pending: null, resendTo: 0, wakes: 0 };
+  const work = { cursors: { log: 0, refusals: 0, ...BEFORE_THE_END }, batch: 1, pending: null, resendTo: 0, wakes: 0 };
   return { ...sink, ...work, delivered: 0, deliveredAt: null, error: null, dropped: false };
 }

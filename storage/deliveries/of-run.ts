@@ -1,7 +1,7 @@
 // What pruning and deleting a run need to know of its deliveries.
 import { setImmediate } from "node:timers/promises";
 import type { Database, Sql } from "../sql/database.ts";
-import { deleteRefusals } from "./refusals.ts";
+import { deleteAllOf } from "./sized-rows.ts";
 
 const ROWS_AT_ONCE = 5000;
 
@@ -12,7 +12,7 @@ export async function isUndelivered(sql: Sql, run: { id: number }): Promise<bool
 export async function deleteDeliveries(db: Database, run: { id: number; tenant: string }): Promise<void> {
   // First, so that a batch which is under way sets nothing aside afterwards.
   await db.run("DELETE FROM deliveries WHERE run_id = ?", [run.id]);
-  await deleteRefusals(db, run);
+  await deleteAllOf(db, "refusals", "run_id", run);
   const [log] = await db.all<{ top: number | null }>("SELECT MAX(seq) AS top FROM deadletters WHERE run_id = ?", [
     run.id,
   ]);

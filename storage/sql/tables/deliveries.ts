@@ -20,6 +20,14 @@ export async function createDeliveries({ types, table, index }: Builder): Promis
   await index("refusals_by_task", "refusals", "task_id, seq");
   await index("refusals_by_run", "refusals", "run_id, sink, seq");
   await table(
+    "provisional",
+    false,
+    `seq ${serial}, task_id ${int} NOT NULL, sink ${name(64)} NOT NULL, run_id ${int} NOT NULL, item_key ${hash} NOT NULL,
+     kind ${name(16)} NOT NULL, rule ${name(200)} NOT NULL, request_key ${hash}, size_bytes ${int} NOT NULL, data ${text}`,
+  );
+  await index("provisional_by_key", "provisional", "task_id, sink, item_key");
+  await index("provisional_by_sink", "provisional", "task_id, sink, seq");
+  await table(
     "deadletters",
     false,
     `run_id ${int} NOT NULL, seq ${int} NOT NULL, request_key ${hash} NOT NULL, rule ${name(200)} NOT NULL,

@@ -218,6 +218,82 @@ export function deliveries(open) {
       expect(values()).toEqual(["same", "new", "gone", "fresh"]);
       expect(values("_change")).toEqual(["added", "changed", "removed", "added"]);
       expect(await status(run)).toMatchObject({ state: "done", delivered: 3 });
+      await store.tasks.delete(REF);
+      expect((await store.tenants.usage("default")).storedBytes).toBe(0);
+    });
+
+    describe("changes of a run that is no base", () => {
+      const settings = { ...hook({ take: "changes" }), keep_runs: 1, retry: { max_attempts: 1 } };
+      const items = (...texts) => texts.map((v) => ({ key: v[0], v }));
+      async function changing() {
+        const world = await delivering(open);
+        const { sink, store, feed, clock } = world;
+        /** What the sink is sent of a run, which fails if it has a page that is undefined. */
+        async function sent(found?) {
+          const run = found && (await world.crawl(settings, found));
+          if (found && Object.values(found).includes(undefined)) await store.runs.change(run.id, "fail");
+          await feed();
+          clock.now += 60_000;
+          await store.duties.prune(REF, NEVER);
+          return sink.shipments
+            .splice(0)
+            .flatMap(({ parcels }) => parcels.map(({ data }) => `${data._change} ${data.v}`));
+        }
+        return { ...world, sent, left: async () => (await world.db.all("SELECT seq FROM provisional")).length };
+      }
+
+      test("are put right by the next that succeeds, each once", async () => {
+        const { sent, left } = await changing();
+        await sent({ "/a": items("a1", "b1", "c1", "d1") });
+        expect(await sent({ "/a": items("a2", "b2", "c2", "d1", "e2"), "/z": undefined })).toHaveLength(4);
+        expect(await sent({ "/a": items("a1"), "/z": undefined })).toEqual([]);
+        expect(await sent({ "/a": items("a1", "b3", "d1") })).toEqual([
+          "changed b3",
+          "removed c1",
+          "changed a1",
+          "removed e2",
+        ]);
+        expect([await sent({ "/a": items("a1", "b3", "d1") }), await left()]).toEqual([[], 0]);
+      });
+
+      test("stay for as long as their pages fail, and go with the task", async () => {
+        const { sent, left, store } = await changing();
+        await sent({ "/a": items("a1"), "/ok": items("k1") });
+        await sent({ "/a": items("a2"), "/b": items("b2"), "/c": items("c2"), "/z": undefined });
+        expect(await sent({ "/a": 500, "/b": 500, "/c": 500, "/ok": items("k1") })).toEqual([]);
+        expect(await sent({ "/a": items("a1"), "/b": 404, "/c": 500, "/ok": items("k1") })).toEqual([
+          "changed a1",
+          "removed b2",
+        ]);
+        expect(await left()).toBe(1);
+        await store.tasks.delete(REF);
+        expect(await left()).toBe(0);
+      });
+
+      test("include a removal that a retry makes untrue", async () => {
+        const { sent, crawl, settle, store } = await changing();
+        await sent({ "/a": items("a1"), "/b": items("b1") });
+        const run = await crawl(settings, { "/a": items("a1"), "/b": 404 });
+        expect(await sent()).toEqual(["removed b1"]);
+        await store.runs.retry(run.id, null);
+        await settle(run, { "/b": items("b1") });
+        expect(await sent()).toEqual(["added b1"]);
+      });
+    });
+
+    test("a refused change goes again after its run's base has been pruned, and holds up no later run", async () => {
+      const { crawl, feed, sink, store, values } = await delivering(open);
+      const settings = { ...hook({ take: "changes" }), keep_runs: 1 };
+      sink.refuses = ({ v }) => v === 2;
+      const runs = [];
+      for (const v of [1, 2, 2]) runs.push(await crawl(settings, { "/a": { v } }));
+      await feed();
+      expect(await store.duties.prune(REF, NEVER)).toEqual([runs[0].id]);
+      sink.refuses = () => false;
+      expect(await store.deliveries.resend(REF)).toBe(1);
+      await crawl(settings, { "/a": { v: 2 }, "/b": { v: 3 } });
+      await feed();
+      expect(values()).toEqual([2, 3]);
     });
 
     test("a deposed leader writes nothing", async () => {

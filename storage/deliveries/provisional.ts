@@ -1,0 +1,141 @@
+// Invariant: where a sink for changes may differ from what the next run is compared with, the key has a row here. That is
+// so for a change of a run that did not succeed, and for a removal, which a `retry` can make untrue.
+import { setImmediate } from "node:timers/promises";
+import type { Change, ChangeKind } from "../../engine/changes.ts";
+import type { Corrections, Delivery, Progression } from "../../engine/delivery/deliveries.ts";
+import type { Cursor } from "../../engine/store.ts";
+import { reckon } from "../changes/hold.ts";
+import { indexItems } from "../changes/item-keys.ts";
+import { bytesOf } from "../changes/known-pages.ts";
+import { findRun, type KnownRun } from "../changes/reckoning.ts";
+import { mayHaveDoubts, verdictOn } from "../changes/verdict.ts";
+import type { RunLocker } from "../frontier/run-transaction.ts";
+import type { RequestRow } from "../request-row.ts";
+import { allIn, type Sql, type Table } from "../sql/database.ts";
+import { sizeOfRow } from "../tenancy/stored.ts";
+import { PAGE_BYTES, removeRows, type Sized, sizeOf } from "./sized-rows.ts";
+
+const ROWS_AT_ONCE = 200;
+
+interface Row extends Sized {
+  task_id: number;
+  sink: string;
+  run_id: number;
+  item_key: Uint8Array;
+  kind: ChangeKind;
+  rule: string;
+  /** Of an added item, which no other run may have. */
+  request_key: Uint8Array | null;
+  data: string | null;
+}
+
+const PROVISIONAL: Table<Omit<Row, "seq">> = {
+  name: "provisional",
+  key: [],
+  fixed: ["task_id", "sink", "run_id", "item_key", "kind", "rule", "request_key", "size_bytes", "data"],
+  mutable: [],
+};
+
+/** Answers with the bytes by which the table has grown. */
+export async function noteChanges(sql: Sql, delivery: Delivery, batch: Progression): Promise<number> {
+  const { taskId: task_id, runId: run_id, sink } = delivery;
+  const changes = new Map(batch.changes.map((change) => [change.key, change]));
+  const keys = [...changes.keys(), ...batch.settled];
+  if (!keys.length) return 0;
+  const from = `FROM provisional ${sql.dialect.useIndex("provisional_by_key")} WHERE task_id = ? AND sink = ?`;
+  const hasAny = (await sql.all(`SELECT seq ${from} LIMIT 1`, [task_id, sink])).length > 0;
+  const text = `SELECT seq, size_bytes ${from} AND item_key IN (?) ${sql.dialect.forUpdate}`;
+  const stale = await allIn<Sized>(sql, text, [task_id, sink], hasAny ? bytesOf(keys) : []);
+  const kept = ["removed", "provisional"].includes(batch.stretch.source) ? [...changes.values()] : [];
+  const pages = await pagesOf(sql, run_id, kept);
+  const rows = kept.map(({ key, kind, rule, json }) => {
+    const data = kind === "added" ? json : null;
+    const keyed = { item_key: Buffer.from(key, "hex"), request_key: pages.get(key) ?? null };
+    return { task_id, sink, run_id, ...keyed, kind, rule, size_bytes: sizeOfRow(data ?? ""), data };
+  });
+  const freedBytes = await removeRows(sql, "provisional", stale);
+  await sql.insert(PROVISIONAL, rows);
+  return sizeOf(rows) - freedBytes;
+}
+
+/** The key of the request that gave each added item. */
+async function pagesOf(sql: Sql, runId: number, changes: Change[]): Promise<Map<string, Uint8Array>> {
+  const rows = await allIn<{ item_key: Uint8Array; request_key: Uint8Array }>(
+    sql,
+    `SELECT k.item_key, r.request_key FROM itemkeys k JOIN items i ON i.run_id = k.run_id AND i.seq = k.seq
+     JOIN requests r ON r.run_id = i.run_id AND r.id = i.request_id WHERE k.run_id = ? AND k.item_key IN (?)`,
+    [runId],
+    bytesOf(changes.filter(({ kind }) => kind === "added").map(({ key }) => key)),
+  );
+  return new Map(rows.map((row) => [hexOf(row.item_key), row.request_key]));
+}
+
+/** The run's own changes have been delivered, and have taken their keys' rows away. So the rest are as in its base. */
+export async function correctionsOf(
+  locker: RunLocker,
+  { taskId, sink, runId }: Delivery,
+  { after, limit }: Cursor,
+  end: number,
+): Promise<Corrections> {
+  const { db } = locker;
+  const page: Corrections = { changes: [], settled: [], last: after };
+  const rows = await db.all<Omit<Row, "data">>(
+    `SELECT seq, run_id, item_key, kind, rule, request_key FROM provisional ${db.dialect.useIndex("provisional_by_sink")}
+     WHERE task_id = ? AND sink = ? AND seq > ? AND seq <= ? AND run_id <= ? ORDER BY seq LIMIT ?`,
+    [taskId, sink, after, end, runId, Math.min(limit, ROWS_AT_ONCE)],
+  );
+  const run = rows.length ? await findRun(db, runId) : null;
+  if (run?.row.status !== "SUCCEEDED") return page;
+  await reckon(locker, run);
+  await indexItems(locker, run);
+  let chars = 0;
+  for (const row of rows) {
+    const correction = await judge(db, run, row);
+    const key = hexOf(row.item_key);
+    page.last = row.seq;
+    if (correction === "stands") page.settled.push(key);
+    else if (correction !== "open") {
+      page.changes.push({ ...correction, key, before: null });
+      if ((chars += correction.json.length) >= PAGE_BYTES) break;
+    }
+  }
+  // The embedded store answers without leaving the thread.
+  await setImmediate();
+  return page;
+}
+
+type Correction = Pick<Change, "kind" | "rule" | "json">;
+
+/** A row stays open, for a later run, where this one cannot tell. */
+async function judge(sql: Sql, run: KnownRun, row: Omit<Row, "data">): Promise<Correction | "stands" | "open"> {
+  const [isOwn, params] = [row.run_id === run.row.id, [run.row.id, row.item_key]];
+  if (isOwn && row.kind !== "removed") return "stands";
+  const [item] = await sql.all<Pick<Change, "rule" | "json">>(
+    `SELECT rule, data AS json FROM items WHERE run_id = ?
+     AND seq = (SELECT MAX(seq) FROM itemkeys WHERE run_id = ? AND item_key = ?)`,
+    [run.row.id, ...params],
+  );
+  if (item) return { ...item, kind: row.kind === "removed" ? "added" : "changed" };
+  const held = await sql.all("SELECT seq FROM helditems WHERE run_id = ? AND item_key = ? LIMIT 1", params);
+  if (isOwn || held.length) return "open";
+  if (row.kind !== "added") return "stands";
+  if (!(await hasSeenAllOf(sql, run, row.request_key))) return "open";
+  const [sent] = await sql.all<{ data: string }>("SELECT data FROM provisional WHERE seq = ?", [row.seq]);
+  return sent ? { kind: "removed", rule: row.rule, json: sent.data } : "open";
+}
+
+/** Whether the run would have had the page's items, if they were still there. */
+async function hasSeenAllOf(sql: Sql, run: KnownRun, requestKey: Uint8Array | null): Promise<boolean> {
+  if (!mayHaveDoubts(run.progress)) return true;
+  const [page] = await sql.all<RequestRow>(
+    `SELECT state, reason, history FROM requests ${sql.dialect.useIndex("requests_by_key")}
+     WHERE run_id = ? AND request_key = ?`,
+    [run.row.id, requestKey],
+  );
+  // A redirect may lead to a page that has failed.
+  return page !== undefined && page.state !== "redirected" && verdictOn(page) !== "doubt";
+}
+
+function hexOf(key: Uint8Array): string {
+  return Buffer.from(key).toString("hex");
+}
