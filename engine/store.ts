@@ -84,6 +84,20 @@ export interface StartOptions {
   lend?: (definition: JsonObject) => JsonObject;
 }
 
+export interface SurveyOptions {
+  /** The runs that ended after `since` (by default now) or this long before it are included, up to a thousand. */
+  endedWithinMs: number;
+  since?: number;
+  /** So many of the last to end are included, however long ago. */
+  lastEnded: number;
+}
+
+export interface RunSurvey {
+  /** By the store's clock. */
+  at: number;
+  runs: Run[];
+}
+
 export interface Runs {
   /**
    * Starts a run of the latest version. While the task has a run that is neither over nor cancelled, that one is the answer.
@@ -96,6 +110,8 @@ export interface Runs {
   list(ref: TaskRef, page: Cursor): Promise<Run[]>;
   /** Of all tenants, the oldest first. */
   unfinished(): Promise<Run[]>;
+  /** A tenant's unfinished runs, and those that ended lately. Its cost does not grow with the older ones. */
+  survey(tenant: string, options: SurveyOptions): Promise<RunSurvey>;
   /** The version that the run started with, and whatever `revise` has changed since. */
   definition(runId: number): Promise<JsonObject>;
   /** Workers take the new politeness settings with their next claim. */

@@ -20,6 +20,8 @@ export interface Rpc {
   request: Type;
   response: Type;
   streams: boolean;
+  /** A stream of messages with no end of its own, and not the pieces of a file. */
+  endless: boolean;
   verb: (typeof VERBS)[number];
   /** With `{field}` for each field that it holds. */
   path: string;
@@ -61,6 +63,7 @@ function rpcOf(service: string, method: Method): Rpc {
     request,
     response,
     streams: method.responseStream ?? false,
+    endless: Boolean(method.responseStream) && response.name !== "Chunk",
     verb,
     path,
     pathFields,

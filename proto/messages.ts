@@ -30,6 +30,7 @@ export interface Rpcs {
   exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
   getBlob: { request: GetBlobRequest; response: AsyncIterable<Chunk> };
   getCluster: { request: Empty; response: Cluster };
+  watch: { request: Empty; response: AsyncIterable<Snapshot> };
   listTaskVersions: { request: ListVersionsRequest; response: ListVersionsResponse };
   getTaskVersion: { request: GetTaskVersionRequest; response: Definition };
   rollBackTask: { request: RollBackTaskRequest; response: SubmitTaskResponse };
@@ -343,6 +344,15 @@ export interface Cluster {
   workers: Worker[];
 }
 
+export interface Snapshot {
+  at: string;
+  cluster: Cluster | null;
+  runs: Run[];
+  unfinished: number;
+  ended: Run[];
+  traffic: Traffic | null;
+}
+
 export interface ListVersionsRequest {
   name: string;
   cursor: string;
@@ -620,6 +630,14 @@ export interface Worker {
   labels: Record<string, string>;
   load: Load | null;
   tasks: string[];
+}
+
+export interface Traffic {
+  span_ms: number;
+  pages_per_s: number;
+  items_per_s: number;
+  errors_per_s: number;
+  backlog: number;
 }
 
 export interface Secret {

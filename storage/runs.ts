@@ -12,6 +12,7 @@ import { sqlMarks } from "./marks.ts";
 import type { Place } from "./request-lists.ts";
 import { definitionForRun } from "./run-definition.ts";
 import { newProgress, type RunRow, runOf } from "./run-row.ts";
+import { surveyRuns } from "./run-survey.ts";
 import type { Sql } from "./sql/database.ts";
 import { lockTask, type TaskRow } from "./tasks.ts";
 import { checkLineLength, nextTurn } from "./tenancy/places.ts";
@@ -131,6 +132,8 @@ export function sqlRuns(locker: RunLocker): Runs {
       const text = `SELECT * FROM runs ${db.dialect.useIndex("runs_by_status")} WHERE status IN (?) ORDER BY id`;
       return (await db.all<RunRow>(text, [[...UNFINISHED]])).map((row) => runOf(row));
     },
+
+    survey: (tenant, options) => surveyRuns(db, tenant, options),
 
     definition: async (runId) => JSON.parse(await definitionText(db, runId)) as JsonObject,
 

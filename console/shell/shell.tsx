@@ -2,6 +2,7 @@ import { AppShell, Box, Burger, Button, Group } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
 import { type ReactNode, useRef } from "react";
 import { Outlet } from "react-router";
+import { useConnection } from "../api/live.ts";
 import { defineText } from "../text/language.ts";
 import { Account } from "./account.tsx";
 import { Brand } from "./brand.tsx";
@@ -13,6 +14,7 @@ const useText = defineText({ skip: ["Skip to the content", "跳到正文"], menu
 export function Shell(): ReactNode {
   const text = useText();
   const [open, menu] = useDisclosure();
+  const connection = useConnection();
   const main = useRef<HTMLElement>(null);
   return (
     <AppShell
@@ -38,7 +40,7 @@ export function Shell(): ReactNode {
         </AppShell.Section>
         <Account />
       </AppShell.Navbar>
-      <AppShell.Main ref={main} tabIndex={-1} className={classes.main}>
+      <AppShell.Main ref={main} tabIndex={-1} className={classes.main} data-connection={connection}>
         <Outlet />
       </AppShell.Main>
     </AppShell>

@@ -7,6 +7,7 @@ import type { Call, Service } from "../service/call.ts";
 import { PERMISSIONS } from "../service/permissions.ts";
 import { audited } from "./access/audit.ts";
 import { addressOf, type Caller, isIn } from "./access/caller.ts";
+import { keepWithin } from "./access/endless.ts";
 import { createIdentify, type Identity } from "./access/identity.ts";
 import type { AccessSettings } from "./access/settings.ts";
 import { ApiError } from "./errors.ts";
@@ -27,7 +28,8 @@ export type Admit = (rpc: Rpc, caller: Caller, named?: object) => Promise<Admitt
 /** A caller can hold its message back, over gRPC for ever. One that comes later than this is checked again. */
 const FRESH_MS = 1000;
 
-export function createAccess({ service, store, access }: Guarded, log: Log): Admit {
+/** `closing` aborts when the server begins to close. */
+export function createAccess({ service, store, access }: Guarded, log: Log, closing: AbortSignal): Admit {
   const identify = createIdentify(access, store, log);
 
   const admit: Admit = async (rpc, caller, named = {}) => {
@@ -51,7 +53,10 @@ export function createAccess({ service, store, access }: Guarded, log: Log): Adm
       if (performance.now() - admittedAt > FRESH_MS) return (await admit(rpc, caller, named))(request, signal);
       const call: Call = { ...who, requestId: caller.header("idempotency-key"), signal };
       // The contract has shaped the request, which the compiler cannot see.
-      return recorded(request, () => service[rpc.name](request as never, call));
+      const make = (until = signal): Promise<object> => service[rpc.name](request as never, { ...call, signal: until });
+      if (!rpc.endless) return recorded(request, () => make());
+      const bounds = { gone: signal, closing, check: () => identify(caller, address, true) };
+      return keepWithin(bounds, make as (until: AbortSignal) => Promise<AsyncIterable<object>>);
     };
   };
   return admit;

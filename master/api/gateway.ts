@@ -2,6 +2,7 @@
 import type { AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import type { Log } from "../../engine/log.ts";
 import type { Rpc } from "../../proto/contract.ts";
 import type { Chunk } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
@@ -12,6 +13,7 @@ import { type Address, type Backend, GRACE_MS, type Listener } from "./backend.t
 import { serveConsole } from "./console.ts";
 import { ApiError, apiErrorOf, TooManyCalls } from "./errors.ts";
 import { fileHeaders } from "./file-headers.ts";
+import { sendLines } from "./json-lines.ts";
 import { replyJson } from "./json-reply.ts";
 import { requestOf } from "./json-request.ts";
 import { openApiOf } from "./openapi.ts";
@@ -50,7 +52,7 @@ export async function startGateway(address: Address, { api, tls, ready, log }: B
     const document = JSON.stringify(openApiOf(api.contract));
     app.get("/openapi.json", async (_, reply) => reply.type(JSON_TYPE).send(document));
     serveConsole(app);
-    for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit);
+    for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit, log);
   }
 
   await app.listen(address);
@@ -64,7 +66,7 @@ export async function startGateway(address: Address, { api, tls, ready, log }: B
   };
 }
 
-function addRoute(app: FastifyInstance, rpc: Rpc, admit: Admit): void {
+function addRoute(app: FastifyInstance, rpc: Rpc, admit: Admit, log: Log): void {
   const admitted = new WeakMap<FastifyRequest, Admitted>();
   app.route<{ Params: JsonObject; Querystring: JsonObject; Body: string | undefined }>({
     method: rpc.verb.toUpperCase(),
@@ -76,7 +78,9 @@ function addRoute(app: FastifyInstance, rpc: Rpc, admit: Admit): void {
       const body = { content_type: headers["content-type"] ?? "", text: request.body ?? "" };
       const gone = new AbortController();
       reply.raw.once("close", () => gone.abort());
+      if (request.socket.destroyed) gone.abort();
       const answer = await admitted.get(request)!(requestOf(rpc, { params, query, body }), gone.signal);
+      if (rpc.endless) return sendLines(reply, rpc.response, answer as AsyncIterable<object>, log);
       if (rpc.streams) return sendChunks(reply, answer as AsyncIterable<Chunk>);
       return reply.type(JSON_TYPE).send(`${replyJson(rpc.response, answer)}\n`);
     },

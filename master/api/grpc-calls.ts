@@ -9,6 +9,7 @@ import {
   type ServerUnaryCall,
 } from "@grpc/grpc-js";
 import type { Log } from "../../engine/log.ts";
+import { unlessAborted } from "../../engine/waits.ts";
 import type { Contract, Rpc } from "../../proto/contract.ts";
 import type { Admit, Admitted } from "./access.ts";
 import { apiErrorOf } from "./errors.ts";
@@ -16,7 +17,7 @@ import { apiErrorOf } from "./errors.ts";
 /** A status travels in a header, which clients limit. */
 const MAX_DETAILS = 800;
 
-type Incoming = Pick<ServerUnaryCall<object, object>, "request" | "metadata" | "once">;
+type Incoming = Pick<ServerUnaryCall<object, object>, "request" | "metadata" | "once" | "cancelled">;
 type Handler = handleUnaryCall<object, object> | handleServerStreamingCall<object, object>;
 
 export interface GrpcCalls {
@@ -59,20 +60,26 @@ export function grpcCalls({ rpcs }: Contract, admit: Admit, log: Log): GrpcCalls
       (reply) => done(null, reply),
       (error: unknown) => done(statusOf(error)),
     );
-  const streaming: handleServerStreamingCall<object, object> = (call) => {
-    const signal = signalOf(call);
-    const send = async (): Promise<void> => {
-      for await (const message of (await answer(call, signal)) as AsyncIterable<object>)
-        if (!call.write(message)) await once(call, "drain", { signal });
-      call.end();
+  const streaming =
+    (endless: boolean): handleServerStreamingCall<object, object> =>
+    (call) => {
+      const signal = signalOf(call);
+      const send = async (): Promise<void> => {
+        for await (const message of (await answer(call, signal)) as AsyncIterable<object>) {
+          // One at a time, since a message that waits here grows old.
+          if (endless) await unlessAborted(new Promise((sent) => call.write(message, sent)), signal);
+          else if (!call.write(message)) await once(call, "drain", { signal });
+        }
+        call.end();
+      };
+      send().catch((error: unknown) => signal.aborted || call.emit("error", statusOf(error)));
     };
-    send().catch((error: unknown) => signal.aborted || call.emit("error", statusOf(error)));
-  };
-  return { interceptor, handlerOf: ({ streams }) => (streams ? streaming : unary) };
+  return { interceptor, handlerOf: ({ streams, endless }) => (streams ? streaming(endless) : unary) };
 }
 
 function signalOf(call: Incoming): AbortSignal {
   const gone = new AbortController();
   call.once("cancelled", () => gone.abort());
+  if (call.cancelled) gone.abort();
   return gone.signal;
 }

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type { Field, Type } from "protobufjs";
 import { type Contract, isJson, messageIn, messagesOf, type Rpc } from "../../proto/contract.ts";
+import { LINES_TYPE } from "./json-lines.ts";
 
 const SCALARS: Record<string, object> = {
   string: { type: "string" },
@@ -61,7 +62,8 @@ export function openApiOf(contract: Contract): object {
   };
 }
 
-function operationOf({ name, service, method, verb, pathFields, queryFields, body, response, streams }: Rpc): object {
+function operationOf(rpc: Rpc): object {
+  const { name, service, method, verb, pathFields, queryFields, body } = rpc;
   const parameter = (place: string) => (field: Field) => ({
     name: field.name,
     in: place,
@@ -84,10 +86,19 @@ function operationOf({ name, service, method, verb, pathFields, queryFields, bod
     ],
     ...(body && { requestBody: { required: !Array.isArray(body), content } }),
     responses: {
-      200: { description: "Done.", content: streams ? { "*/*": {} } : json(refTo(response)) },
+      200: answerOf(rpc),
       ...REFUSALS,
       default: FAILED,
     },
+  };
+}
+
+function answerOf({ response, streams, endless }: Rpc): object {
+  if (!endless) return { description: "Done.", content: streams ? { "*/*": {} } : json(refTo(response)) };
+  const last = { type: "object", required: ["error"], properties: { error: refTo({ name: "Error" }) } };
+  return {
+    description: "One message a line. The last line has the error that ended the stream.",
+    content: { [LINES_TYPE]: { schema: { anyOf: [refTo(response), last] } } },
   };
 }
 

@@ -25,8 +25,9 @@ export interface Api {
 }
 
 export async function startApi({ http, grpc, calls, tls, ready, log }: ApiOptions): Promise<Api> {
+  const closing = new AbortController();
   const backend: Backend = {
-    api: calls && { contract: loadContract(), admit: createAccess(calls, log) },
+    api: calls && { contract: loadContract(), admit: createAccess(calls, log, closing.signal) },
     tls,
     ready: () => Promise.resolve().then(ready).catch(messageOf),
     log,
@@ -43,6 +44,7 @@ export async function startApi({ http, grpc, calls, tls, ready, log }: ApiOption
     httpAddress: (tls ? "https://" : "") + formatAddress({ ...http, port: gateway.port }),
     grpcAddress: formatAddress({ ...grpc, port: server.port }),
     async close() {
+      closing.abort();
       await Promise.all([gateway.close(), server.close()]);
     },
   };

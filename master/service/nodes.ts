@@ -1,6 +1,6 @@
 // What the API says of masters and workers.
 import type { Cluster, ClusterView, NodeInfo } from "../../cluster/cluster.ts";
-import { isFinished } from "../../engine/run.ts";
+import { isFinished, type Run } from "../../engine/run.ts";
 import { StateError, type Store } from "../../engine/store.ts";
 import { sleep } from "../../engine/waits.ts";
 import type { Cluster as ClusterReport, Master, NodeSpec } from "../../proto/messages.ts";
@@ -12,9 +12,14 @@ const FIRST_LOOK_MS = 10;
 const LOOK_MS = 250;
 
 /** What a tenant may see: the workers of its group, and its own runs on them. */
-export async function tenantsView(store: Store, tenant: string, view: ClusterView): Promise<ClusterView> {
+export async function tenantsView(
+  store: Store,
+  tenant: string,
+  view: ClusterView,
+  unfinished: Run[],
+): Promise<ClusterView> {
   const group = (await store.tenants.get(tenant))?.quota.workerLabels ?? {};
-  const own = new Set((await store.runs.unfinished()).filter((run) => run.tenant === tenant).map(({ id }) => id));
+  const own = new Set(unfinished.filter((run) => run.tenant === tenant).map(({ id }) => id));
   return {
     ...view,
     workers: view.workers.filter(({ labels }) => worksFor(labels, { tenant, group })),

@@ -42,6 +42,7 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   exportItems: reads("viewer"),
   getBlob: reads("viewer"),
   getCluster: reads("viewer"),
+  watch: reads("viewer"),
   listTaskVersions: reads("viewer"),
   getTaskVersion: reads("viewer"),
   rollBackTask: changes("operator"),

@@ -38,11 +38,18 @@ export function requestFor(rpc, { name, keyId, runId }: Names, mark = "plain") {
 
 /** Answers with gRPC's name for the outcome, and with all that the caller is told. */
 export async function send(master, protocol, rpc, request, headers) {
+  const { outcome, text } = await exchange(master, protocol, rpc, request, headers);
+  // These tell when a snapshot was taken, and nothing of any tenant.
+  return { outcome, text: rpc.endless ? text.replace(/"at":"[^"]*"|"span_ms":\d+/g, "WHEN") : text };
+}
+
+async function exchange(master, protocol, rpc, request, headers) {
   if (protocol === "grpc") {
     return master.grpc(rpc.method.name, request, headers).then(
       (reply) => ({
         outcome: "OK",
-        text: rpc.streams ? Buffer.concat(reply.map(({ data }) => data)).toString() : JSON.stringify(reply),
+        text:
+          rpc.streams && !rpc.endless ? Buffer.concat(reply.map(({ data }) => data)).toString() : JSON.stringify(reply),
       }),
       ({ code, details }) => ({ outcome: status[code], text: details }),
     );

@@ -1,5 +1,7 @@
 // A master's API on real sockets, with an embedded store. The test plays the leader and the workers.
+import { once } from "node:events";
 import { request as httpRequest } from "node:http";
+import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { Client, credentials, Metadata } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
@@ -96,11 +98,19 @@ export async function callHttp(url: string, route: string, body?: unknown, heade
   const response = await new Promise((resolve, reject) =>
     httpRequest(url, { method, path, headers: all, agent: false }, resolve).on("error", reject).end(sent),
   );
-  const raw = await text(response);
+  const raw = await (response.headers["content-type"] === "application/x-ndjson" ? firstLine : text)(response);
   const isJson = response.headers["content-type"]?.startsWith("application/json");
   return { status: response.statusCode, headers: response.headers, text: raw, body: isJson ? JSON.parse(raw) : null };
 }
 
+async function firstLine(response) {
+  for await (const line of createInterface(response)) {
+    response.destroy();
+    return line;
+  }
+}
+
+/** Of a stream that has no end, both protocols give the first message. */
 async function callGrpc(client, name, request, headers) {
   const method = DEFINITION.CrawlerMaster[name] ?? DEFINITION["spinneret.v1.Spinneret"][name];
   const call = [
@@ -110,6 +120,10 @@ async function callGrpc(client, name, request, headers) {
     request,
     Metadata.fromHttp2Headers(headers),
   ];
+  if (name === "Watch") {
+    const stream = client.makeServerStreamRequest(...call).on("error", () => {});
+    return (await once(stream, "data").finally(() => stream.cancel()))[0];
+  }
   if (method.responseStream) return client.makeServerStreamRequest(...call).toArray();
   return new Promise((resolve, reject) =>
     client.makeUnaryRequest(...call, (error, reply) => (error ? reject(error) : resolve(reply))),

@@ -12,8 +12,8 @@ import type { AccessSettings } from "./settings.ts";
 import { StoredKeys } from "./stored-keys.ts";
 
 export type Identity = Pick<Call, "tenant" | "role" | "actor">;
-/** Also counts the call against the caller's rate. */
-type Identify = (caller: Caller, address: string) => Promise<Identity>;
+/** Also counts the call against the caller's rate, unless it has been `counted`. */
+type Identify = (caller: Caller, address: string, counted?: boolean) => Promise<Identity>;
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 const NEEDS_KEY = "this call needs a key, sent as Authorization: Bearer KEY";
@@ -27,13 +27,14 @@ export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, sto
   const configured = adminKey !== null || oidc !== null;
   let verifying: Promise<Verify> | undefined;
 
-  const charged = (identity: Identity): Identity => {
+  const charge = (identity: Identity): Identity => {
     const waitMs = calls?.take(`${identity.tenant} ${identity.actor}`);
     if (waitMs) throw new TooManyCalls("this key has made more calls than the server's rate allows", waitMs);
     return identity;
   };
 
-  const identify: Identify = async (caller, address) => {
+  const identify: Identify = async (caller, address, counted) => {
+    const charged = (identity: Identity): Identity => (counted ? identity : charge(identity));
     if (!configured && !(await keys.any())) {
       checkLocal(caller);
       return administrator("local");
@@ -55,8 +56,8 @@ export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, sto
   };
 
   // The store's own words name its address, which is not for strangers.
-  return (caller, address) =>
-    identify(caller, address).catch((error: unknown) => {
+  return (caller, address, counted) =>
+    identify(caller, address, counted).catch((error: unknown) => {
       if (!(error instanceof StoreError && error.transient)) throw error;
       throw new ApiError("UNAVAILABLE", "access cannot be checked while the store is away");
     });

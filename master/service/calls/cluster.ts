@@ -3,8 +3,11 @@ import type { Service } from "../call.ts";
 import type { Methods } from "../methods.ts";
 import { reportCluster, tenantsView, workerOf } from "../nodes.ts";
 import { startTask } from "../submit.ts";
+import { createWatch } from "../watch.ts";
 
-export function clusterCalls(methods: Methods): Pick<Service, "addResource" | "deleteResource" | "getCluster"> {
+export function clusterCalls(
+  methods: Methods,
+): Pick<Service, "addResource" | "deleteResource" | "getCluster" | "watch"> {
   const { store, cluster, workerWaitMs = 10_000 } = methods.options;
   return {
     async addResource({ name }, call) {
@@ -21,7 +24,9 @@ export function clusterCalls(methods: Methods): Pick<Service, "addResource" | "d
     }),
     async getCluster(_, { tenant, role }) {
       const view = await cluster.view();
-      return reportCluster(role === "cluster_admin" ? view : await tenantsView(store(), tenant, view));
+      if (role === "cluster_admin") return reportCluster(view);
+      return reportCluster(await tenantsView(store(), tenant, view, await store().runs.unfinished()));
     },
+    watch: createWatch(methods.options),
   };
 }

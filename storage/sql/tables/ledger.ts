@@ -26,6 +26,7 @@ export async function createLedger({ types, table, index }: Builder): Promise<vo
   await index("runs_by_task", "runs", "task_id, id");
   await index("runs_by_status", "runs", "status");
   await index("runs_by_tenant", "runs", "tenant, status");
+  await index("runs_by_end", "runs", "tenant, finished_at");
   await table("run_definitions", false, `run_id ${int} NOT NULL PRIMARY KEY, definition ${text} NOT NULL`);
   await table(
     "run_events",

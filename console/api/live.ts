@@ -1,0 +1,96 @@
+// The tab's one Watch stream. It is open while something listens and the tab is seen: a browser allows a server only
+// six connections, over all its tabs.
+import { useSyncExternalStore } from "react";
+import type { Run, Snapshot } from "../../proto/messages.ts";
+import { credentials } from "../session/credentials.ts";
+import { hasStatus } from "./client.ts";
+import { ratesOf, type Sample, statesOf, withSample } from "./live-history.ts";
+import { readSnapshots } from "./live-stream.ts";
+import { queries } from "./queries.ts";
+
+export interface Live {
+  /** While it is `lost`, all else is as it last was. */
+  connection: "opening" | "open" | "lost";
+  /** Why it is lost. */
+  error: Error | null;
+  snapshot: Snapshot | null;
+  /** The last five minutes, the oldest first. */
+  samples: Sample[];
+  /** Pages a second over the last ten, by run id. */
+  rates: Map<number, number>;
+}
+
+const NOTHING: Live = { connection: "opening", error: null, snapshot: null, samples: [], rates: new Map() };
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 8000;
+
+const listeners = new Set<() => void>();
+let live = NOTHING;
+let stream: AbortController | null = null;
+
+function update(change: Partial<Live>): void {
+  live = { ...live, ...change };
+  for (const listener of listeners) listener();
+}
+
+function take(snapshot: Snapshot): void {
+  const missed = live.connection === "lost" || (live.snapshot && statesOf(live.snapshot) !== statesOf(snapshot));
+  const samples = withSample(live.samples, snapshot);
+  update({ connection: "open", error: null, snapshot, samples, rates: ratesOf(samples) });
+  if (missed) void queries.invalidateQueries({ predicate: followsRuns });
+}
+
+/** Reading a list again means every page that is held, so one that someone has scrolled far into stays still. */
+function followsRuns({ queryKey, state }: { queryKey: readonly unknown[]; state: { data: unknown } }): boolean {
+  const pages = (state.data as { pages?: unknown } | undefined)?.pages;
+  return queryKey[0] !== "whoAmI" && !(queryKey.at(-1) === "paged" && Array.isArray(pages) && pages.length > 2);
+}
+
+async function follow(until: AbortSignal): Promise<void> {
+  for (let pauseMs = FIRST_PAUSE_MS; !until.aborted; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    const error = await readSnapshots(take, until).catch((cause: Error) => cause);
+    if (until.aborted) return;
+    if (live.connection === "open") pauseMs = FIRST_PAUSE_MS;
+    // That leads to the sign-in.
+    if (hasStatus(error, "UNAUTHENTICATED", "PERMISSION_DENIED", "NOT_FOUND"))
+      void queries.invalidateQueries({ queryKey: ["whoAmI"] });
+    update({ connection: "lost", error });
+    await new Promise((resolve) => setTimeout(resolve, pauseMs * (0.5 + Math.random() / 2)));
+  }
+}
+
+/** Opens the stream anew, without waiting for a pause to end. */
+export function reconnect(): void {
+  stream?.abort();
+  stream = listeners.size && !document.hidden ? new AbortController() : null;
+  if (stream) void follow(stream.signal);
+}
+
+function subscribe(listener: () => void): () => void {
+  if (listeners.add(listener).size === 1) reconnect();
+  return () => {
+    listeners.delete(listener);
+    if (!listeners.size) reconnect();
+  };
+}
+
+document.addEventListener("visibilitychange", reconnect);
+window.addEventListener("online", reconnect);
+credentials.subscribe(() => {
+  update(NOTHING);
+  reconnect();
+});
+
+/** Renders its caller again with every snapshot. */
+export function useLive(): Live {
+  return useSyncExternalStore(subscribe, () => live);
+}
+
+export function useConnection(): Live["connection"] {
+  return useSyncExternalStore(subscribe, () => live.connection);
+}
+
+/** Null unless the snapshot lists the run: it has 50 unfinished runs at most, and the last 10 to end. */
+export function runIn(snapshot: Snapshot | null, runId: number): Run | null {
+  return [...(snapshot?.runs ?? []), ...(snapshot?.ended ?? [])].find((run) => run.run_id === runId) ?? null;
+}
