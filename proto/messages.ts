@@ -4,6 +4,7 @@ export interface Rpcs {
   addResource: { request: ResourceSpec; response: NodeSpec };
   deleteResource: { request: ResourceSpec; response: Empty };
   submitTask: { request: SubmitTaskRequest; response: SubmitTaskResponse };
+  checkTask: { request: CheckTaskRequest; response: CheckTaskResponse };
   uploadSeeds: { request: UploadSeedsRequest; response: UploadSeedsResponse };
   listTasks: { request: ListTasksRequest; response: ListTasksResponse };
   getTask: { request: GetTaskRequest; response: Task };
@@ -87,6 +88,17 @@ export interface SubmitTaskResponse {
   deferred: string[];
   next_run_at: string;
   schedule: Schedule | null;
+}
+
+export interface CheckTaskRequest {
+  task: Document | null;
+}
+
+export interface CheckTaskResponse {
+  problems: TaskProblem[];
+  name: string;
+  saved_version: number;
+  rules: string[];
 }
 
 export interface UploadSeedsRequest {
@@ -499,6 +511,15 @@ export interface ListAuditResponse {
 export interface Document {
   content_type: string;
   text: string;
+}
+
+export interface TaskProblem {
+  message: string;
+  kind: string;
+  key: string;
+  line: number;
+  column: number;
+  length: number;
 }
 
 export interface TaskSummary {

@@ -13,8 +13,8 @@ const MAY_IMPORT = {
   cmd: ["spider", "engine", "storage", "worker", "master", "cluster", "proto"],
   console: [],
 };
-/** The console is a client like any other. It shares only the types of the API and the published schema of a task. */
-const PUBLIC = ["proto/messages.ts", "spider/json.ts", "task.schema.json"].map((path) => join(path));
+/** The console is a client like any other. It shares only the types of the API, the schema and the outline of a task's text. */
+const PUBLIC = ["proto/messages.ts", "spider/json.ts", "spider/outline/", "task.schema.json"].map((path) => join(path));
 const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*"(\.[^"]*)"/g;
 
 for (const [folder, allowed] of Object.entries(MAY_IMPORT)) {
@@ -24,7 +24,12 @@ for (const [folder, allowed] of Object.entries(MAY_IMPORT)) {
     for (const [, specifier] of readFileSync(file, "utf8").matchAll(RELATIVE_IMPORT)) {
       const path = join(dirname(file), specifier);
       const [target] = path.split(sep);
-      if (target === folder || allowed.includes(target) || (folder === "console" && PUBLIC.includes(path))) continue;
+      if (
+        target === folder ||
+        allowed.includes(target) ||
+        (folder === "console" && PUBLIC.some((each) => path.startsWith(each)))
+      )
+        continue;
       console.error(`${file}: ${folder}/ may not import ${specifier}`);
       process.exitCode = 1;
     }

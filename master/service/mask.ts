@@ -1,7 +1,9 @@
 import { MASK, mapCredentials } from "../../engine/secrets/written.ts";
 import type { JsonObject } from "../../spider/json.ts";
-import { refuse } from "../../spider/task/problem.ts";
+import { formatPath, refuse } from "../../spider/task/problem.ts";
 import type { RequestReport } from "../reports.ts";
+
+export const MASK_REFUSAL = `${MASK} stands for a credential that was not shown; give the credential itself`;
 
 /** A definition that is fit to show. */
 export function masked(definition: JsonObject): JsonObject {
@@ -18,9 +20,16 @@ export function hideInReports(reports: RequestReport[], hide: (text: string) => 
 
 /** A definition that was shown and is sent back would put the mask in the place of its credentials. */
 export function refuseMasks(definition: JsonObject): void {
-  mapCredentials(definition, (value, _name, path) =>
-    value === MASK
-      ? refuse(path, `${MASK} stands for a credential that was not shown; give the credential itself`)
-      : value,
-  );
+  const [refusal] = maskRefusals(definition);
+  if (refusal) refuse([], refusal);
+}
+
+/** One for each setting that holds a mask. */
+export function maskRefusals(definition: JsonObject): string[] {
+  const keys = new Set<string>();
+  mapCredentials(definition, (value, _name, path) => {
+    if (value === MASK) keys.add(formatPath(path));
+    return value;
+  });
+  return [...keys].map((key) => `${key}: ${MASK_REFUSAL}`);
 }

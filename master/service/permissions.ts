@@ -16,6 +16,7 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   addResource: changes("operator"),
   deleteResource: changes("operator"),
   submitTask: changes("operator"),
+  checkTask: reads("operator"),
   uploadSeeds: changes("operator"),
   deleteTask: changes("operator"),
   startTask: changes("operator"),

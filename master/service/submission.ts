@@ -18,7 +18,11 @@ import { flatten, readLayer } from "./templates.ts";
 export type Submission = Pick<SavedTask, "name" | "definition">;
 
 export async function readSubmission(scope: Scope, document: Document | null): Promise<Submission> {
-  const own = await flatten(scope, readLayer(document ?? { content_type: "", text: "" }, "the task"));
+  return submissionOf(scope, readLayer(document ?? { content_type: "", text: "" }, "the task"));
+}
+
+export async function submissionOf(scope: Scope, layer: JsonObject): Promise<Submission> {
+  const own = await flatten(scope, layer);
   if (own.name === undefined) refuse(["name"], "a submitted task needs a name");
   const { proxy: _lent, ...defaults } = within("the operator's defaults", () => layerOf(scope.taskDefaults));
   const { name, definition: withLent } = await checkSubmitted(scope, merge(defaults, own));

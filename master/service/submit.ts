@@ -21,8 +21,7 @@ export async function saveTask(
   { start, trusted }: { start: boolean; trusted: boolean },
 ): Promise<SubmitTaskResponse> {
   const { store, tenant, role } = scope;
-  if (start) checkNotOver(definition, Date.now());
-  if (start) await checkNamed(scope, definition);
+  if (start) await checkStartable(scope, definition);
   const { version } = await store.tasks.save({ tenant, name }, definition, { trusted });
   const begin = isScheduled(definition) ? startSchedule : startRun;
   const begun =
@@ -65,6 +64,11 @@ export async function startTask(scope: Scope, { name }: { name: string }): Promi
   checkSaved(scope, saved);
   await checkNamed(scope, saved.definition);
   return reportRun(scope.store, (await startRun(scope, name)).run);
+}
+
+export async function checkStartable(scope: Scope, definition: JsonObject): Promise<void> {
+  checkNotOver(definition, Date.now());
+  await checkNamed(scope, definition);
 }
 
 /** A task that cannot start for want of a secret or a script is refused before it is saved. */

@@ -16,9 +16,12 @@ import { readPin } from "./versions.ts";
 const MAX_TEMPLATES = 32;
 
 /** A document's own settings, under their short keys. */
-export function readLayer({ content_type: type, text }: Document, origin: string): JsonObject {
-  const isJson = !/toml/i.test(type) && (/json/i.test(type) || /^\s*[{/]/.test(text));
-  return layerOf(parseTaskText(text, isJson ? "json" : "toml", origin));
+export function readLayer(document: Document, origin: string): JsonObject {
+  return layerOf(parseTaskText(document.text, formatOf(document), origin));
+}
+
+export function formatOf({ content_type: type, text }: Document): "toml" | "json" {
+  return !/toml/i.test(type) && (/json/i.test(type) || /^\s*[{/]/.test(text)) ? "json" : "toml";
 }
 
 /** `layer` over all that it extends. `chain` holds the names that lead to it. */

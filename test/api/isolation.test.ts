@@ -8,6 +8,8 @@ test("another tenant's names, runs and request ids answer as they did before the
   await acme("POST /api/tasks?start=false", shop());
   const answers = async () => {
     const replies = await Promise.all([
+      acme("POST /api/check", shop({ name: "theirs" })),
+      acme("POST /api/check", shop({ extends: "base" })),
       acme("POST /api/tasks", shop({ extends: "base" })),
       acme("POST /api/tasks", shop({ extends: "base@1" })),
       acme("POST /api/tasks", shop({ extends: "theirs" })),
@@ -28,7 +30,9 @@ test("another tenant's names, runs and request ids answer as they did before the
   expect((await rival("POST /api/tasks?request_id=one", shop())).body.run.run_id).toBe(1);
   await rival("POST /api/tasks", shop({ name: "theirs" }));
   expect(await answers()).toEqual(before);
-  expect(before.map(([status]) => status)).toEqual([400, 400, 400, 400, 400, 400, 404, 404, 404, 404, 404, 404]);
+  expect(before.map(([status]) => status)).toEqual([
+    200, 200, 400, 400, 400, 400, 400, 400, 404, 404, 404, 404, 404, 404,
+  ]);
   expect((await acme("POST /api/tasks?request_id=one", shop())).body.run.run_id).toBe(3);
 });
 

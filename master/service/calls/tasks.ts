@@ -6,6 +6,7 @@ import { cursorOf } from "../../paging.ts";
 import { timeOf } from "../../reports.ts";
 import { deleteBlobs } from "../blobs.ts";
 import type { Service } from "../call.ts";
+import { checkTask } from "../check.ts";
 import { masked } from "../mask.ts";
 import type { Methods, Scope } from "../methods.ts";
 import { uploadSeeds } from "../seeds.ts";
@@ -15,7 +16,7 @@ import { versionsPage } from "../versions.ts";
 
 type TaskCalls = Pick<
   Service,
-  | `${"submit" | "get" | "delete" | "rollBack"}Task`
+  | `${"submit" | "check" | "get" | "delete" | "rollBack"}Task`
   | "uploadSeeds"
   | "listTasks"
   | "listTaskVersions"
@@ -40,6 +41,7 @@ export function taskCalls(methods: Methods): TaskCalls {
       rollBack(scope, await taskVersion(scope, name, version), start),
     ),
 
+    checkTask: methods.reading((scope, { task }) => checkTask(scope, task)),
     listTasks: methods.reading(({ inspector }, paging) => inspector.listTasks(paging)),
     getTask: methods.reading(async ({ inspector }, { name }) => {
       const task = await inspector.task(name);

@@ -15,10 +15,22 @@ const sources = {
   header: text.describe("The name of a response header."),
 };
 
+/** The steps are checked where they are compiled. These are for editors to offer. */
+const step = z.union([
+  text.meta({
+    examples: "number integer date trim lower upper title split join first last unique boolean json mask hash".split(
+      " ",
+    ),
+  }),
+  values.jsonTable.meta({
+    examples: [{ regex: "(.+)" }, { replace: ["old", "new"] }, { split: "," }, { join: ", " }, { date: "DD/MM/YYYY" }],
+  }),
+]);
+
 const value = {
   ...sources,
   attribute: text.describe("Takes this attribute in place of the text."),
-  post_process: oneOrMany(z.union([text, values.jsonTable])).describe("Steps applied to the value, in order."),
+  post_process: oneOrMany(step.meta({ id: "step" })).describe("Steps applied to the value, in order."),
 };
 
 export const payload = {
@@ -37,13 +49,17 @@ const fieldForms = z
     text,
     table<FieldInput>({
       ...value,
-      description: z.string(),
-      type: z.enum(["text", "html", "url", "markdown", "content", "article", "file"]),
+      description: z.string().describe("A note for people."),
+      type: z
+        .enum(["text", "html", "url", "markdown", "content", "article", "file"])
+        .describe(
+          "What to take: text, markup, an absolute URL, Markdown, the main content, an article, or a download.",
+        ),
       remove: oneOrMany(text).describe("Selectors of what to leave out."),
       all: z.boolean().describe("A list of every match, in place of the first."),
       required: z.boolean().describe("A page without this value becomes a dead letter."),
       default: values.json.describe("Stands in for a missing value."),
-      fields,
+      fields: fields.describe("Makes an object of nested fields, relative to what the source found."),
     }),
   ])
   .meta({ id: "field" });
@@ -59,10 +75,10 @@ const follow = table<FollowInput>({
     })
     .describe("Pages through a query parameter until a page gives no item."),
   each,
-  when: field,
+  when: field.describe("Follows only if this finds something."),
   rule: text.describe("The rule that reads the linked page."),
-  allow_patterns: patterns,
-  deny_patterns: patterns,
+  allow_patterns: patterns.describe("If there are any, a link must fit one of these RE2 patterns."),
+  deny_patterns: patterns.describe("A link that fits one of these RE2 patterns is left out."),
   priority: values.linkPriority.describe("Higher goes first."),
   carry: fields.describe("Values that join the items of the linked page."),
   url: text.describe("A template with {value}, {url} and carried names."),
@@ -72,10 +88,10 @@ export const rule = table<RuleInput>({
   match: patterns.describe("URL patterns of the pages that this rule reads."),
   fetcher: values.fetcher,
   each,
-  fields,
+  fields: fields.describe("The item: each name with its source. A rule with no fields stores none."),
   key: oneOrMany(text).describe("The fields that identify an item between runs."),
   follow: oneOrMany(z.union([text, follow]).meta({ id: "follow" })).describe("The links to follow."),
   script: text.describe("JavaScript that reads the page in a sandbox, or the name of such a script."),
-  chrome,
+  chrome: chrome.describe("How pages are rendered in Chrome."),
   coded: z.boolean(),
 });

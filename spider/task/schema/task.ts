@@ -30,9 +30,9 @@ export const outputFormat = z.enum(OUTPUT_FORMATS);
 /** The keys of the short spelling. */
 export const taskKeys = {
   name: values.taskName.describe("Runs are stored under this name. By default the file's."),
-  description: z.string(),
-  labels,
-  extends: oneOrMany(text).describe("Task files that this one builds on."),
+  description: z.string().describe("A note for people."),
+  labels: labels.describe("Words, or names with values, that are kept with the task."),
+  extends: oneOrMany(text).describe("What this task builds on: task files, or on a server saved templates and tasks."),
   metadata: values.jsonTable.describe("Kept with the task. Only scripts read it."),
 
   seeds: oneOrMany(z.union([values.seedUrl, seedTable]).meta({ id: "seed" })).describe(
@@ -46,18 +46,21 @@ export const taskKeys = {
   deny_patterns: patterns.describe("A URL that fits one of these RE2 patterns is never fetched."),
   max_depth: z.int().min(0).describe("The most links between a seed and a page."),
   max_pages: positive.describe("The most page requests to start."),
-  order: z.enum(["breadth_first", "depth_first"]),
+  order: z.enum(["breadth_first", "depth_first"]).describe("Which pages go first: by default those nearest to a seed."),
   drop_params: oneOrMany(text).describe("Query parameters to take out of every URL; a final * matches any ending."),
   url_priorities: oneOrMany(z.strictObject({ pattern: values.pattern, priority: values.linkPriority })).describe(
     "The first pattern that fits gives a link its priority.",
   ),
 
-  rate_limit: values.rate.describe('For each host: "10/1s" by default, or "none".'),
+  rate_limit: values.rate.meta({
+    description: 'For each host: "10/1s" by default, or "none".',
+    examples: ["1/1s", "10/1s", "30/1m", "none"],
+  }),
   host_concurrency: positive.max(1000).describe("The most requests in flight to one host; 8 by default."),
   politeness_delay: values.durationOr(1).describe("The least time between two starts on one host. A number is ms."),
   limits: oneOrMany(limit).describe("Token buckets over the whole task."),
   wait_time: values.durationOr(1000).describe("A random pause of up to this long. A number is seconds."),
-  respect_robots_txt: z.boolean(),
+  respect_robots_txt: z.boolean().describe("Leaves alone what robots.txt forbids; true by default."),
 
   fetcher: values.fetcher,
   url_fetchers: oneOrMany(z.strictObject({ pattern: values.pattern, fetcher: values.fetcher })).describe(
@@ -65,14 +68,15 @@ export const taskKeys = {
   ),
   chrome: chrome.describe("How pages are rendered in Chrome."),
   ...access.shape,
-  headers: values.headers,
+  headers: values.headers.describe("Sent with each request. Those with credentials go only to the seeds' hosts."),
   cookie: values.headerValue.describe("As in a Cookie header. It goes only to the seeds' hosts."),
-  user_agent: values.headerValue.min(1),
+  user_agent: values.headerValue.min(1).describe("The User-Agent header; by default it names Spinneret."),
   timeout: values.deadline.describe('For one exchange, from connect to last byte; "30s" by default.'),
   retry: z
     .strictObject({ max_attempts: positive.max(100), backoff: values.duration, status_codes: values.statusCodes })
-    .partial(),
-  follow_redirects: z.boolean(),
+    .partial()
+    .describe('For failures that may pass; by default 3 attempts and a backoff of "1s".'),
+  follow_redirects: z.boolean().describe("Goes where a redirect leads; true by default."),
   max_body_size: values.bodySize.describe('After decoding; "20MB" by default.'),
 
   priority: positive.max(10).describe("Among runs: 10 goes first."),
@@ -85,7 +89,7 @@ export const taskKeys = {
     .strictObject({ path: text, format: outputFormat })
     .partial()
     .describe("Where items go when the command line does not say."),
-  rules: z.record(values.ruleName, rule).describe("By name, in order."),
+  rules: z.record(values.ruleName, rule).describe("What each kind of page yields. By name, in order."),
   ...lifecycle.shape,
 };
 

@@ -38,7 +38,9 @@ export const form = z.record(z.string(), oneOrMany(z.union([z.string(), z.number
 export const text = z.string().regex(/\S/, "must not be empty");
 export const positive = z.int().min(1);
 export const linkPriority = z.int().min(-1_000_000).max(1_000_000);
-export const fetcher = z.enum(["http", "chrome", "auto", "browser"]);
+export const fetcher = z
+  .enum(["http", "chrome", "auto", "browser"])
+  .describe("Plain HTTP (the default), Chrome, or auto: Chrome for the pages that need it.");
 export const statusCodes = oneOrMany(z.int().min(400).max(599));
 
 export const pattern = checked(z.string().min(1).max(10_000), (source) => {
