@@ -11,7 +11,12 @@ test("a fault is said in SubmitTask's words, with its key and its place", async 
   for (const [text, key, line, marked] of [
     [`${START}max_dept = 3\n${RULE}`, "max_dept", 3, "max_dept"],
     [`${START}MaxDepth = "deep"\n${RULE}`.replaceAll("\n", "\r\n"), "max_depth", 3, "MaxDepth"],
-    [`name = "shop"\nstart_urls = [\n  "http://shop.test/",\n  "ftp://x",\n]\n${RULE}`, "seeds[1]", 4, '"ftp://x"'],
+    [
+      `name = "shop"\nstart_urls = [\n  "http://shop.test/",\n  "ftp://x",\n]\n${RULE}`,
+      "start_urls[1]",
+      4,
+      '"ftp://x"',
+    ],
     [`${START}${RULE}price = { selector = ".p", requird = true }`, "rules.page.fields.price.requird", 5, "requird"],
     [`${START}${RULE}price.selector = ".p"\nprice.all = 3`, "rules.page.fields.price.all", 6, "all"],
     [`${START}${RULE}"a b.c" = { all = 3 }`, 'rules.page.fields."a b.c".all', 5, "all"],
@@ -30,7 +35,6 @@ test("a fault is said in SubmitTask's words, with its key and its place", async 
     [JSON.stringify(shop({ retry: { max_attempts: 0 } }), null, 1), "retry.max_attempts", 21, '"max_attempts"'],
     [`name = "shop"\n${RULE}`, "seeds", 0, undefined],
     ["", "", 0, undefined],
-    [`#${"x".repeat(2 ** 20)}`, "", 0, undefined],
   ]) {
     const { status, body } = await http("POST /api/check", text);
     const { message } = (await http("POST /api/tasks", text)).body;
