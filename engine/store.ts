@@ -141,6 +141,8 @@ export interface Cursor {
 export interface Ledger {
   /** In the order of the log. A page of large items is shorter than `limit`; only the end gives an empty one. */
   items(runId: number, page: Cursor): Promise<StoredItem[]>;
+  /** The same, backwards from item number `from`, which the run must have. */
+  itemsBackwards(runId: number, page: { from: number; limit: number }): Promise<StoredItem[]>;
   /** With no filter, in the order in which they were found. `after` is "" for the first page. */
   requests(runId: number, filter: RequestFilter, page: { after: string; limit: number }): Promise<ListedRequest[]>;
   /** Every request for a normalised URL, whatever its rule, method and body. */

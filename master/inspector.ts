@@ -7,6 +7,7 @@ import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "..
 import { InputError } from "../spider/input-error.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
 import { changesOf } from "./change-reports.ts";
+import { type ItemQuery, listItems } from "./item-list.ts";
 import { cursorOf, fitting, limitOf, type Paging, pageOf } from "./paging.ts";
 import { hideInReports } from "./service/mask.ts";
 import { type RequestReport, type RunReport, reportRequest, reportRun, timeOf } from "./reports.ts";
@@ -136,14 +137,8 @@ export class Inspector {
     return { events, next_cursor: next };
   }
 
-  async listItems(query: RunChoice & Paging): Promise<ListItemsResponse> {
-    const run = await this.run(query);
-    const items = fitting(await this.#store.ledger.items(run.id, cursorOf(query)));
-    const last = items.at(-1)?.seq ?? Infinity;
-    return {
-      items: items.map(({ json }) => ({ text: json })),
-      next_cursor: last < run.counts.items ? String(last) : "",
-    };
+  async listItems(query: RunChoice & ItemQuery): Promise<ListItemsResponse> {
+    return listItems(this.#store.ledger, await this.run(query), query);
   }
 
   /** Each call of the answer reads the same items, however many the run has stored since. */

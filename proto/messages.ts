@@ -288,11 +288,16 @@ export interface ListItemsRequest {
   run_id: number;
   cursor: string;
   limit: number;
+  search: string;
+  rule: string;
+  newest_first: boolean;
 }
 
 export interface ListItemsResponse {
   items: Json[];
   next_cursor: string;
+  numbers: number[];
+  total: number;
 }
 
 export interface ListChangesRequest {
@@ -300,12 +305,14 @@ export interface ListChangesRequest {
   run_id: number;
   cursor: string;
   limit: number;
+  change: string;
 }
 
 export interface ListChangesResponse {
   changes: Change[];
   next_cursor: string;
   base_run_id: number;
+  progress: number;
 }
 
 export interface ListRefusalsRequest {

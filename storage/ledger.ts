@@ -32,6 +32,14 @@ export function sqlLedger(sql: Sql): Ledger {
     items: (runId, page) =>
       sql.all<StoredItem>(`SELECT seq, data AS json ${ITEM_PAGE.from}`, ITEM_PAGE.params(runId, page)),
 
+    itemsBackwards: (runId, { from, limit }) =>
+      sql.all<StoredItem>(
+        `SELECT seq, data AS json FROM items WHERE run_id = ? AND seq <= ? AND seq > ?
+         AND offset_bytes + ${ITEM_PAGE_BYTES} > (SELECT offset_bytes FROM items WHERE run_id = ? AND seq = ?)
+         ORDER BY seq DESC`,
+        [runId, from, from - limit, runId, from],
+      ),
+
     requests: (runId, filter, page) => listRequests(sql, runId, filter, page),
 
     async trace(runId, url) {

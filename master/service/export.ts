@@ -6,15 +6,19 @@ import type { Run } from "../../engine/run.ts";
 import { StateError, type Store } from "../../engine/store.ts";
 import type { Chunk } from "../../proto/messages.ts";
 import { type ExportFormat, FILE_FORMATS, type FileFormat, isWarc } from "../../spider/formats.ts";
-import { isJsonObject } from "../../spider/json.ts";
+import { isJsonObject, type JsonObject } from "../../spider/json.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
 import { changesOf } from "../change-reports.ts";
 import { NO_STORE } from "./blobs.ts";
 import { chunksOf } from "./chunks.ts";
 
 export interface Encoders {
-  encodeItems: (format: ExportFormat, items: () => AsyncIterable<string[]>) => AsyncIterable<string | Uint8Array>;
-  contentTypeOf: (format: ExportFormat) => string;
+  encodeItems: (
+    format: ExportFormat | "markdown",
+    items: () => AsyncIterable<string[]>,
+    definition?: JsonObject,
+  ) => AsyncIterable<string | Uint8Array>;
+  contentTypeOf: (format: ExportFormat | "markdown") => string;
 }
 
 /** The store is read only as fast as the answer is. */
@@ -24,7 +28,7 @@ export async function exportItems(
   { format: asked, changes }: { format: string; changes: boolean },
   encoders: Encoders & { blobs: Blobs | null },
 ): Promise<AsyncIterable<Chunk>> {
-  const format = await formatOf(store, run, asked, changes);
+  const format = asked.toLowerCase() === "markdown" ? "markdown" : await formatOf(store, run, asked, changes);
   if (isWarc(format)) {
     if (!encoders.blobs) throw new StateError(`cannot read the archive: ${NO_STORE}`);
     const type = format === "warc" ? "application/warc" : "application/gzip";
@@ -37,9 +41,10 @@ export async function exportItems(
       await setImmediate();
     }
   }
+  const definition = format === "markdown" ? await store.runs.definition(run.id) : undefined;
   return chunksOf(
     encoders.contentTypeOf(format),
-    encoders.encodeItems(format, changes ? await changesOf(store.changes, run) : items),
+    encoders.encodeItems(format, changes ? await changesOf(store.changes, run) : items, definition),
   );
 }
 
@@ -47,7 +52,7 @@ export async function formatOf(store: Store, run: Run, asked: string, changes = 
   const name = asked.toLowerCase() || (await defaultFormat(store, run));
   const format = FILE_FORMATS.find((known) => known === name);
   if (format && changes && isWarc(format)) refuse(["changes"], "are items, and a WARC file holds responses");
-  return format ?? refuse(["format"], `${quote(name)} is none of ${FILE_FORMATS.join(", ")}`);
+  return format ?? refuse(["format"], `${quote(name)} is none of ${FILE_FORMATS.join(", ")}, markdown`);
 }
 
 async function defaultFormat(store: Store, run: Run): Promise<string> {

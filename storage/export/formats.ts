@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { EXPORT_FORMATS, type ExportFormat, type FileFormat, isWarc, WARC_FORMATS } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
+import type { JsonObject } from "../../spider/json.ts";
 import type { Items } from "./columns.ts";
 import { encodeCsv } from "./csv.ts";
 
@@ -46,17 +47,25 @@ export function formatOfPath(path: string): FileFormat {
   );
 }
 
-export function contentTypeOf(format: ExportFormat): string {
-  return FORMATS[format].contentType;
+export function contentTypeOf(format: ExportFormat | "markdown"): string {
+  return format === "markdown" ? "application/zip" : FORMATS[format].contentType;
 }
 
 export function isBinary(format: FileFormat): boolean {
   return isWarc(format) || (FORMATS[format].binary ?? false);
 }
 
-/** Holds one batch at a time. */
-export function encodeItems(format: ExportFormat, items: Items): AsyncIterable<string | Uint8Array> {
-  return FORMATS[format].encode(items);
+/** Holds one batch at a time. `markdown` is its folder as a zip file, and needs the run's task. */
+export function encodeItems(
+  format: ExportFormat | "markdown",
+  items: Items,
+  definition: JsonObject = {},
+): AsyncIterable<string | Uint8Array> {
+  return format === "markdown" ? encodeFolder(items, definition) : FORMATS[format].encode(items);
+}
+
+async function* encodeFolder(items: Items, definition: JsonObject): AsyncIterable<Uint8Array> {
+  yield* (await import("./folder/zipped.ts")).zipFolder(items, definition);
 }
 
 async function* encodeJsonLines(items: Items): AsyncIterable<string> {

@@ -20,7 +20,9 @@ test("items keep their field order and their digits, and the task's format is th
   await submit({ output: { format: "csv" } });
   const item = '{"z":12345678901234567890,"2":"é","a":null}';
   await crawl(() => [item]);
-  expect((await http("GET /api/tasks/shop/items")).text).toBe(`{"items":[${item}],"next_cursor":""}\n`);
+  expect((await http("GET /api/tasks/shop/items")).text).toBe(
+    `{"items":[${item}],"next_cursor":"","numbers":[1],"total":1}\n`,
+  );
   expect((await http("GET /api/tasks/shop/export?format=jsonl")).text).toBe(`${item}\n`);
   expect((await http("GET /api/tasks/shop/export")).headers["content-type"]).toMatch(/^text\/csv/);
   expect((await http("GET /api/tasks/shop/export?format=doc")).status).toBe(400);

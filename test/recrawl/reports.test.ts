@@ -87,6 +87,10 @@ test("the API pages through changes with old beside new, and exports them", asyn
     ["removed", "k0=1", undefined],
     ["removed", "k1=1", undefined],
   ]);
+  expect(pages.map(({ progress }) => progress.toFixed(1))).toEqual(["0.5", "0.5", "1.0"]);
+  const ofKind = async (kind) => (await http(`GET /api/tasks/shop/changes?change=${kind}`)).body;
+  for (const [kind, count] of Object.entries({ added: 1, changed: 2, removed: 2 }))
+    expect(await ofKind(kind)).toMatchObject({ changes: Array(count).fill({ change: kind }), next_cursor: "" });
   expect(await grpc("ListChanges", { name: "shop", run_id: 1, limit: 1 })).toMatchObject({
     changes: [{ change: "added" }],
   });

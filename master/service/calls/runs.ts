@@ -59,7 +59,7 @@ export function runCalls(methods: Methods): RunCalls {
     ),
     listItems: methods.reading(({ inspector }, query) => inspector.listItems(query)),
     listChanges: methods.reading(async ({ store, inspector }, query) =>
-      listChanges(store.changes, await inspector.run(query), query),
+      listChanges(store, await inspector.run(query), query),
     ),
     exportItems: methods.reading(async ({ store, inspector }, request) =>
       exportItems(store, await inspector.run(request), request, methods.options),

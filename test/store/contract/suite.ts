@@ -10,6 +10,7 @@ import { quotas } from "./quotas.ts";
 import { records } from "./records.ts";
 import { retention } from "./retention.ts";
 import { saved } from "./saved.ts";
+import { searching } from "./searching.ts";
 import { settling } from "./settling.ts";
 import { standing } from "./standing.ts";
 import { openWorld } from "./world.ts";
@@ -18,6 +19,7 @@ import { openWorld } from "./world.ts";
 export function storeContract(openDatabase) {
   for (const part of [
     settling,
+    searching,
     politeness,
     records,
     saved,
