@@ -8,7 +8,10 @@ function at(path: string, load: () => Promise<{ default: ComponentType }>, child
   return { path, children, lazy: async () => ({ Component: (await load()).default }) };
 }
 
-const taskTabs: RouteObject[] = [];
+const taskTabs: RouteObject[] = [
+  at("items", () => import("./pages/items/items.tsx")),
+  at("changes", () => import("./pages/items/changes.tsx")),
+];
 
 const pages = [
   at("task", () => import("./pages/task/frame.tsx"), taskTabs),

@@ -1,0 +1,74 @@
+import { Button, Center, CopyButton, Group, Loader, Stack, Text } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { JsonObject } from "../../../spider/json.ts";
+import { call } from "../../api/client.ts";
+import { Dialog } from "../../parts/dialog.tsx";
+import { Problem } from "../../parts/problem.tsx";
+import { useCommonText } from "../../text/common.ts";
+import { useFormat } from "../../text/format.ts";
+import { defineText } from "../../text/language.ts";
+import { type Owner, Screenshot } from "./blobs.tsx";
+import { FieldRows } from "./field-rows.tsx";
+import classes from "./items.module.css";
+import { Origin } from "./origin.tsx";
+import { WholeValue } from "./value.tsx";
+import { nameOf, ownFields, textAt } from "./values.ts";
+
+const useText = defineText({
+  title: [(number: string) => `Item ${number}`, (number: string) => `第 ${number} 条数据`],
+  none: ["This run has no item with that number.", "本次运行没有这个序号的数据。"],
+  copy: ["Copy as JSON", "复制为 JSON"],
+});
+
+/** The table keeps only the beginning of each value, so the item is read again. */
+export function ItemDialog({ run, number, onClose }: { run: Owner; number: number; onClose: () => void }): ReactNode {
+  const [text, common, format] = [useText(), useCommonText(), useFormat()];
+  const ask = { name: run.name, run_id: run.run_id, cursor: String(number - 1), limit: 1 };
+  const { data, error, isPending } = useQuery({
+    queryKey: ["listItems", ask],
+    queryFn: ({ signal }) => call("listItems", ask, { signal }),
+    structuralSharing: false,
+    gcTime: 0,
+  });
+  const item = data?.items[0] as JsonObject | undefined;
+  const screenshot = textAt(item ?? null, "_screenshot");
+  return (
+    <Dialog title={text.title(format.count(number))} size="860px" onClose={onClose}>
+      <Problem error={error} />
+      {isPending && (
+        <Center h={200} role="status" aria-label={common.loading}>
+          <Loader size="xs" />
+        </Center>
+      )}
+      {data && !item && <Text size="sm">{text.none}</Text>}
+      {item && (
+        <Stack gap="sm">
+          <Group justify="space-between" align="start" wrap="nowrap">
+            <Origin run={run} item={item} />
+            <CopyButton value={JSON.stringify(item, null, 2)}>
+              {({ copied, copy }) => (
+                <Button variant="default" flex="none" onClick={copy}>
+                  {copied ? common.copied : text.copy}
+                </Button>
+              )}
+            </CopyButton>
+          </Group>
+          <table className={classes.fields}>
+            <FieldRows fields={ownFields(item)} columns={2}>
+              {(field) => (
+                <tr key={field}>
+                  <th scope="row">{nameOf(field)}</th>
+                  <td>
+                    <WholeValue value={item[field]!} run={run} stem={`${number}-${field}`} />
+                  </td>
+                </tr>
+              )}
+            </FieldRows>
+          </table>
+          {screenshot && <Screenshot run={run} reference={screenshot} />}
+        </Stack>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,103 @@
+import { Button, Paper, Text } from "@mantine/core";
+import { IconSearchOff, IconTable } from "@tabler/icons-react";
+import { type ReactNode, useMemo } from "react";
+import { Link } from "react-router";
+import { isJsonObject } from "../../../spider/json.ts";
+import { DataTable } from "../../parts/data-table.tsx";
+import { Empty } from "../../parts/empty.tsx";
+import { isOver } from "../../parts/run-state.tsx";
+import { useFormat } from "../../text/format.ts";
+import { useTask } from "../task/context.ts";
+import { useItemColumns } from "./item-columns.tsx";
+import { ItemDialog } from "./item-dialog.tsx";
+import { useItemsText } from "./items-text.ts";
+import { ItemsToolbar } from "./items-toolbar.tsx";
+import { MAX_COLUMNS } from "./rows.ts";
+import { type ShownRun, usePlaceQuery, useRunDefinition } from "./run.ts";
+import { StatusLine } from "./status-line.tsx";
+import { type ItemView, useItems } from "./use-items.ts";
+
+export default function ItemsTab(): ReactNode {
+  const text = useItemsText();
+  const { run } = useTask();
+  if (run?.run_id) return <RunItems key={run.run_id} run={run} />;
+  return (
+    <Paper>
+      <Empty icon={IconTable} title={text.none} hint={text.notRun} />
+    </Paper>
+  );
+}
+
+function numberIn(text: string | null): number {
+  return /^\d{1,12}$/.test(text ?? "") ? Number(text) : 0;
+}
+
+function RunItems({ run }: { run: ShownRun }): ReactNode {
+  const [text, format] = [useItemsText(), useFormat()];
+  const { place } = useTask();
+  const [query, change] = usePlaceQuery();
+  const view: ItemView = {
+    search: query.get("search") ?? "",
+    rule: query.get("rule") ?? "",
+    newestFirst: query.get("order") === "newest",
+    from: numberIn(query.get("from")),
+  };
+  const opened = numberIn(query.get("item"));
+  const list = useItems(run, view);
+  const { columns, someHidden } = useItemColumns(run, list.rows);
+  const seenRules = useMemo(() => new Set(list.rows.map(({ rule }) => rule)), [list.rows]);
+  const defined = useRunDefinition(run).rules;
+  const withItems = Object.entries(isJsonObject(defined) ? defined : {}).flatMap(([name, rule]) =>
+    isJsonObject(rule) && (rule.fields || rule.script) ? [name] : [],
+  );
+  const rules = [...new Set([...withItems, ...seenRules, view.rule])].filter(Boolean);
+
+  const filtered = Boolean(view.search || view.rule);
+  const [found, looked, span] = [format.count(list.rows.length), format.count(list.looked), format.count(list.span)];
+  const says = !filtered
+    ? text.count(run.items, format.count(run.items))
+    : list.searching
+      ? text.foundSoFar(found, looked, span)
+      : text.found(found, span);
+  const empty =
+    run.items > 0 ? (
+      <Empty icon={IconSearchOff} title={text.noMatch} hint={filtered ? text.noMatchHint : text.pastEnd}>
+        <Button variant="default" onClick={() => change({ search: "", rule: "", from: "" })}>
+          {text.showAll}
+        </Button>
+      </Empty>
+    ) : isOver(run.status) ? (
+      <Empty icon={IconTable} title={text.noneStored} hint={text.noneStoredHint}>
+        <Button variant="default" component={Link} to={place("ledger")}>
+          {text.ledger}
+        </Button>
+      </Empty>
+    ) : (
+      <Empty icon={IconTable} title={text.none} hint={text.coming} />
+    );
+  return (
+    <>
+      <ItemsToolbar run={run} view={view} rules={rules} onChange={change} />
+      <StatusLine says={says} progress={filtered && list.searching ? list.looked / (list.span || 1) : null}>
+        {list.newer > 0 && (
+          <Button variant="light" size="compact-xs" onClick={list.showNewer}>
+            {text.newer(format.count(list.newer))}
+          </Button>
+        )}
+        {someHidden && (
+          <Text size="xs" c="dimmed" ml="auto">
+            {text.someHidden(MAX_COLUMNS)}
+          </Text>
+        )}
+      </StatusLine>
+      <DataTable
+        label={text.items}
+        columns={columns}
+        list={list}
+        empty={empty}
+        onOpen={({ number }) => change({ item: String(number) })}
+      />
+      {opened > 0 && <ItemDialog key={opened} run={run} number={opened} onClose={() => change({ item: "" })} />}
+    </>
+  );
+}
