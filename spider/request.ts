@@ -41,6 +41,11 @@ export function keyPrefix(url: string): string {
   return hash("sha256", url).slice(0, 16);
 }
 
+/** The least and the greatest key of the requests for one URL, from a key of theirs or its prefix. */
+export function keyRange(key: string): string[] {
+  return ["0", "f"].map((digit) => key.slice(0, 16).padEnd(32, digit));
+}
+
 /** 128 bits as 32 hex digits. Keys are stored, so this function never changes. */
 export function requestKey(kind: RequestKind, rule: string, method: string, url: string, body: string | null): string {
   return keyPrefix(url) + hash("sha256", JSON.stringify([kind, rule, method, url, body])).slice(0, 16);

@@ -1,6 +1,6 @@
 import type { StoredItem, Trace } from "../engine/ledger.ts";
 import type { Cursor, Ledger } from "../engine/store.ts";
-import { keyPrefix } from "../spider/request.ts";
+import { keyPrefix, keyRange } from "../spider/request.ts";
 import { listRequests } from "./request-lists.ts";
 import { type RequestRow, recordOf } from "./request-row.ts";
 import type { Sql } from "./sql/database.ts";
@@ -43,7 +43,7 @@ export function sqlLedger(sql: Sql): Ledger {
     requests: (runId, filter, page) => listRequests(sql, runId, filter, page),
 
     async trace(runId, url) {
-      const bounds = ["0", "f"].map((digit) => Buffer.from(keyPrefix(url).padEnd(32, digit), "hex"));
+      const bounds = keyRange(keyPrefix(url)).map((key) => Buffer.from(key, "hex"));
       const rows = await sql.all<RequestRow>(
         `SELECT * FROM requests ${sql.dialect.useIndex("requests_by_key")}
          WHERE run_id = ? AND request_key BETWEEN ? AND ? LIMIT ${MAX_TRACES}`,

@@ -1,11 +1,13 @@
 // The held pages are a queue as well: a page gets its row when it is found to be in doubt, and its links and items when
 // its turn comes. Until then its `first_item` is 0.
+import type { Link } from "../../spider/request.ts";
 import type { RunTransaction } from "../frontier/run-transaction.ts";
 import { NO_ITEMS, type Yield } from "../frontier/yields.ts";
 import { keyOf, type RequestRow } from "../request-row.ts";
 import { allIn, type Table } from "../sql/database.ts";
 import { ROW_BYTES } from "../tenancy/account.ts";
 import { bytesOf, type HeldPage, type KnownPage, keysIn, keysKnownTo, knownPage, linksOf } from "./known-pages.ts";
+import { keysNow } from "./other-rules.ts";
 import type { Holding, KnownRun } from "./reckoning.ts";
 import { verdictOn, wasCutShort } from "./verdict.ts";
 
@@ -58,7 +60,7 @@ export async function spread(tx: RunTransaction, holding: Holding, base: KnownRu
   const end = Math.min(holding.after + STEP.pages, holding.pages);
   const queue = await sql.all<HeldPage>(text, [row.id, holding.after, end]);
   const verdicts = await verdictsOn(tx, queue.map(keyOf));
-  const [filled, items, onward] = [[] as HeldPage[], [] as HeldItem[], new Set<string>()];
+  const [filled, items, onward] = [[] as HeldPage[], [] as HeldItem[], new Map<string, Link>()];
   let [links, itemBytes] = [0, 0];
   holding.after = end;
   for (const page of queue) {
@@ -78,7 +80,7 @@ export async function spread(tx: RunTransaction, holding: Holding, base: KnownRu
     }
     filled.push({ ...page, stamp: known.own?.stamp ?? known.held?.stamp ?? null, links: ways?.stored ?? null });
     count(tx, holding, page.item_bytes + page.item_count * ROW_BYTES.item + (ways?.stored?.length ?? 0));
-    for (const { key, kind } of holding.blind ? [] : ways!.links) if (kind !== "file") onward.add(key);
+    for (const link of holding.blind ? [] : ways!.links) if (link.kind !== "file") onward.set(link.key, link);
     links += ways?.links.length ?? 0;
     itemBytes += page.item_bytes;
     if (links < STEP.links && itemBytes < STEP.itemBytes) continue;
@@ -87,8 +89,19 @@ export async function spread(tx: RunTransaction, holding: Holding, base: KnownRu
   }
   await sql.update(HELD_PAGES, filled);
   await sql.insert(HELD_ITEMS, items);
-  await holdPages(tx, holding, base, [...onward]);
+  await holdPages(tx, holding, base, await unsettledOf(tx, [...onward.values()]));
   if (holding.phase === "spread" && holding.after >= holding.pages) holding.phase = "done";
+}
+
+/** The keys of these links, less those whose rule is no more and whose page this run has settled under another. */
+async function unsettledOf(tx: RunTransaction, links: Link[]): Promise<string[]> {
+  const others = links.map((link) => keysNow(link, tx.task.rules));
+  const verdicts = await verdictsOn(tx, others.flat());
+  const isSettled = (keys: string[]): boolean => {
+    const known = keys.flatMap((key) => verdicts.get(key) ?? []);
+    return known.length > 0 && !known.includes("doubt");
+  };
+  return links.filter((_, index) => !isSettled(others[index]!)).map(({ key }) => key);
 }
 
 /** `missingOnly` leaves out the items whose keys this run has. */

@@ -7,6 +7,7 @@ import type { Database } from "../sql/database.ts";
 import { holdPages, spread } from "./hold-pages.ts";
 import { deleteItemKeys, indexSome } from "./item-keys.ts";
 import { keysKnownTo } from "./known-pages.ts";
+import { keysOfSameUrls } from "./other-rules.ts";
 import { baseOf, endingOf, findRun, type Holding, inSteps, type KnownRun } from "./reckoning.ts";
 import { mayHaveDoubts, verdictOn, wasCutShort } from "./verdict.ts";
 
@@ -95,7 +96,7 @@ async function holdDoubtful(
   to: number,
 ): Promise<void> {
   const rows = await tx.sql.all<RequestRow>(
-    `SELECT request_key, kind, state, reason, hop, history FROM requests
+    `SELECT request_key, kind, method, state, reason, hop, history FROM requests
      WHERE run_id = ? AND id > ? AND id <= ? AND kind IN ('page', 'sitemap') AND state NOT IN ('done', 'redirected')`,
     [tx.row.id, from, to],
   );
@@ -103,8 +104,10 @@ async function holdDoubtful(
   // An index may name other files from one day to the next, and then a new one that fails may have listed any page.
   const sitemaps = doubtful.filter(({ kind }) => kind === "sitemap").map(keyOf);
   if ((await keysKnownTo(tx.sql, base.row.id, sitemaps)).size < sitemaps.length) holding.blind = true;
-  const keys = doubtful.flatMap((row) => [keyOf(row), ...(row.hop ? [hopOf(row)!.link.key] : [])]);
-  await holdPages(tx, holding, base, keys);
+  const keysOf = (row: RequestRow): string[] => [keyOf(row), ...(row.hop ? [hopOf(row)!.link.key] : [])];
+  const plain = doubtful.filter(({ method }) => method === "GET").flatMap(keysOf);
+  const underOtherRules = await keysOfSameUrls(tx.sql, base.row.id, plain);
+  await holdPages(tx, holding, base, [...doubtful.flatMap(keysOf), ...underOtherRules]);
 }
 
 /** Removes all that a run which is being deleted has stored for its changes. */

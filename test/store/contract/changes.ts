@@ -55,6 +55,13 @@ export function changes(open) {
       expect(await after([version, version], twice)).toEqual([["-b=1"], []]);
     });
 
+    test("a page that fails keeps its items, and those behind it, although its rule has been renamed", async () => {
+      const settings = { rules: { renamed: { fields: { title: "h1" } } } };
+      const first = { ...SHOP, "/list1": { links: ["/", "/a", "/b"] } };
+      const down = { "/list1": 500, "/d": {}, settings };
+      expect(await after([down, down, { "/b": 404, "/d": {}, settings }], first)).toEqual([["-d=1"], [], ["-b=1"]]);
+    });
+
     test("a run that is cut short removes only what the site says is gone", async () => {
       const cut = { "/": { links: ["/a", "/b", "/list2"] }, "/a": 404, "/b": {}, settings: { max_pages: 3 } };
       expect(await after([cut, { "/b": {} }])).toEqual([["-a=1"], ["+a=1", "-b=1"]]);
