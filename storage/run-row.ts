@@ -52,6 +52,10 @@ export interface Progress {
   lastUnreadable?: number;
   /** On a re-extraction: the run whose archive it reads. */
   archiveRunId?: number;
+  /** On a re-extraction: whether the task's earlier archives answer what that one lacks. */
+  readsEarlierArchives?: boolean;
+  /** On a re-extraction: whether the site may have had pages that no link in the archive leads to. */
+  partial?: boolean;
   /** The length of its log of dead letters, which only a run with a sink for them keeps. */
   deadLetters?: number;
   /** Towards `max_runtime`: how long it has worked, and until when that is counted. `at` is null while it may not work. */

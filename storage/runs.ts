@@ -2,7 +2,7 @@ import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.t
 import { QuotaError, type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { lastSuccess } from "./changes/needed.ts";
-import { checkArchiveKept } from "./archive/archives.ts";
+import { reextractionOf } from "./archive/sources.ts";
 import { dropDuty } from "./duties/rows.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
@@ -53,7 +53,8 @@ export async function createRun(
   task: TaskRow,
   { local, retry, why, lend, archiveRunId }: StartOptions,
 ): Promise<Run> {
-  if (archiveRunId) await checkArchiveKept(sql, task, archiveRunId);
+  const baseId = await lastSuccess(sql, task.id);
+  const reextraction = archiveRunId ? await reextractionOf(sql, task, archiveRunId, baseId) : {};
   await checkLineLength(sql, task.tenant, `start "${task.name}"`);
   const { definition: own, trusted } = await definitionForRun(sql, task, local);
   const definition = lend && !trusted ? JSON.stringify(lend(JSON.parse(own) as JsonObject)) : own;
@@ -67,7 +68,7 @@ export async function createRun(
       task.version,
       Number(local),
       trusted,
-      JSON.stringify({ ...newProgress(), archiveRunId }),
+      JSON.stringify({ ...newProgress(), baseId, ...reextraction }),
       await sql.now(),
       await nextTurn(sql, task.tenant),
     ],
@@ -77,7 +78,6 @@ export async function createRun(
   await dropDuty(sql, "retry", task.id);
   return locker.within(sql, id, async (tx) => {
     tx.progress.storedBytes += Buffer.byteLength(definition);
-    tx.progress.baseId = await lastSuccess(sql, task.id);
     if (tx.account.bytesLeft < -GRACE_BYTES)
       throw new QuotaError(`start "${task.name}"`, tx.account.quota.storedBytes ?? 0);
     tx.progress.retry = retry;

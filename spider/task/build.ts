@@ -40,15 +40,9 @@ export function buildTask(input: TaskInput): Task {
     itemPipeline: listOf(input.item_pipeline),
     output: { path: input.output?.path ?? null, format: input.output?.format ?? null },
     archive: input.archive ? "write" : null,
-    recrawl: buildRecrawl(input),
+    recrawl: { conditional: input.conditional_requests ?? null, reload: input.reload ?? true },
     rules,
   };
-}
-
-function buildRecrawl({ archive, reload = true, conditional_requests: conditional }: TaskInput): Task["recrawl"] {
-  if (archive && !reload)
-    refuse(["reload"], "false would leave holes in the archive, which needs every page's body; drop it, or archive");
-  return { conditional: conditional ?? null, reload };
 }
 
 function buildSeeds(input: TaskInput): Seed[] {

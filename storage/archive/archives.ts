@@ -1,12 +1,10 @@
 import type { Archives } from "../../engine/archive/archives.ts";
-import { isFinished } from "../../engine/run.ts";
-import { StateError } from "../../engine/store.ts";
+import { findRun } from "../changes/reckoning.ts";
 import { linkOf, type RequestRow } from "../request-row.ts";
-import type { Need } from "../retention/needed.ts";
-import { type RunRow, runOf } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
-import type { TaskRow } from "../tasks.ts";
-import { findResponses, placeOf, type ResponseRow } from "./responses.ts";
+import { findResponses, leansOnEarlier } from "./find-responses.ts";
+import { placeOf, type ResponseRow } from "./responses.ts";
+import { latestArchive } from "./sources.ts";
 
 export function sqlArchives(sql: Sql): Archives {
   return {
@@ -16,7 +14,10 @@ export function sqlArchives(sql: Sql): Archives {
       return task ? latestArchive(sql, task.id) : null;
     },
     async find(runId, task, asked) {
-      const [row] = await findResponses(sql, runId, task, [asked]);
+      const crawl = await findRun(sql, runId);
+      if (!crawl) return null;
+      const source = { taskId: crawl.row.task_id, runId, withEarlier: leansOnEarlier(crawl.progress) };
+      const [row] = await findResponses(sql, source, task, [asked]);
       return row ? placeOf(row) : null;
     },
     async starts(runId, { after, limit }) {
@@ -32,32 +33,3 @@ export function sqlArchives(sql: Sql): Archives {
     },
   };
 }
-
-/**
- * The newest crawl that came to its end and got a document; failing that, the newest that got one. A run that failed
- * counts, since a redesign makes every page a dead letter. One that found the site down does not.
- */
-export async function latestArchive(sql: Sql, taskId: number): Promise<number | null> {
-  for (const ended of ["AND status IN ('SUCCEEDED', 'FAILED')", ""]) {
-    const text = `SELECT id FROM runs ${sql.dialect.useIndex("runs_by_task")} WHERE task_id = ? ${ended}
-      AND (SELECT seq FROM responses WHERE run_id = runs.id AND served = 1 LIMIT 1) IS NOT NULL ORDER BY id DESC LIMIT 1`;
-    const [run] = await sql.all<{ id: number }>(text, [taskId]);
-    if (run) return run.id;
-  }
-  return null;
-}
-
-/** Under the task's lock, so that the archive is not pruned before the re-extraction needs it. */
-export async function checkArchiveKept(sql: Sql, task: TaskRow, runId: number): Promise<void> {
-  if (!(await sql.all("SELECT id FROM runs WHERE id = ? AND task_id = ?", [runId, task.id])).length)
-    throw new StateError(`cannot re-extract "${task.name}": its run ${runId} is no longer kept`);
-}
-
-/** The latest archive is kept, and the one that a run under way is reading. */
-export const holdsArchive: Need = async (sql, { id, task_id }) => {
-  const text = "SELECT r.* FROM tasks t JOIN runs r ON r.id = t.latest_run_id WHERE t.id = ?";
-  const [latest] = (await sql.all<RunRow>(text, [task_id])).map((row) => runOf(row));
-  if (latest?.archiveRunId === id && !isFinished(latest.status)) return true;
-  const hasArchive = (await sql.all("SELECT seq FROM responses WHERE run_id = ? LIMIT 1", [id])).length > 0;
-  return hasArchive && (await latestArchive(sql, task_id)) === id;
-};

@@ -16,15 +16,15 @@ export function verdictOn(row: Pick<RequestRow, "state" | "reason" | "history">)
 }
 
 /** False where the counts alone show that no page is in doubt. */
-export function mayHaveDoubts({ tally, intakes }: Progress): boolean {
-  if (intakes) return true;
-  return Object.entries(tally).some(([key, count]) => {
+export function mayHaveDoubts(progress: Progress): boolean {
+  if (wasCutShort(progress)) return true;
+  return Object.entries(progress.tally).some(([key, count]) => {
     const [state, reason = ""] = key.split(":");
     return count > 0 && state !== "done" && state !== "redirected" && !GONE.includes(reason);
   });
 }
 
-/** A standing run reads only what it happens to be sent. A run that is cut short in any other way does not succeed. */
-export function wasCutShort({ tally, intakes }: Progress): boolean {
-  return Boolean(tally["skipped:max_pages"] || intakes);
+/** A standing run reads only what it happens to be sent. A crawl that is cut short in any other way does not succeed. */
+export function wasCutShort({ tally, intakes, partial }: Progress): boolean {
+  return Boolean(tally["skipped:max_pages"] || intakes || partial);
 }

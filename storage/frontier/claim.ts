@@ -1,7 +1,7 @@
 import type { Ask, Grant } from "../../engine/frontier.ts";
 import { HORIZON_MS, nextTokenAt } from "../../engine/politeness/budget.ts";
 import { type Robots, robotsAllow } from "../../engine/robots.ts";
-import { archivedOf } from "../archive/responses.ts";
+import { archivedOf } from "../archive/find-responses.ts";
 import { CRASHES, historyOf, hopOf, type RequestRow } from "../request-row.ts";
 import { AlreadyStored } from "./already-stored.ts";
 import { discover, type Found } from "./discover.ts";
@@ -103,8 +103,7 @@ async function fill(
   let emptyHanded = idle;
   rounds: for (let round = 0; round < SIFT_ROUNDS && open.length; round += 1) {
     const candidates = await candidatesFor(tx, open, round > 0);
-    const { archiveRunId } = tx.progress;
-    const archived = archiveRunId ? await archivedOf(tx, archiveRunId, [...candidates.values()].flat()) : null;
+    const archived = tx.progress.archiveRunId ? await archivedOf(tx, [...candidates.values()].flat()) : null;
     await stored?.lookUp([...candidates.values()].flat());
     const sifted = new Set<Offer>();
     for (const offer of open) {

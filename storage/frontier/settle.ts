@@ -124,13 +124,15 @@ class Settlement {
       return tx.requests.queue(row);
     }
 
+    // An archived page was asked for with another version's headers, and is read with its credentials masked.
+    const validators = tx.task.archive === "read" ? null : answer;
     remember(row, {
       attempts: (before.attempts ?? 0) + 1,
       status: answer?.status,
       fetcher: via?.fetcher,
       fetcherReason: via?.why ?? undefined,
-      etag: answer?.etag ?? undefined,
-      lastModified: answer?.lastModified ?? undefined,
+      etag: validators?.etag ?? undefined,
+      lastModified: validators?.lastModified ?? undefined,
     });
     if (row.kind === "login" && result.kind !== "failed") return openSession(tx, row);
     switch (result.kind) {

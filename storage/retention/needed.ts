@@ -1,6 +1,6 @@
 // What keeps an old run from being pruned, beyond the task's own settings.
 import { isCompared } from "../changes/needed.ts";
-import { holdsArchive } from "../archive/archives.ts";
+import { holdsArchive } from "../archive/sources.ts";
 import { isUndelivered } from "../deliveries/of-run.ts";
 import { isUntold } from "../notices.ts";
 import type { RunRow } from "../run-row.ts";

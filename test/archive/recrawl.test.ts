@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openDataFolder } from "../../storage/data-folder.ts";
 import { page, startSite } from "../support/site.ts";
-import { archiving, BOOKS, bookRules, bookshop, booksOf, TITLES, workplace } from "./support.ts";
+import { archiving, BOOKS, bookRules, bookshop, booksOf, readWarc, TITLES, workplace } from "./support.ts";
 
 /** Its pages have an ETag. `statuses` gives those of the answers since its last call. */
 async function taggedShop() {
@@ -36,12 +36,31 @@ test("a crawl that got 304s has a whole archive of its own", async () => {
   const { items, report } = await reextract({ ...fixed, archive: false, reload: false });
   expect([booksOf(items), report.archive_run_id, statuses()]).toEqual([expected, second.report.run_id, []]);
   expect(items[0]._fetched_at).toBe(first.items[0]._fetched_at);
+});
 
-  // The re-extraction is what the next crawl is compared with, and its records are the crawl's before it.
-  const third = await run(fixed);
-  expect([booksOf(third.items), statuses()]).toEqual([expected, [304, 304, 304, 304]]);
-  forget(second);
-  expect(booksOf((await reextract(fixed)).items)).toEqual(expected);
+test("a 304 never keeps what a re-extraction read, since that was asked for with other headers", async () => {
+  const site = await startSite(({ headers }) =>
+    headers["if-none-match"] ? { status: 304 } : { headers: { etag: '"1"' }, body: page(headers["x-language"]) },
+  );
+  const { run, reextract } = workplace();
+  const task = (language) => archiving(site.url(), { headers: { "x-language": language } });
+  await run(task("en"));
+  expect((await reextract(task("de"))).items).toMatchObject([{ title: "en" }]);
+  expect((await run(task("de"))).items).toMatchObject([{ title: "de" }]);
+});
+
+test("with reload = false a run archives what it fetched, and a re-extraction reads the earlier runs too", async () => {
+  const { site, routes } = await taggedShop();
+  const { run, reextract } = workplace();
+  const task = (price) => archiving(site.url(), { rules: bookRules(price), reload: false });
+  await run(task("h1"));
+  routes["/"] += '<a href="/book/4">new</a>';
+  routes["/book/4"] = '<h1>Book 4</h1><p class="cost">4.5</p>';
+  const { warc } = await run(task("h1"), { warc: "warc" });
+  const archived = (await readWarc(warc)).filter(({ type, url }) => type === "response" && /book\/\d/.test(url));
+  expect(archived.map(({ url }) => url)).toEqual([site.url("/book/4")]);
+  expect(booksOf((await reextract(task(".cost"))).items)).toEqual([...BOOKS, ["Book 4", 4.5]]);
+  expect((await run(task(".cost"))).report).toMatchObject({ items: 0, skipped: { already_stored: 4 } });
 });
 
 test("a page with no earlier record is fetched in full", async () => {
@@ -56,7 +75,6 @@ test("a page with no earlier record is fetched in full", async () => {
   await run(task);
   expect(statuses()).toEqual([200, 200, 200, 200, 304, 304, 304, 304]);
   expect(booksOf((await reextract(task)).items)).toEqual(BOOKS);
-  await expect(run({ ...task, reload: false })).rejects.toThrow("would leave holes in the archive");
 });
 
 test("the items of a page that the archive lacks, and of those behind it, are not removed", async () => {

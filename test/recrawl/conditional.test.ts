@@ -1,7 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseTask } from "../../spider/task/parse.ts";
 import { page, redirect, startSite } from "../support/site.ts";
 import { recrawler, startCachingSite, told } from "./support.ts";
 
@@ -97,7 +96,6 @@ test("pages are asked in full after the rules change, for a first archive, and w
     statuses.push(site.take()[0].slice(0, 3));
   }
   expect(statuses.join()).toBe("200,304,200,304,200,200,200,304,200");
-  expect(() => parseTask({ rules: TITLES, archive: true, reload: false })).toThrow("holes in the archive");
 });
 
 test("a program's functions are trusted to be the same only on request, and while their text is", async () => {

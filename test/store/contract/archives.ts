@@ -1,4 +1,6 @@
+import { hash } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { changesOf } from "./recrawling.ts";
 import { pathOf, paths, refused } from "./world.ts";
 
 const entry = (offset, facts = {}) => ({
@@ -12,14 +14,24 @@ const entry = (offset, facts = {}) => ({
 });
 
 /** Archives each of the run's pages, at 5000 times its place among them. */
-async function archiveAll(run) {
+async function archiveAll(run, links = []) {
   const worker = await run.worker();
+  // Under `reload = false` the first claim only gets ready.
+  if (run.task.definition.reload === false) await worker.claim({ max: 0 });
   const outcomes = (await worker.leases()).map((lease, index) => ({
-    ...run.page(lease),
+    ...keyed(run, lease, links),
     archived: entry(5000 * index),
   }));
   // The repeat, as after a lost answer, must add nothing.
   for (let times = 0; times < 2; times += 1) await worker.settle(outcomes);
+}
+
+/** The outcome of a page whose item has a key of its own. */
+function keyed(run, lease, links = []) {
+  const outcome = run.page(lease, links);
+  const key = hash("md5", pathOf(lease));
+  outcome.result.items = [{ json: JSON.stringify({ text: pathOf(lease) }), key, contentHash: key }];
+  return outcome;
 }
 
 async function reextraction(store, run, seeds, settings = {}) {
@@ -76,6 +88,66 @@ export function archives(open) {
       });
       expect(await db.all("SELECT * FROM budgets")).toEqual(budgets);
       expect(await store.archives.latest(run.ref)).toBe(run.id);
+    });
+
+    test.each([
+      ["ran to its end", {}, null, 1],
+      ["was a standing run", { standing: true }, "abandon", 0],
+      ["reached max_runtime", {}, "fail", 0],
+      ["is older than the base", {}, "older", 0],
+    ])("of a crawl that %s lets a re-extraction remove what it lacks, or not", async (_, settings, end, count) => {
+      const { store, start } = await open();
+      const known = async () => {
+        const run = await start({}, ["/", "/other"]);
+        const worker = await run.worker();
+        await worker.settle((await worker.leases()).map((lease) => keyed(run, lease)));
+      };
+      if (end !== "older") await known();
+      const run = await start({ archive: true, ...settings }, end ? ["/"] : ["/", "/other"]);
+      await archiveAll(run, end === "fail" ? ["/unread"] : []);
+      await (end === "older" ? known() : end && store.runs.change(run.id, end));
+      // The second is compared with the first, and so with what that holds.
+      for (const expected of [count, 0]) {
+        const { id, frontier, leases } = await reextraction(store, run, ["/"]);
+        await frontier.settle({ outcomes: [keyed(run, leases[0])], cookies: [], keep: new Map() });
+        expect((await store.runs.get(id)).status).toBe("SUCCEEDED");
+        expect((await changesOf(store, id, 10)).filter((change) => change === "-/other")).toHaveLength(expected);
+      }
+    });
+
+    test("of a crawl that was cut short is the latest only where no other is", async () => {
+      const { store, start } = await open();
+      const cut = async () => {
+        const run = await start({ archive: true });
+        await archiveAll(run, ["/unread"]);
+        await store.runs.change(run.id, "fail", "it reached its max_runtime of 1s");
+        return run;
+      };
+      await cut();
+      const second = await cut();
+      expect(await store.archives.latest(second.ref)).toBe(second.id);
+      const whole = await start({ archive: true });
+      await archiveAll(whole);
+      await cut();
+      expect(await store.archives.latest(whole.ref)).toBe(whole.id);
+    });
+
+    test("that skipped stored pages finds them in the earlier ones, which stay while it is read", async () => {
+      const { store, start } = await open();
+      const settings = { archive: true, reload: false };
+      const runs = [];
+      for (const count of [1, 2, 3, 4]) {
+        runs.push(await start(settings, paths(count)));
+        await archiveAll(runs.at(-1));
+      }
+      const last = runs[3];
+      const prune = () => store.duties.prune(last.ref, new AbortController().signal);
+      const { frontier, leases } = await reextraction(store, last, paths(4), { keep_runs: 1 });
+      expect(leases.map(({ archived }) => archived.runId)).toEqual(runs.map(({ id }) => id));
+      expect(await prune()).toEqual([]);
+      await frontier.settle({ outcomes: leases.map((lease) => last.page(lease)), cookies: [], keep: new Map() });
+      expect(await prune()).toContain(runs[0].id);
+      expect(await store.archives.find(last.id, last.task, { link: last.link("/p0"), hop: null })).toBeNull();
     });
 
     test("outlasts retention until there is a newer one", async () => {
