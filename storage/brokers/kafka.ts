@@ -1,23 +1,12 @@
-import { createRequire } from "node:module";
 import { unescape } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kafka, SASLOptions } from "kafkajs";
 import { readHostAndPort } from "../../spider/task/broker-address.ts";
 import type { KafkaAccess } from "../../spider/task/schema/brokers.ts";
-import { importPeer } from "../sinks/peer.ts";
+import { mendKafkaJs } from "./kafkajs.ts";
 import type { Link } from "./link.ts";
 
 const CONNECT_MS = 5000;
-
-interface RequestQueue {
-  pending: unknown[];
-  scheduleCheckPendingRequests(this: RequestQueue): void;
-}
-
-/** A file inside kafkajs, whose version is pinned for this. */
-export function insideKafkaJs<Module>(path: string): Module {
-  return createRequire(import.meta.url)(`kafkajs/src/${path}`) as Module;
-}
 
 /**
  * Tries `connect` with each of the `brokers` in turn. The client retries nothing, and makes every socket through the
@@ -28,8 +17,8 @@ export async function connectKafka<Client>(
   link: Link,
   connect: (kafka: Kafka, driver: typeof import("kafkajs")) => Promise<Client>,
 ): Promise<Client> {
-  const { default: driver } = await importPeer("kafkajs", "Kafka", () => import("kafkajs"));
-  calmTimers();
+  const { default: driver } = await import("kafkajs");
+  mendKafkaJs();
   let failure: unknown;
   for (const seed of [brokers].flat().map(readHostAndPort)) {
     if (typeof seed === "string") throw new Error(`each of the brokers ${seed}`);
@@ -66,17 +55,4 @@ async function lateness(): Promise<never> {
 /** The protocol's name for what went wrong, such as `MESSAGE_TOO_LARGE`. The driver wraps its errors. */
 export function errorTypeOf(error: unknown): string | undefined {
   return error instanceof Error ? ((error as { type?: string }).type ?? errorTypeOf(error.cause)) : undefined;
-}
-
-let calmed = false;
-
-/** With nothing waiting, kafkajs 2.2.4 sets a timer for each connection every millisecond, and Node 24 warns of it. */
-function calmTimers(): void {
-  if (calmed) return;
-  calmed = true;
-  const { prototype } = insideKafkaJs<{ prototype: RequestQueue }>("network/requestQueue");
-  const schedule = Reflect.get(prototype, "scheduleCheckPendingRequests");
-  prototype.scheduleCheckPendingRequests = function () {
-    if (this.pending.length) schedule.call(this);
-  };
 }

@@ -4,7 +4,6 @@ import type { Socket } from "node:net";
 import { promisify } from "node:util";
 import type { Channel, ChannelModel } from "amqplib";
 import type { UrlAccess } from "../../spider/task/schema/brokers.ts";
-import { importPeer } from "../sinks/peer.ts";
 import { addressOf } from "./address.ts";
 import type { Link } from "./link.ts";
 
@@ -32,7 +31,6 @@ interface Connection extends EventEmitter {
  * for which its version is pinned.
  */
 export async function connectRabbitMq(access: UrlAccess, link: Link): Promise<ChannelModel> {
-  await importPeer("amqplib", "RabbitMQ", () => import("amqplib"));
   const inside = createRequire(createRequire(import.meta.url).resolve("amqplib"));
   const { Connection } = inside("./lib/connection") as { Connection: new (socket: Socket) => Connection };
   const { ChannelModel } = inside("./lib/channel_model") as { ChannelModel: new (of: Connection) => ChannelModel };

@@ -1,13 +1,12 @@
 import type { Socket } from "node:net";
 import type { Redis } from "ioredis";
 import type { UrlAccess } from "../../spider/task/schema/brokers.ts";
-import { importPeer } from "../sinks/peer.ts";
 import { addressOf } from "./address.ts";
 import type { Link } from "./link.ts";
 
 /** One connection, which is never made again: whoever sees it fail opens another. */
 export async function connectRedis(access: UrlAccess, link: Link): Promise<Redis> {
-  const { AbstractConnector, Redis } = await importPeer("ioredis", "Redis", () => import("ioredis"));
+  const { AbstractConnector, Redis } = await import("ioredis");
   const address = addressOf(access, "redis");
   const redis = new Redis({
     Connector: class extends AbstractConnector {

@@ -1,5 +1,6 @@
 import type { Cluster, KafkaMessage, PartitionOffset } from "kafkajs";
-import { errorTypeOf, insideKafkaJs } from "../brokers/kafka.ts";
+import { errorTypeOf } from "../brokers/kafka.ts";
+import { insideKafkaJs } from "../brokers/kafkajs.ts";
 import { WAIT_MS } from "./reader.ts";
 
 /** A broker sends a larger first batch all the same. */
@@ -34,6 +35,7 @@ export class TopicFetcher {
   readonly #committed: (partitions: number[]) => Promise<PartitionOffset[]>;
   readonly #Batch = insideKafkaJs<Batch>("consumer/batch");
   readonly #positions = new Map<number, string>();
+  #turn = 0;
 
   constructor(cluster: Cluster, topic: string, committed: (partitions: number[]) => Promise<PartitionOffset[]>) {
     this.#cluster = cluster;
@@ -47,11 +49,12 @@ export class TopicFetcher {
     await this.#locate(partitions.filter((partition) => !this.#positions.has(partition)));
     const leaders = Object.entries(this.#cluster.findLeaderForPartitions(this.#topic, partitions));
     if (!leaders.length) throw new Error("the Kafka topic has no partitions");
-    const round = async (waitMs: number): Promise<Fetched[]> =>
-      (await Promise.all(leaders.map(([nodeId, led]) => this.#fetch(nodeId, led, waitMs)))).flat();
-    // At first without waiting, or an idle broker would hold up a busy one.
-    const ready = await round(0);
-    return ready.length ? ready : round(WAIT_MS / 2);
+    // At first without waiting, or an idle broker would hold up a busy one. In turns, so that one reply is held at a time.
+    for (let left = leaders.length; left > 0; left--) {
+      const ready = await this.#fetch(...leaders[this.#turn++ % leaders.length]!, 0);
+      if (ready.length) return ready;
+    }
+    return (await Promise.all(leaders.map(([nodeId, led]) => this.#fetch(nodeId, led, WAIT_MS / 2)))).flat();
   }
 
   async #locate(partitions: number[]): Promise<void> {

@@ -33,6 +33,7 @@ async function queueReader(channel: Channel, queue: string, link: Link): Promise
     async take(max) {
       if (!waiting.length) await once(arrivals, "message", { signal: AbortSignal.timeout(WAIT_MS) }).catch(() => {});
       const taken = waiting.splice(0, max);
+      if (!taken.length) link.keepCount();
       lastTaken = taken.at(-1) ?? lastTaken;
       return taken.map(({ content }) => content);
     },

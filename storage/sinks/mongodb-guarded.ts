@@ -5,6 +5,7 @@ import type { MongoClient, MongoClientOptions } from "mongodb";
 import type { Reach } from "../../engine/reach.ts";
 import type { MongodbUrl } from "../../spider/mongodb-url.ts";
 import { notThroughApi } from "./database-opening.ts";
+import { waryOptions } from "./mongodb-wary.ts";
 
 /** The others name files, proxies or this machine's credentials, or tune the driver. */
 const OPTIONS = new Set(
@@ -38,7 +39,7 @@ export async function connectToPrimary(
       const { lookup } = reach.to(plain(address), Number(digits));
       // With a port after it, no name is taken for a socket's.
       const direct = `mongodb://${url.account}${ipv6 ? `[${ipv6}]` : name}:${digits}/${url.database}?${options.toString()}`;
-      const client = await connect(direct, { lookup });
+      const client = await connect(direct, { ...waryOptions(), lookup });
       const hello = await client.db("admin").command({ hello: 1 });
       if (hello.isWritablePrimary) return client;
       if (typeof hello.primary === "string") candidates.add(hello.primary);

@@ -1,14 +1,15 @@
 // A task may name any server, and its answers must neither fill this process's memory nor end it.
 import type { Socket } from "node:net";
 
-const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
+export const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
+export const TOO_LARGE = "the server's answer is too large";
 const CHECK_MS = 50;
 
 /** Ends the connection when far more comes at once than any write's answer. Counters see through TLS; events do not. */
 export function limitAnswers(socket: Socket): void {
   let [sentBytes, allowedBytes] = [0, MAX_ANSWER_BYTES];
   const timer = setInterval(() => {
-    if (socket.bytesRead > allowedBytes) socket.destroy(new Error("the server's answer is too large"));
+    if (socket.bytesRead > allowedBytes) socket.destroy(new Error(TOO_LARGE));
     if (socket.bytesWritten !== sentBytes)
       [sentBytes, allowedBytes] = [socket.bytesWritten, socket.bytesRead + MAX_ANSWER_BYTES];
   }, CHECK_MS).unref();

@@ -1,4 +1,5 @@
 // Against librdkafka's mock cluster, not a Kafka broker.
+import { gzipSync } from "node:zlib";
 import { CompressionCodecs, CompressionTypes, Kafka, logLevel } from "kafkajs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { createGuard } from "../../engine/guard.ts";
@@ -10,6 +11,8 @@ import { idOf, openSink, parcel, sinkContract } from "../sinks/contract.ts";
 import { startSinkRelay } from "../sinks/relay.ts";
 import { startKafkaFront } from "./kafka-front.ts";
 import { freshName, loopbackCertificates } from "./support.ts";
+
+const HEADED = Buffer.from("92b6dc05" + "0000000000" + "809bee02", "hex");
 
 let mock;
 let producer;
@@ -121,6 +124,18 @@ describe("the intake", () => {
     await put(topic, ["lost"], { compression: CompressionTypes.GZIP });
     const source = await openIntake("kafka", { brokers, topic });
     await expect(source.take(1)).rejects.toThrow(/a batch of the Kafka topic cannot be decoded/);
+  });
+
+  test.for([
+    ["unpacks to 130 MB", () => Buffer.concat(Array(130).fill(gzipSync(Buffer.alloc(1 << 20))))],
+    // One record of 6 MB, with an empty key and value and three million empty headers.
+    ["decodes to millions of objects", () => gzipSync(Buffer.concat([HEADED, Buffer.alloc(6_000_000)]))],
+  ])("under a guard, a small batch that %s is cut off", async ([, packed]) => {
+    const topic = freshName();
+    vi.spyOn(CompressionCodecs, CompressionTypes.GZIP).mockReturnValueOnce({ compress: async () => packed() });
+    await put(topic, ["any"], { compression: CompressionTypes.GZIP });
+    const source = await openIntake("kafka", { brokers, topic }, { guard: createGuard(["127.0.0.1"]) });
+    await expect(source.take(1)).rejects.toThrow(/more than 128 MB/);
   });
 
   test("where retention has passed its offset, it goes on from the oldest record", async () => {

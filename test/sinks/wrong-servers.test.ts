@@ -2,6 +2,8 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
+import { createGuard } from "../../engine/guard.ts";
+import { openMongodbSink } from "../../storage/sinks/mongodb.ts";
 import { openMysqlSink } from "../../storage/sinks/mysql.ts";
 import { openPostgresSink } from "../../storage/sinks/postgres.ts";
 import { openS3Sink } from "../../storage/sinks/s3.ts";
@@ -9,6 +11,7 @@ import { openSink, parcel } from "./contract.ts";
 
 const KEYS = { bucket: "any", access_key_id: "a", secret_access_key: "b" };
 const SINKS = {
+  mongodb: (at: string) => openSink(openMongodbSink, { url: `mongodb://${at}/shop` }, createGuard(["127.0.0.1"])),
   mysql: (at: string) => openSink(openMysqlSink, { url: `mysql://user@${at}/shop` }),
   postgres: (at: string) => openSink(openPostgresSink, { url: `postgres://user@${at}/shop` }),
   s3: (at: string) => openSink(openS3Sink, { ...KEYS, endpoint: `http://${at}` }),
@@ -39,4 +42,11 @@ test.for([
   ["s3", Buffer.from("HTTP/1.1 400 Bad Request\r\ncontent-length: 2000000000\r\n\r\n")],
 ] as const)("an answer to %s that goes on and on is cut off", async ([type, head]) => {
   await expect(writeTo(type, head, Buffer.alloc(40e6, 32))).rejects.toThrow(/too large|aborted/);
+});
+
+test.for([
+  ["ffffff7f 00000000 00000000 dd070000", /too large/],
+  ["00100000 00000000 00000000 dc070000", /compressed/],
+])("MongoDB's header %s ends the connection", async ([digits, why]) => {
+  await expect(writeTo("mongodb", hex(digits))).rejects.toThrow(why);
 });
