@@ -10,9 +10,12 @@ export function digestOf(name: string): string {
   return createHash("sha256").update(JSON.stringify(name)).digest("hex").slice(0, 12);
 }
 
-/** A name that any system takes, which shows the beginning of `name` and stands for no other. */
+/**
+ * A name that any system takes, which shows the beginning of `name` and stands for no other. It keeps a hyphen, or under
+ * a grant the tenant `a-b` would get a name that begins as those of `a` do.
+ */
 export function digestedName(name: string): string {
-  const letters = Array.from(name.replace(/[^\p{L}\p{N}]|[\u{10000}-\u{10ffff}]/gu, "_")).slice(0, 50);
+  const letters = Array.from(name.replace(/[^\p{L}\p{N}-]|[\u{10000}-\u{10ffff}]/gu, "_")).slice(0, 50);
   while (Buffer.byteLength(letters.join("")) > 50) letters.pop();
   return `${letters.join("")}_${digestOf(name)}`;
 }

@@ -3,6 +3,7 @@ import { grantsOf } from "../../cmd/config/grants.ts";
 import { grantedAddress } from "../../engine/delivery/grants.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { sinksOf } from "../../spider/task/sinks.ts";
+import { byTarget } from "../../storage/sinks/targets.ts";
 
 const hook = { type: "webhook", url: "https://sink.example/" };
 const parse = (sinks) => parseTask({ seeds: "https://a.example/", rules: { page: {} }, sinks });
@@ -47,4 +48,9 @@ test("a task's name cannot lead out of its tenant's place", () => {
   const [plan] = sinksOf(parse({ type: "granted", grant: "lake" }).definition);
   const { address } = grantedAddress(grants, plan, { tenant: "a", name: ".. ${secret:X} {tenant}" });
   expect(address).toEqual({ bucket: "lake", prefix: "a/_secret_x_tenant_/" });
+});
+
+test("a name that is cleaned stays in its tenant's place", () => {
+  const [name] = byTarget([{ rule: "price list" }], "any", "a-b_{rule}").keys();
+  expect(name).toMatch(/^a-b_price_list_[\da-f]{12}$/);
 });
