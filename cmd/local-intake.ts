@@ -2,6 +2,11 @@ import type { Feeder } from "../engine/intake/feed.ts";
 import type { Store } from "../engine/store.ts";
 import type { Task } from "../spider/task/task.ts";
 
+/** Refuses an intake whose package is missing, before anything is crawled. */
+export async function checkLocalIntakes({ intakes }: Task): Promise<void> {
+  for (const { type } of intakes) await (await import("../storage/intake/open.ts")).loadSource(type);
+}
+
 /** Feeds the run from its intakes beside `crawl`, and for as long as that lasts. */
 export async function feedLocally(
   { store, runId, task }: { store: Store; runId: number; task: Task },

@@ -21,7 +21,7 @@ import { checkChrome } from "./chrome.ts";
 import type { Config } from "./config/config.ts";
 import { equip } from "./equip.ts";
 import { awaitRetry, pruneLocally, warnOfSchedule } from "./local-duties.ts";
-import { feedLocally } from "./local-intake.ts";
+import { checkLocalIntakes, feedLocally } from "./local-intake.ts";
 import { notifyLocally } from "./local-notices.ts";
 import type { Reextraction } from "./local-reextraction.ts";
 import { checkRunnable, type Program, withOwnSinks } from "./program.ts";
@@ -69,6 +69,7 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
   if (!options.reextraction) checkChrome(given.task, options.config?.chrome, options.log);
   checkMail(given.task.definition, options.config?.smtp);
   if (given.task.definition.sinks) await (await localSinks()).checkLocalSinks(given, options);
+  await checkLocalIntakes(given.task);
   const ref = { tenant: DEFAULT_TENANT, name: given.task.name };
   const lock = lockInFolder(options.data, localProcessName(ref));
   if (!lock) throw new InputError(`"${ref.name}" is already running on ${options.data}`);

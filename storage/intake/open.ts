@@ -1,17 +1,21 @@
 import type { Source, SourceContext, SourceOpener } from "../../engine/intake/source.ts";
 import type { BrokerIntake, brokerIntakes } from "../../spider/task/schema/brokers.ts";
+import { type Driver, loadFrom } from "../sinks/peer.ts";
 
-export type IntakeType = keyof typeof brokerIntakes;
-
-const OPENERS: { [Type in IntakeType]: () => Promise<SourceOpener<BrokerIntake<Type>>> } = {
-  redis: async () => (await import("./redis.ts")).openRedisSource,
-  rabbitmq: async () => (await import("./rabbitmq.ts")).openRabbitMqSource,
-  kafka: async () => (await import("./kafka.ts")).openKafkaSource,
+const DRIVERS: { [Type in keyof typeof brokerIntakes]: Driver<SourceOpener<BrokerIntake<Type>>> } = {
+  redis: { peer: "ioredis", load: async () => (await import("./redis.ts")).openRedisSource },
+  rabbitmq: { peer: "amqplib", load: async () => (await import("./rabbitmq.ts")).openRabbitMqSource },
+  kafka: { peer: "kafkajs", load: async () => (await import("./kafka.ts")).openKafkaSource },
 };
 
-/** `settings` has passed the type's schema. A driver is loaded when it is first used. */
+/** Throws if this installation cannot open an intake of the type. */
+export function loadSource(type: string): Promise<SourceOpener<never>> {
+  return loadFrom<SourceOpener<never>>(DRIVERS, type, "intake");
+}
+
+/** `settings` has passed the type's schema. */
 export async function openSource(type: string, settings: object, context: SourceContext): Promise<Source> {
-  const load = Object.hasOwn(OPENERS, type) && OPENERS[type as IntakeType];
-  if (!load) throw new Error(`there is no intake of type ${JSON.stringify(type)}`);
-  return (await load())(settings as never, context);
+  // The intake's loop would take a missing package's StoreError for the store's, and not show it.
+  const open = await loadSource(type).catch((cause: Error) => Promise.reject(new Error(cause.message, { cause })));
+  return open(settings as never, context);
 }

@@ -14,7 +14,6 @@ import { parseMongodbUrl } from "../../spider/mongodb-url.ts";
 import type { DatabaseSink } from "../../spider/task/schema/sink-databases.ts";
 import { opening, readSetting } from "./database-opening.ts";
 import { connectToPrimary } from "./mongodb-guarded.ts";
-import { importPeer } from "./peer.ts";
 import { byTarget } from "./targets.ts";
 
 type Driver = typeof import("mongodb");
@@ -35,7 +34,7 @@ const ITEM_FAULTS = Object.values({
 export async function openMongodbSink(settings: DatabaseSink<"mongodb">, context: SinkContext): Promise<Sink> {
   const { reach, signal, task } = context;
   const url = readSetting("url", parseMongodbUrl, settings.url);
-  const driver = await importPeer("mongodb", "a MongoDB sink", () => import("mongodb"));
+  const driver = await import("mongodb");
   let client: MongoClient | undefined;
   async function close(): Promise<void> {
     // `close` alone first says goodbye, and would wait for a server that is silent.

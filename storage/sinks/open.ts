@@ -2,16 +2,10 @@ import type { Sink, SinkContext, SinkOpener } from "../../engine/delivery/sink.t
 import type { JsonObject } from "../../spider/json.ts";
 import { type DriverType, SINK_ADDRESSES, type SinkAddress } from "../../spider/task/schema/sinks.ts";
 import { validate } from "../../spider/task/schema/validate.ts";
-import { importPeer } from "./peer.ts";
-
-interface Driver<Settings> {
-  /** The optional package that it needs. */
-  peer?: string;
-  load(): Promise<SinkOpener<Settings>>;
-}
+import { type Driver, loadFrom } from "./peer.ts";
 
 /** A row for each type. No driver's code is loaded until a task has such a sink. */
-const DRIVERS: { [Type in DriverType]: Driver<SinkAddress<Type>> } = {
+const DRIVERS: { [Type in DriverType]: Driver<SinkOpener<SinkAddress<Type>>> } = {
   mysql: { load: async () => (await import("./mysql.ts")).openMysqlSink },
   postgres: { peer: "pg", load: async () => (await import("./postgres.ts")).openPostgresSink },
   mongodb: { peer: "mongodb", load: async () => (await import("./mongodb.ts")).openMongodbSink },
@@ -25,12 +19,8 @@ const DRIVERS: { [Type in DriverType]: Driver<SinkAddress<Type>> } = {
 };
 
 /** Throws if this installation cannot open a sink of the type. */
-export async function loadDriver(type: string): Promise<SinkOpener<never>> {
-  const driver = DRIVERS[type as DriverType] as Driver<never> | undefined;
-  if (!driver) throw new Error(`there is no sink of the type ${type}`);
-  const { peer } = driver;
-  if (peer) await importPeer(peer, `a sink of the type ${type}`, () => import(peer));
-  return driver.load();
+export function loadDriver(type: string): Promise<SinkOpener<never>> {
+  return loadFrom<SinkOpener<never>>(DRIVERS, type, "sink");
 }
 
 /** The address is checked again, now that it has its secrets. */

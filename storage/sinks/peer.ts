@@ -18,3 +18,21 @@ export async function importPeer<Module>(name: string, neededBy: string, load: (
     throw new StoreError(message, { transient: false, cause });
   }
 }
+
+export interface Driver<Opener> {
+  /** The optional package that it needs. */
+  peer?: string;
+  load(): Promise<Opener>;
+}
+
+export async function loadFrom<Opener>(
+  drivers: Record<string, Driver<Opener>>,
+  type: string,
+  kind: "sink" | "intake",
+): Promise<Opener> {
+  if (!Object.hasOwn(drivers, type)) throw new Error(`there is no ${kind} of the type ${type}`);
+  const driver = drivers[type]!;
+  const { peer } = driver;
+  if (peer) await importPeer(peer, `the ${type} ${kind}`, () => import(peer));
+  return driver.load();
+}

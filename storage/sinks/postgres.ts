@@ -5,7 +5,6 @@ import type { Sink, SinkContext } from "../../engine/delivery/sink.ts";
 import { parsePostgresUrl } from "../../spider/postgres-url.ts";
 import type { DatabaseSink } from "../../spider/task/schema/sink-databases.ts";
 import { notThroughApi, opening, readSetting } from "./database-opening.ts";
-import { importPeer } from "./peer.ts";
 import type { Column, SqlDatabase, TableShape } from "./sql/database.ts";
 import { postgresDialect as dialect } from "./sql/postgres-dialect.ts";
 import { sqlSink } from "./sql/sink.ts";
@@ -36,7 +35,7 @@ export async function openPostgresSink(settings: DatabaseSink<"postgres">, conte
   const [ca, cert, key] = await Promise.all(
     [files.ca, files.cert, files.key].map(async (path) => path && readFile(path)),
   );
-  const { default: pg } = await importPeer("pg", "a PostgreSQL sink", () => import("pg"));
+  const { default: pg } = await import("pg");
 
   const place = isLocal ? { path: `${host}/.s.PGSQL.${port}` } : reach.to(host, port);
   const socket = new Socket();

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startRedis } from "../../scripts/servers/redis.mjs";
 import { project, titlesOf, titleTask } from "../crawl/project.ts";
-import { jsonLines, startCli, until } from "../support/cli.ts";
+import { jsonLines, ROOT, startCli, startProcess, until } from "../support/cli.ts";
 import { page, startSite } from "../support/site.ts";
 
 test("`run` streams what a Redis list brings, keeps credentials from strangers, and resumes after Ctrl-C", async () => {
@@ -33,4 +33,21 @@ test("`run` streams what a Redis list brings, keeps credentials from strangers, 
   expect(titlesOf(jsonLines(stdout))).toEqual(["other /b", "other /linked", "own /", "own /a", "own /c"]);
   expect(stderr).toContain("intake redis list urls: 5 messages taken, 3 queued, 1 set aside");
   expect(await redis.client.lrange("urls", 0, -1)).toEqual([own.url("/left")]);
+});
+
+test("an intake whose package is missing stops `run`, and is the trouble that a server shows", async () => {
+  const { path } = project(titleTask([], { intake: { type: "redis", url: "redis://127.0.0.1:1", list: "urls" } }), {
+    "hide.mjs": `export const resolve = (name, context, next) => next(name === "ioredis" ? "no-such-one" : name, context);`,
+    "hook.mjs": `import { register } from "node:module"; register("./hide.mjs", import.meta.url);`,
+  });
+  const env = { NODE_OPTIONS: `--import ${path("hook.mjs")}` };
+  const open = `import { openSource } from "./dist/storage/intake/open.js";
+    await openSource("redis").catch((error) => console.log(String(error)));`;
+  const [run, server] = await Promise.all([
+    startCli(["run", "task.json"], { cwd: path(), env }).ended,
+    startProcess(process.execPath, ["--input-type=module", "-e", open], { cwd: ROOT, env }).ended,
+  ]);
+  expect(run.stderr).toMatch(/the redis intake needs a package that is not installed; run `npm install ioredis@/);
+  // As a StoreError it would be kept from the task's owner.
+  expect(server.stdout).toMatch(/^Error: the redis intake needs a package/);
 });
