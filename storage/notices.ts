@@ -6,7 +6,9 @@ import type { RunLocker, RunTransaction } from "./frontier/run-transaction.ts";
 import { hashOf, sqlMarks } from "./marks.ts";
 import type { Progress } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
+import { lockTenant } from "./tenancy/account.ts";
 
+const HOUR_MS = 3_600_000;
 const KEEP_MS = 7 * 86_400_000;
 /** For each tenant, so that one's backlog hides no other's notices. */
 const MAX_LISTED = 1000;
@@ -92,6 +94,16 @@ export function sqlNotices(locker: RunLocker): Notices {
           if (tx.progress.notices?.open) tx.progress.notices.open -= 1;
           if (outcome) await tx.addEvent(outcome);
         });
+      }),
+
+    countMails: (tenant, count, maxPerHour) =>
+      db.transaction(async (sql) => {
+        await lockTenant(sql, tenant);
+        const [marks, hour] = [sqlMarks(sql), Math.floor((await sql.now()) / HOUR_MS)];
+        const [then, sent] = JSON.parse((await marks.get(tenant, "mails")) ?? "[0,0]") as [number, number];
+        const total = (then === hour ? sent : 0) + count;
+        if (total <= maxPerHour) await marks.replace(tenant, "mails", JSON.stringify([hour, total]));
+        return total <= maxPerHour;
       }),
   };
 }

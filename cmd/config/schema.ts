@@ -120,6 +120,7 @@ export const configSchema = table({
     allow_cleartext_password: z.boolean(),
     from: mailAddress,
     from_name: text,
+    max_per_hour: positive,
     allowed_domains: oneOrMany(
       z.string().regex(/^[a-z\d-]+(\.[a-z\d-]+)*$/i, 'must be a domain such as "example.com"'),
     ),

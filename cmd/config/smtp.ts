@@ -4,6 +4,7 @@ import { refuse } from "../../spider/task/problem.ts";
 import type { Settings } from "./schema.ts";
 import { readTls } from "./tls.ts";
 
+const USUAL_PER_HOUR = 100;
 const PORTS = { starttls: 587, implicit: 465, none: 25 };
 
 export async function smtpOf(settings: Settings["smtp"], folder: string): Promise<Smtp | null> {
@@ -26,6 +27,7 @@ export async function smtpOf(settings: Settings["smtp"], folder: string): Promis
     ca: (await readTls({ ca_file: settings.ca_file }, "smtp", folder))?.ca,
     login: username && password ? { user: username, pass: password } : null,
     from: { name, address: from },
+    maxPerHour: settings.max_per_hour ?? USUAL_PER_HOUR,
     allowedDomains: domains === undefined ? null : listOf(domains).map((domain) => domain.toLowerCase()),
   };
 }

@@ -52,7 +52,7 @@ export async function deliver(
   try {
     errand = await gate(() => errandOf(store, notice, courier));
   } catch (error) {
-    // A StateError says that the run has been deleted, or that the operator allows the mail no longer.
+    // A StateError says that the run has been deleted, or that the operator does not allow the mail.
     if (!(error instanceof SecretError || error instanceof StateError)) throw error;
     warn(error.message);
     return store.notices.close(notice, `not notified: ${error.message}`);
@@ -91,6 +91,8 @@ async function channelOf(store: Store, notice: Notice, target: Target, courier: 
   if (target.type === "email") {
     const problem = smtp ? recipientProblem(smtp, target.to) : NO_SMTP;
     if (!smtp || problem) throw new StateError(`${formatPath(target.path)}: ${problem}`);
+    if (!notice.trusted && !(await store.notices.countMails(notice.tenant, target.to.length, smtp.maxPerHour)))
+      throw new StateError(`${formatPath(target.path)}: a tenant may send ${smtp.maxPerHour} mails an hour`);
     return (await import("./email.ts")).emailChannel(smtp, target.to);
   }
   if (!notice.trusted && !guard) throw new Error("a run that came through the API needs the address guard");

@@ -30,6 +30,8 @@ export interface Notices {
   open(which: { local: boolean }): Promise<Notice[]>;
   /** Forgets the notice, and adds `outcome`, unless it is empty, to the run's events. A repeat does nothing. */
   close(notice: Notice, outcome: string): Promise<void>;
+  /** Counts mails against what a tenant may send in this hour of the clock. False, and not counted, if they do not fit. */
+  countMails(tenant: string, count: number, maxPerHour: number): Promise<boolean>;
 }
 
 /** What a task's owner is told. */

@@ -12,6 +12,8 @@ export interface Smtp {
   from: { name: string; address: string };
   /** In lower case; each includes its subdomains. Null allows every recipient. */
   allowedDomains: string[] | null;
+  /** Recipients, for each tenant. The operator's own tasks do not count. */
+  maxPerHour: number;
 }
 
 export const NO_SMTP = "e-mail needs an [smtp] table in the operator's configuration (--config)";

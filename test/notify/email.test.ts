@@ -94,6 +94,16 @@ test.each(["=?utf-8?B?QmNjOiB4?= <b>", `café ${"😀".repeat(40)}`])("the name 
   expect(headers["Content-Type"]).toMatch(/^text\/plain/);
 });
 
+test("a tenant has so many mails an hour, and the operator's own tasks any number", async () => {
+  const [{ port, mails }, { end, lead, outcome }] = [await startSmtp(), await cluster()];
+  const pair = mailTo(["a@example.test", "b@example.test"]);
+  const ids = [await end(pair), await end(pair), await end(pair, { trusted: true })];
+  lead([], { smtp: await smtpOf({ port, tls: "none", max_per_hour: 3 }) });
+  const outcomes = await Promise.all(ids.map(outcome));
+  expect(outcomes.slice(0, 2)).toContain("not notified: notify: a tenant may send 3 mails an hour");
+  expect([outcomes[2], mails.length]).toEqual(["email delivered: the mail server took it", 2]);
+});
+
 test("4xx is tried again under one Message-ID, and 5xx is not", async () => {
   const codes = [451, 554];
   const server = await startSmtp({ onMail: () => codes.shift() });

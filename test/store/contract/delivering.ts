@@ -296,6 +296,15 @@ export function deliveries(open) {
       expect(values()).toEqual([2, 3]);
     });
 
+    test("a tenant's mails are counted by the hour, whoever counts at once", async () => {
+      const { store, clock } = await delivering(open);
+      const count = (tenant = "default") => store.notices.countMails(tenant, 2, 5);
+      expect((await Promise.all([count(), count(), count(), count()])).filter(Boolean)).toHaveLength(2);
+      expect(await count("acme")).toBe(true);
+      clock.now += 3_600_000;
+      expect(await count()).toBe(true);
+    });
+
     test("a deposed leader writes nothing", async () => {
       const { crawl, feed, sink, store } = await delivering(open);
       await crawl(hook(), { "/a": { v: 1 } });
