@@ -1,8 +1,11 @@
+import type { RequestKind } from "../spider/request.ts";
 import type { Guard } from "./guard.ts";
 
 /** One exchange with one URL. Scope, robots.txt, budgets, cookies, redirects and retries are the engine's. */
 export interface FetchRequest {
   url: string;
+  /** Absent where it is not a site that is asked. */
+  kind?: RequestKind;
   method: string;
   /** Complete, with the user agent, cookies and content type. */
   headers: Record<string, string>;

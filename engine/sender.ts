@@ -199,6 +199,7 @@ export class Sender {
     const conditional = via.fetcher === "http" && !!lease.earlier && addConditions(sent.headers, lease.earlier);
     const request = {
       url: sent.url,
+      kind: link.kind,
       headers: sent.headers,
       method: link.method,
       body: prepared ? prepared.body : link.body,

@@ -9,6 +9,7 @@ import type { Frontier, FrontierOptions } from "./frontier.ts";
 import type { Intakes } from "./intake/intakes.ts";
 import type { HostList, HostQuery, ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
 import type { Notices } from "./notify/notice.ts";
+import type { Bookings } from "./preview/bookings.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
 import type { Audit, Documents, Keys, Secrets, Tenants } from "./tenancy.ts";
 import type { Wait } from "./wait.ts";
@@ -51,6 +52,7 @@ export interface Store {
   audit: Audit;
   secrets: Secrets;
   documents: Documents;
+  bookings: Bookings;
   /** A process has one frontier on a run at a time. */
   frontier(options: FrontierOptions): Frontier;
   close(): Promise<void>;

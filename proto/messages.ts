@@ -5,6 +5,7 @@ export interface Rpcs {
   deleteResource: { request: ResourceSpec; response: Empty };
   submitTask: { request: SubmitTaskRequest; response: SubmitTaskResponse };
   checkTask: { request: CheckTaskRequest; response: CheckTaskResponse };
+  previewTask: { request: PreviewRequest; response: Preview };
   uploadSeeds: { request: UploadSeedsRequest; response: UploadSeedsResponse };
   listTasks: { request: ListTasksRequest; response: ListTasksResponse };
   getTask: { request: GetTaskRequest; response: Task };
@@ -99,6 +100,26 @@ export interface CheckTaskResponse {
   name: string;
   saved_version: number;
   rules: string[];
+}
+
+export interface PreviewRequest {
+  task: string;
+  url: string;
+  rule: string;
+  refetch: boolean;
+  with_page: boolean;
+}
+
+export interface Preview {
+  request: Request | null;
+  rule: string;
+  items: Json[];
+  item_count: number;
+  links: FoundLink[];
+  link_count: number;
+  unmatched: string[];
+  fetched_at: string;
+  page: ShownPage | null;
 }
 
 export interface UploadSeedsRequest {
@@ -529,6 +550,45 @@ export interface TaskProblem {
   length: number;
 }
 
+export interface Request {
+  id: number;
+  url: string;
+  method: string;
+  kind: string;
+  rule: string;
+  depth: number;
+  state: string;
+  reason: string;
+  detail: string;
+  attempts: number;
+  http_status: number;
+  final_url: string;
+  fetcher: string;
+  fetcher_reason: string;
+  retry_at: string;
+  updated_at: string;
+  path: string[];
+}
+
+export interface Json {
+  text: string;
+}
+
+export interface FoundLink {
+  url: string;
+  method: string;
+  rule: string;
+  refused: string;
+}
+
+export interface ShownPage {
+  url: string;
+  content_type: string;
+  text: string;
+  style_sheets: StyleSheet[];
+  truncated: boolean;
+}
+
 export interface TaskSummary {
   name: string;
   version: number;
@@ -536,10 +596,6 @@ export interface TaskSummary {
   latest_run: Run | null;
   next_run_at: string;
   schedule: Schedule | null;
-}
-
-export interface Json {
-  text: string;
 }
 
 export interface Intake {
@@ -582,26 +638,6 @@ export interface Event {
   at: string;
   status: string;
   note: string;
-}
-
-export interface Request {
-  id: number;
-  url: string;
-  method: string;
-  kind: string;
-  rule: string;
-  depth: number;
-  state: string;
-  reason: string;
-  detail: string;
-  attempts: number;
-  http_status: number;
-  final_url: string;
-  fetcher: string;
-  fetcher_reason: string;
-  retry_at: string;
-  updated_at: string;
-  path: string[];
 }
 
 export interface Host {
@@ -688,6 +724,11 @@ export interface AuditEntry {
   action: string;
   target: string;
   outcome: string;
+}
+
+export interface StyleSheet {
+  url: string;
+  text: string;
 }
 
 export interface HostPace {

@@ -15,6 +15,8 @@ export interface Page {
   rendering?: { url?: string; snapshots: string[]; captured: { url: string; text: string }[] };
   /** On a login: whether its credentials have been sent, so that this page is the answer to them. */
   submitted?: boolean;
+  /** Asks for so much of its `text`, with its style sheets as the links, in place of what a rule finds. */
+  showChars?: number;
 }
 
 export interface ExtractedItem {
@@ -50,7 +52,7 @@ export type ReadFailure =
  * and on which the rule found nothing or lacks a required field; on a rendered page, that it still does.
  */
 export type Reading =
-  | { kind: "read"; items: ExtractedItem[]; links: Link[]; probes: Probe[]; wantsScripts?: true }
+  | { kind: "read"; items: ExtractedItem[]; links: Link[]; probes: Probe[]; wantsScripts?: true; text?: string }
   /** The page only sends its visitors on, by a meta refresh or a Refresh header. The URL is absolute. */
   | { kind: "redirect"; url: string }
   /** The rule cannot read this kind of content, as with a PDF or an image. */

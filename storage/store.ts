@@ -4,6 +4,7 @@ import { sqlArchives } from "./archive/archives.ts";
 import { deleteTask } from "./delete-task.ts";
 import { sqlDeliveries } from "./deliveries/deliveries.ts";
 import { sqlDuties } from "./duties/duties.ts";
+import { sqlBookings } from "./frontier/bookings.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
 import { sqlIntakes } from "./intakes.ts";
@@ -55,6 +56,7 @@ function storeOn(db: Database): Store {
     audit: sqlAudit(db),
     secrets: sqlSecrets(db),
     documents: sqlDocuments(db),
+    bookings: sqlBookings(db),
     frontier: (options) => new SqlFrontier(locker, options),
     close: () => db.close(),
   };

@@ -1,13 +1,15 @@
 import { startMasterRole } from "../node/master-role.ts";
 import { setUpMember } from "../node/member.ts";
 import { closing, type NodeFlags, nodeInfo, serveUntil } from "../node/node.ts";
+import { toolsOf } from "../node/tools.ts";
 import { stopSignal } from "../signals.ts";
 
 export function master(flags: NodeFlags): Promise<void> {
   const stop = stopSignal();
   return closing(async (defer) => {
     const { id, backing, ...member } = await setUpMember("master", flags, defer);
-    const options = { ...member, store: () => backing.store(), notReady: () => backing.notReady() };
+    const tools = toolsOf(member.config.chrome, member.log, defer);
+    const options = { ...member, tools, store: () => backing.store(), notReady: () => backing.notReady() };
     const role = await startMasterRole(options, defer);
     const heartbeat = await backing.connect(`master/${id}`, defer, stop);
     if (heartbeat) await serveUntil(stop, role.campaign(nodeInfo(id, heartbeat.processId, role, flags.podip)));

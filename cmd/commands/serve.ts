@@ -6,6 +6,7 @@ import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-fol
 import { usableConfig } from "../configured.ts";
 import { startMasterRole } from "../node/master-role.ts";
 import { closing, listenersOf, type NodeFlags, nodeInfo, nodeLog, serveUntil } from "../node/node.ts";
+import { toolsOf } from "../node/tools.ts";
 import { startWorkerRole } from "../node/worker-role.ts";
 import { stopSignal } from "../signals.ts";
 
@@ -36,10 +37,14 @@ export function serve(flags: NodeFlags & { data: string }): Promise<void> {
     defer(() => blobs.close());
 
     const notReady = (): Promise<string | null> => store.leadership.epoch().then(() => null, messageOf);
-    const role = await startMasterRole({ config, listeners, cluster, blobs, store: () => store, notReady, log }, defer);
+    const tools = toolsOf(config.chrome, log, defer);
+    const role = await startMasterRole(
+      { config, listeners, cluster, blobs, store: () => store, notReady, tools, log },
+      defer,
+    );
     const info = nodeInfo("local", heartbeat.processId, role);
     const asWorker = await startWorkerRole(
-      { config, info, labels: config.worker.labels, cluster, blobs, store, log },
+      { config, info, labels: config.worker.labels, cluster, blobs, store, tools, log },
       defer,
     );
     await serveUntil(stop, asWorker, role.campaign(info));

@@ -3,6 +3,7 @@ import { startApi } from "../../master/api/server.ts";
 import { parseLabels } from "../labels.ts";
 import { setUpMember } from "../node/member.ts";
 import { closing, type NodeFlags, nodeInfo, serveUntil } from "../node/node.ts";
+import { toolsOf } from "../node/tools.ts";
 import { startWorkerRole } from "../node/worker-role.ts";
 import { stopSignal } from "../signals.ts";
 
@@ -25,7 +26,8 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
     const heartbeat = await backing.connect(`worker/${id}`, defer, stop);
     if (!heartbeat) return;
     const info = nodeInfo(id, heartbeat.processId, probes, flags.podip);
-    registration = await startWorkerRole({ config, info, labels, cluster, blobs, store: backing.store(), log }, defer);
+    const [store, tools] = [backing.store(), toolsOf(config.chrome, log, defer)];
+    registration = await startWorkerRole({ config, info, labels, cluster, blobs, store, tools, log }, defer);
     await serveUntil(stop, registration);
     log.info("Draining");
   });

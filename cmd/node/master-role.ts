@@ -2,6 +2,7 @@ import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import type { Log } from "../../engine/log.ts";
+import { Previews } from "../../engine/preview/previews.ts";
 import type { Store } from "../../engine/store.ts";
 import { startApi } from "../../master/api/server.ts";
 import { Leader } from "../../master/leader/leader.ts";
@@ -10,8 +11,10 @@ import { createService } from "../../master/service/service.ts";
 import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import { openSource } from "../../storage/intake/open.ts";
 import { openDriver } from "../../storage/sinks/open.ts";
+import { openScratch } from "../../storage/scratch.ts";
 import type { Config } from "../config/config.ts";
 import type { Defer, Listeners } from "./node.ts";
+import type { Tools } from "./tools.ts";
 
 export interface MasterRoleOptions {
   config: Config;
@@ -20,6 +23,7 @@ export interface MasterRoleOptions {
   store: () => Store;
   blobs: Blobs | null;
   notReady: () => Promise<string | null>;
+  tools: Tools;
   log: Log;
 }
 
@@ -32,9 +36,11 @@ export interface MasterRole {
 
 /** Serves the API at once, so that probes and callers hear what the master is still waiting for. */
 export async function startMasterRole(options: MasterRoleOptions, defer: Defer): Promise<MasterRole> {
-  const { config, listeners, cluster, store, blobs, notReady, log } = options;
+  const { config, listeners, cluster, store, blobs, notReady, tools, log } = options;
   let leader: Leader | undefined;
   const { taskDefaults, access, tls } = config;
+  const { guard, capMs, vault, worker } = config;
+  const previews = new Previews({ ...tools, openScratch, guard, capMs, vault, labels: worker.labels, log });
   const service = createService({
     store,
     blobs,
@@ -46,6 +52,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     vault: config.vault,
     grants: config.grants,
     smtp: config.smtp,
+    previews,
     changed: () => leader?.wake(),
     log,
   });

@@ -3,18 +3,16 @@ import type { Blobs } from "../../engine/blobs.ts";
 import { NO_CHROME } from "../../engine/chrome/find.ts";
 import type { Equipment } from "../../engine/equipment.ts";
 import { guardFor } from "../../engine/guard.ts";
-import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import { itemScript } from "../../engine/item-scripts.ts";
 import type { Log } from "../../engine/log.ts";
-import { ReadingThreads } from "../../engine/read/threads.ts";
 import type { Run } from "../../engine/run.ts";
 import { type Store, StoreError } from "../../engine/store.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { Worker } from "../../worker/worker.ts";
-import { rendererFor } from "../chrome.ts";
 import type { Config } from "../config/config.ts";
 import { checkRunnable } from "../program.ts";
 import type { Defer } from "./node.ts";
+import type { Tools } from "./tools.ts";
 
 export interface WorkerRoleOptions {
   config: Config;
@@ -23,6 +21,7 @@ export interface WorkerRoleOptions {
   cluster: Cluster;
   store: Store;
   blobs: Blobs | null;
+  tools: Tools;
   log: Log;
 }
 
@@ -35,16 +34,11 @@ const lacksBlobs = (): Promise<never> =>
 const NO_BLOBS: Equipment["blobs"] = { put: lacksBlobs, get: lacksBlobs, read: lacksBlobs };
 
 export async function startWorkerRole(
-  { config, info, labels, cluster, store, blobs, log }: WorkerRoleOptions,
+  { config, info, labels, cluster, store, blobs, tools, log }: WorkerRoleOptions,
   defer: Defer,
 ): Promise<Registration> {
-  const renderer = await rendererFor(config.chrome, log);
-  defer(() => renderer?.close());
+  const [renderer, threads, fetcher] = [await tools.renderer(), tools.threads(), tools.fetcher()];
   if (!renderer && config.chrome.enabled) log.info("This worker takes no task that needs Chrome", { cause: NO_CHROME });
-  const threads = ReadingThreads.start();
-  defer(() => threads.close());
-  const fetcher = createHttpFetcher();
-  defer(() => fetcher.close?.());
   const equip = ({ tenant, trusted }: Run, task: Task, until: AbortSignal): Equipment => {
     checkRunnable({ task, origin: task.name, functions: {}, module: null, plugins: {} });
     const read = threads.readerFor({ task, module: null, tenant }, until);

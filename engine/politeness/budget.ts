@@ -7,6 +7,17 @@ import type { Holder } from "./permits.ts";
 /** One host's state, shared by every run and process. Times are on the store's clock. */
 export interface Budget extends Parted {
   holders: Holder[];
+  previewers?: Previewer[];
+}
+
+/** What a run keeps for itself, kept here for the previews of a tenant. */
+export interface Previewer {
+  tenant: string;
+  lastSlotAt: number;
+  crawlDelayMs: number;
+  /** A digest of the task's `limits` whose buckets these are. */
+  limits: string;
+  fullAt: number[];
 }
 
 export function newBudget(): Budget {

@@ -45,13 +45,14 @@ export function createAccess({ service, store, access }: Guarded, log: Log, clos
 
     const refusal = refusalOf(identity, caller, rpc);
     if (refusal) {
-      await recorded(named, () => Promise.reject(refusal)).catch(() => {});
+      const attempt = { ...who, address, rpc, request: named };
+      if (rpc.verb !== "get") await audited(store().audit, attempt, () => Promise.reject(refusal), log).catch(() => {});
       throw refusal;
     }
     const admittedAt = performance.now();
     return async (request, signal) => {
       if (performance.now() - admittedAt > FRESH_MS) return (await admit(rpc, caller, named))(request, signal);
-      const call: Call = { ...who, requestId: caller.header("idempotency-key"), signal };
+      const call: Call = { ...who, address, requestId: caller.header("idempotency-key"), signal };
       // The contract has shaped the request, which the compiler cannot see.
       const make = (until = signal): Promise<object> => service[rpc.name](request as never, { ...call, signal: until });
       if (!rpc.endless) return recorded(request, () => make());

@@ -1,6 +1,7 @@
 import { status } from "@grpc/grpc-js";
 import { ClusterError } from "../../cluster/cluster.ts";
 import { type Log, messageOf } from "../../engine/log.ts";
+import { NotNowError } from "../../engine/preview/turns.ts";
 import { StateError, StoreError } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { NotFoundError } from "../inspector.ts";
@@ -48,6 +49,7 @@ export class TooManyCalls extends ApiError {
 /** The words of an unexpected error go to the log alone. */
 export function apiErrorOf(error: unknown, log: Log): ApiError {
   if (error instanceof ApiError) return error;
+  if (error instanceof NotNowError) return new TooManyCalls(error.message, error.waitMs);
   const kind = kindOf(error);
   if (kind) return new ApiError(kind, messageOf(error));
   log.error("A call failed", { error: error instanceof Error ? error.stack : String(error) });

@@ -9,6 +9,7 @@ export interface Call {
   role: Role;
   /** Who calls, as the audit log names them. */
   actor: string;
+  address?: string;
   /** The Idempotency-Key header. A request's own `request_id` goes first. */
   requestId?: string;
   /** Aborts when the caller has gone. */

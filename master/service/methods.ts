@@ -4,6 +4,7 @@ import type { Blobs } from "../../engine/blobs.ts";
 import type { Grants } from "../../engine/delivery/grants.ts";
 import type { Log } from "../../engine/log.ts";
 import type { Smtp } from "../../engine/notify/smtp.ts";
+import type { Previews } from "../../engine/preview/previews.ts";
 import type { NewMark, Store } from "../../engine/store.ts";
 import type { Role } from "../../engine/tenancy.ts";
 import type { Vault } from "../../engine/vault.ts";
@@ -29,6 +30,8 @@ export interface ServiceOptions extends Encoders {
   grants?: Grants;
   /** The operator's least interval on a host, which ListHosts tells of. */
   capMs?: (host: string) => number;
+  /** Absent where nothing may be fetched. */
+  previews?: Previews;
   /** Called after a change, to wake the leader. */
   changed: () => void;
   log: Log;

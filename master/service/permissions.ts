@@ -28,6 +28,8 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   cancelTask: changes("operator"),
   retryTask: changes("operator"),
   addRequests: changes("operator"),
+  // It writes its own entries, and only where secrets are sent.
+  previewTask: reads("operator"),
   listTasks: reads("viewer"),
   getTask: reads("viewer"),
   getStatus: reads("viewer"),

@@ -3,6 +3,7 @@ import { auditCalls } from "./calls/audit.ts";
 import { clusterCalls } from "./calls/cluster.ts";
 import { documentCalls } from "./calls/documents.ts";
 import { keyCalls } from "./calls/keys.ts";
+import { previewCalls } from "./calls/preview.ts";
 import { runCalls } from "./calls/runs.ts";
 import { scheduleCalls } from "./calls/schedules.ts";
 import { secretCalls } from "./calls/secrets.ts";
@@ -18,6 +19,7 @@ export function createService(options: ServiceOptions): Service {
   const methods = new Methods(options);
   return {
     ...taskCalls(methods),
+    ...previewCalls(methods),
     ...runCalls(methods),
     ...scheduleCalls(methods),
     ...sinkCalls(methods),

@@ -33,7 +33,7 @@ export async function submissionOf(scope: Scope, layer: JsonObject): Promise<Sub
 }
 
 /** Refuses what could not take effect on a cluster, or is not the caller's to ask. The task is as it would run. */
-export async function checkSubmitted(scope: Scope, definition: JsonObject): Promise<Task> {
+export async function checkSubmitted(scope: Scope, definition: JsonObject, { needsSeeds = true } = {}): Promise<Task> {
   // First to be quick, and again because the long spelling becomes rules only as it is parsed.
   checkRuleCount(definition);
   const task = parseTask(lendProxy(definition, scope.taskDefaults));
@@ -41,7 +41,7 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject): Prom
   checkPortable(task.definition);
   checkHeadless(scope, task);
   checkGranted(scope, task);
-  if (!task.standing && !task.seeds.length && !task.sitemaps.length && task.seedsFile === null)
+  if (needsSeeds && !task.standing && !task.seeds.length && !task.sitemaps.length && task.seedsFile === null)
     refuse(["seeds"], "the task has no seeds; give seeds, seeds_file or sitemaps");
   await checkSeedsFile(scope, task.definition);
   checkBlobStore(scope.blobs, task);

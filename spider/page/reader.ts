@@ -13,6 +13,7 @@ import { PageError } from "./limits.ts";
 import { findRefresh } from "./refresh.ts";
 import { type CallFunction, runFunction } from "./run-function.ts";
 import { hasScripts } from "./scripts.ts";
+import { showPage } from "./show.ts";
 import { readSitemap } from "./sitemap.ts";
 import { Visit } from "./visit.ts";
 import { wellFormedText } from "./well-formed.ts";
@@ -70,6 +71,7 @@ export function createReader(
     const visit = new Visit(new PageDocument(page), compiled?.probePaths ?? []);
     let mark: Mark = {};
     try {
+      if (page.showChars) return showPage(visit.document, page.showChars);
       const screened = screen(visit.document);
       if (screened) return screened;
       if (page.request.kind === "sitemap") {

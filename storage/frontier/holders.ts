@@ -1,8 +1,13 @@
-import type { Budget } from "../../engine/politeness/budget.ts";
+import { type Budget, type Pace, paceOf } from "../../engine/politeness/budget.ts";
+import { findPart, type Part, partOf } from "../../engine/politeness/parts.ts";
 import type { Holder } from "../../engine/politeness/permits.ts";
 import { forgetOldSlowdown } from "../../engine/politeness/slowdown.ts";
-import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
+
+/** As much of a run's transaction as draws on budgets. A preview has one too. */
+export interface BudgetTransaction extends Pick<RunTransaction, "sql" | "now" | "task" | "account" | "budgets"> {
+  row: { id: number; tenant: string };
+}
 
 /** How long a run's pace counts on a host after its last visit, beyond its own interval. */
 const LINGER_MS = 2000;
@@ -11,7 +16,7 @@ const PERMIT_MS = 30_000;
 
 /** Tells, among these holders, those that have not lapsed and whose process lives. */
 export async function livingHolders(
-  tx: RunTransaction,
+  tx: BudgetTransaction,
   processId: string,
   holders: Holder[],
 ): Promise<(holder: Holder) => boolean> {
@@ -22,7 +27,7 @@ export async function livingHolders(
 }
 
 /** Drops, from the locked budgets, the holders that have lapsed or whose process has died. */
-export async function dropStaleHolders(tx: RunTransaction, processId: string): Promise<void> {
+export async function dropStaleHolders(tx: BudgetTransaction, processId: string): Promise<void> {
   const budgets = tx.budgets.all();
   const isLiving = await livingHolders(
     tx,
@@ -36,12 +41,16 @@ export async function dropStaleHolders(tx: RunTransaction, processId: string): P
 }
 
 /** This process's entry on a host, with the run's present settings. */
-export function holderOn(tx: RunTransaction, host: RunHost, processId: string): Holder {
+export function holderOn(
+  tx: BudgetTransaction,
+  host: { name: string; crawlDelayMs: number },
+  processId: string,
+): Holder {
   const { hostConcurrency, intervalMs, respectRobotsTxt } = tx.task.politeness;
   const settings = {
     limit: hostConcurrency,
     intervalMs,
-    crawlDelayMs: respectRobotsTxt ? host.state.robots.crawlDelayMs : 0,
+    crawlDelayMs: respectRobotsTxt ? host.crawlDelayMs : 0,
   };
   const budget = tx.budgets.of(host.name);
   const known = findHolder(tx, budget, processId);
@@ -51,11 +60,21 @@ export function holderOn(tx: RunTransaction, host: RunHost, processId: string): 
   return holder;
 }
 
-export function findHolder(tx: RunTransaction, budget: Budget, processId: string): Holder | undefined {
+/** The tenant's pace on a host on which it has a holder. */
+export function paceOn(tx: BudgetTransaction, budget: Budget, capMs: number): { pace: Pace; part: Part | undefined } {
+  const { tenant } = tx.row;
+  // All get their parts at once, while the host's last start is still no later than their own.
+  if (budget.holders.some((holder) => holder.tenant !== tenant))
+    for (const holder of budget.holders) partOf(budget, holder.tenant);
+  const pace = paceOf(budget, tx.task.politeness, capMs, { tenant, intervalMs: tx.account.quota.intervalMs });
+  return { pace, part: findPart(budget, tenant) };
+}
+
+export function findHolder(tx: BudgetTransaction, budget: Budget, processId: string): Holder | undefined {
   return budget.holders.find((holder) => holder.processId === processId && holder.runId === tx.row.id);
 }
 
-export function hold(tx: RunTransaction, holder: Holder, held: number, demand: number): void {
+export function hold(tx: BudgetTransaction, holder: Holder, held: number, demand: number): void {
   const forMs = held > 0 ? tx.task.fetching.timeoutMs + PERMIT_MS : LINGER_MS + (demand > 0 ? 0 : holder.intervalMs);
   Object.assign(holder, { held, demand, expiresAt: tx.now + forMs });
 }

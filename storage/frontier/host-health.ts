@@ -1,9 +1,10 @@
-import type { Failure, Outcome } from "../../engine/frontier.ts";
+import type { Answer, Failure, Outcome } from "../../engine/frontier.ts";
 import { afterFault, CLOSED } from "../../engine/politeness/breaker.ts";
 import { paceOf } from "../../engine/politeness/budget.ts";
 import { findPart, partOf } from "../../engine/politeness/parts.ts";
 import { pause, pushesBack, recover, slowDown } from "../../engine/politeness/slowdown.ts";
 import { DEFAULT_TENANT } from "../../engine/store.ts";
+import type { BudgetTransaction } from "./holders.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
@@ -15,9 +16,41 @@ export interface Exchange {
 }
 
 /** A tenant's own proxy can answer anything, and its own signs and hooks can make any page a block. Those slow it alone. */
-function speaksForHost({ row, task }: RunTransaction, { answer }: Outcome): boolean {
+function speaksForHost({ row, task }: BudgetTransaction, answer: Answer | null): boolean {
   const judgesBlocks = task.blockedWhen.length > 0 || task.hooks.post_response !== undefined;
   return row.tenant === DEFAULT_TENANT || !(task.fetching.proxy || (answer?.blocked && judgesBlocks));
+}
+
+interface Heard {
+  host: string;
+  answer: Answer | null;
+  /** Whether it failed in a way that may pass. */
+  fault: boolean;
+  firstAttempt: boolean;
+  bookedAt: number;
+}
+
+/** Slows a host's budget or lets it recover. Answers with whether the host has pushed back and is paused. */
+export function heed(tx: BudgetTransaction, heard: Heard, capMs: number): boolean {
+  const { host, answer, fault, firstAttempt, bookedAt } = heard;
+  const budget = tx.budgets.of(host);
+  const { tenant } = tx.row;
+  const forAll = speaksForHost(tx, answer);
+  if (answer && pushesBack(answer)) {
+    const restraint = forAll ? budget : partOf(budget, tenant);
+    pause(restraint, answer, tx.now);
+    // A request that is refused again and again says more about itself than about the host.
+    const pace = paceOf(budget, tx.task.politeness, capMs, { tenant, intervalMs: 0 });
+    const sharedMs = forAll ? pace.sharedMs : Math.max(pace.sharedMs, pace.partMs);
+    if (firstAttempt) slowDown(restraint, { ...pace, sharedMs }, answer, bookedAt, tx.now);
+    if (forAll) tx.budgets.calm(host, tx.now);
+    return restraint.pausedUntil > tx.now;
+  }
+  if (fault) return false;
+  if (forAll) recover(budget);
+  const part = findPart(budget, tenant);
+  if (part) recover(part);
+  return false;
 }
 
 /** Learns from one exchange how a host is doing. Answers with a failure for all its requests, if it is given up. */
@@ -27,26 +60,11 @@ export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs
   if (tx.task.archive === "read") return null;
   // Nothing was sent, so the host has shown nothing; and its other requests would be refused too.
   if (result.kind === "failed" && result.failure.reason === "address_refused") return result.failure;
-  const budget = tx.budgets.of(name);
   const fault = result.kind === "failed" && result.failure.transient ? result.failure : null;
-  const { tenant } = tx.row;
-  const forAll = speaksForHost(tx, outcome);
-
-  if (answer && pushesBack(answer)) {
-    const restraint = forAll ? budget : partOf(budget, tenant);
-    pause(restraint, answer, tx.now);
-    if (restraint.pausedUntil > tx.now) state.heldBy = "retry_after";
-    // A request that is refused again and again says more about itself than about the host.
-    const pace = paceOf(budget, tx.task.politeness, capMs, { tenant, intervalMs: 0 });
-    const sharedMs = forAll ? pace.sharedMs : Math.max(pace.sharedMs, pace.partMs);
-    if (firstAttempt) slowDown(restraint, { ...pace, sharedMs }, answer, lease.bookedAt, tx.now);
-    if (forAll) tx.budgets.calm(name, tx.now);
-  } else if (!fault) {
-    if (forAll) recover(budget);
-    const part = findPart(budget, tenant);
-    if (part) recover(part);
-    state.served += 1;
-  }
+  const forAll = speaksForHost(tx, answer);
+  if (heed(tx, { host: name, answer, fault: fault !== null, firstAttempt, bookedAt: lease.bookedAt }, capMs))
+    state.heldBy = "retry_after";
+  if (!fault && !pushesBack(answer)) state.served += 1;
   if (!fault) {
     state.breaker = CLOSED;
     return null;

@@ -1,18 +1,9 @@
 import type { Grant, LaneReport, Lease } from "../../engine/frontier.ts";
-import {
-  type Buckets,
-  book,
-  HORIZON_MS,
-  isPaced,
-  nextSlot,
-  type Pace,
-  paceOf,
-} from "../../engine/politeness/budget.ts";
-import { findPart, partOf } from "../../engine/politeness/parts.ts";
+import { type Buckets, book, HORIZON_MS, isPaced, nextSlot, type Pace } from "../../engine/politeness/budget.ts";
 import { allowance, type Holder } from "../../engine/politeness/permits.ts";
 import { historyOf, hopOf, linkOf, type RequestRow } from "../request-row.ts";
 import type { Follower } from "./already-stored.ts";
-import { hold, holderOn } from "./holders.ts";
+import { hold, holderOn, paceOn } from "./holders.ts";
 import { isGated, type RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
@@ -53,17 +44,10 @@ export class Offer {
     this.host = host;
     this.#claimant = claimant;
     this.#lane = lane;
-    this.#holder = holderOn(tx, host, claimant.processId);
-    const { tenant } = tx.row;
-    // All get their parts at once, while the host's last start is still no later than their own.
-    if (budget.holders.some((holder) => holder.tenant !== tenant))
-      for (const holder of budget.holders) partOf(budget, holder.tenant);
-    const part = findPart(budget, tenant);
+    this.#holder = holderOn(tx, { name: host.name, crawlDelayMs: state.robots.crawlDelayMs }, claimant.processId);
+    const { part, pace } = paceOn(tx, budget, claimant.capMs(host.name));
     this.#buckets = { budget, part, own: state, fullAt: tx.progress.fullAt, tenant: tx.account.state };
-    this.#pace = paceOf(budget, politeness, claimant.capMs(host.name), {
-      tenant,
-      intervalMs: tx.account.quota.intervalMs,
-    });
+    this.#pace = pace;
     // A login has its own attempts, and is the user's own wish whatever robots.txt says.
     this.probe = max !== "login" && state.breaker.restUntil !== null;
     this.gated = max !== "login" && isGated(state, politeness.respectRobotsTxt);

@@ -1,11 +1,10 @@
 // A tenant's Chrome tabs are dealt out as a host's connections are: fairly, and only once their last holder has let go.
 import type { TabReport } from "../../engine/frontier.ts";
 import { allowance, type Holder } from "../../engine/politeness/permits.ts";
-import { hold, livingHolders } from "./holders.ts";
-import type { RunTransaction } from "./run-transaction.ts";
+import { type BudgetTransaction, hold, livingHolders } from "./holders.ts";
 
 /** How many pages the process may render at a time for this run, from now on. Null for any number. */
-export async function grantTabs(tx: RunTransaction, processId: string, report: TabReport): Promise<number | null> {
+export async function grantTabs(tx: BudgetTransaction, processId: string, report: TabReport): Promise<number | null> {
   const { account, row } = tx;
   const limit = account.quota.chromeTabs;
   if (limit === null) return null;

@@ -1,6 +1,6 @@
 // These walk the contract, so they cover an RPC from the day that it is added. What changes something is told by the
 // HTTP verb, not by the table of permissions that is under test.
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { Vault } from "../../engine/vault.ts";
 import { loadContract } from "../../proto/contract.ts";
 import { openBlobs } from "../../storage/blobs/open.ts";
@@ -8,6 +8,9 @@ import { scratch } from "../support/scratch.ts";
 import { bearer, keyFor } from "./callers.ts";
 import { PROTOCOLS, requestFor, send } from "./every-rpc.ts";
 import { startMaster } from "./master.ts";
+import { closeThreads, previewsFor } from "./previewing.ts";
+
+afterAll(closeThreads);
 
 const { rpcs } = loadContract();
 const CALLS = PROTOCOLS.flatMap((protocol) => rpcs.map((rpc) => ({ protocol, rpc, label: `${protocol} ${rpc.name}` })));
@@ -20,7 +23,15 @@ const named = (name) => rpcs.find((rpc) => rpc.name === name);
 /** The tenant "owner" has one of everything, each under that name and holding MARK. */
 async function startWorld() {
   const blobs = openBlobs({ kind: "folder", path: scratch()("blobs") });
-  const master = await startMaster({ adminKey: "root", blobs, vault: new Vault(["k".repeat(32)]), workerWaitMs: 1 });
+  const fetch = async () => ({ kind: "response", status: 404, headers: {}, body: new Uint8Array() });
+  const previews = previewsFor({ fetcher: () => ({ fetch }) });
+  const master = await startMaster({
+    adminKey: "root",
+    previews,
+    blobs,
+    vault: new Vault(["k".repeat(32)]),
+    workerWaitMs: 1,
+  });
   const { store } = master;
   const names = { name: "owner", keyId: (await keyFor(store, "owner", "viewer")).id, runId: 0 };
   const call = (protocol, rpc, headers, about = names, mark?) =>

@@ -32,6 +32,7 @@ export function requestFor(rpc, { name, keyId, runId }: Names, mark = "plain") {
     task: json(shop({ name, description: mark })),
     document: rpc.path.includes("/scripts/") ? script : json({ user_agent: mark, rules: shop().rules }),
   };
+  if (rpc.name === "previewTask") return { task: JSON.stringify(shop()) };
   const fields = rpc.request.fieldsArray.map((field) => field.name);
   return Object.fromEntries(fields.filter((field) => field in values).map((field) => [field, values[field]]));
 }

@@ -1,0 +1,32 @@
+import type { Task } from "../../spider/task/task.ts";
+import type { Answer } from "../frontier.ts";
+import type { Wait } from "../wait.ts";
+
+/** One exchange that belongs to no run. */
+export interface Visit {
+  tenant: string;
+  task: Task;
+  host: string;
+  /** A process of its own. Its permit and its tab last as long as that beats. */
+  processId: string;
+  /** The operator's least time between two requests to the host. */
+  capMs: number;
+  /** Null while the host's robots.txt is unread. */
+  crawlDelayMs: number | null;
+  /** Whether it counts towards the tenant's pages a day. */
+  isNewPage: boolean;
+  needsTab: boolean;
+}
+
+export type Booking =
+  /** `bookedAt` is on the store's clock. */
+  | { kind: "booked"; bookedAt: number; delayMs: number; intervalMs: number }
+  | { kind: "wait"; wait: Wait; askInMs: number };
+
+/** The hosts' budgets and the tenants' quotas, for previews. Those of one tenant draw on a host as one run would. */
+export interface Bookings {
+  /** Books a slot with a permit, or says what stands in the way. It may book `headStartMs` sooner than a claim could. */
+  book(visit: Visit, headStartMs: number): Promise<Booking>;
+  /** Tells the host's budget what the host answered. */
+  report(visit: Visit, answer: Answer, bookedAt: number): Promise<void>;
+}

@@ -1,0 +1,55 @@
+import type { Page } from "../../spider/reading.ts";
+import { hostOf } from "../../spider/url.ts";
+import type { CrawlOptions } from "../crawl.ts";
+import { type Frontier, type Outcome, targetOf } from "../frontier.ts";
+import type { Outlet } from "./outlet.ts";
+import type { Showing } from "./showing.ts";
+
+export interface Followers {
+  outlet: Outlet;
+  showing: Showing | null;
+  /** The page has its last outcome, and only style sheets remain. */
+  onPageDone: () => void;
+  signal: AbortSignal;
+}
+
+/** Passes what a trial learns on to the real budget, and adds the page's style sheets to its work. */
+export function followTrial(options: CrawlOptions, { outlet, showing, onPageDone, signal }: Followers): CrawlOptions {
+  /** As the rule got it, which is after a hook's changes. */
+  let lastRead: Page | null = null;
+
+  async function follow(outcome: Outcome): Promise<Outcome> {
+    const { lease, answer, result } = outcome;
+    if (answer?.blocked) await outlet.reportBlock(answer);
+    if (result.kind === "robots") {
+      // The real budget keeps the delay, so that a copy is read without it.
+      outlet.crawlDelaysMs.set(hostOf(lease.link.url), result.robots.crawlDelayMs);
+      return { ...outcome, result: { ...result, robots: { ...result.robots, crawlDelayMs: 0 } } };
+    }
+    if (lease.link.kind !== "page") return outcome;
+    const copy = outlet.page;
+    const page = lastRead ?? (copy && !copy.bodyless ? { ...copy.response, request: targetOf(lease) } : null);
+    lastRead = null;
+    if (result.kind !== "page" && result.kind !== "failed" && result.kind !== "skipped") {
+      // If its next hop is refused, the site has given no page.
+      outlet.page = null;
+      return outcome;
+    }
+    const links = showing && page?.body.length ? await showing.show(page, signal) : [];
+    onPageDone();
+    return result.kind === "skipped" ? outcome : { ...outcome, result: { ...result, links } };
+  }
+
+  const followed = (frontier: Frontier): Frontier => ({
+    claim: (ask) => frontier.claim(ask),
+    settle: async (batch) => frontier.settle({ ...batch, outcomes: await Promise.all(batch.outcomes.map(follow)) }),
+  });
+  return {
+    ...options,
+    store: { ...options.store, frontier: (asked) => followed(options.store.frontier(asked)) },
+    read(page, stop) {
+      if (page.request.kind === "page") lastRead = page;
+      return options.read(page, stop);
+    },
+  };
+}

@@ -1,0 +1,204 @@
+// A preview's only way to the network. It sits below the secrets' keeper, so it sees each request as it is sent.
+import { hash } from "node:crypto";
+import type { Task } from "../../spider/task/task.ts";
+import { hostOf } from "../../spider/url.ts";
+import { answerOf } from "../answer.ts";
+import type { Cookie } from "../cookie.ts";
+import type { FetchFailure, Fetcher, FetchRequest } from "../fetcher.ts";
+import type { Answer } from "../frontier.ts";
+import type { Renderer, RenderResponse } from "../renderer.ts";
+import type { Store } from "../store.ts";
+import { unlessAborted } from "../waits.ts";
+import type { Copies, Copy } from "./copies.ts";
+import { MAX_SHEET_BYTES } from "./showing.ts";
+import { lazySession } from "./lazy-session.ts";
+import type { Turn, Turns } from "./turns.ts";
+
+export interface OutletOptions {
+  store: Store;
+  tenant: string;
+  /** With its secrets' values. */
+  task: Task;
+  copies: Copies;
+  turns: Turns;
+  capMs: (host: string) => number;
+  patienceMs: number;
+  refetch: boolean;
+  /** Awaited before each request that is really sent. */
+  beforeSending: (host: string) => Promise<void>;
+  /** The preview cannot go on. */
+  onFault: (error: unknown) => void;
+}
+
+type Outcome = RenderResponse | FetchFailure;
+
+/** One way of making an exchange. */
+interface Way {
+  /** What shapes the request besides its own fields. */
+  shape: unknown;
+  /** Set for Chrome. */
+  prepare?: () => Promise<void>;
+  send(changes: Pick<FetchRequest, "holdMs" | "wantsBody" | "maxBodyBytes">, signal: AbortSignal): Promise<Outcome>;
+  cookies?: () => Cookie[];
+}
+
+/** Worth keeping whether or not the present rules read it, as the next may. */
+const TEXT_TYPE = /^text\/|html|json|xml|^$/i;
+
+/** Answers a request from a copy if it can, and otherwise sends it in its turn. */
+export class Outlet {
+  /** By host, as their robots.txt files are read. */
+  readonly crawlDelaysMs = new Map<string, number>();
+  /** The last answer to the page's own request. */
+  page: Copy | null = null;
+  readonly #options: OutletOptions;
+  readonly #startedAt = performance.now();
+  readonly #asked = new Map<string, number>();
+  /** That of the last exchange, unless a copy took its place. */
+  #turn: Turn | null = null;
+  #counted = false;
+
+  constructor(options: OutletOptions) {
+    this.#options = options;
+  }
+
+  fetcher(fetcher: Fetcher): Fetcher {
+    return {
+      fetch: async (request, signal) => {
+        const send: Way["send"] = (changes, stop) => fetcher.fetch({ ...request, ...changes }, stop);
+        const got = await this.#exchange(request, { shape: null, send }, signal);
+        return "response" in got ? got.response : got;
+      },
+    };
+  }
+
+  renderer(renderer: Renderer): Renderer {
+    return {
+      close: async () => {},
+      open: (options) => {
+        const session = lazySession(renderer, options);
+        const cookies = (): Cookie[] => [...options.cookies.all().values()];
+        return {
+          ready: () => true,
+          close: () => session.close(),
+          render: async (request, signal) => {
+            const { settings, actionsDone, ownCookie, proxy = null } = request;
+            const jar = cookies().map(({ domain, path, name, value }) => [domain, path, name, value]);
+            const deadlineAt = (): number => performance.now() + this.#options.task.fetching.timeoutMs;
+            const way: Way = {
+              shape: [settings, actionsDone, ownCookie, options.userAgent, jar],
+              prepare: () => session.untilReady(settings, proxy, signal),
+              send: (changes, stop) => session.render({ ...request, ...changes, deadlineAt: deadlineAt() }, stop),
+              cookies,
+            };
+            const got = await this.#exchange(request, way, signal);
+            if (!("response" in got)) return got;
+            for (const cookie of got.cookies) options.cookies.set(cookie);
+            // Its callers change the rendering in place.
+            return { ...got.response, rendering: got.response.rendering && { ...got.response.rendering } };
+          },
+        };
+      },
+    };
+  }
+
+  /** A block page is known only once it has been read. A copy of one tells the host's budget nothing new. */
+  async reportBlock(answer: Answer): Promise<void> {
+    await this.#turn?.report(answer);
+  }
+
+  async #exchange(request: FetchRequest, way: Way, signal: AbortSignal): Promise<Copy | FetchFailure> {
+    const { copies, refetch, onFault } = this.#options;
+    const { kind } = request;
+    const fits = ({ response: { status, headers }, bodyless, receivedAt }: Copy): boolean => {
+      const lasts = (kind === "robots" || kind === "file") && status < 500 && status !== 429;
+      return (!refetch || lasts || receivedAt > this.#startedAt) && !(bodyless && request.wantsBody(status, headers));
+    };
+    this.#turn = null;
+    try {
+      const got = await copies.get(this.#keyOf(request, way), fits, () => this.#inTurn(request, way, signal), signal);
+      if (kind === "page") this.page = "response" in got ? got : null;
+      return got;
+    } catch (error) {
+      if (kind !== "file" && !signal.aborted) onFault(error);
+      return { kind: "failure", reason: "fetch_error", detail: "it was not sent", transient: false };
+    }
+  }
+
+  /** A request that one preview makes again, as after a new login, has a copy of its own. */
+  #keyOf({ url, method, headers, body, maxBodyBytes, kind }: FetchRequest, { shape }: Way): string {
+    const { tenant, task } = this.#options;
+    const parts = [tenant, kind, url, method, headers, body, maxBodyBytes, task.fetching.proxy, shape];
+    const key = hash("sha256", JSON.stringify(parts));
+    const count = (this.#asked.get(key) ?? 0) + 1;
+    this.#asked.set(key, count);
+    return `${key}/${count}`;
+  }
+
+  async #inTurn(request: FetchRequest, way: Way, signal: AbortSignal): Promise<Copy | FetchFailure> {
+    const { store, tenant, task, turns, capMs, patienceMs, beforeSending } = this.#options;
+    const host = hostOf(request.url);
+    await beforeSending(host);
+    // The challenge service is no site, and a run does not book it either.
+    if (!request.kind) return this.#send(request, way, undefined, signal);
+    await way.prepare?.();
+    const visit = {
+      tenant,
+      task,
+      host,
+      capMs: capMs(host),
+      crawlDelayMs: this.crawlDelaysMs.get(host) ?? null,
+      isNewPage: request.kind === "page" && !this.#counted,
+      needsTab: way.prepare !== undefined,
+    };
+    return turns.take(store, visit, { patienceMs, signal }, async (turn) => {
+      this.#counted ||= visit.isNewPage;
+      await way.prepare?.();
+      const got = await this.#send(request, way, turn.holdMs, signal);
+      this.#turn = turn;
+      const answer = "response" in got && answerOf(got.response);
+      if (answer) await turn.report(answer);
+      return got;
+    });
+  }
+
+  /** The task's timeout runs from here, so that the wait for a turn is no part of it. */
+  async #send(
+    request: FetchRequest,
+    way: Way,
+    holdMs: FetchRequest["holdMs"],
+    signal: AbortSignal,
+  ): Promise<Copy | FetchFailure> {
+    const { timeoutMs } = this.#options.task.fetching;
+    const isSheet = request.kind === "file";
+    const maxBodyBytes = isSheet ? Math.min(request.maxBodyBytes, MAX_SHEET_BYTES) : request.maxBodyBytes;
+    let bodyless = false;
+    const wantsBody: FetchRequest["wantsBody"] = (status, headers) => {
+      const isText =
+        TEXT_TYPE.test(headers["content-type"] ?? "") && !(Number(headers["content-length"]) > maxBodyBytes);
+      bodyless = !(request.wantsBody(status, headers) || (request.kind === "page" && isText));
+      return !bodyless;
+    };
+    const late = new AbortController();
+    const timer = request.kind && setTimeout(() => late.abort(), timeoutMs);
+    const stop = AbortSignal.any([signal, late.signal]);
+    const sending = way.send({ holdMs, wantsBody, maxBodyBytes }, stop);
+    const outcome = await unlessAborted(sending, stop).finally(() => clearTimeout(timer));
+    if (outcome === "aborted")
+      return {
+        kind: "failure",
+        reason: "timeout",
+        detail: `no whole answer within ${timeoutMs / 1000} s`,
+        transient: true,
+      };
+    if (outcome.kind === "failure") return outcome;
+    // A body of its own, since a view would keep alive a buffer of any size. Nobody sees a preview's picture.
+    const response = {
+      ...outcome,
+      body: new Uint8Array(outcome.body),
+      screenshot: outcome.screenshot && new Uint8Array(),
+    };
+    const times = { fetchedAt: new Date().toISOString(), receivedAt: performance.now() };
+    return { response, bodyless, cookies: way.cookies?.() ?? [], ...times };
+  }
+}

@@ -1,0 +1,53 @@
+// A page's style sheets join its trial as downloads, so they meet robots.txt, redirects and credentials as those do.
+import { mediaType } from "../../spider/page/content.ts";
+import type { Page } from "../../spider/reading.ts";
+import { fileReference, type Link } from "../../spider/request.ts";
+import type { PageReader } from "../read/page-reader.ts";
+
+export const MAX_SHEET_BYTES = 1024 * 1024;
+/** Well over what an answer holds, so that the cut which a caller sees comes after the secrets have been hidden. */
+export const MAX_SHOWN_CHARS = 3 * 1024 * 1024;
+
+export interface Shown {
+  url: string;
+  contentType: string;
+  text: string;
+  /** In the order of the page. */
+  sheets: { url: string; text: string }[];
+}
+
+export class Showing {
+  readonly #read: PageReader;
+  readonly #sheets = new Map<string, string>();
+  #page: Omit<Shown, "sheets"> | null = null;
+  #links: Link[] = [];
+
+  constructor(read: PageReader) {
+    this.#read = read;
+  }
+
+  /** Answers with the sheets to fetch. */
+  async show(page: Page, signal: AbortSignal): Promise<Link[]> {
+    const reading = await this.#read({ ...page, showChars: MAX_SHOWN_CHARS }, signal);
+    if (reading.kind !== "read" || reading.text === undefined) return [];
+    const url = page.rendering?.url ?? page.request.url;
+    this.#page = { url, contentType: page.headers["content-type"] ?? "", text: reading.text };
+    return (this.#links = reading.links);
+  }
+
+  /** Takes a download. As in a browser, only CSS is a sheet. */
+  keep(reference: string, bytes: Uint8Array, contentType: string): void {
+    const type = mediaType({ "content-type": contentType });
+    if (type?.essence !== "text/css") return;
+    const isLatin = /^(iso-8859-1|latin1|windows-1252)$/i.test(type.charset ?? "");
+    this.#sheets.set(reference, new TextDecoder(isLatin ? "latin1" : "utf-8").decode(bytes));
+  }
+
+  get shown(): Shown | null {
+    const sheets = this.#links.flatMap(({ url }) => {
+      const text = this.#sheets.get(fileReference(url));
+      return text === undefined ? [] : { url, text };
+    });
+    return this.#page && { ...this.#page, sheets };
+  }
+}

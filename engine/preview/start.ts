@@ -1,0 +1,61 @@
+import { InputError } from "../../spider/input-error.ts";
+import type { Link } from "../../spider/request.ts";
+import { createRouter } from "../../spider/router.ts";
+import { expandRanges } from "../../spider/task/ranges.ts";
+import { seedLinks, type Uploads } from "../../spider/task/seeds.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { parseHttpUrl } from "../../spider/url.ts";
+import { RunScope } from "../scope.ts";
+
+/** Where a trial begins. */
+export interface Start {
+  seed: Link;
+  /** That of a run which had this seed too. */
+  scope: RunScope;
+  /** Whether the task's own seeds name its origin, so that it may have the task's credentials. */
+  trusted: boolean;
+}
+
+export interface StartOptions {
+  /** The first seed by default. */
+  url?: string;
+  rule?: string;
+  /** What the caller calls the rule's setting. */
+  ruleLabel: string;
+  /** About how many URLs of ranges and lists are looked at. */
+  maxSeeds?: number;
+  uploads?: Uploads;
+}
+
+/** A URL that is one of the task's seeds keeps that seed's rule, method and body. */
+export async function startOf(task: Task, options: StartOptions): Promise<Start> {
+  const { url: address, rule, ruleLabel, maxSeeds = Number.POSITIVE_INFINITY, uploads } = options;
+  const given = address === undefined ? undefined : parseHttpUrl(address);
+  if (given === null) throw new InputError(`"${address?.slice(0, 200)}" is not a whole http(s) URL`);
+  const names = task.rules.map(({ name }) => name);
+  if (rule !== undefined && !names.includes(rule))
+    throw new InputError(`${ruleLabel}: "${rule.slice(0, 200)}" is none of ${names.join(", ")}`);
+
+  const route = createRouter(task);
+  const plain = given && route(given);
+  const scope = new RunScope(task);
+  let known: Link | undefined;
+  let count = 0;
+  const hasSeeds = task.seeds.length > 0 || task.sitemaps.length > 0 || task.seedsFile !== null;
+  for await (const seeds of hasSeeds ? seedLinks(task, uploads) : []) {
+    scope.addSeedOrigins(seeds.map((seed) => new URL(seed.url).origin));
+    known ??= seeds.find((seed) => seed.kind === "page" && (!plain || seed.url === plain.url));
+    if ((count += seeds.length) >= maxSeeds) break;
+  }
+  // A long range may have hidden the seeds after it.
+  for (const [first = ""] of task.seeds.map(({ url }) => expandRanges(url)))
+    scope.addSeedOrigins([parseHttpUrl(first)?.origin ?? []].flat());
+
+  const chosen = known ?? plain;
+  if (!chosen) throw new InputError("url: give one, since the task has no seed that is a page");
+  const url = given ?? new URL(chosen.url);
+  const trusted = scope.trusts(url);
+  scope.addSeedOrigins([url.origin]);
+  const seed = rule === undefined ? chosen : route(url, { rule, payload: known, carry: known?.carry });
+  return { seed, scope, trusted };
+}

@@ -1,0 +1,101 @@
+// One page, crawled on a store in memory, so that it meets robots.txt, redirects and logins just as in a run.
+import type { JsonObject } from "../../spider/json.ts";
+import type { Probe } from "../../spider/reading.ts";
+import type { Link } from "../../spider/request.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { withoutPasswords } from "../../spider/url.ts";
+import { Crawl, type CrawlOptions } from "../crawl.ts";
+import type { Equipment } from "../equipment.ts";
+import { readItems } from "../item-log.ts";
+import type { Item } from "../items.ts";
+import type { RequestRecord } from "../ledger.ts";
+import { SILENT } from "../log.ts";
+import type { PageReader } from "../read/page-reader.ts";
+import { withoutCredentials } from "../request-headers.ts";
+import type { Keeper } from "../secrets/keeper.ts";
+import { DEFAULT_TENANT, type Store } from "../store.ts";
+import type { Start } from "./start.ts";
+
+/** It may quote secrets until the keeper's redactor has been over it. */
+export interface Tried {
+  request: RequestRecord;
+  /** The rule that read the page, after redirects. */
+  rule: string;
+  items: Item[];
+  links: (Pick<Link, "url" | "method" | "rule" | "body" | "carry"> & { refused: string })[];
+  /** The paths, within the rule, of the sources that found nothing. */
+  unmatched: string[];
+}
+
+export interface TrialOptions {
+  start: Start;
+  keeper: Keeper;
+  /** For the keeper's task. */
+  equipment: Equipment;
+  /** Empty, and of no use afterwards. */
+  scratch: Store;
+  /** Whether the scratch store spaces the requests. If not, the equipment must, or send none. */
+  paced: boolean;
+  /** Has the last word on the crawl's parts. It sees secrets as the rules do. */
+  adapt?: (options: CrawlOptions) => CrawlOptions;
+  stop: AbortSignal;
+}
+
+const PROCESS = { id: "trial", name: "trial" };
+
+export async function runTrial(options: TrialOptions): Promise<Tried> {
+  const { start, keeper, equipment, scratch: store, paced, adapt = (same) => same, stop } = options;
+  const { seed, scope, trusted } = start;
+  const { task } = keeper;
+  let seen: { rule: string; links: Link[]; probes: Probe[] } = { rule: seed.rule, links: [], probes: [] };
+  const read: PageReader = async (page, signal) => {
+    const reading = await equipment.read(page, signal);
+    if (!("links" in reading) || page.request.kind !== "page") return reading;
+    seen = { rule: page.request.rule, links: reading.links, probes: reading.probes };
+    return { ...reading, links: [] };
+  };
+
+  const ref = { tenant: DEFAULT_TENANT, name: task.name };
+  await store.processes.beat(PROCESS);
+  await store.tasks.save(ref, trialDefinition(task, paced));
+  const { run } = await store.runs.start(ref, { local: true });
+  await store.runs.addSeeds(run.id, [seed]);
+  for (const change of ["seeded", "assign"] as const) await store.runs.change(run.id, change);
+  const crawling = keeper.protect({
+    ...equipment,
+    task: trusted ? task : { ...task, fetching: withoutCredentials(task.fetching) },
+    read,
+    store,
+    runId: run.id,
+    processId: PROCESS.id,
+    log: SILENT,
+    capacity: () => 1,
+    drainMs: 0,
+  });
+  await new Crawl(adapt(crawling)).run(stop);
+
+  const request = (await store.ledger.requests(run.id, {}, { after: "", limit: 1 }))[0]?.request;
+  if (!request) throw new Error("the trial's request is not in its ledger");
+  const items: Item[] = [];
+  const { counts } = (await store.runs.get(run.id)) ?? run;
+  for await (const batch of readItems(store.ledger, run.id, counts.items))
+    items.push(...batch.map((json) => JSON.parse(json) as Item));
+  const links = seen.links.map((link) => {
+    const { url, method, rule, body, carry } = link;
+    return { url: withoutPasswords(url), method, rule, body, carry, refused: scope.refusal(link) ?? "" };
+  });
+  const unmatched = seen.probes.filter(({ tried, found }) => tried > 0 && found === 0).map(({ path }) => path);
+  return { request, rule: seen.rule, items, links, unmatched };
+}
+
+/** One attempt, since whoever tries a page wants to hear of a failure now; and a run that ends. */
+function trialDefinition({ definition, archive }: Task, paced: boolean): JsonObject {
+  const { standing: _standing, intake: _intake, max_depth: _depth, max_pages: _pages, ...ending } = definition;
+  const once: JsonObject = { ...ending, retry: { max_attempts: 1 } };
+  if (paced) return once;
+  const { limits: _limits, ...unlimited } = once;
+  const unpaced: JsonObject = { ...unlimited, rate_limit: "none", politeness_delay: 0, wait_time: 0 };
+  if (archive !== "read") return unpaced;
+  const { login: _login, ...rest } = unpaced;
+  return { ...rest, respect_robots_txt: false };
+}

@@ -1,0 +1,34 @@
+import { isJsonObject } from "../../spider/json.ts";
+import { missingScripts, noSuchScript, withScripts } from "../../spider/script/sources.ts";
+import { translateWhole } from "../../spider/task/long/whole.ts";
+import { layerOf, merge } from "../../spider/task/merge.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { refuse, within } from "../../spider/task/problem.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { refuseMasks } from "./mask.ts";
+import type { Scope } from "./methods.ts";
+import { checkSubmitted } from "./submission.ts";
+import { flatten, readLayer } from "./templates.ts";
+import { readPin } from "./versions.ts";
+
+/** A task that is still being written, as a run would have it. It may lack its name, its seeds and its rules. */
+export async function readDraft(scope: Scope, text: string): Promise<Task> {
+  const own = await flatten(scope, text.trim() ? readLayer({ content_type: "", text }, "the task") : {});
+  const { proxy: _lent, ...defaults } = within("the operator's defaults", () => layerOf(scope.taskDefaults));
+  const written = merge(defaults, { name: "preview", ...own });
+  const { rules = {} } = translateWhole(written);
+  const lacksRules = isJsonObject(rules) && Object.keys(rules).length === 0;
+  const whole = lacksRules ? { ...written, rules: { page: {} } } : written;
+  const task = await checkSubmitted(scope, whole, { needsSeeds: false });
+  const { proxy: _proxy, ...rest } = task.definition;
+  refuseMasks(own.proxy === undefined ? rest : { ...rest, proxy: own.proxy });
+
+  const found = new Map<string, string>();
+  for (const use of missingScripts(task.definition)) {
+    if (found.has(use.text)) continue;
+    const { name, version } = readPin(use.text);
+    const saved = await scope.store.documents.get({ tenant: scope.tenant, kind: "script", name }, version);
+    found.set(use.text, saved?.text ?? refuse([], noSuchScript(use)));
+  }
+  return found.size ? parseTask(withScripts(task.definition, found)) : task;
+}

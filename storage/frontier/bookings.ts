@@ -1,0 +1,98 @@
+// Books the requests of previews, which have no run, by the rules and under the locks of a claim.
+import { hash } from "node:crypto";
+import { type Budget, book, nextSlot, type Previewer } from "../../engine/politeness/budget.ts";
+import { allowance } from "../../engine/politeness/permits.ts";
+import type { Booking, Bookings, Visit } from "../../engine/preview/bookings.ts";
+import { heldTo } from "../../engine/tenancy.ts";
+import type { Wait } from "../../engine/wait.ts";
+import { newProgress } from "../run-row.ts";
+import type { Database } from "../sql/database.ts";
+import { Account } from "../tenancy/account.ts";
+import { Budgets } from "./budgets.ts";
+import { type BudgetTransaction, dropStaleHolders, hold, holderOn, paceOn } from "./holders.ts";
+import { heed } from "./host-health.ts";
+import { grantTabs } from "./tabs.ts";
+
+const POLL_MS = { permit: 100, slot: 500 };
+/** A permit is asked for only when the slot is this near, since crawls leave it free from then on. */
+const NEAR_MS = 1500;
+const REMEMBER_MS = 3_600_000;
+
+export function sqlBookings(db: Database): Bookings {
+  const within = <T>(visit: Visit, work: (tx: BudgetTransaction) => Promise<T> | T): Promise<T> =>
+    db.transaction(async (sql) => {
+      const { tenant, task, host, processId } = visit;
+      const budgets = new Budgets(sql, { shared: true });
+      await budgets.lock([host]);
+      const now = await sql.now();
+      const [row] = await sql.all<{ quota: string }>("SELECT quota FROM tenants WHERE name = ?", [tenant]);
+      const account = new Account(sql, { tenant, quota: row?.quota ?? null, tenant_state: null }, newProgress(), now);
+      await account.lock();
+      const politeness = { ...task.politeness, ...heldTo(task.politeness, account.quota) };
+      const tx = { sql, now, budgets, account, row: { id: runIdOf(tenant), tenant }, task: { ...task, politeness } };
+      await dropStaleHolders(tx, processId);
+      const result = await work(tx);
+      await budgets.flush();
+      await account.flush(true);
+      return result;
+    });
+  return {
+    book: (visit, headStartMs) => within(visit, (tx) => bookVisit(tx, visit, headStartMs)),
+    report: (visit, answer, bookedAt) =>
+      within(visit, (tx) => {
+        heed(tx, { host: visit.host, answer, fault: answer.status >= 500, firstAttempt: true, bookedAt }, visit.capMs);
+      }),
+  };
+}
+
+async function bookVisit(tx: BudgetTransaction, visit: Visit, headStartMs: number): Promise<Booking> {
+  const { now, account } = tx;
+  const { politeness } = tx.task;
+  const { host, processId } = visit;
+  const waitFor = (wait: Wait, askInMs: number): Booking => ({ kind: "wait", wait, askInMs });
+  const { pagesPerDay, chromeTabs } = account.quota;
+  if (visit.isNewPage && account.pagesLeft === 0)
+    return waitFor({ reason: "quota_pages", limit: pagesPerDay ?? 0, forMs: account.nextDayAt - now }, POLL_MS.slot);
+
+  const budget = tx.budgets.of(host);
+  const own = previewerOn(budget, tx, visit);
+  const holder = holderOn(tx, { name: host, crawlDelayMs: own.crawlDelayMs }, processId);
+  const { part, pace } = paceOn(tx, budget, visit.capMs);
+  const buckets = { budget, part, own, fullAt: own.fullAt, tenant: account.state };
+  const slot = nextSlot(buckets, pace, politeness);
+  const earlyMs = slot.bookableAt - headStartMs - now;
+  hold(tx, holder, 0, Number(earlyMs < NEAR_MS));
+  if (earlyMs > 0) {
+    const forMs = Math.max(slot.at, slot.bookableAt) - now;
+    return waitFor({ reason: slot.heldBy, host, forMs }, Math.min(earlyMs, POLL_MS.slot));
+  }
+  if (allowance(budget.holders, holder, now) === 0)
+    return waitFor({ reason: "host_concurrency", host, forMs: 0 }, POLL_MS.permit);
+  if (visit.needsTab && (await grantTabs(tx, processId, { held: 0, demand: 1 })) === 0)
+    return waitFor({ reason: "quota_tabs", limit: chromeTabs ?? 0 }, POLL_MS.permit);
+
+  const at = Math.max(slot.at, now);
+  book(buckets, pace, politeness, at, Math.random());
+  hold(tx, holder, 1, 1);
+  if (visit.isNewPage) account.countPage();
+  const intervalMs = Math.max(pace.ownMs, pace.sharedMs, pace.partMs);
+  return { kind: "booked", bookedAt: now, delayMs: at - now, intervalMs };
+}
+
+/** The tenant's entry in the budget, brought up to date. */
+function previewerOn(budget: Budget, { now, task }: BudgetTransaction, { tenant, crawlDelayMs }: Visit): Previewer {
+  const isLive = ({ lastSlotAt, fullAt }: Previewer): boolean => Math.max(lastSlotAt + REMEMBER_MS, ...fullAt) > now;
+  const live = budget.previewers?.filter(isLive) ?? [];
+  const limits = hash("sha256", JSON.stringify(task.politeness.limits)).slice(0, 8);
+  const fresh = { tenant, lastSlotAt: 0, crawlDelayMs: 0, limits, fullAt: [] };
+  const own: Previewer = live.find((previewer) => previewer.tenant === tenant) ?? fresh;
+  budget.previewers = own === fresh ? [...live, own] : live;
+  if (own.limits !== limits) Object.assign(own, { limits, fullAt: [] });
+  own.crawlDelayMs = crawlDelayMs ?? own.crawlDelayMs;
+  return own;
+}
+
+/** No run has a negative id. */
+function runIdOf(tenant: string): number {
+  return -1 - Number.parseInt(hash("sha256", tenant).slice(0, 12), 16);
+}
