@@ -1,16 +1,13 @@
 // `reload = false`. A claim skips a page whose items an earlier run stored, before it costs a slot, and follows the
 // links that the page had then. The skip is noted with those links, so the next run needs to look no further back.
-import type { SkipReason } from "../../engine/ledger.ts";
 import { decodeLinks } from "../../engine/recrawl/link-list.ts";
-import type { Stamps } from "../../engine/recrawl/stamps.ts";
-import type { Link } from "../../spider/request.ts";
 import { runsCode } from "../../spider/rule.ts";
 import { bytesOf } from "../changes/known-pages.ts";
 import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
 import { allIn } from "../sql/database.ts";
-import { discover, type Found, saveLinks } from "./discover.ts";
+import { type Finder, Findings } from "./findings.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-import { NO_ITEMS, saveYields, type Yield, type YieldRow } from "./yields.ts";
+import type { Yield } from "./yields.ts";
 
 /** How many of the runs since the last successful one are looked at. */
 const MAX_UNSUCCESSFUL = 8;
@@ -19,9 +16,7 @@ const MAX_LINKS = 20_000;
 
 type Earlier = Pick<Yield, "stamp" | "links" | "item_count"> & Pick<RequestRow, "request_key" | "reason">;
 
-export interface Follower {
-  stamps: Stamps;
-  refusal: (link: Link) => SkipReason | null;
+export interface Follower extends Finder {
   /** False while `refusal` has yet to hear of some seeds. */
   knowsScope: boolean;
 }
@@ -30,14 +25,14 @@ export class AlreadyStored {
   readonly #tx: RunTransaction;
   readonly #follower: Follower;
   readonly #pages = new Map<RequestRow, Earlier>();
-  readonly #yields: YieldRow[] = [];
-  readonly #linking: { row: RequestRow; links: Link[] }[] = [];
+  readonly #findings: Findings;
   #linkCount = 0;
   #runIds: number[] | undefined;
 
   constructor(tx: RunTransaction, follower: Follower) {
     this.#tx = tx;
     this.#follower = follower;
+    this.#findings = new Findings(tx, follower);
   }
 
   /** The latest run that read a page, skipped it or holds it decides. */
@@ -77,14 +72,6 @@ export class AlreadyStored {
     const { requests, task } = this.#tx;
     const hop = hopOf(row);
     requests.close(row, "skipped", "already_stored", hop && `redirects to ${hop.link.url}`);
-    this.#yields.push({
-      run_id: row.run_id,
-      request_id: row.id,
-      stamp: stamp ?? "",
-      links: stored,
-      fills: "",
-      ...NO_ITEMS,
-    });
     // Patterns are only ever tried in a reading thread, where their time has a limit.
     const judged = stamps.sharesPatterns(stamp ?? "");
     const usable = judged || task.scope.allowPatterns.length + task.scope.denyPatterns.length === 0;
@@ -92,26 +79,12 @@ export class AlreadyStored {
       .filter(({ kind, rule }) => kind === "page" && task.rules.some(({ name }) => name === rule))
       .map((link) => (judged ? link : { ...link, verdict: undefined }));
     this.#linkCount += links.length;
-    this.#linking.push({ row, links });
+    this.#findings.leadsOn(row, links, { stamp: stamp ?? "", links: stored });
     return true;
   }
 
   async finish(): Promise<void> {
-    const tx = this.#tx;
-    await saveYields(tx, this.#yields);
-    const deep = tx.task.scope.maxDepth === null ? [] : this.#linking.filter(({ row }) => row.depth > 0);
-    await saveLinks(
-      tx,
-      deep.map(({ row, links }) => ({ id: row.id, links })),
-    );
-    const found = new Map<string, Found>();
-    for (const { row, links } of this.#linking.toSorted((a, b) => a.row.depth - b.row.depth)) {
-      for (const link of links) {
-        if (found.has(link.key)) continue;
-        found.set(link.key, { link, refusal: this.#follower.refusal(link), parentId: row.id, depth: row.depth + 1 });
-      }
-    }
-    await discover(tx, [...found.values()]);
+    await this.#findings.save();
   }
 
   /** A function has no `each` to tell a list by, so its page is one if it gave several items and led on. */

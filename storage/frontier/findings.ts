@@ -1,0 +1,123 @@
+// Invariant: a page's items are stored in the transaction that first makes its row `done`, and never otherwise.
+import { type Lease, type Result, targetOf } from "../../engine/frontier.ts";
+import type { SkipReason } from "../../engine/ledger.ts";
+import type { Stamps } from "../../engine/recrawl/stamps.ts";
+import type { Link } from "../../spider/request.ts";
+import type { RequestRow } from "../request-row.ts";
+import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
+import type { Kept } from "./earlier.ts";
+import { countFills, Harvest } from "./harvest.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+import { NO_ITEMS, saveYields, storedLinks, type YieldRow } from "./yields.ts";
+
+type Read = Extract<Result, { kind: "page" }>;
+
+export interface Finder {
+  stamps: Stamps;
+  refusal: (link: Link) => SkipReason | null;
+  /** Whether the ledger surely has this key at this depth or less. */
+  knows?: (key: string, depth: number) => boolean;
+}
+
+/** The items, links and yields of the pages that one transaction closes. */
+export class Findings {
+  readonly #tx: RunTransaction;
+  readonly #finder: Finder;
+  readonly #harvest: Harvest;
+  readonly #yields: YieldRow[] = [];
+  readonly #linking: { row: RequestRow; links: Link[] }[] = [];
+  readonly #refused: Found[] = [];
+  readonly #ways: Way[] = [];
+
+  constructor(tx: RunTransaction, finder: Finder) {
+    this.#tx = tx;
+    this.#finder = finder;
+    this.#harvest = new Harvest(tx);
+  }
+
+  done(row: RequestRow, lease: Lease, { items, links, probes }: Kept | Read, blobBytes = 0): void {
+    const tx = this.#tx;
+    const target = targetOf(lease);
+    const isRead = Array.isArray(items);
+    tx.progress.storedBytes += blobBytes;
+    // A file is kept under the URL that its items name, wherever that led.
+    let final = row;
+    if (row.kind !== "file") {
+      tx.progress.session.fruitless = 0;
+      const storedBefore = tx.requests.byKey(target.key)?.state === "done";
+      final = this.#finalRow(row, target);
+      if (storedBefore) return;
+      Object.assign(final, { history: row.history, hop: null });
+      this.#linking.push({ row: final, links });
+    }
+    tx.requests.close(final, "done", final.kind !== "page" ? final.kind : isRead ? null : "unchanged");
+    this.#yields.push({
+      run_id: final.run_id,
+      request_id: final.id,
+      stamp: this.#finder.stamps.of(target, lease.hop),
+      links: storedLinks(links),
+      fills: countFills(tx, final.rule, probes),
+      ...(isRead ? this.#harvest.append(final, items) : this.#harvest.copy(final, items)),
+    });
+  }
+
+  /** A page that failed its rule still leads on. */
+  failed(row: RequestRow, lease: Lease, { links, probes }: Pick<Read, "links" | "probes">): void {
+    countFills(this.#tx, targetOf(lease).rule, probes);
+    if (links.length) this.leadsOn(row, links, { stamp: null, links: storedLinks(links) });
+  }
+
+  /** Follows the links of a page that gives no item in this run, and keeps `known` of it for the next. */
+  leadsOn(row: RequestRow, links: Link[], known: Pick<YieldRow, "stamp" | "links">): void {
+    this.#linking.push({ row, links });
+    this.#yields.push({ run_id: row.run_id, request_id: row.id, ...known, fills: "", ...NO_ITEMS });
+  }
+
+  /** The target of a redirect that is not followed. */
+  refused(row: RequestRow, link: Link, refusal: SkipReason): void {
+    this.#refused.push({ link, refusal, parentId: row.id, depth: row.depth });
+  }
+
+  /** Answers with the links that are in the ledger once the transaction commits. */
+  async save(): Promise<Found[]> {
+    const tx = this.#tx;
+    await this.#harvest.flush();
+    await saveYields(tx, this.#yields);
+    await shorten(tx, this.#ways);
+    if (tx.task.scope.maxDepth !== null) {
+      await saveLinks(
+        tx,
+        this.#linking.filter(({ row }) => row.depth > 0).map(({ row, links }) => ({ id: row.id, links })),
+      );
+    }
+    const found = [...this.#refused, ...this.#newLinks()];
+    await discover(tx, found);
+    return found;
+  }
+
+  /** A redirect settles the row of its final URL too. */
+  #finalRow(row: RequestRow, target: Link): RequestRow {
+    const { requests } = this.#tx;
+    const final = requests.byKey(target.key) ?? requests.create(target, row.id, row.depth);
+    if (final === row) return row;
+    requests.close(row, "redirected");
+    this.#ways.push({ key: target.key, parentId: row.id, depth: row.depth });
+    return final;
+  }
+
+  #newLinks(): Found[] {
+    const { knows, refusal } = this.#finder;
+    const found = new Map<string, Found>();
+    for (const { row, links } of this.#linking) {
+      // What a sitemap lists is a start of the crawl, like the sitemap itself.
+      const depth = row.kind === "sitemap" ? row.depth : row.depth + 1;
+      for (const link of links) {
+        if (knows?.(link.key, depth)) continue;
+        const first = found.get(link.key);
+        if (!first) found.set(link.key, { link, refusal: refusal(link), parentId: row.id, depth });
+        else if (depth < first.depth) Object.assign(first, { parentId: row.id, depth });
+      }
+    }
+    return [...found.values()];
+  }
+}

@@ -1,0 +1,138 @@
+// What each kind of outcome makes of its request, its host and the run's session.
+import type { Failure, Outcome } from "../../engine/frontier.ts";
+import { refund } from "../../engine/politeness/budget.ts";
+import { judge } from "../../engine/politeness/retry.ts";
+import { indexResponses } from "../archive/responses.ts";
+import { type History, historyOf, linkOf, type RequestRow, remember } from "../request-row.ts";
+import type { Found } from "./discover.ts";
+import type { Kept } from "./earlier.ts";
+import { type Finder, Findings } from "./findings.ts";
+import { observe } from "./host-health.ts";
+import { acceptRobots, loseRobots } from "./robots.ts";
+import type { RunHost } from "./run-hosts.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+import { endSession, loseLogin, openSession } from "./session.ts";
+
+export interface Settler extends Finder {
+  processId: string;
+  capMs: (host: string) => number;
+  held: ReadonlyMap<number, RequestRow>;
+}
+
+export class Settlement {
+  readonly #tx: RunTransaction;
+  readonly #settler: Settler;
+  readonly #kept: Map<number, Kept>;
+  readonly #findings: Findings;
+  readonly #archived: Parameters<typeof indexResponses>[1] = [];
+  readonly #givenUp = new Map<RunHost, Failure>();
+  #allFail: Failure | null = null;
+
+  constructor(tx: RunTransaction, settler: Settler, kept: Map<number, Kept>) {
+    this.#kept = kept;
+    this.#tx = tx;
+    this.#settler = settler;
+    this.#findings = new Findings(tx, settler);
+  }
+
+  async apply(row: RequestRow, outcome: Outcome): Promise<void> {
+    const tx = this.#tx;
+    const { lease, via, answer, result } = outcome;
+    const host = tx.hosts.byId(row.host_id);
+    if (outcome.archived) this.#archived.push({ asked: lease, entry: outcome.archived });
+    if (result.kind === "returned" && !result.sent) {
+      refund(tx.progress.fullAt, tx.task.politeness, tx.now - lease.bookedAt);
+      tx.account.refundMs += Math.max(0, tx.account.quota.intervalMs - (tx.now - lease.bookedAt));
+      host.state.notBefore = Math.min(host.state.notBefore, tx.now);
+    }
+    const again = result.kind === "again" || (result.kind === "unchanged" && !this.#kept.has(lease.id));
+    if (again) remember(row, { repeats: lease.repeats + 1 });
+    if (result.kind === "returned" || again) return tx.requests.queue(row, host);
+
+    const before = historyOf(row);
+    const failure = observe(tx, {
+      host,
+      outcome,
+      firstAttempt: !before.attempts,
+      capMs: this.#settler.capMs(host.name),
+    });
+    if (failure) this.#givenUp.set(host, failure);
+    if (result.kind === "render") {
+      remember(row, { render: result.why });
+      return tx.requests.queue(row, host);
+    }
+    if (result.kind === "logged_out") {
+      this.#allFail = endSession(tx, row, lease, result.detail) ?? this.#allFail;
+      return;
+    }
+    if (result.kind === "hop") {
+      if (result.render) remember(row, { render: result.render });
+      // This way may get there first, so it takes along what the page's own first parent carried.
+      const known = tx.requests.byKey(result.hop.link.key);
+      const carried = known && linkOf(known).carry;
+      const link = carried ? { ...result.hop.link, carry: { ...result.hop.link.carry, ...carried } } : result.hop.link;
+      row.hop = JSON.stringify({ ...result.hop, link });
+      return tx.requests.queue(row);
+    }
+
+    // An archived page was asked for with another version's headers, and is read with its credentials masked.
+    const validators = tx.task.archive === "read" ? null : answer;
+    remember(row, {
+      attempts: (before.attempts ?? 0) + 1,
+      status: answer?.status,
+      fetcher: via?.fetcher,
+      fetcherReason: via?.why ?? undefined,
+      etag: validators?.etag ?? undefined,
+      lastModified: validators?.lastModified ?? undefined,
+    });
+    if (row.kind === "login" && result.kind !== "failed") return openSession(tx, row);
+    switch (result.kind) {
+      case "robots":
+        return acceptRobots(tx, row, result.robots);
+      case "skipped":
+        if (result.target) this.#findings.refused(row, result.target, result.reason);
+        return tx.requests.close(row, "skipped", result.reason, result.detail);
+      case "failed":
+        this.#findings.failed(row, lease, result);
+        return this.#fail(row, outcome, result.failure, before);
+      case "page":
+        return this.#findings.done(row, lease, result, result.blobBytes);
+      case "unchanged":
+        // A 304 need not repeat the validators.
+        remember(row, { etag: lease.earlier?.etag, lastModified: lease.earlier?.lastModified });
+        return this.#findings.done(row, lease, this.#kept.get(lease.id)!, result.blobBytes);
+    }
+  }
+
+  async finish(): Promise<Found[]> {
+    const tx = this.#tx;
+    if (this.#archived.length) await indexResponses(tx, this.#archived);
+    const found = await this.#findings.save();
+    for (const [host, { reason, detail }] of this.#givenUp) {
+      await tx.requests.closeAll("host_id = ?", [host.id], "dead", reason, detail);
+    }
+    if (this.#allFail) await tx.requests.closeAll("1 = 1", [], "dead", this.#allFail.reason, this.#allFail.detail);
+    return found;
+  }
+
+  #fail(row: RequestRow, { lease, answer }: Outcome, failure: Failure, before: History): void {
+    const tx = this.#tx;
+    const { served } = tx.hosts.byId(row.host_id).state;
+    const excused = before.excused ?? 0;
+    const hostMoves = lease.probe || served !== before.served;
+    const attempt = { failure, answer, spent: (before.attempts ?? 0) - excused, excused, hostMoves };
+    const verdict = judge(attempt, tx.task.fetching.retry, tx.now, Math.random());
+    // An archive would give the same answer again.
+    if (verdict.kind === "retry" && tx.task.archive !== "read") {
+      if (verdict.excused) remember(row, { excused: excused + 1, served });
+      tx.requests.wait(row, verdict.dueAt, failure.reason, failure.detail);
+    } else if (row.kind === "login") {
+      this.#allFail = loseLogin(tx, row, failure);
+    } else if (row.kind === "robots") {
+      const lost = loseRobots(tx, row, failure);
+      if (lost) this.#givenUp.set(lost.host, lost.failure);
+    } else {
+      tx.requests.close(row, "dead", failure.reason, failure.detail);
+    }
+  }
+}
