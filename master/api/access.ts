@@ -45,8 +45,7 @@ export function createAccess({ service, store, access }: Guarded, log: Log, clos
 
     const refusal = refusalOf(identity, caller, rpc);
     if (refusal) {
-      const attempt = { ...who, address, rpc, request: named };
-      if (rpc.verb !== "get") await audited(store().audit, attempt, () => Promise.reject(refusal), log).catch(() => {});
+      await recorded(named, () => Promise.reject(refusal)).catch(() => {});
       throw refusal;
     }
     const admittedAt = performance.now();
