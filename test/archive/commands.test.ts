@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { freePort } from "../../scripts/servers/free-port.mjs";
 import { callHttp, startMaster } from "../api/master.ts";
-import { project } from "../crawl/project.ts";
+import { project, titlesOf } from "../crawl/project.ts";
 import { jsonLines, startCli, until } from "../support/cli.ts";
 import { linkedPages, linkedTitles, startSite } from "../support/site.ts";
-import { archiving, BOOKS, bookRules, bookshop, booksOf, readWarc } from "./support.ts";
+import { archiving, BOOKS, bookRules, bookshop, booksOf, readWarc, workplace } from "./support.ts";
 
 /** Once `down` is set, it drops every connection. */
 async function shopThatGoesDown() {
@@ -45,13 +45,14 @@ test("after a selector is fixed, try and reextract give the right items while th
 
 test("a crawl that is killed leaves no done page without its record", async () => {
   const site = await startSite(linkedPages(60, 3));
-  const folder = project(archiving(site.url("/p/0"), { host_concurrency: 2 }));
+  const task = archiving(site.url("/p/0"), { host_concurrency: 2 });
+  const folder = project(task);
   const running = folder.start();
   await until(() => site.log.length > 20, { everyMs: 1 });
   await running.kill();
-  await folder.crawl();
-  await folder.command("reextract", "task.json", "--out", "out.jsonl");
-  expect(folder.titles()).toEqual(linkedTitles(60));
+  const { run, reextract } = workplace(folder.path(".spinneret"));
+  expect((await run(task)).report).toMatchObject({ run_id: 1, status: "SUCCEEDED" });
+  expect(titlesOf((await reextract(task)).items)).toEqual(linkedTitles(60));
 });
 
 test("a server's worker re-extracts, and the API streams the archive", async () => {

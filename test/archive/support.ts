@@ -47,8 +47,7 @@ export const BOOKS = [1, 2, 3].map((n) => [`Book ${n}`, n + 0.5]);
 export const booksOf = (items) => items.map(({ title, price }) => [title, price]).sort();
 
 /** A data folder on which tasks run in this process. */
-export function workplace() {
-  const data = scratch()("data");
+export function workplace(data = scratch()("data")) {
   async function run(task, options = {}, stop = new AbortController().signal) {
     const local = await openLocalRun(await loadProgram(task), {
       data,

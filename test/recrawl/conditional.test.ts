@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { members } from "../render/sites.ts";
 import { page, redirect, startSite } from "../support/site.ts";
 import { recrawler, startCachingSite, told } from "./support.ts";
 
@@ -173,6 +174,22 @@ test("nothing is removed behind a robots.txt that forbids, or a new sitemap that
   expect(await crawl()).toMatchObject({ failed: { http_500: 1 }, changes: [] });
   pages["/2.xml"] = xml("urlset", "url", ["/"]);
   expect(told((await crawl()).changes)).toEqual(["removed A"]);
+});
+
+test("the items behind a login that fails are held, at the start of a run and in its middle", async () => {
+  const shop = members(4, 3);
+  let allowed = Number.POSITIVE_INFINITY;
+  const site = await startSite((hit) =>
+    hit.path === "/session" && allowed-- <= 0 ? { status: 403 } : shop.handler(hit),
+  );
+  const login = { url: site.url("/login"), form: { user: "ada", password: "s3cret" } };
+  const crawl = recrawler({ seeds: site.url(), login, rules: TITLES, host_concurrency: 1 });
+  expect((await crawl()).changes).toHaveLength(5);
+  allowed = 1;
+  expect(await crawl()).toMatchObject({ status: "SUCCEEDED", items: 3, failed: { login_failed: 2 }, changes: [] });
+  expect(await crawl()).toMatchObject({ status: "FAILED", changes: [] });
+  allowed = Number.POSITIVE_INFINITY;
+  expect(await crawl()).toMatchObject({ items: 5, changes: [] });
 });
 
 test("under auto, a page that needs Chrome is rendered afresh, and one that HTTP can read is conditional", async () => {

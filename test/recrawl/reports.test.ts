@@ -1,5 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { strFromU8, unzipSync } from "fflate";
+import { parquetReadObjects } from "hyparquet";
 import { expect, test } from "vitest";
+import { run } from "../../cmd/index.ts";
 import { fillDrops } from "../../engine/recrawl/fill-drops.ts";
 import { decodeLinks, encodeLinks } from "../../engine/recrawl/link-list.ts";
 import { serviceLink } from "../../spider/request.ts";
@@ -45,9 +48,9 @@ test("the summary counts unchanged pages and warns of a redesign, and export giv
   const pages = { "/": list(20), "/same": "<li><i>same</i></li>" };
   const site = await startCachingSite(pages);
   const rules = { page: { each: "li", key: "title", fields: { title: "i", price: "b" } } };
-  const folder = project({ name: "site", seeds: [site.url(), site.url("/same")], rules });
-  const { command, path } = folder;
-  await folder.crawl();
+  const task = { name: "site", seeds: [site.url(), site.url("/same")], rules, rate_limit: "none" };
+  const { command, path } = project(task);
+  await run(task, { data: path(".spinneret") });
   pages["/"] = list(2);
   const { stderr } = await command(...RUN);
   expect(stderr).toContain("  1 unchanged\n");
@@ -96,6 +99,11 @@ test("the API pages through changes with old beside new, and exports them", asyn
   });
   expect((await http("GET /api/tasks/shop/changes?cursor=7")).status).toBe(400);
   expect((await http("GET /api/tasks/shop/status")).body).toMatchObject({ base_run_id: 1, fills: [{ found: 299 }] });
-  const { stdout } = await cli(["export", "shop", "--changes", "--server", url]);
-  expect(jsonLines(stdout).map(({ _change }) => _change)).toEqual(all.map(([change]) => change));
+  const rows = all.map(([_change, before, after]) => ({ text: after ?? before, _change }));
+  expect(jsonLines((await cli(["export", "shop", "--changes", "--server", url])).stdout)).toEqual(rows);
+  const exported = async (format) =>
+    (await fetch(`${url}/api/tasks/shop/export?changes=true&format=${format}`)).arrayBuffer();
+  expect(await parquetReadObjects({ file: await exported("parquet") })).toEqual(rows);
+  const sheet = strFromU8(unzipSync(new Uint8Array(await exported("xlsx")))["xl/worksheets/sheet1.xml"]);
+  expect(sheet.match(/(?<=>)[^<]+(?=<\/t>)/g)).toEqual(["text", "_change", ...rows.flatMap(Object.values)]);
 });
