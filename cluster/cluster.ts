@@ -1,5 +1,6 @@
 // Who is registered, who leads and who works on what. Nothing here must last: if it is lost, nodes register again
 // and the leader assigns again.
+import type { Usage } from "./usage.ts";
 
 export interface NodeInfo {
   id: string;
@@ -18,11 +19,10 @@ export interface WorkerInfo extends NodeInfo {
 }
 
 /** A worker's heartbeat. */
-export interface WorkerLoad {
-  /** 1 is one whole core. */
-  cpu: number;
-  memoryBytes: number;
+export interface WorkerLoad extends Usage {
   requestsInFlight: number;
+  browsers: number;
+  tabs: number;
   /** It claims nothing, because its memory is high. */
   throttled: boolean;
   at: number;
@@ -37,7 +37,7 @@ export interface Resource {
 
 export interface ClusterView {
   leader: NodeInfo | null;
-  masters: NodeInfo[];
+  masters: (NodeInfo & { load?: Usage })[];
   workers: (WorkerInfo & { load: WorkerLoad | null })[];
   /** By worker id. */
   assignments: Map<string, Resource[]>;
@@ -65,7 +65,7 @@ export interface Registration {
 /** No call fails because the cluster is away: each says so in the log and keeps trying. */
 export interface Cluster {
   /** Registers a master and campaigns, again after every term. `lead` is to end soon after its term; ending sooner resigns. */
-  joinAsMaster(info: NodeInfo, lead: (term: Term) => Promise<void>): Registration;
+  joinAsMaster(info: NodeInfo, lead: (term: Term) => Promise<void>, load?: () => Usage): Registration;
   /**
    * `onAssigned` gets the worker's whole list whenever it changes. It is not called while the worker has no entry,
    * so a worker keeps its work until a leader says otherwise.

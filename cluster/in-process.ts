@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Cluster, ClusterError, type ClusterView, type NodeInfo, type Registration } from "./cluster.ts";
 import type { Resource, Term, WorkerInfo, WorkerLoad } from "./cluster.ts";
 import { duplicateId, refusal, type Role } from "./duplicate.ts";
+import type { Usage } from "./usage.ts";
 import { pause, waitAtMost, whenAborted } from "./waiting.ts";
 
 /** How long a master stands back after a term, so that a `lead` that fails at once does not spin. */
@@ -15,15 +16,15 @@ export function inProcessCluster(): Cluster {
 }
 
 class InProcessCluster implements Cluster {
-  readonly #masters = new Map<string, { info: NodeInfo }>();
+  readonly #masters = new Map<string, { info: NodeInfo; load?: () => Usage }>();
   readonly #workers = new Map<string, { info: WorkerInfo; load: () => WorkerLoad }>();
   readonly #assignments = new Map<string, Resource[]>();
   readonly #watchers = new Set<() => void>();
   readonly #registrations = new Set<Registration>();
   #leader: { info: NodeInfo; signal: AbortSignal } | null = null;
 
-  joinAsMaster(info: NodeInfo, lead: (term: Term) => Promise<void>): Registration {
-    return this.#register("master", this.#masters, { info }, async (left) => {
+  joinAsMaster(info: NodeInfo, lead: (term: Term) => Promise<void>, load?: () => Usage): Registration {
+    return this.#register("master", this.#masters, { info, load }, async (left) => {
       for (await pause(0, left); !left.aborted; ) {
         if (this.#leader) await Promise.race([whenAborted(this.#leader.signal), whenAborted(left)]);
         else await this.#serveTerm(info, lead, left).then(() => pause(REST_MS, left));
@@ -46,7 +47,7 @@ class InProcessCluster implements Cluster {
   async view(): Promise<ClusterView> {
     return structuredClone({
       leader: this.#leader?.info ?? null,
-      masters: byId([...this.#masters.values()].map(({ info }) => info)),
+      masters: byId([...this.#masters.values()].map(({ info, load }) => ({ ...info, load: load?.() }))),
       workers: byId([...this.#workers.values()].map(({ info, load }) => ({ ...info, load: load() }))),
       assignments: this.#assignments,
     });

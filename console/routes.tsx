@@ -14,6 +14,8 @@ const taskTabs: RouteObject[] = [
 ];
 
 const pages = [
+  at("/", () => import("./pages/overview/overview.tsx")),
+  at("tasks", () => import("./pages/tasks/tasks.tsx")),
   at("task", () => import("./pages/task/frame.tsx"), taskTabs),
   at("secrets", () => import("./pages/admin/secrets.tsx")),
   at("keys", () => import("./pages/admin/keys.tsx")),

@@ -64,5 +64,7 @@ export interface SessionOptions {
 /** The browsers of one process. */
 export interface Renderer {
   open(options: SessionOptions): RenderSession;
+  /** Those that are open, idle or not. */
+  count(): { browsers: number; tabs: number };
   close(): Promise<void>;
 }

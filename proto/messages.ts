@@ -682,6 +682,7 @@ export interface Master {
   http_address: string;
   grpc_address: string;
   started_at: string;
+  load: MasterLoad | null;
 }
 
 export interface Worker {
@@ -737,10 +738,17 @@ export interface HostPace {
   stopped_until: string;
 }
 
+export interface MasterLoad {
+  cpu: number;
+  memory_bytes: number;
+}
+
 export interface Load {
   cpu: number;
   memory_bytes: number;
   requests_in_flight: number;
   throttled: boolean;
   at: string;
+  browsers: number;
+  tabs: number;
 }

@@ -2,9 +2,9 @@ import { totalmem } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import type { WorkerLoad } from "../cluster/cluster.ts";
+import { type Usage, usageMeter } from "../cluster/usage.ts";
 import type { Log } from "../engine/log.ts";
 
-const SAMPLE_MS = 500;
 const RELIEVE_MS = 2000;
 const DEFAULT_LIMIT_PART = 0.8;
 /** Claims go on again only well below the limit, so that the worker does not flap. */
@@ -16,7 +16,8 @@ export class Vitals {
   readonly #relieve: () => void;
   #relievedAt = Number.NEGATIVE_INFINITY;
   readonly #log: Log;
-  #last = { at: Number.NEGATIVE_INFINITY, cpuMs: 0 };
+  readonly #measure = usageMeter();
+  #last: Usage | undefined;
   #values = { cpu: 0, memoryBytes: 0, throttled: false };
 
   /** `relieve` is called now and then while memory is high, since an idle process gives none back by itself. */
@@ -28,11 +29,9 @@ export class Vitals {
   }
 
   read(): Pick<WorkerLoad, "cpu" | "memoryBytes" | "throttled"> {
-    const at = performance.now();
-    if (at - this.#last.at < SAMPLE_MS) return this.#values;
-    const { user, system } = process.cpuUsage();
-    const cpuMs = (user + system) / 1000;
-    const memoryBytes = process.memoryUsage.rss();
+    const usage = this.#measure();
+    if (usage === this.#last) return this.#values;
+    const [{ memoryBytes }, at] = [usage, performance.now()];
     const throttled = memoryBytes > this.#limitBytes * (this.#values.throttled ? RESUME_PART : 1);
     if (throttled !== this.#values.throttled) {
       const fields = { memoryBytes, limitBytes: Math.round(this.#limitBytes) };
@@ -44,8 +43,8 @@ export class Vitals {
       this.#relieve();
       collectGarbage();
     }
-    this.#values = { cpu: (cpuMs - this.#last.cpuMs) / (at - this.#last.at), memoryBytes, throttled };
-    this.#last = { at, cpuMs };
+    this.#values = { ...usage, throttled };
+    this.#last = usage;
     return this.#values;
   }
 }

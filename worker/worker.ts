@@ -65,7 +65,7 @@ export class Worker {
     }
   }
 
-  load(): WorkerLoad {
+  load(): Omit<WorkerLoad, "browsers" | "tabs"> {
     return { ...this.#vitals.read(), requestsInFlight: this.#fairness.inHand, at: Date.now() };
   }
 

@@ -7,6 +7,7 @@ import { campaign } from "./election.ts";
 import { follow } from "./follow.ts";
 import { type Member, register } from "./membership.ts";
 import type { EtcdOptions } from "./options.ts";
+import { keepReporting } from "./reporting.ts";
 import { readView, STATE } from "./view.ts";
 import { workerDuties } from "./worker.ts";
 
@@ -25,13 +26,16 @@ export function etcdCluster(options: EtcdOptions): Cluster {
   }
 
   return {
-    joinAsMaster(info, lead) {
+    joinAsMaster(info, lead, load) {
       const candidate = { info, ttlMs: masterTtlMs, lead };
       return join({
         role: "master",
         info,
         ttlMs: masterTtlMs,
-        work: (tenure) => campaign(etcd, log, candidate, tenure),
+        async work(tenure) {
+          const reporting = load && keepReporting(etcd, "master", { info, reportIntervalMs, load }, tenure);
+          await Promise.all([campaign(etcd, log, candidate, tenure), reporting]);
+        },
       });
     },
     joinAsWorker(info, load, onAssigned) {

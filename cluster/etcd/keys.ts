@@ -16,14 +16,16 @@ const under = (...parts: string[]): KeyRange => ({
   range_end: Buffer.from(`${pathOf(parts)}0`),
 });
 
+const LOADS = { master: "master-loads", worker: "loads" };
+
 export const keys = {
   /** A random word that is written once, so that a new one betrays a wipe. */
   generation: one("generation"),
   leader: one("leader"),
   nodes: (role: Role) => under(`${role}s`),
   node: (role: Role, id: string) => one(`${role}s`, id),
-  loads: under("loads"),
-  load: (id: string) => one("loads", id),
+  loads: (role: Role) => under(LOADS[role]),
+  load: (role: Role, id: string) => one(LOADS[role], id),
   assignments: under("assignments"),
   assignment: (id: string) => one("assignments", id),
   knocks: (role: Role, id: string) => under("knocks", role, id),

@@ -1,11 +1,11 @@
 // What a listed worker does in etcd: it reports its load, and follows its own assignments key.
 import type { IKeyValue } from "etcd3";
 import type { Resource, WorkerInfo, WorkerLoad } from "../cluster.ts";
-import { pause } from "../waiting.ts";
 import type { Connection } from "./connection.ts";
 import { follow } from "./follow.ts";
-import { decode, encode, holds, keys, put } from "./keys.ts";
+import { decode, keys } from "./keys.ts";
 import type { Tenure } from "./membership.ts";
+import { keepReporting } from "./reporting.ts";
 
 export interface Worker {
   info: WorkerInfo;
@@ -16,7 +16,7 @@ export interface Worker {
 
 /** The work of each of the worker's tenures. What it was last told is remembered from one to the next. */
 export function workerDuties(etcd: Connection, worker: Worker): (tenure: Tenure) => Promise<void> {
-  const { info, reportIntervalMs, load, onAssigned } = worker;
+  const { info, onAssigned } = worker;
   let known: Buffer | undefined;
 
   function deliver([entry]: IKeyValue[]): void {
@@ -25,19 +25,10 @@ export function workerDuties(etcd: Connection, worker: Worker): (tenure: Tenure)
     onAssigned(decode(entry));
   }
 
-  async function keepReporting({ lease, signal }: Tenure): Promise<void> {
-    const compare = [holds(keys.node("worker", info.id), encode(info))];
-    while (!signal.aborted) {
-      try {
-        await etcd.txn({ compare, success: [put(keys.load(info.id), encode(load()), lease.id)] });
-      } catch (error) {
-        etcd.report(error);
-      }
-      await pause(reportIntervalMs, signal);
-    }
-  }
-
   return async (tenure) => {
-    await Promise.all([keepReporting(tenure), follow(etcd, [keys.assignment(info.id)], deliver, tenure.signal)]);
+    await Promise.all([
+      keepReporting(etcd, "worker", worker, tenure),
+      follow(etcd, [keys.assignment(info.id)], deliver, tenure.signal),
+    ]);
   };
 }

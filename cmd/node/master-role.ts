@@ -1,4 +1,5 @@
 import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
+import { usageMeter } from "../../cluster/usage.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import type { Log } from "../../engine/log.ts";
@@ -97,7 +98,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
       leader = own;
       // Calls under way finish before the store closes.
       defer(close);
-      const registration = cluster.joinAsMaster(info, (term) => own.lead(term));
+      const registration = cluster.joinAsMaster(info, (term) => own.lead(term), usageMeter());
       defer(() => registration.close());
       return registration;
     },

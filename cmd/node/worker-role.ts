@@ -63,7 +63,7 @@ export async function startWorkerRole(
   });
   const registration = cluster.joinAsWorker(
     { ...info, labels: { ...labels, chrome: String(renderer !== null) }, capacity },
-    () => worker.load(),
+    () => ({ ...worker.load(), ...(renderer?.count() ?? { browsers: 0, tabs: 0 }) }),
     (resources) => worker.assign(resources),
   );
   // It leaves the cluster while it drains, so that its runs move at once.

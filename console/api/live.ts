@@ -7,6 +7,7 @@ import { hasStatus } from "./client.ts";
 import { ratesOf, type Sample, statesOf, withSample } from "./live-history.ts";
 import { readSnapshots } from "./live-stream.ts";
 import { queries } from "./queries.ts";
+import { readAgain } from "./read-again.ts";
 
 export interface Live {
   /** While it is `lost`, all else is as it last was. */
@@ -37,19 +38,16 @@ function take(snapshot: Snapshot): void {
   const missed = live.connection === "lost" || (live.snapshot && statesOf(live.snapshot) !== statesOf(snapshot));
   const samples = withSample(live.samples, snapshot);
   update({ connection: "open", error: null, snapshot, samples, rates: ratesOf(samples) });
-  if (missed) void queries.invalidateQueries({ predicate: followsRuns });
-}
-
-/** Reading a list again means every page that is held, so one that someone has scrolled far into stays still. */
-function followsRuns({ queryKey, state }: { queryKey: readonly unknown[]; state: { data: unknown } }): boolean {
-  const pages = (state.data as { pages?: unknown } | undefined)?.pages;
-  return queryKey[0] !== "whoAmI" && !(queryKey.at(-1) === "paged" && Array.isArray(pages) && pages.length > 2);
+  if (missed) void readAgain();
 }
 
 async function follow(until: AbortSignal): Promise<void> {
   for (let pauseMs = FIRST_PAUSE_MS; !until.aborted; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    const { key } = credentials.get();
     const error = await readSnapshots(take, until).catch((cause: Error) => cause);
     if (until.aborted) return;
+    // Making the first key ends a stream that had none.
+    if (key !== credentials.get().key) continue;
     if (live.connection === "open") pauseMs = FIRST_PAUSE_MS;
     // That leads to the sign-in.
     if (hasStatus(error, "UNAUTHENTICATED", "PERMISSION_DENIED", "NOT_FOUND"))

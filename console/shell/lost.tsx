@@ -1,7 +1,8 @@
 import { Button } from "@mantine/core";
 import { IconAlertTriangle, IconMapQuestion } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { Link, useRouteError } from "react-router";
+import { useConnection } from "../api/live.ts";
 import { Empty } from "../parts/empty.tsx";
 import { Page } from "../parts/page.tsx";
 import { defineText } from "../text/language.ts";
@@ -30,6 +31,12 @@ export function NotFound(): ReactNode {
 export function Broken(): ReactNode {
   const text = useText();
   const error = useRouteError();
+  const connection = useConnection();
+  const [wasLost] = useState(connection === "lost");
+  // The script could not be fetched then, and a browser does not ask for a failed module twice.
+  useEffect(() => {
+    if (wasLost && connection === "open") location.reload();
+  }, [wasLost, connection]);
   return (
     <Empty icon={IconAlertTriangle} title={text.broken} hint={error instanceof Error ? error.message : undefined}>
       <Button variant="default" onClick={() => location.reload()}>

@@ -11,7 +11,7 @@ import {
   IconTemplate,
 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import { NavLink as Link } from "react-router";
+import { Link, useLocation } from "react-router";
 import { type Role, useMay } from "../session/identity.ts";
 import { defineText } from "../text/language.ts";
 
@@ -57,9 +57,13 @@ const GROUPS: [Word, [place: Word, icon: Icon, least?: Role][]][] = [
   ],
 ];
 
+const UNDER_TASKS = ["task", "new", "write", "build"];
+
 export function Navigation({ onGo }: { onGo: () => void }): ReactNode {
   const text = usePlaceText();
   const may = useMay();
+  const first = useLocation().pathname.split("/")[1] || "overview";
+  const here = UNDER_TASKS.includes(first) ? "tasks" : first;
   return GROUPS.map(([group, places]) => (
     <div key={group} role="group" aria-label={text[group]}>
       <Text size="xs" c="dimmed" px={10} pt="sm" pb={4} aria-hidden>
@@ -72,6 +76,7 @@ export function Navigation({ onGo }: { onGo: () => void }): ReactNode {
             key={place}
             component={Link}
             to={place === "overview" ? "/" : `/${place}`}
+            aria-current={place === here ? "page" : undefined}
             label={text[place]}
             leftSection={<Symbol size={16} stroke={1.75} />}
             onClick={onGo}

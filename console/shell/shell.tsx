@@ -6,6 +6,7 @@ import { useConnection } from "../api/live.ts";
 import { defineText } from "../text/language.ts";
 import { Account } from "./account.tsx";
 import { Brand } from "./brand.tsx";
+import { LostConnection } from "./connection.tsx";
 import { Navigation } from "./navigation.tsx";
 import classes from "./shell.module.css";
 
@@ -40,6 +41,7 @@ export function Shell(): ReactNode {
         </AppShell.Section>
         <Account />
       </AppShell.Navbar>
+      {connection === "lost" && <LostConnection />}
       <AppShell.Main ref={main} tabIndex={-1} className={classes.main} data-connection={connection}>
         <Outlet />
       </AppShell.Main>

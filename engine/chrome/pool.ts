@@ -35,6 +35,10 @@ export class Pool {
     this.#tend();
   }
 
+  count(): { browsers: number; tabs: number } {
+    return { browsers: this.#fleet.berths.size, tabs: this.#slots.size };
+  }
+
   /** An idle tab, or why there will be none for now, or null if it is worth waiting. */
   find(need: Need): Slot | FetchFailure | null {
     if (this.#closed)

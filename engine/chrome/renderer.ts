@@ -13,7 +13,7 @@ type Outcome = RenderResponse | FetchFailure;
 export function createRenderer(options: PoolOptions, log: Log): Renderer {
   const pool = new Pool(options, log);
   pool.start();
-  return { open: (session) => new Session(pool, { ...session }), close: () => pool.close() };
+  return { open: (session) => new Session(pool, { ...session }), count: () => pool.count(), close: () => pool.close() };
 }
 
 /** Every tab that it takes goes back to the pool, clean or to be closed, whatever became of the page. */

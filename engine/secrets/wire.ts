@@ -39,6 +39,7 @@ export class Wire {
   renderer(renderer: Renderer): Renderer {
     return {
       close: () => renderer.close(),
+      count: () => renderer.count(),
       open: (options) => {
         const session = renderer.open(options);
         return {

@@ -28,7 +28,7 @@ export async function tenantsView(
 }
 
 export function reportCluster({ leader, masters, workers, assignments }: ClusterView): ClusterReport {
-  const byId = (a: Master, b: Master): number => a.id.localeCompare(b.id, "en", { numeric: true });
+  const byId = (a: { id: string }, b: { id: string }): number => a.id.localeCompare(b.id, "en", { numeric: true });
   const reports = workers.map(({ capacity, labels, load, ...node }) => {
     const resources = assignments.get(node.id) ?? [];
     return {
@@ -40,16 +40,22 @@ export function reportCluster({ leader, masters, workers, assignments }: Cluster
         cpu: load.cpu,
         memory_bytes: load.memoryBytes,
         requests_in_flight: load.requestsInFlight,
+        browsers: load.browsers,
+        tabs: load.tabs,
         throttled: load.throttled,
         at: timeOf(load.at),
       },
       tasks: resources.map(({ task }) => task),
     };
   });
-  return { leader: leader?.id ?? "", masters: masters.map(reportNode).sort(byId), workers: reports.sort(byId) };
+  const masterReports = masters.map(({ load, ...node }) => ({
+    ...reportNode(node),
+    load: load ? { cpu: load.cpu, memory_bytes: load.memoryBytes } : null,
+  }));
+  return { leader: leader?.id ?? "", masters: masterReports.sort(byId), workers: reports.sort(byId) };
 }
 
-function reportNode({ id, httpAddress, grpcAddress, startedAt }: NodeInfo): Master {
+function reportNode({ id, httpAddress, grpcAddress, startedAt }: NodeInfo): Omit<Master, "load"> {
   return { id, http_address: httpAddress, grpc_address: grpcAddress, started_at: timeOf(startedAt) };
 }
 

@@ -166,7 +166,7 @@ export function lead(cluster) {
     httpAddress: `${id}.test:8080`,
     startedAt: 0,
   });
-  const load = { cpu: 0.5, memoryBytes: 2 ** 33, requestsInFlight: 3, throttled: false, at: 0 };
+  const load = { cpu: 0.5, memoryBytes: 2 ** 33, requestsInFlight: 3, browsers: 1, tabs: 2, throttled: false, at: 0 };
   cluster.joinAsWorker(
     { ...node("w1"), labels: { zone: "eu" }, capacity: 4 },
     () => load,

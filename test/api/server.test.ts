@@ -51,7 +51,13 @@ test("a client of the Go crawler adds and deletes a resource", async () => {
   const { body } = await http("GET /api/cluster");
   expect(body).toMatchObject({ leader: "m1", masters: [{ id: "m1" }] });
   expect(body.workers).toMatchObject([
-    { id: "w1", payload: 0.25, labels: { zone: "eu" }, tasks: ["shop"], load: { memory_bytes: 2 ** 33 } },
+    {
+      id: "w1",
+      payload: 0.25,
+      labels: { zone: "eu" },
+      tasks: ["shop"],
+      load: { memory_bytes: 2 ** 33, browsers: 1, tabs: 2 },
+    },
   ]);
   expect(await grpc("GetCluster")).toEqual(body);
 

@@ -46,6 +46,21 @@ describe.each([
     expect(await cluster.view()).toEqual({ leader: null, masters: [], workers: [], assignments: new Map() });
   });
 
+  test("keeps a master's load apart from that of a worker with its id", async () => {
+    const worker = joinWorker(cluster, "1");
+    const load = { cpu: 0.25, memoryBytes: 7 };
+    cluster.joinAsMaster(
+      { ...worker.info, processId: "other" },
+      async () => {},
+      () => load,
+    );
+    const loads = async () => {
+      const { masters, workers } = await cluster.view();
+      return [...masters, ...workers].map((node) => node.load);
+    };
+    await expect.poll(loads, { timeout: 5000 }).toEqual([load, worker.load]);
+  });
+
   test("elects one master, and another at once when that one leaves", async () => {
     const first = joinMaster(cluster, "a");
     const term = await first.elected();

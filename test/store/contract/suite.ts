@@ -13,6 +13,7 @@ import { saved } from "./saved.ts";
 import { searching } from "./searching.ts";
 import { settling } from "./settling.ts";
 import { standing } from "./standing.ts";
+import { surveys } from "./surveys.ts";
 import { openWorld } from "./world.ts";
 
 /** What every store must do. `openDatabase` gives an empty database. */
@@ -29,6 +30,7 @@ export function storeContract(openDatabase) {
     neighbours,
     hosts,
     standing,
+    surveys,
     duties,
     retention,
     deliveries,

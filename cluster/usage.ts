@@ -1,0 +1,23 @@
+/** A process's use of the machine. */
+export interface Usage {
+  /** 1 is one whole core. */
+  cpu: number;
+  memoryBytes: number;
+}
+
+const SAMPLE_MS = 500;
+
+/** Measures this process since its last sample. Within half a second of that, it answers with the same object. */
+export function usageMeter(): () => Usage {
+  let last = { at: Number.NEGATIVE_INFINITY, cpuMs: 0 };
+  let usage: Usage;
+  return () => {
+    const at = performance.now();
+    if (at - last.at < SAMPLE_MS) return usage;
+    const { user, system } = process.cpuUsage();
+    const cpuMs = (user + system) / 1000;
+    usage = { cpu: (cpuMs - last.cpuMs) / (at - last.at), memoryBytes: process.memoryUsage.rss() };
+    last = { at, cpuMs };
+    return usage;
+  };
+}

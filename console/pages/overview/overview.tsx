@@ -1,0 +1,50 @@
+import { Box, Center, Group, Loader } from "@mantine/core";
+import type { ReactNode } from "react";
+import { useLive } from "../../api/live.ts";
+import { useCall } from "../../api/queries.ts";
+import { Page } from "../../parts/page.tsx";
+import { usePlaceText } from "../../shell/navigation.tsx";
+import { useCommonText } from "../../text/common.ts";
+import { defineText } from "../../text/language.ts";
+import { FirstTask, NewTask } from "../tasks/first-task.tsx";
+import { Nodes } from "./nodes.tsx";
+import { EndedRuns, OpenRuns } from "./runs.tsx";
+import { TrafficCharts } from "./traffic.tsx";
+
+const useText = defineText({ hint: ["What is being crawled, and where.", "正在抓取什么，由哪些节点执行。"] });
+
+export default function Overview(): ReactNode {
+  const [text, places, common] = [useText(), usePlaceText(), useCommonText()];
+  const { snapshot, samples, rates, connection } = useLive();
+  const hasRuns = Boolean(snapshot && snapshot.unfinished + snapshot.ended.length);
+  const first = useCall("listTasks", { limit: 1 }, { everyMs: !hasRuns && 5000 });
+  return (
+    <Page title={places.overview} hint={text.hint} actions={<NewTask />}>
+      {!snapshot || (!hasRuns && first.isPending) ? (
+        connection !== "lost" && (
+          <Center p="xl" role="status" aria-label={common.loading}>
+            <Loader size="xs" />
+          </Center>
+        )
+      ) : !hasRuns && first.data?.tasks.length === 0 ? (
+        <>
+          <FirstTask />
+          <Nodes cluster={snapshot.cluster} />
+        </>
+      ) : (
+        <>
+          <TrafficCharts samples={samples} />
+          <OpenRuns snapshot={snapshot} rates={rates} />
+          <Group align="start" gap="md" pb="lg" flex="none">
+            <Box flex="3 1 650px" miw={0}>
+              <Nodes cluster={snapshot.cluster} />
+            </Box>
+            <Box flex="2 1 440px" miw={0}>
+              <EndedRuns runs={snapshot.ended} />
+            </Box>
+          </Group>
+        </>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,67 @@
+// What the tables of tasks and of runs have in common.
+import { Anchor, Group, Progress, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import type { Run } from "../../../proto/messages.ts";
+import { taskPlace } from "../../shell/places.ts";
+import { useFormat } from "../../text/format.ts";
+import { defineText } from "../../text/language.ts";
+
+export const useColumnText = defineText({
+  task: ["Task", "任务"],
+  state: ["State", "状态"],
+  progress: ["Progress", "进度"],
+  pages: ["Pages", "页面数"],
+  items: ["Items", "数据"],
+  failures: ["Dead letters", "死信"],
+});
+
+/** The arrow keys move between rows, so a row's links are no stops of their own. */
+export function TaskLink({ name, to }: { name: string; to: string }): ReactNode {
+  return (
+    <Anchor component={Link} to={to} title={name} inherit fw={550} c="var(--mantine-color-text)" tabIndex={-1}>
+      {name}
+    </Anchor>
+  );
+}
+
+export function Meter({ part, label, calm }: { part: number; label: string; calm?: boolean }): ReactNode {
+  const format = useFormat();
+  return (
+    <Group gap={6} wrap="nowrap">
+      <Progress
+        aria-label={label}
+        value={100 * Math.min(1, part)}
+        size={5}
+        flex={1}
+        color={calm ? "gray" : undefined}
+      />
+      <Text span inherit miw={34} ta="end">
+        {format.percent(part)}
+      </Text>
+    </Group>
+  );
+}
+
+export function RunProgress({ run }: { run: Run }): ReactNode {
+  return <Meter part={run.progress} label={useColumnText().progress} calm={run.status !== "RUNNING"} />;
+}
+
+export function Failures({ run: { name, run_id, pages_failed } }: { run: Run }): ReactNode {
+  const count = useFormat().count(pages_failed);
+  if (!pages_failed) return <Faint>{count}</Faint>;
+  const to = taskPlace(name, "failures", { run: run_id });
+  return (
+    <Anchor component={Link} to={to} inherit c="var(--mantine-color-red-light-color)" tabIndex={-1}>
+      {count}
+    </Anchor>
+  );
+}
+
+export function Faint({ children }: { children: string }): ReactNode {
+  return (
+    <Text span inherit c="dimmed" title={children}>
+      {children}
+    </Text>
+  );
+}
