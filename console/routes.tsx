@@ -17,6 +17,7 @@ const pages = [
   at("/", () => import("./pages/overview/overview.tsx")),
   at("tasks", () => import("./pages/tasks/tasks.tsx")),
   at("task", () => import("./pages/task/frame.tsx"), taskTabs),
+  at("build", () => import("./pages/builder/builder.tsx")),
   at("secrets", () => import("./pages/admin/secrets.tsx")),
   at("keys", () => import("./pages/admin/keys.tsx")),
   at("quotas", () => import("./pages/admin/quotas.tsx")),

@@ -1,0 +1,66 @@
+import { Button, Group, TextInput } from "@mantine/core";
+import { IconWorld } from "@tabler/icons-react";
+import { type ReactNode, useState } from "react";
+import { defineText } from "../../text/language.ts";
+
+const useText = defineText({
+  address: ["Address of the page", "页面地址"],
+  load: ["Load", "加载"],
+  wrong: ["Give an http or https address", "请输入 http 或 https 地址"],
+});
+
+/** The address that was meant, or null. People leave out the scheme. */
+export function addressFrom(typed: string): string | null {
+  const text = typed.trim();
+  const scheme = /^(localhost|[\d.]+|\[.*\])(:\d+)?(\/|$)/.test(text) ? "http" : "https";
+  const url = URL.parse(/^[a-z][\w+.-]*:(?!\d)/i.test(text) ? text : `${scheme}://${text}`);
+  return url && /^https?:$/.test(url.protocol) ? url.href : null;
+}
+
+export interface AddressProps {
+  first: string;
+  loading?: boolean;
+  /** As the only thing on the page. */
+  alone?: boolean;
+  onLoad: (url: string) => void;
+}
+
+export function Address({ first, loading, alone, onLoad }: AddressProps): ReactNode {
+  const text = useText();
+  const [typed, setTyped] = useState(first);
+  const [wrong, setWrong] = useState(false);
+  const size = alone ? "sm" : "xs";
+  return (
+    <Group
+      component="form"
+      gap={6}
+      align="start"
+      wrap="nowrap"
+      {...(alone ? { w: "min(100%, 520px)", mt: "xs" } : { flex: "1 1 220px" })}
+      onSubmit={(event) => {
+        event.preventDefault();
+        const url = addressFrom(typed);
+        setWrong(!url);
+        if (url) onLoad(url);
+      }}
+    >
+      <TextInput
+        flex={1}
+        ta="left"
+        size={size}
+        inputMode="url"
+        spellCheck={false}
+        autoFocus={alone}
+        aria-label={text.address}
+        placeholder="https://shop.example/products"
+        leftSection={<IconWorld size={14} />}
+        value={typed}
+        error={wrong && text.wrong}
+        onChange={({ target }) => setTyped(target.value)}
+      />
+      <Button type="submit" size={size} variant={alone ? "filled" : "default"} loading={loading}>
+        {text.load}
+      </Button>
+    </Group>
+  );
+}

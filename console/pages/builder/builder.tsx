@@ -1,0 +1,171 @@
+// Builds a task by clicking on its pages.
+import { Box, Center, Checkbox, Group, Loader, Paper, Tooltip } from "@mantine/core";
+import { useHotkeys } from "@mantine/hooks";
+import { IconArrowBackUp, IconArrowForwardUp, IconClick, IconEraser, IconLock } from "@tabler/icons-react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { useLocation, useSearchParams } from "react-router";
+import { Empty } from "../../parts/empty.tsx";
+import { IconButton } from "../../parts/icon-button.tsx";
+import { Page } from "../../parts/page.tsx";
+import { useMay } from "../../session/identity.ts";
+import { useCommonText } from "../../text/common.ts";
+import { defineText } from "../../text/language.ts";
+import { Address, addressFrom } from "./address.tsx";
+import classes from "./builder.module.css";
+import { EMPTY, newDraft, withRule } from "./draft.ts";
+import { Obstacle } from "./obstacle.tsx";
+import { Results } from "./results.tsx";
+import type { Chosen } from "./row.tsx";
+import { Rules } from "./rules.tsx";
+import { Save } from "./save.tsx";
+import { Stage } from "./stage.tsx";
+import { type Drafting, useDraft } from "./use-draft.ts";
+import { usePage } from "./use-page.ts";
+
+const useText = defineText({
+  title: ["Rule builder", "规则生成器"],
+  start: ["Start from a page", "从一个页面开始"],
+  startHint: [
+    "Give the address of a list or an article. Then click the values that you want, and the links that lead to more.",
+    "输入列表页或文章页的地址，然后点击想要的值，以及通往更多页面的链接。",
+  ],
+  viewer: ["Your key may only look", "你的密钥只有查看权限"],
+  viewerHint: ["Building a task takes the role operator.", "创建任务需要操作员角色。"],
+  undo: ["Undo", "撤销"],
+  redo: ["Redo", "重做"],
+  clear: ["Start over", "重新开始"],
+  chromeHint: [
+    "For a page that needs its scripts: the server runs them in Chrome",
+    "适用于依赖脚本的页面：由服务器在 Chrome 中运行脚本",
+  ],
+  styles: ["Styles", "样式"],
+  stylesHint: [
+    "Switch the site's styles off to reach what is hidden or covered",
+    "关闭网站样式，即可选取被隐藏或遮挡的内容",
+  ],
+});
+
+export default function Builder(): ReactNode {
+  const text = useText();
+  const drafting = useDraft();
+  const { draft, change, undo, redo } = drafting;
+  const may = useMay()("operator");
+  const [search, setSearch] = useSearchParams();
+  const offered = search.get("url");
+  useHotkeys([
+    ["mod+Z", () => undo?.()],
+    ["mod+shift+Z", () => redo?.()],
+  ]);
+
+  /** Another site means another task. On the same one, the rule is tried on the new page. */
+  function load(url: string, { afresh = false } = {}): void {
+    const rule = draft.rules[draft.open];
+    const goesOn = rule && !afresh && (draft.open > 0 || URL.parse(rule.url)?.host === URL.parse(url)?.host);
+    if (url !== draft.rules[goesOn ? draft.open : 0]?.url)
+      change(goesOn ? withRule(draft, { ...rule, url }) : newDraft(url));
+    if (offered !== null) setSearch({}, { replace: true });
+  }
+  // No link can carry the router's state, so no other site can make the server fetch a page.
+  const typed = (useLocation().state as { load?: boolean } | null)?.load && may ? addressFrom(offered ?? "") : null;
+  const loadTyped = useEffectEvent((url: string) => load(url, { afresh: true }));
+  useEffect(() => (typed ? loadTyped(typed) : undefined), [typed]);
+
+  const begun = draft.rules.length > 0;
+  const actions = may && (
+    <>
+      <Group gap={0}>
+        {(begun || undo || redo) && (
+          <>
+            <IconButton label={text.undo} icon={IconArrowBackUp} disabled={!undo} onClick={() => undo?.()} />
+            <IconButton label={text.redo} icon={IconArrowForwardUp} disabled={!redo} onClick={() => redo?.()} />
+            <IconButton label={text.clear} icon={IconEraser} disabled={!begun} onClick={() => change(EMPTY)} />
+          </>
+        )}
+      </Group>
+      {begun && <Save {...drafting} />}
+    </>
+  );
+  return (
+    <Page title={text.title} actions={actions}>
+      {!may && (
+        <Paper>
+          <Empty icon={IconLock} title={text.viewer} hint={text.viewerHint} />
+        </Paper>
+      )}
+      {may && !typed && begun && <Workbench {...drafting} offered={offered} onLoad={load} />}
+      {may && !typed && !begun && (
+        <Paper py="xl">
+          <Empty icon={IconClick} title={text.start} hint={text.startHint}>
+            <Address key={offered} first={offered ?? ""} alone onLoad={load} />
+          </Empty>
+        </Paper>
+      )}
+    </Page>
+  );
+}
+
+function Workbench({
+  draft,
+  change,
+  offered,
+  onLoad,
+}: Drafting & { offered: string | null; onLoad: (url: string) => void }): ReactNode {
+  const [text, common] = [useText(), useCommonText()];
+  const { url } = draft.rules[draft.open]!;
+  const { data, error, isFetching, dataUpdatedAt, reload } = usePage(url, draft.chrome);
+  const [styled, setStyled] = useState(true);
+  const [chosen, setChosen] = useState<Chosen>(null);
+  const page = error ? undefined : data?.page;
+  return (
+    <div className={classes.columns}>
+      <Paper className={classes.pane}>
+        <Group className={classes.bar} gap="sm">
+          <Address
+            key={offered ?? url}
+            first={offered ?? url}
+            loading={isFetching}
+            onLoad={(to) => {
+              if (to === url) reload();
+              onLoad(to);
+            }}
+          />
+          <Tooltip label={text.chromeHint}>
+            <Checkbox
+              label="Chrome"
+              checked={draft.chrome}
+              onChange={({ target }) => change({ ...draft, chrome: target.checked })}
+            />
+          </Tooltip>
+          <Tooltip label={text.stylesHint}>
+            <Checkbox label={text.styles} checked={styled} onChange={({ target }) => setStyled(target.checked)} />
+          </Tooltip>
+        </Group>
+        {page && (
+          <Stage
+            key={`${url} ${dataUpdatedAt}`}
+            page={page}
+            styled={styled}
+            draft={draft}
+            chosen={chosen}
+            onChange={change}
+            onChoose={setChosen}
+          />
+        )}
+        {!page && isFetching && (
+          <Center flex={1} role="status" aria-label={common.loading}>
+            <Loader size="sm" />
+          </Center>
+        )}
+        {!page && !isFetching && (
+          <Box my="auto" style={{ overflow: "auto" }}>
+            <Obstacle loaded={data?.page ? undefined : data} error={error} draft={draft} onRetry={reload} />
+          </Box>
+        )}
+      </Paper>
+      <div className={classes.side}>
+        <Rules tree={page?.tree} draft={draft} chosen={chosen} onChoose={setChosen} onChange={change} />
+        <Results draft={draft} ready={Boolean(page) && !isFetching} />
+      </div>
+    </div>
+  );
+}

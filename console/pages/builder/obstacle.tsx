@@ -1,0 +1,97 @@
+// Why there is no page to pick from, and what to do about it.
+import { Button, Code, Group } from "@mantine/core";
+import { IconAlertCircle, IconBraces } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { useNavigate } from "react-router";
+import type { JsonObject } from "../../../spider/json.ts";
+import { Empty } from "../../parts/empty.tsx";
+import { defineText } from "../../text/language.ts";
+import { writeTask } from "../../toml/write.ts";
+import { type Draft, taskOf } from "./draft.ts";
+import type { Loaded } from "./use-page.ts";
+
+const useTitle = defineText({
+  failed: ["The page could not be loaded", "无法加载页面"],
+  json: ["This address answers with JSON", "此地址返回的是 JSON"],
+  other: ["This is not an HTML page", "这不是 HTML 页面"],
+  large: ["This page is too large to pick from", "页面过大，无法点选"],
+  again: ["Try again", "重试"],
+  editor: ["Go on in the editor", "在编辑器中继续"],
+});
+
+const useHint = defineText({
+  failed: ["Check the address, and that the server can reach the site.", "请检查地址，并确认服务器能够访问该网站。"],
+  json: [
+    "There is nothing to click. In the editor, a field is a path such as $.name.",
+    "没有可点击的内容。在编辑器中，字段可写成 $.name 这样的路径。",
+  ],
+  other: ["The editor's rules also read feeds, XML and plain text.", "编辑器中的规则还可以读取订阅源、XML 和纯文本。"],
+  large: [
+    "Build on a smaller page of the same kind, or write the rules in the editor.",
+    "请改用较小的同类页面，或在编辑器中编写规则。",
+  ],
+  address_refused: [
+    "The server keeps away from its own machine and from private networks. If the site is yours, allow its address in the server's configuration file, and start the server again with --config.",
+    "服务器不会访问本机和内网地址。如果这是你自己的网站，请在服务器的配置文件中允许该地址，然后用 --config 重新启动服务器。",
+  ],
+  robots: [
+    "The site's robots.txt asks crawlers to keep away from this page.",
+    "该网站的 robots.txt 不允许爬虫访问此页面。",
+  ],
+  denied: [
+    "The site turned the crawler away. Try it with Chrome. A login, cookies or a proxy are set in the editor.",
+    "网站拒绝了爬虫的访问。可以试试用 Chrome 加载；登录、Cookie 和代理可在编辑器中设置。",
+  ],
+  busy: ["The site is busy or broken. Try again in a while.", "网站繁忙或出现故障，请稍后重试。"],
+  missing: ["The site has no such page. Check the address.", "网站上没有这个页面，请检查地址。"],
+});
+
+const HINTS: [RegExp, keyof ReturnType<typeof useHint>][] = [
+  [/^address_refused$/, "address_refused"],
+  [/^robots$/, "robots"],
+  [/^(blocked|http_40[137])$/, "denied"],
+  [/^(http_(429|5..)|robots_unavailable)$/, "busy"],
+  [/^http_4/, "missing"],
+];
+
+export interface ObstacleProps {
+  loaded: Exclude<Loaded, { page: object }> | undefined;
+  error: Error | null;
+  draft: Draft;
+  onRetry: () => void;
+}
+
+export function Obstacle({ loaded, error, draft, onRetry }: ObstacleProps): ReactNode {
+  const [titles, hints] = [useTitle(), useHint()];
+  const navigate = useNavigate();
+  const { obstacle = "failed", request } = loaded ?? {};
+  const hint = HINTS.find(([reasons]) => reasons.test(request?.reason ?? ""))?.[1] ?? obstacle;
+  const rule = draft.rules[draft.open]!;
+  const cause = error?.message ?? [request?.reason, request?.detail].filter(Boolean).join(": ");
+  const host = URL.parse(rule.url)?.hostname ?? "";
+  const range = /^(127\.|localhost$)/.test(host) ? "127.0.0.0/8" : host.replace(/[[\]]/g, "");
+  function goOn(): void {
+    const task = taskOf(draft);
+    const start = obstacle === "json" && { [rule.name]: { fields: { value: "$" } } };
+    void navigate("/write", {
+      state: { text: writeTask({ ...task, rules: { ...(task.rules as JsonObject), ...start } }) },
+    });
+  }
+  const quote = (words: string): ReactNode => (
+    <Code block maw="100%" ta="left" style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+      {words}
+    </Code>
+  );
+  return (
+    <Empty icon={obstacle === "failed" ? IconAlertCircle : IconBraces} title={titles[obstacle]} hint={hints[hint]}>
+      {hint === "address_refused" && quote(`[egress]\nallow = [${JSON.stringify(range)}]`)}
+      {cause && quote(cause)}
+      <Group gap="xs" mt="xs">
+        {obstacle === "failed" && <Button onClick={onRetry}>{titles.again}</Button>}
+        <Button variant={obstacle === "failed" ? "default" : "filled"} onClick={goOn}>
+          {titles.editor}
+        </Button>
+      </Group>
+    </Empty>
+  );
+}

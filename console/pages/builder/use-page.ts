@@ -1,0 +1,58 @@
+// The page to pick from. The server fetches it, behind its address guard and within the host's budget.
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Document } from "domhandler";
+import { useRef } from "react";
+import type { Request, ShownPage } from "../../../proto/messages.ts";
+import { call } from "../../api/client.ts";
+import { elementsIn, parsePage } from "./tree/page.ts";
+
+/** More would stall the tab at every click. */
+export const MAX_ELEMENTS = 60_000;
+
+export interface OpenPage {
+  tree: Document;
+  /** What its links are relative to. */
+  base: string;
+  sheets: ShownPage["style_sheets"];
+}
+
+export type Loaded =
+  { page: OpenPage } | { page?: undefined; obstacle: "failed" | "json" | "other" | "large"; request?: Request };
+
+function open(request: Request | undefined, shown: ShownPage | undefined): Loaded {
+  if (!shown || request?.state !== "done") return { obstacle: "failed", request };
+  const { text, content_type: type, url } = shown;
+  if (/json/i.test(type) || /^\s*(\{\s*"|\[\s*[{["\d])/.test(text)) return { obstacle: "json" };
+  const isFeed = /<(rss|feed|rdf:RDF)[\s>]/.test(text.slice(0, 500));
+  const isHtml = /^text\/html/i.test(type) || (/^$|octet-stream/.test(type) && /^\s*</.test(text));
+  if (isFeed || !isHtml) return { obstacle: "other" };
+  const tree = parsePage(text);
+  const elements = elementsIn(tree);
+  if (elements.length > MAX_ELEMENTS) return { obstacle: "large" };
+  const href = elements.find(({ name, attribs }) => name === "base" && attribs.href !== undefined)?.attribs.href;
+  return { page: { tree, base: URL.parse(href ?? "", url)?.href ?? url, sheets: shown.style_sheets } };
+}
+
+/** `reload` asks the site again, where the server would otherwise give its copy. */
+export function usePage(url: string, chrome: boolean): UseQueryResult<Loaded> & { reload: () => void } {
+  const afresh = useRef(false);
+  const query = useQuery({
+    queryKey: ["builder", "page", url, chrome],
+    queryFn: async ({ signal }) => {
+      const task = JSON.stringify({ ...(chrome && { fetcher: "chrome" }), rules: { page: {} } });
+      const refetch = afresh.current;
+      afresh.current = false;
+      const { request, page } = await call("previewTask", { task, url, refetch, with_page: true }, { signal });
+      return open(request ?? undefined, page ?? undefined);
+    },
+    enabled: url !== "",
+    staleTime: "static",
+    structuralSharing: false,
+    retry: false,
+  });
+  const reload = (): void => {
+    afresh.current = true;
+    void query.refetch();
+  };
+  return { ...query, reload };
+}
