@@ -7,7 +7,7 @@ import { call } from "../../api/client.ts";
 import { elementsIn, parsePage } from "./tree/page.ts";
 
 /** More would stall the tab at every click. */
-export const MAX_ELEMENTS = 60_000;
+const MAX_ELEMENTS = 60_000;
 
 export interface OpenPage {
   tree: Document;
@@ -28,7 +28,7 @@ function open(request: Request | undefined, shown: ShownPage | undefined): Loade
   if (isFeed || !isHtml) return { obstacle: "other" };
   const tree = parsePage(text);
   const elements = elementsIn(tree);
-  if (elements.length > MAX_ELEMENTS) return { obstacle: "large" };
+  if (shown.truncated || elements.length > MAX_ELEMENTS) return { obstacle: "large" };
   const href = elements.find(({ name, attribs }) => name === "base" && attribs.href !== undefined)?.attribs.href;
   return { page: { tree, base: URL.parse(href ?? "", url)?.href ?? url, sheets: shown.style_sheets } };
 }
