@@ -91,7 +91,7 @@ function AddressBox(): ReactNode {
       onSubmit={(event) => {
         event.preventDefault();
         const url = addressIn(typed);
-        if (url) void navigate(`/build?${new URLSearchParams({ url })}`);
+        if (url) void navigate(`/build?${new URLSearchParams({ url })}`, { state: { load: true } });
         setWrong(!url);
       }}
     >
