@@ -9,6 +9,10 @@ function at(path: string, load: () => Promise<{ default: ComponentType }>, child
 }
 
 const taskTabs: RouteObject[] = [
+  at("summary", () => import("./pages/task/summary/summary.tsx")),
+  at("ledger", () => import("./pages/task/ledger/ledger.tsx")),
+  at("failures", () => import("./pages/task/failures.tsx")),
+  at("runs", () => import("./pages/task/runs.tsx")),
   at("items", () => import("./pages/items/items.tsx")),
   at("changes", () => import("./pages/items/changes.tsx")),
 ];

@@ -1,0 +1,49 @@
+import { Badge, Code, Group, Paper, Text } from "@mantine/core";
+import { IconCalendarTime } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { When } from "../../../parts/when.tsx";
+import { useFormat } from "../../../text/format.ts";
+import { defineText } from "../../../text/language.ts";
+import { useTask } from "../context.ts";
+
+const useText = defineText({
+  next: ["Next run", "下次运行"],
+  retry: ["Next retry", "下次自动重试"],
+  missed: [
+    (at: string, cause: string) => `No run started at ${at}: ${cause}`,
+    (at: string, cause: string) => `${at} 未能启动运行：${cause}`,
+  ],
+});
+
+const useStates = defineText({
+  ON: ["Schedule on", "定时已启用"],
+  STOPPED: ["Schedule stopped", "定时已停用"],
+  ENDED: ["Schedule ended", "定时已结束"],
+});
+
+/** Nothing for a task that is only ever started by hand. */
+export function NextRun(): ReactNode {
+  const [text, format] = [useText(), useFormat()];
+  const states: Record<string, string> = useStates();
+  const { schedule, next_run_at: nextAt } = useTask().task;
+  if (!schedule && !nextAt) return null;
+  return (
+    <Paper px="md" py="xs" flex="none">
+      <Group gap="4px 12px">
+        <IconCalendarTime size={16} stroke={1.5} />
+        {schedule && <Badge color={schedule.state === "ON" ? "indigo" : "gray"}>{states[schedule.state]}</Badge>}
+        {schedule?.cron && <Code>{`${schedule.cron} (${schedule.timezone})`}</Code>}
+        {nextAt && (
+          <Text size="sm">
+            {nextAt === schedule?.next_tick_at ? text.next : text.retry} {format.time(nextAt)} · <When at={nextAt} />
+          </Text>
+        )}
+        {schedule?.last_cause && (
+          <Text size="sm" c="dimmed">
+            {text.missed(format.time(schedule.last_tick_at), schedule.last_cause)}
+          </Text>
+        )}
+      </Group>
+    </Paper>
+  );
+}

@@ -1,0 +1,41 @@
+import { defineText } from "../../../text/language.ts";
+
+const on = (english: string, chinese: string): [(host: string) => string, (host: string) => string] => [
+  (host) => english.replace("HOST", () => host),
+  (host) => chinese.replace("HOST", () => host),
+];
+
+/** What a run waits for, by the reason of its `wait`. */
+export const useWaitText = defineText({
+  seeds: on("its seeds to be loaded", "种子加载完成"),
+  resume: on("someone to resume it", "手动继续"),
+  intake: on("new requests from its intakes or the API", "来自接入队列或 API 的新请求"),
+  worker: on(
+    "a worker with the labels that it needs, Chrome if it needs it, and memory to spare",
+    "合适的工作节点（标签匹配、按需配有 Chrome、内存充足）",
+  ),
+  login: on("its login", "登录完成"),
+  proxies: on("a proxy, as all are down", "可用的代理（目前全部不可用）"),
+  run_command: on("“spinneret run” to resume it", "通过“spinneret run”继续"),
+  responses: on("responses", "网站响应"),
+  rate_limit: on("the rate limit on HOST", "HOST 的速率限制"),
+  host_concurrency: on("a free connection to HOST", "到 HOST 的空闲连接"),
+  operator_cap: on("the operator's rate limit on HOST", "运维方对 HOST 的速率上限"),
+  crawl_delay: on("the Crawl-delay of HOST", "HOST 的 Crawl-delay"),
+  slowed: on("HOST, which is slowed after a 429, a 503 or a block page", "HOST（因 429、503 或拦截页面而降速）"),
+  retry_after: on("the Retry-After of HOST", "HOST 的 Retry-After"),
+  task_limits: on("the task's limits", "任务的 limits 限速"),
+  quota_runs: on("its turn, under the tenant's quota of runs at a time", "运行名额（受租户并发运行配额限制）"),
+  quota_storage: on("room, under the tenant's quota of storage", "存储空间（租户的存储配额已用完）"),
+  quota_tabs: on("a tab, under the tenant's quota of Chrome tabs", "Chrome 标签页（受租户配额限制）"),
+  quota_pages: on("the next UTC day, under the tenant's quota of pages", "下一个 UTC 日（租户今日的页面配额已用完）"),
+  quota_rate: on("the tenant's quota on its request rate", "租户的请求速率配额"),
+  quota_host_rate: on("the tenant's quota on its rate on HOST", "租户对 HOST 的速率配额"),
+  quota_host_concurrency: on(
+    "a free connection to HOST, under the tenant's quota",
+    "到 HOST 的空闲连接（受租户配额限制）",
+  ),
+  host_resting: on("HOST, which is rested because it keeps failing", "HOST（因持续出错而暂停访问）"),
+  retry_backoff: on("a retry on HOST", "HOST 上的重试"),
+  robots_txt: on("the robots.txt of HOST", "HOST 的 robots.txt"),
+});
