@@ -75,6 +75,7 @@ export class Outlet {
   renderer(renderer: Renderer): Renderer {
     return {
       close: async () => {},
+      count: () => renderer.count(),
       open: (options) => {
         const session = lazySession(renderer, options);
         const cookies = (): Cookie[] => [...options.cookies.all().values()];
