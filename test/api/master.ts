@@ -98,7 +98,7 @@ export async function callHttp(url: string, route: string, body?: unknown, heade
   const response = await new Promise((resolve, reject) =>
     httpRequest(url, { method, path, headers: all, agent: false }, resolve).on("error", reject).end(sent),
   );
-  const raw = await (response.headers["content-type"] === "application/x-ndjson" ? firstLine : text)(response);
+  const raw = await (path.startsWith("/api/watch") && response.statusCode === 200 ? firstLine : text)(response);
   const isJson = response.headers["content-type"]?.startsWith("application/json");
   return { status: response.statusCode, headers: response.headers, text: raw, body: isJson ? JSON.parse(raw) : null };
 }

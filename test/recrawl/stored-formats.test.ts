@@ -5,15 +5,33 @@ import { unpackRecord } from "../../engine/archive/record.ts";
 import { decodeLinks } from "../../engine/recrawl/link-list.ts";
 
 test.each([
-  ["plain", Buffer.from('[{"rule":"page"},0,"http://a.test/1",14,"2",{"method":"POST","body":"q","rule":"page","carry":{"n":1}},14,""]')],
-  ["deflated", Buffer.from("AFXMsQ2DMBBA0V1+fcIYUd0SREq6iMIBC4oQiLkUyPLukeh4A7xnJv3eEWULU6RILcxmmzoXKou7OY/4VmiQzBJtXkeUW3d/ILzW8UD5IpdFGEJKB5r5oL6Uc6D/Aw==", "base64")],
+  [
+    "plain",
+    Buffer.from(
+      '[{"rule":"page"},0,"http://a.test/1",14,"2",{"method":"POST","body":"q","rule":"page","carry":{"n":1}},14,""]',
+    ),
+  ],
+  [
+    "deflated",
+    Buffer.from(
+      "AFXMsQ2DMBBA0V1+fcIYUd0SREq6iMIBC4oQiLkUyPLukeh4A7xnJv3eEWULU6RILcxmmzoXKou7OY/4VmiQzBJtXkeUW3d/ILzW8UD5IpdFGEJKB5r5oL6Uc6D/Aw==",
+      "base64",
+    ),
+  ],
 ])("a %s list of links", (_, bytes) => {
   const usual = { kind: "page", rule: "page", ruleNamed: false, carry: null, priority: 0, fetcher: null };
   const get = { ...usual, method: "GET", body: null, contentType: null };
   expect(decodeLinks(bytes)).toEqual([
     { ...get, url: "http://a.test/1", key: "e0e8f66dd56e07309d9fb185284b5681" },
     { ...get, url: "http://a.test/2", key: "8b4241fcdf3c739e9b698dbc26422edd" },
-    { ...get, url: "http://a.test/", method: "POST", body: "q", carry: { n: 1 }, key: "b28e3efd6948b8cf15bf54263c288904" },
+    {
+      ...get,
+      url: "http://a.test/",
+      method: "POST",
+      body: "q",
+      carry: { n: 1 },
+      key: "b28e3efd6948b8cf15bf54263c288904",
+    },
   ]);
 });
 
