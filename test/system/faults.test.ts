@@ -4,10 +4,11 @@ import { titlesOf, titleTask } from "../crawl/project.ts";
 import { until } from "../support/cli.ts";
 import { linkedPages, linkedTitles, rateBreach, startSite } from "../support/site.ts";
 import { longestGapMs, startFleet } from "./fleet.ts";
+import { startStanding } from "./standing.ts";
 
 const PAGES = 4000;
 
-test("one crawl outlives the loss of a leader, a worker, etcd and MariaDB", { timeout: 300_000 }, async () => {
+test("crawls outlive the loss of a leader, a worker, etcd and MariaDB", { timeout: 300_000 }, async () => {
   const fleet = await startFleet();
   const [doomed, frozen] = await fleet.populate(3, 3);
   const pages = linkedPages(PAGES);
@@ -18,6 +19,7 @@ test("one crawl outlives the loss of a leader, a worker, etcd and MariaDB", { ti
   });
   const task = titleTask(site.url("/p/0"), { rate_limit: "25/1s", host_concurrency: 12 });
   await fleet.submit(task);
+  const standing = await startStanding(fleet);
   await until(() => site.log.length > 50);
   const figures = {};
   const fetchesOn = () => {
@@ -36,13 +38,16 @@ test("one crawl outlives the loss of a leader, a worker, etcd and MariaDB", { ti
   const led = () => fleet.masters.reduce((sum, master) => sum + terms(master), 0);
 
   const first = await fleet.leader();
+  await standing.catchMidway();
   const failover = await during("leader killed", async () => {
     first.away = true;
     await first.kill();
+    await standing.goOn();
     await until(() => led() === 2);
   });
   expect(failover.tookMs).toBeLessThan(7000);
   expect(failover.gapMs).toBeLessThan(1000);
+  await standing.caughtUp();
 
   // The site holds its answers for a moment, so that the worker surely dies with requests on the wire.
   const takeover = await during("worker killed", async () => {
@@ -63,18 +68,22 @@ test("one crawl outlives the loss of a leader, a worker, etcd and MariaDB", { ti
   expect(takeover.tookMs).toBeLessThan(10_000);
 
   const second = await fleet.leader();
+  await standing.catchMidway();
   await during("worker and leader frozen", async () => {
     second.away = true;
     for (const node of [second, frozen]) node.signal("SIGSTOP");
+    await standing.goOn();
     await until(() => led() === 3);
     await fleet.formed(["w3"]);
     await fetchesOn();
   });
+  await standing.caughtUp();
   // The workers have changed since it froze, so a leader that still believed in itself would assign them.
   const wrote = () => second.logs().filter(({ message }) => message === "Assigned" || message === "Leading").length;
   const wroteBefore = wrote();
   for (const node of [second, frozen]) node.signal("SIGCONT");
   await fleet.formed(["w2", "w3"]);
+  await standing.end();
   await fleet.when(
     "/api/cluster",
     ({ masters, workers }) => masters.length === 2 && workers.every(({ payload }) => payload === 1),
@@ -116,7 +125,7 @@ test("one crawl outlives the loss of a leader, a worker, etcd and MariaDB", { ti
     pages_queued: 0,
   });
   expect(titlesOf(await fleet.items("site"))).toEqual(linkedTitles(PAGES));
-  expect(await fleet.sql("SELECT state, COUNT(*) AS total FROM requests WHERE kind = 'page' GROUP BY state")).toEqual([
-    { state: "done", total: PAGES },
-  ]);
+  expect(
+    await fleet.sql("SELECT state, COUNT(*) AS total FROM requests WHERE run_id = 1 AND kind = 'page' GROUP BY state"),
+  ).toEqual([{ state: "done", total: PAGES }]);
 });
