@@ -5,8 +5,9 @@ import { promisify } from "node:util";
 /** Paths of a new authority's certificate, and of a certificate and key for loopback that serve either end. */
 export async function makeCertificates(folder) {
   const [ca, caKey, cert, key] = ["ca.pem", "ca-key.pem", "cert.pem", "key.pem"].map((name) => join(folder, name));
-  const request = (...args) =>
-    promisify(execFile)("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "30", ...args]);
+  // Such a key is made at once, where RSA searches for primes.
+  const newKey = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"];
+  const request = (...args) => promisify(execFile)("openssl", ["req", "-x509", ...newKey, "-days", "30", ...args]);
   await request("-subj", "/CN=Spinneret test authority", "-keyout", caKey, "-out", ca);
   const extensions = ["subjectAltName=DNS:localhost,IP:127.0.0.1", "basicConstraints=CA:FALSE"];
   const signed = ["-CA", ca, "-CAkey", caKey, ...extensions.flatMap((extension) => ["-addext", extension])];

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createGuard } from "../../engine/guard.ts";
 import { SILENT } from "../../engine/log.ts";
 import { listUnreadable } from "../../master/intake-reports.ts";
@@ -9,6 +9,12 @@ import { openStore } from "../../storage/store.ts";
 import { ref, vault } from "../secrets/support.ts";
 import { until } from "../support/cli.ts";
 import { memoryQueue } from "./queue.ts";
+
+// The loops look, and try again, twenty times as often.
+vi.mock("../../engine/waits.ts", async (real) => {
+  const waits = await real();
+  return { ...waits, sleep: (ms, stop) => waits.sleep(ms / 20, stop) };
+});
 
 const REDIS = { type: "redis", url: "redis://broker.test", list: "urls" };
 const urls = (count) => Array.from({ length: count }, (_, n) => `http://site.test/${n}`);

@@ -41,7 +41,7 @@ export function processContract(system: IntakeSystem) {
 
     expect(code, stderr).toBe(130);
     expect(titlesOf(jsonLines(stdout))).toEqual(paths.sort());
-    const [{ queued, set_aside: setAside, taken }] = (await folder.ask("status", "site")).intakes;
+    const [, taken, queued, setAside] = /(\d+) messages taken, (\d+) queued, (\d+) set aside/.exec(stderr).map(Number);
     expect(queued).toBe(PAGES);
     expect(setAside).toBeGreaterThan(0);
     // What was stored and not acknowledged came again.
