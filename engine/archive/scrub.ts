@@ -69,9 +69,17 @@ function withoutNamedCredentials(body: string): string {
 async function maskedBody(body: Uint8Array, mask: Hide): Promise<Uint8Array> {
   const isGzip = body[0] === 0x1f && body[1] === 0x8b;
   const inner = isGzip && (await promisify(gunzip)(body, { maxOutputLength: MAX_UNPACKED_BYTES }).catch(() => null));
-  const text = (inner || Buffer.from(body.buffer, body.byteOffset, body.length)).toString("latin1");
-  const shown = mask(text);
-  if (shown === text) return body;
-  const bytes = Buffer.from(shown, "latin1");
+  const bytes = maskedBytes(inner || Buffer.from(body.buffer, body.byteOffset, body.length), mask);
+  if (!bytes) return body;
   return inner ? promisify(gzip)(bytes) : bytes;
+}
+
+/** Null where there is nothing to mask. Every other byte stays as it is, whatever the character set. */
+function maskedBytes(bytes: Buffer, mask: Hide): Buffer | null {
+  const mark = bytes.length % 2 === 0 && bytes.toString("hex", 0, 2);
+  const encoding = mark === "fffe" || mark === "feff" ? "utf16le" : "latin1";
+  const swapped = (part: Buffer): Buffer => (mark === "feff" ? Buffer.from(part).swap16() : part);
+  const text = swapped(bytes).toString(encoding);
+  const shown = mask(text);
+  return shown === text ? null : swapped(Buffer.from(shown, encoding));
 }

@@ -22,7 +22,7 @@ export function sqlArchives(sql: Sql): Archives {
     },
     async starts(runId, { after, limit }) {
       const text = `SELECT * FROM requests WHERE run_id = ? AND id > ? AND parent_id IS NULL AND kind = 'page'
-        AND (state <> 'skipped' OR history IS NOT NULL) ORDER BY id LIMIT ?`;
+        AND (state <> 'skipped' OR history IS NOT NULL OR reason = 'already_stored') ORDER BY id LIMIT ?`;
       const rows = await sql.all<RequestRow>(text, [runId, after, limit]);
       return rows.map((row) => ({ id: row.id, link: linkOf(row) }));
     },

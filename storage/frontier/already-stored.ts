@@ -1,6 +1,7 @@
 // `reload = false`. A claim skips a page whose items an earlier run stored, before it costs a slot, and follows the
 // links that the page had then. The skip is noted with those links, so the next run needs to look no further back.
 import { decodeLinks } from "../../engine/recrawl/link-list.ts";
+import { MASK } from "../../engine/secrets/written.ts";
 import { runsCode } from "../../spider/rule.ts";
 import { bytesOf } from "../changes/known-pages.ts";
 import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
@@ -77,6 +78,8 @@ export class AlreadyStored {
     const usable = judged || task.scope.allowPatterns.length + task.scope.denyPatterns.length === 0;
     const links = (stored && usable ? decodeLinks(stored) : [])
       .filter(({ kind, rule }) => kind === "page" && task.rules.some(({ name }) => name === rule))
+      // A re-extraction finds links with their credentials masked, and no site knows those.
+      .filter(({ url }) => !url.includes(MASK))
       .map((link) => (judged ? link : { ...link, verdict: undefined }));
     this.#linkCount += links.length;
     this.#findings.leadsOn(row, links, { stamp: stamp ?? "", links: stored });

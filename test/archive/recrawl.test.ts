@@ -63,6 +63,15 @@ test("with reload = false a run archives what it fetched, and a re-extraction re
   expect((await run(task(".cost"))).report).toMatchObject({ items: 0, skipped: { already_stored: 4 } });
 });
 
+test("no site is asked for a link that a re-extraction read with its session masked", async () => {
+  const headers = { "set-cookie": "sid=session12345" };
+  const site = await startSite({ "/": { headers, body: page("Home", ["/a?sid=session12345"]) } });
+  const { run, reextract } = workplace();
+  const task = archiving(site.url(), { reload: false });
+  for (const step of [run, reextract, run]) await step(task);
+  expect(site.paths()).toEqual(["/", "/a?sid=session12345"]);
+});
+
 test("a page with no earlier record is fetched in full", async () => {
   const { site, statuses } = await taggedShop();
   const { data, run, reextract } = workplace();

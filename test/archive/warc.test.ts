@@ -104,6 +104,17 @@ test("no secret, credential or cookie is archived, and links that held one are s
   expect(again.items.map(({ title }) => title)).toEqual(items.map(({ title }) => title));
 });
 
+test.each(["le", "be"])("a credential is masked in a page in UTF-16%s", async (order) => {
+  const encode = (text) => {
+    const bytes = Buffer.from(`\uFEFF${page(text)}`, "utf16le");
+    return order === "be" ? bytes.swap16() : bytes;
+  };
+  const site = await startSite({ "/": { body: encode("é canary0written") } });
+  const task = archiving(site.url(), { headers: { "X-Api-Key": "canary0written" } });
+  const records = await readWarc((await workplace().run(task, { warc: "warc" })).warc);
+  expect(records.find(({ type, url }) => type === "response" && url === site.url()).payload).toEqual(encode("é ***"));
+});
+
 test("a login is not archived, and the pages behind it are read without one", async () => {
   const shop = members(4, 3);
   const site = await startSite(shop.handler ?? shop);

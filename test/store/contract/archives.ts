@@ -141,6 +141,7 @@ export function archives(open) {
         await archiveAll(runs.at(-1));
       }
       const last = runs[3];
+      expect(await store.archives.starts(last.id, { after: 0, limit: 10 })).toHaveLength(4);
       const prune = () => store.duties.prune(last.ref, new AbortController().signal);
       const { frontier, leases } = await reextraction(store, last, paths(4), { keep_runs: 1 });
       expect(leases.map(({ archived }) => archived.runId)).toEqual(runs.map(({ id }) => id));
