@@ -1,12 +1,13 @@
 // Who a caller is: the holder of the admin key, of a stored key or of an OIDC token, or someone on this machine.
-import { hash, timingSafeEqual } from "node:crypto";
 import type { Log } from "../../../engine/log.ts";
 import { DEFAULT_TENANT, type Store, StoreError } from "../../../engine/store.ts";
 import { type ApiKey, KEY_PREFIX } from "../../../engine/tenancy.ts";
 import type { Call } from "../../service/call.ts";
 import { ApiError, TooManyCalls } from "../errors.ts";
+import { AdminKey } from "./admin-key.ts";
 import { Buckets } from "./buckets.ts";
 import { type Caller, checkLocal } from "./caller.ts";
+import { TOO_MANY_GUESSES } from "./guesses.ts";
 import type { Verify } from "./oidc.ts";
 import type { AccessSettings } from "./settings.ts";
 import { StoredKeys } from "./stored-keys.ts";
@@ -23,6 +24,7 @@ const holderOf = ({ id, tenant, role }: ApiKey): Identity => ({ tenant, role, ac
 
 export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, store: () => Store, log: Log): Identify {
   const keys = new StoredKeys(() => store().keys);
+  const [admin, adminForm] = adminKey === null ? [] : [new AdminKey(adminKey), formOf(adminKey)];
   const calls = callRate && new Buckets(callRate);
   const configured = adminKey !== null || oidc !== null;
   let verifying: Promise<Verify> | undefined;
@@ -44,16 +46,29 @@ export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, sto
       const why = configured ? "" : " (a key has been made, so callers on this machine need one too)";
       throw new ApiError("UNAUTHENTICATED", NEEDS_KEY + why);
     }
-    if (adminKey !== null && isSame(token, adminKey)) return charged(administrator("admin_key"));
-    if (token.startsWith(KEY_PREFIX))
-      return holderOf(await keys.check(token, address, (key) => charged(holderOf(key))));
-    if (!oidc || !JWT.test(token)) throw new ApiError("UNAUTHENTICATED", "the key is not valid");
+    // A token of another form is no guess at the admin key. One that was admitted before is none either.
+    const verdict = admin && !counted && formOf(token) === adminForm ? admin.judge(token, address) : null;
+    if (counted ? admin?.is(token) : verdict?.kind === "right") return charged(administrator("admin_key"));
+    try {
+      const identity = await holderOfToken(token, address, charged);
+      if (verdict?.kind === "wrong") verdict.pardon();
+      return identity;
+    } catch (error) {
+      const isWrong = error instanceof ApiError && error.kind === "UNAUTHENTICATED";
+      throw isWrong && verdict?.kind === "untried" ? new TooManyCalls(TOO_MANY_GUESSES, verdict.waitMs) : error;
+    }
+  };
+
+  async function holderOfToken(token: string, address: string, charged: typeof charge): Promise<Identity> {
+    const form = formOf(token);
+    if (form === "stored") return holderOf(await keys.check(token, address, (key) => charged(holderOf(key))));
+    if (!oidc || form !== "jwt") throw new ApiError("UNAUTHENTICATED", "the key is not valid");
 
     verifying ??= import("./oidc.ts").then(({ createVerify }) => createVerify(oidc, log));
     const identity = charged(await (await verifying)(token));
     if ((await store().tenants.get(identity.tenant))?.name === identity.tenant) return identity;
     throw new ApiError("PERMISSION_DENIED", "the token's tenant does not exist on this cluster");
-  };
+  }
 
   // The store's own words name its address, which is not for strangers.
   return (caller, address, counted) =>
@@ -63,7 +78,6 @@ export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, sto
     });
 }
 
-/** Digests have one length, so the time taken says nothing about the key's. */
-function isSame(given: string, key: string): boolean {
-  return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", key, "buffer"));
+function formOf(token: string): "stored" | "jwt" | "plain" {
+  return token.startsWith(KEY_PREFIX) ? "stored" : JWT.test(token) ? "jwt" : "plain";
 }

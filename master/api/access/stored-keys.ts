@@ -4,11 +4,9 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { ApiKey, Keys } from "../../../engine/tenancy.ts";
 import { ApiError, TooManyCalls } from "../errors.ts";
-import { Buckets } from "./buckets.ts";
+import { Guesses, TOO_MANY_GUESSES } from "./guesses.ts";
 
 const REMEMBERED = 10_000;
-const WRONG_FROM_ONE = { count: 100, intervalMs: 100 };
-const WRONG_FROM_ALL = { count: 1000, intervalMs: 5 };
 
 export class StoredKeys {
   readonly #keys: () => Keys;
@@ -16,8 +14,7 @@ export class StoredKeys {
   readonly #good = new LRUCache<string, ApiKey>({ max: REMEMBERED });
   readonly #refused = new LRUCache<string, string>({ max: REMEMBERED });
   readonly #meeting = new Map<string, Promise<ApiKey>>();
-  readonly #wrongFromOne = new Buckets(WRONG_FROM_ONE);
-  readonly #wrongFromAll = new Buckets(WRONG_FROM_ALL, 1);
+  readonly #guesses = new Guesses();
   #any: Promise<boolean> | undefined;
 
   constructor(keys: () => Keys) {
@@ -62,11 +59,10 @@ export class StoredKeys {
   /** A token that is new here counts as wrong until the store says otherwise. */
   async #meet(token: string, digest: string, address: string): Promise<ApiKey> {
     const keys = this.#keys();
-    const waitMs = this.#wrongFromOne.take(address) || this.#wrongFromAll.take("");
-    if (waitMs) throw new TooManyCalls("too many wrong keys have been tried", waitMs);
+    const waitMs = this.#guesses.take(address);
+    if (waitMs) throw new TooManyCalls(TOO_MANY_GUESSES, waitMs);
     const key = await this.#read(token, digest, keys);
-    this.#wrongFromOne.giveBack(address);
-    this.#wrongFromAll.giveBack("");
+    this.#guesses.giveBack(address);
     return key;
   }
 
