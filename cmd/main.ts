@@ -75,6 +75,10 @@ command("try <task> <url>", "show one page's items and links, and which selector
   .option("--archive", "read the page from the task's latest archive, with no network")
   .addOption(dataOption())
   .addOption(configOption())
+  .addOption(new Option("--server <url>", "have this master make the trial").conflicts(["archive", "config", "data"]))
+  .option("--key <key>", "the key to call it with (or SPINNERET_KEY)")
+  .option("--tenant <name>", "the tenant that the cluster's administrator acts for")
+  .option("--refetch", "ask the site again, though the server has a copy of the page")
   .action(async (task: string, url: string, flags: TryFlags) => {
     process.exitCode = await (await import("./commands/try.ts")).tryCommand(task, url, flags);
   });

@@ -18,6 +18,8 @@ const MAX_PAUSE_MS = 1000;
 const TURN_PATIENCE_MS = 30_000;
 /** A table begins only when every item has been read once, for its columns. */
 const EXPORT_ANSWER_MS = 600_000;
+/** Longer than a master lets a preview wait and work. */
+const PREVIEW_ANSWER_MS = 90_000;
 
 export interface Retrying {
   /** How long a call is repeated while the master is away. */
@@ -74,6 +76,7 @@ export class Remote {
     const { patienceMs = PATIENCE_MS, signal, onRetry } = retrying;
     const call = exchangeOf(this.#rpcs.get(name)!, request as Record<string, unknown>);
     if (name === "exportItems") call.answerMs = EXPORT_ANSWER_MS;
+    if (name === "previewTask") call.answerMs = PREVIEW_ANSWER_MS;
     if (this.#key) call.headers.authorization = `Bearer ${this.#key}`;
     if (this.#tenant) call.headers["spinneret-tenant"] = this.#tenant;
     for (let pauseMs = 100, startedAt = performance.now(); ; pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)) {

@@ -1,12 +1,15 @@
 import { sourceFor } from "../../engine/archive/source.ts";
 import { DEFAULT_TENANT } from "../../engine/store.ts";
+import { InputError } from "../../spider/input-error.ts";
 import { secretUses } from "../../spider/task/secrets.ts";
 import { localBlobs, openDataFolder } from "../../storage/data-folder.ts";
+import type { ServerFlags } from "../client.ts";
 import { loadConfigured } from "../configured.ts";
 import { counted, printJson, printLines, table } from "../terminal.ts";
 import { type Trial, tryPage } from "../trial.ts";
 
-export interface TryFlags {
+export interface TryFlags extends ServerFlags {
+  refetch?: boolean;
   data: string;
   rule?: string;
   archive?: boolean;
@@ -14,9 +17,15 @@ export interface TryFlags {
   json?: boolean;
 }
 
+/** A server gives only the first items and links, with the numbers of all. */
+type Shown = Trial & { item_count?: number; link_count?: number };
+
 export async function tryCommand(file: string, url: string, flags: TryFlags): Promise<number> {
-  const trial = await trialOf(file, url, flags);
+  const trial = await (flags.server === undefined ? trialOf : previewOf)(file, url, flags);
   const { request, items, links, unmatched } = trial;
+  const { item_count: itemCount = items.length, link_count: linkCount = links.length } = trial;
+  const heading = (count: number, shown: number, noun: string): string =>
+    counted(count, noun) + (shown < count ? `, of which the first ${shown}` : "");
   const wasRead = request.state === "done" || request.state === "redirected";
   if (flags.json) await printJson(trial);
   else {
@@ -30,10 +39,10 @@ export async function tryCommand(file: string, url: string, flags: TryFlags): Pr
       `${request.final_url || request.url}${request.http_status ? `, HTTP ${request.http_status}` : ""}, rule ${trial.rule}`,
       ...(wasRead ? [] : [`${request.state} (${request.reason})${request.detail && `: ${request.detail}`}`]),
       ...section(
-        counted(items.length, "item"),
+        heading(itemCount, items.length, "item"),
         items.flatMap((item) => JSON.stringify(item, null, 2).split("\n")),
       ),
-      ...section(counted(links.length, "link"), table(linkRows)),
+      ...section(heading(linkCount, links.length, "link"), table(linkRows)),
       ...(unmatched.length
         ? section(
             "Found nothing",
@@ -45,7 +54,21 @@ export async function tryCommand(file: string, url: string, flags: TryFlags): Pr
   return wasRead ? 0 : 1;
 }
 
-async function trialOf(file: string, url: string, flags: TryFlags): Promise<Trial> {
+async function previewOf(file: string, url: string, flags: TryFlags): Promise<Shown> {
+  const [{ Remote }, { definitionOf }, { withSeedsUploaded }] = await Promise.all([
+    import("../remote.ts"),
+    import("./submit.ts"),
+    import("../seed-upload.ts"),
+  ]);
+  const remote = new Remote(flags);
+  const task = JSON.stringify(await withSeedsUploaded(remote, await definitionOf(file)));
+  const preview: unknown = await remote.call("previewTask", { task, url, rule: flags.rule, refetch: flags.refetch });
+  return preview as Shown;
+}
+
+async function trialOf(file: string, url: string, flags: TryFlags): Promise<Shown> {
+  const stray = (["key", "tenant", "refetch"] as const).find((name) => flags[name] !== undefined);
+  if (stray) throw new InputError(`--${stray} goes only with --server`);
   const { program, config } = await loadConfigured(file, flags.config);
   const vault = secretUses(program.task.definition).length ? config?.vault : null;
   const store = vault || flags.archive ? await openDataFolder(flags.data, { create: false }) : null;

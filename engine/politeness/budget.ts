@@ -90,6 +90,8 @@ export interface Slot {
   /** The same, should other runs fill the slots before it. */
   dueAt: number;
   heldBy: HostWaitReason;
+  /** Whether booking it now would give up earlier slots that a faster run could use. */
+  leavesHole: boolean;
 }
 
 export function nextSlot({ budget, part, tenant, own, fullAt }: Buckets, pace: Pace, politeness: Politeness): Slot {
@@ -108,7 +110,7 @@ export function nextSlot({ budget, part, tenant, own, fullAt }: Buckets, pace: P
   const reachedAt = at - HORIZON_MS - (pace.outpaced ? Math.min(pace.sharedMs, HORIZON_MS) : 0);
   // A tenant's share puts off its booking and not its start, so that it leaves no hole either.
   const dueAt = Math.max(reachedAt, part && pace.shareMs > 0 ? part.sharedUntil : 0);
-  return { at, heldBy, dueAt, bookableAt: leavesHole ? Math.max(at - SLOW_HORIZON_MS, dueAt) : dueAt };
+  return { at, heldBy, dueAt, leavesHole, bookableAt: leavesHole ? Math.max(at - SLOW_HORIZON_MS, dueAt) : dueAt };
 }
 
 export function nextTokenAt(fullAt: number[], { limits }: Politeness): number {

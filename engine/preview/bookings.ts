@@ -18,15 +18,22 @@ export interface Visit {
   needsTab: boolean;
 }
 
+export interface Ahead {
+  /** How much sooner than a claim it may book a slot. */
+  headStartMs: number;
+  /** How long the booking may take to come back, so that its slot has not passed when it does. */
+  leadMs: number;
+}
+
 export type Booking =
-  /** `bookedAt` is on the store's clock. */
+  /** `bookedAt` is on the store's clock, and `delayMs` counts from the answer. */
   | { kind: "booked"; bookedAt: number; delayMs: number; intervalMs: number }
   | { kind: "wait"; wait: Wait; askInMs: number };
 
 /** The hosts' budgets and the tenants' quotas, for previews. Those of one tenant draw on a host as one run would. */
 export interface Bookings {
-  /** Books a slot with a permit, or says what stands in the way. It may book `headStartMs` sooner than a claim could. */
-  book(visit: Visit, headStartMs: number): Promise<Booking>;
+  /** Books a slot with a permit, or says what stands in the way. */
+  book(visit: Visit, ahead: Ahead): Promise<Booking>;
   /** Tells the host's budget what the host answered. */
   report(visit: Visit, answer: Answer, bookedAt: number): Promise<void>;
 }

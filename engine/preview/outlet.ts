@@ -6,11 +6,10 @@ import { answerOf } from "../answer.ts";
 import type { Cookie } from "../cookie.ts";
 import type { FetchFailure, Fetcher, FetchRequest } from "../fetcher.ts";
 import type { Answer } from "../frontier.ts";
-import type { Renderer, RenderResponse } from "../renderer.ts";
+import type { Renderer } from "../renderer.ts";
 import type { Store } from "../store.ts";
-import { unlessAborted } from "../waits.ts";
 import type { Copies, Copy } from "./copies.ts";
-import { MAX_SHEET_BYTES } from "./showing.ts";
+import { fetchCopy, type Way } from "./fetch-copy.ts";
 import { lazySession } from "./lazy-session.ts";
 import type { Turn, Turns } from "./turns.ts";
 
@@ -29,21 +28,6 @@ export interface OutletOptions {
   /** The preview cannot go on. */
   onFault: (error: unknown) => void;
 }
-
-type Outcome = RenderResponse | FetchFailure;
-
-/** One way of making an exchange. */
-interface Way {
-  /** What shapes the request besides its own fields. */
-  shape: unknown;
-  /** Set for Chrome. */
-  prepare?: () => Promise<void>;
-  send(changes: Pick<FetchRequest, "holdMs" | "wantsBody" | "maxBodyBytes">, signal: AbortSignal): Promise<Outcome>;
-  cookies?: () => Cookie[];
-}
-
-/** Worth keeping whether or not the present rules read it, as the next may. */
-const TEXT_TYPE = /^text\/|html|json|xml|^$/i;
 
 /** Answers a request from a copy if it can, and otherwise sends it in its turn. */
 export class Outlet {
@@ -139,9 +123,10 @@ export class Outlet {
   async #inTurn(request: FetchRequest, way: Way, signal: AbortSignal): Promise<Copy | FetchFailure> {
     const { store, tenant, task, turns, capMs, patienceMs, beforeSending } = this.#options;
     const host = hostOf(request.url);
+    const { timeoutMs } = task.fetching;
     await beforeSending(host);
     // The challenge service is no site, and a run does not book it either.
-    if (!request.kind) return this.#send(request, way, undefined, signal);
+    if (!request.kind) return fetchCopy(request, way, { timeoutMs }, signal);
     await way.prepare?.();
     const visit = {
       tenant,
@@ -155,51 +140,11 @@ export class Outlet {
     return turns.take(store, visit, { patienceMs, signal }, async (turn) => {
       this.#counted ||= visit.isNewPage;
       await way.prepare?.();
-      const got = await this.#send(request, way, turn.holdMs, signal);
+      const got = await fetchCopy(request, way, { timeoutMs, holdMs: turn.holdMs }, signal);
       this.#turn = turn;
       const answer = "response" in got && answerOf(got.response);
       if (answer) await turn.report(answer);
       return got;
     });
-  }
-
-  /** The task's timeout runs from here, so that the wait for a turn is no part of it. */
-  async #send(
-    request: FetchRequest,
-    way: Way,
-    holdMs: FetchRequest["holdMs"],
-    signal: AbortSignal,
-  ): Promise<Copy | FetchFailure> {
-    const { timeoutMs } = this.#options.task.fetching;
-    const isSheet = request.kind === "file";
-    const maxBodyBytes = isSheet ? Math.min(request.maxBodyBytes, MAX_SHEET_BYTES) : request.maxBodyBytes;
-    let bodyless = false;
-    const wantsBody: FetchRequest["wantsBody"] = (status, headers) => {
-      const isText =
-        TEXT_TYPE.test(headers["content-type"] ?? "") && !(Number(headers["content-length"]) > maxBodyBytes);
-      bodyless = !(request.wantsBody(status, headers) || (request.kind === "page" && isText));
-      return !bodyless;
-    };
-    const late = new AbortController();
-    const timer = request.kind && setTimeout(() => late.abort(), timeoutMs);
-    const stop = AbortSignal.any([signal, late.signal]);
-    const sending = way.send({ holdMs, wantsBody, maxBodyBytes }, stop);
-    const outcome = await unlessAborted(sending, stop).finally(() => clearTimeout(timer));
-    if (outcome === "aborted")
-      return {
-        kind: "failure",
-        reason: "timeout",
-        detail: `no whole answer within ${timeoutMs / 1000} s`,
-        transient: true,
-      };
-    if (outcome.kind === "failure") return outcome;
-    // A body of its own, since a view would keep alive a buffer of any size. Nobody sees a preview's picture.
-    const response = {
-      ...outcome,
-      body: new Uint8Array(outcome.body),
-      screenshot: outcome.screenshot && new Uint8Array(),
-    };
-    const times = { fetchedAt: new Date().toISOString(), receivedAt: performance.now() };
-    return { response, bodyless, cookies: way.cookies?.() ?? [], ...times };
   }
 }

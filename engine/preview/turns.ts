@@ -30,6 +30,7 @@ export interface Turn {
 const HEAD_START_MS = { first: 300, passedOver: 700 };
 /** A slot that is missed by more may be too near to the next. */
 const MAX_LATE_MS = 40;
+const MAX_LEAD_MS = 500;
 const TIMER_SLACK_MS = 10;
 
 /** Gets this process's previews their turns on hosts. */
@@ -78,9 +79,9 @@ async function awaitSlot(
   signal: AbortSignal,
 ): Promise<Booking & { kind: "booked" }> {
   let [visit, headStartMs, expectedAt] = [first, HEAD_START_MS.first, Number.POSITIVE_INFINITY];
-  for (;;) {
+  for (let leadMs = 0; ; ) {
     signal.throwIfAborted();
-    const booking = await bookings.book(visit, headStartMs);
+    const booking = await bookings.book(visit, { headStartMs, leadMs });
     const now = performance.now();
     if (booking.kind === "wait") {
       const turnAt = now + ("forMs" in booking.wait ? booking.wait.forMs : 0);
@@ -92,9 +93,11 @@ async function awaitSlot(
     }
     if (booking.delayMs > 0) await sleep(booking.delayMs, signal);
     signal.throwIfAborted();
-    if (booking.intervalMs === 0 || performance.now() <= now + booking.delayMs + MAX_LATE_MS) return booking;
+    const lateMs = performance.now() - now - booking.delayMs;
+    if (booking.intervalMs === 0 || lateMs <= MAX_LATE_MS) return booking;
     if (now > giveUpAt) throw new NotNowError("this master is too busy to keep a preview's turn", 0);
     visit = { ...visit, isNewPage: false };
+    leadMs = Math.min(leadMs + lateMs, MAX_LEAD_MS);
   }
 }
 

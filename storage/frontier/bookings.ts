@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { type Budget, book, nextSlot, type Previewer } from "../../engine/politeness/budget.ts";
 import { allowance } from "../../engine/politeness/permits.ts";
-import type { Booking, Bookings, Visit } from "../../engine/preview/bookings.ts";
+import type { Ahead, Booking, Bookings, Visit } from "../../engine/preview/bookings.ts";
 import { heldTo } from "../../engine/tenancy.ts";
 import type { Wait } from "../../engine/wait.ts";
 import { newProgress } from "../run-row.ts";
@@ -16,28 +16,34 @@ import { grantTabs } from "./tabs.ts";
 const POLL_MS = { permit: 100, slot: 500 };
 /** A permit is asked for only when the slot is this near, since crawls leave it free from then on. */
 const NEAR_MS = 1500;
+/** With this head start a slow preview books about as far ahead as a faster crawl has, which then loses nothing. */
+const HOLE_MS = 150;
 const REMEMBER_MS = 3_600_000;
 
 export function sqlBookings(db: Database): Bookings {
-  const within = <T>(visit: Visit, work: (tx: BudgetTransaction) => Promise<T> | T): Promise<T> =>
+  const within = <T>(visit: Visit, work: (tx: BudgetTransaction, clockReadAt: number) => Promise<T> | T): Promise<T> =>
     db.transaction(async (sql) => {
       const { tenant, task, host, processId } = visit;
       const budgets = new Budgets(sql, { shared: true });
       await budgets.lock([host]);
-      const now = await sql.now();
+      const [now, clockReadAt] = [await sql.now(), performance.now()];
       const [row] = await sql.all<{ quota: string }>("SELECT quota FROM tenants WHERE name = ?", [tenant]);
       const account = new Account(sql, { tenant, quota: row?.quota ?? null, tenant_state: null }, newProgress(), now);
       await account.lock();
       const politeness = { ...task.politeness, ...heldTo(task.politeness, account.quota) };
       const tx = { sql, now, budgets, account, row: { id: runIdOf(tenant), tenant }, task: { ...task, politeness } };
       await dropStaleHolders(tx, processId);
-      const result = await work(tx);
+      const result = await work(tx, clockReadAt);
       await budgets.flush();
       await account.flush(true);
       return result;
     });
   return {
-    book: (visit, headStartMs) => within(visit, (tx) => bookVisit(tx, visit, headStartMs)),
+    async book(visit, ahead) {
+      const [booking, readAt] = await within(visit, async (tx, at) => [await bookVisit(tx, visit, ahead), at] as const);
+      if (booking.kind === "booked") booking.delayMs -= performance.now() - readAt;
+      return booking;
+    },
     report: (visit, answer, bookedAt) =>
       within(visit, (tx) => {
         heed(tx, { host: visit.host, answer, fault: answer.status >= 500, firstAttempt: true, bookedAt }, visit.capMs);
@@ -45,10 +51,11 @@ export function sqlBookings(db: Database): Bookings {
   };
 }
 
-async function bookVisit(tx: BudgetTransaction, visit: Visit, headStartMs: number): Promise<Booking> {
+async function bookVisit(tx: BudgetTransaction, visit: Visit, ahead: Ahead): Promise<Booking> {
   const { now, account } = tx;
   const { politeness } = tx.task;
   const { host, processId } = visit;
+  const held = heldTo(visit.task.politeness, account.quota);
   const waitFor = (wait: Wait, askInMs: number): Booking => ({ kind: "wait", wait, askInMs });
   const { pagesPerDay, chromeTabs } = account.quota;
   if (visit.isNewPage && account.pagesLeft === 0)
@@ -60,18 +67,23 @@ async function bookVisit(tx: BudgetTransaction, visit: Visit, headStartMs: numbe
   const { part, pace } = paceOn(tx, budget, visit.capMs);
   const buckets = { budget, part, own, fullAt: own.fullAt, tenant: account.state };
   const slot = nextSlot(buckets, pace, politeness);
+  const headStartMs = slot.leavesHole ? Math.min(ahead.headStartMs, HOLE_MS) : ahead.headStartMs;
   const earlyMs = slot.bookableAt - headStartMs - now;
   hold(tx, holder, 0, Number(earlyMs < NEAR_MS));
   if (earlyMs > 0) {
+    const reason = slot.heldBy === "rate_limit" && held.intervalMs ? "quota_host_rate" : slot.heldBy;
     const forMs = Math.max(slot.at, slot.bookableAt) - now;
-    return waitFor({ reason: slot.heldBy, host, forMs }, Math.min(earlyMs, POLL_MS.slot));
+    return waitFor({ reason, host, forMs }, Math.min(earlyMs, POLL_MS.slot));
   }
   if (allowance(budget.holders, holder, now) === 0)
-    return waitFor({ reason: "host_concurrency", host, forMs: 0 }, POLL_MS.permit);
+    return waitFor(
+      { reason: held.hostConcurrency ? "quota_host_concurrency" : "host_concurrency", host, forMs: 0 },
+      POLL_MS.permit,
+    );
   if (visit.needsTab && (await grantTabs(tx, processId, { held: 0, demand: 1 })) === 0)
     return waitFor({ reason: "quota_tabs", limit: chromeTabs ?? 0 }, POLL_MS.permit);
 
-  const at = Math.max(slot.at, now);
+  const at = Math.max(slot.at, now + ahead.leadMs);
   book(buckets, pace, politeness, at, Math.random());
   hold(tx, holder, 1, 1);
   if (visit.isNewPage) account.countPage();

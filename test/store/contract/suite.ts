@@ -6,6 +6,7 @@ import { duties } from "./duties.ts";
 import { hosts } from "./hosts.ts";
 import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
+import { previewing } from "./previewing.ts";
 import { quotas } from "./quotas.ts";
 import { records } from "./records.ts";
 import { retention } from "./retention.ts";
@@ -28,6 +29,7 @@ export function storeContract(openDatabase) {
     archives,
     quotas,
     neighbours,
+    previewing,
     hosts,
     standing,
     surveys,
