@@ -15,6 +15,8 @@ const taskTabs: RouteObject[] = [
   at("runs", () => import("./pages/task/runs.tsx")),
   at("items", () => import("./pages/items/items.tsx")),
   at("changes", () => import("./pages/items/changes.tsx")),
+  at("edit", () => import("./pages/editor/edit.tsx")),
+  at("versions", () => import("./pages/editor/versions.tsx")),
 ];
 
 const pages = [
@@ -22,6 +24,12 @@ const pages = [
   at("tasks", () => import("./pages/tasks/tasks.tsx")),
   at("task", () => import("./pages/task/frame.tsx"), taskTabs),
   at("build", () => import("./pages/builder/builder.tsx")),
+  at("new", () => import("./pages/editor/new.tsx")),
+  at("write", () => import("./pages/editor/write.tsx")),
+  ...["scripts", "templates"].flatMap((kind) => [
+    at(kind, () => import("./pages/documents/list.tsx")),
+    at(`${kind}/edit`, () => import("./pages/documents/document.tsx")),
+  ]),
   at("secrets", () => import("./pages/admin/secrets.tsx")),
   at("keys", () => import("./pages/admin/keys.tsx")),
   at("quotas", () => import("./pages/admin/quotas.tsx")),

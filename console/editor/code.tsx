@@ -1,9 +1,11 @@
+import { type Diagnostic, linter, setDiagnostics } from "@codemirror/lint";
 import { Annotation, type Extension, StateEffect } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { Paper, type PaperProps } from "@mantine/core";
 import { type ReactNode, type Ref, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from "react";
+import type { Span } from "../../spider/outline/tokens.ts";
 import classes from "./code.module.css";
-import { type CodeLanguage, setup, usePhrases } from "./setup.ts";
+import { type CodeLanguage, nonce, setup, usePhrases } from "./setup.ts";
 
 /** Its size is given as a Paper's is, such as `flex={1}` or `h={300}`. */
 export interface CodeProps extends PaperProps {
@@ -14,12 +16,16 @@ export interface CodeProps extends PaperProps {
   label: string;
   /** Keep it the same between renders. */
   extensions?: Extension;
+  /** To underline. While it is undefined, the last ones move along with the text. */
+  faults?: { message: string; kind: string; span: Span | null }[];
   viewRef?: Ref<EditorView>;
 }
 
 const given = Annotation.define<true>();
+const underlines = linter(null);
 
-export function CodeEditor({ value, onChange, language, label, extensions, viewRef, ...size }: CodeProps): ReactNode {
+export function CodeEditor(props: CodeProps): ReactNode {
+  const { value, onChange, language, label, extensions, faults, viewRef, ...size } = props;
   const phrases = usePhrases();
   const frame = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
@@ -28,7 +34,7 @@ export function CodeEditor({ value, onChange, language, label, extensions, viewR
   const firstText = useEffectEvent(() => value);
 
   useLayoutEffect(() => {
-    const editor = new EditorView({ parent: frame.current!, doc: firstText() });
+    const editor = new EditorView({ parent: frame.current!, doc: firstText(), extensions: nonce });
     view.current = editor;
     return () => editor.destroy();
   }, []);
@@ -38,13 +44,26 @@ export function CodeEditor({ value, onChange, language, label, extensions, viewR
     const listener = EditorView.updateListener.of(({ docChanged, state, transactions }) => {
       if (docChanged && !transactions.some((each) => each.annotation(given))) changed(state.doc.toString());
     });
-    const all = [extensions ?? [], setup({ language, label, readOnly, phrases }), listener];
+    const all = [extensions ?? [], setup({ language, label, readOnly, phrases }), underlines, listener];
     view.current!.dispatch({ effects: StateEffect.reconfigure.of(all) });
   }, [language, label, readOnly, phrases, extensions]);
 
   useLayoutEffect(() => show(view.current!, value), [value]);
 
+  useLayoutEffect(() => {
+    const marks = faults?.flatMap(({ message, kind, span }): Diagnostic[] =>
+      span ? [{ from: span.from, to: span.to, message, severity: kind === "invalid" ? "error" : "warning" }] : [],
+    );
+    if (marks) view.current!.dispatch(setDiagnostics(view.current!.state, marks));
+  }, [faults]);
+
   return <Paper ref={frame} className={classes.frame} {...size} />;
+}
+
+/** Takes the focus, and selects the span if there is one. */
+export function reveal(editor: EditorView | null, span: Span | null): void {
+  editor?.focus();
+  if (span) editor?.dispatch({ selection: { anchor: span.from, head: span.to }, scrollIntoView: true });
 }
 
 /** Replaces only what differs, so that the cursor and the scrolling stay. */

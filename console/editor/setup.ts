@@ -5,7 +5,7 @@ import { javascript } from "@codemirror/lang-javascript";
 import { bracketMatching, indentOnInput, StreamLanguage } from "@codemirror/language";
 import { json } from "@codemirror/legacy-modes/mode/javascript";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState, type Extension } from "@codemirror/state";
+import { EditorState, type Extension, type Transaction } from "@codemirror/state";
 import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { STYLE_NONCE } from "../shell/nonce.ts";
 import { defineText } from "../text/language.ts";
@@ -42,8 +42,23 @@ export interface Setup {
   phrases: Record<string, string>;
 }
 
+export const nonce = EditorView.cspNonce.of(STYLE_NONCE);
+
+/** Chrome would give what is typed over a selection an inline style, which the content security policy forbids. */
+const typingOver = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { from, to, empty } = view.state.selection.main;
+    if (inputType !== "insertText" || !data || empty || view.composing) return false;
+    const insert = (): Transaction =>
+      view.state.update(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    const handled = view.state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, data, insert));
+    if (!handled) view.dispatch(insert());
+    return true;
+  },
+});
+
 const reading = [
-  EditorView.cspNonce.of(STYLE_NONCE),
+  nonce,
   EditorView.lineWrapping,
   lineNumbers(),
   highlightSpecialChars(),
@@ -53,6 +68,7 @@ const reading = [
 
 const writing = [
   history(),
+  typingOver,
   highlightActiveLine(),
   bracketMatching(),
   closeBrackets(),

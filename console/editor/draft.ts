@@ -1,0 +1,71 @@
+// Text that is not saved yet. It may hold credentials, so it stays in this tab, where it outlives a reload and a sign-in.
+import { useEffect, useRef, useState } from "react";
+import { useIdentity, useMay } from "../session/identity.ts";
+
+export interface Saved {
+  text: string;
+  /** 0 for what has never been saved. */
+  version: number;
+}
+
+interface Stored {
+  text: string;
+  base: Saved;
+}
+
+export interface Draft extends Stored {
+  dirty: boolean;
+  /** Whether it was found, and not typed on this visit. */
+  restored: boolean;
+  /** Already true to a change that has not been rendered. */
+  isDirty: () => boolean;
+  setText: (text: string) => void;
+  discard: () => void;
+  /** Under another `name`, the editor which opens there next goes on with this text, comments and all. */
+  markSaved: (saved: Saved, name?: string) => void;
+}
+
+const isDirty = ({ text, base }: Stored): boolean => text !== base.text;
+const cleanAt = (base: Saved): Stored => ({ text: base.text, base });
+const handedOver = new Map<string, Saved>();
+
+/** `name` tells drafts apart, and must stay the same. A draft with no changes follows `latest`. */
+export function useDraft(name: string, latest: Saved): Draft {
+  const [{ tenant }, mayEdit] = [useIdentity(), useMay()("operator")];
+  const keyOf = (each: string): string => `spinneret-draft\n${tenant}\n${each}`;
+  const key = keyOf(name);
+  const [found] = useState(() =>
+    mayEdit ? (JSON.parse(sessionStorage.getItem(key) ?? "null") as Stored | null) : null,
+  );
+  const [draft, setDraft] = useState(() => found ?? cleanAt(handedOver.get(key) ?? latest));
+  useEffect(() => void handedOver.delete(key), [key]);
+  if (!isDirty(draft) && latest.version > draft.base.version) setDraft(cleanAt(latest));
+  const present = useRef(draft);
+  useEffect(() => {
+    present.current = draft;
+  }, [draft]);
+
+  function change(next: Stored): void {
+    present.current = next;
+    setDraft(next);
+    sessionStorage.removeItem(key);
+    try {
+      if (isDirty(next)) sessionStorage.setItem(key, JSON.stringify(next));
+    } catch {
+      // Too large to keep. Leaving the page still asks first.
+    }
+  }
+
+  return {
+    ...draft,
+    dirty: isDirty(draft),
+    restored: isDirty(draft) && draft.base === found?.base,
+    isDirty: () => isDirty(present.current),
+    setText: (text) => change({ ...present.current, text }),
+    discard: () => change(cleanAt(latest)),
+    markSaved(saved, savedAs = name) {
+      if (savedAs !== name) handedOver.set(keyOf(savedAs), saved);
+      change({ text: present.current.text, base: saved });
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import type { EditorView } from "@codemirror/view";
+import { Anchor, Button, Group, Stack, Text } from "@mantine/core";
+import { IconAlertCircle, IconAlertTriangle, IconLock } from "@tabler/icons-react";
+import { type ReactNode, type RefObject, useState } from "react";
+import { defineText } from "../text/language.ts";
+import { reveal } from "./code.tsx";
+import type { Fault } from "./faults.ts";
+import { SaveAsSecret } from "./save-as-secret.tsx";
+
+const useText = defineText({
+  line: [(line: number) => `Line ${line}`, (line: number) => `第 ${line} 行`],
+  masked: [
+    (key: string) => `${key}: the server does not show this credential, so it must be given again.`,
+    (key: string) => `${key}：服务器不会显示此凭据，需要重新提供。`,
+  ],
+  cannotStart: ["It can be saved, but not run: ", "可以保存，但无法运行："],
+  retype: ["Type it again", "重新输入"],
+  secret: ["Save as a secret", "保存为机密"],
+});
+
+export interface FaultListProps {
+  faults: Fault[];
+  /** Whether the text has changed since, so that their places no longer hold. */
+  stale: boolean;
+  viewRef: RefObject<EditorView | null>;
+}
+
+export function FaultList({ faults, stale, viewRef }: FaultListProps): ReactNode {
+  const text = useText();
+  const [hiding, setHiding] = useState<Fault | null>(null);
+  const go = ({ span }: Fault): void => reveal(viewRef.current, stale ? null : span);
+  const refer = (name: string): void => {
+    const { from, to } = hiding!.mask!;
+    viewRef.current?.dispatch({ changes: { from, to, insert: `\${secret:${name}}` } });
+    setHiding(null);
+  };
+  return (
+    <Stack gap={4} flex="none" mah={150} style={{ overflowY: "auto" }} display={faults.length ? undefined : "none"}>
+      {faults.map((fault, at) => {
+        const { kind, key, line, message, mask } = fault;
+        const Symbol = kind === "invalid" ? IconAlertCircle : kind === "masked" ? IconLock : IconAlertTriangle;
+        const color = `var(--mantine-color-${kind === "invalid" ? "red" : "yellow"}-light-color)`;
+        return (
+          <Group key={at} gap={6} align="start" role="alert">
+            <Symbol size={16} color={color} style={{ marginTop: 2 }} />
+            <Text size="sm" flex="1 1 200px" miw={0} style={{ overflowWrap: "anywhere" }}>
+              {line > 0 && (
+                <Anchor component="button" inherit mr={8} underline="always" onClick={() => go(fault)}>
+                  {text.line(line)}
+                </Anchor>
+              )}
+              {kind === "cannot_start" && text.cannotStart}
+              {kind === "masked" ? text.masked(key) : message.replace(/^(the \w+: )?(line \d+(, column \d+)?: )?/, "")}
+            </Text>
+            {mask && (
+              <Group gap={6}>
+                <Button size="compact-xs" variant="default" disabled={stale} onClick={() => go(fault)}>
+                  {text.retype}
+                </Button>
+                <Button size="compact-xs" variant="default" disabled={stale} onClick={() => setHiding(fault)}>
+                  {text.secret}
+                </Button>
+              </Group>
+            )}
+          </Group>
+        );
+      })}
+      {hiding && <SaveAsSecret fault={hiding} onSaved={refer} onClose={() => setHiding(null)} />}
+    </Stack>
+  );
+}

@@ -1,0 +1,64 @@
+import { PasswordInput, Text, TextInput } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+import { useCall, useChange } from "../api/queries.ts";
+import { FormDialog } from "../parts/form-dialog.tsx";
+import { useCommonText } from "../text/common.ts";
+import { defineText } from "../text/language.ts";
+import type { Fault } from "./faults.ts";
+
+const useText = defineText({
+  title: ["Save as a secret", "保存为机密"],
+  body: [
+    (key: string) => `${key} will refer to the secret by name, so later edits need not give it again.`,
+    (key: string) => `${key} 将按名称引用该机密，以后编辑时无需再次提供。`,
+  ],
+  value: ["Value", "值"],
+  url: ["The whole URL", "完整的 URL"],
+  exists: ["This secret exists, and is used as it is.", "该机密已存在，将直接引用。"],
+  use: ["Use it", "引用"],
+});
+
+export interface SaveAsSecretProps {
+  fault: Fault;
+  onSaved: (name: string) => void;
+  onClose: () => void;
+}
+
+export function SaveAsSecret({ fault, onSaved, onClose }: SaveAsSecretProps): ReactNode {
+  const [text, common] = [useText(), useCommonText()];
+  const [name, setName] = useState("");
+  const change = useChange("setSecret", { inPlace: true });
+  // Other tasks may depend on a secret, so this is no place to replace one.
+  const exists = useCall("listSecrets", { limit: 1000 }).data?.secrets.some((secret) => secret.name === name);
+  return (
+    <FormDialog
+      title={text.title}
+      action={exists ? text.use : common.save}
+      change={change}
+      onSubmit={(field) =>
+        exists ? onSaved(name) : change.mutate({ name, value: field("value") }, { onSuccess: () => onSaved(name) })
+      }
+      onClose={onClose}
+    >
+      <Text>{text.body(fault.key)}</Text>
+      <TextInput
+        label={common.name}
+        placeholder="SHOP_PASSWORD"
+        value={name}
+        onChange={(event) => setName(event.target.value.trim())}
+        required
+        data-autofocus
+      />
+      {exists ? (
+        <Text size="sm">{text.exists}</Text>
+      ) : (
+        <PasswordInput
+          name="value"
+          label={fault.mask?.isUrl ? text.url : text.value}
+          autoComplete="new-password"
+          required
+        />
+      )}
+    </FormDialog>
+  );
+}

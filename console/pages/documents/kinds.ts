@@ -1,0 +1,87 @@
+// Scripts and templates have the same pages. This is all that differs.
+import { IconCode, IconTemplate } from "@tabler/icons-react";
+import { useLocation } from "react-router";
+import type { JsonObject } from "../../../spider/json.ts";
+import { call } from "../../api/client.ts";
+import { defineText } from "../../text/language.ts";
+import type { Content } from "./history.tsx";
+
+const useScriptText = defineText({
+  all: ["Scripts", "脚本"],
+  hint: [
+    "JavaScript that tasks name. A run takes the latest version as it starts.",
+    "任务按名称引用的 JavaScript。运行开始时取用最新版本。",
+  ],
+  add: ["New script", "新建脚本"],
+  none: ["No scripts", "没有脚本"],
+  noneHint: [
+    "Save one here, and name it in a rule's script, a hook or the item_pipeline.",
+    "在此保存后，即可在规则的 script、钩子或 item_pipeline 中按名称引用。",
+  ],
+  warning: [
+    "All its versions are deleted, and tasks that name it will not start.",
+    "它的所有版本都将被删除，引用它的任务将无法启动。",
+  ],
+  blank: ['emit({ title: $("h1").text() });', 'emit({ title: $("h1").text() });'],
+});
+
+const useTemplateText = defineText({
+  all: ["Templates", "模板"],
+  hint: [
+    "Settings that tasks share. A task takes a copy when it is saved with extends.",
+    "多个任务共用的设置。带有 extends 的任务在保存时取得一份副本。",
+  ],
+  add: ["New template", "新建模板"],
+  none: ["No templates", "没有模板"],
+  noneHint: [
+    "Save any part of a task here, such as its politeness or its headers.",
+    "可以在此保存任务的任意部分，例如限速设置或请求头。",
+  ],
+  warning: [
+    "All its versions are deleted. Saved tasks keep their copy.",
+    "它的所有版本都将被删除。已保存的任务仍保留各自的副本。",
+  ],
+  blank: ['rate_limit = "2/1s"', 'rate_limit = "2/1s"'],
+});
+
+const KINDS = {
+  scripts: {
+    title: "Script",
+    icon: IconCode,
+    sample: (name: string): string => `script = "${name}"`,
+  },
+  templates: {
+    title: "Template",
+    icon: IconTemplate,
+    sample: (name: string): string => `extends = "${name}"`,
+  },
+} as const;
+
+export type Kind = (typeof KINDS)[keyof typeof KINDS];
+
+export function useKind(): Kind {
+  return useLocation().pathname.toLowerCase().startsWith("/scripts") ? KINDS.scripts : KINDS.templates;
+}
+
+export function useKindText({ title }: Kind): ReturnType<typeof useScriptText> {
+  return { Script: useScriptText(), Template: useTemplateText() }[title];
+}
+
+export function listPlace({ title }: Kind): string {
+  return `/${title.toLowerCase()}s`;
+}
+
+/** With no name, the place for a new one. */
+export function documentPlace(kind: Kind, name = ""): string {
+  return `${listPlace(kind)}/edit${name && `?${new URLSearchParams({ name })}`}`;
+}
+
+/** `name` may pin a version. */
+export async function readDocument(
+  kind: Kind,
+  name: string,
+  signal?: AbortSignal,
+): Promise<{ version: number; content: Content }> {
+  const reply = await call(`get${kind.title}`, { name }, { signal });
+  return { version: reply.version, content: "text" in reply ? reply.text : (reply.definition as JsonObject) };
+}

@@ -1,0 +1,23 @@
+import { fold } from "../../../spider/outline/locate.ts";
+import { outlineOf, pathOf } from "../../../spider/outline/outline.ts";
+import { formatOf } from "../../toml/write.ts";
+
+/** The keys that are known to change nothing of what is sent, or to whom. */
+const QUIET = new Set(
+  `name description labels rules allowed_domains allow_patterns deny_patterns max_depth max_pages order url_priorities
+   rate_limit host_concurrency politeness_delay limits wait_time priority workers item_pipeline cron timezone start_time
+   end_time max_runtime max_run_retries run_retry_backoff keep_runs keep_for reload archive sinks notify notify_on`
+    .split(/\s+/)
+    .map(fold),
+);
+
+/** Differs between two texts whose previews may make different requests, as when a seed or a proxy is half typed. */
+export function fetchSettingsOf(text: string): string {
+  const settings = outlineOf(text, formatOf(text)).values.flatMap((entry) => {
+    const path = pathOf(entry);
+    const [top = "name", , inRule] = path.slice(0, 3).map((step) => fold(String(step)));
+    const shapesFetch = !QUIET.has(top) || (top === "rules" && (inRule === "fetcher" || inRule === "chrome"));
+    return shapesFetch ? [[path, entry.value?.text]] : [];
+  });
+  return JSON.stringify(settings);
+}

@@ -1,0 +1,61 @@
+// Invariant: the site is asked only when the author says so. Typing reads the server's copy of the page again.
+import { useQuery } from "@tanstack/react-query";
+import { useMemo, useState } from "react";
+import { call, hasStatus } from "../../api/client.ts";
+import type { Reply } from "../../api/wire.ts";
+import { fetchSettingsOf } from "./fetch-settings.ts";
+
+export type Previewed = Reply<"previewTask">;
+
+export interface PreviewOrder {
+  task: string;
+  url: string;
+  rule: string;
+  refetch: boolean;
+}
+
+export interface Previewing {
+  /** Null until a preview is asked for. */
+  order: PreviewOrder | null;
+  /** The last that succeeded. */
+  result: Previewed | null;
+  error: Error | null;
+  busy: boolean;
+  /** Whether the text has changed in a way that only a new request could show. */
+  behind: boolean;
+  ask: (order: PreviewOrder) => void;
+}
+
+/** `settled` is the text at the last pause, and null while someone is typing. */
+export function usePreviewing(settled: string | null): Previewing {
+  const [order, setOrder] = useState<(PreviewOrder & { turn: number }) | null>(null);
+  const [result, setResult] = useState<Previewed | null>(null);
+  const { data, error, isFetching } = useQuery({
+    queryKey: ["previewTask", order],
+    queryFn: ({ signal }) => {
+      const { turn: _turn, ...request } = order!;
+      return call("previewTask", request, { signal });
+    },
+    enabled: order !== null,
+    staleTime: "static",
+    gcTime: 0,
+    retry: false,
+    refetchOnWindowFocus: false,
+    refetchOnReconnect: false,
+  });
+  if (data && data !== result) setResult(data);
+
+  const asked = order?.task;
+  const changed = asked !== undefined && settled !== null && settled !== asked;
+  const sameRequest = useMemo(
+    () => changed && fetchSettingsOf(settled) === fetchSettingsOf(asked),
+    [changed, settled, asked],
+  );
+  // Of a site that gave no page there is no copy, so each pause in typing would ask it again.
+  const hasCopy = data ? data.fetched_at !== "" : hasStatus(error, "INVALID_ARGUMENT");
+  const follows = sameRequest && hasCopy;
+  if (changed && follows && !isFetching) setOrder({ ...order!, task: settled, refetch: false });
+
+  const ask = (next: PreviewOrder): void => setOrder({ ...next, turn: (order?.turn ?? 0) + 1 });
+  return { order, result, error, busy: isFetching, behind: changed && !follows && !isFetching, ask };
+}

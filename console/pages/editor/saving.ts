@@ -1,0 +1,61 @@
+import { notifications } from "@mantine/notifications";
+import { type UseMutationResult, useMutation } from "@tanstack/react-query";
+import { useNavigate } from "react-router";
+import type { Task } from "../../../proto/messages.ts";
+import type { JsonObject } from "../../../spider/json.ts";
+import { call } from "../../api/client.ts";
+import { queries } from "../../api/queries.ts";
+import type { Wire } from "../../api/wire.ts";
+import type { Draft } from "../../editor/draft.ts";
+import type { Clash } from "../../editor/overwrite.tsx";
+import { taskPlace } from "../../shell/places.ts";
+import { formatOf, writeTask } from "../../toml/write.ts";
+import { documentOf } from "./checking.ts";
+import { useOutcome } from "./outcome.ts";
+
+export interface SaveOrder {
+  text: string;
+  start: boolean;
+  /** A version that the author has seen and agreed to replace. */
+  replacing?: number;
+}
+
+export type SaveResult = { refused?: true; clash?: Clash; outcome?: string };
+
+export function draftName(task: string): string {
+  return `task\n${task}`;
+}
+
+export function useSave(draft: Draft, task: Wire<Task> | null): UseMutationResult<SaveResult, Error, SaveOrder> {
+  const [navigate, outcomeOf] = [useNavigate(), useOutcome()];
+
+  async function save({ text, start, replacing }: SaveOrder): Promise<SaveResult> {
+    const { problems, name, saved_version: latest } = await call("checkTask", { task: documentOf(text) });
+    if (problems.some(({ kind }) => start || kind !== "cannot_start")) return { refused: true };
+    const isSame = name === task?.name;
+    if (latest && latest !== replacing && !(isSame && latest === draft.base.version)) {
+      const { definition } = await call("getTaskVersion", { name, version: latest });
+      const theirs = {
+        version: latest,
+        text: writeTask(definition as JsonObject, { asJson: formatOf(text) === "json" }),
+      };
+      return { clash: { name, isNewer: isSame, theirs, yours: text } };
+    }
+    const reply = await call("submitTask", { task: documentOf(text), start }).catch((error: Error) => {
+      // The version stands though its run was refused, and it is the author's own.
+      const version = Number(/^saved as version (\d+)/.exec(error.message)?.[1]);
+      if (!version) throw error;
+      notifications.show({ color: "red", message: error.message, autoClose: false });
+      return { name, version, started: false, run: null, applied: [], deferred: [], next_run_at: "", schedule: null };
+    });
+    const outcome = outcomeOf(reply, { version: latest, status: isSame ? task.latest_run?.status : undefined });
+    const leaves = reply.started || !isSame;
+    draft.markSaved({ text, version: reply.version }, reply.started ? undefined : draftName(name));
+    if (!leaves) return { outcome };
+    notifications.show({ message: outcome, autoClose: 8000 });
+    void navigate(taskPlace(name, reply.started ? "" : "edit"), { replace: !task });
+    return {};
+  }
+
+  return useMutation({ mutationFn: save, onSettled: () => void queries.invalidateQueries() });
+}

@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import { useLocation } from "react-router";
+import { useDraft } from "../../editor/draft.ts";
+import { Page } from "../../parts/page.tsx";
+import { useMay } from "../../session/identity.ts";
+import { defineText } from "../../text/language.ts";
+import { MayNot } from "./new.tsx";
+import { TaskEditor } from "./task-editor.tsx";
+
+const useText = defineText({ title: ["New task", "新建任务"] });
+
+export default function WriteTask(): ReactNode {
+  const first = (useLocation().state as { text?: string } | null)?.text ?? "";
+  return useMay()("operator") ? <NewTask key={first} first={first} /> : <MayNot />;
+}
+
+function NewTask({ first }: { first: string }): ReactNode {
+  // Each first text has a draft of its own, so opening another loses nothing.
+  const draft = useDraft(`new\n${first}`, { text: first, version: 0 });
+  return (
+    <Page title={useText().title}>
+      <TaskEditor draft={draft} task={null} />
+    </Page>
+  );
+}

@@ -1,0 +1,145 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { PRODUCTS } from "../../examples/shop/catalogue.mjs";
+import { listPage, productPage } from "../../examples/shop/pages.mjs";
+import { barriersOn, openConsole, startServe } from "./support.ts";
+
+const CONFIG = `[egress]\nallow = ["127.0.0.0/8"]\n[auth]\nsecret_key = "${"ab".repeat(32)}"\n`;
+const PRODUCT = PRODUCTS[0];
+const PAGES = {
+  "/catalogue/": ["text/html", listPage(1)],
+  [PRODUCT.path]: ["text/html", productPage({ ...PRODUCT, name: "&lt;img src=x&gt;" })],
+  "/feed.xml": ["application/rss+xml", "<rss><channel><item><link>/story?utm_source=a</link></item></channel></rss>"],
+  "/story": ["text/html", '<meta name="author" content="Desk"><h1>Rain</h1><p>It fell.</p>'],
+  "/guide/": ["text/html", '<main><h1>Guide</h1><h2>Start</h2><a href="next">Next</a></main><a href="/blog">Blog</a>'],
+  "/v1/orders?page=1": ["application/json", '{"data":[{"id":7,"customer":{"name":"Acme"},"total":"1.50"}]}'],
+};
+
+async function startSite() {
+  const asked = [];
+  const server = createServer(({ url }, response) => {
+    if (url !== "/robots.txt") asked.push(url);
+    const [type, body] = PAGES[url] ?? [];
+    response.writeHead(body ? 200 : 404, { "content-type": type ?? "text/plain" }).end(body);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { origin: `http://127.0.0.1:${server.address().port}`, asked };
+}
+
+const starter = (name) =>
+  readFileSync(new URL(`../../console/pages/editor/starters/${name}.toml`, import.meta.url), "utf8");
+
+async function expectStartersToWork(call, origin) {
+  const preview = async (name, path = "", rule = "") => {
+    expect((await call("POST /api/check", starter(name))).body.problems).toEqual([]);
+    const task = starter(name).replace(/https:\/\/\w+\.example/, origin);
+    const { items, links } = (await call("POST /api/preview", { task, url: path && origin + path, rule })).body;
+    return {
+      item: items[0],
+      links: links.filter(({ refused }) => !refused).map(({ url }) => url.slice(origin.length)),
+    };
+  };
+  expect((await preview("shop")).links).toEqual(expect.arrayContaining(["/page/2", PRODUCT.path]));
+  expect((await preview("shop", PRODUCT.path, "product")).item).toMatchObject({
+    sku: PRODUCT.sku,
+    price: PRODUCT.price,
+  });
+  expect((await preview("news")).links).toEqual(["/story"]);
+  expect((await preview("news", "/story", "story")).item).toMatchObject({
+    author: "Desk",
+    text: expect.stringContaining("It fell"),
+  });
+  expect(await preview("docs")).toMatchObject({
+    item: { title: "Guide", sections: ["Start"] },
+    links: ["/guide/next"],
+  });
+  expect(await preview("api")).toMatchObject({
+    item: { id: 7, customer: "Acme", total: 1.5 },
+    links: ["/v1/orders?page=2"],
+  });
+}
+
+test("a task goes from a starter through a preview to versions, and a script is saved", async () => {
+  const [{ url, call }, { origin, asked }] = await Promise.all([startServe({ config: CONFIG }), startSite()]);
+  const page = await openConsole(url, "/new");
+  const previews = [];
+  page.on("request", (request) => request.url().endsWith("/preview") && previews.push(request));
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  const editor = page.getByRole("textbox", { name: /definition|^Text$/ });
+  const see = (text) => page.getByText(text).first().waitFor();
+  const write = async (text) => {
+    await editor.press("Control+a");
+    await page.keyboard.insertText(text);
+  };
+
+  await page.getByRole("link", { name: /^Shop/ }).click();
+  await see("No problems");
+  const task = `cookie = "id=1"\n${starter("shop").replace("https://shop.example", origin)}`;
+  await write(`${task}brand = { selector = ".brnad", requird = false }`);
+  await see('the nearest known key is "required"');
+  expect(await page.locator(".cm-lintRange-error").innerText()).toBe("requird");
+  await page.reload();
+  await see("Draft restored");
+  await button("Line 25").click();
+  await page.keyboard.type("requi");
+  await see("A page without this value becomes a dead letter.");
+  await page.getByRole("option", { name: "required" }).click();
+  await see("No problems");
+  expect(previews).toEqual([]);
+
+  await button("Preview").click();
+  await button(origin + PRODUCT.path).click();
+  await page.getByRole("definition").getByText("<img src=x>").waitFor();
+  expect(await barriersOn(page)).toEqual([]);
+  await button("fields.brand").waitFor();
+  await write(`${task}brand = ".brand"`);
+  await see("Loft & Web");
+  expect(asked).toEqual(["/catalogue/", PRODUCT.path]);
+  await button("Fetch the page again").click();
+  await expect.poll(() => asked.length, { timeout: 10_000 }).toBe(3);
+  await write(task.replace("/catalogue/", "/cata"));
+  await see("they need a new request");
+  expect(asked).toHaveLength(3);
+
+  await page.getByRole("link", { name: "Scripts" }).click();
+  await button("Stay").click();
+  await page.keyboard.press("Control+s");
+  await see("Saved as version 1.");
+  await page.getByRole("tab", { name: "Definition" }).waitFor();
+  await page.reload();
+  await button("Save as a secret").click();
+  await page.getByLabel("Name").fill("JAR");
+  await page.getByLabel("Value").fill("id=2");
+  await page.keyboard.press("Enter");
+  await see("No problems");
+  await call("POST /api/tasks?start=false", `max_pages = 3\n${task}`);
+  await button("Save").click();
+  await see("shop was changed meanwhile");
+  await button("Replace it").click();
+  await see("Saved as version 3.");
+  expect((await call("GET /api/tasks/shop")).body.definition.cookie).toBe("${secret:JAR}");
+
+  await page.getByRole("tab", { name: "Versions" }).click();
+  await page.locator(".cm-merge-a .cm-changedLine", { hasText: "max_pages = 3" }).waitFor();
+  expect(await barriersOn(page)).toEqual([]);
+  await page.getByLabel("Version to show").selectOption("2");
+  await button("Roll back to version 2").click();
+  await button("Roll back").click();
+  await see("Saved as version 4.");
+  expect((await call("GET /api/tasks/shop")).body.definition.max_pages).toBe(3);
+
+  await page.goto(`${url}/#/scripts/edit`);
+  await page.getByLabel("Name").fill("clean");
+  await write("let a;\nlet let;");
+  await page.keyboard.press("Control+s");
+  await button("Line 2").waitFor();
+  await write("return item;");
+  await page.keyboard.press("Control+s");
+  await page.getByRole("heading", { name: "clean" }).waitFor();
+  expect((await call("GET /api/scripts/clean")).body.text).toBe("return item;");
+
+  await expectStartersToWork(call, origin);
+});
