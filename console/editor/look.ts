@@ -13,6 +13,9 @@ const frame = EditorView.theme({
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mantine-font-family-monospace)", lineHeight: "1.6" },
   ".cm-content": { padding: "8px 0", caretColor: "var(--mantine-color-text)" },
+  // A wrapped line hangs, so that it does not look like a new key.
+  ".cm-line": { paddingLeft: "calc(6px + 4ch)", textIndent: "-4ch" },
+  ".cm-line *": { textIndent: "0" },
   ".cm-placeholder": { color: DIMMED },
   ".cm-gutters": { color: DIMMED, backgroundColor: SURFACE, border: "none" },
   ".cm-lineNumbers .cm-gutterElement": { padding: "0 8px 0 12px" },

@@ -47,7 +47,8 @@ export function keysOf(forms: Schema[]): Map<string, Schema> {
   const keys = new Map<string, Schema>();
   for (const [key, schema] of forms.flatMap(({ properties = {} }) => Object.entries(properties))) {
     const known = keys.get(key);
-    keys.set(key, known ? { description: known.description ?? schema.description, anyOf: [known, schema] } : schema);
+    const description = known?.description ?? schema.description ?? schema.allOf?.[0]?.description;
+    keys.set(key, { description, anyOf: known ? [known, schema] : [schema] });
   }
   return keys;
 }

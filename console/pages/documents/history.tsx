@@ -73,7 +73,7 @@ export function History({ subject, list, read, actions }: HistoryProps): ReactNo
   return (
     <Group flex={1} mih={320} gap={12} wrap="nowrap" align="stretch">
       <Paper
-        w={190}
+        w={176}
         flex="none"
         p={4}
         visibleFrom="sm"

@@ -21,7 +21,7 @@ const useText = defineText({
   url: ["URL to preview", "要预览的 URL"],
   firstSeed: ["The first seed, or any URL", "第一个种子，或任意 URL"],
   rule: ["Rule", "规则"],
-  anyRule: ["Any rule", "自动选择"],
+  anyRule: ["The rule that fits", "自动选择规则"],
   again: ["Fetch the page again", "重新抓取页面"],
   none: ["Try the rules on a page", "在页面上试用规则"],
   noneHint: [
@@ -70,9 +70,9 @@ export function PreviewPane({ text: task, checked, viewRef }: PreviewPaneProps):
             onChange={(event) => setPlace({ url: event.target.value, rule })}
             inputMode="url"
             spellCheck={false}
-            flex="20 1 190px"
+            flex="20 1 300px"
           />
-          <Group gap={6} wrap="nowrap" flex="1 1 200px">
+          <Group gap={6} wrap="nowrap" flex="1 1 270px">
             <NativeSelect
               aria-label={text.rule}
               data={[{ value: "", label: text.anyRule }, ...rules]}
