@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { ROOT } from "../paths.mjs";
 import { TASK_NAME as name } from "./task.mjs";
 
-const built = (path) => import(pathToFileURL(`${ROOT}dist/${path}.js`));
+export const built = (path) => import(pathToFileURL(`${ROOT}dist/${path}.js`));
 
 export async function withInspector(data, use) {
   const { openDataFolder } = await built("storage/data-folder");

@@ -81,9 +81,9 @@ test("items grow, are searched, opened and downloaded, and a second run shows it
   rows = [...rows.slice(0, 299).with(6, { ...product(7), price: 9.99 }), product(400)];
   await call("POST /api/tasks/shop/start", {});
   await page.reload();
-  await page.getByText("3 since run 1").waitFor();
+  await page.getByText("3 found since run #1").waitFor();
   await page.getByRole("radiogroup").getByText("Removed").click();
-  await page.getByText("1 since run 1").waitFor();
+  await page.getByText("1 found since run #1").waitFor();
   await cell("Product 300").waitFor();
   await page.getByRole("radiogroup").getByText("Changed").click();
   await cell("Product 7").click();

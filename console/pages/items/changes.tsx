@@ -8,6 +8,7 @@ import { Empty } from "../../parts/empty.tsx";
 import { isOver } from "../../parts/run-state.tsx";
 import { useFormat } from "../../text/format.ts";
 import { useTask } from "../task/context.ts";
+import { NotRun } from "../task/not-run.tsx";
 import { useChangeColumns } from "./change-columns.tsx";
 import { ChangeDialog } from "./change-dialog.tsx";
 import { CHANGE_KINDS, type ChangeRow, changeRowOf } from "./change-rows.ts";
@@ -22,11 +23,12 @@ const PAGE_ROWS = 200;
 export default function ChangesTab(): ReactNode {
   const text = useChangesText();
   const { run, place } = useTask();
-  if (run?.base_run_id) return <RunChanges key={run.run_id} run={run} />;
+  if (!run) return <NotRun />;
+  if (run.base_run_id) return <RunChanges key={run.run_id} run={run} />;
   return (
     <Paper>
       <Empty icon={IconGitCompare} title={text.first} hint={text.firstHint}>
-        {Boolean(run?.items) && (
+        {run.items > 0 && (
           <Button variant="default" component={Link} to={place("items")}>
             {text.seeItems}
           </Button>
@@ -79,6 +81,7 @@ function RunChanges({ run }: { run: ShownRun }): ReactNode {
       <Group gap="sm" flex="none">
         <SegmentedControl
           aria-label={text.change}
+          bd="1px solid var(--mantine-color-default-border)"
           value={kind || "all"}
           onChange={(chosen) => change({ change: chosen === "all" ? "" : chosen })}
           data={(["all", ...CHANGE_KINDS] as const).map((value) => ({ value, label: text[value] }))}
@@ -97,7 +100,7 @@ function RunChanges({ run }: { run: ShownRun }): ReactNode {
       </StatusLine>
       <DataTable
         label={text.changes}
-        columns={useChangeColumns(run)}
+        columns={useChangeColumns(run, rows)}
         list={{ rows, error, loading: busy && comparing, more: comparing && last ? scan.readOn : null }}
         empty={empty}
         onOpen={setOpened}

@@ -7,7 +7,7 @@ import { useItemsText } from "./items-text.ts";
 import { columnsOf, type ItemRow } from "./rows.ts";
 import type { ShownRun } from "./run.ts";
 import { BriefValue, PageAddress } from "./value.tsx";
-import { nameOf, visible } from "./values.ts";
+import { nameOf, sharedSite, visible } from "./values.ts";
 
 export function useItemColumns(
   { name, run_id, items }: ShownRun,
@@ -16,7 +16,7 @@ export function useItemColumns(
   const [text, format] = [useItemsText(), useFormat()];
   const numberWidth = 28 + 8 * format.count(Math.max(items, 999)).length;
   return useMemo(() => {
-    const run = { name, run_id };
+    const [run, site] = [{ name, run_id }, sharedSite(rows)];
     const { columns: fields, someHidden } = columnsOf(rows);
     const columns: (Column<ItemRow> | false)[] = [
       {
@@ -43,7 +43,7 @@ export function useItemColumns(
           <BriefValue brief={cells.get(field)} run={run} stem={`${number}-${field}`} />
         ),
       })),
-      { title: text.page, cell: ({ url }) => <PageAddress url={url} /> },
+      { title: text.page, cell: ({ url }) => <PageAddress url={url} site={site} /> },
     ];
     return { columns: columns.filter((column) => column !== false), someHidden };
   }, [name, run_id, rows, numberWidth, text, format]);

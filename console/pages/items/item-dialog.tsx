@@ -8,7 +8,7 @@ import { Problem } from "../../parts/problem.tsx";
 import { useCommonText } from "../../text/common.ts";
 import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
-import { type Owner, Screenshot } from "./blobs.tsx";
+import { FileButton, type Owner, Screenshot } from "./blobs.tsx";
 import { FieldRows } from "./field-rows.tsx";
 import classes from "./items.module.css";
 import { Origin } from "./origin.tsx";
@@ -18,6 +18,7 @@ import { nameOf, ownFields, textAt } from "./values.ts";
 const useText = defineText({
   title: [(number: string) => `Item ${number}`, (number: string) => `第 ${number} 条数据`],
   none: ["This run has no item with that number.", "本次运行没有这个序号的数据。"],
+  screenshot: ["Screenshot", "截图"],
   copy: ["Copy as JSON", "复制为 JSON"],
 });
 
@@ -66,7 +67,17 @@ export function ItemDialog({ run, number, onClose }: { run: Owner; number: numbe
               )}
             </FieldRows>
           </table>
-          {screenshot && <Screenshot run={run} reference={screenshot} />}
+          {screenshot && (
+            <>
+              <Group justify="space-between">
+                <Text size="sm" fw={600}>
+                  {text.screenshot}
+                </Text>
+                <FileButton run={run} reference={screenshot} stem={`${number}-screenshot`} />
+              </Group>
+              <Screenshot run={run} reference={screenshot} />
+            </>
+          )}
         </Stack>
       )}
     </Dialog>

@@ -23,7 +23,6 @@ export const useItemsText = defineText({
     (count: number) => `仅显示前 ${count} 个字段，打开一条数据可查看全部。`,
   ],
   none: ["No items yet", "还没有数据"],
-  notRun: ["Start the task, and its items will appear here.", "启动任务后，数据会显示在这里。"],
   coming: ["They appear here as the run stores them.", "运行保存的数据会陆续显示在这里。"],
   noneStored: ["This run stored no items", "本次运行没有保存任何数据"],
   noneStoredHint: [

@@ -1,4 +1,4 @@
-import { Button, Paper, Text } from "@mantine/core";
+import { Button, Text } from "@mantine/core";
 import { IconSearchOff, IconTable } from "@tabler/icons-react";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "react-router";
@@ -8,6 +8,7 @@ import { Empty } from "../../parts/empty.tsx";
 import { isOver } from "../../parts/run-state.tsx";
 import { useFormat } from "../../text/format.ts";
 import { useTask } from "../task/context.ts";
+import { NotRun } from "../task/not-run.tsx";
 import { useItemColumns } from "./item-columns.tsx";
 import { ItemDialog } from "./item-dialog.tsx";
 import { useItemsText } from "./items-text.ts";
@@ -18,14 +19,8 @@ import { StatusLine } from "./status-line.tsx";
 import { type ItemView, useItems } from "./use-items.ts";
 
 export default function ItemsTab(): ReactNode {
-  const text = useItemsText();
   const { run } = useTask();
-  if (run?.run_id) return <RunItems key={run.run_id} run={run} />;
-  return (
-    <Paper>
-      <Empty icon={IconTable} title={text.none} hint={text.notRun} />
-    </Paper>
-  );
+  return run ? <RunItems key={run.run_id} run={run} /> : <NotRun />;
 }
 
 function numberIn(text: string | null): number {

@@ -5,6 +5,7 @@ import { type Brief, briefOf, clip, nameOf, ownFields, textAt } from "./values.t
 /** More would make every scroll slow. The rest are seen when an item is opened. */
 export const MAX_COLUMNS = 40;
 const SAMPLE_ROWS = 100;
+const WHOLE_LETTERS = 28;
 const WIDTH = { least: 72, most: 340, padding: 28, letter: 7.2 };
 
 export interface ItemRow {
@@ -34,9 +35,10 @@ export function rowOf(item: JsonObject, number: number): ItemRow {
   };
 }
 
-/** In letters; a Chinese character takes nearly two. */
+/** In letters; a digit or a capital is wider, and a Chinese character takes nearly two. */
 function lengthOf(text: string): number {
-  return text.length + 0.85 * (text.match(/[\u2E80-\uD7AF\uFF00-\uFF60]/g)?.length ?? 0);
+  const count = (kind: RegExp): number => text.match(kind)?.length ?? 0;
+  return text.length + 0.2 * count(/[\dA-Z]/g) + 0.85 * count(/[\u2E80-\uD7AF\uFF00-\uFF60]/g);
 }
 
 /**
@@ -59,8 +61,9 @@ export function columnsOf(rows: ItemRow[]): { columns: FieldColumn[]; someHidden
     const filled = sample.filter(({ kind }) => kind !== "blank");
     const numeric = filled.length > 0 && filled.every(({ kind }) => kind === "number");
     const lengths = filled.map(({ kind, line }) => (kind === "file" ? 12 : lengthOf(line))).sort((a, b) => a - b);
-    // One long text should not widen its column, but a number that is cut is a wrong one.
-    const usual = numeric ? 1.15 * lengths.at(-1)! + 2 : (lengths[Math.floor(0.9 * lengths.length)] ?? 0) + 1;
+    // One long text should not widen its column by much, but a number or a price that is cut is a wrong one.
+    const longest = Math.min(lengths.at(-1) ?? 0, WHOLE_LETTERS);
+    const usual = Math.max(longest, lengths[Math.floor(0.9 * lengths.length)] ?? 0) + (numeric ? 2 : 0.5);
     const width = WIDTH.padding + WIDTH.letter * Math.max(usual, lengthOf(nameOf(field)));
     return { field, numeric, width: Math.round(Math.min(WIDTH.most, Math.max(WIDTH.least, width))) };
   });

@@ -30,11 +30,12 @@ export function BriefValue({ brief, ...source }: Source & { brief: Brief | undef
   return <bdi className={brief.kind === "blank" ? classes.blank : undefined}>{brief.line}</bdi>;
 }
 
-export function PageAddress({ url }: { url: string }): ReactNode {
+/** Without `site`, which a table's rows all share and which would fill the cell. */
+export function PageAddress({ url, site }: { url: string; site: string }): ReactNode {
   const shown = visible(clip(url, 300));
   return (
     <bdi className={classes.quiet} title={shown}>
-      {shown.replace(/^https?:\/\//, "")}
+      {shown.slice(site.length).replace(/^https?:\/\//, "")}
     </bdi>
   );
 }

@@ -91,3 +91,9 @@ export function fileName(parts: (string | number)[], ending: string): string {
   const stem = parts.join("-").replace(/[^\p{L}\p{N}_-]+/gu, "-");
   return `${stem.replace(/^-+/, "").replace(/^(.{60}).+(.{20})$/u, "$1$2")}.${ending}`;
 }
+
+/** The scheme and host that all the rows' URLs begin with, or nothing. */
+export function sharedSite(rows: { url: string }[]): string {
+  const site = /^https?:\/\/[^/]+\//.exec(rows[0]?.url ?? "")?.[0] ?? "";
+  return rows.every(({ url }) => url.startsWith(site)) ? site.slice(0, -1) : "";
+}
