@@ -18,7 +18,7 @@ export function Empty({ icon: Symbol, title, hint, children }: EmptyProps): Reac
       </ThemeIcon>
       <Text fw={600}>{title}</Text>
       {hint && (
-        <Text c="dimmed" size="sm" maw={440}>
+        <Text c="dimmed" size="sm" maw={440} style={{ textWrap: "balance" }}>
           {hint}
         </Text>
       )}

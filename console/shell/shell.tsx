@@ -32,7 +32,7 @@ export function Shell(): ReactNode {
           <Brand />
         </Group>
       </AppShell.Header>
-      <AppShell.Navbar p="xs" aria-label={text.menu}>
+      <AppShell.Navbar p="xs" className={classes.menu} data-open={open} aria-label={text.menu}>
         <Box px={8} py={10} visibleFrom="sm">
           <Brand />
         </Box>

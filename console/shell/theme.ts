@@ -26,7 +26,7 @@ export const theme = createTheme({
     ...Object.fromEntries([...CONTROLS, "Checkbox", "Switch", "SegmentedControl"].map((name) => [name, SMALL])),
     Paper: { defaultProps: { withBorder: true } },
     ActionIcon: { defaultProps: { variant: "subtle", color: "gray" } },
-    Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 600 } },
+    Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 600, px: 7 } },
     Tooltip: { defaultProps: { openDelay: 300, events: { hover: true, focus: true, touch: false } } },
   },
 });

@@ -11,6 +11,7 @@ import { COMMIT_LAG_MS, trafficBetween } from "./traffic.ts";
 const LISTED_RUNS = 50;
 const LISTED_ENDED = 10;
 const VIEW_WAIT_MS = 300;
+const FIRST_VIEW_WAIT_MS = 2000;
 const VIEW_HOLDS_MS = 3000;
 
 export interface Reading {
@@ -23,13 +24,17 @@ export interface Reading {
 export function glanceAt(cluster: Cluster): () => Promise<ClusterView | null> {
   let asking: Promise<unknown> | undefined;
   let last: { view: ClusterView; at: number } | undefined;
+  let glancedAt = Number.NEGATIVE_INFINITY;
   return async () => {
+    // The first watcher has no earlier view to fall back on, and should not hear that a slow etcd is away.
+    const waitMs = performance.now() - glancedAt < VIEW_HOLDS_MS ? VIEW_WAIT_MS : FIRST_VIEW_WAIT_MS;
     asking ??= cluster
       .view()
       .then((view) => (last = { view, at: performance.now() }))
       .catch(() => {})
       .finally(() => (asking = undefined));
-    await unlessAborted(asking, AbortSignal.timeout(VIEW_WAIT_MS));
+    await unlessAborted(asking, AbortSignal.timeout(waitMs));
+    glancedAt = performance.now();
     return last && performance.now() - last.at < VIEW_HOLDS_MS ? last.view : null;
   };
 }

@@ -66,6 +66,14 @@ test("watchers share a reading, are bounded, and a slow one gets the latest", as
   expect([runs.length, unfinished, survey.mock.calls.length]).toEqual([50, 52, 1]);
 });
 
+test("a caller that hangs up gives its place back, over either protocol", async () => {
+  const { http, grpc } = await startMaster();
+  for (let count = 0; count < 101; count++) {
+    const [{ status: code }, { unfinished }] = await Promise.all([http("GET /api/watch"), grpc("Watch")]);
+    expect([code, unfinished]).toEqual([200, 0]);
+  }
+});
+
 test("a stream says why it ends: its key is revoked, or its master shuts down", async () => {
   const { url, store, client, stop } = await startMaster({ adminKey: "root", auth: { rate_limit: "1/1h" } });
   const [revoked, kept] = [await keyFor(store, "acme", "viewer"), await keyFor(store, "acme", "viewer")];

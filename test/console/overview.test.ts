@@ -48,9 +48,10 @@ test("an empty installation leads to a first task, whose run is followed live th
       .first()
       .evaluate((part) => getComputedStyle(part).filter),
   ).toBe("grayscale(1)");
-  await serve.start();
+  // Nothing asks for the tenants on a timer.
+  await Promise.all([page.waitForRequest(/\/api\/tenants\?/), serve.start()]);
   await lost.waitFor({ state: "detached" });
-  await row("Tasks", /saved Not run yet/).waitFor({ timeout: 5000 });
+  await row("Tasks", /saved Not run yet/).waitFor();
 
   await serve.call("POST /api/tasks/shop/cancel");
   await row("Tasks", /shop Cancelled/).waitFor();

@@ -56,11 +56,11 @@ export default function Keys(): ReactNode {
       </Button>
     );
   const columns: Column<Key>[] = [
-    { title: "ID", width: 240, cell: idCell },
+    { title: "ID", width: 210, cell: idCell },
     { title: text.note, cell: ({ note }) => note },
-    { title: text.role, width: 140, cell: ({ role }) => roles[role as Role] },
-    { title: common.created, width: 150, cell: ({ created_at }) => <When at={created_at} /> },
-    { title: "", width: 200, right: true, cell: endCell },
+    { title: text.role, width: 120, cell: ({ role }) => roles[role as Role] },
+    { title: common.created, width: 124, cell: ({ created_at }) => <When at={created_at} /> },
+    { title: "", width: 190, right: true, cell: endCell },
   ];
   const add = (
     <Button leftSection={<IconPlus size={14} />} onClick={() => setAdding(true)}>

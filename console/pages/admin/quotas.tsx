@@ -67,7 +67,7 @@ export default function Quotas(): ReactNode {
           <QuotaTable label={text.own(tenant)} tenant={own.data} />
         </Section>
       )}
-      {isAdmin && (
+      {isAdmin && !own.isPending && (
         <Section title={text.tenants}>
           <DataTable label={text.tenants} columns={columns} list={list} empty={null} maxHeight={400} />
         </Section>

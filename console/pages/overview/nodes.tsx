@@ -11,6 +11,7 @@ import { Note, TABLE_HEIGHT } from "./runs.tsx";
 const useText = defineText({
   cluster: ["Cluster", "集群"],
   node: ["Node", "节点"],
+  address: ["Address", "地址"],
   role: ["Role", "角色"],
   leader: ["Leader", "领导者"],
   master: ["Master", "主节点"],
@@ -35,7 +36,7 @@ const useText = defineText({
 type Node = Master | Worker;
 const isWorker = (node: Node): node is Worker => "payload" in node;
 
-export function Nodes({ cluster }: { cluster: Cluster | null }): ReactNode {
+export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boolean }): ReactNode {
   const [text, format] = [useText(), useFormat()];
   const { leader = "", masters = [], workers = [] } = cluster ?? {};
   const ofWorker = (cell: (worker: Worker) => ReactNode) => (node: Node) =>
@@ -49,16 +50,17 @@ export function Nodes({ cluster }: { cluster: Cluster | null }): ReactNode {
   const browsers = ({ load }: Worker): ReactNode =>
     load && (
       <span>
-        {load.browsers} {load.browsers > 0 && <Faint>{`· ${text.tabs(load.tabs)}`}</Faint>}
+        {load.browsers} {load.browsers > 0 && <Faint>{`(${text.tabs(load.tabs)})`}</Faint>}
       </span>
     );
   const columns: Column<Node>[] = [
     { title: text.node, cell: (node) => <Name node={node} /> },
-    { title: text.role, width: 84, cell: role },
+    ...(wide ? [{ title: text.address, cell: (node: Node) => <Faint>{node.http_address}</Faint> }] : []),
+    { title: text.role, width: 82, cell: role },
     { title: text.payload, width: 74, right: true, cell: ofWorker(({ payload }) => format.amount(payload)) },
-    { title: "CPU", width: 104, cell: ({ load }) => load && <Meter part={load.cpu} label="CPU" /> },
+    { title: "CPU", width: 100, cell: ({ load }) => load && <Meter part={load.cpu} label="CPU" /> },
     { title: text.memory, width: 80, right: true, cell: ({ load }) => load && format.bytes(load.memory_bytes) },
-    { title: text.browsers, width: 100, right: true, cell: ofWorker(browsers) },
+    { title: text.browsers, width: 108, right: true, cell: ofWorker(browsers) },
     {
       title: text.requests,
       width: 78,

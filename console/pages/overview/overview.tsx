@@ -29,17 +29,17 @@ export default function Overview(): ReactNode {
       ) : !hasRuns && first.data?.tasks.length === 0 ? (
         <>
           <FirstTask />
-          <Nodes cluster={snapshot.cluster} />
+          <Nodes cluster={snapshot.cluster} wide />
         </>
       ) : (
         <>
           <TrafficCharts samples={samples} />
           <OpenRuns snapshot={snapshot} rates={rates} />
           <Group align="start" gap="md" pb="lg" flex="none">
-            <Box flex="3 1 650px" miw={0}>
+            <Box flex="3 1 662px" miw={0}>
               <Nodes cluster={snapshot.cluster} />
             </Box>
-            <Box flex="2 1 440px" miw={0}>
+            <Box flex="2 1 454px" miw={0}>
               <EndedRuns runs={snapshot.ended} />
             </Box>
           </Group>

@@ -1,4 +1,5 @@
 import { Anchor, Text } from "@mantine/core";
+import { useMediaQuery } from "@mantine/hooks";
 import type { ReactNode } from "react";
 import { Link, useNavigate } from "react-router";
 import type { Run, Snapshot } from "../../../proto/messages.ts";
@@ -40,11 +41,18 @@ export function OpenRuns({ snapshot, rates }: { snapshot: Snapshot; rates: Map<n
   const { runs, unfinished } = snapshot;
   const rateOf = ({ run_id: id, status }: Run): ReactNode =>
     status === "RUNNING" && rates.has(id) ? format.amount(rates.get(id)!) : <Faint>–</Faint>;
+  const wide = useMediaQuery("(min-width: 1200px)", true, { getInitialValueInEffect: false });
+  const pages: Column<Run> = {
+    title: titles.pages,
+    width: 96,
+    right: true,
+    cell: (run) => format.count(run.pages_done),
+  };
   const columns: Column<Run>[] = [
-    { title: titles.task, width: 150, cell: ({ name }) => <TaskLink name={name} to={taskPlace(name)} /> },
-    { title: titles.state, width: 104, cell: ({ status }) => <RunState status={status} /> },
-    { title: titles.progress, width: 140, cell: (run) => <RunProgress run={run} /> },
-    { title: titles.pages, width: 90, right: true, cell: (run) => format.count(run.pages_done) },
+    { title: titles.task, width: wide ? 190 : 140, cell: ({ name }) => <TaskLink name={name} to={taskPlace(name)} /> },
+    { title: titles.state, width: 108, cell: ({ status }) => <RunState status={status} /> },
+    { title: titles.progress, width: wide ? 150 : 110, cell: (run) => <RunProgress run={run} /> },
+    ...(wide ? [pages] : []),
     { title: titles.items, width: 90, right: true, cell: (run) => format.count(run.items) },
     { title: titles.failures, width: 100, right: true, cell: (run) => <Failures run={run} /> },
     { title: text.rate, width: 80, right: true, cell: rateOf },
@@ -76,9 +84,9 @@ export function EndedRuns({ runs }: { runs: Run[] }): ReactNode {
   const placeOf = ({ name, run_id }: Run): string => taskPlace(name, "", { run: run_id });
   const columns: Column<Run>[] = [
     { title: titles.task, cell: (run) => <TaskLink name={run.name} to={placeOf(run)} /> },
-    { title: titles.state, width: 104, cell: ({ status }) => <RunState status={status} /> },
+    { title: titles.state, width: 108, cell: ({ status }) => <RunState status={status} /> },
     { title: titles.items, width: 80, right: true, cell: ({ items }) => format.count(items) },
-    { title: text.ended, width: 120, right: true, cell: ({ finished_at }) => <When at={finished_at} /> },
+    { title: text.ended, width: 122, right: true, cell: ({ finished_at }) => <When at={finished_at} /> },
   ];
   return (
     <Section title={text.recent}>

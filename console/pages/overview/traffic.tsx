@@ -38,7 +38,7 @@ function Figure({ unit, aside, ...chart }: ChartProps & { unit: string; aside?: 
   const value = chart.points.at(-1)?.[1] ?? null;
   return (
     <Paper p="sm" pb={6} component="section" aria-label={chart.label} miw={0}>
-      <Group justify="space-between" wrap="nowrap" gap="xs">
+      <Group justify="space-between" wrap="nowrap" gap="xs" h={18}>
         <Title order={2} fz="xs" fw={500} c="dimmed">
           {chart.label}
         </Title>
@@ -46,7 +46,7 @@ function Figure({ unit, aside, ...chart }: ChartProps & { unit: string; aside?: 
           {aside}
         </Text>
       </Group>
-      <Group gap={6} align="baseline" wrap="nowrap">
+      <Group gap={6} align="baseline" wrap="nowrap" mb={6}>
         <Text component="output" aria-live="off" fz={24} fw={600} lh={1.3}>
           {value === null ? "–" : format.amount(value)}
         </Text>
@@ -54,7 +54,7 @@ function Figure({ unit, aside, ...chart }: ChartProps & { unit: string; aside?: 
           {unit}
         </Text>
       </Group>
-      <Chart {...chart} height={112} />
+      <Chart {...chart} height={128} />
     </Paper>
   );
 }

@@ -34,7 +34,7 @@ export function Meter({ part, label, calm }: { part: number; label: string; calm
         value={100 * Math.min(1, part)}
         size={5}
         flex={1}
-        color={calm ? "gray" : undefined}
+        color={calm ? "gray.5" : undefined}
       />
       <Text span inherit miw={34} ta="end">
         {format.percent(part)}
@@ -52,7 +52,7 @@ export function Failures({ run: { name, run_id, pages_failed } }: { run: Run }):
   if (!pages_failed) return <Faint>{count}</Faint>;
   const to = taskPlace(name, "failures", { run: run_id });
   return (
-    <Anchor component={Link} to={to} inherit c="var(--mantine-color-red-light-color)" tabIndex={-1}>
+    <Anchor component={Link} to={to} inherit c="light-dark(#b02525, var(--mantine-color-red-4))" tabIndex={-1}>
       {count}
     </Anchor>
   );

@@ -110,10 +110,10 @@ function useColumns(): Column<TaskSummary>[] {
       width: 110,
       cell: ({ latest_run: run }) => (run ? <RunState status={run.status} /> : <Faint>{text.never}</Faint>),
     },
-    { title: titles.progress, width: 120, cell: ofRun((run) => <RunProgress run={run} />) },
-    { title: titles.items, width: 90, right: true, cell: ofRun((run) => format.count(run.items)) },
+    { title: titles.progress, width: 116, cell: ofRun((run) => <RunProgress run={run} />) },
+    { title: titles.items, width: 88, right: true, cell: ofRun((run) => format.count(run.items)) },
     { title: titles.failures, width: 100, right: true, cell: ofRun((run) => <Failures run={run} />) },
-    { title: text.last, width: 120, cell: ofRun((run) => <When at={run.finished_at || run.created_at} />) },
+    { title: text.last, width: 124, cell: ofRun((run) => <When at={run.finished_at || run.created_at} />) },
     { title: text.next, width: 130, cell: next },
   ];
 }
