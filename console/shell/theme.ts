@@ -46,5 +46,6 @@ export const colors: CSSVariablesResolver = () => ({
     "--mantine-color-red-light-color": "#b02525",
     "--canvas": "#f6f7f9",
   },
-  dark: { "--mantine-color-placeholder": "#8a91a0", "--canvas": "var(--mantine-color-dark-8)" },
+  dark: {
+ "--mantine-color-placeholder": "#8a91a0", "--mantine-color-gray-light": "var(--mantine-color-dark-5)", "--mantine-color-yellow-light": "#3d3011", "--canvas": "var(--mantine-color-dark-8)" },
 });

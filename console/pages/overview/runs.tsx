@@ -10,6 +10,7 @@ import { When } from "../../parts/when.tsx";
 import { taskPlace } from "../../shell/places.ts";
 import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
+import { useAwaited } from "../../text/wait.ts";
 import { Failures, Faint, RunProgress, TaskLink, useColumnText } from "../tasks/cells.tsx";
 
 const useText = defineText({
@@ -36,7 +37,7 @@ export function Note({ children }: { children: string }): ReactNode {
 }
 
 export function OpenRuns({ snapshot, rates }: { snapshot: Snapshot; rates: Map<number, number> }): ReactNode {
-  const [text, titles, format] = [useText(), useColumnText(), useFormat()];
+  const [text, titles, format, awaited] = [useText(), useColumnText(), useFormat(), useAwaited()];
   const navigate = useNavigate();
   const { runs, unfinished } = snapshot;
   const rateOf = ({ run_id: id, status }: Run): ReactNode =>
@@ -56,7 +57,7 @@ export function OpenRuns({ snapshot, rates }: { snapshot: Snapshot; rates: Map<n
     { title: titles.items, width: 90, right: true, cell: (run) => format.count(run.items) },
     { title: titles.failures, width: 100, right: true, cell: (run) => <Failures run={run} /> },
     { title: text.rate, width: 80, right: true, cell: rateOf },
-    { title: text.waits, cell: (run) => <Faint>{run.waiting_for || "–"}</Faint> },
+    { title: text.waits, cell: (run) => <Faint>{awaited(run) || "–"}</Faint> },
   ];
   const hasMore = unfinished > runs.length;
   const all = (

@@ -69,7 +69,7 @@ export default function Failures(): ReactNode {
       </Button>
     );
   return (
-    <Stack gap="xs" flex="none">
+    <Stack gap="xs" flex="none" pb="lg">
       <Group justify="space-between" wrap="nowrap" pr={13}>
         <Text c="dimmed" size="sm">
           {hindrance || text.hint}
@@ -118,7 +118,7 @@ function Letters({ run, reason }: { run: Run; reason: string }): ReactNode {
   const list = usePaged("listRequests", ask, ({ requests }) => requests, { everyMs: !isOver(run.status) && 3000 });
   const columns: Column<Request>[] = [
     { title: "URL", cell: ({ url }) => <span title={url}>{url}</span> },
-    { title: words.detail, cell: ({ detail }) => <span title={detail}>{detail}</span> },
+    { title: words.detail, width: 280, cell: ({ detail }) => <span title={detail}>{detail}</span> },
     { title: words.attempts, width: 90, right: true, cell: ({ attempts }) => attempts },
     { title: common.updated, width: 130, cell: ({ updated_at: at }) => <When at={at} /> },
   ];

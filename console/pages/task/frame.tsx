@@ -102,15 +102,21 @@ export default function TaskFrame(): ReactNode {
 
 function TaskTabs({ run, place, tab }: TaskContext & { tab: string }): ReactNode {
   const [labels, format, navigate] = [useTabText(), useFormat(), useNavigate()];
-  const counts: Record<string, number | undefined> = { items: run?.items, failures: run?.pages_failed };
+  const counts: Record<string, number> = run
+    ? {
+        items: run.items,
+        ledger: run.pages_done + run.pages_failed + run.pages_queued + run.pages_skipped + run.pages_redirected,
+        failures: run.pages_failed,
+      }
+    : {};
   return (
-    <Tabs value={tab} onChange={(to) => void navigate(place(to ?? ""))} activateTabWithKeyboard={false} flex="none">
-      <Tabs.List>
+    <Tabs value={tab} onChange={(to) => void navigate(place(to ?? ""))} activateTabWithKeyboard={false} flex="none" style={{ overflowX: "auto" }}>
+      <Tabs.List miw="max-content">
         {Object.entries(labels).map(([to, label]) => (
-          <Tabs.Tab key={to} value={to} aria-controls={undefined}>
+          <Tabs.Tab key={to} value={to} aria-controls={undefined} style={{ outlineOffset: -2 }}>
             {label}
             {Boolean(counts[to]) && (
-              <Text span size="xs" c="dimmed" ml={2} style={{ fontVariantNumeric: "tabular-nums" }}>
+              <Text span size="xs" lh={1} c="dimmed" ml={2} style={{ fontVariantNumeric: "tabular-nums" }}>
                 {` ${format.count(counts[to] ?? 0)}`}
               </Text>
             )}

@@ -47,7 +47,7 @@ export function RunPicker({ task, run, placeOfRun }: RunPickerProps): ReactNode 
           >
             <Group gap="xs" wrap="nowrap" pr="sm">
               #{id}
-              <Text span size="xs" c="dimmed">
+              <Text span size="xs">
                 {format.time(at)}
               </Text>
             </Group>

@@ -30,7 +30,7 @@ export default function Runs(): ReactNode {
       .join(" · ");
   const count = (title: string, of: (run: Run) => number): Column<Run> => ({
     title,
-    width: 100,
+    width: 96,
     right: true,
     cell: (run) => format.count(of(run)),
   });
@@ -45,7 +45,7 @@ export default function Runs(): ReactNode {
       ),
     },
     { title: words.state, width: 110, cell: ({ status }) => <RunState status={status} /> },
-    { title: words.started, width: 180, cell: ({ created_at: at }) => format.time(at) },
+    { title: words.started, width: 200, cell: ({ created_at: at }) => format.time(at) },
     { title: words.duration, width: 130, right: true, cell: (run) => <RunDuration run={run} /> },
     count(words.pages, (run) => run.pages_done),
     count(words.items, (run) => run.items),

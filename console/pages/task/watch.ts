@@ -1,3 +1,4 @@
+import { useEffect } from "react";
 import type { Run, Task } from "../../../proto/messages.ts";
 import { runIn, useLive } from "../../api/live.ts";
 import { useCall } from "../../api/queries.ts";
@@ -6,7 +7,6 @@ import { isOver } from "../../parts/run-state.tsx";
 
 /** For what the stream does not tell of: a new version, a stopped schedule, a tick that started nothing. */
 const TASK_MS = 20_000;
-const UNLISTED_MS = 2000;
 
 export interface Watched {
   task: Wire<Task> | undefined;
@@ -23,17 +23,21 @@ function isChanging({ status, sinks }: Run): boolean {
 export function useWatched(name: string, runId: number): Watched {
   const { snapshot } = useLive();
   // The stream has this read again whenever a run starts, changes its state or ends.
-  const { data: stored, error } = useCall("getTask", { name }, { everyMs: TASK_MS });
+  const { data: stored, error, refetch } = useCall("getTask", { name }, { everyMs: TASK_MS });
   const known = stored?.latest_run ?? null;
   const pushed = known && runIn(snapshot, known.run_id);
-  const isOlder = Boolean(stored && runId && runId !== known?.run_id);
-  const mustAsk = Boolean(known && !pushed && isChanging(known));
-  const asked = useCall("getStatus", { name, run_id: known?.run_id }, { enabled: mustAsk, everyMs: UNLISTED_MS }).data;
-  const older = useCall("getStatus", { name, run_id: runId }, { enabled: isOlder, everyMs: TASK_MS });
-
-  // Just after a pause, the last snapshot is older than the task.
+  // Either may be the older one, as just after a pause. Then the task is believed, and read again.
   const agrees = pushed?.status === known?.status && pushed?.finished_at === known?.finished_at;
-  const latest = (mustAsk ? asked : agrees ? pushed : null) ?? known;
+  const listed = [...(snapshot?.runs ?? []), ...(snapshot?.ended ?? [])];
+  const hasNewer = listed.some((run) => run.name === name && run.run_id > (known?.run_id ?? 0));
+  const isBehind = Boolean(stored && (hasNewer || (known && (pushed ? !agrees : isChanging(known)))));
+  useEffect(() => {
+    if (isBehind && snapshot) void refetch({ cancelRefetch: false });
+  }, [isBehind, snapshot, refetch]);
+
+  const latest = agrees ? pushed : known;
+  const isOlder = Boolean(stored && runId && runId !== known?.run_id);
+  const older = useCall("getStatus", { name, run_id: runId }, { enabled: isOlder, everyMs: TASK_MS });
   return {
     task: stored && { ...stored, latest_run: latest },
     run: isOlder ? older.data : latest,

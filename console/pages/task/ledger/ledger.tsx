@@ -57,7 +57,9 @@ function RunLedger({ run }: { run: Run }): ReactNode {
   const list = usePaged("listRequests", ask, ({ requests }) => requests, { everyMs: !isOver(run.status) && 3000 });
   const unchanged: Record<string, number> = run.pages_unchanged ? { unchanged: run.pages_unchanged } : {};
   const tallies: Record<string, Record<string, number>> = { skipped: run.skipped, dead: run.failed, done: unchanged };
-  const reasons = Object.entries({ ...(reason && { [reason]: 0 }), ...tallies[state] })
+  const tally = state ? tallies[state] : { ...run.skipped, ...run.failed, ...unchanged };
+  const stateWith = (own: string): string => state || (Object.keys(tallies).find((key) => tallies[key]![own]) ?? "");
+  const reasons = Object.entries({ ...(reason && { [reason]: 0 }), ...tally })
     .map(([value, count]) => ({ value, label: `${value} (${format.count(count)})` }))
     .sort((a, b) => a.value.localeCompare(b.value));
 
@@ -120,7 +122,7 @@ function RunLedger({ run }: { run: Run }): ReactNode {
           data={[{ value: "", label: text.anyReason }, ...reasons]}
           disabled={!reasons.length}
           value={reason}
-          onChange={({ target }) => go({ reason: target.value })}
+          onChange={({ target }) => go({ state: stateWith(target.value), reason: target.value })}
         />
         {mayAdd && (
           <Button variant="default" leftSection={<IconPlus size={14} />} onClick={() => setAdding(true)}>

@@ -20,7 +20,7 @@ const useText = defineText({
   never: ["This run never saw this URL", "本次运行从未遇到此 URL"],
   notYet: ["This run has not seen this URL yet", "本次运行尚未遇到此 URL"],
   neverHint: [
-    "It is no seed, and no follow of a rule led to it. Capitals, parameters and a slash at the end all count. Try the page that should link to it.",
+    "It is not a seed, and no link that the rules follow led to it. Capitals, parameters and a slash at the end all count. Try the page that should link to it.",
     "它不是种子，也没有任何规则的 follow 指向它。大小写、参数和末尾的斜杠都会区分。可以查一下本应链接到它的页面。",
   ],
 });

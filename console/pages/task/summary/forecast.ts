@@ -8,7 +8,7 @@ export interface Sample {
 
 const KEPT_MS = 5 * 60_000;
 const RECENT_MS = 15_000;
-const LEAST_MS = 3000;
+const LEAST_MS = 5000;
 /** With fewer than this in a recent stretch, a rate would only flicker. */
 const LEAST_COUNT = 5;
 

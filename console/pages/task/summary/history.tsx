@@ -16,7 +16,7 @@ export function History({ run }: { run: Run }): ReactNode {
   // A change of state has it read again. A note alone is not pushed.
   const list = usePaged("listEvents", ask, ({ events }) => events, { everyMs: !isOver(run.status) && 10_000 });
   const columns: Column<Event>[] = [
-    { title: words.time, width: 180, cell: ({ at }) => format.time(at) },
+    { title: words.time, width: 200, cell: ({ at }) => format.time(at) },
     { title: words.state, width: 110, cell: ({ status }) => <RunState status={status} /> },
     { title: words.detail, cell: ({ note }) => <span title={note}>{words.sentence(note)}</span> },
   ];

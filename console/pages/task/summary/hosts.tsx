@@ -57,16 +57,17 @@ export function Hosts({ run }: { run: Run }): ReactNode {
   });
   const rates = useRates(data?.hosts ?? [], dataUpdatedAt);
 
-  const perTime = (rate: number): string => {
-    if (rate === 0 || rate >= 0.5) return text.perSecond(format.amount(rate));
-    return rate >= 1 / 60 ? text.perMinute(format.amount(60 * rate)) : text.perHour(format.amount(3600 * rate));
+  // A row's two rates are in one unit, so that they can be compared.
+  const perTime = (rate: number, { interval_ms: intervalMs }: HostPace): string => {
+    if (intervalMs <= 1000) return text.perSecond(format.amount(rate));
+    return intervalMs <= 60_000 ? text.perMinute(format.amount(60 * rate)) : text.perHour(format.amount(3600 * rate));
   };
   const reached = ({ host, pace }: Host): string => {
-    const rate = pace && rates(host);
-    return rate === null ? "–" : perTime(rate);
+    const rate = rates(host);
+    return pace && rate !== null ? perTime(Number(rate.toPrecision(2)), pace) : "–";
   };
-  const allowed = ({ set_by: cause, interval_ms: intervalMs }: HostPace): string =>
-    STOPS.includes(cause) ? text.stopped : intervalMs ? perTime(1000 / intervalMs) : text.unlimited;
+  const allowed = (pace: HostPace): string =>
+    STOPS.includes(pace.set_by) ? text.stopped : pace.interval_ms ? perTime(1000 / pace.interval_ms, pace) : text.unlimited;
   const setBy = ({ set_by: cause, stopped_until: until }: HostPace): ReactNode =>
     STOPS.includes(cause) || cause === "slowed" ? (
       <Badge color="yellow" title={until && text.until(format.time(until))}>

@@ -6,12 +6,12 @@ import { useLive } from "../../../api/live.ts";
 import { isOver } from "../../../parts/run-state.tsx";
 import { useFormat } from "../../../text/format.ts";
 import { defineText } from "../../../text/language.ts";
+import { useAwaited } from "../../../text/wait.ts";
 import { useTask } from "../context.ts";
 import { useStateText } from "../ledger/request-state.tsx";
 import { RunDuration } from "../run-duration.tsx";
 import { useWords } from "../words.ts";
 import { forecastOf, rateOf, type Sample, withSample } from "./forecast.ts";
-import { useWaitText } from "./wait-text.ts";
 
 const useText = defineText({
   progress: ["Progress", "进度"],
@@ -23,8 +23,8 @@ const useText = defineText({
   measuring: ["Measuring the pace…", "正在测算速度…"],
   stalled: ["No page lately, so no estimate", "近期没有进展，无法估计"],
   growing: [
-    (span: string) => `Still finding pages; those known need ${span}`,
-    (span: string) => `仍在发现新页面；已知的还需 ${span}`,
+    (span: string) => `Still finding pages; those known need about ${span}`,
+    (span: string) => `仍在发现新页面；已知的约需 ${span}`,
   ],
   ending: [(span: string) => `About ${span} left`, (span: string) => `预计还需 ${span}`],
   standing: ["A standing run, which goes on until it is cancelled", "常驻运行，取消前不会结束"],
@@ -37,10 +37,9 @@ const useText = defineText({
 
 export function Progress({ run }: { run: Run }): ReactNode {
   const [text, words, states, format, { place }] = [useText(), useWords(), useStateText(), useFormat(), useTask()];
-  const waits: Record<string, ((host: string) => string) | undefined> = useWaitText();
-  const { wait, status } = run;
+  const awaited = useAwaited()(run);
+  const { status } = run;
   const settled = run.pages_done + run.pages_failed;
-  const awaited = wait && (waits[wait.reason]?.(wait.host) ?? run.waiting_for);
   const origin = [
     `${words.started} ${format.time(run.created_at)}`,
     text.version(run.version),
@@ -77,7 +76,6 @@ export function Progress({ run }: { run: Run }): ReactNode {
         {!isOver(status) && (
           <Text size="sm" mih="1lh" style={{ overflowWrap: "anywhere" }}>
             {awaited && text.waiting(awaited)}
-            {wait && wait.seconds > 0 && ` · ${format.duration(1000 * wait.seconds)}`}
           </Text>
         )}
         <SimpleGrid cols={{ base: 3, md: 6 }} mt={4}>
@@ -114,7 +112,7 @@ function Outlook({ run }: { run: Run }): ReactNode {
   const isStanding = settings.standing === true || run.intakes.length > 0;
   return (
     <Text size="sm" c="dimmed">
-      {rate ? `${text.rate(format.amount(rate))} · ` : ""}
+      {rate ? `${text.rate(format.amount(Number(rate.toPrecision(2))))} · ` : ""}
       {isStanding ? text.standing : left}
     </Text>
   );

@@ -37,7 +37,7 @@ export default function Summary(): ReactNode {
     );
   }
   return (
-    <Stack key={run.run_id} gap="md" flex="none">
+    <Stack key={run.run_id} gap="md" flex="none" pb="lg">
       <Progress run={run} />
       <Troubles run={run} />
       <NextRun />

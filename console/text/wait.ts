@@ -1,12 +1,13 @@
-import { defineText } from "../../../text/language.ts";
+import type { Run } from "../../proto/messages.ts";
+import { useFormat } from "./format.ts";
+import { defineText } from "./language.ts";
 
 const on = (english: string, chinese: string): [(host: string) => string, (host: string) => string] => [
   (host) => english.replace("HOST", () => host),
   (host) => chinese.replace("HOST", () => host),
 ];
 
-/** What a run waits for, by the reason of its `wait`. */
-export const useWaitText = defineText({
+const useText = defineText({
   seeds: on("its seeds to be loaded", "种子加载完成"),
   resume: on("someone to resume it", "手动继续"),
   intake: on("new requests from its intakes or the API", "来自接入队列或 API 的新请求"),
@@ -39,3 +40,14 @@ export const useWaitText = defineText({
   retry_backoff: on("a retry on HOST", "HOST 上的重试"),
   robots_txt: on("the robots.txt of HOST", "HOST 的 robots.txt"),
 });
+
+/** What a run waits for; empty if nothing. Where a secret or a failing intake must be named, the server's words stand. */
+export function useAwaited(): (run: Run) => string {
+  const text: Record<string, ((host: string) => string) | undefined> = useText();
+  const format = useFormat();
+  return ({ wait, waiting_for: asSaid, intakes }) => {
+    const subject = wait && text[wait.reason]?.(wait.host);
+    if (!wait || !subject || (wait.reason === "intake" && intakes.some(({ error }) => error))) return asSaid;
+    return wait.seconds ? `${subject} · ${format.duration(1000 * wait.seconds)}` : subject;
+  };
+}
