@@ -10,8 +10,9 @@ const STYLE = `
   .brand { margin-right: auto; font-size: 1.4rem; font-weight: 700 }
   .grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(12rem, 1fr)); gap: 1.25rem }
   .card, .product { padding: 1rem; border-radius: .5rem; background: white; box-shadow: 0 1px 4px #0002 }
-  .product { display: grid; grid-template-columns: 1fr 1fr; gap: 2rem }
-  .picture { display: grid; place-items: center; aspect-ratio: 4/3; border-radius: .4rem; font-size: 4rem }
+  .product { display: grid; grid-template-columns: 1fr 1fr; gap: 2rem; align-items: start }
+  .picture { display: grid; place-items: center; aspect-ratio: 4/3; border-radius: .4rem }
+  .picture svg { width: 36%; fill: none; stroke: #0008; stroke-width: 1; stroke-linejoin: round; stroke-linecap: round }
   .card h3, .card p { margin: .3rem 0; font-size: 1rem }
   .price { font-weight: 700 }
   .stock { color: #666 }
@@ -75,7 +76,7 @@ export function productPage(product) {
 }
 
 function picture({ hue, icon }) {
-  return `<div class="picture" style="background: hsl(${hue} 45% 90%)">${icon}</div>`;
+  return `<div class="picture" style="background: hsl(${hue} 45% 90%)"><svg viewBox="0 0 24 24"><path d="${icon}"/></svg></div>`;
 }
 
 function price(product) {

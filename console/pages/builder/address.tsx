@@ -2,20 +2,13 @@ import { Button, Group, TextInput } from "@mantine/core";
 import { IconWorld } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { defineText } from "../../text/language.ts";
+import { addressIn } from "../tasks/address.ts";
 
 const useText = defineText({
   address: ["Address of the page", "页面地址"],
   load: ["Load", "加载"],
   wrong: ["Give an http or https address", "请输入 http 或 https 地址"],
 });
-
-/** The address that was meant, or null. People leave out the scheme. */
-export function addressFrom(typed: string): string | null {
-  const text = typed.trim();
-  const scheme = /^(localhost|[\d.]+|\[.*\])(:\d+)?(\/|$)/.test(text) ? "http" : "https";
-  const url = URL.parse(/^[a-z][\w+.-]*:(?!\d)/i.test(text) ? text : `${scheme}://${text}`);
-  return url && /^https?:$/.test(url.protocol) ? url.href : null;
-}
 
 export interface AddressProps {
   first: string;
@@ -39,7 +32,7 @@ export function Address({ first, loading, alone, onLoad }: AddressProps): ReactN
       {...(alone ? { w: "min(100%, 520px)", mt: "xs" } : { flex: "1 1 220px" })}
       onSubmit={(event) => {
         event.preventDefault();
-        const url = addressFrom(typed);
+        const url = addressIn(typed);
         setWrong(!url);
         if (url) onLoad(url);
       }}

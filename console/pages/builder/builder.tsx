@@ -1,26 +1,20 @@
 // Builds a task by clicking on its pages.
-import { Box, Center, Checkbox, Group, Loader, Paper, Tooltip } from "@mantine/core";
+import { Group, Paper } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { IconArrowBackUp, IconArrowForwardUp, IconClick, IconEraser, IconLock } from "@tabler/icons-react";
-import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { useLocation, useSearchParams } from "react-router";
 import { Empty } from "../../parts/empty.tsx";
 import { IconButton } from "../../parts/icon-button.tsx";
 import { Page } from "../../parts/page.tsx";
 import { useMay } from "../../session/identity.ts";
-import { useCommonText } from "../../text/common.ts";
 import { defineText } from "../../text/language.ts";
-import { Address, addressFrom } from "./address.tsx";
-import classes from "./builder.module.css";
+import { addressIn } from "../tasks/address.ts";
+import { Address } from "./address.tsx";
 import { EMPTY, newDraft, withRule } from "./draft.ts";
-import { Obstacle } from "./obstacle.tsx";
-import { Results } from "./results.tsx";
-import type { Chosen } from "./row.tsx";
-import { Rules } from "./rules.tsx";
 import { Save } from "./save.tsx";
-import { Stage } from "./stage.tsx";
-import { type Drafting, useDraft } from "./use-draft.ts";
-import { usePage } from "./use-page.ts";
+import { useDraft } from "./use-draft.ts";
+import { Workbench } from "./workbench.tsx";
 
 const useText = defineText({
   title: ["Rule builder", "规则生成器"],
@@ -34,15 +28,6 @@ const useText = defineText({
   undo: ["Undo", "撤销"],
   redo: ["Redo", "重做"],
   clear: ["Start over", "重新开始"],
-  chromeHint: [
-    "For a page that needs its scripts: the server runs them in Chrome",
-    "适用于依赖脚本的页面：由服务器在 Chrome 中运行脚本",
-  ],
-  styles: ["Styles", "样式"],
-  stylesHint: [
-    "Switch the site's styles off to reach what is hidden or covered",
-    "关闭网站样式，即可选取被隐藏或遮挡的内容",
-  ],
 });
 
 export default function Builder(): ReactNode {
@@ -66,7 +51,7 @@ export default function Builder(): ReactNode {
     if (offered !== null) setSearch({}, { replace: true });
   }
   // No link can carry the router's state, so no other site can make the server fetch a page.
-  const typed = (useLocation().state as { load?: boolean } | null)?.load && may ? addressFrom(offered ?? "") : null;
+  const typed = (useLocation().state as { load?: boolean } | null)?.load && may ? addressIn(offered ?? "") : null;
   const loadTyped = useEffectEvent((url: string) => load(url, { afresh: true }));
   useEffect(() => (typed ? loadTyped(typed) : undefined), [typed]);
 
@@ -101,71 +86,5 @@ export default function Builder(): ReactNode {
         </Paper>
       )}
     </Page>
-  );
-}
-
-function Workbench({
-  draft,
-  change,
-  offered,
-  onLoad,
-}: Drafting & { offered: string | null; onLoad: (url: string) => void }): ReactNode {
-  const [text, common] = [useText(), useCommonText()];
-  const { url } = draft.rules[draft.open]!;
-  const { data, error, isFetching, dataUpdatedAt, reload } = usePage(url, draft.chrome);
-  const [styled, setStyled] = useState(true);
-  const [chosen, setChosen] = useState<Chosen>(null);
-  const page = error ? undefined : data?.page;
-  return (
-    <div className={classes.columns}>
-      <Paper className={classes.pane}>
-        <Group className={classes.bar} gap="sm">
-          <Address
-            key={offered ?? url}
-            first={offered ?? url}
-            loading={isFetching}
-            onLoad={(to) => {
-              if (to === url) reload();
-              onLoad(to);
-            }}
-          />
-          <Tooltip label={text.chromeHint}>
-            <Checkbox
-              label="Chrome"
-              checked={draft.chrome}
-              onChange={({ target }) => change({ ...draft, chrome: target.checked })}
-            />
-          </Tooltip>
-          <Tooltip label={text.stylesHint}>
-            <Checkbox label={text.styles} checked={styled} onChange={({ target }) => setStyled(target.checked)} />
-          </Tooltip>
-        </Group>
-        {page && (
-          <Stage
-            key={`${url} ${dataUpdatedAt}`}
-            page={page}
-            styled={styled}
-            draft={draft}
-            chosen={chosen}
-            onChange={change}
-            onChoose={setChosen}
-          />
-        )}
-        {!page && isFetching && (
-          <Center flex={1} role="status" aria-label={common.loading}>
-            <Loader size="sm" />
-          </Center>
-        )}
-        {!page && !isFetching && (
-          <Box my="auto" style={{ overflow: "auto" }}>
-            <Obstacle loaded={data?.page ? undefined : data} error={error} draft={draft} onRetry={reload} />
-          </Box>
-        )}
-      </Paper>
-      <div className={classes.side}>
-        <Rules tree={page?.tree} draft={draft} chosen={chosen} onChoose={setChosen} onChange={change} />
-        <Results draft={draft} ready={Boolean(page) && !isFetching} />
-      </div>
-    </div>
   );
 }

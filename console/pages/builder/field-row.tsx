@@ -1,4 +1,4 @@
-import { Button, Checkbox, NativeSelect, TextInput } from "@mantine/core";
+import { Button, Checkbox, Group, NativeSelect, TextInput } from "@mantine/core";
 import type { Document } from "domhandler";
 import { type ReactNode, useMemo } from "react";
 import { defineText } from "../../text/language.ts";
@@ -15,7 +15,7 @@ const useText = defineText({
   required: ["Required", "必填"],
   spread: ["One item for each", "每个匹配一条数据"],
   taken: ["This name is taken", "此名称已被使用"],
-  badName: ["A name is needed, with no _ first", "名称不能为空，也不能以 _ 开头"],
+  badName: ["A name is not a number, and has no _ first", "名称不能为空或纯数字，也不能以 _ 开头"],
   outside: [
     "Outside the list, use only tags, classes, ids, attributes and places",
     "列表之外只能使用标签、类、ID、属性和位置",
@@ -52,7 +52,9 @@ export function FieldRow({ tree, rule, index, chosen, onChoose, onChange }: Part
       );
   };
   const checkName = (name: string): string | false =>
-    /^\s*(_|$)/.test(name) ? text.badName : rule.fields.some((one) => one !== field && one.name === name) && text.taken;
+    /^\s*(_|\d*$)/.test(name)
+      ? text.badName
+      : rule.fields.some((one) => one !== field && one.name === name) && text.taken;
   return (
     <Row
       name={field.name}
@@ -78,25 +80,27 @@ export function FieldRow({ tree, rule, index, chosen, onChoose, onChange }: Part
       {chosen && (
         <>
           <NativeSelect
-            w={108}
+            w={130}
             aria-label={text.kind}
             data={KINDS.map((value) => ({ value, label: text[value] }))}
             value={field.kind}
             onChange={({ target }) => set({ kind: target.value as Field["kind"] })}
           />
           <TextInput
-            w={80}
+            w={110}
             aria-label={text.attribute}
             placeholder={text.attribute}
             value={field.attribute}
             onChange={({ target }) => set({ attribute: target.value.trim() }, "attribute")}
           />
-          <Checkbox label={text.all} checked={field.all} onChange={({ target }) => set({ all: target.checked })} />
-          <Checkbox
-            label={text.required}
-            checked={field.required}
-            onChange={({ target }) => set({ required: target.checked })}
-          />
+          <Group gap="sm">
+            <Checkbox label={text.all} checked={field.all} onChange={({ target }) => set({ all: target.checked })} />
+            <Checkbox
+              label={text.required}
+              checked={field.required}
+              onChange={({ target }) => set({ required: target.checked })}
+            />
+          </Group>
           {tree && field.all && !rule.each && count! > 1 && (
             <Button variant="light" size="compact-xs" onClick={() => onChange(spread(tree, rule, field))}>
               {text.spread}

@@ -3,9 +3,9 @@ import type { Document, Element } from "domhandler";
 import type { Field, Follow, Rule, Source } from "./draft.ts";
 import { alikeBoth, membersOf, seriesOf, withPeers } from "./tree/alike.ts";
 import { guessName, guessSource, unusedName } from "./tree/guess.ts";
-import { lineOf, parentOf, select, siblingOf, textOf } from "./tree/page.ts";
+import { childrenOf, lineOf, parentOf, select, siblingOf, textOf } from "./tree/page.ts";
 import { selectorFor } from "./tree/selector.ts";
-import { tagOf } from "./tree/steps.ts";
+import { stepsOf, tagOf } from "./tree/steps.ts";
 
 const INLINE = /^(a|span|b|i|em|strong|small|code|img|button|label|p)$/;
 const TAG_LIKE = /tag|label|chip|badge|categor|keyword|crumb/;
@@ -34,7 +34,7 @@ function homeOf(element: Element, members: Element[]): { member: Element; siblin
   return sibling && continued.length > members.length / 2 ? { member: siblingOf(sibling, "prev")!, sibling } : null;
 }
 
-export function sourceFor(page: Document, members: Element[], elements: Element[]): Source {
+function sourceFor(page: Document, members: Element[], elements: Element[]): Source {
   const home = homeOf(elements[0]!, members);
   if (!home) return { selector: selectorFor(elements, page), inList: false };
   const scope = home.sibling ?? home.member;
@@ -43,6 +43,15 @@ export function sourceFor(page: Document, members: Element[], elements: Element[
     scope,
   );
   return { selector: home.sibling ? `+ ${tagOf(scope)} ${inner}`.replace(" :scope", "") : inner, inList: true };
+}
+
+/** A nameless wrapper that holds all of its parent's text stands for the parent. */
+export function meantBy(element: Element): Element {
+  const parent = parentOf(element);
+  const isWrapper = /^(span|b|i|em|strong|font)$/.test(element.name) && stepsOf(element)[0]!.css === element.name;
+  const isWhole =
+    parent && parent.name !== "body" && childrenOf(parent).length === 1 && textOf(parent) === textOf(element);
+  return isWrapper && isWhole ? meantBy(parent) : element;
 }
 
 export function addField(page: Document, rule: Rule, element: Element, given?: Partial<Field>): Rule {

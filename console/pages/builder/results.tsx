@@ -1,9 +1,10 @@
 // What the server makes of the open rule on its page, and the task as it will be saved.
 import { Box, Loader, Paper, Table, Tabs, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { Json, JsonObject } from "../../../spider/json.ts";
-import { useCall } from "../../api/queries.ts";
+import { call } from "../../api/client.ts";
 import { CodeEditor } from "../../editor/code.tsx";
 import { Problem } from "../../parts/problem.tsx";
 import { useFormat } from "../../text/format.ts";
@@ -39,13 +40,21 @@ function shown(value: Json | undefined): string {
       : JSON.stringify(value);
 }
 
-export function Results({ draft, ready }: { draft: Draft; ready: boolean }): ReactNode {
+/** `loadedAt` is null while there is no page. */
+export function Results({ draft, loadedAt }: { draft: Draft; loadedAt: number | null }): ReactNode {
   const [text, format] = [useText(), useFormat()];
   const rule = draft.rules[draft.open]!;
   const wanted = JSON.stringify({ task: JSON.stringify(trialOf(draft)), url: rule.url, rule: rule.name });
   const [asked] = useDebouncedValue(wanted, 200);
-  const enabled = ready && rule.fields.length + rule.follows.length > 0;
-  const query = useCall("previewTask", JSON.parse(asked), { enabled: enabled && asked === wanted, keepLast: true });
+  const enabled = loadedAt !== null && rule.fields.length + rule.follows.length > 0;
+  // Never read again by itself: once the server's copy is gone, that would ask the site.
+  const query = useQuery({
+    queryKey: ["builder", "trial", asked, loadedAt],
+    queryFn: ({ signal }) => call("previewTask", JSON.parse(asked), { signal }),
+    enabled: enabled && asked === wanted,
+    staleTime: "static",
+    placeholderData: keepPreviousData,
+  });
   const preview = enabled && query.data?.rule === rule.name ? query.data : undefined;
   const items = (preview?.items ?? []) as JsonObject[];
   const names = Object.keys(items[0] ?? {}).filter((name) => !name.startsWith("_"));

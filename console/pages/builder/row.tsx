@@ -112,3 +112,11 @@ export function Row({
     </Box>
   );
 }
+
+export function Label({ children, width = "32%" }: { children: string; width?: string }): ReactNode {
+  return (
+    <Text size="xs" lh="30px" pl={7} w={width} truncate>
+      {children}
+    </Text>
+  );
+}

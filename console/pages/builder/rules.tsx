@@ -1,27 +1,20 @@
 // The rules of the draft, and the parts of the one that is open.
-import { Box, Button, Checkbox, Group, Paper, Text } from "@mantine/core";
-import { IconArrowRight } from "@tabler/icons-react";
+import { Box, Button, Group, Paper, Text } from "@mantine/core";
 import type { Document } from "domhandler";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, type RefObject, useEffect, useRef } from "react";
 import { defineText } from "../../text/language.ts";
 import classes from "./builder.module.css";
-import { type Draft, type Follow, type Rule, withRule } from "./draft.ts";
+import { type Draft, type Rule, withRule } from "./draft.ts";
 import { FieldRow, type PartProps } from "./field-row.tsx";
-import { foundBy, membersIn, withList } from "./picks.ts";
-import { type Chosen, Entry, Row } from "./row.tsx";
-import { parentOf } from "./tree/page.ts";
+import { FollowRow, ListRow } from "./other-rows.tsx";
+import { type Chosen, Entry, Label } from "./row.tsx";
 
 const useText = defineText({
   rules: ["Rules", "规则"],
   ruleName: ["Rule name", "规则名"],
   badName: ["Give it a name of its own, of letters, digits and _", "请用字母、数字和 _ 起一个不重复的名称"],
-  list: ["Item for each", "列表项"],
   fields: ["Fields", "字段"],
   follows: ["Links to follow", "跟进的链接"],
-  next: ["Next page", "下一页"],
-  into: [(rule: string) => `To ${rule}`, (rule: string) => `转到 ${rule}`],
-  open: ["Pick from its page", "从其页面选取"],
-  joins: ["Join these fields to its item", "将上述字段并入其数据"],
   firstValue: ["Click a value in the page, such as a title or a price.", "点击页面中的值，例如标题或价格。"],
   secondValue: ["Click another of the same kind to get a list.", "再点击一个同类的值即可得到列表。"],
   firstLink: [
@@ -51,6 +44,8 @@ export function Rules({ tree, draft, chosen, onChoose, onChange }: RulesProps): 
     const isChosen = chosen?.part === part && chosen.index === index;
     return { tree, rule, index, chosen: isChosen, onChoose: () => onChoose({ part, index }), onChange: change };
   };
+  const list = useRef<HTMLDivElement>(null);
+  useNewRowInSight(list, rule.fields.length, rule.follows.length);
   const checkName = (name: string): string | false =>
     (!/^\p{L}[\p{L}\p{N}_-]{0,39}$/u.test(name) || draft.rules.some((one) => one !== rule && one.name === name)) &&
     text.badName;
@@ -79,7 +74,7 @@ export function Rules({ tree, draft, chosen, onChoose, onChange }: RulesProps): 
           </Button>
         ))}
       </Group>
-      <Box key={draft.open} py={4} style={{ overflowY: "auto" }}>
+      <Box key={draft.open} ref={list} pos="relative" py={4} style={{ overflowY: "auto" }}>
         <Group className={classes.row} gap={2} wrap="nowrap" align="start">
           <Label>{text.ruleName}</Label>
           <Entry
@@ -107,81 +102,14 @@ export function Rules({ tree, draft, chosen, onChoose, onChange }: RulesProps): 
   );
 }
 
-function Label({ children, width = "32%" }: { children: string; width?: string }): ReactNode {
-  return (
-    <Text size="xs" lh="30px" pl={7} w={width} truncate>
-      {children}
-    </Text>
-  );
-}
-
-function ListRow({ tree, rule, chosen, onChoose, onChange }: PartProps): ReactNode {
-  const text = useText();
-  const members = useMemo(() => tree && membersIn(tree, rule), [tree, rule]);
-  const parents = [...new Set(members?.flatMap((member) => parentOf(member) ?? []))];
-  return (
-    <Row
-      name={text.list}
-      head={<Label width="100%">{text.list}</Label>}
-      selector={rule.each}
-      count={members?.length}
-      chosen={chosen}
-      onChoose={onChoose}
-      onSelector={(each) => onChange({ ...rule, each }, "list")}
-      onParent={tree && parents.length > 0 ? () => onChange(withList(tree, rule, parents)) : undefined}
-      onRemove={() => tree && onChange(withList(tree, rule, []))}
-    />
-  );
-}
-
-function FollowRow({
-  tree,
-  rule,
-  index,
-  chosen,
-  onChoose,
-  onChange,
-  onOpen,
-}: PartProps & { onOpen: (rule: string) => void }): ReactNode {
-  const text = useText();
-  const follow = rule.follows[index]!;
-  const count = useMemo(() => tree && foundBy(tree, rule, follow).length, [tree, rule, follow]);
-  const set = (changes: Partial<Follow>, topic?: string): void =>
-    onChange({ ...rule, follows: rule.follows.with(index, { ...follow, ...changes }) }, topic);
-  const name = follow.rule ? text.into(follow.rule) : text.next;
-  return (
-    <Row
-      name={name}
-      head={<Label width="100%">{name}</Label>}
-      selector={follow.selector}
-      count={count}
-      chosen={chosen}
-      onChoose={onChoose}
-      onSelector={(selector) => set({ selector }, `follow ${index}`)}
-      onRemove={() => onChange({ ...rule, follows: rule.follows.toSpliced(index, 1) })}
-    >
-      {follow.rule && (
-        <>
-          <Button
-            variant="light"
-            size="compact-xs"
-            rightSection={<IconArrowRight size={12} />}
-            onClick={(event) => {
-              event.stopPropagation();
-              onOpen(follow.rule);
-            }}
-          >
-            {text.open}
-          </Button>
-          {follow.inList && rule.fields.length > 0 && (
-            <Checkbox
-              label={text.joins}
-              checked={follow.joins}
-              onChange={({ target }) => set({ joins: target.checked })}
-            />
-          )}
-        </>
-      )}
-    </Row>
-  );
+/** Scrolls the list alone, and not the page that the user is clicking in. */
+function useNewRowInSight(list: RefObject<HTMLElement | null>, fields: number, follows: number): void {
+  const before = useRef({ fields, follows });
+  useEffect(() => {
+    const rows = [...list.current!.querySelectorAll<HTMLElement>("[role=group]")];
+    const added =
+      follows > before.current.follows ? rows.at(-1) : fields > before.current.fields && rows.at(-1 - follows);
+    if (added) list.current!.scrollTo({ top: added.offsetTop + added.offsetHeight + 8 - list.current!.clientHeight });
+    before.current = { fields, follows };
+  }, [list, fields, follows]);
 }

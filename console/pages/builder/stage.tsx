@@ -7,7 +7,7 @@ import classes from "./builder.module.css";
 import { type Draft, type Rule, withRule } from "./draft.ts";
 import { Frame, type FrameHandle } from "./frame/frame.tsx";
 import { LinkMenu } from "./link-menu.tsx";
-import { addAlike, addField, foundBy, membersIn } from "./picks.ts";
+import { addAlike, addField, foundBy, meantBy, membersIn } from "./picks.ts";
 import type { Chosen } from "./row.tsx";
 import { seriesOf } from "./tree/alike.ts";
 import { childrenOf, elementsIn, isValue, linkAround, parentOf, textOf } from "./tree/page.ts";
@@ -73,7 +73,8 @@ export function Stage({ page, styled, draft, chosen, onChange, onChoose }: Stage
     onChoose(null);
   }
 
-  function pick(element: Element): void {
+  function pick(target: Element): void {
+    const element = meantBy(target);
     stage.current?.focus({ preventScroll: true });
     if (asked) return setAsked(null);
     const index = found.fields.findIndex((some) => some.includes(element));

@@ -25,7 +25,8 @@ export function snakeCase(words: string): string {
       .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
       .toLowerCase()
       .match(/[\p{L}\p{N}]+/gu) ?? [];
-  return parts.slice(0, 4).join("_").slice(0, 40);
+  // A name cannot be a number.
+  return parts.slice(0, 4).join("_").replace(/^\d+$/, "value_$&").slice(0, 40);
 }
 
 export function unusedName(name: string, taken: string[]): string {

@@ -37,12 +37,10 @@ export function selectorFor(targets: Element[], scope: ParentNode, tolerates?: (
 function candidatesFor(targets: Element[], scope: ParentNode): Candidate[] {
   const [element, ...ancestors] = lineOf(targets[0]!, scope);
   const own = stepsOf(element!).filter(({ css }) => targets.every(matcher(css)));
-  // A bare tag or place is unique on one page by chance, so there it needs something to hold on to.
-  const alone = own.map(({ css, cost }) => ({
-    css,
-    last: css,
-    cost: cost > 2.5 && /^\w+($|:nth)/.test(css) && !isTag(scope) ? cost * 2 + 2 : cost,
-  }));
+  // A bare tag or place is unique on one page by chance, and so is the only link of one card.
+  const isBare = ({ css, cost }: Step): boolean =>
+    isTag(scope) ? css === "a" : cost > 2.5 && /^\w+($|:nth)/.test(css);
+  const alone = own.map((step) => ({ ...step, last: step.css, cost: isBare(step) ? step.cost * 2 + 2 : step.cost }));
   const children = ancestors.length === 0 && isTag(scope) ? own : [];
   const found: Candidate[] = [
     ...alone,

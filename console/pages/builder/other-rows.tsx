@@ -1,0 +1,89 @@
+// The lines of a rule's list and of its links.
+import { Button, Checkbox } from "@mantine/core";
+import { IconArrowRight } from "@tabler/icons-react";
+import { type ReactNode, useMemo } from "react";
+import { defineText } from "../../text/language.ts";
+import type { Follow } from "./draft.ts";
+import type { PartProps } from "./field-row.tsx";
+import { foundBy, membersIn, withList } from "./picks.ts";
+import { Label, Row } from "./row.tsx";
+import { parentOf, parsePage } from "./tree/page.ts";
+
+const useText = defineText({
+  list: ["Item for each", "列表项"],
+  next: ["Next page", "下一页"],
+  into: [(rule: string) => `To ${rule}`, (rule: string) => `转到 ${rule}`],
+  open: ["Pick from its page", "从其页面选取"],
+  joins: ["Join these fields to its item", "将上述字段并入其数据"],
+});
+
+export function ListRow({ tree, rule, chosen, onChoose, onChange }: PartProps): ReactNode {
+  const text = useText();
+  const members = useMemo(() => tree && membersIn(tree, rule), [tree, rule]);
+  const parents = [...new Set(members?.flatMap((member) => parentOf(member) ?? []))];
+  return (
+    <Row
+      name={text.list}
+      head={<Label width="100%">{text.list}</Label>}
+      selector={rule.each}
+      count={members?.length}
+      chosen={chosen}
+      onChoose={onChoose}
+      onSelector={(each) => onChange({ ...rule, each }, "list")}
+      onParent={tree && parents.length > 0 ? () => onChange(withList(tree, rule, parents)) : undefined}
+      onRemove={() => onChange(withList(tree ?? parsePage(""), rule, []))}
+    />
+  );
+}
+
+export function FollowRow({
+  tree,
+  rule,
+  index,
+  chosen,
+  onChoose,
+  onChange,
+  onOpen,
+}: PartProps & { onOpen: (rule: string) => void }): ReactNode {
+  const text = useText();
+  const follow = rule.follows[index]!;
+  const count = useMemo(() => tree && foundBy(tree, rule, follow).length, [tree, rule, follow]);
+  const set = (changes: Partial<Follow>, topic?: string): void =>
+    onChange({ ...rule, follows: rule.follows.with(index, { ...follow, ...changes }) }, topic);
+  const name = follow.rule ? text.into(follow.rule) : text.next;
+  return (
+    <Row
+      name={name}
+      head={<Label width="100%">{name}</Label>}
+      selector={follow.selector}
+      count={count}
+      chosen={chosen}
+      onChoose={onChoose}
+      onSelector={(selector) => set({ selector }, `follow ${index}`)}
+      onRemove={() => onChange({ ...rule, follows: rule.follows.toSpliced(index, 1) })}
+    >
+      {follow.rule && (
+        <>
+          <Button
+            variant="light"
+            size="compact-xs"
+            rightSection={<IconArrowRight size={12} />}
+            onClick={(event) => {
+              event.stopPropagation();
+              onOpen(follow.rule);
+            }}
+          >
+            {text.open}
+          </Button>
+          {follow.inList && rule.fields.length > 0 && (
+            <Checkbox
+              label={text.joins}
+              checked={follow.joins}
+              onChange={({ target }) => set({ joins: target.checked })}
+            />
+          )}
+        </>
+      )}
+    </Row>
+  );
+}

@@ -1,0 +1,174 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { newDraft, newRule, taskOf, withRule } from "../../console/pages/builder/draft.ts";
+import { withoutLoads } from "../../console/pages/builder/frame/css.ts";
+import * as picks from "../../console/pages/builder/picks.ts";
+import { seriesOf } from "../../console/pages/builder/tree/alike.ts";
+import { elementsIn, isValue, parsePage, select } from "../../console/pages/builder/tree/page.ts";
+import { xpathOf } from "../../console/pages/builder/tree/xpath.ts";
+import { visibleText } from "../../spider/page/tree.ts";
+import { HOME, items, value } from "../page/read.ts";
+import { sharedPath } from "../support/shared.ts";
+
+const written = (rule) => taskOf({ ...newDraft(HOME), rules: [rule] }).rules.start;
+const click = (page, rule, element) => picks.addAlike(page, rule, element) ?? picks.addField(page, rule, element);
+
+/** Clicks the elements marked `c="1"`, `c="2"` and so on. */
+function build(html) {
+  const page = parsePage(html);
+  const clicked = select("[c]", page).sort((a, b) => a.attribs.c - b.attribs.c);
+  const rule = clicked.reduce((so, element) => click(page, so, picks.meantBy(element)), newRule("start", HOME));
+  return { page, rule };
+}
+
+const asNumber = (selector) => ({ selector, post_process: ["number"] });
+
+test.each([
+  ['<p class="big" itemprop="sku" c=1>A1<p>', { sku: "[itemprop=sku]" }],
+  ['<p class="x" data-testid="seller name" c=1>Ann<p>', { seller_name: '[data-testid="seller name"]' }],
+  ['<p id="n4711" class="css-1x2y3z mt-4 md:flex active kXbQzR byline" c=1>Ann<p>', { byline: ".byline" }],
+  ['<p class="Card_summary__3xKq9" c=1>Hi<p>', { summary: "[class*=Card_summary__]" }],
+  ['<p class="a+b" c=1>Hi<p>', { a_b: ".a\\+b" }],
+  ["<h1><span c=1>Hi</span></h1>", { title: "h1" }],
+  ['<div class="offer"><i>Now</i> <b c=1>€ 12,50</b></div><b>', { price: asNumber(".offer b") }],
+  ['<img class="cover" data-src="/a.jpg" c=1>', { image: { selector: ".cover", attribute: "data-src", type: "url" } }],
+  [
+    "<table><tr><th>UPC<td c=1>a1<tr><th>Weight<td c=2>2 kg</table>",
+    { upc: 'th:contains("UPC") + td', weight: 'th:contains("Weight") + td' },
+  ],
+  ['<p><a class="tag" c=1>a</a> <a class="tag" c=2>b</a> <a>more</a>', { tags: { selector: ".tag", all: true } }],
+])("the fields of %s", (html, fields) => {
+  expect(written(build(html).rule)).toEqual({ fields });
+});
+
+const card = (n, more = "", c = "") =>
+  `<div class="card ${n === 2 ? "featured" : ""}"><h3 ${c}>T${n}</h3>${more}</div>`;
+
+test.each([
+  [
+    "cards in rows, with a heading from outside and tags inside",
+    `<h1 c=1>All</h1><div class="row">${card(1, '<i class="tag" c=4>a</i><i class="tag" c=5>b</i>', "c=2")}${card(2, "", "c=3")}</div>
+     <div class="row">${card(3, '<i class="tag">c</i>')}</div>`,
+    [
+      ["All", "T1", ["a", "b"]],
+      ["All", "T2", []],
+      ["All", "T3", ["c"]],
+    ],
+  ],
+  [
+    "a card that lacks the value that was clicked",
+    `${card(1, "<p class=cost c=1>$1</p>")}${card(2, "", "c=3")}${card(3, "<p class=cost c=2>$3</p>")}`,
+    [
+      [1, "T1"],
+      [null, "T2"],
+      [3, "T3"],
+    ],
+  ],
+  [
+    "a table with no tbody",
+    "<table><tr><th>City<th>2020<tr><td c=1>Rome<td c=2>3<tr><td c=3>Oslo<td>1</table>",
+    [
+      ["Rome", "3"],
+      ["Oslo", "1"],
+    ],
+  ],
+  [
+    "terms and their descriptions",
+    "<dl><dt c=1>a<dd c=3>one<dt c=2>b<dd>two</dl>",
+    [
+      ["a", "one"],
+      ["b", "two"],
+    ],
+  ],
+  [
+    "what a template, a noscript or quirks mode would add",
+    "<ul><li class=Hit>no<li class=hit c=1>a<li class=hit c=2>b<template><li class=hit>t</template><noscript><li class=hit>n</noscript></ul>",
+    [["a"], ["b"]],
+  ],
+])("a list of %s", async (_, html, rows) => {
+  expect((await items(written(build(html).rule), html)).map(Object.values)).toEqual(rows);
+});
+
+test("a link that was followed first joins the list, and its rule goes when it does", () => {
+  const html = [1, 2].map((n) => `<li class="hit"><h2><a href="/${n}">T</a></h2><p class="stock">${n}</p>`).join("");
+  const page = parsePage(`<ul>${html}</ul><nav><a href="?p=1">1</a><a href="?p=2">Next</a></nav>`);
+  const [first, , , next] = select("a", page);
+  const start = newRule("start", HOME);
+  const follows = [picks.seriesFollow(page, start, first, "detail"), picks.nextPageFollow(page, next)];
+  const rule = select(".stock", page).reduce((so, element) => click(page, so, element), { ...start, follows });
+  const draft = { ...newDraft(HOME), rules: [rule, { ...build("<h1 c=1>T</h1>").rule, name: "detail" }] };
+  expect(taskOf(draft).rules.start).toEqual({
+    follow: [
+      { each: ".hit", selector: "h2 a", rule: "detail", carry: { stock: ".stock" } },
+      { selector: 'a:contains("Next")' },
+    ],
+  });
+  expect(taskOf(withRule({ ...draft, open: 1 }, { ...draft.rules[1], name: "book" })).rules.start.follow[0].rule).toBe(
+    "book",
+  );
+  expect(taskOf(withRule(draft, { ...rule, follows: [] })).rules).toEqual({
+    start: { each: ".hit", fields: { stock: ".stock" } },
+  });
+});
+
+test("a field goes to its parent, but not out of its list", () => {
+  const { page, rule } = build("<ul><li><p class=by>By <i c=1>a</i></p><li><p class=by>By <i c=2>b</i></p></ul>");
+  const wider = (field) => picks.widerField(page, rule, field);
+  expect(wider(rule.fields[0]).selector).toBe(".by");
+  expect(wider(wider(rule.fields[0])).selector).toBe(":scope");
+  expect(wider(wider(wider(rule.fields[0])))).toBeNull();
+});
+
+test("an address in CSS is made inert however it is spelt", () => {
+  const spellings = [
+    "url(/a)",
+    "URL( '/a' )",
+    "\\75\r\nrl(/a)",
+    "u\\rl(/a",
+    'url("/a\\"")',
+    "-webkit-image-set('/a' 1x)",
+    "/*\\*/src('/a')",
+  ];
+  for (const css of spellings) expect(withoutLoads(css)).toMatch(/^(\/\*\\\*\/)?(none$|inert\()/);
+  expect(withoutLoads("rgb(1 2 3) calc(1px + 2%)")).toBe("rgb(1 2 3) calc(1px + 2%)");
+});
+
+const pages = sharedPath("data/pages");
+
+test.skipIf(!pages)(
+  "on real pages the crawler finds just what was clicked and what is highlighted",
+  async () => {
+    const names = readdirSync(pages).filter((name) => name.endsWith(".gz"));
+    const everyPage = process.env.EVERY_PAGE;
+    let lists = 0;
+    for (const name of names.filter((_, index) => everyPage || index % 9 === 0)) {
+      const html = gunzipSync(readFileSync(`${pages}/${name}`)).toString();
+      const page = parsePage(html);
+      const values = elementsIn(page).filter((element) => element.name !== "img" && isValue(element));
+      for (const element of (everyPage ? [0.1, 0.3, 0.5, 0.7, 0.9] : [0.3, 0.7]).map(
+        (part) => values[Math.floor(part * values.length)],
+      )) {
+        const asText = { kind: "text", attribute: "" };
+        const single = picks.addField(page, newRule("start", HOME), element, asText);
+        const { selector } = single.fields[0];
+        const read = (source) => value({ ...source, all: true }, html, { type: "text/html; charset=utf-8" });
+        expect([await read({ selector }), await read({ xpath: xpathOf(selector) })], selector).toEqual(
+          Array(2).fill([visibleText(element, false)]),
+        );
+
+        const other = seriesOf(element).find((one) => one !== element);
+        const list = other && picks.addAlike(page, single, other);
+        if (!list) continue;
+        lists++;
+        const found = (await items(written(list), html, { type: "text/html; charset=utf-8" }))
+          .flatMap(Object.values)
+          .flat();
+        const highlighted = picks.foundBy(page, list, list.fields[0]).map((one) => visibleText(one, false));
+        expect(found.filter(Boolean), JSON.stringify(list)).toEqual(highlighted.filter(Boolean));
+      }
+    }
+    expect(lists).toBeGreaterThan(5);
+  },
+  300_000,
+);
