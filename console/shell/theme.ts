@@ -47,5 +47,9 @@ export const colors: CSSVariablesResolver = () => ({
     "--canvas": "#f6f7f9",
   },
   dark: {
- "--mantine-color-placeholder": "#8a91a0", "--mantine-color-gray-light": "var(--mantine-color-dark-5)", "--mantine-color-yellow-light": "#3d3011", "--canvas": "var(--mantine-color-dark-8)" },
+    "--mantine-color-placeholder": "#8a91a0",
+    "--mantine-color-gray-light": "var(--mantine-color-dark-5)",
+    "--mantine-color-yellow-light": "#3d3011",
+    "--canvas": "var(--mantine-color-dark-8)",
+  },
 });

@@ -57,7 +57,9 @@ test("the time left goes by the recent rate, and is not promised while pages are
 test("a task is offered just what its state allows", () => {
   const offers = (run, rest = {}) => offersFor({ definition: {}, latest_run: run, next_run_at: "", ...rest }, run);
   for (const status of [...UNFINISHED, "SUCCEEDED", "FAILED", "CANCELLED"]) {
-    const moves = ["pause", "resume", "cancel"].filter((change) => (nextStatus(status, change, true) ?? status) !== status);
+    const moves = ["pause", "resume", "cancel"].filter(
+      (change) => (nextStatus(status, change, true) ?? status) !== status,
+    );
     const expected = isFinished(status) ? ["start", "reextract", "delete"] : moves;
     expect(offers({ status, has_archive: true }), status).toEqual(expected.map((change) => `${change}Task`));
   }

@@ -45,7 +45,7 @@ export async function startStanding(fleet) {
     async end() {
       await fleet.call("POST", "/api/tasks/standing/cancel", {});
       const report = await fleet.when(STATUS, ({ sinks: [sink] }) => sink.state === "done");
-      const all = paths.toSorted();
+      const all = paths.map(String).toSorted();
       expect([titlesOf(await fleet.items("standing")), receiver.titles()]).toEqual([all, all]);
       expect(report).toMatchObject({ intakes: [{ queued: all.length }], sinks: [{ delivered: all.length, lag: 0 }] });
       expect(report.intakes[0].taken).toBeGreaterThan(all.length);

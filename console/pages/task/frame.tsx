@@ -110,7 +110,13 @@ function TaskTabs({ run, place, tab }: TaskContext & { tab: string }): ReactNode
       }
     : {};
   return (
-    <Tabs value={tab} onChange={(to) => void navigate(place(to ?? ""))} activateTabWithKeyboard={false} flex="none" style={{ overflowX: "auto" }}>
+    <Tabs
+      value={tab}
+      onChange={(to) => void navigate(place(to ?? ""))}
+      activateTabWithKeyboard={false}
+      flex="none"
+      style={{ overflowX: "auto" }}
+    >
       <Tabs.List miw="max-content">
         {Object.entries(labels).map(([to, label]) => (
           <Tabs.Tab key={to} value={to} aria-controls={undefined} style={{ outlineOffset: -2 }}>

@@ -67,7 +67,11 @@ export function Hosts({ run }: { run: Run }): ReactNode {
     return pace && rate !== null ? perTime(Number(rate.toPrecision(2)), pace) : "–";
   };
   const allowed = (pace: HostPace): string =>
-    STOPS.includes(pace.set_by) ? text.stopped : pace.interval_ms ? perTime(1000 / pace.interval_ms, pace) : text.unlimited;
+    STOPS.includes(pace.set_by)
+      ? text.stopped
+      : pace.interval_ms
+        ? perTime(1000 / pace.interval_ms, pace)
+        : text.unlimited;
   const setBy = ({ set_by: cause, stopped_until: until }: HostPace): ReactNode =>
     STOPS.includes(cause) || cause === "slowed" ? (
       <Badge color="yellow" title={until && text.until(format.time(until))}>
