@@ -38,7 +38,7 @@ export interface LinkMenuProps {
 export function LinkMenu({ element, box, page: { tree, base }, draft, onChange, onClose }: LinkMenuProps): ReactNode {
   const text = useText();
   const rule = draft.rules[draft.open]!;
-  const link = linkAround(element)!;
+  const link = useMemo(() => linkAround(element)!, [element]);
   const url = URL.parse(link.attribs.href!, base);
   const into = unusedName(
     "detail",
