@@ -2,8 +2,8 @@ import { defineConfig } from "vitest/config";
 
 /** These judge rates and pauses by a site's log, so they run when the tests that fill the cores are over. */
 const PACED = ["test/system/*.test.ts", "test/crawl/{crash,pushback,rates,shared-host}.test.ts"];
-/** `npm run test:sinks` runs these. */
-const SECOND_COMMAND = "test/sinks/conda/**";
+/** `npm run test:sinks` and `npm run test:package` run these. */
+const OTHER_COMMANDS = ["test/sinks/conda/**", "test/package/installed/**"];
 const common = { testTimeout: 60_000, hookTimeout: 120_000, maxWorkers: 2 };
 
 export default defineConfig({
@@ -14,7 +14,7 @@ export default defineConfig({
           ...common,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: [...PACED, SECOND_COMMAND],
+          exclude: [...PACED, ...OTHER_COMMANDS],
           sequence: { groupOrder: 1 },
         },
       },

@@ -1,4 +1,5 @@
 // The library. docs/library.md shows it in use.
+/// <reference types="node" preserve="true" />
 import { followItems } from "../engine/item-log.ts";
 import type { Item } from "../engine/items.ts";
 import { type Log, SILENT } from "../engine/log.ts";

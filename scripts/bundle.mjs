@@ -1,13 +1,18 @@
-// Rewrites the two entry points that tsc has built as bundles. Node spends more of a start on finding and reading
-// hundreds of small files than on running them. The library stays as tsc built it.
-import { rmSync } from "node:fs";
+// Makes what the package ships out of what tsc has built: the command, the library and the reading thread as bundles,
+// their licence notices and the library's types. Node spends more of a start on finding and reading hundreds of small
+// files than on running them, and a bundled package need not be installed.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "rolldown";
+import { gatherDeclarations } from "./declarations.mjs";
+import { noticesFor } from "./notices.mjs";
 
 const CHUNKS = "cmd/chunks";
-/** These load files that lie beside them, or are optional. Only servers, browsers and scripts need any but the first. */
-const EXTERNAL =
-  /^(@photostructure\/sqlite|@grpc\/|@aws-sdk\/|etcd3|cockatiel|fastify|mysql2|grpc-health-check|protobufjs|chrome-remote-interface|quickjs-emscripten-core|@jitl\/|(pg|mongodb|ioredis|amqplib|kafkajs|nodemailer|fflate|hyparquet-writer|linkedom|@mozilla\/readability)($|\/))/;
+const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+/** Installed because the library's types name them. */
+const BUNDLED_TOO = ["cheerio", "zod"];
+/** What is installed with the package stays outside. Whatever else the code imports is a dev dependency, and goes in. */
+const EXTERNAL = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED_TOO.includes(name));
 
 /** One chunk for each step of a start, with all that the step imports and the steps before it do not. */
 function stepsOf(roots) {
@@ -23,11 +28,13 @@ function stepsOf(roots) {
   };
 }
 
-function bundle(entry, roots) {
+function bundle(entries, roots) {
   return build({
-    input: { [entry]: `dist/${entry}.js` },
+    input: Object.fromEntries(entries.map((entry) => [entry, `dist/${entry}.js`])),
     platform: "node",
-    external: EXTERNAL,
+    external: (id) => EXTERNAL.some((name) => id === name || id.startsWith(`${name}/`)),
+    // cheerio imports it for `fromURL` alone.
+    treeshake: { moduleSideEffects: [{ test: /node_modules.undici./, sideEffects: false }] },
     // Its default build hides its imports from a bundler.
     resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
     output: {
@@ -39,10 +46,16 @@ function bundle(entry, roots) {
       comments: { legal: true, annotation: false, jsdoc: false },
       minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
     },
-    preserveEntrySignatures: false,
+    preserveEntrySignatures: "allow-extension",
   });
 }
 
 rmSync(`dist/${CHUNKS}`, { recursive: true, force: true });
-await bundle("cmd/main", { usage: "cmd/main.js", threads: "engine/read/threads.js", crawl: "cmd/commands/run.js" });
-await bundle("engine/read/thread", { reader: "engine/read/thread.js" });
+const steps = { usage: "cmd/main.js", threads: "engine/read/threads.js", crawl: "cmd/commands/run.js" };
+const bundles = [
+  await bundle(["cmd/main", "cmd/index"], steps),
+  await bundle(["engine/read/thread"], { reader: "engine/read/thread.js" }),
+];
+const files = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
+writeFileSync("dist/licenses.md", noticesFor(files));
+gatherDeclarations("cmd/index.d.ts", "dist", "dist/types");

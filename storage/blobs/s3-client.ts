@@ -8,7 +8,7 @@ export async function makeClient(
   overrides: S3ClientConfig = {},
 ): Promise<S3> {
   const sdk = await importPeer("@aws-sdk/client-s3", "S3", () => import("@aws-sdk/client-s3"));
-  // The version is pinned, so its notice that later ones need a newer Node is of no use to an operator.
+  // Its notice that later versions need a newer Node is of no use to an operator.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   return new sdk.S3({
     endpoint,

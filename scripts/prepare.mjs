@@ -1,0 +1,18 @@
+// npm's `prepare`: builds what `npm pack`, `npm link` and an install from git or from a folder are about to take.
+import { spawnSync } from "node:child_process";
+import { resolve } from "node:path";
+
+const { npm_command: command, npm_config_local_prefix: project = "" } = process.env;
+const isSet = (flag) => process.env[`npm_config_${flag}`] === "true";
+
+// npm also calls this when it has only filled this folder's own node_modules, perhaps without the tools of the build.
+const fillsModules = ["ci", "install"].includes(command) && resolve(project) === process.cwd() && !isSet("global");
+// npm 10 calls it even for `npm pack --ignore-scripts`.
+const packsAsItIs = command === "pack" && isSet("ignore_scripts");
+
+if (!fillsModules && !packsAsItIs) {
+  // The caller's flags arrive as variables and are not meant for the build. Stdout is for the answer of `npm pack`.
+  const env = { ...process.env, npm_config_global: "false", npm_config_dry_run: "false", npm_config_json: "false" };
+  const { status } = spawnSync("npm run --silent build", { env, stdio: ["ignore", 2, 2], shell: true });
+  process.exit(status ?? 1);
+}
