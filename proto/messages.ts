@@ -174,29 +174,29 @@ export interface Run {
   status: string;
   progress: number;
   pages_done: number;
+  pages_unchanged: number;
   pages_failed: number;
   pages_queued: number;
   pages_skipped: number;
   pages_redirected: number;
   items: number;
   waiting_for: string;
+  wait: Wait | null;
   failed: Record<string, number>;
   skipped: Record<string, number>;
   warnings: string[];
+  fills: Fill[];
+  base_run_id: number;
   created_at: string;
   finished_at: string;
   intakes: Intake[];
   archive_run_id: number;
+  has_archive: boolean;
   failure: string;
   retry: number;
   next_run_at: string;
   schedule: Schedule | null;
   sinks: SinkStatus[];
-  pages_unchanged: number;
-  fills: Fill[];
-  base_run_id: number;
-  wait: Wait | null;
-  has_archive: boolean;
 }
 
 export interface Schedule {
@@ -598,6 +598,20 @@ export interface TaskSummary {
   schedule: Schedule | null;
 }
 
+export interface Wait {
+  reason: string;
+  host: string;
+  seconds: number;
+  limit: number;
+}
+
+export interface Fill {
+  rule: string;
+  path: string;
+  tried: number;
+  found: number;
+}
+
 export interface Intake {
   name: string;
   taken: number;
@@ -617,20 +631,6 @@ export interface SinkStatus {
   set_aside: number;
   last_error: string;
   delivered_at: string;
-}
-
-export interface Fill {
-  rule: string;
-  path: string;
-  tried: number;
-  found: number;
-}
-
-export interface Wait {
-  reason: string;
-  host: string;
-  seconds: number;
-  limit: number;
 }
 
 export interface Event {
