@@ -64,8 +64,8 @@ test.each([
   ],
   [{ storage: { type: "s3", path: "bucket/x" } }, { sinks: [{ type: "s3", bucket: "bucket", prefix: "x" }] }],
   [
-    { storage: { type: "database", path: "postgresql://db.example/x" } },
-    { sinks: [{ type: "postgres", url: "postgresql://db.example/x" }] },
+    { storage: { type: "database", path: "postgresql://me@db.example/x" } },
+    { sinks: [{ type: "postgres", url: "postgresql://me@db.example/x" }] },
   ],
   [{ max_retries: 0 }, { retry: { max_attempts: 1 } }],
   [
@@ -111,6 +111,8 @@ test.each([
     { request_headers: { A: "1" }, http_config: { headers: { a: "2" } } },
     "http_config.headers: disagrees with request_headers",
   ],
+  [{ storage: { type: "database", path: "postgresql://db.example/x" } }, "storage.path: names no user"],
+  [{ storage: { type: "s3", path: "s3://no such bucket" } }, "storage.path: "],
   [{ link_strategy: "CUSTOM" }, "link_strategy: CUSTOM needs link_selectors"],
   [{ schedule_type: "CRON" }, "schedule_type: CRON needs a cron_expression"],
   [{ http_method: "GET", request_body: "x" }, "request_body: a GET request has no body"],

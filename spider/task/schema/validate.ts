@@ -19,11 +19,14 @@ const TYPE_NAMES: Record<string, string> = {
 const PRIVATE_KEY =
   /^((sinks\.)?headers|cookie|login\.(form|json))|^(login|proxy|auth)$|(\.input|\.form|secret|_key|password)$/;
 
-/** `value` in the schema's spelling and in the order written. Its first fault is thrown as one plain sentence. */
-export function validate<T>(schema: z.ZodType<T>, value: Json): T {
+/**
+ * `value` in the schema's spelling and in the order written. Its first fault is thrown as one plain sentence, which
+ * names `madeFrom` if the value was made from that one key.
+ */
+export function validate<T>(schema: z.ZodType<T>, value: Json, madeFrom?: Path): T {
   const respelled = respell(schema, value);
   const [issue] = schema.safeParse(respelled, { reportInput: true, jitless: true }).error?.issues ?? [];
-  if (issue) explain(issue, []);
+  if (issue) explain(madeFrom ? { ...issue, path: [...madeFrom] } : issue, []);
   return respelled as T;
 }
 
