@@ -16,7 +16,7 @@ import { jsonLines } from "../../support/cli.ts";
 import { linkedPages, linkedTitles, startSite } from "../../support/site.ts";
 import { type Shell, shellWith } from "./shell.ts";
 import { commitTree, pack } from "./sources.ts";
-import { complaintOfSink, expectRunToWork, type Installed, expectServeToWork } from "./uses.ts";
+import { complaintOfSink, crawlAndExport, type Installed, serveAndCall } from "./uses.ts";
 
 /** Each Node goes with another compiler, so the types meet old and new ones. */
 const TYPESCRIPT = { 20: "5.9", 22: "6", 24: "7" };
@@ -83,8 +83,13 @@ describe.for([20, 22, 24])("Node %i", (major) => {
       expect(megabytes).toBeLessThan(MOST.megabytes);
     });
 
-    test("run crawls and exports", () => expectRunToWork(installed));
-    test("serve answers HTTP and gRPC, and shows its console", () => expectServeToWork(installed));
+    test("run crawls and exports", async () => {
+      expect(await crawlAndExport(installed)).toEqual(linkedTitles(3));
+    });
+
+    test("serve answers HTTP and gRPC, and shows its console", async () => {
+      expect(await serveAndCall(installed)).toEqual(linkedTitles(3));
+    });
 
     test("run takes a module that imports the library", async () => {
       const site = await startSite(linkedPages(1));
@@ -138,8 +143,8 @@ describe.for([20, 22, 24])("Node %i", (major) => {
     await install(sources[source]);
     const root = join(prefix, "lib/node_modules/spinneret");
     const installed = { command: join(prefix, "bin/spinneret"), root, env: shell.env };
-    await expectRunToWork(installed);
-    await expectServeToWork(installed);
+    expect(await crawlAndExport(installed)).toEqual(linkedTitles(3));
+    expect(await serveAndCall(installed)).toEqual(linkedTitles(3));
     const [, driver] = /run `npm install -g (pg@\S+)`/.exec(await complaintOfSink(installed))!;
     await install(driver!);
     expect(await complaintOfSink(installed)).not.toContain("npm install");

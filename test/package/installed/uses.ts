@@ -10,7 +10,7 @@ import { freePort } from "../../../scripts/servers/index.mjs";
 import { openConsole } from "../../console/support.ts";
 import { jsonLines, startProcess, until } from "../../support/cli.ts";
 import { scratch } from "../../support/scratch.ts";
-import { linkedPages, linkedTitles, startSite } from "../../support/site.ts";
+import { linkedPages, startSite } from "../../support/site.ts";
 
 export interface Installed {
   command: string;
@@ -52,7 +52,8 @@ async function siteTask() {
 
 const titlesOf = (items) => items.flatMap(({ title }) => title ?? []).sort();
 
-export async function expectRunToWork(installed: Installed) {
+/** Answers with the titles that were exported. */
+export async function crawlAndExport(installed: Installed) {
   const { site, toml } = await siteTask();
   const { path, spinneret } = terminal(installed, { "site.toml": toml });
   await spinneret("run", "site.toml", "--out", "site.xlsx", "--log-level", "debug");
@@ -62,15 +63,16 @@ export async function expectRunToWork(installed: Installed) {
 
   await spinneret("export", "site", "--out", "site.parquet");
   const rows = await parquetReadObjects({ file: await asyncBufferFromFile(path("site.parquet")) });
-  expect(titlesOf(rows)).toEqual(linkedTitles(3));
   expect(JSON.stringify(rows.map(({ article }) => article))).toContain("**bold**");
 
   await spinneret("run", site.url("/p/0"), "--out", "pages/", "--fetcher", "chrome");
   const written = readdirSync(path("pages"), { recursive: true, encoding: "utf8" });
   expect(written.filter((name) => name.endsWith(".md"))).toHaveLength(3);
+  return titlesOf(rows);
 }
 
-export async function expectServeToWork(installed: Installed) {
+/** Answers with the titles that the API gave. */
+export async function serveAndCall(installed: Installed) {
   const files = { "site.toml": (await siteTask()).toml, "config.toml": '[egress]\nallow = ["127.0.0.0/8"]\n' };
   const { start, spinneret } = terminal(installed, files);
   const [http, grpc] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
@@ -82,7 +84,7 @@ export async function expectServeToWork(installed: Installed) {
   expect(server.child.exitCode, server.output.stderr).toBe(null);
 
   await spinneret("submit", "site.toml", "--wait", "--server", url);
-  expect(titlesOf(jsonLines(await (await fetch(`${url}/api/tasks/site/export`)).text()))).toEqual(linkedTitles(3));
+  const items = jsonLines(await (await fetch(`${url}/api/tasks/site/export`)).text());
   expect(await (await fetch(`${url}/openapi.json`)).json()).toHaveProperty(["paths", "/api/tasks"]);
   expect(await listOverGrpc(installed, grpc)).toMatchObject({ tasks: [{ name: "site" }] });
 
@@ -95,6 +97,7 @@ export async function expectServeToWork(installed: Installed) {
   const { code, stderr } = await server.kill("SIGTERM");
   expect(code, stderr).toBe(0);
   expect(jsonLines(stderr).filter(({ level }) => level !== "info")).toEqual([]);
+  return titlesOf(items);
 }
 
 /** With a client made of the .proto files that were installed. */
