@@ -114,4 +114,5 @@ export async function createLedger({ types, table, index }: Builder): Promise<vo
      run_id ${int} NOT NULL, PRIMARY KEY (tenant, task, rule)`,
   );
   await table("leadership", true, `id ${int} NOT NULL PRIMARY KEY, epoch ${int} NOT NULL`);
+  await table("halts", true, `subject ${name(120)} NOT NULL PRIMARY KEY, created_at ${int} NOT NULL`);
 }
