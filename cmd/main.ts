@@ -15,6 +15,7 @@ import type { SubmitFlags } from "./commands/submit.ts";
 import type { TryFlags } from "./commands/try.ts";
 import { ServerError } from "./server-error.ts";
 import { printable } from "./terminal.ts";
+import { addClusterCommands } from "./usage/cluster.ts";
 import { clientCommand, plainCommand, serverCommand } from "./usage/kinds.ts";
 import { addSavingCommands } from "./usage/saving.ts";
 import { addScheduleCommands } from "./usage/schedules.ts";
@@ -111,9 +112,7 @@ remote("submit <task>", "save a task on a server, and start it or its schedule")
     exitWith(await (await import("./commands/submit.ts")).submit(task, flags)),
   );
 
-remote("nodes", "list a cluster's masters and workers").action(async (flags: ClientFlags) =>
-  (await import("./commands/nodes.ts")).nodes(flags),
-);
+addClusterCommands(program);
 
 client("list", "list the tasks").action(async (flags: ClientFlags) => (await inspect()).list(flags));
 

@@ -33,6 +33,7 @@ export interface CrawlOptions extends Equipment {
   store: Store;
   runId: number;
   processId: string;
+  workerId?: string;
   log: Log;
   /** The most requests that this crawl may have on the wire just now. */
   capacity: () => number;
@@ -94,7 +95,7 @@ export class Crawl {
   };
 
   constructor(options: CrawlOptions) {
-    const { store, task, runId, processId, capMs } = options;
+    const { store, task, runId, processId, workerId, capMs } = options;
     this.#options = options;
     this.#scope = new RunScope(task);
     // Later, because it may be called from inside a lane's own pump.
@@ -103,7 +104,8 @@ export class Crawl {
     this.#sender = new Sender(parts);
     this.#visitor = new Visitor(parts, this.#sender);
     const stamps = stampsOf(task, options.code);
-    this.#frontier = store.frontier({ runId, processId, capMs, stamps, refusal: (link) => this.#scope.refusal(link) });
+    const refusal = this.#scope.refusal.bind(this.#scope);
+    this.#frontier = store.frontier({ runId, processId, workerId, capMs, stamps, refusal });
   }
 
   get inHand(): number {
@@ -191,7 +193,7 @@ export class Crawl {
       this.#stopping = true;
       this.#abandon.abort();
     }
-    if (!isWorkable(claim.status) || this.#stopping) this.#giveBackAll();
+    if (!isWorkable(claim.status) || claim.halted || this.#stopping) this.#giveBackAll();
     this.#claimedAt = performance.now();
     this.#pumpAll();
     return claim;

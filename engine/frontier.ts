@@ -10,6 +10,8 @@ import type { RunStatus } from "./run.ts";
 export interface FrontierOptions {
   runId: number;
   processId: string;
+  /** The id under which the process can be drained. */
+  workerId?: string;
   /** Why a link that a page holds is not followed, if it is not. */
   refusal: (link: Link) => SkipReason | null;
   /** The operator's least time between two requests to a host. */
@@ -58,6 +60,8 @@ export interface LaneReport {
 
 export interface Claim {
   status: RunStatus;
+  /** The cluster is paused or the worker drained: what has not been started is to be handed back. */
+  halted: boolean;
   grants: Grant[];
   /** The most pages that the process may render at a time for this run, from now on. Null for any number. */
   tabs: number | null;

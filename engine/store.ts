@@ -6,6 +6,7 @@ import type { Archives } from "./archive/archives.ts";
 import type { Deliveries } from "./delivery/deliveries.ts";
 import type { Duties } from "./duties.ts";
 import type { Frontier, FrontierOptions } from "./frontier.ts";
+import type { Halts } from "./halts.ts";
 import type { Intakes } from "./intake/intakes.ts";
 import type { HostList, HostQuery, ListedRequest, RequestFilter, StoredItem, Trace } from "./ledger.ts";
 import type { Notices } from "./notify/notice.ts";
@@ -47,6 +48,7 @@ export interface Store {
   deliveries: Deliveries;
   seedLists: SeedLists;
   leadership: Leadership;
+  halts: Halts;
   tenants: Tenants;
   keys: Keys;
   audit: Audit;
@@ -131,6 +133,8 @@ export interface Runs {
   retry(runId: number, reason: string | null): Promise<number>;
   events(runId: number, page: Cursor): Promise<RunEvent[]>;
   waitingFor(run: Run): Promise<Wait | null>;
+  /** How many requests of these runs more workers could take, by run. Its cost does not grow with the ledger. */
+  claimable(runIds: number[], capMs: (host: string) => number): Promise<Map<number, number>>;
   /** Those at work first, then the others with open requests, then the rest. */
   hosts(runId: number, query: HostQuery): Promise<HostList>;
 }
@@ -156,6 +160,8 @@ export interface Processes {
   /** Registers the process, or renews it. */
   beat(process: { id: string; name: string }): Promise<void>;
   list(): Promise<{ id: string; silentMs: number }[]>;
+  /** Whether the process has a request of any run in hand. */
+  holdsLeases(id: string): Promise<boolean>;
   /** Forgets the processes that have been silent for too long. */
   reap(): Promise<void>;
   /** Forgets processes that are known to be gone, without waiting for their silence. */

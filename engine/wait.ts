@@ -22,7 +22,7 @@ export const LACKS_SECRET = "a secret, and then a resume";
 export type Wait =
   | { reason: "secret"; note: string }
   | { reason: "intake"; intakes: IntakeState[] }
-  | { reason: "seeds" | "resume" | "worker" | "run_command" | "responses" | "login" | "proxies" }
+  | { reason: "seeds" | "resume" | "cluster_paused" | "worker" | "run_command" | "responses" | "login" | "proxies" }
   | { reason: "quota_runs" | "quota_storage" | "quota_tabs"; limit: number }
   | { reason: "quota_pages"; limit: number; forMs: number }
   | { reason: HostWaitReason; host: string; forMs: number };
@@ -38,6 +38,8 @@ function subject(wait: Wait): string {
       return "its seeds to be loaded";
     case "resume":
       return "a resume";
+    case "cluster_paused":
+      return "the cluster, which its administrator has paused";
     case "secret":
       return wait.note;
     case "intake": {
@@ -45,7 +47,7 @@ function subject(wait: Wait): string {
       return names.length ? `messages from ${names.join(" or ")}` : "requests to be added";
     }
     case "worker":
-      return "a worker with the labels that the task and its tenant require, Chrome if it needs it, and memory to spare";
+      return "a worker that is not drained, with the labels that the task and its tenant require, Chrome if it needs it, and memory to spare";
     case "login":
       return "its login";
     case "proxies":

@@ -32,6 +32,10 @@ export interface Rpcs {
   exportItems: { request: ExportItemsRequest; response: AsyncIterable<Chunk> };
   getBlob: { request: GetBlobRequest; response: AsyncIterable<Chunk> };
   getCluster: { request: Empty; response: Cluster };
+  pauseCluster: { request: ChangeClusterRequest; response: ClusterPause };
+  resumeCluster: { request: ChangeClusterRequest; response: ClusterPause };
+  drainWorker: { request: ChangeWorkerRequest; response: WorkerState };
+  undrainWorker: { request: ChangeWorkerRequest; response: WorkerState };
   watch: { request: Empty; response: AsyncIterable<Snapshot> };
   listTaskVersions: { request: ListVersionsRequest; response: ListVersionsResponse };
   getTaskVersion: { request: GetTaskVersionRequest; response: Definition };
@@ -382,6 +386,26 @@ export interface Cluster {
   leader: string;
   masters: Master[];
   workers: Worker[];
+  paused_at: string;
+  drained_absent: string[];
+}
+
+export interface ChangeClusterRequest {
+  request_id: string;
+}
+
+export interface ClusterPause {
+  paused_at: string;
+}
+
+export interface ChangeWorkerRequest {
+  id: string;
+  request_id: string;
+}
+
+export interface WorkerState {
+  id: string;
+  state: string;
 }
 
 export interface Snapshot {
@@ -391,6 +415,7 @@ export interface Snapshot {
   unfinished: number;
   ended: Run[];
   traffic: Traffic | null;
+  paused_at: string;
 }
 
 export interface ListVersionsRequest {
@@ -695,6 +720,7 @@ export interface Worker {
   labels: Record<string, string>;
   load: Load | null;
   tasks: string[];
+  state: string;
 }
 
 export interface Traffic {

@@ -1,3 +1,4 @@
+import { UNFINISHED } from "../engine/run.ts";
 import { DEAD_AFTER_MS, type Processes } from "../engine/store.ts";
 import type { Sql, Table } from "./sql/database.ts";
 
@@ -19,6 +20,20 @@ export function sqlProcesses(sql: Sql): Processes {
       const rows = await sql.all<{ id: string; beat_at: number }>("SELECT id, beat_at FROM processes");
       const now = await sql.now();
       return rows.map(({ id, beat_at }) => ({ id, silentMs: now - beat_at }));
+    },
+
+    async holdsLeases(id) {
+      const runs = await sql.all<{ id: number }>("SELECT id FROM runs WHERE status IN (?)", [[...UNFINISHED]]);
+      const text = `SELECT id FROM requests ${sql.dialect.useIndex("requests_by_turn")}
+        WHERE run_id = ? AND state = 'leased' AND owner = ? LIMIT 1`;
+      return (
+        (
+          await sql.allEach(
+            text,
+            runs.map((run) => [run.id, id]),
+          )
+        ).length > 0
+      );
     },
 
     async reap() {

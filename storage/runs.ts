@@ -2,6 +2,7 @@ import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.t
 import { QuotaError, type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { lastSuccess } from "./changes/needed.ts";
+import { claimable } from "./claimable.ts";
 import { reextractionOf } from "./archive/sources.ts";
 import { dropDuty } from "./duties/rows.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
@@ -165,6 +166,7 @@ export function sqlRuns(locker: RunLocker): Runs {
         [runId, after, limit],
       ),
 
+    claimable: (runIds, capMs) => claimable(locker, runIds, capMs),
     waitingFor: (run) => waitingFor(db, run),
 
     hosts: (runId, query) => listHosts(locker, runId, query),

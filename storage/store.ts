@@ -7,6 +7,7 @@ import { sqlDuties } from "./duties/duties.ts";
 import { sqlBookings } from "./frontier/bookings.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
+import { sqlHalts } from "./halts.ts";
 import { sqlIntakes } from "./intakes.ts";
 import { sqlLeadership } from "./leadership.ts";
 import { sqlLedger } from "./ledger.ts";
@@ -51,6 +52,7 @@ function storeOn(db: Database): Store {
     deliveries: sqlDeliveries(locker),
     seedLists: sqlSeedLists(db),
     leadership: sqlLeadership(db, storeOn),
+    halts: sqlHalts(db),
     tenants: sqlTenants(locker),
     keys: sqlKeys(db),
     audit: sqlAudit(db),

@@ -3,6 +3,7 @@ import { HORIZON_MS } from "../engine/politeness/budget.ts";
 import { DEAD_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
 import { type HostWaitReason, LACKS_SECRET, type Wait } from "../engine/wait.ts";
 import type { HostState, RunHostRow } from "./frontier/run-hosts.ts";
+import { isPaused } from "./halts.ts";
 import { openCount, type Progress, type RunRow } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 import { Account, RUN_WITH_TENANT, type TenantColumns } from "./tenancy/account.ts";
@@ -23,7 +24,7 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
     const name = localProcessName({ tenant: run.tenant, name: run.task });
     const alive = await sql.all("SELECT id FROM processes WHERE name = ? AND beat_at > ?", [name, now - DEAD_AFTER_MS]);
     if (!alive.length) return { reason: "run_command" };
-  }
+  } else if (ACTIVE.includes(run.status) && (await isPaused(sql))) return { reason: "cluster_paused" };
   const [row] = await sql.all<RunRow & TenantColumns>(`${RUN_WITH_TENANT} WHERE id = ?`, [run.id]);
   if (!row) return null;
   const progress = JSON.parse(row.progress) as Progress;

@@ -18,6 +18,7 @@ import { Fairness, type Member } from "./fairness.ts";
 import { Vitals } from "./vitals.ts";
 
 export interface WorkerOptions {
+  id: string;
   store: Store;
   processId: string;
   /** What it gives is the run's until `until` aborts. Throws if this worker cannot run the task. */
@@ -92,7 +93,7 @@ export class Worker {
   }
 
   async #crawl(runId: number, log: Log, stop: AbortSignal): Promise<void> {
-    const { store, processId, equip, vault, capMs, drainMs } = this.#options;
+    const { id, store, processId, equip, vault, capMs, drainMs } = this.#options;
     const run = await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
     const defined = parseTask(await store.runs.definition(runId));
@@ -111,6 +112,7 @@ export class Worker {
         store,
         runId,
         processId,
+        workerId: id,
         log,
         capacity,
         inTurn: (call) => this.#fairness.inTurn(member, call),

@@ -50,6 +50,7 @@ export async function startWorkerRole(
 
   const { capacity, maxRequests, memoryLimitBytes, drainMs } = config.worker;
   const worker = new Worker({
+    id: info.id,
     store,
     processId: info.processId,
     equip,

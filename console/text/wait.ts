@@ -10,10 +10,11 @@ const on = (english: string, chinese: string): [(host: string) => string, (host:
 const useText = defineText({
   seeds: on("its seeds to be loaded", "种子加载完成"),
   resume: on("someone to resume it", "手动继续"),
+  cluster_paused: on("the cluster, which its administrator has paused", "集群恢复（管理员已暂停集群）"),
   intake: on("new requests from its intakes or the API", "来自接入队列或 API 的新请求"),
   worker: on(
-    "a worker with the labels that it needs, Chrome if it needs it, and memory to spare",
-    "合适的工作节点（标签匹配、按需配有 Chrome、内存充足）",
+    "a worker that is not drained, with the labels that it needs, Chrome if it needs it, and memory to spare",
+    "合适的工作节点（未排空、标签匹配、按需配有 Chrome、内存充足）",
   ),
   login: on("its login", "登录完成"),
   proxies: on("a proxy, as all are down", "可用的代理（目前全部不可用）"),

@@ -32,7 +32,7 @@ export type Booking =
 
 /** The hosts' budgets and the tenants' quotas, for previews. Those of one tenant draw on a host as one run would. */
 export interface Bookings {
-  /** Books a slot with a permit, or says what stands in the way. */
+  /** Books a slot with a permit, or says what stands in the way. Throws a StateError while the cluster is paused. */
   book(visit: Visit, ahead: Ahead): Promise<Booking>;
   /** Tells the host's budget what the host answered. */
   report(visit: Visit, answer: Answer, bookedAt: number): Promise<void>;

@@ -48,7 +48,9 @@ export class Reconciler {
     for (const run of runs) if (run.status === "PENDING") this.#seed(run);
 
     // The store's heartbeat counts too: it lapses sooner than a long registration, and when a worker loses the store.
-    const able = view.workers.filter(({ processId, load }) => silence.has(processId) && !load?.throttled);
+    const alive = view.workers.filter(({ processId }) => silence.has(processId));
+    const { drained } = await store.halts.read();
+    const able = alive.filter(({ id, load }) => !drained.has(id) && !load?.throttled);
     const tenants = runs.length ? await store.tenants.atWork() : [];
     const quotas = new Map(tenants.map(({ name, quota }) => [name, quota]));
     const waiting = outOfTurn(runs, quotas);

@@ -1,5 +1,6 @@
 // What the API says of masters and workers.
 import type { Cluster, ClusterView, NodeInfo } from "../../cluster/cluster.ts";
+import type { Halted } from "../../engine/halts.ts";
 import { isFinished, type Run } from "../../engine/run.ts";
 import { StateError, type Store } from "../../engine/store.ts";
 import { sleep } from "../../engine/waits.ts";
@@ -11,23 +12,52 @@ import { UnavailableError } from "./call.ts";
 const FIRST_LOOK_MS = 10;
 const LOOK_MS = 250;
 
-/** What a tenant may see: the workers of its group, and its own runs on them. */
-export async function tenantsView(
+/** The cluster with what its administrator has stopped. */
+export interface Roster extends ClusterView {
+  halted: Halted;
+  /** By worker id. */
+  states: Map<string, WorkerState>;
+}
+
+type WorkerState = "active" | "draining" | "drained";
+
+export async function rosterOf(store: Store, view: ClusterView): Promise<Roster> {
+  const halted = await store.halts.read();
+  const states = new Map<string, WorkerState>();
+  for (const worker of view.workers)
+    states.set(worker.id, await stateOf(store, view, worker, halted.drained.has(worker.id)));
+  return { ...view, halted, states };
+}
+
+/** The store is asked, since the worker's own report of its load may be seconds old. */
+export async function stateOf(
   store: Store,
-  tenant: string,
   view: ClusterView,
-  unfinished: Run[],
-): Promise<ClusterView> {
+  worker: NodeInfo,
+  drained: boolean,
+): Promise<WorkerState> {
+  if (!drained) return "active";
+  const busy = view.assignments.get(worker.id)?.length || (await store.processes.holdsLeases(worker.processId));
+  return busy ? "draining" : "drained";
+}
+
+export function pausedAtOf({ pausedAt }: Halted): string {
+  return pausedAt === null ? "" : timeOf(pausedAt);
+}
+
+/** What a tenant may see: the workers of its group, and its own runs on them. */
+export async function tenantsView(store: Store, tenant: string, view: Roster, unfinished: Run[]): Promise<Roster> {
   const group = (await store.tenants.get(tenant))?.quota.workerLabels ?? {};
   const own = new Set(unfinished.filter((run) => run.tenant === tenant).map(({ id }) => id));
   return {
     ...view,
     workers: view.workers.filter(({ labels }) => worksFor(labels, { tenant, group })),
     assignments: new Map([...view.assignments].map(([id, held]) => [id, held.filter(({ runId }) => own.has(runId))])),
+    halted: { ...view.halted, drained: new Set() },
   };
 }
 
-export function reportCluster({ leader, masters, workers, assignments }: ClusterView): ClusterReport {
+export function reportCluster({ leader, masters, workers, assignments, halted, states }: Roster): ClusterReport {
   const byId = (a: { id: string }, b: { id: string }): number => a.id.localeCompare(b.id, "en", { numeric: true });
   const reports = workers.map(({ capacity, labels, load, ...node }) => {
     const resources = assignments.get(node.id) ?? [];
@@ -46,13 +76,20 @@ export function reportCluster({ leader, masters, workers, assignments }: Cluster
         at: timeOf(load.at),
       },
       tasks: resources.map(({ task }) => task),
+      state: states.get(node.id)!,
     };
   });
   const masterReports = masters.map(({ load, ...node }) => ({
     ...reportNode(node),
     load: load ? { cpu: load.cpu, memory_bytes: load.memoryBytes } : null,
   }));
-  return { leader: leader?.id ?? "", masters: masterReports.sort(byId), workers: reports.sort(byId) };
+  return {
+    leader: leader?.id ?? "",
+    masters: masterReports.sort(byId),
+    workers: reports.sort(byId),
+    paused_at: pausedAtOf(halted),
+    drained_absent: [...halted.drained].filter((id) => !states.has(id)),
+  };
 }
 
 function reportNode({ id, httpAddress, grpcAddress, startedAt }: NodeInfo): Omit<Master, "load"> {

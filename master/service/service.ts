@@ -2,6 +2,7 @@
 import { auditCalls } from "./calls/audit.ts";
 import { clusterCalls } from "./calls/cluster.ts";
 import { documentCalls } from "./calls/documents.ts";
+import { haltCalls } from "./calls/halts.ts";
 import { keyCalls } from "./calls/keys.ts";
 import { previewCalls } from "./calls/preview.ts";
 import { runCalls } from "./calls/runs.ts";
@@ -24,6 +25,7 @@ export function createService(options: ServiceOptions): Service {
     ...scheduleCalls(methods),
     ...sinkCalls(methods),
     ...clusterCalls(methods),
+    ...haltCalls(methods),
     ...documentCalls(methods),
     ...secretCalls(methods),
     ...tenantCalls(methods),

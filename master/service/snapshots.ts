@@ -5,7 +5,7 @@ import type { RunSurvey, Store } from "../../engine/store.ts";
 import { unlessAborted } from "../../engine/waits.ts";
 import type { Snapshot } from "../../proto/messages.ts";
 import { type RunReport, reportRun, timeOf } from "../reports.ts";
-import { reportCluster, tenantsView } from "./nodes.ts";
+import { pausedAtOf, reportCluster, rosterOf, tenantsView } from "./nodes.ts";
 import { COMMIT_LAG_MS, trafficBetween } from "./traffic.ts";
 
 const LISTED_RUNS = 50;
@@ -58,8 +58,10 @@ export async function readTenant(
     for (const run of runs) reports.push(await reportRun(store, run));
     return reports;
   };
+  const roster = view && (await rosterOf(store, view));
   const work = {
     at: timeOf(survey.at),
+    paused_at: pausedAtOf(roster?.halted ?? (await store.halts.read())),
     runs: await reportAll(open.slice(0, LISTED_RUNS)),
     unfinished: open.length,
     ended: await reportAll(ended.slice(0, LISTED_ENDED)),
@@ -67,7 +69,7 @@ export async function readTenant(
   };
   return {
     survey,
-    forTenant: { ...work, cluster: view && reportCluster(await tenantsView(store, tenant, view, open)) },
-    forAdministrator: { ...work, cluster: view && reportCluster(view) },
+    forTenant: { ...work, cluster: roster && reportCluster(await tenantsView(store, tenant, roster, open)) },
+    forAdministrator: { ...work, cluster: roster && reportCluster(roster) },
   };
 }

@@ -3,8 +3,10 @@ import { hash } from "node:crypto";
 import { type Budget, book, nextSlot, type Previewer } from "../../engine/politeness/budget.ts";
 import { allowance } from "../../engine/politeness/permits.ts";
 import type { Ahead, Booking, Bookings, Visit } from "../../engine/preview/bookings.ts";
+import { StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
 import type { Wait } from "../../engine/wait.ts";
+import { isPaused } from "../halts.ts";
 import { newProgress } from "../run-row.ts";
 import type { Database } from "../sql/database.ts";
 import { Account } from "../tenancy/account.ts";
@@ -40,6 +42,7 @@ export function sqlBookings(db: Database): Bookings {
     });
   return {
     async book(visit, ahead) {
+      if (await isPaused(db)) throw new StateError("no page can be fetched: the cluster is paused");
       const [booking, readAt] = await within(visit, async (tx, at) => [await bookVisit(tx, visit, ahead), at] as const);
       if (booking.kind === "booked") booking.delayMs -= performance.now() - readAt;
       return booking;

@@ -41,6 +41,12 @@ export class Budgets {
     await this.#select(missing);
   }
 
+  /** In the place of `lock`, for a reader that writes nothing back. */
+  async peek(hosts: string[]): Promise<void> {
+    this.#adopt(hosts.map((host) => ({ host, calmed_at: 0, state: JSON.stringify(newBudget()) })));
+    if (this.#shared) this.#adopt(await allIn(this.#sql, "SELECT * FROM budgets WHERE host IN (?)", [], hosts));
+  }
+
   of(host: string): Budget {
     return this.#entry(host).budget;
   }

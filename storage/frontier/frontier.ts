@@ -7,6 +7,7 @@ import { isWorkable } from "../../engine/run.ts";
 import { HEARTBEAT_MS } from "../../engine/store.ts";
 import { reckonBase } from "../changes/hold.ts";
 import { spendRuntime } from "../duties/runtime.ts";
+import { haltOn } from "../halts.ts";
 import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
 import { hasPlace } from "../tenancy/places.ts";
@@ -119,10 +120,14 @@ export class SqlFrontier implements Frontier {
     await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
 
     if (ask.lacksProxy && orphansDue) tx.progress.lackedProxyAt = tx.now;
+    const halt = await haltOn(tx.sql, tx.row, this.#options.workerId);
     const hasTurn =
-      isWorkable(tx.row.status) && !tx.account.isFull && (await hasPlace(tx.sql, tx.row, tx.account.quota));
+      isWorkable(tx.row.status) &&
+      halt !== "paused" &&
+      !tx.account.isFull &&
+      (await hasPlace(tx.sql, tx.row, tx.account.quota));
     await spendRuntime(tx, { mayWork: hasTurn, joins: before.at === 0 });
-    const mayWork = hasTurn && isWorkable(tx.row.status);
+    const mayWork = hasTurn && !halt && isWorkable(tx.row.status);
     this.#lacksBase ??= !tx.task.recrawl.reload;
     const wanted = mayWork && ask.max > 0 && !this.#lacksBase;
     const { refusal } = this.#options;
@@ -135,6 +140,7 @@ export class SqlFrontier implements Frontier {
     if (!grants.some(({ leases }) => leases.length > 0)) await tx.save();
     const answer: Claim = {
       status: tx.row.status,
+      halted: halt !== null,
       grants,
       tabs,
       calmed: ask.idle || offline ? [] : await calmedSince(tx.sql, before.at - CALM_OVERLAP_MS),

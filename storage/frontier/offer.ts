@@ -1,5 +1,6 @@
 import type { Grant, LaneReport, Lease } from "../../engine/frontier.ts";
 import { type Buckets, book, HORIZON_MS, isPaced, nextSlot, type Pace } from "../../engine/politeness/budget.ts";
+import { allTaken } from "../../engine/politeness/headroom.ts";
 import { allowance, type Holder } from "../../engine/politeness/permits.ts";
 import { historyOf, hopOf, linkOf, type RequestRow } from "../request-row.ts";
 import type { Follower } from "./already-stored.ts";
@@ -109,7 +110,9 @@ export class Offer {
     // A cut takes two claims: the process hears of it with this one, and confirms it with the next.
     const held = Math.max(permits, this.#lane?.permits ?? 0, this.#lane?.connections ?? 0);
     hold(this.#tx, this.#holder, held, held > 0 || denied ? demand : 0);
-    const shared = this.#buckets.budget.holders.length > 1;
+    const { holders } = this.#buckets.budget;
+    if (allTaken(holders, this.#holder.runId, this.#holder.limit)) this.host.state.filledAt = now;
+    const shared = holders.length > 1;
     return held > 0
       ? { host: this.host.name, permits, intervalMs: this.#intervalMs, shared, leases: this.leases }
       : null;

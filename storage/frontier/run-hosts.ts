@@ -34,6 +34,8 @@ export interface HostState {
   heldBy: HostWaitReason | null;
   /** Its queued requests are all new pages, and the tenant has none left until then. */
   spentUntil?: number;
+  /** When a claim last left it with no free permit. */
+  filledAt?: number;
   lastSlotAt: number;
   breaker: Breaker;
   /** Requests that it has answered without pushing back. */

@@ -99,7 +99,7 @@ test("nodes lists masters and workers, given the key", async () => {
     cli(["nodes", "--server", url, "--key", "wrong"]),
     cli(["status", "a/b?c", "--server", url, "--key", "right"]),
   ]);
-  expect(listed.stdout).toMatch(/m1 +leader.*w1 +0 +4 +50% +8192 MB +3 +zone=eu/s);
+  expect(listed.stdout).toMatch(/m1 +leader.*w1 +active +0 +4 +50% +8192 MB +3 +zone=eu/s);
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("SPINNERET_KEY") });
   expect(unknown).toMatchObject({ code: 2, stderr: 'spinneret: there is no task "a/b?c"\n' });
 });

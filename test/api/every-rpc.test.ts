@@ -7,7 +7,7 @@ import { openBlobs } from "../../storage/blobs/open.ts";
 import { scratch } from "../support/scratch.ts";
 import { bearer, keyFor } from "./callers.ts";
 import { PROTOCOLS, requestFor, send } from "./every-rpc.ts";
-import { startMaster } from "./master.ts";
+import { lead, startMaster } from "./master.ts";
 import { closeThreads, previewsFor } from "./previewing.ts";
 
 afterAll(closeThreads);
@@ -33,6 +33,7 @@ async function startWorld() {
     workerWaitMs: 1,
   });
   const { store } = master;
+  await lead(master.cluster);
   const names = { name: "owner", keyId: (await keyFor(store, "owner", "viewer")).id, runId: 0 };
   const call = (protocol, rpc, headers, about = names, mark?) =>
     send(master, protocol, rpc, requestFor(rpc, about, mark), headers);
@@ -89,9 +90,12 @@ test("a viewer can change nothing, and each attempt is in the audit log", async 
   );
 });
 
-test("an operator cannot touch keys or tenants, nor a tenant's admin the tenants", async () => {
+test("an operator cannot touch keys, tenants or nodes, nor a tenant's admin the last two", async () => {
   const { store, call } = await startWorld();
-  for (const [role, paths] of Object.entries({ operator: /^\/api\/(keys|tenants)/, admin: /^\/api\/tenants/ })) {
+  for (const [role, paths] of Object.entries({
+    operator: /^\/api\/(keys|tenants|cluster|workers)/,
+    admin: /^\/api\/(tenants|cluster|workers)/,
+  })) {
     const { headers } = await keyFor(store, "owner", role);
     for (const { protocol, rpc, label } of CALLS.filter(({ rpc }) => rpc.verb !== "get" && paths.test(rpc.path)))
       expect((await call(protocol, rpc, headers)).outcome, `${role} ${label}`).toBe("PERMISSION_DENIED");

@@ -1,7 +1,7 @@
 import { isFinished } from "../../../engine/run.ts";
 import type { Service } from "../call.ts";
 import type { Methods } from "../methods.ts";
-import { reportCluster, tenantsView, workerOf } from "../nodes.ts";
+import { reportCluster, rosterOf, tenantsView, workerOf } from "../nodes.ts";
 import { startTask } from "../submit.ts";
 import { createWatch } from "../watch.ts";
 
@@ -23,7 +23,7 @@ export function clusterCalls(
       return {};
     }),
     async getCluster(_, { tenant, role }) {
-      const view = await cluster.view();
+      const view = await rosterOf(store(), await cluster.view());
       if (role === "cluster_admin") return reportCluster(view);
       return reportCluster(await tenantsView(store(), tenant, view, await store().runs.unfinished()));
     },

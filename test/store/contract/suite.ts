@@ -1,8 +1,10 @@
 import { access } from "./access.ts";
 import { archives } from "./archives.ts";
 import { changes } from "./changes.ts";
+import { claimable } from "./claimable.ts";
 import { deliveries } from "./delivering.ts";
 import { duties } from "./duties.ts";
+import { halts } from "./halts.ts";
 import { hosts } from "./hosts.ts";
 import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
@@ -37,6 +39,8 @@ export function storeContract(openDatabase) {
     retention,
     deliveries,
     changes,
+    halts,
+    claimable,
   ])
     part(() => openWorld(openDatabase));
 }

@@ -18,7 +18,7 @@ export async function openWorld(openDatabase) {
   const timed = (sql) =>
     new Proxy(sql, { get: (_, name) => (name === "now" ? async () => clock.now : bound(sql, name)) });
   const faults = { loseNextAnswer: false };
-  const db = timed({
+  const unwrapped = {
     ...real,
     async transaction(work) {
       const result = await real.transaction((sql) => work(timed(sql)));
@@ -26,14 +26,15 @@ export async function openWorld(openDatabase) {
       faults.loseNextAnswer = false;
       throw new Error("the answer was lost");
     },
-  });
+  };
+  const db = timed(unwrapped);
   const store = await openStore(db);
   onTestFinished(async () => {
     frozen.mockRestore();
     await store.close();
   });
   const start = (settings = {}, seeds = ["/"], tenant = "default") => startRun(store, settings, seeds, tenant);
-  return { store, db, clock, faults, start };
+  return { store, db, unwrapped, clock, faults, start };
 }
 
 function bound(target, name) {
