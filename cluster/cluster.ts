@@ -31,6 +31,7 @@ export interface WorkerLoad extends Usage {
 /** One worker's share of a run. */
 export interface Resource {
   runId: number;
+  tenant: string;
   task: string;
   createdAt: number;
 }

@@ -184,6 +184,7 @@ async function startOrResume(
     await store.runs.change(unfinished.id, "resume");
     options.log.info("Resuming the run", {
       task: ref.name,
+      run: unfinished.id,
       done: unfinished.counts.pagesDone,
       queued: unfinished.counts.pagesQueued,
     });

@@ -16,6 +16,7 @@ import {
 } from "./frontier.ts";
 import { Lane, type LaneOwner } from "./lane.ts";
 import { type Log, messageOf } from "./log.ts";
+import { type CrawlMeter, measure } from "./meter.ts";
 import { effortOf, lingerMs, mostInHand, napMs } from "./pacing.ts";
 import { persist } from "./persist.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
@@ -39,6 +40,7 @@ export interface CrawlOptions extends Equipment {
   capacity: () => number;
   /** Makes a call to the store when it is this crawl's turn. */
   inTurn?: <T>(call: () => Promise<T>) => Promise<T>;
+  meter?: CrawlMeter;
   capMs?: (host: string) => number;
   /** How long requests under way may take to finish once the crawl is told to stop. */
   drainMs: number;
@@ -95,7 +97,7 @@ export class Crawl {
   };
 
   constructor(options: CrawlOptions) {
-    const { store, task, runId, processId, workerId, capMs } = options;
+    const { store, task, runId, processId, workerId, capMs, meter } = options;
     this.#options = options;
     this.#scope = new RunScope(task);
     // Later, because it may be called from inside a lane's own pump.
@@ -105,7 +107,7 @@ export class Crawl {
     this.#visitor = new Visitor(parts, this.#sender);
     const stamps = stampsOf(task, options.code);
     const refusal = this.#scope.refusal.bind(this.#scope);
-    this.#frontier = store.frontier({ runId, processId, workerId, capMs, stamps, refusal });
+    this.#frontier = store.frontier({ runId, processId, workerId, capMs, stamps, refusal, onCommit: meter?.committed });
   }
 
   get inHand(): number {
@@ -205,7 +207,9 @@ export class Crawl {
     this.#onWire += 1;
     if (this.#isFull && this.#lanes.delete(lease.host)) this.#lanes.set(lease.host, lane);
     this.#tabs.inUse += tabs;
+    const startedAt = performance.now();
     const exchange = await (this.#archivist ?? this.#sender).send(lease, lane.holder(), signal);
+    const tookMs = performance.now() - startedAt;
     this.#tabs.inUse -= tabs;
     const answer = answerOf(exchange.outcome);
     const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
@@ -227,6 +231,8 @@ export class Crawl {
     const result = concluded === "aborted" ? ABANDONED : concluded;
     this.#unreadBytes -= sizeBytes;
     this.#effort += effortOf(result, sizeBytes);
+    if (!exchange.instead && this.#options.task.archive !== "read")
+      this.#options.meter?.exchanged(measure(exchange, result, tookMs));
     if (answer && result.kind === "failed" && result.failure.reason === "blocked") {
       if (!pushesBack(answer)) lane.halt();
       answer.blocked = true;

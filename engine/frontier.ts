@@ -18,6 +18,15 @@ export interface FrontierOptions {
   capMs?: (host: string) => number;
   /** By default those of the run's task, with no code. */
   stamps?: Stamps;
+  /** Hears of each claim and settle that is known to have committed. */
+  onCommit?: (gains: Gains) => void;
+}
+
+/** What one transaction has added to a run. */
+export interface Gains {
+  items: number;
+  retries: number;
+  deadLetters: { reason: string; count: number }[];
 }
 
 /** One process's hold on one run. Its calls are made one after another, and any may be repeated after an error. */

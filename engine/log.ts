@@ -12,6 +12,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The fields that name a run. */
+export function aboutRun({ tenant, task, id }: { tenant: string; task: string; id: number }): object {
+  return { tenant, task, run: id };
+}
+
 /** The same log, with these fields on every line. */
 export function withFields(log: Log, common: object): Log {
   const at = (level: keyof Log) => (message: string, fields?: object) => log[level](message, { ...common, ...fields });

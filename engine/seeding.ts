@@ -3,7 +3,7 @@ import { InputError } from "../spider/input-error.ts";
 import type { Link } from "../spider/request.ts";
 import { seedLinks } from "../spider/task/seeds.ts";
 import type { Task } from "../spider/task/task.ts";
-import { type Log, messageOf } from "./log.ts";
+import { aboutRun, type Log, messageOf, withFields } from "./log.ts";
 import { persist } from "./persist.ts";
 import type { Run } from "./run.ts";
 import { QuotaError, type Store } from "./store.ts";
@@ -26,9 +26,9 @@ export async function seedRun(
   const published = persist(
     () => turns.take(`views of ${run.tenant}`, () => store.runs.publishViews(run, task)),
     stop,
-    log,
+    withFields(log, aboutRun(run)),
   ).catch((error) => {
-    log.warn("Could not create the views of the run's items", { task: run.task, cause: messageOf(error) });
+    log.warn("Could not create the views of the run's items", { ...aboutRun(run), cause: messageOf(error) });
   });
   await unlessAborted(published, AbortSignal.timeout(VIEWS_WAIT_MS));
   for await (const seeds of seedsOf(store, run, task)) {

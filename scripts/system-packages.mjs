@@ -16,6 +16,7 @@ const PACKAGES = [
   { name: "postgresql-15", file: "/usr/lib/postgresql/15/bin/initdb" },
   { name: "redis-server", program: "redis-server" },
   { name: "rabbitmq-server", file: "/usr/lib/rabbitmq/bin/rabbitmq-server" },
+  { name: "prometheus", program: "promtool" },
   { name: "kcat", program: "kcat" },
   { name: "python3.11-doc", file: "/usr/share/doc/python3.11/html/index.html", benchOnly: true },
   { name: "nginx", program: "nginx", benchOnly: true },

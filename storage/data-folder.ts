@@ -7,17 +7,22 @@ import type { Store } from "../engine/store.ts";
 import { InputError } from "../spider/input-error.ts";
 import { type BlobOptions, openBlobs } from "./blobs/open.ts";
 import { isBusy, openSqlite } from "./sql/sqlite.ts";
+import { type StoreTimer, timed } from "./sql/timed.ts";
 import { openStore } from "./store.ts";
 
 const STORE_FILE = "spinneret.db";
 
 /** The embedded store in a data folder. Only `create` makes one, so that a mistyped path is an error. */
-export async function openDataFolder(folder: string, { create }: { create: boolean }): Promise<Store> {
+export async function openDataFolder(
+  folder: string,
+  { create, timer }: { create: boolean; timer?: StoreTimer },
+): Promise<Store> {
   const path = join(folder, STORE_FILE);
   if (create) makeFolder(folder);
   else if (!existsSync(path))
     throw new InputError(`${folder} holds no crawl: run a task first, or name its folder with --data`);
-  return openStore(await openSqlite(path));
+  const db = await openSqlite(path);
+  return openStore(timer ? timed(db, timer) : db);
 }
 
 /** The blob store that is configured, or else the data folder's own. */

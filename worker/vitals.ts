@@ -12,7 +12,7 @@ const RESUME_PART = 0.9;
 
 /** This process's use of the machine. */
 export class Vitals {
-  readonly #limitBytes: number;
+  readonly limitBytes: number;
   readonly #relieve: () => void;
   #relievedAt = Number.NEGATIVE_INFINITY;
   readonly #log: Log;
@@ -23,7 +23,7 @@ export class Vitals {
   /** `relieve` is called now and then while memory is high, since an idle process gives none back by itself. */
   constructor(limitBytes: number | null, relieve: () => void, log: Log) {
     this.#relieve = relieve;
-    this.#limitBytes =
+    this.limitBytes =
       limitBytes ?? DEFAULT_LIMIT_PART * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
     this.#log = log;
   }
@@ -32,9 +32,9 @@ export class Vitals {
     const usage = this.#measure();
     if (usage === this.#last) return this.#values;
     const [{ memoryBytes }, at] = [usage, performance.now()];
-    const throttled = memoryBytes > this.#limitBytes * (this.#values.throttled ? RESUME_PART : 1);
+    const throttled = memoryBytes > this.limitBytes * (this.#values.throttled ? RESUME_PART : 1);
     if (throttled !== this.#values.throttled) {
-      const fields = { memoryBytes, limitBytes: Math.round(this.#limitBytes) };
+      const fields = { memoryBytes, limitBytes: Math.round(this.limitBytes) };
       if (throttled) this.#log.warn("Memory is high, so no more requests are claimed", fields);
       else this.#log.info("Memory is down again", fields);
     }

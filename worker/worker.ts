@@ -3,6 +3,7 @@ import type { Resource, WorkerLoad } from "../cluster/cluster.ts";
 import { Crawl } from "../engine/crawl.ts";
 import type { Equipment } from "../engine/equipment.ts";
 import { type Log, messageOf, withFields } from "../engine/log.ts";
+import type { CrawlMeter } from "../engine/meter.ts";
 import { isFinished, isWorkable, type Run } from "../engine/run.ts";
 import { keepSecrets } from "../engine/secrets/keeper.ts";
 import { SecretError } from "../engine/secrets/values.ts";
@@ -23,6 +24,8 @@ export interface WorkerOptions {
   processId: string;
   /** What it gives is the run's until `until` aborts. Throws if this worker cannot run the task. */
   equip: (run: Run, task: Task, until: AbortSignal) => Equipment;
+  /** The crawl is over when `until` aborts. */
+  meterFor?: (run: Run, until: AbortSignal) => CrawlMeter;
   vault: Vault | null;
   capMs: (host: string) => number;
   maxRequests: number;
@@ -66,6 +69,10 @@ export class Worker {
     }
   }
 
+  get memoryLimitBytes(): number {
+    return this.#vitals.limitBytes;
+  }
+
   load(): Omit<WorkerLoad, "browsers" | "tabs"> {
     return { ...this.#vitals.read(), requestsInFlight: this.#fairness.inHand, at: Date.now() };
   }
@@ -78,8 +85,8 @@ export class Worker {
   }
 
   /** Goes on while the run is assigned, since a run that has ended may be reopened before the leader notices. */
-  async #workOn({ runId, task }: Resource, stop: AbortSignal): Promise<void> {
-    const log = withFields(this.#options.log, { task, run: runId });
+  async #workOn({ runId, tenant, task }: Resource, stop: AbortSignal): Promise<void> {
+    const log = withFields(this.#options.log, { tenant, task, run: runId });
     for (let lastCause = ""; !stop.aborted; await sleep(AGAIN_AFTER_MS, stop)) {
       try {
         await this.#crawl(runId, log, stop);
@@ -93,7 +100,7 @@ export class Worker {
   }
 
   async #crawl(runId: number, log: Log, stop: AbortSignal): Promise<void> {
-    const { id, store, processId, equip, vault, capMs, drainMs } = this.#options;
+    const { id, store, processId, equip, meterFor, vault, capMs, drainMs } = this.#options;
     const run = await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
     const defined = parseTask(await store.runs.definition(runId));
@@ -114,6 +121,7 @@ export class Worker {
         processId,
         workerId: id,
         log,
+        meter: meterFor?.(run, over.signal),
         capacity,
         inTurn: (call) => this.#fairness.inTurn(member, call),
         capMs,

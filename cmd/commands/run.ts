@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { followItems, readItems } from "../../engine/item-log.ts";
+import { withFields } from "../../engine/log.ts";
 import type { ReadingThreads } from "../../engine/read/threads.ts";
 import { isFinished } from "../../engine/run.ts";
 import { writtenRedactor } from "../../engine/secrets/written.ts";
+import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { type RunReport, reportRequest } from "../../master/reports.ts";
 import { isWarc } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
@@ -44,11 +46,20 @@ export async function run(
   const site = flags.reextraction ? null : siteProgram(file, flags);
   const { program, config } = await (site ? loadConfigured(site.program, flags.config) : load(file, flags.config));
   const line = new StatusLine();
-  const log = createLog({
+  const plain = createLog({
     level: flags.logLevel ?? config?.logLevel ?? "info",
     json: flags.json ?? false,
     write: (text) => line.say(text),
   });
+  let opened: { runId: number } | undefined;
+  const about = {
+    tenant: DEFAULT_TENANT,
+    task: program.task.name,
+    get run() {
+      return opened?.runId;
+    },
+  };
+  const log = flags.json ? withFields(plain, about) : plain;
   const output = outputOfTask(program.task, flags.out);
   if (isWarc(output.format) && !program.task.archive && !flags.reextraction)
     throw new InputError(
@@ -70,6 +81,7 @@ export async function run(
     reextraction: flags.reextraction,
     sinkWaitMs: flags.sinkWait,
   });
+  opened = local;
   try {
     const streams = output.path === null && output.format === "jsonl";
     do {

@@ -4,6 +4,7 @@ import { messageOf } from "../../engine/log.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
 import { usableConfig } from "../configured.ts";
+import { NodeMetrics } from "../metrics/node.ts";
 import { startMasterRole } from "../node/master-role.ts";
 import { closing, listenersOf, type NodeFlags, nodeInfo, nodeLog, serveUntil } from "../node/node.ts";
 import { toolsOf } from "../node/tools.ts";
@@ -11,6 +12,7 @@ import { startWorkerRole } from "../node/worker-role.ts";
 import { stopSignal } from "../signals.ts";
 
 const NAME = "serve";
+const ID = "local";
 
 /** The same master and worker as on a cluster, in one process, on the embedded store. */
 export function serve(flags: NodeFlags & { data: string }): Promise<void> {
@@ -18,14 +20,15 @@ export function serve(flags: NodeFlags & { data: string }): Promise<void> {
   return closing(async (defer) => {
     const config = await usableConfig(flags.config);
     const listeners = listenersOf(flags, config.master, { http: "127.0.0.1:8081", grpc: "127.0.0.1:9091" });
-    const log = nodeLog(flags, config, {});
+    const log = nodeLog(flags, config, { master: ID });
     if (config.mysql)
       log.warn("serve stores to its data folder, not to the configuration's MySQL", { data: flags.data });
 
     const lock = lockInFolder(flags.data, NAME);
     if (!lock) throw new InputError(`another \`spinneret serve\` is using ${flags.data}`);
     defer(() => lock.release());
-    const store = await openDataFolder(flags.data, { create: true });
+    const metrics = new NodeMetrics(config.metrics);
+    const store = await openDataFolder(flags.data, { create: true, timer: metrics.timeStore });
     defer(() => store.close());
     // With the lock in hand, any process of this name is dead.
     await store.processes.forget({ name: NAME });
@@ -39,12 +42,13 @@ export function serve(flags: NodeFlags & { data: string }): Promise<void> {
     const notReady = (): Promise<string | null> => store.leadership.epoch().then(() => null, messageOf);
     const tools = toolsOf(config.chrome, log, defer);
     const role = await startMasterRole(
-      { config, listeners, cluster, blobs, store: () => store, notReady, tools, log },
+      { config, listeners, cluster, blobs, store: () => store, notReady, tools, metrics, log },
       defer,
     );
-    const info = nodeInfo("local", heartbeat.processId, role);
+    const info = nodeInfo(ID, heartbeat.processId, role);
+    const own = { tools, metrics, log: nodeLog(flags, config, { worker: ID }) };
     const asWorker = await startWorkerRole(
-      { config, info, labels: config.worker.labels, cluster, blobs, store, tools, log },
+      { config, info, labels: config.worker.labels, cluster, blobs, store, ...own },
       defer,
     );
     await serveUntil(stop, asWorker, role.campaign(info));

@@ -11,7 +11,7 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
   const stop = stopSignal();
   return closing(async (defer) => {
     const given = parseLabels("--label", flags.label ?? []);
-    const { id, config, listeners, backing, cluster, blobs, log } = await setUpMember("worker", flags, defer);
+    const { id, config, listeners, backing, cluster, blobs, metrics, log } = await setUpMember("worker", flags, defer);
     const labels = { ...config.worker.labels, ...given };
 
     let registration: Registration | undefined;
@@ -19,7 +19,14 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
       stop.aborted
         ? "the worker is draining"
         : ((await backing.notReady()) ?? (registration?.live ? null : "not registered in etcd"));
-    const probes = await startApi({ ...listeners, calls: null, tls: config.tls, ready, log });
+    const probes = await startApi({
+      ...listeners,
+      calls: null,
+      tls: config.tls,
+      ready,
+      metrics: metrics.forApi(ready),
+      log,
+    });
     defer(() => probes.close());
     log.info("Listening", { http: probes.httpAddress, grpc: probes.grpcAddress });
 
@@ -27,7 +34,7 @@ export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
     if (!heartbeat) return;
     const info = nodeInfo(id, heartbeat.processId, probes, flags.podip);
     const [store, tools] = [backing.store(), toolsOf(config.chrome, log, defer)];
-    registration = await startWorkerRole({ config, info, labels, cluster, blobs, store, tools, log }, defer);
+    registration = await startWorkerRole({ config, info, labels, cluster, blobs, store, tools, metrics, log }, defer);
     await serveUntil(stop, registration);
     log.info("Draining");
   });

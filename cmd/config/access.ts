@@ -9,6 +9,7 @@ import type { Config } from "./config.ts";
 import type { Settings } from "./schema.ts";
 
 const DEFAULT_CALL_RATE = "3000/10s";
+const DEFAULT_MAX_TASKS = 500;
 
 export function accessOf(auth: Settings["auth"] = {}): Config["access"] {
   const written = {
@@ -21,10 +22,21 @@ export function accessOf(auth: Settings["auth"] = {}): Config["access"] {
   return {
     adminKey: auth.admin_key ?? null,
     oidc: oidcOf(auth.oidc),
-    allowIps: rangesAt("allow_ips", written.allowIps),
-    trustedProxies: rangesAt("trusted_proxies", written.trustedProxies),
+    allowIps: rangesAt("auth.allow_ips", written.allowIps),
+    trustedProxies: rangesAt("auth.trusted_proxies", written.trustedProxies),
     callRate: rateOf(written.callRate),
     written,
+  };
+}
+
+export function metricsOf(metrics: Settings["metrics"] = {}, { trustedProxies }: Config["access"]): Config["metrics"] {
+  const allowIps = listOf(metrics.allow_ips);
+  if (metrics.allow_ips && !allowIps.length) refuse(["metrics", "allow_ips"], "is empty, which would serve nobody");
+  return {
+    token: metrics.token ?? null,
+    allowIps: rangesAt("metrics.allow_ips", allowIps),
+    trustedProxies,
+    maxTasks: metrics.max_tasks ?? DEFAULT_MAX_TASKS,
   };
 }
 
@@ -45,7 +57,7 @@ function oidcOf(oidc: NonNullable<Settings["auth"]>["oidc"]): AccessSettings["oi
 }
 
 function rangesAt(key: string, ranges: string[]): BlockList | null {
-  return ranges.length ? atKey(`auth.${key}`, () => rangesOf(ranges)) : null;
+  return ranges.length ? atKey(key, () => rangesOf(ranges)) : null;
 }
 
 function rateOf(text: string): Rate | null {

@@ -3,6 +3,7 @@ import type { Grants } from "../../engine/delivery/grants.ts";
 import type { Guard } from "../../engine/guard.ts";
 import type { Smtp } from "../../engine/notify/smtp.ts";
 import type { Vault } from "../../engine/vault.ts";
+import type { ScrapeSettings } from "../../master/api/access/scrapers.ts";
 import type { AccessSettings } from "../../master/api/access/settings.ts";
 import type { ServerTls } from "../../master/api/backend.ts";
 import type { JsonObject } from "../../spider/json.ts";
@@ -55,6 +56,7 @@ export interface Config {
   chrome: PoolOptions & { enabled: boolean };
   /** `written` is for showing. */
   access: AccessSettings & { written: { allowIps: string[]; trustedProxies: string[]; callRate: string } };
+  metrics: ScrapeSettings & { maxTasks: number };
   /** Of the node's own listeners. */
   tls: ServerTls | null;
   /** Null with no `[auth] secret_key`. */

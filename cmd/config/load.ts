@@ -12,7 +12,7 @@ import { validate } from "../../spider/task/schema/validate.ts";
 import { durationMs } from "../../spider/task/units.ts";
 import { expandVariables } from "../../spider/task/variables.ts";
 import { type MysqlOptions, parseMysqlUrl } from "../../spider/mysql-url.ts";
-import { accessOf } from "./access.ts";
+import { accessOf, metricsOf } from "./access.ts";
 import { blobsOf } from "./blobs.ts";
 import { chromeOf } from "./chrome.ts";
 import type { Config } from "./config.ts";
@@ -49,6 +49,7 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
   const ownProxy = within("fetcher", () => buildProxy(settings.fetcher?.proxy));
   const etcdTls = await readTls(settings.etcd ?? {}, "etcd", folder);
   const [sealing, ...earlier] = listOf(settings.auth?.secret_key);
+  const access = accessOf(settings.auth);
   return {
     path,
     logLevel: settings.logLevel === "warning" ? "warn" : (settings.logLevel ?? "info"),
@@ -56,7 +57,8 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     mysql: await mysqlOf(settings.storage ?? {}, folder),
     blobs: blobsOf(settings.blobs, folder),
     chrome: chromeOf(settings.chrome, folder),
-    access: accessOf(settings.auth),
+    access,
+    metrics: metricsOf(settings.metrics, access),
     tls: await readServerTls(settings.tls, folder),
     vault: sealing === undefined ? null : new Vault([sealing, ...earlier]),
     smtp: await smtpOf(settings.smtp, folder),

@@ -72,6 +72,11 @@ export const configSchema = table({
       allow_cluster_admin: z.boolean(),
     }),
   }),
+  metrics: table({
+    token: z.string().regex(/^[\x21-\x7e]+$/, "must be printable ASCII with no spaces, and not empty"),
+    allow_ips: oneOrMany(text),
+    max_tasks: z.int().min(0).max(10_000),
+  }),
   hosts: z.record(z.string(), z.strictObject({ rate_limit: rate })),
   MasterServer: table({ ...node, strategy: z.enum(["least_payload", "round_robin", "weighted"]) }),
   GRPCServer: table({

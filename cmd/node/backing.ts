@@ -6,6 +6,7 @@ import { type Store, StoreError } from "../../engine/store.ts";
 import { sleep, unlessAborted } from "../../engine/waits.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { type MysqlOptions, openMysql } from "../../storage/sql/mysql.ts";
+import { type StoreTimer, timed } from "../../storage/sql/timed.ts";
 import { openStore } from "../../storage/store.ts";
 import type { Config, NodeConfig } from "../config/config.ts";
 import type { Defer } from "./node.ts";
@@ -19,17 +20,19 @@ const TRIES_PER_LOG = 15;
 export class Backing {
   readonly cluster: Cluster;
   readonly #mysql: MysqlOptions;
+  readonly #timer: StoreTimer;
   readonly #log: Log;
   #checking: Promise<string | null> | undefined;
   #store: Store | null = null;
   #trouble = "MySQL has not been reached yet";
 
-  constructor(config: Config, node: NodeConfig, table: string, log: Log) {
+  constructor(config: Config, node: NodeConfig, table: string, timer: StoreTimer, log: Log) {
     const where = config.path ?? "a configuration (--config)";
     if (!config.mysql)
       throw new InputError(`${where} must name MySQL in [storage] sqlURL; \`spinneret serve\` needs no servers`);
     if (!node.etcd.endpoints.length) throw new InputError(`${where} must name etcd in [${table}] RegistryAddress`);
     this.#mysql = config.mysql;
+    this.#timer = timer;
     this.#log = log;
     this.cluster = etcdCluster({ ...node.etcd, log });
   }
@@ -60,7 +63,7 @@ export class Backing {
     defer(() => this.#store?.close());
     for (let tries = 0; !stop.aborted; tries += 1) {
       try {
-        this.#store ??= await openStore(await openMysql(this.#mysql));
+        this.#store ??= await openStore(timed(await openMysql(this.#mysql), this.#timer));
         const heartbeat = await startHeartbeat(this.#store.processes, name, this.#log);
         defer(() => heartbeat.stop());
         return heartbeat;

@@ -14,6 +14,8 @@ import { openSource } from "../../storage/intake/open.ts";
 import { openDriver } from "../../storage/sinks/open.ts";
 import { openScratch } from "../../storage/scratch.ts";
 import type { Config } from "../config/config.ts";
+import { addLeaderMetrics } from "../metrics/leader.ts";
+import type { NodeMetrics } from "../metrics/node.ts";
 import type { Defer, Listeners } from "./node.ts";
 import type { Tools } from "./tools.ts";
 
@@ -25,6 +27,7 @@ export interface MasterRoleOptions {
   blobs: Blobs | null;
   notReady: () => Promise<string | null>;
   tools: Tools;
+  metrics: NodeMetrics;
   log: Log;
 }
 
@@ -37,7 +40,7 @@ export interface MasterRole {
 
 /** Serves the API at once, so that probes and callers hear what the master is still waiting for. */
 export async function startMasterRole(options: MasterRoleOptions, defer: Defer): Promise<MasterRole> {
-  const { config, listeners, cluster, store, blobs, notReady, tools, log } = options;
+  const { config, listeners, cluster, store, blobs, notReady, tools, metrics, log } = options;
   let leader: Leader | undefined;
   const { taskDefaults, access, tls } = config;
   const { guard, capMs, vault, worker } = config;
@@ -57,7 +60,9 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     changed: () => leader?.wake(),
     log,
   });
-  const api = await startApi({ ...listeners, calls: { service, store, access }, tls, ready: notReady, log });
+  addLeaderMetrics(metrics, { leads: () => leader?.leads ?? false, store, cluster });
+  const calls = { service, store, access };
+  const api = await startApi({ ...listeners, calls, tls, ready: notReady, metrics: metrics.forApi(notReady), log });
   const { httpAddress, grpcAddress } = api;
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => (closed ??= api.close());

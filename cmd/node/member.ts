@@ -6,6 +6,7 @@ import type { Log } from "../../engine/log.ts";
 import { openBlobs } from "../../storage/blobs/open.ts";
 import type { Config } from "../config/config.ts";
 import { usableConfig } from "../configured.ts";
+import { NodeMetrics } from "../metrics/node.ts";
 import { Backing } from "./backing.ts";
 import { type Defer, idOf, type Listeners, listenersOf, type NodeFlags, nodeLog } from "./node.ts";
 
@@ -21,6 +22,7 @@ export interface Member {
   backing: Backing;
   cluster: Cluster;
   blobs: Blobs | null;
+  metrics: NodeMetrics;
   log: Log;
 }
 
@@ -31,10 +33,11 @@ export async function setUpMember(role: keyof typeof ROLES, flags: NodeFlags, de
   const listeners = listenersOf(flags, config[role], addresses);
   const id = idOf(flags, config[role], listeners);
   const log = nodeLog(flags, config, { [role]: id });
-  const backing = new Backing(config, config[role], table, log);
+  const metrics = new NodeMetrics(config.metrics);
+  const backing = new Backing(config, config[role], table, metrics.timeStore, log);
   const { cluster } = backing;
   defer(() => cluster.close());
   const blobs = config.blobs && openBlobs(config.blobs);
   defer(() => blobs?.close());
-  return { id, config, listeners, backing, cluster, blobs, log };
+  return { id, config, listeners, backing, cluster, blobs, metrics, log };
 }

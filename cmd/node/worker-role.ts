@@ -1,4 +1,4 @@
-import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
+import type { Cluster, NodeInfo, Registration, WorkerLoad } from "../../cluster/cluster.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import { NO_CHROME } from "../../engine/chrome/find.ts";
 import type { Equipment } from "../../engine/equipment.ts";
@@ -10,6 +10,9 @@ import { type Store, StoreError } from "../../engine/store.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { Worker } from "../../worker/worker.ts";
 import type { Config } from "../config/config.ts";
+import { CrawlMetrics } from "../metrics/crawls.ts";
+import type { NodeMetrics } from "../metrics/node.ts";
+import { addWorkerMetrics } from "../metrics/worker.ts";
 import { checkRunnable } from "../program.ts";
 import type { Defer } from "./node.ts";
 import type { Tools } from "./tools.ts";
@@ -22,6 +25,7 @@ export interface WorkerRoleOptions {
   store: Store;
   blobs: Blobs | null;
   tools: Tools;
+  metrics: NodeMetrics;
   log: Log;
 }
 
@@ -34,7 +38,7 @@ const lacksBlobs = (): Promise<never> =>
 const NO_BLOBS: Equipment["blobs"] = { put: lacksBlobs, get: lacksBlobs, read: lacksBlobs };
 
 export async function startWorkerRole(
-  { config, info, labels, cluster, store, blobs, tools, log }: WorkerRoleOptions,
+  { config, info, labels, cluster, store, blobs, tools, metrics, log }: WorkerRoleOptions,
   defer: Defer,
 ): Promise<Registration> {
   const [renderer, threads, fetcher] = [await tools.renderer(), tools.threads(), tools.fetcher()];
@@ -49,11 +53,13 @@ export async function startWorkerRole(
   };
 
   const { capacity, maxRequests, memoryLimitBytes, drainMs } = config.worker;
+  const crawls = new CrawlMetrics(metrics.registry, metrics.maxTasks);
   const worker = new Worker({
     id: info.id,
     store,
     processId: info.processId,
     equip,
+    meterFor: (run, until) => crawls.open(run, until),
     vault: config.vault,
     capMs: config.capMs,
     maxRequests,
@@ -62,9 +68,11 @@ export async function startWorkerRole(
     drainMs,
     log,
   });
+  const load = (): WorkerLoad => ({ ...worker.load(), ...(renderer?.count() ?? { browsers: 0, tabs: 0 }) });
+  addWorkerMetrics(metrics, load, worker.memoryLimitBytes);
   const registration = cluster.joinAsWorker(
     { ...info, labels: { ...labels, chrome: String(renderer !== null) }, capacity },
-    () => ({ ...worker.load(), ...(renderer?.count() ?? { browsers: 0, tabs: 0 }) }),
+    load,
     (resources) => worker.assign(resources),
   );
   // It leaves the cluster while it drains, so that its runs move at once.

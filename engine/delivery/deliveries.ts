@@ -105,6 +105,8 @@ export interface Deliveries {
    * cluster: a task whose latest run is local belongs to the command that started it.
    */
   heads(task?: TaskRef): Promise<Delivery[]>;
+  /** The cluster's open deliveries, the oldest runs first. */
+  open(limit: number): Promise<Delivery[]>;
   /** Of every sink of the run. */
   status(runId: number): Promise<DeliveryStatus[]>;
   /** Pages of large entries are shorter than `limit`; only the end gives an empty one. */

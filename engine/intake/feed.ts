@@ -3,7 +3,7 @@ import type { Intake } from "../../spider/task/intake.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { type Guard, guardFor } from "../guard.ts";
-import type { Log } from "../log.ts";
+import { aboutRun, type Log, withFields } from "../log.ts";
 import { persist } from "../persist.ts";
 import { reachUnder } from "../reach.ts";
 import type { Run } from "../run.ts";
@@ -34,8 +34,9 @@ export async function feedRun(
   turns = new Turns(),
 ): Promise<void> {
   if (!run.trusted && !feeder.guard) throw new Error("a run that came through the API needs the address guard");
-  const task = parseTask(await persist(() => store.runs.definition(run.id), stop, feeder.log));
-  await Promise.all(task.intakes.map((intake) => pump(partsOf({ store, run, task, turns }, intake, feeder), stop)));
+  const own = { ...feeder, log: withFields(feeder.log, aboutRun(run)) };
+  const task = parseTask(await persist(() => store.runs.definition(run.id), stop, own.log));
+  await Promise.all(task.intakes.map((intake) => pump(partsOf({ store, run, task, turns }, intake, own), stop)));
 }
 
 function partsOf(
@@ -62,7 +63,7 @@ function partsOf(
       const trouble = cause === null ? null : hide(cause).slice(0, TROUBLE_CHARS) || "it failed";
       if (trouble === reported) return;
       await store.intakes.setTrouble(id, name, trouble);
-      const about = { task: run.task, intake: name };
+      const about = { intake: name };
       if (trouble === null) log.info("An intake's broker answers again", about);
       else if (reported === null) log.warn("Cannot take from an intake; trying again", { ...about, cause: trouble });
       reported = trouble;

@@ -38,6 +38,10 @@ interface Errand {
   report: Report;
 }
 
+export function aboutNotice({ tenant, task, runId }: Notice): object {
+  return { tenant, task, run: runId };
+}
+
 /** Tells one target, and closes the notice with the outcome. If `stop` aborts first, the notice stays open. */
 export async function deliver(
   store: Store,
@@ -47,7 +51,7 @@ export async function deliver(
   stop: AbortSignal,
 ): Promise<void> {
   const warn = (cause: string): void =>
-    courier.log.warn("Could not tell of a run's state", { task: notice.task, run: notice.runId, cause });
+    courier.log.warn("Could not tell of a run's state", { ...aboutNotice(notice), cause });
   let errand: Errand | null;
   try {
     errand = await gate(() => errandOf(store, notice, courier));

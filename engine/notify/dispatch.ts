@@ -4,7 +4,7 @@ import { setMaxListeners } from "node:events";
 import { messageOf } from "../log.ts";
 import type { Store } from "../store.ts";
 import { Alarm, onAbort } from "../waits.ts";
-import { type Courier, deliver, type Gate } from "./deliver.ts";
+import { aboutNotice, type Courier, deliver, type Gate } from "./deliver.ts";
 import type { Notice } from "./notice.ts";
 
 const LOOK_MS = 500;
@@ -25,8 +25,8 @@ export async function dispatch(
   const stuck = new Set<string>();
   const ended: string[] = [];
   const alarm = new Alarm();
-  const complain = (error: unknown): void =>
-    courier.log.debug("Cannot deliver notices just now", { cause: messageOf(error) });
+  const complain = (error: unknown, about?: object): void =>
+    courier.log.debug("Cannot deliver notices just now", { ...about, cause: messageOf(error) });
   // Every lane that waits for a retry listens to it.
   setMaxListeners(0, stop);
   for (const signal of [stop, drain]) if (signal) onAbort(signal, () => alarm.ringWithin(0));
@@ -43,7 +43,7 @@ export async function dispatch(
       const delivery = deliver(store, notice, courier, gate, stop).then(
         () => alarm.ringWithin(50),
         (error) => {
-          complain(error);
+          complain(error, aboutNotice(notice));
           if (drain?.aborted) stuck.add(lane);
         },
       );

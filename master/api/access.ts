@@ -10,7 +10,7 @@ import { addressOf, type Caller, isIn } from "./access/caller.ts";
 import { keepWithin } from "./access/endless.ts";
 import { createIdentify, type Identity } from "./access/identity.ts";
 import type { AccessSettings } from "./access/settings.ts";
-import { ApiError } from "./errors.ts";
+import { ApiError, rethrowAbout } from "./errors.ts";
 
 export interface Guarded {
   service: Service;
@@ -54,7 +54,9 @@ export function createAccess({ service, store, access }: Guarded, log: Log, clos
       const call: Call = { ...who, address, requestId: caller.header("idempotency-key"), signal };
       // The contract has shaped the request, which the compiler cannot see.
       const make = (until = signal): Promise<object> => service[rpc.name](request as never, { ...call, signal: until });
-      if (!rpc.endless) return recorded(request, () => make());
+      const task = rpc.path.startsWith("/api/tasks/{name}") ? (request as { name: string }).name : undefined;
+      const about = { call: rpc.method.name, tenant, task };
+      if (!rpc.endless) return recorded(request, () => make()).catch((error: unknown) => rethrowAbout(error, about));
       const bounds = { gone: signal, closing, check: () => identify(caller, address, true) };
       return keepWithin(bounds, make as (until: AbortSignal) => Promise<AsyncIterable<object>>);
     };

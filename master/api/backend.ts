@@ -1,6 +1,7 @@
 import type { Log } from "../../engine/log.ts";
 import type { Contract } from "../../proto/contract.ts";
 import type { Admit } from "./access.ts";
+import type { ApiMetrics } from "./metrics.ts";
 
 export interface Address {
   host: string;
@@ -22,6 +23,7 @@ export interface Backend {
   tls: ServerTls | null;
   /** What is not ready, or null. It never rejects. */
   ready: () => Promise<string | null>;
+  metrics?: ApiMetrics;
   log: Log;
 }
 

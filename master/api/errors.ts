@@ -46,13 +46,24 @@ export class TooManyCalls extends ApiError {
   }
 }
 
+const contexts = new WeakMap<Error, object>();
+
+/** Throws the error again. Should it be logged, the line has these fields. */
+export function rethrowAbout(error: unknown, about: object): never {
+  if (error instanceof Error) contexts.set(error, about);
+  throw error;
+}
+
 /** The words of an unexpected error go to the log alone. */
 export function apiErrorOf(error: unknown, log: Log): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof NotNowError) return new TooManyCalls(error.message, error.waitMs);
   const kind = kindOf(error);
   if (kind) return new ApiError(kind, messageOf(error));
-  log.error("A call failed", { error: error instanceof Error ? error.stack : String(error) });
+  log.error(
+    "A call failed",
+    error instanceof Error ? { ...contexts.get(error), error: error.stack } : { error: String(error) },
+  );
   return new ApiError("INTERNAL", "the call failed; the master's log says why");
 }
 

@@ -1,4 +1,4 @@
-// HTTP: the probes, the console, and a route for each RPC's google.api.http option.
+// HTTP: the probes, the metrics, the console, and a route for each RPC's google.api.http option.
 import type { AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
@@ -8,6 +8,7 @@ import type { Chunk } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { MAX_TASK_BYTES } from "../../spider/task/syntax.ts";
 import type { Caller } from "./access/caller.ts";
+import { createScrapeCheck } from "./access/scrapers.ts";
 import type { Admit, Admitted } from "./access.ts";
 import { type Address, type Backend, GRACE_MS, type Listener } from "./backend.ts";
 import { serveConsole } from "./console.ts";
@@ -16,11 +17,14 @@ import { fileHeaders } from "./file-headers.ts";
 import { sendLines } from "./json-lines.ts";
 import { replyJson } from "./json-reply.ts";
 import { requestOf } from "./json-request.ts";
+import { type ApiMetrics, callTimer } from "./metrics.ts";
 import { openApiOf } from "./openapi.ts";
 
 const JSON_TYPE = "application/json; charset=utf-8";
+/** The status of each reply that is an error. */
+const failures = new WeakMap<FastifyReply, string>();
 
-export async function startGateway(address: Address, { api, tls, ready, log }: Backend): Promise<Listener> {
+export async function startGateway(address: Address, { api, tls, ready, metrics, log }: Backend): Promise<Listener> {
   const fail = (error: FastifyError, _: FastifyRequest, reply: FastifyReply): void =>
     sendError(reply, apiErrorOf(translate(error), log));
   const limits = { maxHeaderSize: 64 * 1024 };
@@ -48,11 +52,18 @@ export async function startGateway(address: Address, { api, tls, ready, log }: B
     const lacking = await ready();
     return lacking === null ? { status: "ok" } : reply.code(503).send({ status: "not_ready", message: lacking });
   });
+  if (metrics) {
+    const check = createScrapeCheck(metrics.access);
+    app.get("/metrics", async (request, reply) => {
+      check(callerOf(request));
+      return reply.type(metrics.contentType).send(await metrics.scrape());
+    });
+  }
   if (api) {
     const document = JSON.stringify(openApiOf(api.contract));
     app.get("/openapi.json", async (_, reply) => reply.type(JSON_TYPE).send(document));
     serveConsole(app);
-    for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit, log);
+    for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit, log, metrics);
   }
 
   await app.listen(address);
@@ -66,13 +77,18 @@ export async function startGateway(address: Address, { api, tls, ready, log }: B
   };
 }
 
-function addRoute(app: FastifyInstance, rpc: Rpc, admit: Admit, log: Log): void {
+function addRoute(app: FastifyInstance, rpc: Rpc, admit: Admit, log: Log, metrics?: ApiMetrics): void {
   const admitted = new WeakMap<FastifyRequest, Admitted>();
   app.route<{ Params: JsonObject; Querystring: JsonObject; Body: string | undefined }>({
     method: rpc.verb.toUpperCase(),
     url: rpc.path.replace(/\{(\w+)\}/g, ":$1"),
-    // Before the body is read, so that a stranger costs nothing.
-    onRequest: async (request) => void admitted.set(request, await admit(rpc, callerOf(request), request.params)),
+    async onRequest(request, reply) {
+      const end = metrics && callTimer(metrics, "http", rpc);
+      if (end)
+        reply.raw.once("close", () => end(failures.get(reply) ?? (reply.raw.writableEnded ? "OK" : "CANCELLED")));
+      // Before the body is read, so that a stranger costs nothing.
+      admitted.set(request, await admit(rpc, callerOf(request), request.params));
+    },
     async handler(request, reply) {
       const { params, query, headers } = request;
       const body = { content_type: headers["content-type"] ?? "", text: request.body ?? "" };
@@ -111,6 +127,7 @@ function translate(error: FastifyError): Error {
 
 function sendError(reply: FastifyReply, error: ApiError): void {
   const { kind, code, httpStatus, message } = error;
+  failures.set(reply, kind);
   if (error instanceof TooManyCalls) reply.header("retry-after", error.retryAfterS);
   if (kind === "UNAUTHENTICATED") reply.header("www-authenticate", "Bearer");
   if (kind === "UNAVAILABLE") reply.header("retry-after", "1");

@@ -6,14 +6,16 @@ import { sleep } from "../../engine/waits.ts";
 import { PROTO_FILES, PROTO_FOLDER, SERVICES } from "../../proto/contract.ts";
 import { type Address, type Backend, formatAddress, GRACE_MS, type Listener, type ServerTls } from "./backend.ts";
 import { grpcCalls } from "./grpc-calls.ts";
+import { countGrpcCalls } from "./metrics.ts";
 import { addReflection } from "./reflection.ts";
 
 const HEALTH_MS = 1000;
 
 export async function startGrpc(address: Address, backend: Backend): Promise<Listener> {
-  const { api, tls, log } = backend;
+  const { api, tls, metrics, log } = backend;
   const calls = api && grpcCalls(api.contract, api.admit, log);
-  const server = new Server({ interceptors: calls ? [calls.interceptor] : [] });
+  const counting = api && metrics ? [countGrpcCalls(api.contract.rpcs, metrics)] : [];
+  const server = new Server({ interceptors: calls ? [...counting, calls.interceptor] : [] });
   const names = api ? SERVICES : [];
   if (api && calls) {
     const definition = loadSync(PROTO_FILES, {

@@ -5,6 +5,7 @@ import { createAccess, type Guarded } from "./access.ts";
 import { type Address, type Backend, formatAddress, type Listener, type ServerTls } from "./backend.ts";
 import { startGateway } from "./gateway.ts";
 import { startGrpc } from "./grpc.ts";
+import type { ApiMetrics } from "./metrics.ts";
 
 export interface ApiOptions {
   http: Address;
@@ -14,6 +15,8 @@ export interface ApiOptions {
   tls: ServerTls | null;
   /** What is not ready, or null. */
   ready: () => Promise<string | null>;
+  /** Without them there is no /metrics. */
+  metrics?: ApiMetrics;
   log: Log;
 }
 
@@ -24,12 +27,13 @@ export interface Api {
   close(): Promise<void>;
 }
 
-export async function startApi({ http, grpc, calls, tls, ready, log }: ApiOptions): Promise<Api> {
+export async function startApi({ http, grpc, calls, tls, ready, metrics, log }: ApiOptions): Promise<Api> {
   const closing = new AbortController();
   const backend: Backend = {
     api: calls && { contract: loadContract(), admit: createAccess(calls, log, closing.signal) },
     tls,
     ready: () => Promise.resolve().then(ready).catch(messageOf),
+    metrics,
     log,
   };
   const gateway = await startGateway(http, backend).catch(cannotListen("HTTP", http));

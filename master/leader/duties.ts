@@ -17,8 +17,8 @@ export interface Attendant {
 export async function attend(store: Store, attendant: Attendant, log: Log, stop: AbortSignal): Promise<void> {
   const { kinds } = attendant;
   const busy = new Set<string>();
-  const complain = (error: unknown): void =>
-    log.debug("Cannot look for what is due just now", { cause: messageOf(error) });
+  const complain = (error: unknown, tenant?: string): void =>
+    log.debug("Cannot look for what is due just now", { tenant, cause: messageOf(error) });
 
   async function serve(tenant: string): Promise<void> {
     let troubled = false;
@@ -45,7 +45,7 @@ export async function attend(store: Store, attendant: Attendant, log: Log, stop:
       if (busy.has(tenant)) continue;
       busy.add(tenant);
       void serve(tenant)
-        .catch(complain)
+        .catch((error: unknown) => complain(error, tenant))
         .then(() => busy.delete(tenant));
     }
   }

@@ -1,5 +1,5 @@
 import { type Feeder, feedRun } from "../../engine/intake/feed.ts";
-import { messageOf } from "../../engine/log.ts";
+import { aboutRun, messageOf } from "../../engine/log.ts";
 import { isWorkable } from "../../engine/run.ts";
 import type { Store } from "../../engine/store.ts";
 import { Turns } from "../../engine/turns.ts";
@@ -12,8 +12,8 @@ export async function feed(store: Store, feeder: Feeder, stop: AbortSignal): Pro
   // By task, whose runs share their place at the broker: the next begins when the last has let go.
   const fed = new Map<string, { runId: number; over: AbortController }>();
   const turns = new Turns();
-  const complain = (error: unknown): void =>
-    feeder.log.debug("Cannot feed standing runs just now", { cause: messageOf(error) });
+  const complain = (error: unknown, about?: object): void =>
+    feeder.log.debug("Cannot feed standing runs just now", { ...about, cause: messageOf(error) });
   stop.addEventListener("abort", () => fed.forEach(({ over }) => over.abort()));
   for (; !stop.aborted; await sleep(LOOK_MS, stop)) {
     const runs = await store.runs.unfinished().catch(complain);
@@ -27,7 +27,7 @@ export async function feed(store: Store, feeder: Feeder, stop: AbortSignal): Pro
       const over = new AbortController();
       fed.set(key, { runId: run.id, over });
       void feedRun(store, run, feeder, over.signal, turns)
-        .catch(complain)
+        .catch((error: unknown) => complain(error, aboutRun(run)))
         .then(() => fed.delete(key));
     }
   }

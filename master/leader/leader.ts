@@ -3,8 +3,8 @@ import { Dispatcher } from "../../engine/delivery/dispatcher.ts";
 import type { Ways } from "../../engine/delivery/outlet.ts";
 import type { Feeder } from "../../engine/intake/feed.ts";
 import type { Blobs } from "../../engine/blobs.ts";
-import { messageOf } from "../../engine/log.ts";
-import { DeposedError, type Store } from "../../engine/store.ts";
+import { messageOf, withFields } from "../../engine/log.ts";
+import { DEFAULT_TENANT, DeposedError, type Store } from "../../engine/store.ts";
 import { Alarm } from "../../engine/waits.ts";
 import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
 import { feed } from "./feeder.ts";
@@ -37,9 +37,15 @@ const RESIGN_AFTER_MS = 15_000;
 export class Leader {
   readonly #options: LeaderOptions;
   readonly #alarm = new Alarm();
+  /** The term in which it has taken office, until it stops leading. */
+  #office: Term | null = null;
 
   constructor(options: LeaderOptions) {
     this.#options = options;
+  }
+
+  get leads(): boolean {
+    return this.#office !== null && !this.#office.signal.aborted;
   }
 
   wake(): void {
@@ -74,6 +80,7 @@ export class Leader {
         if (error instanceof DeposedError || now - failingSince > RESIGN_AFTER_MS) break;
       }
     }
+    if (this.#office === term) this.#office = null;
     over.abort();
   }
 
@@ -85,8 +92,9 @@ export class Leader {
     await term.confirm();
     const store = await leadership.raise(epoch);
     if (!store) throw new Error("another master raised the epoch at the same time");
+    this.#office = term;
     log.info("Leading", { epoch: epoch + 1 });
-    await startBootTasks(store, this.#options);
+    await startBootTasks(store, { ...this.#options, log: withFields(log, { tenant: DEFAULT_TENANT }) });
     void notify(store, courier, over);
     void feed(store, this.#options.feeder, over);
     void new Dispatcher({ store, ways: this.#options.ways, log, maxPauseMs: MAX_SINK_PAUSE_MS }).run(over);

@@ -1,6 +1,6 @@
 // Invariant: it keeps nothing that it cannot read again from the store and the cluster, so any master can take over.
 import type { ClusterView, Resource, Term } from "../../cluster/cluster.ts";
-import { type Log, messageOf } from "../../engine/log.ts";
+import { aboutRun, type Log, messageOf } from "../../engine/log.ts";
 import type { Run, RunChange } from "../../engine/run.ts";
 import { seedRun } from "../../engine/seeding.ts";
 import { HEARTBEAT_MS, StateError, type Store } from "../../engine/store.ts";
@@ -68,14 +68,14 @@ export class Reconciler {
     const runs = (await store.runs.unfinished()).filter((run) => !run.local);
     const ids = new Set(runs.map(({ id }) => id));
     for (const id of this.#runs.keys()) if (!ids.has(id)) this.#runs.delete(id);
-    for (const { id, task: name } of runs.filter((run) => !this.#runs.has(run.id))) {
-      const definition = await unlessDeleted(store.runs.definition(id));
+    for (const run of runs.filter(({ id }) => !this.#runs.has(id))) {
+      const definition = await unlessDeleted(store.runs.definition(run.id));
       if (!definition) continue;
       try {
-        this.#runs.set(id, { task: parseTask(definition), seeding: false, staffedAt: performance.now() });
+        this.#runs.set(run.id, { task: parseTask(definition), seeding: false, staffedAt: performance.now() });
       } catch (error) {
         // A newer master may have accepted it. It must not hold up the others.
-        log.debug("This master cannot read a run's task", { task: name, cause: messageOf(error) });
+        log.debug("This master cannot read a run's task", { ...aboutRun(run), cause: messageOf(error) });
       }
     }
     return runs;
@@ -106,7 +106,7 @@ export class Reconciler {
       .then(wake, (error) => {
         known.seeding = false;
         if (!(error instanceof StateError))
-          log.warn("Could not load a run's seeds yet", { task: run.task, cause: messageOf(error) });
+          log.warn("Could not load a run's seeds yet", { ...aboutRun(run), cause: messageOf(error) });
       });
   }
 
@@ -117,14 +117,20 @@ export class Reconciler {
       const before = assignments.get(id);
       const wanted = placement.get(id) ?? [];
       if (before?.map(({ runId }) => runId).join() === wanted.join()) continue;
-      const resourceOf = (run: Run): Resource =>
-        before?.find(({ runId }) => runId === run.id) ?? { runId: run.id, task: run.task, createdAt: Date.now() };
+      const resourceOf = ({ id: runId, tenant, task }: Run): Resource =>
+        before?.find((held) => held.runId === runId) ?? { runId, tenant, task, createdAt: Date.now() };
       changes.set(id, runs.filter((run) => wanted.includes(run.id)).map(resourceOf));
     }
     if (!changes.size) return false;
     await this.#options.term.assign(changes);
     for (const [worker, resources] of changes) {
-      if (resources) this.#options.log.info("Assigned", { worker, tasks: resources.map(({ task }) => task) });
+      const before = assignments.get(worker) ?? [];
+      const tell = (message: string, these: Resource[], except: Resource[]): void => {
+        for (const { tenant, task, runId } of these.filter((resource) => !except.includes(resource)))
+          this.#options.log.info(message, { tenant, task, run: runId, worker });
+      };
+      tell("Assigned", resources ?? [], before);
+      tell("Unassigned", before, resources ?? []);
     }
     return true;
   }

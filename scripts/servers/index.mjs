@@ -7,6 +7,7 @@ export { startMariaDb, startMySql } from "./mysql.mjs";
 export { startMongoDb } from "./mongodb.mjs";
 export { startOpenSearch } from "./opensearch.mjs";
 export { startPostgres } from "./postgres.mjs";
+export { startPrometheus } from "./prometheus.mjs";
 export { startRedis } from "./redis.mjs";
 export { startKafkaMock } from "./kafka-mock.mjs";
 export { startRabbitMq } from "./rabbitmq.mjs";

@@ -8,7 +8,7 @@ import { listRefusals } from "./refusals.ts";
 const DEAD_LETTER_PAGE = 500;
 const TASK_ID = "SELECT id FROM tasks WHERE tenant = ? AND name = ?";
 
-export function readDeliveries(sql: Sql): Pick<Deliveries, "heads" | "status" | "entries" | "setAside"> {
+export function readDeliveries(sql: Sql): Pick<Deliveries, "heads" | "open" | "status" | "entries" | "setAside"> {
   const open = `deliveries ${sql.dialect.useIndex("deliveries_by_open")} WHERE is_open = 1`;
 
   async function statusOf(delivery: Delivery): Promise<DeliveryStatus> {
@@ -38,6 +38,16 @@ export function readDeliveries(sql: Sql): Pick<Deliveries, "heads" | "status" | 
          JOIN deliveries d ON d.run_id = h.run_id AND d.sink = h.sink ${JOINS}
          WHERE (SELECT is_local FROM runs WHERE id = t.latest_run_id) = ?`,
         task ? [task.tenant, task.name, 1] : [0],
+      );
+      return rows.map(deliveryOf);
+    },
+
+    async open(limit) {
+      const rows = await sql.all<JoinedRow>(
+        `SELECT ${JOINED} FROM (SELECT sink, run_id FROM ${open} ORDER BY run_id LIMIT ?) h
+         JOIN deliveries d ON d.run_id = h.run_id AND d.sink = h.sink ${JOINS}
+         WHERE (SELECT is_local FROM runs WHERE id = t.latest_run_id) = 0`,
+        [limit],
       );
       return rows.map(deliveryOf);
     },

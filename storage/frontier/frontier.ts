@@ -13,6 +13,7 @@ import type { Table } from "../sql/database.ts";
 import { hasPlace } from "../tenancy/places.ts";
 import { calmedSince } from "./budgets.ts";
 import { claim } from "./claim.ts";
+import { withGains } from "./gains.ts";
 import { KnownKeys } from "./known-keys.ts";
 import { freeOrphans, freeUnheard } from "./recover.ts";
 import { RobotsCache } from "./robots.ts";
@@ -72,7 +73,7 @@ export class SqlFrontier implements Frontier {
     const inDoubt = this.#inDoubt;
     this.#inDoubt = true;
     let clockReadAt = 0;
-    const { answer, heard, rows } = await this.#locker.transaction(this.#options.runId, (tx) => {
+    const { answer, heard, rows } = await this.#transaction((tx) => {
       clockReadAt = performance.now();
       return this.#claim(tx, ask, inDoubt);
     });
@@ -88,7 +89,7 @@ export class SqlFrontier implements Frontier {
   }
 
   async settle(batch: Batch): Promise<void> {
-    const found = await this.#locker.transaction(this.#options.runId, async (tx) => {
+    const found = await this.#transaction(async (tx) => {
       const anyDepth = tx.task.scope.maxDepth === null;
       const knows = (key: string, depth: number): boolean => {
         const known = this.#known.depthOf(key);
@@ -103,6 +104,14 @@ export class SqlFrontier implements Frontier {
     });
     for (const { lease } of batch.outcomes) this.#held.delete(lease.id);
     for (const { link, depth } of found) this.#known.set(link.key, depth);
+  }
+
+  async #transaction<T>(work: (tx: RunTransaction) => Promise<T>): Promise<T> {
+    const { runId, onCommit } = this.#options;
+    if (!onCommit) return this.#locker.transaction(runId, work);
+    const [result, gains] = await this.#locker.transaction(runId, (tx) => withGains(tx, work));
+    onCommit(gains);
+    return result;
   }
 
   async #claim(

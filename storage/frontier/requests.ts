@@ -35,6 +35,8 @@ export interface RequestsContext {
 export class Requests {
   /** The ids of those that have become dead letters, if the run keeps a log of them. */
   readonly died: number[] = [];
+  /** How many have been set to wait for another attempt. */
+  retries = 0;
   readonly #context: RequestsContext;
   readonly #byId = new Map<number, RequestRow>();
   readonly #byKey = new Map<string, RequestRow>();
@@ -132,6 +134,7 @@ export class Requests {
 
   wait(row: RequestRow, dueAt: number, reason: string, detail: string): void {
     const { state } = this.#context.hosts.byId(row.host_id);
+    this.retries += 1;
     state.retryAt = state.waiting > 0 ? Math.min(state.retryAt, dueAt) : dueAt;
     this.#change(row, { state: "waiting", turn: dueAt, reason, detail: tidy(detail), owner: null, lease: null });
   }

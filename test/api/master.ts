@@ -60,7 +60,8 @@ export async function startMaster({ adminKey = null, auth = {}, ready = async ()
   });
   const access = accessOf({ admin_key: adminKey ?? undefined, ...auth });
   const calls = { service, store: settings.store ?? (() => store), access };
-  const options = { http: ANY_PORT, grpc: ANY_PORT, calls, tls: null, ready, log: SILENT };
+  const { metrics, apiLog = SILENT } = settings;
+  const options = { http: ANY_PORT, grpc: ANY_PORT, calls, tls: null, ready, metrics, log: apiLog };
   let api = await startApi(options);
   const client = new Client(api.grpcAddress, credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
   onTestFinished(async () => {

@@ -79,7 +79,7 @@ test("crawls outlive the loss of a leader, a worker, etcd and MariaDB", { timeou
   });
   await standing.caughtUp();
   // The workers have changed since it froze, so a leader that still believed in itself would assign them.
-  const wrote = () => second.logs().filter(({ message }) => message === "Assigned" || message === "Leading").length;
+  const wrote = () => second.logs().filter(({ message }) => /^(Assigned|Unassigned|Leading)$/.test(message)).length;
   const wroteBefore = wrote();
   for (const node of [second, frozen]) node.signal("SIGCONT");
   await fleet.formed(["w2", "w3"]);

@@ -12,7 +12,7 @@ export interface Caller {
   header: (name: string) => string | undefined;
 }
 
-const LOOPBACK = rangesOf(["127.0.0.0/8", "::1"]);
+export const LOOPBACK = rangesOf(["127.0.0.0/8", "::1"]);
 const FORWARDING = ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
 /** Names that no outsider's DNS can point at us. The unspecified addresses are what a server says it listens on. */
 const OWN_HOST = /^(localhost|127(\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]|)(:\d+)?$/i;
@@ -37,14 +37,19 @@ function plain(written: string): string {
   return isIP(address) ? address : "unknown";
 }
 
+export function isForwarded({ header }: Caller): boolean {
+  return FORWARDING.some((name) => header(name) !== undefined);
+}
+
 /** Throws unless the caller is a program on this machine, or one of the server's own pages in a browser there. */
-export function checkLocal({ peer, host, header }: Caller): void {
+export function checkLocal(caller: Caller): void {
+  const { peer, host, header } = caller;
   const refuse = (whom: string): never => {
     const message = `until it has a key or an [auth] admin_key, this server does not serve ${whom}`;
     throw new ApiError("PERMISSION_DENIED", message);
   };
   if (!isIn(LOOPBACK, peer)) refuse("other machines");
-  if (FORWARDING.some((name) => header(name) !== undefined)) refuse("calls through a proxy");
+  if (isForwarded(caller)) refuse("calls through a proxy");
   if (!OWN_HOST.test(host)) refuse("any host name but localhost");
   const [origin, site] = [header("origin"), header("sec-fetch-site")];
   const foreignOrigin = origin !== undefined && origin.toLowerCase().replace(/^https?:\/\//, "") !== host.toLowerCase();

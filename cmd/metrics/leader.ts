@@ -1,0 +1,75 @@
+// Invariant: a gauge of the whole cluster has samples only on the master that leads, and only while it can be read.
+import { Gauge } from "prom-client";
+import type { Cluster } from "../../cluster/cluster.ts";
+import { lagOf } from "../../engine/delivery/deliveries.ts";
+import { type Run, UNFINISHED } from "../../engine/run.ts";
+import type { Store } from "../../engine/store.ts";
+import { capped, OTHER_TASKS, type Sample, TASK_LABELS } from "./labels.ts";
+import type { NodeMetrics } from "./node.ts";
+import { sampled } from "./sampled.ts";
+
+export interface LeaderSources {
+  leads: () => boolean;
+  store: () => Store;
+  cluster: Cluster;
+}
+
+/** A sink that stays down collects one for each run. */
+const MAX_DELIVERIES = 5000;
+
+export function addLeaderMetrics(metrics: NodeMetrics, { leads, store, cluster }: LeaderSources): void {
+  /** A source is read once a scrape, however many gauges it feeds. Samples with the same labels are added up. */
+  function gauge<T>(
+    name: string,
+    help: string,
+    labelNames: readonly string[],
+    source: () => Promise<T | null>,
+    samplesOf: (value: T) => Sample[],
+  ): void {
+    const metric: Gauge = new Gauge({
+      name,
+      help,
+      labelNames,
+      registers: [metrics.registry],
+      async collect() {
+        const value = leads() ? await source() : null;
+        metric.reset();
+        // A gauge with no labels would be 0 after a reset.
+        metric.remove({});
+        if (value !== null && leads()) for (const [labels, count] of samplesOf(value)) metric.inc(labels, count);
+      },
+    });
+  }
+  metrics.gauge("spinneret_leader", "1 on the master that leads, 0 on the others.", () => Number(leads()));
+
+  const runs = sampled(async () => (await store().runs.unfinished()).filter(({ local }) => !local));
+  const backlogs = (open: Run[]): Sample[] =>
+    capped(
+      open.map(({ tenant, task, counts }) => [{ tenant, task }, counts.pagesQueued]),
+      metrics.maxTasks,
+      OTHER_TASKS,
+    );
+  gauge("spinneret_runs", "Unfinished runs.", ["status"], runs, (open) =>
+    UNFINISHED.map((status) => [{ status }, open.filter((run) => run.status === status).length]),
+  );
+  gauge("spinneret_backlog_requests", "Requests of unfinished runs that are not settled.", TASK_LABELS, runs, backlogs);
+  gauge("spinneret_paused_requests", "The part of the backlog that is in paused runs.", TASK_LABELS, runs, (open) =>
+    backlogs(open).filter((_, index) => open[index]!.status === "PAUSED"),
+  );
+
+  const deliveries = sampled(() => store().deliveries.open(MAX_DELIVERIES));
+  const sinkLabels = [...TASK_LABELS, "sink"];
+  gauge("spinneret_sink_lag_items", "Items that a sink has yet to be offered.", sinkLabels, deliveries, (open) =>
+    capped(
+      open.map((delivery) => [{ tenant: delivery.tenant, task: delivery.task, sink: delivery.sink }, lagOf(delivery)]),
+      metrics.maxTasks,
+      { ...OTHER_TASKS, sink: "_other" },
+    ),
+  );
+  gauge("spinneret_sinks_down", "Sinks whose last write failed.", [], deliveries, (open) => [
+    [{}, new Set(open.filter(({ error }) => error !== null).map(({ taskId, sink }) => `${taskId}/${sink}`)).size],
+  ]);
+
+  const view = sampled(() => cluster.view());
+  gauge("spinneret_masters", "Masters that are registered.", [], view, ({ masters }) => [[{}, masters.length]]);
+}

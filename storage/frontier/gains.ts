@@ -1,0 +1,14 @@
+import type { Gains } from "../../engine/frontier.ts";
+import { countsOf } from "../run-row.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+
+/** Does the work, and says what it has added to the run. */
+export async function withGains<T>(tx: RunTransaction, work: (tx: RunTransaction) => Promise<T>): Promise<[T, Gains]> {
+  const before = countsOf(tx.progress);
+  const result = await work(tx);
+  const after = countsOf(tx.progress);
+  const deadLetters = Object.entries(after.failed)
+    .map(([reason, count]) => ({ reason, count: count - (before.failed[reason] ?? 0) }))
+    .filter(({ count }) => count > 0);
+  return [result, { items: after.items - before.items, retries: tx.requests.retries, deadLetters }];
+}
