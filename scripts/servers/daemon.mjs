@@ -33,6 +33,8 @@ export const removeFolder = (folder) => rmSync(folder, { recursive: true, force:
 export function daemon({ program, args, log, answers, env = {}, user = {}, startTimeoutMs = START_TIMEOUT_MS }) {
   let child;
   let exited = Promise.resolve();
+  let killed = false;
+  const ownEnds = [];
   const running = () => child?.exitCode === null && child.signalCode === null;
 
   function launch() {
@@ -50,13 +52,21 @@ export function daemon({ program, args, log, answers, env = {}, user = {}, start
     const killNow = child.kill.bind(child, "SIGKILL");
     process.once("exit", killNow);
     exited = new Promise((resolve) => child.on("exit", resolve).on("error", resolve));
-    void exited.then(() => process.off("exit", killNow));
+    killed = false;
+    void exited.then((status) => {
+      process.off("exit", killNow);
+      if (!killed) ownEnds.push(String(status ?? child.signalCode));
+    });
   }
 
   return {
     get pid() {
       return child?.pid;
     },
+    /** The exit status or signal of each time that it ended without `kill`. */
+    ownEnds,
+    /** Starts it, and does not wait for it to be ready. */
+    launch,
     async start() {
       if (!running()) launch();
       const deadline = performance.now() + startTimeoutMs;
@@ -69,8 +79,10 @@ export function daemon({ program, args, log, answers, env = {}, user = {}, start
     },
     /** Resolves once it has ended, unless the signal only suspends or continues it. */
     async kill(signal = "SIGKILL") {
+      const ends = signal !== "SIGSTOP" && signal !== "SIGCONT";
+      killed ||= ends;
       if (running()) child.kill(signal);
-      if (signal !== "SIGSTOP" && signal !== "SIGCONT") await exited;
+      if (ends) await exited;
     },
   };
 }

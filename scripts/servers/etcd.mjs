@@ -29,23 +29,26 @@ async function requirePassword(url, ca, password) {
 /**
  * `endpoints` are host:port, or https URLs under `tls`. With `password`, the user is root.
  * `members` has each member's own `pid`, `kill` and `start`, in the order of the endpoints.
+ * `peerVia` is given each member's peer port, and answers with the port at which the others are to reach it.
  */
-export async function startEtcd({ dir, members: count = 1, tls = false, password } = {}) {
+export async function startEtcd({ dir, members: count = 1, tls = false, password, peerVia = (port) => port } = {}) {
   const program = requireProgram("etcd");
   const folder = makeFolder("etcd", dir);
   const { ca, cert, key } = tls ? await makeCertificates(folder) : {};
   const places = [];
   for (let index = 0; index < count; index++) {
     const client = `${tls ? "https" : "http"}://127.0.0.1:${await freePort()}`;
-    places.push({ name: `member${index}`, client, peer: `http://127.0.0.1:${await freePort()}` });
+    const port = await freePort();
+    const [listener, peer] = [port, await peerVia(port)].map((each) => `http://127.0.0.1:${each}`);
+    places.push({ name: `member${index}`, client, listener, peer });
   }
-  const members = places.map(({ name, client, peer }) => {
+  const members = places.map(({ name, client, listener, peer }) => {
     const flags = {
       name,
       "data-dir": join(folder, "data", name),
       "listen-client-urls": client,
       "advertise-client-urls": client,
-      "listen-peer-urls": peer,
+      "listen-peer-urls": listener,
       "initial-advertise-peer-urls": peer,
       "initial-cluster": places.map((place) => `${place.name}=${place.peer}`).join(),
       "heartbeat-interval": 50,

@@ -1,0 +1,49 @@
+// One run of the suite, from starting the servers to the evidence.
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { apiClient } from "./client.mjs";
+import { startCluster } from "./cluster.mjs";
+import { keepCrawling } from "./crawls.mjs";
+import { ofNodes, watchMemory, withRecords } from "./evidence.mjs";
+import { inject } from "./inject.mjs";
+import { runOnLaptop } from "./laptop.mjs";
+import { readJsonLines } from "./logs.mjs";
+import { MASTERS } from "./plan.mjs";
+import { chooseOrigins, startSite } from "./site/start.mjs";
+
+/** How long the runs have to end once the last fault is mended. */
+const ENDING_MS = 120_000;
+
+export async function runSuite(plan, folder, say) {
+  const origins = await chooseOrigins();
+  say("Starting the cluster, and crawling on SQLite meanwhile");
+  const [cluster, laptop] = await Promise.all([startCluster(folder), runOnLaptop(origins, folder)]);
+  const siteLog = join(folder, "site.log");
+  const site = await startSite(origins, siteLog);
+  const peakBytes = watchMemory(cluster.processes);
+  const masters = MASTERS.map((id) => cluster.processes[id].url);
+
+  say("The faults begin");
+  const [enough, giveUp] = [new AbortController(), new AbortController()];
+  const client = apiClient(masters, giveUp.signal);
+  const crawling = keepCrawling(client, origins, enough.signal);
+  await inject(plan, cluster, (line) => {
+    say(line);
+    appendFileSync(join(folder, "faults.log"), `${new Date().toISOString()} ${line}\n`);
+  });
+
+  say("All is mended; waiting for the runs to end");
+  const mendedAt = performance.now();
+  enough.abort();
+  setTimeout(() => giveUp.abort(), ENDING_MS).unref();
+  const [watched] = await Promise.all([crawling, ...Object.values(cluster.processes).map((each) => each.start())]);
+  const endingMs = performance.now() - mendedAt;
+
+  const reader = apiClient(masters, AbortSignal.timeout(ENDING_MS));
+  const crawls = [];
+  for (const crawl of watched) crawls.push(await withRecords(crawl, cluster, reader));
+  const nodes = await ofNodes(cluster);
+  await Promise.all([site, ...Object.values(cluster.processes)].map((each) => each.kill()));
+  const apiErrors = [...client.errors, ...reader.errors];
+  return { origins, crawls, laptop, hits: readJsonLines(siteLog), peakBytes, apiErrors, endingMs, ...nodes };
+}
