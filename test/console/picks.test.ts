@@ -2,13 +2,16 @@ import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { newDraft, newRule, taskOf, withRule } from "../../console/pages/builder/draft.ts";
+import { nextPageFollow, seriesFollow } from "../../console/pages/builder/follows.ts";
 import { withoutLoads } from "../../console/pages/builder/frame/css.ts";
+import { jsonRule } from "../../console/pages/builder/json-rule.ts";
 import * as picks from "../../console/pages/builder/picks.ts";
+import { foundBy } from "../../console/pages/builder/sources.ts";
 import { seriesOf } from "../../console/pages/builder/tree/alike.ts";
 import { elementsIn, isValue, parsePage, select } from "../../console/pages/builder/tree/page.ts";
 import { xpathOf } from "../../console/pages/builder/tree/xpath.ts";
 import { visibleText } from "../../spider/page/tree.ts";
-import { HOME, items, value } from "../page/read.ts";
+import { HOME, items, JSON_TYPE, links, value } from "../page/read.ts";
 import { sharedPath } from "../support/shared.ts";
 
 const written = (rule) => taskOf({ ...newDraft(HOME), rules: [rule] }).rules.start;
@@ -74,6 +77,36 @@ test.each([
     ],
   ],
   [
+    "a table whose rows have headings, between a heading row and a footnote",
+    "<table><tr><th>Name<th>Born<tr><th c=3>Ann<td c=1>1901<tr><th>Bo<td c=2>1902<tr><th colspan=2>Source</table>",
+    [
+      ["1901", "Ann"],
+      ["1902", "Bo"],
+    ],
+  ],
+  ...[
+    ["utility", "p-4", "mt-2 font-bold", "mt-2 text-xs", "mt-2 text-lg"],
+    ["hashed", "css-1a2b3c", "css-4d5e6f", "css-7g8h9i", "css-0j1k2l"],
+  ].map(([kind, box, title, badge, price]) => [
+    `cards with ${kind} classes, where a badge moves the price along`,
+    `<div class="${box}"><div class="${title}" c=1>A</div><div class="${price}" c=3>$1</div></div>
+     <div class="${box}"><div class="${title}" c=2>B</div><div class="${badge}">2 left</div><div class="${price}">$3</div></div>`,
+    [
+      ["A", 1],
+      ["B", 3],
+    ],
+  ]),
+  ...[1, 4].map((turn) => [
+    `groups, whose heading is click ${turn}`,
+    `<h2>Menu</h2><main><section><h2 c=${turn}>Soups</h2><ul><li><b c=2>a</b> $1<li><b>b</b> $2</ul></section>
+     <section><h2>Cakes</h2><ul><li><b c=3>c</b> $3</ul></section></main>`,
+    [
+      ["Soups", "a"],
+      ["Soups", "b"],
+      ["Cakes", "c"],
+    ].map((row) => (turn === 1 ? row : row.toReversed())),
+  ]),
+  [
     "terms and their descriptions",
     "<dl><dt c=1>a<dd c=3>one<dt c=2>b<dd>two</dl>",
     [
@@ -95,7 +128,7 @@ test("a link that was followed first joins the list, and its rule goes when it d
   const page = parsePage(`<ul>${html}</ul><nav><a href="?p=1">1</a><a href="?p=2">Next</a></nav>`);
   const [first, , , next] = select("a", page);
   const start = newRule("start", HOME);
-  const follows = [picks.seriesFollow(page, start, first, "detail"), picks.nextPageFollow(page, next)];
+  const follows = [seriesFollow(page, start, first, "detail"), nextPageFollow(page, next)];
   const rule = select(".stock", page).reduce((so, element) => click(page, so, element), { ...start, follows });
   const draft = { ...newDraft(HOME), rules: [rule, { ...build("<h1 c=1>T</h1>").rule, name: "detail" }] };
   expect(taskOf(draft).rules.start).toEqual({
@@ -112,12 +145,41 @@ test("a link that was followed first joins the list, and its rule goes when it d
   });
 });
 
+test("a pager with only numbers is followed beyond its second page", async () => {
+  const pager = (now) =>
+    `<a href="/help">Help</a><ul class="pages">${[1, 2, 3].map((n) => (n === now ? `<li>${n}` : `<li><a href="?p=${n}">${n}</a>`)).join("")}</ul>`;
+  const page = parsePage(pager(1));
+  const { selector } = nextPageFollow(page, select("li a", page)[0]);
+  expect((await links({ selector }, pager(2))).map(({ url }) => url)).toEqual([`${HOME}?p=1`, `${HOME}?p=3`]);
+});
+
 test("a field goes to its parent, but not out of its list", () => {
-  const { page, rule } = build("<ul><li><p class=by>By <i c=1>a</i></p><li><p class=by>By <i c=2>b</i></p></ul>");
+  const { page, rule } = build(
+    "<ul><li><p class=byline>By <i c=1>a</i></p><li><p class=byline>By <i c=2>b</i></p></ul>",
+  );
   const wider = (field) => picks.widerField(page, rule, field);
-  expect(wider(rule.fields[0]).selector).toBe(".by");
+  expect(wider(rule.fields[0]).selector).toBe(".byline");
   expect(wider(wider(rule.fields[0])).selector).toBe(":scope");
   expect(wider(wider(wider(rule.fields[0])))).toBeNull();
+});
+
+test.each([
+  [
+    '{"links":[{"to":1}],"data":{"all rows":[{"_id":1,"a.b":"x"},{"_id":2}]}}',
+    [
+      { field_id: 1, "a.b": "x" },
+      { field_id: 2, "a.b": null },
+    ],
+  ],
+  ['{"name":"Ann","7":true}', [{ field7: true, name: "Ann" }]],
+  ["3", [{ value: 3 }]],
+])("the first rule for the JSON %s", async (json, wanted) => {
+  expect(await items(jsonRule(json), json, JSON_TYPE)).toEqual(wanted);
+});
+
+test("a page too deep for a browser is refused, and a long one is not", () => {
+  expect(() => parsePage("<div>".repeat(100_000))).toThrow("more than 512 elements deep");
+  expect(select("li:nth-of-type(2000)", parsePage("<li>".repeat(2000)))).toHaveLength(1);
 });
 
 test("an address in CSS is made inert however it is spelt", () => {
@@ -164,7 +226,7 @@ test.skipIf(!pages)(
         const found = (await items(written(list), html, { type: "text/html; charset=utf-8" }))
           .flatMap(Object.values)
           .flat();
-        const highlighted = picks.foundBy(page, list, list.fields[0]).map((one) => visibleText(one, false));
+        const highlighted = foundBy(page, list, list.fields[0]).map((one) => visibleText(one, false));
         expect(found.filter(Boolean), JSON.stringify(list)).toEqual(highlighted.filter(Boolean));
       }
     }

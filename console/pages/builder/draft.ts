@@ -1,6 +1,6 @@
 // What has been picked so far, and the task that it stands for.
 import type { Json, JsonObject } from "../../../spider/json.ts";
-import { xpathOf } from "./tree/xpath.ts";
+import { nearestXpathOf, xpathOf } from "./tree/xpath.ts";
 
 export const KINDS = ["text", "number", "integer", "date", "url", "file", "html", "markdown"] as const;
 
@@ -8,6 +8,8 @@ export interface Source {
   selector: string;
   /** Relative to a member of the rule's list. */
   inList: boolean;
+  /** Outside the list: each member takes the last match before it, such as its group's heading. */
+  nearest?: boolean;
 }
 
 export interface Field extends Source {
@@ -71,7 +73,13 @@ export function joining(draft: Draft, rule: Rule): Follow[] {
   return rule.follows.filter((follow) => follow.joins && follow.inList && stores(follow.rule));
 }
 
-function fieldOf({ selector, inList, kind, attribute, all, required }: Field, rule: Rule): Json {
+/** How a list's rule asks for a value from outside the list, or null if it cannot. */
+export function outsidePath({ selector, nearest }: Source): string | null {
+  return nearest ? nearestXpathOf(selector) : xpathOf(selector);
+}
+
+function fieldOf(field: Field, rule: Rule): Json {
+  const { selector, inList, kind, attribute, all, required } = field;
   const settings = {
     ...(attribute && { attribute }),
     ...(["url", "file", "html", "markdown"].includes(kind) && { type: kind }),
@@ -79,7 +87,7 @@ function fieldOf({ selector, inList, kind, attribute, all, required }: Field, ru
     ...(["number", "integer", "date"].includes(kind) && { post_process: [kind] }),
     ...(required && { required }),
   };
-  if (rule.each && !inList) return { xpath: xpathOf(selector) ?? selector, ...settings };
+  if (rule.each && !inList) return { xpath: outsidePath(field) ?? selector, ...settings };
   return Object.keys(settings).length > 0 ? { selector, ...settings } : selector;
 }
 

@@ -2,10 +2,10 @@ import { Button, Checkbox, Group, NativeSelect, TextInput } from "@mantine/core"
 import type { Document } from "domhandler";
 import { type ReactNode, useMemo } from "react";
 import { defineText } from "../../text/language.ts";
-import { type Field, KINDS, type Rule } from "./draft.ts";
-import { foundBy, spread, widerField } from "./picks.ts";
+import { type Field, KINDS, outsidePath, type Rule } from "./draft.ts";
+import { spread, widerField } from "./picks.ts";
 import { Entry, Row } from "./row.tsx";
-import { xpathOf } from "./tree/xpath.ts";
+import { foundBy } from "./sources.ts";
 
 const useText = defineText({
   name: ["Field name", "字段名"],
@@ -20,6 +20,7 @@ const useText = defineText({
     "Outside the list, use only tags, classes, ids, attributes and places",
     "列表之外只能使用标签、类、ID、属性和位置",
   ],
+  oneStep: ["A group's heading is one tag, class or attribute", "分组标题只能用一个标签、类或属性表示"],
   text: ["Text", "文本"],
   number: ["Number", "数字"],
   integer: ["Whole number", "整数"],
@@ -71,7 +72,12 @@ export function FieldRow({ tree, rule, index, chosen, onChoose, onChange }: Part
       selector={field.selector}
       count={count}
       chosen={chosen}
-      check={(selector) => rule.each !== "" && !field.inList && xpathOf(selector) === null && text.outside}
+      check={(selector) =>
+        rule.each !== "" &&
+        !field.inList &&
+        outsidePath({ ...field, selector }) === null &&
+        (field.nearest ? text.oneStep : text.outside)
+      }
       onChoose={onChoose}
       onSelector={(selector) => set({ selector }, "selector")}
       onParent={tree && (() => set(widerField(tree, rule, field)))}

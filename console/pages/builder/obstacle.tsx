@@ -14,7 +14,7 @@ const useTitle = defineText({
   failed: ["The page could not be loaded", "无法加载页面"],
   json: ["This address answers with JSON", "此地址返回的是 JSON"],
   other: ["This is not an HTML page", "这不是 HTML 页面"],
-  large: ["This page is too large to pick from", "页面过大，无法点选"],
+  large: ["This page is too large or too deeply nested to pick from", "页面过大或嵌套过深，无法点选"],
   again: ["Try again", "重试"],
   editor: ["Go on in the editor", "在编辑器中继续"],
 });
@@ -22,10 +22,13 @@ const useTitle = defineText({
 const useHint = defineText({
   failed: ["Check the address, and that the server can reach the site.", "请检查地址，并确认服务器能够访问该网站。"],
   json: [
-    "There is nothing to click. In the editor, a field is a path such as $.name.",
-    "没有可点击的内容。在编辑器中，字段可写成 $.name 这样的路径。",
+    "There is nothing to click. The editor opens with a field for each of its keys.",
+    "没有可点击的内容。编辑器中已为它的每个键写好了字段。",
   ],
-  other: ["The editor's rules also read feeds, XML and plain text.", "编辑器中的规则还可以读取订阅源、XML 和纯文本。"],
+  other: [
+    "The editor's rules also read feeds, XML, XHTML and plain text.",
+    "编辑器中的规则还可以读取订阅源、XML、XHTML 和纯文本。",
+  ],
   large: [
     "Build on a smaller page of the same kind, or write the rules in the editor.",
     "请改用较小的同类页面，或在编辑器中编写规则。",
@@ -72,7 +75,7 @@ export function Obstacle({ loaded, error, draft, onRetry }: ObstacleProps): Reac
   const range = /^(127\.|localhost$)/.test(host) ? "127.0.0.0/8" : host.replace(/[[\]]/g, "");
   function goOn(): void {
     const task = taskOf(draft);
-    const start = obstacle === "json" && { [rule.name]: { fields: { value: "$" } } };
+    const start = loaded?.rule && { [rule.name]: loaded.rule };
     void navigate("/write", {
       state: { text: writeTask({ ...task, rules: { ...(task.rules as JsonObject), ...start } }) },
     });

@@ -5,8 +5,9 @@ import { type ReactNode, useMemo } from "react";
 import { defineText } from "../../text/language.ts";
 import type { Follow } from "./draft.ts";
 import type { PartProps } from "./field-row.tsx";
-import { foundBy, membersIn, withList } from "./picks.ts";
+import { withList } from "./picks.ts";
 import { Label, Row } from "./row.tsx";
+import { foundBy, membersIn } from "./sources.ts";
 import { parentOf, parsePage } from "./tree/page.ts";
 
 const useText = defineText({

@@ -7,8 +7,9 @@ import classes from "./builder.module.css";
 import { type Draft, type Rule, withRule } from "./draft.ts";
 import { Frame, type FrameHandle } from "./frame/frame.tsx";
 import { LinkMenu } from "./link-menu.tsx";
-import { addAlike, addField, foundBy, meantBy, membersIn } from "./picks.ts";
+import { addAlike, addField, meantBy } from "./picks.ts";
 import type { Chosen } from "./row.tsx";
+import { foundBy, membersIn } from "./sources.ts";
 import { seriesOf } from "./tree/alike.ts";
 import { childrenOf, elementsIn, isValue, linkAround, parentOf, textOf } from "./tree/page.ts";
 import { stepsOf } from "./tree/steps.ts";
@@ -88,9 +89,11 @@ export function Stage({ page, styled, draft, chosen, onChange, onChoose }: Stage
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.target !== stage.current || event.altKey || event.ctrlKey || event.metaKey) return;
+    // The menu takes the focus a moment after it opens.
+    if (event.key === "Escape") return setAsked(null);
     const at = cursor ? elements.indexOf(cursor) : -1;
     const isSeen = (element: Element): boolean => Boolean(frame.current?.boxOf(element)?.width);
-    const isStop = (element: Element): boolean => isValue(element) && isSeen(element);
+    const isStop = (element: Element): boolean => element.name !== "body" && isValue(element) && isSeen(element);
     const moves: Record<string, () => Element | null | undefined> = {
       ArrowDown: () => elements.slice(at + 1).find(isStop),
       ArrowUp: () => elements.slice(0, Math.max(0, at)).findLast(isStop),
@@ -103,7 +106,7 @@ export function Stage({ page, styled, draft, chosen, onChange, onChoose }: Stage
     event.preventDefault();
     if (!moves[event.key]) return cursor ? pick(cursor) : undefined;
     const next = moves[event.key]!();
-    if (!next || next.name === "html") return;
+    if (!next || /^(html|body)$/.test(next.name)) return;
     setPointed(next);
     frame.current?.reveal(next);
   }

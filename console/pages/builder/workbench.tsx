@@ -1,5 +1,5 @@
 // The page on one side; the rules and what they yield on the other.
-import { Box, Center, Checkbox, Group, Loader, Paper, Tooltip } from "@mantine/core";
+import { Box, Button, Center, Checkbox, Group, Loader, Paper, Text, Tooltip } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { useCommonText } from "../../text/common.ts";
 import { defineText } from "../../text/language.ts";
@@ -18,6 +18,8 @@ const useText = defineText({
     "For a page that needs its scripts: the server runs them in Chrome",
     "适用于依赖脚本的页面：由服务器在 Chrome 中运行脚本",
   ],
+  bare: ["This page has little text. Its scripts may write the rest.", "此页面几乎没有文字，其余内容可能由脚本生成。"],
+  withChrome: ["Load it with Chrome", "用 Chrome 加载"],
   styles: ["Styles", "样式"],
   stylesHint: [
     "Switch the site's styles off to reach what is hidden or covered",
@@ -61,6 +63,14 @@ export function Workbench({
             <Checkbox label={text.styles} checked={styled} onChange={({ target }) => setStyled(target.checked)} />
           </Tooltip>
         </Group>
+        {page?.isBare && !draft.chrome && (
+          <Group className={classes.bar} justify="space-between" gap="xs" role="status">
+            <Text size="sm">{text.bare}</Text>
+            <Button size="compact-xs" variant="light" onClick={() => change({ ...draft, chrome: true })}>
+              {text.withChrome}
+            </Button>
+          </Group>
+        )}
         {page && (
           <Stage
             key={`${url} ${dataUpdatedAt}`}

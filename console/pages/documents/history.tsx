@@ -91,7 +91,7 @@ export function History({ subject, list, read, actions }: HistoryProps): ReactNo
             active={version === to}
             aria-current={version === to}
             onClick={() => choose({ from: version - 1, to: version })}
-            styles={{ description: { color: "var(--mantine-color-dimmed)" } }}
+            styles={{ description: { color: version === to ? "inherit" : "var(--mantine-color-dimmed)", opacity: 1 } }}
             py={4}
             bdrs={4}
           />

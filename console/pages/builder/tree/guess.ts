@@ -1,12 +1,13 @@
 // What a clicked element is called, and which part of it is wanted.
 import type { Element } from "domhandler";
 import type { Field } from "../draft.ts";
-import { childrenOf, lineOf, parentOf, select, textOf } from "./page.ts";
-import { labelOf, MARKERS } from "./steps.ts";
+import { childrenOf, lineOf, parentOf, textOf } from "./page.ts";
+import { headingOf, labelOf, MARKERS } from "./steps.ts";
 import { classesOf, isLasting, isVague, stemOf } from "./words.ts";
 
 const MONEY = "(?:\\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB|JPY|kr\\.?|zł|Kč|元|円)";
 const PRICE = new RegExp(`^\\D{0,12}(?:${MONEY} ?\\d[\\d.,' ]*|\\d[\\d.,' ]*${MONEY})\\D{0,12}$`, "u");
+const DATE = /^(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?!\d).{0,16}$/;
 const KNOWN = /(?:^|_)(title|price|author|date|description|summary|rating|sku|brand|category|stock|name)(?:_|$)/;
 const BY_TAG: Record<string, string> = {
   img: "image",
@@ -35,18 +36,14 @@ export function unusedName(name: string, taken: string[]): string {
   return free;
 }
 
-function headingOf(cell: Element): Element | undefined {
-  const table = cell.name === "td" ? lineOf(cell).find(({ name }) => name === "table") : undefined;
-  const heading = table && select("tr", table).slice(0, 1).flatMap(childrenOf)[childrenOf(cell.parent!).indexOf(cell)];
-  return heading?.name === "th" ? heading : undefined;
-}
-
 /** What the page itself calls it. */
-export function ownName(element: Element): string {
+function ownName(element: Element, scope?: Element): string {
   const marker = MARKERS.map((name) => element.attribs[name]).find(Boolean);
   if (marker) return snakeCase(marker.replace(/\d+/g, ""));
   const label = labelOf(element) ?? headingOf(element);
-  if (label) return snakeCase(textOf(label));
+  // A term is its member's own, and no name for the descriptions of all.
+  const isTerm = scope && label?.name === "dt" && (label === scope || childrenOf(scope)[0] === label);
+  if (label && !isTerm && snakeCase(textOf(label))) return snakeCase(textOf(label));
   const words = [...classesOf(element), stemOf(element) ?? "", element.attribs.id ?? ""].filter(
     (word) => /^\D{3,}$/.test(word) && isLasting(word) && !isVague(word),
   );
@@ -61,12 +58,13 @@ export function guessName(element: Element, scope?: Element): string {
   const wrappers = line.filter((one) => textOf(one) === textOf(element));
   if (!MARKERS.some((name) => element.attribs[name]) && wrappers.some(({ name }) => /^h\d$/.test(name))) return "title";
   const named = wrappers
-    .map((one) => ownName(one) || (Object.hasOwn(BY_TAG, one.name) ? BY_TAG[one.name] : ""))
+    .map((one) => ownName(one, scope) || (Object.hasOwn(BY_TAG, one.name) ? BY_TAG[one.name] : ""))
     .find(Boolean);
   if (named) return named;
   if (PRICE.test(textOf(element))) return "price";
+  if (DATE.test(textOf(element))) return "date";
   const parent = parentOf(element);
-  return (parent && parent !== scope && childrenOf(parent).length < 3 && ownName(parent)) || "text";
+  return (parent && parent !== scope && childrenOf(parent).length < 3 && ownName(parent, scope)) || "text";
 }
 
 export function guessSource(element: Element): Pick<Field, "kind" | "attribute"> {

@@ -7,8 +7,22 @@ import { adapter } from "parse5-htmlparser2-tree-adapter";
 
 const UNSEEN = new Set(["head", "script", "style", "noscript", "template", "iframe", "noembed", "noframes"]);
 
+/** Where Chrome's own parser stops nesting, since deeper trees can crash a tab. */
+const MAX_DEPTH = 512;
+
+/** Throws a RangeError for a page that is too deep to show. */
 export function parsePage(html: string): Document {
-  return parse(html, { treeAdapter: adapter, scriptingEnabled: true });
+  let depth = 0;
+  const treeAdapter: typeof adapter = {
+    ...adapter,
+    onItemPush(): void {
+      if (++depth > MAX_DEPTH) throw new RangeError(`the page nests more than ${MAX_DEPTH} elements deep`);
+    },
+    onItemPop(): void {
+      depth--;
+    },
+  };
+  return parse(html, { treeAdapter, scriptingEnabled: true });
 }
 
 /** In document order. A template's content is not part of the page. */
@@ -67,7 +81,28 @@ export function select(selector: string, scope: ParentNode): Element[] {
 }
 
 export function matcher(selector: string, scope?: ParentNode): (element: Element) => boolean {
-  return compile<ParentNode["children"][number], Element>(selector, {}, scope && isTag(scope) ? scope : undefined);
+  // The engine counts the siblings anew for each element, which takes seconds in a list of thousands.
+  const counted = selector.replace(/:nth-of-type\((\d+)\)/g, ":spinneret-place($1)");
+  const pseudos = { "spinneret-place": (element: Element, place?: string | null) => rankOf(element) === Number(place) };
+  return compile<ParentNode["children"][number], Element>(
+    counted,
+    { pseudos },
+    scope && isTag(scope) ? scope : undefined,
+  );
+}
+
+const ranks = new WeakMap<Element, number>();
+
+/** Its place among the siblings with its tag, from 1. */
+export function rankOf(element: Element): number {
+  if (!ranks.has(element)) {
+    const counts = new Map<string, number>();
+    for (const one of childrenOf(element.parent!)) {
+      counts.set(one.name, (counts.get(one.name) ?? 0) + 1);
+      ranks.set(one, counts.get(one.name)!);
+    }
+  }
+  return ranks.get(element)!;
 }
 
 /** The start of what a reader sees in it, which is enough to guess from. */

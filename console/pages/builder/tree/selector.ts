@@ -11,8 +11,15 @@ interface Candidate extends Step {
   last: string;
 }
 
-/** A selector may also find what `tolerates` accepts. Where none is exact, the one with the fewest strays is taken. */
-export function selectorFor(targets: Element[], scope: ParentNode, tolerates?: (stray: Element) => boolean): string {
+export interface Demands {
+  /** What a selector may also find. */
+  tolerates?: (stray: Element) => boolean;
+  /** How often it goes wrong outside the scope. All of those weigh less than one stray. */
+  misses?: (css: string) => number;
+}
+
+/** Where none is exact, the one with the fewest strays is taken. */
+export function selectorFor(targets: Element[], scope: ParentNode, { tolerates, misses }: Demands = {}): string {
   const first = targets[0]!;
   if (first === scope) return ":scope";
   const wanted = new Set(targets);
@@ -27,9 +34,11 @@ export function selectorFor(targets: Element[], scope: ParentNode, tolerates?: (
     for (const element of pools.get(last)!) {
       if (!wanted.has(element) && matches(element) && !tolerates?.(element) && ++strays >= best.strays) break;
     }
+    if (strays === 0 && misses) strays = 1 - 1 / (1 + misses(css));
     if (strays === 0) return css;
     if (strays < best.strays) best = { css, strays };
   }
+  if (best.strays < 1) return best.css;
   const path = pathTo(targets, scope);
   return select(path, scope).length - targets.length < best.strays ? path : best.css;
 }

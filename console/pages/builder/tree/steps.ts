@@ -1,7 +1,7 @@
 // The ways to describe one element. A step costs more the likelier it is to break.
 import type { Element } from "domhandler";
-import { childrenOf, siblingOf, textOf } from "./page.ts";
-import { classesOf, escapeName, escapeValue, isLasting, isVague, stemOf } from "./words.ts";
+import { childrenOf, lineOf, rankOf, siblingOf, textOf } from "./page.ts";
+import { classesOf, escapeName, escapeValue, isLasting, isVague, stemOf, stylesOf } from "./words.ts";
 
 export interface Step {
   css: string;
@@ -31,7 +31,17 @@ export function labelOf(element: Element): Element | null {
   const label = siblingOf(element, "prev");
   if (!label || !textOf(label) || textOf(label).length > 40) return null;
   if (label.name === "dt" || /[:：]$/.test(textOf(label))) return label;
-  return label.name === "th" && !siblingOf(element, "next") ? label : null;
+  return label.name === "th" && !siblingOf(element, "next") && !headingOf(element) ? label : null;
+}
+
+/** The heading of a cell's column. */
+export function headingOf(cell: Element): Element | undefined {
+  const table = /^t[dh]$/.test(cell.name) ? lineOf(cell).find(({ name }) => name === "table") : undefined;
+  const part = table && childrenOf(table).find(({ name }) => name === "thead" || name === "tbody");
+  const row = part && childrenOf(part)[0];
+  const headings = row && row !== cell.parent ? childrenOf(row) : [];
+  const isHeadingRow = part?.name === "thead" || headings.slice(1).every(({ name }) => name === "th");
+  return isHeadingRow && headings.length > 1 ? headings[childrenOf(cell.parent!).indexOf(cell)] : undefined;
 }
 
 export function tagOf({ name }: Element): string {
@@ -40,9 +50,8 @@ export function tagOf({ name }: Element): string {
 }
 
 export function placeOf(element: Element): string {
-  const tag = tagOf(element);
-  const peers = childrenOf(element.parent!).filter(({ name }) => tag === "*" || name === element.name);
-  return `:nth-${tag === "*" ? "child" : "of-type"}(${peers.indexOf(element) + 1})`;
+  if (tagOf(element) !== "*") return `:nth-of-type(${rankOf(element)})`;
+  return `:nth-child(${childrenOf(element.parent!).indexOf(element) + 1})`;
 }
 
 /** Cheapest first. */
@@ -82,9 +91,13 @@ export function stepsOf(element: Element): Step[] {
     steps.push({ css: `a:contains("${textOf(element)}")`, cost: 4.5 });
   }
   const cheapest = steps.sort((a, b) => a.cost - b.cost).slice(0, 8);
+  // Styling may change with the next release of the site, but a place changes with the next card that has a badge.
+  for (const [index, name] of stylesOf(element).slice(0, 3).entries()) {
+    cheapest.push({ css: `.${name}`, cost: 10.5 + index / 10 });
+  }
   const place = placeOf(element);
   // A cell's place is its column, which is as steady as a name.
   const placeCost = /^t[dh]$/.test(element.name) && !label ? 5 : 12;
   if (classes[0]) cheapest.push({ css: `${tag}.${escapeName(classes[0])}${place}`, cost: placeCost + 0.5 });
-  return [...cheapest, { css: tag + place, cost: placeCost + 1 }];
+  return [...cheapest, { css: tag + place, cost: placeCost + 1 }].sort((a, b) => a.cost - b.cost);
 }

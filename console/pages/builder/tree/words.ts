@@ -37,6 +37,17 @@ export function classesOf(element: Element): string[] {
   return classes;
 }
 
+/** Classes that only style it, with those first that least often vary between things of one kind. */
+export function stylesOf({ attribs }: Element): string[] {
+  const rank = (word: string): number =>
+    /^(font-|text-(xs|sm|base|lg|\d?xl)$)/.test(word) ? 0 : /-\d{3}$/.test(word) ? 2 : 1;
+  return (attribs.class ?? "")
+    .split(/\s+/, 40)
+    .filter((word) => /^[a-z_][\w-]{1,30}$/i.test(word) && !isLasting(word) && !STATE.test(word))
+    .filter((word) => UTILITY.test(word) || !/[-_]\d+$/.test(word))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
 /** `Card_title__` of a class `Card_title__3xKq9`: a bundler's hash changes with each build, and the stem does not. */
 export function stemOf({ attribs }: Element): string | undefined {
   const stems = (attribs.class ?? "").split(/\s+/, 40).filter((word) => word.length < 80 && !isLasting(word));

@@ -51,3 +51,10 @@ export function xpathOf(selector: string): string | null {
   });
   return paths.length === 0 || paths.includes(null) ? null : paths.join(" | ");
 }
+
+/** The last match before a member. Null for a selector of more than one step. */
+export function nearestXpathOf(selector: string): string | null {
+  const path = xpathOf(selector);
+  const isOneStep = path && parse(selector).length === 1 && parse(selector)[0]!.every(({ type }) => !AXES[type]);
+  return isOneStep ? `preceding::${path.slice(2)}[1]` : null;
+}
