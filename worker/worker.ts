@@ -88,18 +88,21 @@ export class Worker {
   async #workOn({ runId, tenant, task }: Resource, stop: AbortSignal): Promise<void> {
     const log = withFields(this.#options.log, { tenant, task, run: runId });
     for (let lastCause = ""; !stop.aborted; await sleep(AGAIN_AFTER_MS, stop)) {
+      const over = new AbortController();
       try {
-        await this.#crawl(runId, log, stop);
+        await this.#crawl(runId, log, stop, over.signal);
         lastCause = "";
       } catch (error) {
         if (messageOf(error) !== lastCause)
           log.error("Cannot work on a run; will keep trying", { cause: messageOf(error) });
         lastCause = messageOf(error);
+      } finally {
+        over.abort();
       }
     }
   }
 
-  async #crawl(runId: number, log: Log, stop: AbortSignal): Promise<void> {
+  async #crawl(runId: number, log: Log, stop: AbortSignal, over: AbortSignal): Promise<void> {
     const { id, store, processId, equip, meterFor, vault, capMs, drainMs } = this.#options;
     const run = await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
@@ -111,17 +114,16 @@ export class Worker {
         await store.runs.change(runId, "pause", `${LACKS_SECRET} (${error.message})`);
       throw error;
     });
-    const over = new AbortController();
     const capacity = (): number => (this.#vitals.read().throttled ? 0 : this.#fairness.capacityOf(member));
     const crawl = new Crawl(
       keeper.protect({
-        ...equip(run, keeper.task, over.signal),
+        ...equip(run, keeper.task, over),
         store,
         runId,
         processId,
         workerId: id,
         log,
-        meter: meterFor?.(run, over.signal),
+        meter: meterFor?.(run, over),
         capacity,
         inTurn: (call) => this.#fairness.inTurn(member, call),
         capMs,
@@ -142,11 +144,10 @@ export class Worker {
     const leave = this.#fairness.add(member);
     log.info("Working on a run");
     try {
-      const until = untilChanged(keeper, source, stop, over.signal);
+      const until = untilChanged(keeper, source, stop, over);
       log.info("Left a run", { status: await crawl.run(until), settled: crawl.settled });
     } finally {
       leave();
-      over.abort();
     }
   }
 }

@@ -53,9 +53,13 @@ export function addLeaderMetrics(metrics: NodeMetrics, { leads, store, cluster }
     UNFINISHED.map((status) => [{ status }, open.filter((run) => run.status === status).length]),
   );
   gauge("spinneret_backlog_requests", "Requests of unfinished runs that are not settled.", TASK_LABELS, runs, backlogs);
-  gauge("spinneret_paused_requests", "The part of the backlog that is in paused runs.", TASK_LABELS, runs, (open) =>
-    backlogs(open).filter((_, index) => open[index]!.status === "PAUSED"),
-  );
+  const halts = sampled(() => store().halts.read());
+  const paused = async (): Promise<Sample[] | null> => {
+    const [open, halted] = await Promise.all([runs(), halts()]);
+    const isAll = halted !== null && halted.pausedAt !== null;
+    return open && backlogs(open).filter((_, index) => isAll || open[index]!.status === "PAUSED");
+  };
+  gauge("spinneret_paused_requests", "The part of the backlog that is paused.", TASK_LABELS, paused, (all) => all);
 
   const deliveries = sampled(() => store().deliveries.open(MAX_DELIVERIES));
   const sinkLabels = [...TASK_LABELS, "sink"];

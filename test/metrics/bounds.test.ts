@@ -80,11 +80,12 @@ test("the leader names the largest backlogs and lags, and says nothing that it c
   const owed = (task, logLength) => ({ tenant: "acme", task, sink: "s", logLength, cursors: { log: 1 }, error: null });
   const unfinished = vi.fn(async () => [run("a", 1), run("b", 30, "PAUSED"), run("c", 2), run("d", 40)]);
   const open = async () => [owed("a", 5), owed("b", 6), owed("c", 7), owed("a", 5)];
-  let leads = true;
+  let [leads, pausedAt] = [true, null];
+  const halts = { read: async () => ({ pausedAt }) };
   const cluster = { view: () => Promise.reject(new Error("etcd is away")) };
   addLeaderMetrics(metrics, {
     leads: () => leads,
-    store: () => ({ runs: { unfinished }, deliveries: { open } }),
+    store: () => ({ runs: { unfinished }, deliveries: { open }, halts }),
     cluster,
   });
   const backlog = async () => sumsBy(await scrape(), "spinneret_backlog_requests", "task");
@@ -96,6 +97,10 @@ test("the leader names the largest backlogs and lags, and says nothing that it c
   expect(samplesOf(text, "spinneret_masters")).toEqual([]);
   expect(unfinished).toHaveBeenCalledTimes(1);
 
+  pausedAt = 1;
+  vi.advanceTimersByTime(1000);
+  expect(sumsBy(await scrape(), "spinneret_paused_requests", "task")).toEqual(await backlog());
+
   leads = false;
   expect(await backlog()).toEqual({});
   leads = true;
@@ -104,5 +109,5 @@ test("the leader names the largest backlogs and lags, and says nothing that it c
   expect(await backlog()).toEqual({ b: 30, d: 40, _other: 3 });
   vi.advanceTimersByTime(90_000);
   expect(await backlog()).toEqual({});
-  expect(unfinished).toHaveBeenCalledTimes(2);
+  expect(unfinished).toHaveBeenCalledTimes(3);
 });

@@ -50,6 +50,18 @@ test("serve has the metrics of both roles, and each line about a task names its 
   expect(sumsBy(text, "spinneret_store_duration_seconds_count", "operation").transaction).toBeGreaterThan(0);
 });
 
+test("a rendered page counts for Chrome, and its browser is shown", async () => {
+  const site = await startSite({ "/": page("Home") });
+  const address = `127.0.0.1:${await freePort()}`;
+  const task = `name = "drawn"\nseeds = "${site.url()}"\nfetcher = "chrome"\nrate_limit = "none"\nrules.page.fields.title = "title"`;
+  const cwd = scratch({ "c.toml": `[[Tasks]]\n${task}` })();
+  const { output } = startCli(["serve", "--config", "c.toml", "--http", address, "--grpc", "127.0.0.1:0"], { cwd });
+  await until(() => output.stderr.includes("Left a run"), { timeoutMs: 50_000 });
+  const { text } = await callHttp(`http://${address}`, "GET /metrics");
+  expect(sumsBy(text, "spinneret_requests_total", "fetcher", "status")).toEqual({ "http 404": 1, "chrome 200": 1 });
+  expect(sumsBy(text, "spinneret_browsers")).toEqual({ "": 1 });
+});
+
 test("a call that fails for an unforeseen cause is logged with its tenant and task", async () => {
   const logged = [];
   const { http, store } = await startMaster({ apiLog: { error: (...line) => logged.push(line) } });
