@@ -2,6 +2,7 @@
 import { withoutPasswords } from "../spider/url.ts";
 import { answerOf } from "./answer.ts";
 import type { Archivist } from "./archive/archivist.ts";
+import { Contact } from "./contact.ts";
 import { Cookies } from "./cookies.ts";
 import type { Equipment } from "./equipment.ts";
 import {
@@ -25,7 +26,7 @@ import { stampsOf } from "./recrawl/stamps.ts";
 import { isFinished, isWorkable, type RunStatus } from "./run.ts";
 import { RunScope } from "./scope.ts";
 import { Sender } from "./sender.ts";
-import { DEAD_AFTER_MS, HEARTBEAT_MS, type Store, StoreError } from "./store.ts";
+import { type Store, StoreError } from "./store.ts";
 import { TabPermits } from "./tab-permits.ts";
 import { Visitor } from "./visitor.ts";
 import { Alarm, unlessAborted } from "./waits.ts";
@@ -50,8 +51,6 @@ export interface CrawlOptions extends Equipment {
   markTyped?: (text: string) => string;
 }
 
-/** Nothing is started on knowledge older than this. */
-const STALE_MS = 1000;
 const FULL_BATCH = 256;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 const ABANDONED: Result = { kind: "returned", sent: true };
@@ -67,6 +66,7 @@ export class Crawl {
   /** In the order in which they are offered a free place on the wire. */
   readonly #lanes = new Map<string, Lane>();
   readonly #tabs = new TabPermits();
+  readonly #contact = new Contact();
   readonly #alarm = new Alarm();
   /** Abandons the requests under way. */
   readonly #abandon = new AbortController();
@@ -81,14 +81,13 @@ export class Crawl {
   #alone = false;
   #warm = false;
   #unreadBytes = 0;
-  #claimedAt = 0;
   #stopping = false;
   #fault: Error | null = null;
 
   readonly #owner: LaneOwner = {
     mayStart: (lease) =>
       !this.#isFull &&
-      performance.now() - this.#claimedAt < STALE_MS &&
+      this.#contact.isFresh &&
       this.#unreadBytes + (this.#archivist?.pendingBytes ?? 0) < MAX_UNREAD_BYTES &&
       !(this.#tabs.spent && this.#sender.needsTab(lease)) &&
       this.#sender.ready(lease),
@@ -167,18 +166,19 @@ export class Crawl {
     const { lacksProxy } = this.#sender;
     if (lacksProxy) this.#giveBackAll();
     this.#capacity = this.#options.capacity();
-    const claim = await this.#persist(() =>
-      this.#frontier.claim({
+    const claim = await this.#persist(() => {
+      this.#contact.asking();
+      return this.#frontier.claim({
         lacksProxy,
         max: this.#stopping || this.#alone || lacksProxy ? 0 : Math.max(0, mostInHand(this.#capacity) - this.#inHand),
         // A suspect must not be in hand all through a start-up, where any kill would count against it.
         idle: this.#inHand === 0 && this.#warm,
         lanes: new Map([...this.#lanes].map(([host, lane]) => [host, lane.report(strict)])),
         tabs: this.#options.renderer ? this.#tabs.report(() => this.#waitingForTabs(), this.#stopping) : undefined,
-      }),
-    );
-    // After such a silence the store may have given this process up, and its permits to others.
-    if (performance.now() - this.#claimedAt > DEAD_AFTER_MS - HEARTBEAT_MS) this.#giveBackAll();
+      });
+    });
+    const doubts = this.#contact.doubts();
+    if (doubts.earlier) this.#giveBackAll();
     this.#tabs.granted = claim.tabs;
     this.#scope.addSeedOrigins(claim.seedOrigins);
     this.#cookies.load(claim.cookies);
@@ -195,8 +195,8 @@ export class Crawl {
       this.#stopping = true;
       this.#abandon.abort();
     }
-    if (!isWorkable(claim.status) || claim.halted || this.#stopping) this.#giveBackAll();
-    this.#claimedAt = performance.now();
+    if (!isWorkable(claim.status) || claim.halted || this.#stopping || doubts.answer) this.#giveBackAll();
+    this.#contact.heard();
     this.#pumpAll();
     return claim;
   }

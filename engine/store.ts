@@ -207,6 +207,8 @@ export interface Leadership {
 
 export const HEARTBEAT_MS = 1000;
 export const DEAD_AFTER_MS = 5000;
+/** The same for a worker that has left the cluster too. One that beats on has only lost etcd. */
+export const GONE_AFTER_MS = 2500;
 
 /** The process name under which a local run is crawled. */
 export function localProcessName({ tenant, name }: TaskRef): string {

@@ -9,7 +9,12 @@ const PROCESSES: Table<{ id: string; name: string; beat_at: number }> = {
   mutable: ["beat_at"],
 };
 
-/** A process is alive while it has a row. Claims free the leases of owners that have none. */
+/** A process is alive while it has a row. */
+export async function isAlive(sql: Sql, id: string): Promise<boolean> {
+  return (await sql.all("SELECT id FROM processes WHERE id = ?", [id])).length > 0;
+}
+
+/** Claims free the leases of owners that have none. */
 export function sqlProcesses(sql: Sql): Processes {
   return {
     async beat({ id, name }) {

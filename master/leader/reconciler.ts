@@ -3,7 +3,7 @@ import type { ClusterView, Resource, Term } from "../../cluster/cluster.ts";
 import { aboutRun, type Log, messageOf } from "../../engine/log.ts";
 import type { Run, RunChange } from "../../engine/run.ts";
 import { seedRun } from "../../engine/seeding.ts";
-import { HEARTBEAT_MS, StateError, type Store } from "../../engine/store.ts";
+import { GONE_AFTER_MS, StateError, type Store } from "../../engine/store.ts";
 import { Turns } from "../../engine/turns.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { parseTask } from "../../spider/task/parse.ts";
@@ -13,8 +13,6 @@ import { type Placement, place, type Strategy } from "./placement.ts";
 
 /** Workers that are registering again, as after a wipe of etcd, get this long before a run is said to lack them. */
 const UNASSIGN_AFTER_MS = 2000;
-/** A worker that has left the cluster and missed this many beats is dead. One that beats on has only lost etcd. */
-const MISSED_BEATS = 2.5;
 
 export interface ReconcilerOptions {
   /** Fenced by this term's epoch. */
@@ -86,7 +84,7 @@ export class Reconciler {
     for (const { processId, id } of workers) this.#seen.set(processId, id);
     for (const [processId, id] of this.#seen) {
       if (workers.some((worker) => worker.processId === processId)) continue;
-      if ((silence.get(processId) ?? Number.POSITIVE_INFINITY) < MISSED_BEATS * HEARTBEAT_MS) continue;
+      if ((silence.get(processId) ?? Number.POSITIVE_INFINITY) < GONE_AFTER_MS) continue;
       await store.processes.forget({ id: processId });
       this.#seen.delete(processId);
       log.info("A worker has gone", { worker: id });

@@ -9,6 +9,7 @@ import type { Wait } from "../../engine/wait.ts";
 import { isPaused } from "../halts.ts";
 import { newProgress } from "../run-row.ts";
 import type { Database } from "../sql/database.ts";
+import { StoreClock } from "../store-clock.ts";
 import { Account } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
 import { type BudgetTransaction, dropStaleHolders, hold, holderOn, paceOn } from "./holders.ts";
@@ -23,12 +24,14 @@ const HOLE_MS = 150;
 const REMEMBER_MS = 3_600_000;
 
 export function sqlBookings(db: Database): Bookings {
+  const clock = new StoreClock();
   const within = <T>(visit: Visit, work: (tx: BudgetTransaction, clockReadAt: number) => Promise<T> | T): Promise<T> =>
     db.transaction(async (sql) => {
       const { tenant, task, host, processId } = visit;
       const budgets = new Budgets(sql, { shared: true });
       await budgets.lock([host]);
-      const [now, clockReadAt] = [await sql.now(), performance.now()];
+      const now = await clock.read(sql);
+      const clockReadAt = clock.localTimeOf(now);
       const [row] = await sql.all<{ quota: string }>("SELECT quota FROM tenants WHERE name = ?", [tenant]);
       const account = new Account(sql, { tenant, quota: row?.quota ?? null, tenant_state: null }, newProgress(), now);
       await account.lock();

@@ -8,6 +8,7 @@ import { HEARTBEAT_MS } from "../../engine/store.ts";
 import { reckonBase } from "../changes/hold.ts";
 import { spendRuntime } from "../duties/runtime.ts";
 import { haltOn } from "../halts.ts";
+import { isAlive } from "../processes.ts";
 import type { RequestRow } from "../request-row.ts";
 import type { Table } from "../sql/database.ts";
 import { hasPlace } from "../tenancy/places.ts";
@@ -74,7 +75,7 @@ export class SqlFrontier implements Frontier {
     this.#inDoubt = true;
     let clockReadAt = 0;
     const { answer, heard, rows } = await this.#transaction((tx) => {
-      clockReadAt = performance.now();
+      clockReadAt = this.#locker.clock.localTimeOf(tx.now);
       return this.#claim(tx, ask, inDoubt);
     });
     this.#inDoubt = false;
@@ -138,7 +139,8 @@ export class SqlFrontier implements Frontier {
     await spendRuntime(tx, { mayWork: hasTurn, joins: before.at === 0 });
     const mayWork = hasTurn && !halt && isWorkable(tx.row.status);
     this.#lacksBase ??= !tx.task.recrawl.reload;
-    const wanted = mayWork && ask.max > 0 && !this.#lacksBase;
+    // Nobody counts the permits of a process that was given up, so it gets none until its heartbeat is back.
+    const wanted = mayWork && ask.max > 0 && !this.#lacksBase && (await isAlive(tx.sql, processId));
     const { refusal } = this.#options;
     const follower = { stamps: this.#stampsFor(tx), refusal, knowsScope: before.origin === tx.progress.last.origin };
     const grants = wanted

@@ -14,6 +14,7 @@ import { followStatus } from "../duties/follow-run.ts";
 import { openNotices } from "../notices.ts";
 import { hasPages, openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
+import { StoreClock } from "../store-clock.ts";
 import { Account, RUN_WITH_TENANT, type TenantColumns } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
 import { Requests } from "./requests.ts";
@@ -119,6 +120,7 @@ function intakeStates({ standing, intakes }: Task, known: IntakeState[] = []): I
 /** Opens transactions on runs. */
 export class RunLocker {
   readonly db: Database;
+  readonly clock = new StoreClock();
   readonly #tasks = new LRUCache<string, Task>({ max: 256 });
 
   constructor(db: Database) {
@@ -133,7 +135,7 @@ export class RunLocker {
     const text = `${RUN_WITH_TENANT} WHERE id = ? ${sql.dialect.forUpdate}`;
     const [row] = await sql.all<RunRow & TenantColumns>(text, [runId]);
     if (!row) throw new StateError(`run ${runId} does not exist`);
-    const tx = new RunTransaction(sql, row, await this.taskOf(sql, row), await sql.now());
+    const tx = new RunTransaction(sql, row, await this.taskOf(sql, row), await this.clock.read(sql));
     const result = await work(tx);
     await tx.save();
     return result;

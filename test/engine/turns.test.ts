@@ -18,7 +18,7 @@ const answer = (status = 200, headers = {}) => ({
   body: Buffer.from("<h1>a</h1>"),
 });
 
-async function crawl(settings, seeds, fetch, { capacity = 16, stop = new AbortController() } = {}) {
+async function crawl(settings, seeds, fetch, { capacity = 16, stop = new AbortController(), adapt = null } = {}) {
   const store = await openStore(await openSqlite(scratch()("store.db")));
   onTestFinished(() => store.close());
   const rules = { page: { fields: { title: "h1" } } };
@@ -36,6 +36,7 @@ async function crawl(settings, seeds, fetch, { capacity = 16, stop = new AbortCo
   await store.processes.beat({ id: "w", name: "w" });
   const parts = { task, fetcher: { fetch }, renderer: null, read: createReader(task, {}), hooks: [] };
   const options = { store, runId, processId: "w", log: SILENT, warm: Promise.resolve(), drainMs: 1000 };
+  if (adapt) Object.assign(options, { store: { ...store, frontier: (asked) => adapt(store.frontier(asked)) } });
   await new Crawl({ ...parts, ...options, capacity: () => capacity }).run(stop.signal);
   return (await store.runs.get(runId)).counts;
 }
@@ -85,4 +86,31 @@ test("a request that waits for its host's pace is not sent after a Retry-After",
   const counts = await crawl({ rate_limit: "1/400ms", host_concurrency: 2 }, urls("a.test", 2), fetch, { stop });
   expect(sent).toEqual(["http://a.test/0"]);
   expect(counts).toMatchObject({ pagesQueued: 2, pagesFailed: 0 });
+});
+
+/** Holds back the answers of the first `count` claims that bring work, and notes each claim and fetch. */
+function lateClaims(count, events) {
+  let late = 0;
+  return (frontier) => ({
+    settle: (batch) => frontier.settle(batch),
+    async claim(ask) {
+      const claim = await frontier.claim(ask);
+      if (!claim.grants.some(({ leases }) => leases.length)) return claim;
+      const isLate = late++ < count;
+      if (isLate) await sleep(1600, new AbortController().signal);
+      events.push(isLate ? "late claim" : "claim");
+      return claim;
+    },
+  });
+}
+
+test.each([
+  ["work from a claim that was long on its way goes back, since others may have it by now", 1, "claim"],
+  ["a store that is always slow is still worked with", 9, "late claim"],
+])("%s", async (_, count, second) => {
+  const events = [];
+  const fetch = async () => events.push("fetch") && answer();
+  const counts = await crawl({}, urls("a.test", 1), fetch, { adapt: lateClaims(count, events) });
+  expect(events).toEqual(["late claim", second, "fetch"]);
+  expect(counts.pagesDone).toBe(1);
 });

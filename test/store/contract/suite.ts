@@ -15,6 +15,7 @@ import { retention } from "./retention.ts";
 import { saved } from "./saved.ts";
 import { searching } from "./searching.ts";
 import { settling } from "./settling.ts";
+import { stalls } from "./stalls.ts";
 import { standing } from "./standing.ts";
 import { surveys } from "./surveys.ts";
 import { openWorld } from "./world.ts";
@@ -23,6 +24,7 @@ import { openWorld } from "./world.ts";
 export function storeContract(openDatabase) {
   for (const part of [
     settling,
+    stalls,
     searching,
     politeness,
     records,

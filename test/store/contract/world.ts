@@ -16,8 +16,8 @@ export async function openWorld(openDatabase) {
   const frozen = vi.spyOn(performance, "now").mockReturnValue(0);
   const real = await openDatabase();
   const timed = (sql) =>
-    new Proxy(sql, { get: (_, name) => (name === "now" ? async () => clock.now : bound(sql, name)) });
-  const faults = { loseNextAnswer: false };
+    new Proxy(sql, { get: (_, name) => (name === "now" ? async () => faults.readClock() : bound(sql, name)) });
+  const faults = { loseNextAnswer: false, readClock: () => clock.now };
   const unwrapped = {
     ...real,
     async transaction(work) {
