@@ -5,7 +5,7 @@ import { LINES, taskFile } from "./tasks.mjs";
 const LOOK_MS = 400;
 
 /** After `enough` aborts, no task is begun. Resolves when all have ended, or the client has given up. */
-export async function keepCrawling({ call }, origins, enough) {
+export async function keepCrawling({ call }, origins, enough, onProgress) {
   const crawls = [];
 
   async function crawl(name, tenant) {
@@ -17,6 +17,7 @@ export async function keepCrawling({ call }, origins, enough) {
       const report = (seen.report = JSON.parse(text));
       if (report.finished_at) return seen;
       const settled = report.pages_done + report.pages_failed + report.pages_skipped + report.pages_redirected;
+      if (settled !== seen.looks.at(-1)?.settled) onProgress();
       seen.looks.push({ at: Date.now(), settled, waitingFor: report.waiting_for });
     }
     return seen;

@@ -11,8 +11,9 @@ import { readJsonLines } from "./logs.mjs";
 import { MASTERS } from "./plan.mjs";
 import { chooseOrigins, startSite } from "./site/start.mjs";
 
-/** How long the runs have to end once the last fault is mended. */
-const ENDING_MS = 120_000;
+/** Once all is mended, the runs may take as long as a busy machine needs, but may not all stand still for this long. */
+const STUCK_MS = 45_000;
+const ENDING_MS = 900_000;
 
 export async function runSuite(plan, folder, say) {
   const origins = await chooseOrigins();
@@ -25,8 +26,9 @@ export async function runSuite(plan, folder, say) {
 
   say("The faults begin");
   const [enough, giveUp] = [new AbortController(), new AbortController()];
+  let stuck;
   const client = apiClient(masters, giveUp.signal);
-  const crawling = keepCrawling(client, origins, enough.signal);
+  const crawling = keepCrawling(client, origins, enough.signal, () => stuck?.refresh());
   await inject(plan, cluster, (line) => {
     say(line);
     appendFileSync(join(folder, "faults.log"), `${new Date().toISOString()} ${line}\n`);
@@ -35,11 +37,12 @@ export async function runSuite(plan, folder, say) {
   say("All is mended; waiting for the runs to end");
   const mendedAt = performance.now();
   enough.abort();
-  setTimeout(() => giveUp.abort(), ENDING_MS).unref();
+  stuck = setTimeout(() => giveUp.abort(), STUCK_MS);
+  setTimeout(() => giveUp.abort(), ENDING_MS);
   const [watched] = await Promise.all([crawling, ...Object.values(cluster.processes).map((each) => each.start())]);
   const endingMs = performance.now() - mendedAt;
 
-  const reader = apiClient(masters, AbortSignal.timeout(ENDING_MS));
+  const reader = apiClient(masters, AbortSignal.timeout(4 * STUCK_MS));
   const crawls = [];
   for (const crawl of watched) crawls.push(await withRecords(crawl, cluster, reader));
   const nodes = await ofNodes(cluster);
