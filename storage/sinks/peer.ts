@@ -16,7 +16,8 @@ export async function importPeer<Module>(name: string, neededBy: string, load: (
   const own = require("spinneret/package.json") as { devDependencies: Record<string, string> };
   const range = own.devDependencies[name]!;
   const refusal = (need: string, cause?: unknown): StoreError => {
-    const command = `npm install ${isGlobal() ? "-g " : ""}${name}@${range.replace("^", "")}`;
+    const flag = isGlobal() ? "-g " : range.startsWith("^") ? "" : "-E ";
+    const command = `npm install ${flag}${name}@${range.replace("^", "")}`;
     return new StoreError(`${neededBy} needs ${need}; run \`${command}\``, { transient: false, cause });
   };
   const version = installedVersion(name);

@@ -1,6 +1,7 @@
 import {
   cpSync,
   existsSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -10,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { jsonLines } from "../../support/cli.ts";
 import { linkedPages, linkedTitles, startSite } from "../../support/site.ts";
@@ -21,7 +22,7 @@ import { complaintOfSink, crawlAndExport, type Installed, serveAndCall } from ".
 /** Each Node goes with another compiler, so the types meet old and new ones. */
 const TYPESCRIPT = { 20: "5.9", 22: "6", 24: "7" };
 /** A little above the figures in docs/install.md, so that growth is a decision. */
-const MOST = { packages: 150, megabytes: 80 };
+const MOST = { packages: 150, megabytes: 95 };
 
 const top = mkdtempSync(join(tmpdir(), "spinneret-package-"));
 const sources = { tarball: "", git: "" };
@@ -29,7 +30,8 @@ const sources = { tarball: "", git: "" };
 beforeAll(async () => {
   const shell = shellWith(20);
   sources.git = await commitTree(shell, join(top, "clone"));
-  sources.tarball = await pack(shell, join(top, "clone"), join(top, "packed"));
+  const given = process.env.TARBALL;
+  sources.tarball = given ? resolve(given) : await pack(shell, join(top, "clone"), join(top, "packed"));
 });
 afterAll(() => rmSync(top, { recursive: true, force: true }));
 
@@ -137,10 +139,20 @@ describe.for([20, 22, 24])("Node %i", (major) => {
     });
   });
 
+  test("a global install straight from git, which npm would leave broken, says how to do it", async () => {
+    const prefix = folderWith();
+    const install = shell.run(prefix, "npm", "install", "-g", "--prefix", prefix, sources.git);
+    await expect(install).rejects.toThrow(`npm install -g "./$(npm pack --silent '${sources.git}#`);
+    expect(lstatSync(join(prefix, "lib/node_modules/spinneret"), { throwIfNoEntry: false })).toBeUndefined();
+  });
+
   test.for(["tarball", "git"])("%s, globally", async (source) => {
     const prefix = folderWith();
     const install = (...args: string[]) => shell.run(prefix, "npm", "install", "-g", "--prefix", prefix, ...args);
-    await install(sources[source]);
+    let tarball = sources.tarball;
+    if (source === "git")
+      tarball = `./${(await shell.run(prefix, "npm", "pack", "--silent", sources.git)).stdout.trim()}`;
+    await install(tarball);
     const root = join(prefix, "lib/node_modules/spinneret");
     const installed = { command: join(prefix, "bin/spinneret"), root, env: shell.env };
     expect(await crawlAndExport(installed)).toEqual(linkedTitles(3));

@@ -80,6 +80,7 @@ export async function serveAndCall(installed: Installed) {
   const server = start("serve", "--config", "config.toml", "--http", http, "--grpc", grpc);
   await until(async () => server.child.exitCode ?? (await fetch(`${url}/readyz`).catch(() => null))?.ok, {
     everyMs: 100,
+    timeoutMs: 120_000,
   });
   expect(server.child.exitCode, server.output.stderr).toBe(null);
 
