@@ -26,9 +26,9 @@ export class Budgets {
     this.#sql = sql;
   }
 
-  /** Called once in a transaction, after the run is locked. Sorted, so that two runs seldom deadlock. */
+  /** Called after the run is locked. Sorted and all at once where it can be, so that two runs seldom deadlock. */
   async lock(hosts: Iterable<string>): Promise<void> {
-    const names = [...new Set(hosts)].sort();
+    const names = [...new Set(hosts)].filter((name) => !this.#locked.has(name)).sort();
     if (!this.#shared)
       return this.#adopt(names.map((host) => ({ host, calmed_at: 0, state: JSON.stringify(newBudget()) })));
     await this.#select(names);

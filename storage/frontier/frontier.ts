@@ -10,10 +10,10 @@ import { spendRuntime } from "../duties/runtime.ts";
 import { haltOn } from "../halts.ts";
 import { isAlive } from "../processes.ts";
 import type { RequestRow } from "../request-row.ts";
-import type { Table } from "../sql/database.ts";
 import { hasPlace } from "../tenancy/places.ts";
 import { calmedSince } from "./budgets.ts";
 import { claim } from "./claim.ts";
+import { storeCookies } from "./cookies.ts";
 import { withGains } from "./gains.ts";
 import { KnownKeys } from "./known-keys.ts";
 import { freeOrphans, freeUnheard } from "./recover.ts";
@@ -22,18 +22,6 @@ import type { RunLocker, RunTransaction } from "./run-transaction.ts";
 import { settle } from "./settle.ts";
 import { grantTabs } from "./tabs.ts";
 
-interface CookieRow extends StoredCookie {
-  run_id: number;
-  seq: number;
-  writer: string;
-}
-
-const COOKIES: Table<CookieRow> = {
-  name: "cookies",
-  key: ["run_id", "id"],
-  fixed: [],
-  mutable: ["seq", "writer", "cookie"],
-};
 const MAX_LEAD_MS = 500;
 /** Another run's settle may commit this long after it read the clock. */
 const CALM_OVERLAP_MS = 1000;
@@ -90,19 +78,22 @@ export class SqlFrontier implements Frontier {
   }
 
   async settle(batch: Batch): Promise<void> {
-    const found = await this.#transaction(async (tx) => {
+    const { found, cookiesStored } = await this.#transaction(async (tx) => {
       const anyDepth = tx.task.scope.maxDepth === null;
       const knows = (key: string, depth: number): boolean => {
         const known = this.#known.depthOf(key);
         return known !== undefined && (anyDepth || known <= depth);
       };
-      const stamp = { run_id: tx.row.id, writer: this.#id };
-      await tx.sql.upsert(
-        COOKIES,
-        batch.cookies.map((cookie) => ({ ...cookie, ...stamp, seq: ++tx.progress.last.cookie })),
-      );
-      return settle(tx, batch, { ...this.#options, stamps: this.#stampsFor(tx), knows, held: this.#held });
+      const settled = await settle(tx, batch, {
+        ...this.#options,
+        stamps: this.#stampsFor(tx),
+        knows,
+        held: this.#held,
+      });
+      return { ...settled, cookiesStored: await storeCookies(tx, batch.cookies, this.#id, settled.superseded) };
     });
+    // The next claim then brings the others' cookies again, in the place of those that were not taken.
+    if (!cookiesStored) this.#heard = { ...this.#heard, cookie: 0 };
     for (const { lease } of batch.outcomes) this.#held.delete(lease.id);
     for (const { link, depth } of found) this.#known.set(link.key, depth);
   }
@@ -125,7 +116,7 @@ export class SqlFrontier implements Frontier {
     const capMs = offline ? (): number => 0 : this.#options.capMs;
     const before = this.#heard;
     const orphansDue = Math.abs(tx.now - before.orphansAt) >= HEARTBEAT_MS / 2;
-    if (inDoubt) await freeUnheard(tx, processId, before.lease);
+    if (inDoubt) await freeUnheard(tx, processId, before.lease, ask);
     if (orphansDue) await freeOrphans(tx, processId);
     await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
 

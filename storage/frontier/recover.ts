@@ -1,6 +1,8 @@
+import type { Ask } from "../../engine/frontier.ts";
 import { isErrand } from "../../spider/request.ts";
 import { CRASHES, historyOf, type RequestRow, remember } from "../request-row.ts";
 import type { Param } from "../sql/database.ts";
+import { findHolder, hold } from "./holders.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
 /** Frees the leases of dead processes. That spends no retry, but a request that is there at every crash is given up. */
@@ -13,17 +15,31 @@ export async function freeOrphans(tx: RunTransaction, processId: string): Promis
   }
 }
 
-/** Frees the leases that a process was given after `token` and never heard of. */
-export async function freeUnheard(tx: RunTransaction, processId: string, token: number): Promise<void> {
-  await free(tx, "owner = ? AND lease > ?", [processId, token]);
+/** Frees the leases that a process was given after `token` and never heard of, and the permits that came with them. */
+export async function freeUnheard(tx: RunTransaction, processId: string, token: number, ask: Ask): Promise<void> {
+  const hosts = await free(tx, "owner = ? AND lease > ?", [processId, token]);
+  if (!hosts.size) return;
+  await tx.budgets.lock(hosts);
+  for (const host of hosts) {
+    const holder = findHolder(tx, tx.budgets.of(host), processId);
+    const { permits = 0, connections = 0, load = 0 } = ask.lanes.get(host) ?? {};
+    if (holder) hold(tx, holder, Math.min(holder.held, Math.max(permits, connections)), load);
+  }
 }
 
 export async function freeAll(tx: RunTransaction): Promise<void> {
   await free(tx, "1 = 1", []);
 }
 
-async function free(tx: RunTransaction, condition: string, params: Param[]): Promise<void> {
-  for (const row of await leased(tx, condition, params)) tx.requests.queue(row, tx.hosts.byId(row.host_id));
+/** Answers with the hosts that they were leased on. */
+async function free(tx: RunTransaction, condition: string, params: Param[]): Promise<Set<string>> {
+  const hosts = new Set<string>();
+  for (const row of await leased(tx, condition, params)) {
+    const host = tx.hosts.byId(row.host_id);
+    hosts.add(host.name);
+    tx.requests.queue(row, host);
+  }
+  return hosts;
 }
 
 async function leased(tx: RunTransaction, condition: string, params: Param[]): Promise<RequestRow[]> {

@@ -6,8 +6,15 @@ import { findHolder, hold } from "./holders.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { Settlement, type Settler } from "./settlement.ts";
 
-/** Applies a batch of outcomes, and answers with the links that are in the ledger once it commits. */
-export async function settle(tx: RunTransaction, batch: Batch, settler: Settler): Promise<Found[]> {
+export interface Settled {
+  /** The links that are in the ledger once it commits. */
+  found: Found[];
+  /** Whether every lease of the batch had passed on, or was settled before. */
+  superseded: boolean;
+}
+
+/** Applies a batch of outcomes. */
+export async function settle(tx: RunTransaction, batch: Batch, settler: Settler): Promise<Settled> {
   const { outcomes, keep } = batch;
   const hosts = new Set([...outcomes.map(({ lease }) => lease.host), ...keep.keys()]);
   await tx.budgets.lock(hosts);
@@ -21,16 +28,19 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
   await tx.hosts.loadNames(outcomes.flatMap(otherHostsOf));
 
   const settlement = new Settlement(tx, settler, await loadKept(tx, outcomes));
+  let superseded = outcomes.length > 0;
   for (const outcome of outcomes) {
     const row = tx.requests.byId(outcome.lease.id);
-    if (row?.state === "leased" && row.lease === outcome.lease.token) await settlement.apply(row, outcome);
+    if (row?.state !== "leased" || row.lease !== outcome.lease.token) continue;
+    superseded = false;
+    await settlement.apply(row, outcome);
   }
   for (const host of hosts) {
     const holder = findHolder(tx, tx.budgets.of(host), settler.processId);
     const kept = keep.get(host);
     if (holder) hold(tx, holder, Math.min(kept ?? holder.held, holder.held), kept ?? holder.demand);
   }
-  return settlement.finish();
+  return { found: await settlement.finish(), superseded };
 }
 
 /** The hosts that an outcome touches besides the one it was fetched from. */
