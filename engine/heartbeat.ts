@@ -19,9 +19,11 @@ export async function startHeartbeat(processes: Processes, name: string, log: Lo
 
   async function beatOn(): Promise<void> {
     let [steadySince, lastAt] = [performance.now(), performance.now()];
-    for (let failures = 0; ; ) {
-      await sleep(HEARTBEAT_MS, stopping.signal);
+    for (let failures = 0, begunAt = lastAt; ; ) {
+      // From the last beat's beginning, since one that was held up has stored a time that is old already.
+      await sleep(Math.max(0, begunAt + HEARTBEAT_MS - performance.now()), stopping.signal);
       if (stopping.signal.aborted) return;
+      begunAt = performance.now();
       try {
         await processes.beat({ id, name });
         if (failures) log.info("The store is back");

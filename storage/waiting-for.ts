@@ -33,6 +33,7 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (quotaWait) return quotaWait;
   if (run.status === "PENDING") return { reason: "seeds" };
   if (run.status === "SCHEDULING") return { reason: "worker" };
+  if (run.status === "RUNNING" && !run.local && (await lacksWorkers(sql, now))) return { reason: "worker" };
 
   if (progress.intakes && openCount(progress.tally) === 0) return { reason: "intake", intakes: progress.intakes };
 
@@ -55,6 +56,13 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   // The tenant's other runs may take every slot before this one has looked at its hosts.
   if (!state.heldBy && account.nextSlotAt > now + HORIZON_MS / 2) return { reason: "quota_rate", ...where };
   return state.heldBy ? { reason: blamed(state.heldBy, heldTo), ...where } : null;
+}
+
+/** Of a cluster. A run stays RUNNING without them for as long as no master leads. */
+async function lacksWorkers(sql: Sql, now: number): Promise<boolean> {
+  const alive = await sql.all<{ name: string }>("SELECT name FROM processes WHERE beat_at > ?", [now - DEAD_AFTER_MS]);
+  const has = (role: string): boolean => alive.some(({ name }) => name.startsWith(`${role}/`));
+  return has("master") && !has("worker");
 }
 
 async function quotaWaitOf(

@@ -4,6 +4,7 @@ import { Crawl } from "../engine/crawl.ts";
 import type { Equipment } from "../engine/equipment.ts";
 import { type Log, messageOf, withFields } from "../engine/log.ts";
 import type { CrawlMeter } from "../engine/meter.ts";
+import { persist } from "../engine/persist.ts";
 import { isFinished, isWorkable, type Run } from "../engine/run.ts";
 import { keepSecrets } from "../engine/secrets/keeper.ts";
 import { SecretError } from "../engine/secrets/values.ts";
@@ -44,7 +45,7 @@ export class Worker {
   readonly #vitals: Vitals;
   readonly #jobs = new Map<number, { stop: AbortController; ended: Promise<void> }>();
   readonly #fairness: Fairness;
-  #draining = false;
+  readonly #draining = new AbortController();
 
   constructor(options: WorkerOptions) {
     this.#options = options;
@@ -53,7 +54,7 @@ export class Worker {
   }
 
   assign(resources: Resource[]): void {
-    if (this.#draining) return;
+    if (this.#draining.signal.aborted) return;
     for (const [runId, { stop }] of this.#jobs)
       if (!resources.some((resource) => resource.runId === runId)) stop.abort();
     for (const resource of resources) {
@@ -80,14 +81,15 @@ export class Worker {
   /** Lets the requests under way finish, and hands the rest back. */
   async drain(): Promise<void> {
     this.assign([]);
-    this.#draining = true;
+    this.#draining.abort();
     await Promise.all([...this.#jobs.values()].map(({ ended }) => ended));
   }
 
   /** Goes on while the run is assigned, since a run that has ended may be reopened before the leader notices. */
   async #workOn({ runId, tenant, task }: Resource, stop: AbortSignal): Promise<void> {
     const log = withFields(this.#options.log, { tenant, task, run: runId });
-    for (let lastCause = ""; !stop.aborted; await sleep(AGAIN_AFTER_MS, stop)) {
+    let lastCause = "";
+    for (; !stop.aborted; await sleep(AGAIN_AFTER_MS, stop)) {
       const over = new AbortController();
       try {
         await this.#crawl(runId, log, stop, over.signal);
@@ -100,6 +102,18 @@ export class Worker {
         over.abort();
       }
     }
+    if (lastCause) await this.#handBack(runId, log);
+  }
+
+  /** A crawl that failed may have left leases, which last as long as this process. A new frontier's first claim frees them. */
+  async #handBack(runId: number, log: Log): Promise<void> {
+    const { id, store, processId } = this.#options;
+    const frontier = store.frontier({ runId, processId, workerId: id, refusal: () => null });
+    const { signal } = this.#draining;
+    if (signal.aborted) return;
+    await persist(() => frontier.claim({ max: 0, idle: true, lanes: new Map() }), signal, log).catch((error) =>
+      log.debug("Could not hand a run's requests back", { cause: messageOf(error) }),
+    );
   }
 
   async #crawl(runId: number, log: Log, stop: AbortSignal, over: AbortSignal): Promise<void> {

@@ -30,7 +30,7 @@ export function* borneOutBySite({ crawls, origins, hits }) {
       if (task === name && !delivered) answers.set(url, [...(answers.get(url) ?? []), status]);
     for (const [url, statuses] of answers) {
       if (!pages.get(url)?.reply && !url.endsWith("/robots.txt")) yield `${name} asked for ${url}, which it must not`;
-      if (statuses.includes(403)) yield `${url} was asked for without its cookie`;
+      if (statuses.includes(403)) yield `${url} was asked for without its session's cookie`;
     }
     for (const row of rows) {
       const reply = pages.get(row.url)?.reply;

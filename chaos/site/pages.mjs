@@ -12,14 +12,14 @@ const card = (to, shelf) => `<div class=card><a href="${to}">see</a><span class=
 
 /**
  * By URL: the `state`, `reason` and `items` that are right, and the `reply`, unless it must never be asked for.
- * A page with `first` fails in that way the first time. All but the start want the `cookie` that the start sets.
+ * A page with `first` fails in that way the first time. The start opens a new session each time that it is
+ * fetched, and the other pages must all be read in one of them.
  */
 export function pagesOf(name, origins) {
   const base = `${origins[lineOf(name).host]}/${name}/`;
-  const cookie = `visit=${name}`;
   const pages = new Map();
   const add = (path, state, reason, reply, more) =>
-    pages.set(new URL(path, base).href, { state, reason, reply, items: [], cookie, ...more });
+    pages.set(new URL(path, base).href, { state, reason, reply, items: [], ...more });
 
   const lists = Array.from({ length: productCount(name) / PER_LIST }, (_, list) => `list-${list}`);
   for (const [list, path] of lists.entries()) {
@@ -50,7 +50,6 @@ export function pagesOf(name, origins) {
   add("loop", "dead", "redirect_loop", redirect("loop"));
   add("nameless", "dead", "missing_field", html("<div class=offer><p class=price>$1</div>"));
   const start = html(nav([...lists, "private", elsewhere, "manual", "gone", "broken", "loop"]) + card("nameless", ""));
-  start.headers["set-cookie"] = `${cookie}; Path=/${name}/`;
-  add("", "done", null, start, { cookie: undefined });
+  add("", "done", null, { ...start, delayMs: 500 }, { opensSession: true });
   return pages;
 }

@@ -9,6 +9,9 @@ const DELAY_MS = 30;
 const now = () => performance.timeOrigin + performance.now();
 const tasks = new Map();
 const asked = new Set();
+/** By task: the one session that its pages may be read in. */
+const sessions = new Map();
+let sessionCount = 0;
 
 // A request is stamped when this process gets round to it. It cannot have been waiting since before the last few
 // turns of the event loop, so the log has both times, and a stall here is not blamed on the crawler.
@@ -23,7 +26,12 @@ function replyTo({ url, task }, { cookie }) {
   if (!tasks.has(task)) tasks.set(task, pagesOf(task, origins));
   const page = tasks.get(task).get(url);
   if (!page?.reply) return { status: 404 };
-  if (page.cookie && page.cookie !== cookie) return { status: 403 };
+  if (page.opensSession) {
+    const session = `visit=${(sessionCount += 1)}; Path=/${task}/`;
+    return { ...page.reply, headers: { ...page.reply.headers, "set-cookie": session } };
+  }
+  if (!sessions.has(task)) sessions.set(task, cookie);
+  if (!cookie || cookie !== sessions.get(task)) return { status: 403 };
   const mishap = asked.has(url) ? undefined : page.first;
   asked.add(url);
   return mishap === "error" ? { status: 500 } : { ...page.reply, mishap };

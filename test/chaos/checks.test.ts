@@ -63,7 +63,7 @@ test.each([
   [/is done, but the site answered 200 0 times/, (evidence) => (hitAt(evidence, "product-1").status = 0)],
   [/the site answered 500 2 times/, (evidence) => (hitAt(evidence, "broken").status = 0)],
   [/private, which it must not/, asking(["shop-0"], 1, 0, () => ({ url: "http://mall.test/shop-0/private" }))],
-  [/without its cookie/, asking(["shop-0"], 1, 0, () => ({ status: 403 }))],
+  [/without its session/, asking(["shop-0"], 1, 0, () => ({ status: 403 }))],
   [/reports pages_done/, (_, { report }) => (report.pages_done += 1)],
   [/reports items/, (_, { report }) => (report.items -= 1)],
   [/shop-0 is RUNNING/, (_, { report }) => (report.status = "RUNNING")],

@@ -29,5 +29,41 @@ export function stalls(open) {
       await store.processes.beat({ id: "back", name: "back" });
       expect(await worker.leases()).toHaveLength(2);
     });
+
+    test("and misses a claim's answer leaves that claim's permits to the host's other runs", async () => {
+      const { faults, start } = await open();
+      const [run, rival] = [await start({}, paths(8)), await start({ name: "rival" }, paths(8))];
+      const worker = await run.worker("unlucky");
+      faults.loseNextAnswer = true;
+      await expect(worker.claim()).rejects.toThrow("lost");
+      await worker.claim({ max: 0 });
+      expect(await (await rival.worker("other")).leases()).toHaveLength(8);
+    });
+
+    test("does not replace the session of the process that took over, and is told of it", async () => {
+      const { store, start } = await open();
+      const run = await start();
+      const session = (value) => [{ id: "a".repeat(32), cookie: `s=${value}` }];
+      const [stalled, other] = [await run.worker("stalled"), await run.worker("other")];
+      const [old] = await stalled.leases();
+      await store.processes.forget({ id: "stalled" });
+      await other.settle([run.page((await other.leases())[0], ["/next"])], { cookies: session("new") });
+      await stalled.claim();
+      await stalled.settle([run.page(old)], { cookies: session("old") });
+      expect((await other.claim()).cookies).toEqual([]);
+      expect((await stalled.claim()).cookies).toEqual(session("new"));
+    });
+
+    test("leaves a run that says it waits for a worker, though no leader has noticed", async () => {
+      const { store, clock, start } = await open();
+      const run = await start();
+      const beat = (name) => store.processes.beat({ id: name, name });
+      await beat("worker/w1");
+      clock.now += 6000;
+      await beat("master/m1");
+      expect(await run.waitingFor()).toEqual({ reason: "worker" });
+      await beat("worker/w1");
+      expect(await run.waitingFor()).not.toEqual({ reason: "worker" });
+    });
   });
 }
