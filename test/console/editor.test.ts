@@ -106,6 +106,7 @@ test("a task goes from a starter through a preview to versions, and a script is 
 
   await page.getByRole("link", { name: "Scripts" }).click();
   await button("Stay").click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   await page.keyboard.press("Control+s");
   await see("Saved as version 1.");
   await page.getByRole("tab", { name: "Definition" }).waitFor();
