@@ -37,9 +37,14 @@ test("markup stays text on every page, and a page in the builder runs and loads 
   const shown = page.frameLocator("iframe");
   await expectAsText(shown.locator("h1"), title);
   expect(await page.locator("iframe").getAttribute("sandbox")).toBe("allow-same-origin");
-  const styleOf = (part, name) => part.evaluate((element, key) => getComputedStyle(element)[key], name);
-  expect(await styleOf(shown.locator("body"), "backgroundColor")).toBe("rgb(1, 2, 3)");
-  expect(await styleOf(shown.getByText("Styled"), "color")).toBe("rgb(4, 250, 6)");
+  // Asked from outside. Inside, Playwright would add listeners of its own, which the sandbox would block and report.
+  const styleOf = (...asking) =>
+    page.evaluate(
+      ([part, key]) => getComputedStyle(document.querySelector("iframe").contentDocument.querySelector(part))[key],
+      asking,
+    );
+  expect(await styleOf("body", "backgroundColor")).toBe("rgb(1, 2, 3)");
+  expect(await styleOf("p", "color")).toBe("rgb(4, 250, 6)");
 
   await shown.getByText("Away").click();
   await page.keyboard.press("Escape");
@@ -71,12 +76,13 @@ test("markup stays text on every page, and a page in the builder runs and loads 
   await click("button", "Save and run");
   await expectAsText(page.getByRole("dialog"), markup("task"));
   await click("button", "Replace and run");
-  await click("tab", "Items");
+  await page.getByRole("tab", { name: "Ledger" }).waitFor();
+  await click("tab", /^Items/);
   await expectAsText(page.getByRole("cell"), title);
   await expectAsText(page.getByRole("columnheader"), markup("field"));
-  await click("tab", "Changes");
+  await click("tab", /^Changes/);
   await expectAsText(page.getByRole("row").filter({ hasText: title }), markup("title"));
-  await click("tab", "Ledger");
+  await click("tab", /^Ledger/);
   await expectAsText(page.getByRole("cell"), new URL(odd, site.origin).href);
   await page.getByLabel("URL to look up").fill(markup("lookup"));
   await page.keyboard.press("Enter");

@@ -78,6 +78,8 @@ export function LinkMenu({ element, box, page: { tree, base }, draft, onChange, 
     <Menu
       opened
       onClose={onClose}
+      // By default a key outside closes it too, even the Enter that has just opened it.
+      clickOutsideEvents={["mousedown", "touchstart"]}
       position="bottom-start"
       shadow="md"
       returnFocus={false}

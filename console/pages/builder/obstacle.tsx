@@ -13,7 +13,7 @@ import type { Loaded } from "./use-page.ts";
 const useTitle = defineText({
   failed: ["The page could not be loaded", "无法加载页面"],
   json: ["This address answers with JSON", "此地址返回的是 JSON"],
-  other: ["This is not an HTML page", "这不是 HTML 页面"],
+  other: ["This address gives no HTML page", "此地址没有返回 HTML 页面"],
   large: ["This page is too large or too deeply nested to pick from", "页面过大或嵌套过深，无法点选"],
   again: ["Try again", "重试"],
   editor: ["Go on in the editor", "在编辑器中继续"],

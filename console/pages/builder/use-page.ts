@@ -36,7 +36,8 @@ function treeOf(html: string): Document | null {
 
 function open(request: Request | undefined, shown: ShownPage | undefined): Loaded {
   if (request?.reason === "unsupported_content") return { obstacle: "other" };
-  if (!shown || request?.state !== "done") return { obstacle: "failed", request };
+  if (request?.state !== "done") return { obstacle: "failed", request };
+  if (!shown) return { obstacle: "other" };
   const { text, content_type: type, url } = shown;
   if (/json/i.test(type) || /^\s*(\{\s*"|\[\s*[{["\d])/.test(text)) return { obstacle: "json", rule: jsonRule(text) };
   const isFeed = /<(rss|feed|rdf:RDF)[\s>]/.test(text.slice(0, 500));
