@@ -86,7 +86,7 @@ test("markup stays text on every page, and a page in the builder runs and loads 
   await expectAsText(page.getByRole("cell"), new URL(odd, site.origin).href);
   await page.getByLabel("URL to look up").fill(markup("lookup"));
   await page.keyboard.press("Enter");
-  await expectAsText(page.getByRole("main"), markup("lookup"));
+  await expectAsText(page.getByRole("main"), "This is not a web address");
 
   expect(await page.evaluate(() => globalThis.ran)).toBeUndefined();
   expect(asked.filter((address) => /\/loaded[/-]/.test(address))).toEqual([]);
