@@ -2,6 +2,7 @@
 import { unescape } from "node:querystring";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
+import { getBOMEncoding } from "@exodus/bytes/encoding.js";
 import { REFERENCE } from "../../spider/task/secrets.ts";
 import { withoutPasswords } from "../../spider/url.ts";
 import { isCredentialHeader } from "../request-headers.ts";
@@ -76,9 +77,9 @@ async function maskedBody(body: Uint8Array, mask: Hide): Promise<Uint8Array> {
 
 /** Null where there is nothing to mask. Every other byte stays as it is, whatever the character set. */
 function maskedBytes(bytes: Buffer, mask: Hide): Buffer | null {
-  const mark = bytes.length % 2 === 0 && bytes.toString("hex", 0, 2);
-  const encoding = mark === "fffe" || mark === "feff" ? "utf16le" : "latin1";
-  const swapped = (part: Buffer): Buffer => (mark === "feff" ? Buffer.from(part).swap16() : part);
+  const marked = bytes.length % 2 === 0 && getBOMEncoding(bytes);
+  const encoding = marked === "utf-16le" || marked === "utf-16be" ? "utf16le" : "latin1";
+  const swapped = (part: Buffer): Buffer => (marked === "utf-16be" ? Buffer.from(part).swap16() : part);
   const text = swapped(bytes).toString(encoding);
   const shown = mask(text);
   return shown === text ? null : swapped(Buffer.from(shown, encoding));
