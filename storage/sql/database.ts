@@ -54,6 +54,8 @@ export interface Dialect {
   };
   /** Ends a CREATE TABLE; `clustered` asks for the rows to be kept in the order of the primary key. */
   tableOptions(clustered: boolean): string;
+  /** A query that takes the names of a table and a column, and has a row if there is such a column. */
+  findColumn: string;
   createIndex(sql: Sql, index: { name: string; table: string; columns: string; unique?: boolean }): Promise<void>;
   views: ViewDialect;
 }

@@ -20,14 +20,15 @@ export async function migrate(db: Database, migrations: Migration[] = MIGRATIONS
     for (const [index, migration] of migrations.entries()) {
       if (index < version) continue;
       await migration.apply(sql);
-      await sql.run("INSERT INTO migrations VALUES (?, ?, ?)", [index + 1, migration.oldestCode, await sql.now()]);
+      const row = [index + 1, migration.oldestCode, await sql.now()];
+      await sql.run("INSERT INTO migrations (version, oldest_code, applied_at) VALUES (?, ?, ?)", row);
     }
   });
 }
 
 async function schemaOf(sql: Sql): Promise<{ version: number; oldestCode: number }> {
-  const [row] = await sql.all<{ version: number; oldest_code: number }>(
-    "SELECT version, oldest_code FROM migrations ORDER BY version DESC LIMIT 1",
+  const [row] = await sql.all<{ version: number | null; oldest_code: number | null }>(
+    "SELECT MAX(version) AS version, MAX(oldest_code) AS oldest_code FROM migrations",
   );
   return { version: row?.version ?? 0, oldestCode: row?.oldest_code ?? 0 };
 }

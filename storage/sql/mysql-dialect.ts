@@ -25,6 +25,8 @@ export function mysqlDialect(collation: string): Dialect {
       blob: "LONGBLOB",
     },
     tableOptions: () => `ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=${collation}`,
+    findColumn:
+      "SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? AND column_name = ?",
     async createIndex(sql, { name, table, columns, unique }) {
       const found = await sql.all(
         "SELECT 1 FROM information_schema.statistics WHERE table_schema = DATABASE() AND table_name = ? AND index_name = ?",

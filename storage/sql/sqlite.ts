@@ -18,6 +18,7 @@ const DIALECT: Dialect = {
     blob: "BLOB",
   },
   tableOptions: (clustered) => (clustered ? "WITHOUT ROWID" : ""),
+  findColumn: "SELECT 1 FROM pragma_table_info(?) WHERE name = ?",
   async createIndex(sql, { name, table, columns, unique }) {
     await sql.run(`CREATE ${unique ? "UNIQUE " : ""}INDEX IF NOT EXISTS ${name} ON ${table} (${columns})`);
   },

@@ -1,7 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { DeposedError, StateError } from "../../../engine/store.ts";
-import { migrate } from "../../../storage/sql/migrate.ts";
-import { MIGRATIONS } from "../../../storage/sql/migrations.ts";
 import { copies, pathOf, paths, refused, returned, SITE } from "./world.ts";
 
 export function records(open) {
@@ -218,27 +216,6 @@ export function records(open) {
       await worker.settle([outcome]);
       const page = await store.ledger.items(run.id, { after: 4, limit: 100 });
       expect(page.map((item) => [item.seq, item.json === json])).toEqual([[5, true]]);
-    });
-  });
-
-  describe("migrations", () => {
-    const addTable = (sql) => sql.run("CREATE TABLE IF NOT EXISTS later (id INTEGER)");
-
-    test("each can be applied twice", async () => {
-      const { db, start } = await open();
-      const run = await start();
-      for (const migration of MIGRATIONS) await db.changeSchema((sql) => migration.apply(sql));
-      expect((await run.counts()).pagesQueued).toBe(1);
-    });
-
-    test("a newer schema is used as it is, until it names newer code as the oldest", async () => {
-      const { db } = await open();
-      const compatible = [...MIGRATIONS, { oldestCode: MIGRATIONS.length, apply: addTable }];
-      await migrate(db, compatible);
-      await migrate(db);
-      expect(await db.all("SELECT * FROM later")).toEqual([]);
-      await migrate(db, [...compatible, { oldestCode: compatible.length, apply: addTable }]);
-      await expect(migrate(db)).rejects.toThrow("written by a newer Spinneret");
     });
   });
 }

@@ -6,6 +6,7 @@ import { deliveries } from "./delivering.ts";
 import { duties } from "./duties.ts";
 import { halts } from "./halts.ts";
 import { hosts } from "./hosts.ts";
+import { migrating } from "./migrating.ts";
 import { neighbours } from "./neighbours.ts";
 import { politeness } from "./politeness.ts";
 import { previewing } from "./previewing.ts";
@@ -28,6 +29,7 @@ export function storeContract(openDatabase) {
     searching,
     politeness,
     records,
+    migrating,
     saved,
     access,
     archives,

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { migrate } from "../../../storage/sql/migrate.ts";
+import { MIGRATIONS } from "../../../storage/sql/migrations.ts";
 import { openMysql, parseMysqlUrl } from "../../../storage/sql/mysql.ts";
 import { storeContract } from "../contract/suite.ts";
 import { viewsContract } from "../views-contract.ts";
@@ -9,7 +10,7 @@ import { faults } from "./faults.ts";
 import { statements } from "./statements.ts";
 
 /** Everything that MariaDB and MySQL must both do, on one server whose defaults are as unhelpful as they can be. */
-export function mysqlSuite(start) {
+export function mysqlSuite(start, ...ownParts) {
   const place = { server: null, options: null, admin: null, open, withPairs };
 
   beforeAll(async () => {
@@ -53,7 +54,7 @@ export function mysqlSuite(start) {
     for (const { name, kind } of await db.all(text)) {
       if (kind === "VIEW") await db.run(`DROP VIEW ${db.dialect.views.identifier(name)}`);
       else if (name === "tenants") await db.run("DELETE FROM tenants WHERE name <> 'default'");
-      else await db.run(name === "migrations" ? "DELETE FROM migrations WHERE version > 1" : `DELETE FROM ${name}`);
+      else await db.run(`DELETE FROM ${name}${name === "migrations" ? ` WHERE version > ${MIGRATIONS.length}` : ""}`);
     }
     await db.run("UPDATE tenants SET quota = '{}', state = '{}'");
     return db;
@@ -61,5 +62,5 @@ export function mysqlSuite(start) {
 
   storeContract(emptied);
   viewsContract(emptied);
-  for (const part of [statements, access, faults]) part(place);
+  for (const part of [statements, access, faults, ...ownParts]) part(place);
 }
