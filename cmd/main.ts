@@ -166,6 +166,12 @@ client("reextract <task>", "apply a task file's or a saved task's rules to its l
     exitWith(await (await import("./commands/reextract.ts")).reextract(task, flags)),
   );
 
+command("backup <folder>", "copy a data folder as it is at one moment, even while it is in use")
+  .addOption(dataOption())
+  .action(async (folder: string, flags: { data: string; json?: boolean }) =>
+    (await import("./commands/backup.ts")).backup(folder, flags),
+  );
+
 addScheduleCommands(program);
 addSinkCommands(program, [dataOption(), configOption(), logOption()]);
 addSavingCommands(program);

@@ -10,24 +10,28 @@ import { isBusy, openSqlite } from "./sql/sqlite.ts";
 import { type StoreTimer, timed } from "./sql/timed.ts";
 import { openStore } from "./store.ts";
 
-const STORE_FILE = "spinneret.db";
+export const STORE_FILE = "spinneret.db";
+export const BLOB_FOLDER = "blobs";
 
 /** The embedded store in a data folder. Only `create` makes one, so that a mistyped path is an error. */
 export async function openDataFolder(
   folder: string,
   { create, timer }: { create: boolean; timer?: StoreTimer },
 ): Promise<Store> {
-  const path = join(folder, STORE_FILE);
   if (create) makeFolder(folder);
-  else if (!existsSync(path))
-    throw new InputError(`${folder} holds no crawl: run a task first, or name its folder with --data`);
-  const db = await openSqlite(path);
+  const db = await openSqlite(create ? join(folder, STORE_FILE) : existingStore(folder));
   return openStore(timer ? timed(db, timer) : db);
+}
+
+export function existingStore(folder: string): string {
+  const path = join(folder, STORE_FILE);
+  if (existsSync(path)) return path;
+  throw new InputError(`${folder} holds no crawl: run a task first, or name its folder with --data`);
 }
 
 /** The blob store that is configured, or else the data folder's own. */
 export function localBlobs(folder: string, configured: BlobOptions | null | undefined): Blobs {
-  return openBlobs(configured ?? { kind: "folder", path: join(folder, "blobs") });
+  return openBlobs(configured ?? { kind: "folder", path: join(folder, BLOB_FOLDER) });
 }
 
 /**

@@ -1,0 +1,78 @@
+// Invariant: a backup appears under its name only once it is whole. The store is copied before the blobs, because a
+// blob is written before the row that names it.
+import { randomUUID } from "node:crypto";
+import { copyFile, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { messageOf } from "../engine/log.ts";
+import { StoreError } from "../engine/store.ts";
+import { InputError } from "../spider/input-error.ts";
+import { isReference, runKey } from "./blobs/reference.ts";
+import { BLOB_FOLDER, existingStore, STORE_FILE } from "./data-folder.ts";
+
+export interface Backup {
+  runs: number;
+  blobs: number;
+}
+
+/** Makes `target` a data folder. It migrates nothing, so a new release can back up an old store before opening it. */
+export async function backUp(folder: string, target: string): Promise<Backup> {
+  const store = existingStore(folder);
+  const found = await stat(target).catch(ifAbsent(null));
+  if (found && (!found.isDirectory() || (await readdir(target)).length))
+    throw new InputError(
+      `${target} is ${found.isDirectory() ? "not empty" : "a file"}: name a new folder for each backup`,
+    );
+  const partial = `${resolve(target)}.${randomUUID().slice(0, 8)}.partial`;
+  try {
+    // The store holds the tasks' cookies and credentials.
+    await mkdir(partial, { recursive: true, mode: 0o700 });
+    const runIds = snapshot(store, join(partial, STORE_FILE));
+    await flush(join(partial, STORE_FILE));
+    let blobs = 0;
+    for (const run of runIds.map(runKey))
+      blobs += await copyBlobs(join(folder, BLOB_FOLDER, run), join(partial, BLOB_FOLDER, run));
+    await rename(partial, target);
+    return { runs: runIds.length, blobs };
+  } catch (cause) {
+    await rm(partial, { recursive: true, force: true });
+    throw new StoreError(`cannot back up ${folder} to ${target}: ${messageOf(cause)}`, { transient: false, cause });
+  }
+}
+
+/** One read transaction, which holds up no writer. Answers with the runs in the copy. */
+function snapshot(from: string, to: string): number[] {
+  const db = new DatabaseSync(from, { timeout: 10_000 });
+  try {
+    db.prepare("VACUUM INTO ?").run(to);
+    db.prepare("ATTACH ? AS copy").run(to);
+    return (db.prepare("SELECT id FROM copy.runs").all() as { id: number }[]).map(({ id }) => id);
+  } finally {
+    db.close();
+  }
+}
+
+/** A run may have none, or be deleted meanwhile. A file that is still being written has no reference's name. */
+async function copyBlobs(from: string, to: string): Promise<number> {
+  const names = await readdir(from, { recursive: true }).catch(ifAbsent([]));
+  let count = 0;
+  for (const name of names.filter((each) => isReference(each.replace("\\", "/")))) {
+    await mkdir(dirname(join(to, name)), { recursive: true });
+    count += await copyFile(join(from, name), join(to, name))
+      .then(() => flush(join(to, name)))
+      .then(() => 1, ifAbsent(0));
+  }
+  return count;
+}
+
+async function flush(path: string): Promise<void> {
+  const file = await open(path, "r+");
+  await file.sync().finally(() => file.close());
+}
+
+function ifAbsent<T>(value: T): (error: NodeJS.ErrnoException) => T {
+  return (error) => {
+    if (error.code === "ENOENT") return value;
+    throw error;
+  };
+}
