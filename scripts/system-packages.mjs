@@ -18,10 +18,11 @@ const PACKAGES = [
   { name: "rabbitmq-server", file: "/usr/lib/rabbitmq/bin/rabbitmq-server" },
   { name: "prometheus", program: "promtool" },
   { name: "kcat", program: "kcat" },
-  { name: "python3.11-doc", file: "/usr/share/doc/python3.11/html/index.html", benchOnly: true },
-  { name: "nginx", program: "nginx", benchOnly: true },
-  { name: "wget", program: "wget", benchOnly: true },
-].filter(({ name, benchOnly }) => (process.argv.length === 2 ? !benchOnly : process.argv.includes(name)));
+  { name: "python3.11-doc", file: "/usr/share/doc/python3.11/html/index.html", onRequest: true },
+  { name: "nginx", program: "nginx", onRequest: true },
+  { name: "faketime", program: "faketime", onRequest: true },
+  { name: "wget", program: "wget", onRequest: true },
+].filter(({ name, onRequest }) => (process.argv.length === 2 ? !onRequest : process.argv.includes(name)));
 
 // Debian starts a server as it installs it, unless this file forbids that. We start our own, on other ports.
 const POLICY = "/usr/sbin/policy-rc.d";

@@ -24,7 +24,7 @@ async function greets(port) {
 }
 
 /** `url` ends in a slash, for a database's name to follow. Under `tls` the server refuses plain connections. */
-async function startServer({ name, program, flags, initialise }, { dir, tls = false, password = "spinneret" }) {
+async function startServer({ name, program, flags, initialise }, { dir, env, tls = false, password = "spinneret" }) {
   const folder = makeFolder(name, dir);
   const port = await freePort();
   const { ca, cert, key } = tls ? await makeCertificates(folder) : {};
@@ -53,6 +53,7 @@ async function startServer({ name, program, flags, initialise }, { dir, tls = fa
       "--max-connections=500",
       ...(tls ? [`--ssl-ca=${ca}`, `--ssl-cert=${cert}`, `--ssl-key=${key}`, "--require-secure-transport=ON"] : []),
     ],
+    env,
     log: join(folder, "server.log"),
     answers: () => greets(port),
   });
