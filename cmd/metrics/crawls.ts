@@ -13,8 +13,7 @@ interface Entry {
   labels: TaskLabels;
   crawls: number;
   leftAt: number;
-  /** Each of its series, with the way to remove it. */
-  series: Map<string, () => void>;
+  series: Map<string, { metric: Counter | Histogram; labels: Labels }>;
 }
 
 /** What a worker counts for each task. */
@@ -51,10 +50,9 @@ export class CrawlMetrics {
   open({ tenant, task }: TaskLabels, until: AbortSignal): CrawlMeter {
     const entry = this.#enter({ tenant, task }, until);
     const series = (kind: string, metric: Counter | Histogram, more: Labels): Labels => {
-      const labels = { ...entry.labels, ...more };
       const key = `${kind} ${Object.values(more).join()}`;
-      if (!entry.series.has(key)) entry.series.set(key, () => metric.remove(labels));
-      return labels;
+      if (!entry.series.has(key)) entry.series.set(key, { metric, labels: { ...entry.labels, ...more } });
+      return entry.series.get(key)!.labels;
     };
     const add = (kind: Kind, more: Labels, count: number): void =>
       this.#counters[kind].inc(series(kind, this.#counters[kind], more), count);
@@ -103,7 +101,7 @@ export class CrawlMetrics {
   }
 
   #drop({ series }: Entry, key = ""): void {
-    for (const remove of series.values()) remove();
+    for (const { metric, labels } of series.values()) metric.remove(labels);
     series.clear();
     this.#tasks.delete(key);
   }
