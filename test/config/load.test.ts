@@ -45,7 +45,7 @@ test.skipIf(!SAMPLE)("the Go crawler's configuration loads unchanged", async () 
 test("the file at the root loads, also with its commented settings turned on", async () => {
   expect((await loadConfig(`${ROOT}config.toml`)).worker.etcd.endpoints).toEqual(["127.0.0.1:2379"]);
   vi.stubEnv("ETCD_PASSWORD", "e").stubEnv("SPINNERET_KEY", "k").stubEnv("SHOP_URL", "http://shop.test");
-  vi.stubEnv("WAREHOUSE_PASSWORD", "w");
+  vi.stubEnv("WAREHOUSE_PASSWORD", "w").stubEnv("SPINNERET_METRICS_TOKEN", "t".repeat(32));
   const text = readFileSync(`${ROOT}config.toml`, "utf8").replace(
     /^# (?!ca_file|cert_file|key_file|\[tls)(?=\[|\w+ = )/gm,
     "",
