@@ -35,7 +35,7 @@ export const PRODUCTS = FINISHES.flatMap((finish, row) =>
       path: `/products/${number}`,
       sku: `LW-${1000 + number}`,
       name: `${finish} ${kind}`,
-      description: `A ${kind.toLowerCase()} for the ${room}, finished in ${finish.toLowerCase()} and made to last.`,
+      description: `${/^[AEIOU]/.test(kind) ? "An" : "A"} ${kind.toLowerCase()} for the ${room}, finished in ${finish.toLowerCase()} and made to last.`,
       icon,
       hue: (number * 47) % 360,
       price: Math.round(from * (1 + ((number * 7) % 10) / 20)) + 0.95,
