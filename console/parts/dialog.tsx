@@ -5,17 +5,19 @@ import { useCommonText } from "../text/common.ts";
 export interface DialogProps {
   title: string;
   size?: string;
+  /** It holds what would be lost, so a click beside it does not close it. */
+  firm?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** Open for as long as it is rendered. Then the focus goes back to where it was. */
-export function Dialog({ title, size, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, size, firm, onClose, children }: DialogProps): ReactNode {
   const common = useCommonText();
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
   useEffect(() => () => opener?.focus(), [opener]);
   return (
-    <Modal.Root opened size={size} onClose={onClose} returnFocus={false}>
+    <Modal.Root opened size={size} onClose={onClose} closeOnClickOutside={!firm} returnFocus={false}>
       <Modal.Overlay backgroundOpacity={0.4} />
       <Modal.Content>
         <Modal.Header role="none">

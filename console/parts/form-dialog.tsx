@@ -35,7 +35,7 @@ export function FormDialog({
 }: FormDialogProps): ReactNode {
   const common = useCommonText();
   return (
-    <Dialog title={title} size={size} onClose={onClose}>
+    <Dialog title={title} size={size} firm onClose={onClose}>
       <form
         onSubmit={(event) => {
           event.preventDefault();

@@ -28,6 +28,9 @@ function forget(): void {
   for (const name of [KEY, TENANT]) sessionStorage.removeItem(name);
 }
 
+// Signing out of a remembered key holds for every tab that has it.
+window.addEventListener("storage", () => stored().key === current.key || announce());
+
 export const credentials = {
   get: (): Credentials => current,
   subscribe: (listener: () => void): (() => void) => {

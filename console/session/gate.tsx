@@ -1,10 +1,11 @@
 import { Center, Loader, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useSyncExternalStore } from "react";
+import type { Identity } from "../../proto/messages.ts";
 import { call, hasStatus } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { defineText } from "../text/language.ts";
-import { credentials } from "./credentials.ts";
+import { type Credentials, credentials } from "./credentials.ts";
 import { IdentityContext } from "./identity.ts";
 import { SignIn } from "./sign-in.tsx";
 
@@ -20,13 +21,27 @@ queries.getQueryCache().subscribe(({ type, query: { state, queryKey } }) => {
     void queries.invalidateQueries({ queryKey: ["whoAmI"] }, { cancelRefetch: false });
 });
 
+/** What is left from an earlier installation at this address must not lock anyone out of one that needs no key. */
+async function identify({ key, tenant }: Credentials, signal: AbortSignal): Promise<Identity> {
+  try {
+    return await call("whoAmI", {}, { signal });
+  } catch (error) {
+    if ((key || tenant) && isRefusal(error))
+      await call("whoAmI", {}, { signal, as: { key: "", tenant: "" } }).then(
+        () => credentials.signOut(),
+        () => {},
+      );
+    throw error;
+  }
+}
+
 /** Shows its children only to a caller whom the server knows. */
 export function Gate({ children }: { children: ReactNode }): ReactNode {
   const text = useText();
   const given = useSyncExternalStore(credentials.subscribe, credentials.get);
   const { data, error, failureReason } = useQuery({
     queryKey: ["whoAmI", given],
-    queryFn: ({ signal }) => call("whoAmI", {}, { signal }),
+    queryFn: ({ signal }) => identify(given, signal),
     retry: (_, cause) => !isRefusal(cause),
     retryDelay: 2000,
     refetchOnWindowFocus: ({ state }) => !state.error,

@@ -13,11 +13,17 @@ test("the first key is made, quotas and secrets are set, and a viewer sees less 
   expect((await call("GET /assets/..%2F..%2Fcmd%2Fmain.js")).status).toBe(404);
 
   const page = await openConsole(url, "/keys");
+  // As if left by an earlier installation at this address.
+  await page.evaluate(() => localStorage.setItem("spinneret-key", "spk_0123456789ab_gone"));
+  await page.reload();
   const makeKey = async (note) => {
     await button(page, "New key").click();
     await page.getByLabel("What it is for").fill(note);
     await page.keyboard.press("Enter");
-    const token = await page.getByRole("dialog").locator("pre").innerText();
+    const shown = page.getByRole("dialog").locator("pre");
+    await shown.waitFor();
+    await page.mouse.click(5, 5);
+    const token = await shown.innerText();
     await page.keyboard.press("Escape");
     await page.getByRole("cell", { name: note }).waitFor();
     return token;
@@ -46,7 +52,7 @@ test("the first key is made, quotas and secrets are set, and a viewer sees less 
   await page.getByRole("cell", { name: "zone=eu, pool=big" }).waitFor();
   expect(await page.getByRole("row", { name: "max_runs" }).getByRole("cell").last().innerText()).toBe("0");
   await go(page, "Audit log");
-  await page.getByRole("cell", { name: "SetQuota" }).waitFor();
+  await page.getByRole("row", { name: /<b>mine<\/b> key:\w+ SetQuota/ }).waitFor();
   expect(await barriersOn(page)).toEqual([]);
 
   const viewer = await openConsole(url, "/secrets", { locale: "zh-CN", colorScheme: "dark" });

@@ -8,7 +8,7 @@ import { Empty } from "../../parts/empty.tsx";
 import { FormDialog } from "../../parts/form-dialog.tsx";
 import { Page } from "../../parts/page.tsx";
 import { When } from "../../parts/when.tsx";
-import { type Role, useIdentity } from "../../session/identity.ts";
+import { type Role, useIdentity, useMay } from "../../session/identity.ts";
 import { useRoleText } from "../../session/role-text.ts";
 import { usePlaceText } from "../../shell/navigation.tsx";
 import { useCommonText } from "../../text/common.ts";
@@ -62,7 +62,7 @@ export default function Keys(): ReactNode {
     { title: common.created, width: 124, cell: ({ created_at }) => <When at={created_at} /> },
     { title: "", width: 190, right: true, cell: endCell },
   ];
-  const add = (
+  const add = useMay()("admin") && (
     <Button leftSection={<IconPlus size={14} />} onClick={() => setAdding(true)}>
       {text.add}
     </Button>

@@ -1,9 +1,10 @@
-import { Alert, Button, Code, CopyButton, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
+import { Alert, Button, Code, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { call } from "../../api/client.ts";
 import { queries } from "../../api/queries.ts";
 import type { Ask } from "../../api/wire.ts";
+import { Copy } from "../../parts/copy.tsx";
 import { Dialog } from "../../parts/dialog.tsx";
 import { FormDialog } from "../../parts/form-dialog.tsx";
 import { credentials } from "../../session/credentials.ts";
@@ -48,18 +49,14 @@ export function NewKey({ title, onClose }: { title: string; onClose: () => void 
 
   if (change.data)
     return (
-      <Dialog title={title} size="lg" onClose={close}>
+      <Dialog title={title} size="lg" firm onClose={close}>
         <Stack gap="sm">
           <Text>{text.once}</Text>
-          <Code block style={{ userSelect: "all" }}>
+          <Code block style={{ userSelect: "all", whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
             {change.data}
           </Code>
           <Group justify="end" gap="xs">
-            {isSecureContext && (
-              <CopyButton value={change.data}>
-                {({ copied, copy }) => <Button onClick={copy}>{copied ? common.copied : common.copy}</Button>}
-              </CopyButton>
-            )}
+            <Copy value={change.data} />
             <Button variant="default" onClick={close} autoFocus>
               {common.close}
             </Button>

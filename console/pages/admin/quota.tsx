@@ -73,11 +73,16 @@ export function QuotaTable({ label, tenant }: { label: string; tenant: Wire<Tena
       {text.unlimited}
     </Text>
   );
+  const shown = (limit: Limit): ReactNode => {
+    const value = written(tenant, limit);
+    if (!/^\d+$/.test(value)) return value || unlimited;
+    return format[limit === "stored_bytes" ? "bytes" : "count"](Number(value));
+  };
   const columns: Column<Limit>[] = [
     { title: text.what, cell: (limit) => text[limit] },
     { title: text.key, cell: (limit) => <Code>{limit}</Code> },
     { title: text.used, right: true, cell: (limit) => used[limit] },
-    { title: text.limit, right: true, cell: (limit) => written(tenant, limit) || unlimited },
+    { title: text.limit, right: true, cell: shown },
   ];
   return <DataTable label={label} columns={columns} list={{ rows: LIMITS }} empty={null} />;
 }

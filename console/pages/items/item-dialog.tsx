@@ -1,8 +1,9 @@
-import { Button, Center, CopyButton, Group, Loader, Stack, Text } from "@mantine/core";
+import { Center, Group, Loader, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { JsonObject } from "../../../spider/json.ts";
 import { call } from "../../api/client.ts";
+import { Copy } from "../../parts/copy.tsx";
 import { Dialog } from "../../parts/dialog.tsx";
 import { Problem } from "../../parts/problem.tsx";
 import { useCommonText } from "../../text/common.ts";
@@ -47,13 +48,9 @@ export function ItemDialog({ run, number, onClose }: { run: Owner; number: numbe
         <Stack gap="sm">
           <Group justify="space-between" align="start" wrap="nowrap">
             <Origin run={run} item={item} />
-            <CopyButton value={JSON.stringify(item, null, 2)}>
-              {({ copied, copy }) => (
-                <Button variant="default" flex="none" onClick={copy}>
-                  {copied ? common.copied : text.copy}
-                </Button>
-              )}
-            </CopyButton>
+            <Copy value={JSON.stringify(item, null, 2)} variant="default" flex="none">
+              {text.copy}
+            </Copy>
           </Group>
           <table className={classes.fields}>
             <FieldRows fields={ownFields(item)} columns={2}>
