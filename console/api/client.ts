@@ -1,6 +1,7 @@
 // The console's only way to the server: the public routes, as the .proto files give them.
 import type { Document } from "../../proto/messages.ts";
 import { type Credentials, credentials } from "../session/credentials.ts";
+import { inLanguage } from "../text/language.ts";
 import type { Ask, Reply, RpcName } from "./wire.ts";
 
 /** Filled in by the build. `body` is "*" for a JSON object, or the name of a Document field. */
@@ -55,7 +56,8 @@ export async function send<Name extends RpcName>(name: Name, ask: Ask<Name>, opt
 
   const init = { method: verb.toUpperCase(), headers, body, signal: options?.signal };
   const response = await fetch(url, init).catch((error: unknown) => {
-    throw options?.signal?.aborted ? error : new CallError("UNAVAILABLE", "the server cannot be reached");
+    if (options?.signal?.aborted) throw error;
+    throw new CallError("UNAVAILABLE", inLanguage("the server cannot be reached", "无法连接服务器"));
   });
   if (response.ok) return response;
   // What is not ours comes from a proxy in between.

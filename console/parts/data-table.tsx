@@ -1,7 +1,7 @@
 // Only the rows in sight are in the page, and the next page is read as the end comes near.
 import { Center, Loader, Paper, VisuallyHidden } from "@mantine/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
+import { type KeyboardEvent, type MouseEvent, type ReactNode, useEffect, useRef } from "react";
 import type { Paged } from "../api/queries.ts";
 import { useCommonText } from "../text/common.ts";
 import classes from "./data-table.module.css";
@@ -32,17 +32,25 @@ export interface DataTableProps<Row> {
 const LEAST_WIDTH = 140;
 const ROWS_AHEAD = 30;
 
+/** Not a click on a control in the row, nor the end of selecting its text. */
+function isForRow({ target, currentTarget }: MouseEvent): boolean {
+  const selection = getSelection();
+  const isSelecting = selection?.type === "Range" && currentTarget.contains(selection.anchorNode);
+  return !isSelecting && !(target as Element).closest("a, button");
+}
+
 export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
   const { label, columns, list, empty, onOpen, rowHeight = 34, maxHeight } = props;
   const { rows, loading, error, more } = list;
   const common = useCommonText();
   const frame = useRef<HTMLDivElement>(null);
-  const shown = useVirtualizer({
+  const virtual = useVirtualizer({
     count: rows.length,
     getScrollElement: () => frame.current,
     estimateSize: () => rowHeight,
     overscan: 12,
-  }).getVirtualItems();
+  });
+  const shown = virtual.getVirtualItems();
   const [first, last] = [shown[0]?.index ?? 0, shown.at(-1)?.index ?? -1];
   useEffect(() => {
     if (last >= rows.length - ROWS_AHEAD) more?.();
@@ -95,8 +103,8 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
                   style={{ height: rowHeight }}
                   aria-rowindex={first + offset + 2}
                   {...(onOpen && {
-                    tabIndex: offset ? -1 : 0,
-                    onClick: ({ target }) => (target as Element).closest("a, button") || onOpen(row),
+                    tabIndex: first + offset === (virtual.range?.startIndex ?? 0) ? 0 : -1,
+                    onClick: (event) => isForRow(event) && onOpen(row),
                     onKeyDown: (event) => onKey(event, row),
                   })}
                 >

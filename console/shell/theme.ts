@@ -23,7 +23,9 @@ export const theme = createTheme({
     dark: ["#dfe2e8", "#bfc4ce", "#9aa1ae", "#6b7280", "#343945", "#292d37", "#21252d", "#191c23", "#13151a", "#0d0f13"],
   },
   components: {
-    ...Object.fromEntries([...CONTROLS, "Checkbox", "Switch", "SegmentedControl"].map((name) => [name, SMALL])),
+    ...Object.fromEntries([...CONTROLS, "Checkbox", "Switch"].map((name) => [name, SMALL])),
+    InputWrapper: { styles: { description: { fontSize: "var(--mantine-font-size-xs)" } } },
+    SegmentedControl: { defaultProps: { size: "xs", bd: "1px solid var(--mantine-color-default-border)" } },
     Paper: { defaultProps: { withBorder: true } },
     ActionIcon: { defaultProps: { variant: "subtle", color: "gray" } },
     Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 600, px: 7 } },
@@ -45,11 +47,14 @@ export const colors: CSSVariablesResolver = () => ({
     "--mantine-color-yellow-light-color": "#7d5200",
     "--mantine-color-red-light-color": "#b02525",
     "--canvas": "#f6f7f9",
+    "--calm": "var(--mantine-color-gray-5)",
   },
   dark: {
     "--mantine-color-placeholder": "#8a91a0",
     "--mantine-color-gray-light": "var(--mantine-color-dark-5)",
     "--mantine-color-yellow-light": "#3d3011",
+    "--mantine-color-red-light": "#451c20",
     "--canvas": "var(--mantine-color-dark-8)",
+    "--calm": "var(--mantine-color-dark-3)",
   },
 });

@@ -21,6 +21,9 @@ const SPANS = [
   ["minute", 60_000],
   ["second", 1000],
 ] as const;
+/** Past, then future. */
+const WITHIN_A_MINUTE = { en: ["just now", "in a moment"], "zh-CN": ["刚刚", "即将"] };
+const CLOCKS_DIFFER_MS = 5000;
 const SIZES = ["B", "KB", "MB", "GB", "TB"];
 
 function formatIn(language: Language): Format {
@@ -52,7 +55,8 @@ function formatIn(language: Language): Format {
     relative(at) {
       const ms = Date.parse(at) - Date.now();
       const [unit, size] = spanOf(ms);
-      return relative.format(unit === "second" ? 0 : Math.round(ms / size), unit);
+      if (unit === "second") return WITHIN_A_MINUTE[language][Number(ms > CLOCKS_DIFFER_MS)]!;
+      return relative.format(Math.round(ms / size), unit);
     },
   };
 }

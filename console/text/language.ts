@@ -24,6 +24,11 @@ export function useLanguage(): Language {
   return useSyncExternalStore(subscribe, () => current);
 }
 
+/** For a text that is made outside a component. */
+export function inLanguage(english: string, chinese: string): string {
+  return current === "en" ? english : chinese;
+}
+
 type Phrase = string | ((...values: never[]) => string);
 
 /** Each entry is English, then Chinese: two texts, or two functions of the same values. It answers with a hook. */

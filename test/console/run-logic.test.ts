@@ -4,6 +4,7 @@ import { urlsMeantBy } from "../../console/pages/task/ledger/pasted.ts";
 import { offersFor } from "../../console/pages/task/offers.ts";
 import { wordsFor } from "../../console/pages/task/reasons.ts";
 import { forecastOf, rateOf, withSample } from "../../console/pages/task/summary/forecast.ts";
+import { sourceAt } from "../../console/pages/task/summary/sources.ts";
 import { isFinished, nextStatus, UNFINISHED } from "../../engine/run.ts";
 
 test("every reason in the manual has words in both languages, and an unknown one is named", () => {
@@ -67,4 +68,20 @@ test("a task is offered just what its state allows", () => {
   const schedule = { state: "ON", next_tick_at: "tomorrow" };
   expect(offers({ status: "FAILED" }, { schedule, next_run_at: "tomorrow" })).not.toContain("callOffRetry");
   expect(offers({ status: "FAILED" }, { schedule, next_run_at: "soon" })).toContain("callOffRetry");
+});
+
+test.each([
+  ["page.fields.a", "h1"],
+  ["page.fields.a.b", "//b"],
+  ["page.fields.ab", ""],
+  ["page.fields.offer.fields.price", "$.price"],
+  ["page.follow[1]", "h3 a"],
+  ["page.follow[1].each", ".card"],
+  ["page.follow[1].carry.stock", ".stock"],
+  ["page.follow[2]", ""],
+  ["page.fields.constructor", ""],
+])("the fill %s is of the source %j", (path, source) => {
+  const fields = { a: "h1", "a.b": { xpath: "//b" }, offer: { json_ld: "offers", fields: { price: "$.price" } } };
+  const follow = [{ selector: "a" }, { each: ".card", selector: "h3 a", carry: { stock: ".stock" } }];
+  expect(sourceAt({ page: { fields, follow } }, path)).toBe(source);
 });

@@ -81,7 +81,6 @@ function RunChanges({ run }: { run: ShownRun }): ReactNode {
       <Group gap="sm" flex="none">
         <SegmentedControl
           aria-label={text.change}
-          bd="1px solid var(--mantine-color-default-border)"
           value={kind || "all"}
           onChange={(chosen) => change({ change: chosen === "all" ? "" : chosen })}
           data={(["all", ...CHANGE_KINDS] as const).map((value) => ({ value, label: text[value] }))}

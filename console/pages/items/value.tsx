@@ -41,7 +41,10 @@ export function PageAddress({ url, site }: { url: string; site: string }): React
 }
 
 function textOf(value: Json): string {
-  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+  if (typeof value === "string") return value;
+  // A list of tags would take a line for each.
+  const isFlat = Array.isArray(value) && value.every((member) => typeof member !== "object");
+  return isFlat ? `[${value.map((member) => JSON.stringify(member)).join(", ")}]` : JSON.stringify(value, null, 2);
 }
 
 /**

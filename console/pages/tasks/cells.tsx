@@ -34,7 +34,7 @@ export function Meter({ part, label, calm }: { part: number; label: string; calm
         value={100 * Math.min(1, part)}
         size={5}
         flex={1}
-        color={calm ? "gray.5" : undefined}
+        color={calm ? "var(--calm)" : undefined}
       />
       <Text span inherit miw={34} ta="end">
         {format.percent(part)}

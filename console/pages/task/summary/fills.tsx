@@ -6,11 +6,15 @@ import { type Column, DataTable } from "../../../parts/data-table.tsx";
 import { Section } from "../../../parts/section.tsx";
 import { useFormat } from "../../../text/format.ts";
 import { defineText } from "../../../text/language.ts";
+import { useRunDefinition } from "../../items/run.ts";
+import { Faint } from "../../tasks/cells.tsx";
 import { useWords } from "../words.ts";
+import { sourceAt } from "./sources.ts";
 
 const useText = defineText({
   title: ["Fill rates", "字段填充率"],
   field: ["Field or link", "字段或链接"],
+  source: ["Looks for", "查找内容"],
   found: ["Found", "命中 / 尝试"],
   rate: ["Fill rate", "填充率"],
   before: [(id: number) => `In #${id}`, (id: number) => `运行 #${id}`],
@@ -28,6 +32,7 @@ export function Fills({ run }: { run: Run }): ReactNode {
   const { name, base_run_id: baseId } = run;
   // Retention may have taken that run, and then there is nothing to compare with.
   const { data } = useCall("getStatus", { name, run_id: baseId }, { enabled: baseId > 0 });
+  const { rules } = useRunDefinition(run);
   const base = baseId > 0 ? data : undefined;
   const tried = run.fills.filter((fill) => fill.tried > 0);
   if (!tried.length) return null;
@@ -54,7 +59,8 @@ export function Fills({ run }: { run: Run }): ReactNode {
   );
   const columns: Column<Fill>[] = [
     { title: text.field, cell: ({ path }) => <span title={path}>{path.replace(/^fields\./, "")}</span> },
-    { title: words.rule, cell: ({ rule }) => rule },
+    { title: words.rule, width: 130, cell: ({ rule }) => rule },
+    { title: text.source, cell: ({ rule, path }) => <Faint>{sourceAt(rules, `${rule}.${path}`)}</Faint> },
     {
       title: text.found,
       width: 170,

@@ -69,7 +69,7 @@ export function Progress({ run }: { run: Run }): ReactNode {
         </Group>
         <Bar
           value={100 * run.progress}
-          color={status === "RUNNING" || status === "SUCCEEDED" ? undefined : "gray"}
+          color={status === "RUNNING" || status === "SUCCEEDED" ? undefined : "var(--calm)"}
           size="sm"
           aria-label={text.progress}
         />

@@ -42,9 +42,9 @@ export default function Summary(): ReactNode {
       <Troubles run={run} />
       <NextRun />
       {!run.archive_run_id && <Hosts run={run} />}
-      <Fills run={run} />
       <Sinks run={run} />
       <Intakes run={run} />
+      <Fills run={run} />
       <Skipped run={run} />
       <History run={run} />
     </Stack>
