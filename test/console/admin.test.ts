@@ -73,6 +73,5 @@ test("the first key is made, quotas and secrets are set, and a viewer sees less 
   await page.getByRole("row", { name: "for reading" }).getByRole("button").click();
   await button(page, "Revoke").click();
   await page.getByText("Revoked").waitFor();
-  await go(viewer, "Quotas");
   await viewer.getByRole("heading", { name: "Sign in" }).waitFor();
 });

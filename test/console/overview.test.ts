@@ -6,7 +6,7 @@ test("an empty installation leads to a first task, whose run is followed live th
   const [serve, shop] = await Promise.all([startServe(), startShop()]);
   onTestFinished(shop.close);
   const page = await openConsole(serve.url);
-  const row = (table, name) => page.getByRole("table", { name: table }).getByRole("row", { name });
+  const row = (table, name) => page.getByRole("table", { name: table, exact: true }).getByRole("row", { name });
   await row("Cluster", /Leader.*\d MB/).waitFor();
   await row("Cluster", /Worker.*\d MB/).waitFor();
   expect(await barriersOn(page)).toEqual([]);
