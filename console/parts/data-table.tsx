@@ -12,6 +12,8 @@ export interface Column<Row> {
   title: string;
   /** In pixels. The columns with none share what is left. */
   width?: number;
+  /** For one with no `width`: below this, the table scrolls sideways. */
+  least?: number;
   /** For numbers and buttons. */
   right?: boolean;
   cell: (row: Row) => ReactNode;
@@ -82,7 +84,7 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
         {rows.length > 0 && (
           <table
             className={classes.table}
-            style={{ minWidth: columns.reduce((sum, { width = LEAST_WIDTH }) => sum + width, 0) }}
+            style={{ minWidth: columns.reduce((sum, { least = LEAST_WIDTH, width = least }) => sum + width, 0) }}
             aria-label={label}
             aria-rowcount={more ? -1 : rows.length + 1}
           >

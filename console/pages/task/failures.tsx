@@ -117,7 +117,7 @@ function Letters({ run, reason }: { run: Run; reason: string }): ReactNode {
   const ask = { name: run.name, run_id: run.run_id, state: "dead", reason };
   const list = usePaged("listRequests", ask, ({ requests }) => requests, { everyMs: !isOver(run.status) && 3000 });
   const columns: Column<Request>[] = [
-    { title: "URL", cell: ({ url }) => <span title={url}>{url}</span> },
+    { title: "URL", least: 300, cell: ({ url }) => <span title={url}>{url}</span> },
     { title: words.detail, width: 280, cell: ({ detail }) => <span title={detail}>{detail}</span> },
     { title: words.attempts, width: 90, right: true, cell: ({ attempts }) => attempts },
     { title: common.updated, width: 130, cell: ({ updated_at: at }) => <When at={at} /> },

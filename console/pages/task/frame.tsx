@@ -100,6 +100,11 @@ export default function TaskFrame(): ReactNode {
   );
 }
 
+/** In a narrow window the tabs scroll sideways. */
+function bringIntoSight(tab: HTMLElement | null): void {
+  tab?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
 function TaskTabs({ run, place, tab }: TaskContext & { tab: string }): ReactNode {
   const [labels, format, navigate] = [useTabText(), useFormat(), useNavigate()];
   const counts: Record<string, number> = run
@@ -119,7 +124,13 @@ function TaskTabs({ run, place, tab }: TaskContext & { tab: string }): ReactNode
     >
       <Tabs.List miw="max-content">
         {Object.entries(labels).map(([to, label]) => (
-          <Tabs.Tab key={to} value={to} aria-controls={undefined} style={{ outlineOffset: -2 }}>
+          <Tabs.Tab
+            key={to}
+            value={to}
+            ref={to === tab ? bringIntoSight : undefined}
+            aria-controls={undefined}
+            style={{ outlineOffset: -2 }}
+          >
             {label}
             {Boolean(counts[to]) && (
               <Text span size="xs" lh={1} c="dimmed" ml={2} style={{ fontVariantNumeric: "tabular-nums" }}>

@@ -66,6 +66,7 @@ function RunLedger({ run }: { run: Run }): ReactNode {
   const columns: Column<Request>[] = [
     {
       title: "URL",
+      least: 280,
       cell: ({ method, url: own }) => <span title={own}>{method === "GET" ? own : `${method} ${own}`}</span>,
     },
     { title: words.state, width: 120, cell: (request) => <RequestState state={request.state} /> },

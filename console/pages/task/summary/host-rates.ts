@@ -10,7 +10,9 @@ export function useRates(hosts: Host[], atMs: number): (host: string) => number 
       host,
       withSample(seen.samples.get(host) ?? [], { atMs, settled: answered, open: 0 }),
     ];
-    setSeen({ atMs, samples: new Map(hosts.filter(({ pace }) => atMs > 0 && pace).map(grown)) });
+    // The first answer is taken in late, while the page is being drawn, which would make the rate too high.
+    const measured = atMs > 0 && seen.atMs > 0 ? hosts.filter(({ pace }) => pace) : [];
+    setSeen({ atMs, samples: new Map(measured.map(grown)) });
   }
   return (host) => rateOf(seen.samples.get(host) ?? []);
 }
