@@ -1,21 +1,22 @@
-// A client of a master's gateway. Its routes come from the .proto files.
-import { randomUUID } from "node:crypto";
+// A client of a master's gateway.
 import type { IncomingMessage } from "node:http";
 import { sleep } from "../engine/waits.ts";
 import type { RunReport } from "../master/reports.ts";
-import { loadContract, type Rpc } from "../proto/contract.ts";
-import type { Document, ExportItemsRequest, Rpcs } from "../proto/messages.ts";
+import { loadContract } from "../proto/contract.ts";
+import type { ExportItemsRequest, Rpcs } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
-import { parseHttpUrl, withoutPasswords } from "../spider/url.ts";
 import type { Answer, Asked, Client, ServerFlags } from "./client.ts";
-import { type Exchange, exchange, lost, readJson } from "./exchange.ts";
+import { exchange, readJson } from "./exchange.ts";
+import { resumed } from "./resumed.ts";
+import { DEFAULT_SERVER, exchangeOf, serverUrls } from "./routes.ts";
 import { ServerError } from "./server-error.ts";
+import { printable } from "./terminal.ts";
 
-const DEFAULT_SERVER = "http://127.0.0.1:8081";
-const PATIENCE_MS = 3000;
+/** Long enough for a restart. */
+const PATIENCE_MS = 30_000;
+/** Where no server was named and none has answered, most likely none was started. */
+const GUESS_PATIENCE_MS = 3000;
 const MAX_PAUSE_MS = 1000;
-/** A master that says when to come back is there, and is worth a longer wait. */
-const TURN_PATIENCE_MS = 30_000;
 /** A table begins only when every item has been read once, for its columns. */
 const EXPORT_ANSWER_MS = 600_000;
 /** Longer than a master lets a preview wait and work. */
@@ -29,13 +30,17 @@ export interface Retrying {
 }
 
 export class Remote {
-  readonly #server: URL;
+  /** The first is called. One that fails goes to the end. */
+  readonly #servers: URL[];
   readonly #key: string;
   readonly #tenant: string | undefined;
   readonly #rpcs = new Map(loadContract().rpcs.map((rpc) => [rpc.name, rpc]));
+  #guessing: boolean;
 
   constructor(flags: ServerFlags) {
-    this.#server = serverUrl(flags.server ?? (process.env.SPINNERET_SERVER || DEFAULT_SERVER));
+    const named = flags.server ?? (process.env.SPINNERET_SERVER || undefined);
+    this.#guessing = named === undefined;
+    this.#servers = serverUrls(named ?? DEFAULT_SERVER);
     this.#key = (flags.key ?? process.env.SPINNERET_KEY ?? "").trim();
     if (/[^ -~]/.test(this.#key)) throw new InputError("--key: a key holds only printable ASCII characters");
     this.#tenant = flags.tenant;
@@ -44,25 +49,20 @@ export class Remote {
   }
 
   call<Name extends keyof Rpcs>(name: Name, request: Asked<Name>, retrying?: Retrying): Promise<Answer<Name>> {
-    const read = async (response: IncomingMessage): Promise<Answer<Name>> => {
-      const reply = await readJson(this.#server, response);
-      if (!reply) throw new InputError(`${this.#server.origin} did not answer in JSON; is it a master?`);
+    const read = async (response: IncomingMessage, server: URL): Promise<Answer<Name>> => {
+      const reply = await readJson(server, response);
+      if (!reply) throw new InputError(`${server.origin} did not answer in JSON; is it a master?`);
       return reply as Answer<Name>;
     };
     return this.#repeat(name, request, read, retrying);
   }
 
-  /** A download that breaks off is an error, since its first part has been written. */
-  download(request: Partial<ExportItemsRequest>): Promise<AsyncIterable<Uint8Array>> {
-    const server = this.#server;
-    return this.#repeat("exportItems", request, async (response) => {
-      return (async function* (): AsyncGenerator<Uint8Array> {
-        try {
-          yield* response;
-        } catch (error) {
-          throw lost(server, new Error("the export broke off", { cause: error }));
-        }
-      })();
+  /** A download that breaks off goes on where it was. */
+  async download(request: Partial<ExportItemsRequest>): Promise<AsyncIterable<Uint8Array>> {
+    const open = (): Promise<IncomingMessage> => this.#repeat("exportItems", request, async (response) => response);
+    return resumed(await open(), () => {
+      this.#servers.push(this.#servers.shift()!);
+      return open();
     });
   }
 
@@ -70,28 +70,44 @@ export class Remote {
   async #repeat<T>(
     name: keyof Rpcs,
     request: object,
-    read: (response: IncomingMessage) => Promise<T>,
+    read: (response: IncomingMessage, server: URL) => Promise<T>,
     retrying: Retrying = {},
   ): Promise<T> {
-    const { patienceMs = PATIENCE_MS, signal, onRetry } = retrying;
+    const { patienceMs = PATIENCE_MS, signal, onRetry = tellWhenSlow() } = retrying;
     const call = exchangeOf(this.#rpcs.get(name)!, request as Record<string, unknown>);
     if (name === "exportItems") call.answerMs = EXPORT_ANSWER_MS;
     if (name === "previewTask") call.answerMs = PREVIEW_ANSWER_MS;
     if (this.#key) call.headers.authorization = `Bearer ${this.#key}`;
     if (this.#tenant) call.headers["spinneret-tenant"] = this.#tenant;
-    for (let pauseMs = 100, startedAt = performance.now(); ; pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)) {
+    for (let pauseMs = 100, failingSince = 0; ; pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)) {
+      const server = this.#servers[0]!;
       try {
-        return await read(await exchange(this.#server, call, signal));
+        const response = await exchange(server, call, signal);
+        this.#guessing = false;
+        return await read(response, server);
       } catch (error) {
         if (!(error instanceof ServerError && error.transient)) throw error;
+        failingSince ||= performance.now();
+        if (error.retryAfterMs) this.#guessing = false;
+        else this.#servers.push(this.#servers.shift()!);
         const waitMs = Math.max(pauseMs, error.retryAfterMs);
-        const limitMs = Math.max(patienceMs, error.retryAfterMs && TURN_PATIENCE_MS);
-        if (performance.now() + waitMs > startedAt + limitMs) throw error;
-        onRetry?.(error);
+        if (performance.now() + waitMs > failingSince + (this.#guessing ? GUESS_PATIENCE_MS : patienceMs)) throw error;
+        onRetry(error);
         await sleep(waitMs, signal);
       }
     }
   }
+}
+
+/** Says once why a command hangs, and nothing of a hitch. */
+function tellWhenSlow(): (error: ServerError) => void {
+  let tellAt = 0;
+  return ({ message }) => {
+    tellAt ||= performance.now() + GUESS_PATIENCE_MS;
+    if (performance.now() < tellAt) return;
+    tellAt = Number.POSITIVE_INFINITY;
+    process.stderr.write(`Still trying, although: ${printable(message)}\n`);
+  };
 }
 
 export function remoteClient(flags: ServerFlags): Client {
@@ -105,32 +121,5 @@ export function remoteClient(flags: ServerFlags): Client {
     retryTask: (request) => remote.call("retryTask", request),
     exportItems: (request) => remote.download(request),
     close: async () => {},
-  };
-}
-
-function serverUrl(text: string): URL {
-  const url = parseHttpUrl(text.includes("://") ? text : `http://${text.replace(/^:/, "127.0.0.1:")}`);
-  if (!url || url.username || url.password || url.search)
-    throw new InputError(`--server: "${withoutPasswords(text)}" is not a plain address such as ${DEFAULT_SERVER}`);
-  return url;
-}
-
-function exchangeOf({ verb, path, pathFields, queryFields, body }: Rpc, request: Record<string, unknown>): Exchange {
-  const given = (fields: { name: string }[]): [string, unknown][] =>
-    fields.flatMap(({ name }) => (request[name] === undefined ? [] : [[name, request[name]]]));
-  for (const [name, value] of given(pathFields)) if (value === "") throw new InputError(`the ${name} is empty`);
-  const filled = path.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(String(request[name])));
-  const query = new URLSearchParams(given(queryFields).map(([name, value]): [string, string] => [name, String(value)]));
-  const document = Array.isArray(body)
-    ? { content_type: "application/json", text: JSON.stringify(Object.fromEntries(given(body))) }
-    : body && (request[body.name] as Document);
-  return {
-    method: verb.toUpperCase(),
-    path: query.size ? `${filled}?${query.toString()}` : filled,
-    headers: {
-      ...(document && { "content-type": document.content_type }),
-      ...(verb !== "get" && { "idempotency-key": randomUUID() }),
-    },
-    body: document?.text ?? "",
   };
 }

@@ -1,10 +1,11 @@
 import { FILE_FORMATS, type FileFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { writeExport } from "../../storage/export/file.ts";
+import { canRewrite, writeExport } from "../../storage/export/file.ts";
 import { writeFolder } from "../../storage/export/folder/folder.ts";
 import { withSpooled } from "../../storage/export/folder/spool.ts";
 import { type Client, type ClientFlags, withClient } from "../client.ts";
 import { checkOutput, outputOf } from "../output.ts";
+import { NotResumedError } from "../resumed.ts";
 import { writeOut } from "../terminal.ts";
 
 export interface ExportFlags extends ClientFlags {
@@ -14,6 +15,8 @@ export interface ExportFlags extends ClientFlags {
   changes?: boolean;
 }
 
+const MAX_TRIES = 5;
+
 export async function exportItems(name: string, flags: ExportFlags): Promise<void> {
   const named = formatOf(flags);
   const output = outputOf(flags.out ?? null, named);
@@ -22,13 +25,21 @@ export async function exportItems(name: string, flags: ExportFlags): Promise<voi
   await withClient(flags, async (client) => {
     if (output.format === "markdown") return exportFolder(client, choice, output.path);
     // With neither flag, the task's own format holds.
-    const chunks = await client.exportItems({
-      ...choice,
-      format: named || output.path !== null ? output.format : undefined,
-    });
-    if (output.path !== null) await writeExport(output.path, chunks);
-    else for await (const chunk of chunks) await writeOut(chunk);
+    const request = { ...choice, format: named || output.path !== null ? output.format : undefined };
+    if (output.path !== null) await exportFile(output.path, () => client.exportItems(request));
+    else for await (const chunk of await client.exportItems(request)) await writeOut(chunk);
   });
+}
+
+/** Unlike a pipe, a file can be begun again. */
+async function exportFile(path: string, open: () => ReturnType<Client["exportItems"]>): Promise<void> {
+  for (let tries = 1; ; tries += 1) {
+    try {
+      return await writeExport(path, await open());
+    } catch (error) {
+      if (!(error instanceof NotResumedError && tries < MAX_TRIES && (await canRewrite(path)))) throw error;
+    }
+  }
 }
 
 /** A server writes no files, so the folder is made here from its JSON Lines. */

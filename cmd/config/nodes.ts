@@ -13,7 +13,13 @@ const ETCD_TIMES = {
 } as const;
 
 export function masterOf(settings: Settings, tls: Tls | undefined): Config["master"] {
-  return { ...nodeOf(settings, "MasterServer", tls), strategy: settings.MasterServer?.strategy ?? "least_payload" };
+  const { strategy = "least_payload", shutdown_delay, drain_timeout = 10 } = settings.MasterServer ?? {};
+  return {
+    ...nodeOf(settings, "MasterServer", tls),
+    strategy,
+    shutdownDelayMs: shutdown_delay === undefined ? null : Math.round(durationMs(shutdown_delay, 1000)),
+    drainMs: Math.round(durationMs(drain_timeout, 1000)),
+  };
 }
 
 export function workerOf(settings: Settings, tls: Tls | undefined): Config["worker"] {

@@ -4,20 +4,25 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { lagOf } from "../../engine/delivery/deliveries.ts";
 import { type Run, UNFINISHED } from "../../engine/run.ts";
 import type { Store } from "../../engine/store.ts";
+import type { Demand } from "../../master/leader/placement.ts";
+import { measurePools } from "../../master/leader/pools.ts";
 import { capped, OTHER_TASKS, type Sample, TASK_LABELS } from "./labels.ts";
 import type { NodeMetrics } from "./node.ts";
 import { sampled } from "./sampled.ts";
 
 export interface LeaderSources {
   leads: () => boolean;
+  demands: () => Demand[] | null;
   store: () => Store;
   cluster: Cluster;
+  capMs: (host: string) => number;
 }
 
 /** A sink that stays down collects one for each run. */
 const MAX_DELIVERIES = 5000;
 
-export function addLeaderMetrics(metrics: NodeMetrics, { leads, store, cluster }: LeaderSources): void {
+export function addLeaderMetrics(metrics: NodeMetrics, sources: LeaderSources): void {
+  const { leads, demands, store, cluster, capMs } = sources;
   /** A source is read once a scrape, however many gauges it feeds. Samples with the same labels are added up. */
   function gauge<T>(
     name: string,
@@ -76,4 +81,15 @@ export function addLeaderMetrics(metrics: NodeMetrics, { leads, store, cluster }
 
   const view = sampled(() => cluster.view());
   gauge("spinneret_masters", "Masters that are registered.", [], view, ({ masters }) => [[{}, masters.length]]);
+
+  const pools = sampled(async () => {
+    const asked = demands();
+    return asked && Object.entries(await measurePools(store(), await cluster.view(), asked, capMs));
+  });
+  gauge("spinneret_claimable_requests", "Requests that more workers could take now.", ["fetcher"], pools, (all) =>
+    all.map(([fetcher, { claimable }]) => [{ fetcher }, claimable]),
+  );
+  gauge("spinneret_workers", "Live workers that are not drained.", ["fetcher"], pools, (all) =>
+    all.map(([fetcher, { workers }]) => [{ fetcher }, workers]),
+  );
 }

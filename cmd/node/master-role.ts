@@ -5,6 +5,7 @@ import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import type { Log } from "../../engine/log.ts";
 import { Previews } from "../../engine/preview/previews.ts";
 import type { Store } from "../../engine/store.ts";
+import { sleep } from "../../engine/waits.ts";
 import { startApi } from "../../master/api/server.ts";
 import { Leader } from "../../master/leader/leader.ts";
 import { NOTICE_PAUSES_MS } from "../../master/leader/notifier.ts";
@@ -26,6 +27,8 @@ export interface MasterRoleOptions {
   store: () => Store;
   blobs: Blobs | null;
   notReady: () => Promise<string | null>;
+  /** How long it serves on once it says that it is not ready, unless the configuration says. */
+  shutdownDelayMs: number;
   tools: Tools;
   metrics: NodeMetrics;
   log: Log;
@@ -60,9 +63,11 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     changed: () => leader?.wake(),
     log,
   });
-  addLeaderMetrics(metrics, { leads: () => leader?.leads ?? false, store, cluster });
+  addLeaderMetrics(metrics, { leads: () => leader?.leads ?? false, demands: () => leader?.demands ?? null, store, cluster, capMs });
+  let leaving = false;
+  const ready = async (): Promise<string | null> => (leaving ? "the master is shutting down" : notReady());
   const calls = { service, store, access };
-  const api = await startApi({ ...listeners, calls, tls, ready: notReady, metrics: metrics.forApi(notReady), log });
+  const api = await startApi({ ...listeners, calls, tls, ready, graceMs: config.master.drainMs, metrics: metrics.forApi(ready), log });
   const { httpAddress, grpcAddress } = api;
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => (closed ??= api.close());
@@ -104,7 +109,12 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
       // Calls under way finish before the store closes.
       defer(close);
       const registration = cluster.joinAsMaster(info, (term) => own.lead(term), usageMeter());
-      defer(() => registration.close());
+      // It resigns at once, and serves on until a load balancer has seen that it is not ready.
+      defer(() => {
+        leaving = true;
+        log.info("Shutting down");
+        return Promise.all([registration.close(), sleep(config.master.shutdownDelayMs ?? options.shutdownDelayMs)]);
+      });
       return registration;
     },
   };

@@ -7,7 +7,7 @@ export function plainCommand(parent: Command, usage: string, summary: string): C
 
 export function serverCommand(parent: Command, usage: string, summary: string): Command {
   return plainCommand(parent, usage, summary)
-    .option("--server <url>", "a master's HTTP address (or SPINNERET_SERVER)")
+    .option("--server <url>", "a master's HTTP address, or several with commas (or SPINNERET_SERVER)")
     .option("--key <key>", "the key to call it with (or SPINNERET_KEY)")
     .option("--tenant <name>", "the tenant that the cluster's administrator acts for");
 }

@@ -24,6 +24,8 @@ export interface Backend {
   /** What is not ready, or null. It never rejects. */
   ready: () => Promise<string | null>;
   metrics?: ApiMetrics;
+  /** The time that calls under way get to finish when the server closes. */
+  graceMs: number;
   log: Log;
 }
 
@@ -31,9 +33,6 @@ export interface Listener {
   port: number;
   close(): Promise<void>;
 }
-
-/** The time that calls under way get to finish when the server closes. */
-export const GRACE_MS = 1000;
 
 export function formatAddress({ host, port }: Address): string {
   return `${host.includes(":") ? `[${host}]` : host}:${port}`;

@@ -10,10 +10,11 @@ import { MAX_TASK_BYTES } from "../../spider/task/syntax.ts";
 import type { Caller } from "./access/caller.ts";
 import { createScrapeCheck } from "./access/scrapers.ts";
 import type { Admit, Admitted } from "./access.ts";
-import { type Address, type Backend, GRACE_MS, type Listener } from "./backend.ts";
+import { type Address, type Backend, type Listener } from "./backend.ts";
 import { serveConsole } from "./console.ts";
 import { ApiError, apiErrorOf, TooManyCalls } from "./errors.ts";
 import { fileHeaders } from "./file-headers.ts";
+import { hangingUp } from "./hang-up.ts";
 import { sendLines } from "./json-lines.ts";
 import { replyJson } from "./json-reply.ts";
 import { requestOf } from "./json-request.ts";
@@ -24,7 +25,8 @@ const JSON_TYPE = "application/json; charset=utf-8";
 /** The status of each reply that is an error. */
 const failures = new WeakMap<FastifyReply, string>();
 
-export async function startGateway(address: Address, { api, tls, ready, metrics, log }: Backend): Promise<Listener> {
+export async function startGateway(address: Address, backend: Backend): Promise<Listener> {
+  const { api, tls, ready, metrics, graceMs, log } = backend;
   const fail = (error: FastifyError, _: FastifyRequest, reply: FastifyReply): void =>
     sendError(reply, apiErrorOf(translate(error), log));
   const limits = { maxHeaderSize: 64 * 1024 };
@@ -35,7 +37,11 @@ export async function startGateway(address: Address, { api, tls, ready, metrics,
     routerOptions: { maxParamLength: 4096 },
     ...(tls ? { https: { ...limits, ...tls, requestCert: Boolean(tls.ca) } } : { http: limits }),
     frameworkErrors: fail,
+    // A call that has reached a master which is closing is answered like any other.
+    return503OnClosing: false,
+    forceCloseConnections: false,
   });
+  const hangUp = hangingUp(app.server);
   // The route says how a body is read, not its Content-Type: curl calls JSON a form unless told otherwise.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body.toString()));
@@ -70,9 +76,9 @@ export async function startGateway(address: Address, { api, tls, ready, metrics,
   return {
     port: (app.server.address() as AddressInfo).port,
     async close() {
-      const timer = setTimeout(() => app.server.closeAllConnections(), GRACE_MS);
+      const stop = hangUp(graceMs);
       await app.close();
-      clearTimeout(timer);
+      stop();
     },
   };
 }

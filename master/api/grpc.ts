@@ -4,7 +4,7 @@ import { loadSync } from "@grpc/proto-loader";
 import { HealthImplementation } from "grpc-health-check";
 import { sleep } from "../../engine/waits.ts";
 import { PROTO_FILES, PROTO_FOLDER, SERVICES } from "../../proto/contract.ts";
-import { type Address, type Backend, formatAddress, GRACE_MS, type Listener, type ServerTls } from "./backend.ts";
+import { type Address, type Backend, formatAddress, type Listener, type ServerTls } from "./backend.ts";
 import { grpcCalls } from "./grpc-calls.ts";
 import { countGrpcCalls } from "./metrics.ts";
 import { addReflection } from "./reflection.ts";
@@ -46,7 +46,7 @@ export async function startGrpc(address: Address, backend: Backend): Promise<Lis
     async close() {
       closing.abort();
       setHealth(false);
-      const timer = setTimeout(() => server.forceShutdown(), GRACE_MS);
+      const timer = setTimeout(() => server.forceShutdown(), backend.graceMs);
       await promisify(server.tryShutdown.bind(server))();
       clearTimeout(timer);
     },

@@ -17,6 +17,8 @@ export interface ApiOptions {
   ready: () => Promise<string | null>;
   /** Without them there is no /metrics. */
   metrics?: ApiMetrics;
+  /** The time that calls under way get to finish when the server closes. */
+  graceMs?: number;
   log: Log;
 }
 
@@ -27,13 +29,15 @@ export interface Api {
   close(): Promise<void>;
 }
 
-export async function startApi({ http, grpc, calls, tls, ready, metrics, log }: ApiOptions): Promise<Api> {
+export async function startApi(options: ApiOptions): Promise<Api> {
+  const { http, grpc, calls, tls, ready, metrics, graceMs = 1000, log } = options;
   const closing = new AbortController();
   const backend: Backend = {
     api: calls && { contract: loadContract(), admit: createAccess(calls, log, closing.signal) },
     tls,
     ready: () => Promise.resolve().then(ready).catch(messageOf),
     metrics,
+    graceMs,
     log,
   };
   const gateway = await startGateway(http, backend).catch(cannotListen("HTTP", http));

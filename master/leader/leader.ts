@@ -10,7 +10,7 @@ import { type BootOptions, startBootTasks } from "./boot-tasks.ts";
 import { feed } from "./feeder.ts";
 import { attend } from "./duties.ts";
 import { type Notifier, notify } from "./notifier.ts";
-import type { Strategy } from "./placement.ts";
+import type { Demand, Strategy } from "./placement.ts";
 import { pruner } from "./pruner.ts";
 import { Reconciler } from "./reconciler.ts";
 import { scheduler } from "./scheduler.ts";
@@ -39,6 +39,7 @@ export class Leader {
   readonly #alarm = new Alarm();
   /** The term in which it has taken office, until it stops leading. */
   #office: Term | null = null;
+  #reconciler: Reconciler | undefined;
 
   constructor(options: LeaderOptions) {
     this.#options = options;
@@ -46,6 +47,11 @@ export class Leader {
 
   get leads(): boolean {
     return this.#office !== null && !this.#office.signal.aborted;
+  }
+
+  /** Null until a term's first round. */
+  get demands(): Demand[] | null {
+    return this.#reconciler?.demands ?? null;
   }
 
   wake(): void {
@@ -70,6 +76,7 @@ export class Leader {
       const now = performance.now();
       try {
         reconciler ??= await this.#takeOffice(term, over.signal);
+        this.#reconciler = reconciler;
         if (!view || view.at <= changedAt || now - view.at > VIEW_MS) view = { at: now, value: await cluster.view() };
         if (await reconciler.reconcile(view.value)) view = null;
         failingSince = 0;
@@ -80,7 +87,7 @@ export class Leader {
         if (error instanceof DeposedError || now - failingSince > RESIGN_AFTER_MS) break;
       }
     }
-    if (this.#office === term) this.#office = null;
+    if (this.#office === term) [this.#office, this.#reconciler] = [null, undefined];
     over.abort();
   }
 

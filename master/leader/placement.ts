@@ -43,7 +43,7 @@ export function worksFor(labels: Labels, { tenant, group }: Pick<Demand, "tenant
   return (labels.tenant ?? tenant) === tenant && hasAll(labels, group);
 }
 
-function matches({ labels }: Candidate, run: Demand): boolean {
+export function matches({ labels }: Pick<Candidate, "labels">, run: Demand): boolean {
   return worksFor(labels, run) && hasAll(labels, run.requires);
 }
 

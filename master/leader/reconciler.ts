@@ -9,7 +9,7 @@ import { InputError } from "../../spider/input-error.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { demandsOf, outOfTurn } from "./demands.ts";
-import { type Placement, place, type Strategy } from "./placement.ts";
+import { type Demand, type Placement, place, type Strategy } from "./placement.ts";
 
 /** Workers that are registering again, as after a wipe of etcd, get this long before a run is said to lack them. */
 const UNASSIGN_AFTER_MS = 2000;
@@ -26,6 +26,8 @@ export interface ReconcilerOptions {
 
 /** Brings assignments and run states in line with the runs and workers that there are. */
 export class Reconciler {
+  /** What the runs asked of the workers in the last round. */
+  demands: Demand[] | null = null;
   readonly #options: ReconcilerOptions;
   readonly #runs = new Map<number, { task: Task; seeding: boolean; staffedAt: number }>();
   /** Worker ids by process, for those that have been seen in this term. */
@@ -53,9 +55,9 @@ export class Reconciler {
     const quotas = new Map(tenants.map(({ name, quota }) => [name, quota]));
     const waiting = outOfTurn(runs, quotas);
     const wanting = runs.filter(({ id }) => !waiting.has(id));
-    const demands = demandsOf(wanting, (id) => this.#runs.get(id)?.task, quotas);
+    this.demands = demandsOf(wanting, (id) => this.#runs.get(id)?.task, quotas);
     const current = new Map([...view.assignments].map(([id, resources]) => [id, resources.map(({ runId }) => runId)]));
-    const placement = place(demands, able, current, strategy);
+    const placement = place(this.demands, able, current, strategy);
     const changed = await this.#publish(view, placement, runs);
     await this.#updateStates(runs, new Set([...placement.values()].flat()), waiting);
     return changed;

@@ -45,6 +45,11 @@ export async function writeExport(path: string, chunks: AsyncIterable<string | U
   }
 }
 
+/** Whether a `writeExport` that failed has left nothing there. */
+export async function canRewrite(path: string): Promise<boolean> {
+  return isReplaced(await lstat(path).catch(nullIfMissing));
+}
+
 async function replace(path: string, chunks: AsyncIterable<string | Uint8Array>, old: Stats | null): Promise<void> {
   // The same name each time, so that what a kill leaves behind is cleared by the next export.
   const digest = createHash("sha256").update(basename(path)).digest("hex");

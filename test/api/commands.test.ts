@@ -111,3 +111,23 @@ test("a change is repeated under one Idempotency-Key", async () => {
   const calls = site.log.map(({ path, headers }) => [path, headers["idempotency-key"]].join(" "));
   expect([...new Set(calls)]).toEqual([expect.stringMatching(/^\/behind\/api\/tasks\/shop\/retry [\da-f-]{36}$/)]);
 });
+
+test("an export that breaks off goes on at the next master, or begins a file again, and is never spliced", async () => {
+  /** Two masters: the first breaks off after `begun`, and the second has `whole`. */
+  async function exportFrom(begun, whole, ...flags) {
+    const first = await startSite((_, response) => void response.writeHead(200).write(begun, () => response.destroy()));
+    const second = await startSite(() => whole);
+    return cli(["export", "shop", "--server", `${first.origin},${second.origin}`, ...flags]);
+  }
+  const path = scratch();
+  const [same, changed, shorter, file] = await Promise.all([
+    exportFrom("one\ntw", "one\ntwo\nthree\n"),
+    exportFrom("one\ntw", "uno\ndos\ntres\n"),
+    exportFrom("one\ntw", "one\n"),
+    exportFrom("one\ntw", "uno\ndos\ntres\n", "--out", path("out.jsonl")),
+  ]);
+  expect(same).toMatchObject({ code: 0, stdout: "one\ntwo\nthree\n" });
+  for (const ended of [changed, shorter])
+    expect(ended).toMatchObject({ code: 1, stdout: "one\ntw", stderr: expect.stringContaining("export it again") });
+  expect([file.code, readFileSync(path("out.jsonl"), "utf8")]).toEqual([0, "uno\ndos\ntres\n"]);
+});

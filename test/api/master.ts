@@ -112,7 +112,7 @@ async function firstLine(response) {
 }
 
 /** Of a stream that has no end, both protocols give the first message. */
-async function callGrpc(client, name, request, headers) {
+export async function callGrpc(client, name, request, headers) {
   const method = DEFINITION.CrawlerMaster[name] ?? DEFINITION["spinneret.v1.Spinneret"][name];
   const call = [
     method.path,

@@ -62,7 +62,7 @@ test("keys match whatever their spelling, and variables fill in any type", async
   vi.stubEnv("CAPACITY", "3").stubEnv("PASSWORD", "a${b}");
   const config = await load(`LOG_LEVEL = "WARNING"
     etcd = { username = "u", password = "\${PASSWORD}" }
-    master_server = { strategy = "RoundRobin", registry_address = "a:1, http://b ,[::1]:3", id = 7 }
+    master_server = { strategy = "RoundRobin", registry_address = "a:1, http://b ,[::1]:3", id = 7, shutdown_delay = 5 }
     [grpc_server]
     Capacity = "\${CAPACITY}"
     labels = { Zone = 1, gpu = true }
@@ -70,7 +70,7 @@ test("keys match whatever their spelling, and variables fill in any type", async
     drain_timeout = 2
     register_ttl = "1m"`);
   const etcd = { endpoints: ["a:1", "b:2379", "[::1]:3"], username: "u", password: "a${b}" };
-  expect(config).toMatchObject({ logLevel: "warn", master: { strategy: "round_robin", id: "7", etcd } });
+  expect(config).toMatchObject({ logLevel: "warn", master: { strategy: "round_robin", shutdownDelayMs: 5000, drainMs: 10_000, id: "7", etcd } });
   expect(config.worker).toMatchObject({
     capacity: 3,
     labels: { Zone: "1", gpu: "true" },

@@ -35,6 +35,18 @@ test("an empty installation leads to a first task, whose run is followed live th
   await Promise.all([page.waitForEvent("requestfailed", isWatch), hide(true)]);
   await Promise.all([page.waitForRequest(isWatch), hide(false)]);
 
+  const press = (name, within = page) => within.getByRole("button", { name }).click();
+  for (const name of ["Drain local", "Pause the cluster"]) {
+    await press(name);
+    await press(name, page.getByRole("dialog"));
+  }
+  await row("Cluster", /local Drained/).waitFor();
+  await row("Running tasks", /shop.*its administrator has paused/).waitFor();
+  expect(await barriersOn(page)).toEqual([]);
+  await press("Resume the cluster");
+  await press("Let local work again");
+  await row("Running tasks", /shop Running.*the rate limit on/).waitFor();
+
   await page.getByRole("link", { name: "All tasks" }).click();
   await row("Tasks", /shop Running/).waitFor();
   // No run tells of this one, so it shows once the list is read again.

@@ -2,9 +2,11 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { inProcessCluster } from "../../cluster/in-process.ts";
 import { SILENT } from "../../engine/log.ts";
 import { Leader } from "../../master/leader/leader.ts";
+import { demandsOf } from "../../master/leader/demands.ts";
+import { measurePools } from "../../master/leader/pools.ts";
 import { Reconciler } from "../../master/leader/reconciler.ts";
 import { openSqlite } from "../../storage/sql/sqlite.ts";
-import { openWorld } from "../store/contract/world.ts";
+import { openWorld, paths } from "../store/contract/world.ts";
 
 const OPTIONS = { strategy: "least_payload", log: SILENT, wake() {} };
 const open = () => openWorld(() => openSqlite(":memory:"));
@@ -40,4 +42,29 @@ test("the leader goes on with its rounds while it drops what has expired", async
   await vi.waitFor(() => expect(dropUnused).toHaveBeenCalled());
   const run = await cancelling(world, "shop");
   await vi.waitFor(async () => expect((await run.state()).status).toBe("CANCELLED"), 5000);
+});
+
+test("a pool's backlog is that of the runs which one more of its workers would get", async () => {
+  const { store, start } = await open();
+  const settings = [
+    { name: "plain" },
+    { name: "capped", workers: 1 },
+    { name: "roomy", workers: 2 },
+    { name: "near", requires: { zone: "eu" } },
+    { name: "far", requires: { zone: "mars" } },
+    { name: "rendered", fetcher: "chrome" },
+    { name: "either", fetcher: "auto", requires: { zone: "eu" } },
+  ];
+  // Each has its own power of two, so a sum tells which were counted.
+  const runs = [];
+  for (const [n, own] of settings.entries()) runs.push(await start(own, paths(2 ** n)));
+  const demands = demandsOf(await store.runs.unfinished(), (id) => runs.find((run) => run.id === id).task, new Map());
+  const workers = ["working", "drained", "dead"].map((id) => ({ id, processId: id, labels: { zone: "eu", chrome: "false" } }));
+  for (const id of ["working", "drained"]) await store.processes.beat({ id, name: id });
+  await store.halts.setDrained("drained", true);
+  const assignments = new Map([["working", runs.slice(0, 4).map(({ id }) => ({ runId: id }))]]);
+  expect(await measurePools(store, { workers, assignments }, demands, () => 0)).toEqual({
+    http: { claimable: 1 + 4 + 8, workers: 1 },
+    chrome: { claimable: 32 + 64, workers: 0 },
+  });
 });

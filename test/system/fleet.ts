@@ -16,8 +16,8 @@ export async function startFleet({ config = "", files = {} } = {}) {
   const common = `${config}\n[egress]\nallow = ["127.0.0.0/8"]\n[storage]\nsqlURL = "${db.url}crawl"\n[auth]\nadmin_key = "${KEY}"\n[MasterServer]\nRegistryAddress = ${JSON.stringify(etcd.endpoints)}\n`;
   const masters = [];
 
-  async function node(role, id, flags = [], own = "") {
-    const [http, grpc] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
+  async function node(role, id, flags = [], own = "", addresses?) {
+    const [http, grpc] = addresses ?? [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
     writeFileSync(path(`${id}.toml`), common + own);
     const started = startCli([
       role,
@@ -40,6 +40,8 @@ export async function startFleet({ config = "", files = {} } = {}) {
       logs,
       signal: (name) => started.child.kill(name),
       away: false,
+      /** Once it has ended: a new process with its id and its addresses. */
+      again: () => node(role, id, flags, own, [http, grpc]),
     };
   }
 

@@ -1,11 +1,13 @@
 import { Badge, Group, Text, Tooltip } from "@mantine/core";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { Cluster, Master, Worker } from "../../../proto/messages.ts";
 import { type Column, DataTable } from "../../parts/data-table.tsx";
 import { Section } from "../../parts/section.tsx";
+import { useMay } from "../../session/identity.ts";
 import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
 import { Faint, Meter } from "../tasks/cells.tsx";
+import { DrainButton, DrainDialog } from "./halts.tsx";
 import { Note, TABLE_HEIGHT } from "./runs.tsx";
 
 const useText = defineText({
@@ -16,6 +18,9 @@ const useText = defineText({
   leader: ["Leader", "领导者"],
   master: ["Master", "主节点"],
   worker: ["Worker", "工作节点"],
+  draining: ["Draining", "排空中"],
+  drained: ["Drained", "已排空"],
+  drain: ["Drain", "排空"],
   payload: ["Payload", "负载"],
   memory: ["Memory", "内存"],
   browsers: ["Browsers", "浏览器"],
@@ -26,6 +31,7 @@ const useText = defineText({
   started: ["Started", "启动时间"],
   noLeader: ["No leader just now", "暂无领导者"],
   noWorker: ["No worker, so runs wait", "没有工作节点，运行将等待"],
+  allDrained: ["Every worker is drained, so runs wait", "所有工作节点均已排空，运行将等待"],
   high: [(ids: string) => `Memory is high on ${ids}`, (ids: string) => `${ids} 内存过高`],
   away: [
     "etcd cannot be reached, so the nodes are not known. Workers go on with what they have.",
@@ -37,13 +43,16 @@ type Node = Master | Worker;
 const isWorker = (node: Node): node is Worker => "payload" in node;
 
 export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boolean }): ReactNode {
-  const [text, format] = [useText(), useFormat()];
+  const [text, format, may] = [useText(), useFormat(), useMay()];
+  const [toDrain, setToDrain] = useState<string | null>(null);
   const { leader = "", masters = [], workers = [] } = cluster ?? {};
   const ofWorker = (cell: (worker: Worker) => ReactNode) => (node: Node) =>
     (isWorker(node) && cell(node)) || <Faint>–</Faint>;
   const role = (node: Node): ReactNode =>
     !isWorker(node) && node.id === leader ? (
       <Badge>{text.leader}</Badge>
+    ) : isWorker(node) && node.state !== "active" ? (
+      <Badge color="yellow">{node.state === "drained" ? text.drained : text.draining}</Badge>
     ) : (
       <Faint>{isWorker(node) ? text.worker : text.master}</Faint>
     );
@@ -68,10 +77,13 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
       cell: ofWorker(({ load }) => load && format.count(load.requests_in_flight)),
     },
   ];
+  const drain = (node: Node): ReactNode => isWorker(node) && <DrainButton worker={node} onDrain={() => setToDrain(node.id)} />;
+  if (may("cluster_admin")) columns.push({ title: text.drain, width: 54, right: true, cell: drain });
   const throttled = workers.filter(({ load }) => load?.throttled).map(({ id }) => id);
   const troubles = [
     !leader && text.noLeader,
     !workers.length && text.noWorker,
+    workers.length > 0 && workers.every(({ state }) => state !== "active") && text.allDrained,
     throttled.length > 0 && text.high(throttled.join(", ")),
   ];
   const warning = cluster && troubles.some(Boolean) && (
@@ -88,6 +100,7 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
         empty={<Note>{cluster ? text.noWorker : text.away}</Note>}
         maxHeight={TABLE_HEIGHT}
       />
+      {toDrain !== null && <DrainDialog id={toDrain} onClose={() => setToDrain(null)} />}
     </Section>
   );
 }

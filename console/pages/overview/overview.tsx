@@ -7,6 +7,7 @@ import { usePlaceText } from "../../shell/navigation.tsx";
 import { useCommonText } from "../../text/common.ts";
 import { defineText } from "../../text/language.ts";
 import { FirstTask, NewTask } from "../tasks/first-task.tsx";
+import { PauseButton, PausedBar } from "./halts.tsx";
 import { Nodes } from "./nodes.tsx";
 import { EndedRuns, OpenRuns } from "./runs.tsx";
 import { TrafficCharts } from "./traffic.tsx";
@@ -18,8 +19,10 @@ export default function Overview(): ReactNode {
   const { snapshot, samples, rates, connection } = useLive();
   const hasRuns = Boolean(snapshot && snapshot.unfinished + snapshot.ended.length);
   const first = useCall("listTasks", { limit: 1 }, { everyMs: !hasRuns && 5000 });
+  const actions = (<>{snapshot && !snapshot.paused_at && <PauseButton />}<NewTask /></>);
   return (
-    <Page title={places.overview} hint={text.hint} actions={<NewTask />}>
+    <Page title={places.overview} hint={text.hint} actions={actions}>
+      {snapshot?.paused_at && <PausedBar since={snapshot.paused_at} />}
       {!snapshot || (!hasRuns && first.isPending) ? (
         connection !== "lost" && (
           <Center p="xl" role="status" aria-label={common.loading}>

@@ -1,0 +1,34 @@
+// What an autoscaler needs to know of the workers with Chrome, and of those without.
+import type { ClusterView } from "../../cluster/cluster.ts";
+import type { Store } from "../../engine/store.ts";
+import { type Demand, matches } from "./placement.ts";
+
+export type Pools = Record<"http" | "chrome", { claimable: number; workers: number }>;
+
+const poolOf = (labels: Record<string, string>): keyof Pools => (labels.chrome === "true" ? "chrome" : "http");
+
+export async function measurePools(
+  store: Store,
+  view: ClusterView,
+  demands: Demand[],
+  capMs: (host: string) => number,
+): Promise<Pools> {
+  const pools = { http: { claimable: 0, workers: 0 }, chrome: { claimable: 0, workers: 0 } };
+  const [{ drained }, processes] = [await store.halts.read(), await store.processes.list()];
+  const alive = new Set(processes.map(({ id }) => id));
+  for (const { id, processId, labels } of view.workers)
+    if (alive.has(processId) && !drained.has(id)) pools[poolOf(labels)].workers += 1;
+
+  const wanting = demands.filter((run) => wouldTakeMore(run, view));
+  const counts = await store.runs.claimable(wanting.map(({ id }) => id), capMs);
+  for (const { id, requires } of wanting) pools[poolOf(requires)].claimable += counts.get(id) ?? 0;
+  return pools;
+}
+
+/** A new worker is taken to be like one that there is, or to have no labels, with Chrome or without as the run needs. */
+function wouldTakeMore(run: Demand, { workers, assignments }: ClusterView): boolean {
+  const staff = workers.filter(({ id }) => assignments.get(id)?.some(({ runId }) => runId === run.id));
+  if (staff.length >= (run.workers ?? Number.POSITIVE_INFINITY)) return false;
+  const chrome = String(poolOf(run.requires) === "chrome");
+  return [{ labels: {} }, ...workers].some(({ labels }) => matches({ labels: { ...labels, chrome } }, run));
+}
