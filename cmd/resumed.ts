@@ -24,12 +24,19 @@ export async function* resumed(
       if (error instanceof ServerError) throw error;
       fruitless = givenBytes > before ? 0 : fruitless + 1;
       if (fruitless >= MAX_FRUITLESS)
-        throw new ServerError("the export keeps breaking off; the master's log may say why", { transient: false, cause: error });
+        throw new ServerError("the export keeps breaking off; the master's log may say why", {
+          transient: false,
+          cause: error,
+        });
     }
   }
 }
 
-async function* after(chunks: AsyncIterable<Uint8Array>, sizeBytes: number, digest: string): AsyncGenerator<Uint8Array> {
+async function* after(
+  chunks: AsyncIterable<Uint8Array>,
+  sizeBytes: number,
+  digest: string,
+): AsyncGenerator<Uint8Array> {
   const passed = createHash("sha256");
   let left = sizeBytes;
   for await (const chunk of chunks) {

@@ -20,7 +20,10 @@ function serverUrl(text: string): URL {
   return url;
 }
 
-export function exchangeOf({ verb, path, pathFields, queryFields, body }: Rpc, request: Record<string, unknown>): Exchange {
+export function exchangeOf(
+  { verb, path, pathFields, queryFields, body }: Rpc,
+  request: Record<string, unknown>,
+): Exchange {
   const given = (fields: { name: string }[]): [string, unknown][] =>
     fields.flatMap(({ name }) => (request[name] === undefined ? [] : [[name, request[name]]]));
   for (const [name, value] of given(pathFields)) if (value === "") throw new InputError(`the ${name} is empty`);

@@ -69,9 +69,12 @@ export interface Config {
   grants: Grants;
   /** The least time between two starts on a host (`name:port`) that the operator allows; 0 for no cap. */
   capMs: (host: string) => number;
-  master: NodeConfig & { strategy: "least_payload" | "round_robin" | "weighted";
- /** Null for the command's own default. */
- shutdownDelayMs: number | null; drainMs: number };
+  master: NodeConfig & {
+    strategy: "least_payload" | "round_robin" | "weighted";
+    /** Null for the command's own default. */
+    shutdownDelayMs: number | null;
+    drainMs: number;
+  };
   worker: NodeConfig & {
     labels: Record<string, string>;
     capacity: number;

@@ -78,8 +78,12 @@ export const configSchema = table({
     max_tasks: z.int().min(0).max(10_000),
   }),
   hosts: z.record(z.string(), z.strictObject({ rate_limit: rate })),
-  MasterServer: table({ ...node, strategy: z.enum(["least_payload", "round_robin", "weighted"]),
- shutdown_delay: durationOr(1000), drain_timeout: durationOr(1000) }),
+  MasterServer: table({
+    ...node,
+    strategy: z.enum(["least_payload", "round_robin", "weighted"]),
+    shutdown_delay: durationOr(1000),
+    drain_timeout: durationOr(1000),
+  }),
   GRPCServer: table({
     ...node,
     labels: z.record(text, z.union([z.string(), z.boolean()])),

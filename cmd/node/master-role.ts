@@ -63,11 +63,25 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     changed: () => leader?.wake(),
     log,
   });
-  addLeaderMetrics(metrics, { leads: () => leader?.leads ?? false, demands: () => leader?.demands ?? null, store, cluster, capMs });
+  addLeaderMetrics(metrics, {
+    leads: () => leader?.leads ?? false,
+    demands: () => leader?.demands ?? null,
+    store,
+    cluster,
+    capMs,
+  });
   let leaving = false;
   const ready = async (): Promise<string | null> => (leaving ? "the master is shutting down" : notReady());
   const calls = { service, store, access };
-  const api = await startApi({ ...listeners, calls, tls, ready, graceMs: config.master.drainMs, metrics: metrics.forApi(ready), log });
+  const api = await startApi({
+    ...listeners,
+    calls,
+    tls,
+    ready,
+    graceMs: config.master.drainMs,
+    metrics: metrics.forApi(ready),
+    log,
+  });
   const { httpAddress, grpcAddress } = api;
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => (closed ??= api.close());

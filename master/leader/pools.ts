@@ -20,7 +20,10 @@ export async function measurePools(
     if (alive.has(processId) && !drained.has(id)) pools[poolOf(labels)].workers += 1;
 
   const wanting = demands.filter((run) => wouldTakeMore(run, view));
-  const counts = await store.runs.claimable(wanting.map(({ id }) => id), capMs);
+  const counts = await store.runs.claimable(
+    wanting.map(({ id }) => id),
+    capMs,
+  );
   for (const { id, requires } of wanting) pools[poolOf(requires)].claimable += counts.get(id) ?? 0;
   return pools;
 }

@@ -70,7 +70,10 @@ test("keys match whatever their spelling, and variables fill in any type", async
     drain_timeout = 2
     register_ttl = "1m"`);
   const etcd = { endpoints: ["a:1", "b:2379", "[::1]:3"], username: "u", password: "a${b}" };
-  expect(config).toMatchObject({ logLevel: "warn", master: { strategy: "round_robin", shutdownDelayMs: 5000, drainMs: 10_000, id: "7", etcd } });
+  expect(config).toMatchObject({
+    logLevel: "warn",
+    master: { strategy: "round_robin", shutdownDelayMs: 5000, drainMs: 10_000, id: "7", etcd },
+  });
   expect(config.worker).toMatchObject({
     capacity: 3,
     labels: { Zone: "1", gpu: "true" },

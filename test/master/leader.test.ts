@@ -59,7 +59,11 @@ test("a pool's backlog is that of the runs which one more of its workers would g
   const runs = [];
   for (const [n, own] of settings.entries()) runs.push(await start(own, paths(2 ** n)));
   const demands = demandsOf(await store.runs.unfinished(), (id) => runs.find((run) => run.id === id).task, new Map());
-  const workers = ["working", "drained", "dead"].map((id) => ({ id, processId: id, labels: { zone: "eu", chrome: "false" } }));
+  const workers = ["working", "drained", "dead"].map((id) => ({
+    id,
+    processId: id,
+    labels: { zone: "eu", chrome: "false" },
+  }));
   for (const id of ["working", "drained"]) await store.processes.beat({ id, name: id });
   await store.halts.setDrained("drained", true);
   const assignments = new Map([["working", runs.slice(0, 4).map(({ id }) => ({ runId: id }))]]);

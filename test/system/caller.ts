@@ -11,8 +11,15 @@ const PAUSE_MS = 40;
 
 /** Adds `urlOf(0)`, `urlOf(1)`… to the task, each in a call of its own, and reads its status between them. */
 export function keepCalling(masters, name, urlOf) {
-  const options = { "grpc.enable_http_proxy": 0, "grpc.max_reconnect_backoff_ms": 200, "grpc.initial_reconnect_backoff_ms": 100 };
-  const targets = masters.map(({ url, grpc }) => ({ url, client: new Client(grpc, credentials.createInsecure(), options) }));
+  const options = {
+    "grpc.enable_http_proxy": 0,
+    "grpc.max_reconnect_backoff_ms": 200,
+    "grpc.initial_reconnect_backoff_ms": 100,
+  };
+  const targets = masters.map(({ url, grpc }) => ({
+    url,
+    client: new Client(grpc, credentials.createInsecure(), options),
+  }));
   const seen = { calls: 0, repeats: { http: 0, grpc: 0 }, added: 0, failures: [] };
   let going = true;
   onTestFinished(() => {

@@ -12,7 +12,11 @@ import { KEY, longestGapMs, startFleet } from "./fleet.ts";
 
 const PAGES = 4000;
 const SLOW = { timeoutMs: 60_000, everyMs: 20 };
-const readiness = ({ url }) => fetch(`${url}/readyz`).then(({ status }) => status, () => null);
+const readiness = ({ url }) =>
+  fetch(`${url}/readyz`).then(
+    ({ status }) => status,
+    () => null,
+  );
 
 test("a crawl and its callers go through a drain, a pause and a rolling restart", { timeout: 400_000 }, async () => {
   const pages = linkedPages(PAGES);
@@ -36,15 +40,21 @@ test("a crawl and its callers go through a drain, a pause and a rolling restart"
   const stopCalling = keepCalling(fleet.masters, "site", (n) => site.url(`/added/${n}`));
 
   expect(await fleet.command("nodes", "drain", "w1", "--wait")).toMatchObject({ code: 0, stdout: "w1: drained\n" });
-  const ofW1 = "SELECT url FROM requests JOIN processes p ON p.id = owner WHERE p.name = 'worker/w1' AND state = 'leased'";
+  const ofW1 =
+    "SELECT url FROM requests JOIN processes p ON p.id = owner WHERE p.name = 'worker/w1' AND state = 'leased'";
   expect(await fleet.sql(ofW1)).toEqual([]);
-  await fleet.submit(titleTask(site.url("/rendered/{1..30}").replace("127.0.0.1", "localhost"), { name: "rendered", fetcher: "chrome" }));
+  await fleet.submit(
+    titleTask(site.url("/rendered/{1..30}").replace("127.0.0.1", "localhost"), { name: "rendered", fetcher: "chrome" }),
+  );
   const scraped = await until(async () => {
     const metrics = await (await fetch(`${leader.url}/metrics`)).text();
     return sumsBy(metrics, "spinneret_claimable_requests", "fetcher").chrome === 30 && metrics;
   }, SLOW);
   expect(sumsBy(scraped, "spinneret_workers", "fetcher")).toEqual({ http: 1, chrome: 0 });
-  expect(sumsBy(scraped, "spinneret_claimable_requests", "fetcher").http, "no more than ten seconds of the rate").toBeLessThanOrEqual(250);
+  expect(
+    sumsBy(scraped, "spinneret_claimable_requests", "fetcher").http,
+    "no more than ten seconds of the rate",
+  ).toBeLessThanOrEqual(250);
 
   async function restart(master, meanwhile = async () => {}) {
     // A call that is under way all through the master's going.

@@ -77,7 +77,8 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
       cell: ofWorker(({ load }) => load && format.count(load.requests_in_flight)),
     },
   ];
-  const drain = (node: Node): ReactNode => isWorker(node) && <DrainButton worker={node} onDrain={() => setToDrain(node.id)} />;
+  const drain = (node: Node): ReactNode =>
+    isWorker(node) && <DrainButton worker={node} onDrain={() => setToDrain(node.id)} />;
   if (may("cluster_admin")) columns.push({ title: text.drain, width: 54, right: true, cell: drain });
   const throttled = workers.filter(({ load }) => load?.throttled).map(({ id }) => id);
   const troubles = [

@@ -19,7 +19,12 @@ export default function Overview(): ReactNode {
   const { snapshot, samples, rates, connection } = useLive();
   const hasRuns = Boolean(snapshot && snapshot.unfinished + snapshot.ended.length);
   const first = useCall("listTasks", { limit: 1 }, { everyMs: !hasRuns && 5000 });
-  const actions = (<>{snapshot && !snapshot.paused_at && <PauseButton />}<NewTask /></>);
+  const actions = (
+    <>
+      {snapshot && !snapshot.paused_at && <PauseButton />}
+      <NewTask />
+    </>
+  );
   return (
     <Page title={places.overview} hint={text.hint} actions={actions}>
       {snapshot?.paused_at && <PausedBar since={snapshot.paused_at} />}
