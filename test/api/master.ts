@@ -1,31 +1,23 @@
 // A master's API on real sockets, with an embedded store. The test plays the leader and the workers.
-import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { Client, credentials, Metadata } from "@grpc/grpc-js";
-import { loadSync } from "@grpc/proto-loader";
+import { Client, credentials } from "@grpc/grpc-js";
 import { onTestFinished } from "vitest";
 import { inProcessCluster } from "../../cluster/in-process.ts";
 import { accessOf } from "../../cmd/config/access.ts";
 import { SILENT } from "../../engine/log.ts";
 import { startApi } from "../../master/api/server.ts";
 import { createService } from "../../master/service/service.ts";
-import { PROTO_FILES, PROTO_FOLDER } from "../../proto/contract.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { seedLinks } from "../../spider/task/seeds.ts";
 import { openDataFolder } from "../../storage/data-folder.ts";
 import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import { scratch } from "../support/scratch.ts";
+import { callGrpc } from "./grpc.ts";
 
 export const ANY_PORT = { host: "127.0.0.1", port: 0 };
 export const SHOP = { tenant: "default", name: "shop" };
-const DEFINITION = loadSync(PROTO_FILES, {
-  includeDirs: [PROTO_FOLDER],
-  keepCase: true,
-  defaults: true,
-  longs: Number,
-});
 const HASH = "0".repeat(32);
 
 /** Nothing ever fetches its seeds. */
@@ -109,26 +101,6 @@ async function firstLine(response) {
     response.destroy();
     return line;
   }
-}
-
-/** Of a stream that has no end, both protocols give the first message. */
-export async function callGrpc(client, name, request, headers) {
-  const method = DEFINITION.CrawlerMaster[name] ?? DEFINITION["spinneret.v1.Spinneret"][name];
-  const call = [
-    method.path,
-    method.requestSerialize,
-    method.responseDeserialize,
-    request,
-    Metadata.fromHttp2Headers(headers),
-  ];
-  if (name === "Watch") {
-    const stream = client.makeServerStreamRequest(...call).on("error", () => {});
-    return (await once(stream, "data").finally(() => stream.cancel()))[0];
-  }
-  if (method.responseStream) return client.makeServerStreamRequest(...call).toArray();
-  return new Promise((resolve, reject) =>
-    client.makeUnaryRequest(...call, (error, reply) => (error ? reject(error) : resolve(reply))),
-  );
 }
 
 /** Settles every seed of the task's run with these items (JSON texts), or with a 404 where there are none. */

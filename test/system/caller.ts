@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, credentials, status } from "@grpc/grpc-js";
 import { onTestFinished } from "vitest";
-import { callGrpc } from "../api/master.ts";
+import { callGrpc } from "../api/grpc.ts";
 import { KEY } from "./fleet.ts";
 
 const MAX_TRIES = 20;
