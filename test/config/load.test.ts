@@ -18,7 +18,7 @@ test("no file and an empty file give the defaults", async () => {
   const node = { id: null, http: null, grpc: null, etcd: { endpoints: [] } };
   for (const config of [await loadConfig(undefined), await load("")]) {
     expect(config).toMatchObject({ logLevel: "info", tasks: [], mysql: null, access: { adminKey: null }, tls: null });
-    expect(config.master).toEqual({ ...node, strategy: "least_payload" });
+    expect(config.master).toEqual({ ...node, strategy: "least_payload", shutdownDelayMs: null, drainMs: 10_000 });
     expect(config.worker).toEqual({
       ...node,
       labels: {},
