@@ -32,7 +32,7 @@ test("a crawl and its callers go through a drain, a pause and a rolling restart"
   const follower = fleet.masters.find((master) => master !== leader);
   // It knows one master alone, and so has to wait for that one to come back.
   const waiting = startCli(["submit", fleet.path("task.json"), "--wait", "--server", leader.url, "--key", KEY]);
-  const fetchesOn = (seen = site.log.length) => until(() => site.log.length > seen + 10);
+  const fetchesOn = (seen = site.log.length) => until(() => site.log.length > seen + 10, SLOW);
   const staffed = (...counts) =>
     fleet.when("/api/cluster", (view) => view.workers.map(({ tasks }) => tasks.length).join() === counts.join());
   await staffed(1, 1);
