@@ -7,11 +7,13 @@ import { findProgram } from "./programs.mjs";
 
 const PREFIX = fileURLToPath(new URL("../node_modules/.cache/conda", import.meta.url));
 const PACKAGES = { mysqld: "mysql-server=8.4", grpcurl: "grpcurl", minio: "minio-server" };
+const DEPLOY_PREFIX = `${PREFIX}-deploy`;
+const DEPLOY_PACKAGES = { helm: "kubernetes-helm", "docker-compose": "docker-compose" };
 
-const pathOf = (program) => join(PREFIX, "bin", program);
-const complete = () => Object.keys(PACKAGES).every((program) => existsSync(pathOf(program)));
+const pathOf = (program) => join(program in DEPLOY_PACKAGES ? DEPLOY_PREFIX : PREFIX, "bin", program);
+const complete = (packages = PACKAGES) => Object.keys(packages).every((program) => existsSync(pathOf(program)));
 
-/** The path of `mysqld`, `grpcurl` or `minio`, or null, with a notice, where it is absent. */
+/** The path of one of the programs above, or null, with a notice, where it is absent. */
 export function condaProgram(name) {
   if (existsSync(pathOf(name))) return pathOf(name);
   console.warn(`Skipping the tests that need ${name}, which is absent: see \`node scripts/conda-packages.mjs\``);
@@ -54,7 +56,18 @@ function install() {
   );
 }
 
+function installDeployTools() {
+  const command = createEnvironment(DEPLOY_PREFIX, Object.values(DEPLOY_PACKAGES));
+  if (complete(DEPLOY_PACKAGES)) return;
+  console.error(
+    `The tests of Helm and Compose will be skipped. To have them, install micromamba and run:\n  ${command}`,
+  );
+}
+
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   if (process.argv.includes("--sinks")) installAll();
-  else if (!complete()) install();
+  else {
+    if (!complete()) install();
+    if (!complete(DEPLOY_PACKAGES)) installDeployTools();
+  }
 }

@@ -25,7 +25,9 @@ function promtool(args: string[], input?: string) {
 }
 
 function metricsNamedInDeploy() {
-  const files = readdirSync(DEPLOY, { recursive: true }).map((name) => join(DEPLOY, name));
+  // The seccomp profile names system calls that look like metrics.
+  const names = readdirSync(DEPLOY, { recursive: true }).filter((name) => name !== "chrome-seccomp.json");
+  const files = names.map((name) => join(DEPLOY, name));
   const text = files.flatMap((file) => (statSync(file).isFile() ? readFileSync(file, "utf8") : [])).join("\n");
   // Kubernetes is given a recorded series under its name with underscores.
   const recorded = [...text.matchAll(/record: (\S+)/g)].map(([, name]) => name.replaceAll(":", "_"));
