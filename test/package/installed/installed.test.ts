@@ -17,12 +17,14 @@ import { jsonLines } from "../../support/cli.ts";
 import { linkedPages, linkedTitles, startSite } from "../../support/site.ts";
 import { type Shell, shellWith } from "./shell.ts";
 import { commitTree, pack } from "./sources.ts";
-import { complaintOfSink, crawlAndExport, type Installed, serveAndCall } from "./uses.ts";
+import { runWithSink, crawlAndExport, type Installed, serveAndCall } from "./uses.ts";
 
 /** Each Node goes with another compiler, so the types meet old and new ones. */
 const TYPESCRIPT = { 20: "5.9", 22: "6", 24: "7" };
 /** A little above the figures in docs/install.md, so that growth is a decision. */
 const MOST = { packages: 150, megabytes: 95 };
+/** The exit status is that of the crawl. */
+const DRIVER_LOADED = { code: 0, stderr: expect.stringContaining("sink postgres: down") };
 
 const top = mkdtempSync(join(tmpdir(), "spinneret-package-"));
 const sources = { tarball: "", git: "" };
@@ -131,11 +133,13 @@ describe.for([20, 22, 24])("Node %i", (major) => {
     });
 
     test("a driver that is missing or too old is named, with a command that mends it", async () => {
-      expect(await complaintOfSink(installed)).toMatch(/not installed; run `npm install pg@8[\d.]+`/);
+      expect((await runWithSink(installed)).stderr).toMatch(/not installed; run `npm install pg@8[\d.]+`/);
       await shell.run(project, "npm", "install", "pg@8.11.0");
-      const [, driver] = /but 8\.11\.0 is installed; run `npm install (\S+)`/.exec(await complaintOfSink(installed))!;
+      const [, driver] = /but 8\.11\.0 is installed; run `npm install (\S+)`/.exec(
+        (await runWithSink(installed)).stderr,
+      )!;
       await shell.run(project, "npm", "install", driver!);
-      expect(await complaintOfSink(installed)).not.toContain("npm install");
+      expect(await runWithSink(installed)).toMatchObject(DRIVER_LOADED);
     });
   });
 
@@ -157,8 +161,8 @@ describe.for([20, 22, 24])("Node %i", (major) => {
     const installed = { command: join(prefix, "bin/spinneret"), root, env: shell.env };
     expect(await crawlAndExport(installed)).toEqual(linkedTitles(3));
     expect(await serveAndCall(installed)).toEqual(linkedTitles(3));
-    const [, driver] = /run `npm install -g (pg@\S+)`/.exec(await complaintOfSink(installed))!;
+    const [, driver] = /run `npm install -g (pg@\S+)`/.exec((await runWithSink(installed)).stderr)!;
     await install(driver!);
-    expect(await complaintOfSink(installed)).not.toContain("npm install");
+    expect(await runWithSink(installed)).toMatchObject(DRIVER_LOADED);
   });
 });

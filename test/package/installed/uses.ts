@@ -114,12 +114,10 @@ function listOverGrpc({ root }: Installed, address: string) {
   );
 }
 
-/** What `run` says of a task with a PostgreSQL sink, whose server hangs up. */
-export async function complaintOfSink(installed: Installed) {
+/** How `run` ends for a task with a PostgreSQL sink, whose server hangs up. */
+export async function runWithSink(installed: Installed) {
   const { site, toml } = await siteTask();
   const sink = `[[sinks]]\ntype = "postgres"\nurl = "${site.origin.replace("http://", "postgres://me@")}/shop"`;
   const { start } = terminal(installed, { "site.toml": `${toml}\n${sink}` });
-  const { code, stderr } = await start("run", "site.toml", "--sink-wait", "1s").ended;
-  expect(code, stderr).toBe(1);
-  return stderr;
+  return start("run", "site.toml", "--sink-wait", "1s").ended;
 }
