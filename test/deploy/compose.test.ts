@@ -54,7 +54,7 @@ describe.skipIf(!COMPOSE)("the Compose file", () => {
   test.each([
     ["master", "master-2"],
     ["worker", "worker"],
-  ])("starts a %s, which is unhealthy without its servers", async (role, name) => {
+  ])("starts a %s, which is unhealthy without its servers and ends on SIGTERM", async (role, name) => {
     const { [name]: service, mysql } = await services();
     const { MYSQL_USER: user, MYSQL_PASSWORD: password, MYSQL_DATABASE: database } = mysql.environment;
     const config = await configOf(containerOf(service));
@@ -72,6 +72,7 @@ describe.skipIf(!COMPOSE)("the Compose file", () => {
     const [, port, path] = /127\.0\.0\.1:(\d+)(\/\w+)/.exec(service.healthcheck.test.at(-1))!;
     expect(Number(port)).toBe(config[role].http.port);
     expect(await node.statusOf(path)).toBe(503);
+    expect(await node.kill("SIGTERM")).toMatchObject({ code: 0 });
   });
 
   test("has Prometheus scrape every node", async () => {

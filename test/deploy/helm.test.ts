@@ -25,7 +25,7 @@ describe.skipIf(!HELM)("the Helm chart", () => {
   test.each([
     ["master", "spinneret-master"],
     ["worker", "spinneret-worker-chrome"],
-  ])("starts a %s that answers its probes and ends on SIGTERM", async (role, name) => {
+  ])("starts a %s that answers its probes", async (role, name) => {
     const nobody = `127.0.0.1:${await freePort()}`;
     const secrets = { ...LEAST.secrets, mysqlUrl: `mysql://crawler:pw@${nobody}/crawler` };
     const pod = (await render({ etcd: { endpoints: [nobody] }, secrets })).podOf(name);
@@ -36,18 +36,20 @@ describe.skipIf(!HELM)("the Helm chart", () => {
     for (const port of ports) expect(config[role][port.name].port).toBe(port.containerPort);
     const statuses = [startupProbe, livenessProbe, readinessProbe].map(({ httpGet }) => node.statusOf(httpGet.path));
     expect(await Promise.all(statuses)).toEqual([200, 200, 503]);
-    expect(await node.kill("SIGTERM")).toMatchObject({ code: 0 });
   });
 
-  test("fits a worker's memory and drain into its pod's", async () => {
+  test("fits a node's memory and drain into its pod's", async () => {
     const workers = { http: { drainSeconds: 90, resources: { limits: { memory: "1000Mi" } } } };
-    const { podOf } = await render({ workers, config: { chrome: { max_browsers: 3 } } });
+    const { podOf } = await render({ workers, master: { drainSeconds: 40 }, config: { chrome: { max_browsers: 3 } } });
     const [http, chrome] = [podOf("spinneret-worker-http"), podOf("spinneret-worker-chrome")];
     expect(await configOf(http)).toMatchObject({
       worker: { memoryLimitBytes: 800 * MB, drainMs: 90_000 },
       chrome: { enabled: false },
     });
     expect(http.spec.terminationGracePeriodSeconds).toBe(110);
+    const master = podOf("spinneret-master");
+    expect((await configOf(master)).master).toMatchObject({ shutdownDelayMs: 5000, drainMs: 40_000 });
+    expect(master.spec.terminationGracePeriodSeconds).toBe(60);
     expect(chrome.container.resources.limits.memory).toBe("4Gi");
     expect(await configOf(chrome)).toMatchObject({
       worker: { memoryLimitBytes: 1024 * MB },

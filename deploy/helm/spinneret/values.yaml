@@ -44,6 +44,8 @@ master:
   replicas: 2
   # Masters need Chrome only to preview tasks that use it.
   chrome: false
+  # How long calls under way may take when a pod stops. The pod gets 20 s more.
+  drainSeconds: 10
   resources:
     requests: { cpu: 250m, memory: 512Mi }
     limits: { memory: 2Gi }

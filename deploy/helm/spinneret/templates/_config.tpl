@@ -27,6 +27,9 @@
 
 {{- if eq $group.role "master" -}}
   {{- $_ := set $config.auth "admin_key" "${SPINNERET_KEY}" -}}
+  {{- /* It serves on until the Service and the ingress have stopped sending it calls. */ -}}
+  {{- $_ := set $config.MasterServer "shutdown_delay" "5s" -}}
+  {{- $_ := set $config.MasterServer "drain_timeout" (printf "%ds" (int $group.drainSeconds)) -}}
 {{- else -}}
   {{- $labels := dict "pool" $group.pool "track" $group.track -}}
   {{- range $key, $text := $group.labels }}{{ $_ := set $labels $key (replace "${" "$${" $text) }}{{ end -}}

@@ -7,7 +7,7 @@
 {{- $repository := required "image.repository must say where you have pushed the images" $values.image.repository -}}
 automountServiceAccountToken: false
 enableServiceLinks: false
-terminationGracePeriodSeconds: {{ $isMaster | ternary 30 (add $group.drainSeconds 20) }}
+terminationGracePeriodSeconds: {{ add $group.drainSeconds 20 }}
 securityContext:
   runAsNonRoot: true
   runAsUser: 1000
@@ -61,10 +61,6 @@ containers:
     # A restart does not bring etcd or MySQL back, so only readiness asks after them.
     livenessProbe: { httpGet: { path: /healthz, port: http }, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 }
     readinessProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 5, timeoutSeconds: 4, failureThreshold: 3 }
-    {{- if $isMaster }}
-    # It answers until the Service and the ingress have stopped sending it calls.
-    lifecycle: { preStop: { exec: { command: [sleep, "5"] } } }
-    {{- end }}
     resources: {{ toJson $group.resources }}
     securityContext:
       allowPrivilegeEscalation: false
