@@ -40,7 +40,7 @@ test("an empty installation leads to a first task, whose run is followed live th
     await press(name);
     await press(name, page.getByRole("dialog"));
   }
-  await row("Cluster", /local Drained/).waitFor();
+  await row("Cluster", /local.*Drained/).waitFor();
   await row("Running tasks", /shop.*its administrator has paused/).waitFor();
   expect(await barriersOn(page)).toEqual([]);
   await press("Resume the cluster");

@@ -20,7 +20,6 @@ const useText = defineText({
   worker: ["Worker", "工作节点"],
   draining: ["Draining", "排空中"],
   drained: ["Drained", "已排空"],
-  drain: ["Drain", "排空"],
   payload: ["Payload", "负载"],
   memory: ["Memory", "内存"],
   browsers: ["Browsers", "浏览器"],
@@ -52,7 +51,9 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
     !isWorker(node) && node.id === leader ? (
       <Badge>{text.leader}</Badge>
     ) : isWorker(node) && node.state !== "active" ? (
-      <Badge color="yellow">{node.state === "drained" ? text.drained : text.draining}</Badge>
+      <Badge color="yellow" px={4}>
+        {node.state === "drained" ? text.drained : text.draining}
+      </Badge>
     ) : (
       <Faint>{isWorker(node) ? text.worker : text.master}</Faint>
     );
@@ -62,8 +63,14 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
         {load.browsers} {load.browsers > 0 && <Faint>{`(${text.tabs(load.tabs)})`}</Faint>}
       </span>
     );
+  const name = (node: Node): ReactNode => (
+    <Group gap={4} wrap="nowrap" justify="space-between" w="100%">
+      <Name node={node} />
+      {isWorker(node) && may("cluster_admin") && <DrainButton worker={node} onDrain={() => setToDrain(node.id)} />}
+    </Group>
+  );
   const columns: Column<Node>[] = [
-    { title: text.node, cell: (node) => <Name node={node} /> },
+    { title: text.node, cell: name },
     ...(wide ? [{ title: text.address, cell: (node: Node) => <Faint>{node.http_address}</Faint> }] : []),
     { title: text.role, width: 82, cell: role },
     { title: text.payload, width: 74, right: true, cell: ofWorker(({ payload }) => format.amount(payload)) },
@@ -77,9 +84,6 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
       cell: ofWorker(({ load }) => load && format.count(load.requests_in_flight)),
     },
   ];
-  const drain = (node: Node): ReactNode =>
-    isWorker(node) && <DrainButton worker={node} onDrain={() => setToDrain(node.id)} />;
-  if (may("cluster_admin")) columns.push({ title: text.drain, width: 54, right: true, cell: drain });
   const throttled = workers.filter(({ load }) => load?.throttled).map(({ id }) => id);
   const troubles = [
     !leader && text.noLeader,
@@ -129,7 +133,7 @@ function Name({ node }: { node: Node }): ReactNode {
   ));
   return (
     <Tooltip label={details} multiline maw={360} position="top-start">
-      <Text span inherit fw={550} tabIndex={0}>
+      <Text span inherit truncate fw={550} tabIndex={0}>
         {node.id}
       </Text>
     </Tooltip>
