@@ -1,6 +1,6 @@
 import { ACTIVE, isFinished, type Run } from "../engine/run.ts";
 import { HORIZON_MS } from "../engine/politeness/budget.ts";
-import { DEAD_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
+import { DEAD_AFTER_MS, GONE_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
 import { type HostWaitReason, LACKS_SECRET, type Wait } from "../engine/wait.ts";
 import type { HostState, RunHostRow } from "./frontier/run-hosts.ts";
 import { isPaused } from "./halts.ts";
@@ -55,7 +55,17 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (state.queued === 0) return { reason: "retry_backoff", ...where };
   // The tenant's other runs may take every slot before this one has looked at its hosts.
   if (!state.heldBy && account.nextSlotAt > now + HORIZON_MS / 2) return { reason: "quota_rate", ...where };
-  return state.heldBy ? { reason: blamed(state.heldBy, heldTo), ...where } : null;
+  // Long due and not come for: its workers have their hands full, or it has lost them and no leader has noticed.
+  const overdue = !run.local && now - (first.due_at ?? now) > GONE_AFTER_MS;
+  if (overdue && !(await isInLivingHands(sql, run, now))) return { reason: "worker" };
+  if (state.heldBy) return { reason: blamed(state.heldBy, heldTo), ...where };
+  return overdue ? { reason: "responses" } : null;
+}
+
+async function isInLivingHands(sql: Sql, run: Run, now: number): Promise<boolean> {
+  const text = `SELECT id FROM requests ${sql.dialect.useIndex("requests_by_turn")} WHERE run_id = ? AND state = 'leased'
+    AND owner IN (SELECT id FROM processes WHERE beat_at > ?) LIMIT 1`;
+  return (await sql.all(text, [run.id, now - GONE_AFTER_MS])).length > 0;
 }
 
 /** Of a cluster. A run stays RUNNING without them for as long as no master leads. */

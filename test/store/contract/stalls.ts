@@ -58,12 +58,24 @@ export function stalls(open) {
       const { store, clock, start } = await open();
       const run = await start();
       const beat = (name) => store.processes.beat({ id: name, name });
-      await beat("worker/w1");
+      await (await run.worker("worker/w1")).claim();
       clock.now += 6000;
       await beat("master/m1");
       expect(await run.waitingFor()).toEqual({ reason: "worker" });
       await beat("worker/w1");
-      expect(await run.waitingFor()).not.toEqual({ reason: "worker" });
+      expect(await run.waitingFor()).toEqual({ reason: "responses" });
+    });
+
+    test("leaves a run that says so too where the workers that live do not have the run", async () => {
+      const { store, clock, start } = await open();
+      const run = await start({}, paths(20));
+      const beat = (name) => store.processes.beat({ id: name, name });
+      await (await run.worker("worker/w1")).claim();
+      clock.now += 3000;
+      await beat("worker/idle");
+      expect(await run.waitingFor()).toEqual({ reason: "worker" });
+      await beat("worker/w1");
+      expect(await run.waitingFor()).toEqual({ reason: "responses" });
     });
   });
 }
