@@ -2,7 +2,7 @@
 import { pagesOf } from "../site/pages.mjs";
 import { lineOf } from "../tasks.mjs";
 
-/** Over three times what a worker needs here, and a small part of the pages that it reads in a long run. */
+/** About twice what a worker needs here. */
 export const MEMORY_LIMIT_BYTES = 500 * 2 ** 20;
 
 const identity = ({ _url, price }) => `${_url} at ${price}`;
