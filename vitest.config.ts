@@ -1,3 +1,4 @@
+import { statfsSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 
 /** These judge rates and pauses by a site's log, so they run when the tests that fill the cores are over. */
@@ -6,23 +7,42 @@ const PACED = [
   "test/chaos/run.test.ts",
   "test/crawl/{crash,pushback,rates,shared-host}.test.ts",
 ];
+/**
+ * Each of these gets a process of its own, and they go first: some mock a module or import one that sets hooks, and
+ * the rest are the longest. All other files share processes, since loading the source takes longer than most of them.
+ */
+const APART = [
+  "test/{archive,console,recrawl}/*.test.ts",
+  "test/{blobs/folder,intake/feed}.test.ts",
+  "test/{store/mysql,store/mariadb,crawl/odd-sites}.test.ts",
+];
 /** `npm run test:sinks` and `npm run test:package` run these. */
 const OTHER_COMMANDS = ["test/sinks/conda/**", "test/package/installed/**"];
-const common = { testTimeout: 60_000, hookTimeout: 120_000, maxWorkers: 2 };
+
+/** The tests kill servers but never the machine, so the servers need not wait for a disk. */
+function roomInMemory(): string {
+  const { bavail, bsize } = process.platform === "linux" ? statfsSync("/dev/shm") : { bavail: 0, bsize: 0 };
+  return bavail * bsize > 3e9 ? "/dev/shm" : "";
+}
+
+const common = { testTimeout: 60_000, hookTimeout: 120_000, env: { TEST_SERVERS_DIR: roomInMemory() } };
+const first = { ...common, maxWorkers: 3, sequence: { groupOrder: 1 } };
 
 export default defineConfig({
   test: {
     projects: [
+      { test: { ...first, name: "apart", include: APART } },
       {
         test: {
-          ...common,
+          ...first,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: [...PACED, ...OTHER_COMMANDS],
-          sequence: { groupOrder: 1 },
+          exclude: [...APART, ...PACED, ...OTHER_COMMANDS],
+          isolate: false,
+          setupFiles: ["test/support/leave-nothing.ts"],
         },
       },
-      { test: { ...common, name: "paced", include: PACED, sequence: { groupOrder: 2 } } },
+      { test: { ...common, name: "paced", include: PACED, maxWorkers: 2, sequence: { groupOrder: 2 } } },
     ],
   },
 });

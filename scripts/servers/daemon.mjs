@@ -15,7 +15,7 @@ export function requireProgram(name) {
   return path;
 }
 
-export function makeFolder(name, parent = tmpdir()) {
+export function makeFolder(name, parent = process.env.TEST_SERVERS_DIR || tmpdir()) {
   mkdirSync(parent, { recursive: true });
   return mkdtempSync(join(parent, `spinneret-${name}-`));
 }
