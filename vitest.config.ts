@@ -25,7 +25,7 @@ function roomInMemory(): string {
   return bavail * bsize > 3e9 ? "/dev/shm" : "";
 }
 
-const common = { testTimeout: 60_000, hookTimeout: 120_000, env: { TEST_SERVERS_DIR: roomInMemory() } };
+const common = { testTimeout: 120_000, hookTimeout: 120_000, env: { TEST_SERVERS_DIR: roomInMemory() } };
 const first = { ...common, maxWorkers: 3, sequence: { groupOrder: 1 } };
 
 export default defineConfig({

@@ -1,7 +1,4 @@
 // A master's API on real sockets, with an embedded store. The test plays the leader and the workers.
-import { request as httpRequest } from "node:http";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
 import { Client, credentials } from "@grpc/grpc-js";
 import { onTestFinished } from "vitest";
 import { inProcessCluster } from "../../cluster/in-process.ts";
@@ -15,6 +12,7 @@ import { openDataFolder } from "../../storage/data-folder.ts";
 import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import { scratch } from "../support/scratch.ts";
 import { callGrpc } from "./grpc.ts";
+import { callHttp } from "./http.ts";
 
 export const ANY_PORT = { host: "127.0.0.1", port: 0 };
 export const SHOP = { tenant: "default", name: "shop" };
@@ -81,26 +79,6 @@ export async function startMaster({ adminKey = null, auth = {}, ready = async ()
     },
     crawl: (result, task = SHOP) => crawl(store, task, result),
   };
-}
-
-/** `route` is as "GET /api/tasks". */
-export async function callHttp(url: string, route: string, body?: unknown, headers = {}) {
-  const [method, path] = route.split(" ");
-  const sent = typeof body === "object" ? JSON.stringify(body) : (body ?? "");
-  const all = { "content-length": Buffer.byteLength(sent), ...headers };
-  const response = await new Promise((resolve, reject) =>
-    httpRequest(url, { method, path, headers: all, agent: false }, resolve).on("error", reject).end(sent),
-  );
-  const raw = await (path.startsWith("/api/watch") && response.statusCode === 200 ? firstLine : text)(response);
-  const isJson = response.headers["content-type"]?.startsWith("application/json");
-  return { status: response.statusCode, headers: response.headers, text: raw, body: isJson ? JSON.parse(raw) : null };
-}
-
-async function firstLine(response) {
-  for await (const line of createInterface(response)) {
-    response.destroy();
-    return line;
-  }
 }
 
 /** Settles every seed of the task's run with these items (JSON texts), or with a 404 where there are none. */

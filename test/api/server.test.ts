@@ -12,7 +12,8 @@ import { loadContract, PROTO_FOLDER } from "../../proto/contract.ts";
 import { typesOf } from "../../proto/typescript.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { ROOT, until } from "../support/cli.ts";
-import { ANY_PORT, callHttp, lead, startMaster } from "./master.ts";
+import { callHttp } from "./http.ts";
+import { ANY_PORT, lead, startMaster } from "./master.ts";
 
 const PROBES_ONLY = {
   http: ANY_PORT,

@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { freePort } from "../../scripts/servers/free-port.mjs";
-import { callHttp, startMaster } from "../api/master.ts";
+import { callHttp } from "../api/http.ts";
+import { startMaster } from "../api/master.ts";
 import { project, titlesOf } from "../crawl/project.ts";
 import { jsonLines, startCli, until } from "../support/cli.ts";
 import { linkedPages, linkedTitles, startSite } from "../support/site.ts";

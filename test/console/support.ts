@@ -4,7 +4,7 @@ import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { findProgram } from "../../scripts/programs.mjs";
 import { freePort } from "../../scripts/servers/index.mjs";
-import { callHttp } from "../api/master.ts";
+import { callHttp } from "../api/http.ts";
 import { startCli, until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 

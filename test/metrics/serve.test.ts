@@ -1,7 +1,8 @@
 // The metrics and the logs of one process.
 import { expect, test } from "vitest";
 import { freePort } from "../../scripts/servers/index.mjs";
-import { callHttp, startMaster } from "../api/master.ts";
+import { callHttp } from "../api/http.ts";
+import { startMaster } from "../api/master.ts";
 import { project, RUN, titleTask } from "../crawl/project.ts";
 import { jsonLines, startCli, until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";

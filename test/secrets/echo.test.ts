@@ -1,6 +1,6 @@
 // The built command, against a site that sends back all that it gets.
 import { expect, test } from "vitest";
-import { callHttp } from "../api/master.ts";
+import { callHttp } from "../api/http.ts";
 import { cli, startCli, until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 import { json, page, redirect, startSite } from "../support/site.ts";
