@@ -1,7 +1,7 @@
 import type { AuditEntry } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { type ClientFlags, withClient } from "../client.ts";
-import { printJson, printLines, table } from "../terminal.ts";
+import { type ClientFlags, withClient } from "../client/client.ts";
+import { printJson, printLines, table } from "../print/terminal.ts";
 
 export function audit(flags: ClientFlags & { all?: boolean; limit: string }): Promise<void> {
   const wanted = /^\d+$/.test(flags.limit) ? Number(flags.limit) : 0;

@@ -1,5 +1,5 @@
 import { backUp } from "../../storage/backup.ts";
-import { counted, printJson, printLines } from "../terminal.ts";
+import { counted, printJson, printLines } from "../print/terminal.ts";
 
 export async function backup(folder: string, flags: { data: string; json?: boolean }): Promise<void> {
   const { runs, blobs } = await backUp(flags.data, folder);

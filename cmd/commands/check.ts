@@ -1,14 +1,14 @@
 import { masked } from "../../master/service/mask.ts";
+import { addressOf } from "../../spider/mysql-url.ts";
 import { missingScripts } from "../../spider/script/sources.ts";
 import { within } from "../../spider/task/problem.ts";
-import { addressOf } from "../../spider/mysql-url.ts";
 import type { Config } from "../config/config.ts";
 import { isConfigFile } from "../config/file.ts";
 import { loadConfig } from "../config/load.ts";
-import { countSeeds } from "../local-run.ts";
-import { nextRunsOf } from "../next-runs.ts";
-import { loadProgram } from "../program.ts";
-import { counted, printJson, printLines } from "../terminal.ts";
+import { countSeeds } from "../local/run.ts";
+import { nextRunsOf } from "../print/next-runs.ts";
+import { counted, printJson, printLines } from "../print/terminal.ts";
+import { loadProgram } from "../program/program.ts";
 
 export async function check(file: string, flags: { json?: boolean }): Promise<void> {
   return (await isConfigFile(file)) ? checkConfig(file, flags) : checkTask(file, flags);

@@ -3,15 +3,15 @@ import { DEFAULT_TENANT, localProcessName } from "../../engine/store.ts";
 import { Inspector } from "../../master/inspector.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
-import { loadConfigured } from "../configured.ts";
-import { checkLocalSinks, withSinks } from "../local-sinks.ts";
+import { checkLocalSinks, withSinks } from "../local/sinks.ts";
 import { createLog } from "../logger.ts";
-import { summaryLines } from "../progress.ts";
-import { withOwnSinks } from "../program.ts";
+import { summaryLines } from "../print/progress.ts";
+import { sinkAdvice } from "../print/sink-advice.ts";
+import { undelivered } from "../print/sink-lines.ts";
+import { printJson, printLines, StatusLine } from "../print/terminal.ts";
+import { loadConfigured } from "../program/configured.ts";
+import { withOwnSinks } from "../program/program.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
-import { sinkAdvice } from "../sink-advice.ts";
-import { undelivered } from "../sink-lines.ts";
-import { printJson, printLines, StatusLine } from "../terminal.ts";
 import type { RunFlags } from "./run.ts";
 
 export async function deliver(file: string, flags: RunFlags): Promise<number> {

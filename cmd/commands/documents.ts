@@ -1,10 +1,10 @@
 // The commands for scripts and templates.
 import type { Document } from "../../proto/messages.ts";
 import { loadPart } from "../../spider/task/load.ts";
-import { allPages, type Caller, type ClientFlags, withClient } from "../client.ts";
-import { withSeedsUploaded } from "../seed-upload.ts";
-import { printJson, printLines, writeOut } from "../terminal.ts";
-import { readText } from "../text-input.ts";
+import { readText } from "../arguments/text-input.ts";
+import { allPages, type Caller, type ClientFlags, withClient } from "../client/client.ts";
+import { withSeedsUploaded } from "../client/seed-upload.ts";
+import { printJson, printLines, writeOut } from "../print/terminal.ts";
 import { printVersions } from "./versions.ts";
 
 type Kind = "Script" | "Template";

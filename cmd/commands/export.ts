@@ -3,10 +3,10 @@ import { InputError } from "../../spider/input-error.ts";
 import { canRewrite, writeExport } from "../../storage/export/file.ts";
 import { writeFolder } from "../../storage/export/folder/folder.ts";
 import { withSpooled } from "../../storage/export/folder/spool.ts";
-import { type Client, type ClientFlags, withClient } from "../client.ts";
-import { checkOutput, outputOf } from "../output.ts";
-import { NotResumedError } from "../resumed.ts";
-import { writeOut } from "../terminal.ts";
+import { checkOutput, outputOf } from "../arguments/output.ts";
+import { type Client, type ClientFlags, withClient } from "../client/client.ts";
+import { NotResumedError } from "../client/resumed.ts";
+import { writeOut } from "../print/terminal.ts";
 
 export interface ExportFlags extends ClientFlags {
   out?: string;

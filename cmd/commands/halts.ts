@@ -2,9 +2,9 @@
 import { sleep } from "../../engine/waits.ts";
 import type { WorkerState } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { type ClientFlags, type ServerFlags, withClient } from "../client.ts";
-import { Remote } from "../remote.ts";
-import { printJson, printLines } from "../terminal.ts";
+import { type ClientFlags, type ServerFlags, withClient } from "../client/client.ts";
+import { Remote } from "../client/remote.ts";
+import { printJson, printLines } from "../print/terminal.ts";
 
 const POLL_MS = 250;
 

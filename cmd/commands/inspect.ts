@@ -1,10 +1,10 @@
 // The commands that only read: list, status, why and failures.
 import type { RequestReport } from "../../master/reports.ts";
-import { allPages, type Client, type ClientFlags, withClient } from "../client.ts";
-import { summaryLines } from "../progress.ts";
-import { nextRunCell, outlookLines } from "../schedule-lines.ts";
-import { storyOf } from "../story.ts";
-import { printJson, printLines, table, writeOut } from "../terminal.ts";
+import { allPages, type Client, type ClientFlags, withClient } from "../client/client.ts";
+import { summaryLines } from "../print/progress.ts";
+import { nextRunCell, outlookLines } from "../print/schedule-lines.ts";
+import { storyOf } from "../print/story.ts";
+import { printJson, printLines, table, writeOut } from "../print/terminal.ts";
 
 /** So many dead letters of each reason are shown, unless one reason is asked for. */
 const EXAMPLES = 10;

@@ -1,8 +1,8 @@
 import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { allPages, type ClientFlags, withClient } from "../client.ts";
-import { ServerError } from "../server-error.ts";
-import { printJson, printLines, StatusLine, table } from "../terminal.ts";
+import { allPages, type ClientFlags, withClient } from "../client/client.ts";
+import { ServerError } from "../client/server-error.ts";
+import { printJson, printLines, StatusLine, table } from "../print/terminal.ts";
 
 export function add(tenant: string, flags: ClientFlags & { role: string; note?: string }): Promise<void> {
   // A new folder has no other tenant, so its name would be a slip.

@@ -1,7 +1,7 @@
 import type { Worker } from "../../proto/messages.ts";
-import type { ServerFlags } from "../client.ts";
-import { Remote } from "../remote.ts";
-import { printJson, printLines, table } from "../terminal.ts";
+import type { ServerFlags } from "../client/client.ts";
+import { Remote } from "../client/remote.ts";
+import { printJson, printLines, table } from "../print/terminal.ts";
 import { pausedLine } from "./halts.ts";
 
 export async function nodes(flags: ServerFlags): Promise<void> {

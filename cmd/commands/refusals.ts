@@ -1,6 +1,6 @@
 // The commands for what sinks have refused.
-import { type ClientFlags, withClient } from "../client.ts";
-import { counted, printJson, printLines, writeOut } from "../terminal.ts";
+import { type ClientFlags, withClient } from "../client/client.ts";
+import { counted, printJson, printLines, writeOut } from "../print/terminal.ts";
 
 type SinkFlags = ClientFlags & { sink?: string; all?: boolean };
 

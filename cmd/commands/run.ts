@@ -12,17 +12,17 @@ import { InputError } from "../../spider/input-error.ts";
 import { withoutPasswords } from "../../spider/url.ts";
 import { writeExport } from "../../storage/export/file.ts";
 import { encodeItems } from "../../storage/export/formats.ts";
-import { loadConfigured } from "../configured.ts";
-import type { Reextraction } from "../local-reextraction.ts";
-import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local-run.ts";
+import { checkOutput, type Output, outputOfTask } from "../arguments/output.ts";
+import type { Reextraction } from "../local/reextraction.ts";
+import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local/run.ts";
 import { createLog, type LogLevel } from "../logger.ts";
-import { checkOutput, type Output, outputOfTask } from "../output.ts";
-import { showProgress, summaryLines } from "../progress.ts";
+import { showProgress, summaryLines } from "../print/progress.ts";
+import { sinkAdvice } from "../print/sink-advice.ts";
+import { storyOf } from "../print/story.ts";
+import { StatusLine, shellCommand, writeOut } from "../print/terminal.ts";
+import { loadConfigured } from "../program/configured.ts";
+import { type SiteFlags, siteProgram, siteWords } from "../program/site.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
-import { sinkAdvice } from "../sink-advice.ts";
-import { type SiteFlags, siteProgram, siteWords } from "../site.ts";
-import { storyOf } from "../story.ts";
-import { StatusLine, shellCommand, writeOut } from "../terminal.ts";
 
 export interface RunFlags extends SiteFlags {
   data: string;

@@ -1,6 +1,6 @@
-import { type ClientFlags, withClient } from "../client.ts";
-import { scheduleText } from "../schedule-lines.ts";
-import { printJson, printLines } from "../terminal.ts";
+import { type ClientFlags, withClient } from "../client/client.ts";
+import { scheduleText } from "../print/schedule-lines.ts";
+import { printJson, printLines } from "../print/terminal.ts";
 
 export function changeSchedule(change: "start" | "stop", name: string, flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {

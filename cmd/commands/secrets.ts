@@ -1,7 +1,7 @@
 import { InputError } from "../../spider/input-error.ts";
-import { allPages, type ClientFlags, withClient } from "../client.ts";
-import { printJson, printLines, table } from "../terminal.ts";
-import { readText } from "../text-input.ts";
+import { readText } from "../arguments/text-input.ts";
+import { allPages, type ClientFlags, withClient } from "../client/client.ts";
+import { printJson, printLines, table } from "../print/terminal.ts";
 
 export async function set(name: string, flags: ClientFlags & { file?: string }): Promise<void> {
   const { file = "-" } = flags;

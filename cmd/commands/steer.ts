@@ -1,6 +1,6 @@
 // The commands that change a run.
-import { type Change, type ClientFlags, withClient } from "../client.ts";
-import { counted, printJson, printLines } from "../terminal.ts";
+import { type Change, type ClientFlags, withClient } from "../client/client.ts";
+import { counted, printJson, printLines } from "../print/terminal.ts";
 
 export function change(what: Change, name: string, flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {

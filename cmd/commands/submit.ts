@@ -6,14 +6,14 @@ import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { loadPart } from "../../spider/task/load.ts";
 import { within } from "../../spider/task/problem.ts";
-import type { ServerFlags } from "../client.ts";
-import { isModule, loadProgram } from "../program.ts";
-import { showProgress, summaryLines } from "../progress.ts";
-import { Remote } from "../remote.ts";
-import { savedLines } from "../saved-lines.ts";
-import { withSeedsUploaded } from "../seed-upload.ts";
+import type { ServerFlags } from "../client/client.ts";
+import { Remote } from "../client/remote.ts";
+import { withSeedsUploaded } from "../client/seed-upload.ts";
+import { showProgress, summaryLines } from "../print/progress.ts";
+import { savedLines } from "../print/saved-lines.ts";
+import { printJson, printLines, StatusLine } from "../print/terminal.ts";
+import { isModule, loadProgram } from "../program/program.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
-import { printJson, printLines, StatusLine } from "../terminal.ts";
 
 export interface SubmitFlags extends ServerFlags {
   wait?: boolean;

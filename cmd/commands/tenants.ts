@@ -1,8 +1,8 @@
 import type { Tenant } from "../../proto/messages.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../spider/json.ts";
-import { allPages, type ClientFlags, type Plain, withClient } from "../client.ts";
-import { parseLabels } from "../labels.ts";
-import { printJson, printLines, table } from "../terminal.ts";
+import { parseLabels } from "../arguments/labels.ts";
+import { allPages, type ClientFlags, type Plain, withClient } from "../client/client.ts";
+import { printJson, printLines, table } from "../print/terminal.ts";
 
 const LIMITS = {
   maxRuns: "max_runs",

@@ -3,10 +3,10 @@ import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { secretUses } from "../../spider/task/secrets.ts";
 import { localBlobs, openDataFolder } from "../../storage/data-folder.ts";
-import type { ServerFlags } from "../client.ts";
-import { loadConfigured } from "../configured.ts";
-import { counted, printJson, printLines, table } from "../terminal.ts";
-import { type Trial, tryPage } from "../trial.ts";
+import type { ServerFlags } from "../client/client.ts";
+import { type Trial, tryPage } from "../local/trial.ts";
+import { counted, printJson, printLines, table } from "../print/terminal.ts";
+import { loadConfigured } from "../program/configured.ts";
 
 export interface TryFlags extends ServerFlags {
   refetch?: boolean;
@@ -56,9 +56,9 @@ export async function tryCommand(file: string, url: string, flags: TryFlags): Pr
 
 async function previewOf(file: string, url: string, flags: TryFlags): Promise<Shown> {
   const [{ Remote }, { definitionOf }, { withSeedsUploaded }] = await Promise.all([
-    import("../remote.ts"),
+    import("../client/remote.ts"),
     import("./submit.ts"),
-    import("../seed-upload.ts"),
+    import("../client/seed-upload.ts"),
   ]);
   const remote = new Remote(flags);
   const task = JSON.stringify(await withSeedsUploaded(remote, await definitionOf(file)));

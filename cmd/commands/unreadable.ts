@@ -1,5 +1,5 @@
-import { allPages, type ClientFlags, withClient } from "../client.ts";
-import { counted, printJson, printLines } from "../terminal.ts";
+import { allPages, type ClientFlags, withClient } from "../client/client.ts";
+import { counted, printJson, printLines } from "../print/terminal.ts";
 
 export function unreadable(name: string, flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {

@@ -1,8 +1,8 @@
 import type { Version } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { allPages, type ClientFlags, withClient } from "../client.ts";
-import { savedLines } from "../saved-lines.ts";
-import { printJson, printLines, table } from "../terminal.ts";
+import { allPages, type ClientFlags, withClient } from "../client/client.ts";
+import { savedLines } from "../print/saved-lines.ts";
+import { printJson, printLines, table } from "../print/terminal.ts";
 
 export function versions(name: string, given: string | undefined, flags: ClientFlags): Promise<void> {
   if (given === undefined) return listVersions("Task", name, flags);

@@ -1,6 +1,6 @@
 import type { Registration } from "../../cluster/cluster.ts";
 import { startApi } from "../../master/api/server.ts";
-import { parseLabels } from "../labels.ts";
+import { parseLabels } from "../arguments/labels.ts";
 import { setUpMember } from "../node/member.ts";
 import { closing, type NodeFlags, nodeInfo, serveUntil } from "../node/node.ts";
 import { toolsOf } from "../node/tools.ts";

@@ -5,8 +5,8 @@ import type { Blobs } from "../../engine/blobs.ts";
 import type { Log } from "../../engine/log.ts";
 import { openBlobs } from "../../storage/blobs/open.ts";
 import type { Config } from "../config/config.ts";
-import { usableConfig } from "../configured.ts";
 import { NodeMetrics } from "../metrics/node.ts";
+import { usableConfig } from "../program/configured.ts";
 import { Backing } from "./backing.ts";
 import { type Defer, idOf, type Listeners, listenersOf, type NodeFlags, nodeLog } from "./node.ts";
 

@@ -7,7 +7,7 @@ import { InputError } from "../../spider/input-error.ts";
 import { parseAddress } from "../config/address.ts";
 import type { Address, Config, NodeConfig } from "../config/config.ts";
 import { createLog, type LogLevel } from "../logger.ts";
-import { StatusLine } from "../terminal.ts";
+import { StatusLine } from "../print/terminal.ts";
 
 export interface NodeFlags {
   config?: string;

@@ -13,7 +13,7 @@ import type { Config } from "../config/config.ts";
 import { CrawlMetrics } from "../metrics/crawls.ts";
 import type { NodeMetrics } from "../metrics/node.ts";
 import { addWorkerMetrics } from "../metrics/worker.ts";
-import { checkRunnable } from "../program.ts";
+import { checkRunnable } from "../program/program.ts";
 import type { Defer } from "./node.ts";
 import type { Tools } from "./tools.ts";
 

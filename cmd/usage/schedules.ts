@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ClientFlags } from "../client.ts";
+import type { ClientFlags } from "../client/client.ts";
 import { clientCommand } from "./kinds.ts";
 
 export function addScheduleCommands(program: Command): void {

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { WARCParser } from "warcio";
-import { openLocalRun } from "../../cmd/local-run.ts";
-import { loadProgram } from "../../cmd/program.ts";
+import { openLocalRun } from "../../cmd/local/run.ts";
+import { loadProgram } from "../../cmd/program/program.ts";
 import { SILENT } from "../../engine/log.ts";
 import { Inspector } from "../../master/inspector.ts";
 import { vault } from "../secrets/support.ts";

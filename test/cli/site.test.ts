@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { outputOfTask } from "../../cmd/output.ts";
-import { siteProgram } from "../../cmd/site.ts";
+import { outputOfTask } from "../../cmd/arguments/output.ts";
+import { siteProgram } from "../../cmd/program/site.ts";
 import { cli, jsonLines } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 import { json, page, redirect, startSite } from "../support/site.ts";

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { DEFAULT_DATA, openLocalRun } from "../../cmd/local-run.ts";
-import { loadProgram } from "../../cmd/program.ts";
+import { DEFAULT_DATA, openLocalRun } from "../../cmd/local/run.ts";
+import { loadProgram } from "../../cmd/program/program.ts";
 import { SILENT } from "../../engine/log.ts";
 import { Vault } from "../../engine/vault.ts";
 import { Inspector } from "../../master/inspector.ts";

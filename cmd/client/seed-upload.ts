@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { InputError } from "../spider/input-error.ts";
-import type { JsonObject } from "../spider/json.ts";
-import { seedFileUrls } from "../spider/task/seed-file/urls.ts";
+import { InputError } from "../../spider/input-error.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { seedFileUrls } from "../../spider/task/seed-file/urls.ts";
 import type { Caller } from "./client.ts";
 
 /** Escaped for JSON, a part still fits in a request. */

@@ -1,6 +1,6 @@
-import { isFinished } from "../engine/run.ts";
-import { sleep } from "../engine/waits.ts";
-import type { RunReport } from "../master/reports.ts";
+import { isFinished } from "../../engine/run.ts";
+import { sleep } from "../../engine/waits.ts";
+import type { RunReport } from "../../master/reports.ts";
 import { sinkLine } from "./sink-lines.ts";
 import { counted, type StatusLine } from "./terminal.ts";
 

@@ -1,10 +1,10 @@
 // One HTTP exchange with a master, and what its failures mean to the user.
 import { readFile } from "node:fs/promises";
-import { type IncomingMessage, request as httpRequest, type OutgoingHttpHeaders } from "node:http";
+import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { createSecureContext } from "node:tls";
-import { InputError } from "../spider/input-error.ts";
+import { InputError } from "../../spider/input-error.ts";
 import { ServerError } from "./server-error.ts";
 
 export interface Exchange {

@@ -1,4 +1,4 @@
-import { InputError } from "../spider/input-error.ts";
+import { InputError } from "../../spider/input-error.ts";
 
 /** A worker's labels and a tenant's are read alike, or else they could look the same and never match. */
 export function parseLabels(flag: string, pairs: string[]): Record<string, string> {

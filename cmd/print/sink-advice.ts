@@ -1,5 +1,5 @@
-import type { RunReport } from "../master/reports.ts";
-import { DEFAULT_DATA } from "./local-run.ts";
+import type { RunReport } from "../../master/reports.ts";
+import { DEFAULT_DATA } from "../local/run.ts";
 import { undelivered } from "./sink-lines.ts";
 import { shellCommand } from "./terminal.ts";
 

@@ -1,9 +1,9 @@
-import type { Inspector, RunChoice } from "../master/inspector.ts";
-import type { RunReport } from "../master/reports.ts";
-import type { Json, Rpcs } from "../proto/messages.ts";
-import type { FileFormat } from "../spider/formats.ts";
-import { InputError } from "../spider/input-error.ts";
-import type { JsonObject } from "../spider/json.ts";
+import type { Inspector, RunChoice } from "../../master/inspector.ts";
+import type { RunReport } from "../../master/reports.ts";
+import type { Json, Rpcs } from "../../proto/messages.ts";
+import type { FileFormat } from "../../spider/formats.ts";
+import { InputError } from "../../spider/input-error.ts";
+import type { JsonObject } from "../../spider/json.ts";
 
 export type Change = "pause" | "resume" | "cancel";
 

@@ -1,10 +1,10 @@
-import { createHttpFetcher } from "../engine/http/fetcher.ts";
-import type { Courier } from "../engine/notify/deliver.ts";
-import type { Notice } from "../engine/notify/notice.ts";
-import type { Run } from "../engine/run.ts";
-import type { Store } from "../engine/store.ts";
-import { targetsOf } from "../spider/task/notify.ts";
-import type { Task } from "../spider/task/task.ts";
+import { createHttpFetcher } from "../../engine/http/fetcher.ts";
+import type { Courier } from "../../engine/notify/deliver.ts";
+import type { Notice } from "../../engine/notify/notice.ts";
+import type { Run } from "../../engine/run.ts";
+import type { Store } from "../../engine/store.ts";
+import { targetsOf } from "../../spider/task/notify.ts";
+import type { Task } from "../../spider/task/task.ts";
 
 /** Somebody is waiting for the command to end. */
 const PAUSES_MS = [500, 2000];
@@ -26,8 +26,8 @@ export function notifyLocally(
   const send = async (): Promise<void> => {
     if (!targetsOf(task.definition).length && !(await list()).length) return;
     const [{ dispatch }, { warningsOf }] = await Promise.all([
-      import("../engine/notify/dispatch.ts"),
-      import("../master/leader/notifier.ts"),
+      import("../../engine/notify/dispatch.ts"),
+      import("../../master/leader/notifier.ts"),
     ]);
     const courier = { ...options, fetcher: createHttpFetcher(), guard: null, pausesMs: PAUSES_MS, warningsOf };
     await dispatch(store, list, courier, stop, drain.signal);

@@ -1,18 +1,18 @@
 // Works on the store directly, whether or not a crawl or a server is using it. Whoever can open it is the administrator.
-import type { Blobs } from "../engine/blobs.ts";
-import type { Run } from "../engine/run.ts";
-import { DEFAULT_TENANT, localProcessName, type Store } from "../engine/store.ts";
-import { Inspector, NotFoundError } from "../master/inspector.ts";
-import { reportRun } from "../master/reports.ts";
-import { formatOf } from "../master/service/export.ts";
-import { isWarc } from "../spider/formats.ts";
-import { InputError } from "../spider/input-error.ts";
-import { openBlobs } from "../storage/blobs/open.ts";
-import { localBlobs, lockInFolder, openDataFolder } from "../storage/data-folder.ts";
-import { encodeItems } from "../storage/export/formats.ts";
-import { openStore } from "../storage/store.ts";
+import type { Blobs } from "../../engine/blobs.ts";
+import type { Run } from "../../engine/run.ts";
+import { DEFAULT_TENANT, localProcessName, type Store } from "../../engine/store.ts";
+import { Inspector, NotFoundError } from "../../master/inspector.ts";
+import { reportRun } from "../../master/reports.ts";
+import { formatOf } from "../../master/service/export.ts";
+import { isWarc } from "../../spider/formats.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { openBlobs } from "../../storage/blobs/open.ts";
+import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
+import { encodeItems } from "../../storage/export/formats.ts";
+import { openStore } from "../../storage/store.ts";
+import type { Config } from "../config/config.ts";
 import type { Client, ClientFlags } from "./client.ts";
-import type { Config } from "./config/config.ts";
 
 const NOTE = "from the command line";
 
@@ -49,7 +49,7 @@ export async function storeClient(flags: ClientFlags): Promise<Client> {
       const format = await formatOf(store, run, request.format ?? "", request.changes);
       if (isWarc(format)) {
         if (!blobs) throw new InputError("cannot read the archive: the configuration has no [blobs]");
-        return (await import("../engine/archive/export.ts")).exportWarc(store, blobs, run, format);
+        return (await import("../../engine/archive/export.ts")).exportWarc(store, blobs, run, format);
       }
       return encodeItems(format, await inspector.itemsOf(request));
     },
@@ -65,11 +65,11 @@ export function blobsOf({ config, folder }: OpenStore): Blobs | null {
 /** `--data` beats the configuration's MySQL, as it does for `serve`. */
 async function open({ data, config: path, tenant = DEFAULT_TENANT, create = false }: ClientFlags): Promise<OpenStore> {
   const config =
-    path === undefined ? null : await (await import("./config/load.ts")).loadConfig(path, { tasks: false });
+    path === undefined ? null : await (await import("../config/load.ts")).loadConfig(path, { tasks: false });
   const mysql = data === undefined ? config?.mysql : null;
   const folder = data ?? ".spinneret";
   const store = mysql
-    ? await openStore(await (await import("../storage/sql/mysql.ts")).openMysql(mysql))
+    ? await openStore(await (await import("../../storage/sql/mysql.ts")).openMysql(mysql))
     : await openDataFolder(folder, { create });
   try {
     if (!(await store.tenants.get(tenant))) throw new NotFoundError(`there is no tenant ${JSON.stringify(tenant)}`);

@@ -1,5 +1,5 @@
-import type { RunReport } from "../master/reports.ts";
-import type { SinkStatus } from "../proto/messages.ts";
+import type { RunReport } from "../../master/reports.ts";
+import type { SinkStatus } from "../../proto/messages.ts";
 import { counted } from "./terminal.ts";
 
 /** Removed items are not in the lag, so a run that is over has reached a sink only once that is done. */

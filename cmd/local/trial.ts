@@ -1,20 +1,20 @@
-import type { Archives } from "../engine/archive/archives.ts";
-import type { Blobs } from "../engine/blobs.ts";
-import type { Equipment } from "../engine/equipment.ts";
-import { SILENT } from "../engine/log.ts";
-import { startOf } from "../engine/preview/start.ts";
-import { runTrial, type Tried } from "../engine/preview/trial.ts";
-import { keepSecrets } from "../engine/secrets/keeper.ts";
-import { hideInJson } from "../engine/secrets/shown.ts";
-import type { SecretSource } from "../engine/secrets/values.ts";
-import { DEFAULT_TENANT, type Store } from "../engine/store.ts";
-import { type RequestReport, reportRequest } from "../master/reports.ts";
-import { offlineTask } from "../spider/task/offline.ts";
-import type { Task } from "../spider/task/task.ts";
-import { openScratch } from "../storage/scratch.ts";
-import { type ChromeConfig, checkChrome } from "./chrome.ts";
+import type { Archives } from "../../engine/archive/archives.ts";
+import type { Blobs } from "../../engine/blobs.ts";
+import type { Equipment } from "../../engine/equipment.ts";
+import { SILENT } from "../../engine/log.ts";
+import { startOf } from "../../engine/preview/start.ts";
+import { runTrial, type Tried } from "../../engine/preview/trial.ts";
+import { keepSecrets } from "../../engine/secrets/keeper.ts";
+import { hideInJson } from "../../engine/secrets/shown.ts";
+import type { SecretSource } from "../../engine/secrets/values.ts";
+import { DEFAULT_TENANT, type Store } from "../../engine/store.ts";
+import { type RequestReport, reportRequest } from "../../master/reports.ts";
+import { offlineTask } from "../../spider/task/offline.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { openScratch } from "../../storage/scratch.ts";
+import { type ChromeConfig, checkChrome } from "../chrome.ts";
+import type { Program } from "../program/program.ts";
 import { equip } from "./equip.ts";
-import type { Program } from "./program.ts";
 
 export interface Trial extends Omit<Tried, "request"> {
   request: RequestReport;

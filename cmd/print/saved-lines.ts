@@ -1,4 +1,4 @@
-import type { SubmitTaskResponse } from "../proto/messages.ts";
+import type { SubmitTaskResponse } from "../../proto/messages.ts";
 import { scheduleText } from "./schedule-lines.ts";
 
 /** What became of a task that was submitted or rolled back. */

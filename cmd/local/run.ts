@@ -1,36 +1,36 @@
-import { Crawl } from "../engine/crawl.ts";
-import { startHeartbeat } from "../engine/heartbeat.ts";
-import type { Log } from "../engine/log.ts";
-import { checkMail } from "../engine/notify/smtp.ts";
-import type { ReadingThreads } from "../engine/read/threads.ts";
-import { isFinished, type Run } from "../engine/run.ts";
-import { keepSecrets } from "../engine/secrets/keeper.ts";
-import { loadSecrets, type SecretSource } from "../engine/secrets/values.ts";
-import { seedRun } from "../engine/seeding.ts";
-import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../engine/store.ts";
-import { type RunReport, reportRun } from "../master/reports.ts";
-import type { WarcFormat } from "../spider/formats.ts";
-import { InputError } from "../spider/input-error.ts";
-import { missingScripts } from "../spider/script/sources.ts";
-import { parseTask } from "../spider/task/parse.ts";
-import { POLITENESS_KEYS, PROCESS_KEYS, revise } from "../spider/task/revise.ts";
-import { seedLinks } from "../spider/task/seeds.ts";
-import type { Task } from "../spider/task/task.ts";
-import { localBlobs, lockInFolder, openDataFolder } from "../storage/data-folder.ts";
-import { checkChrome } from "./chrome.ts";
-import type { Config } from "./config/config.ts";
+import { Crawl } from "../../engine/crawl.ts";
+import { startHeartbeat } from "../../engine/heartbeat.ts";
+import type { Log } from "../../engine/log.ts";
+import { checkMail } from "../../engine/notify/smtp.ts";
+import type { ReadingThreads } from "../../engine/read/threads.ts";
+import { isFinished, type Run } from "../../engine/run.ts";
+import { keepSecrets } from "../../engine/secrets/keeper.ts";
+import { loadSecrets, type SecretSource } from "../../engine/secrets/values.ts";
+import { seedRun } from "../../engine/seeding.ts";
+import { DEFAULT_TENANT, localProcessName, type Store, type TaskRef } from "../../engine/store.ts";
+import { type RunReport, reportRun } from "../../master/reports.ts";
+import type { WarcFormat } from "../../spider/formats.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { missingScripts } from "../../spider/script/sources.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { POLITENESS_KEYS, PROCESS_KEYS, revise } from "../../spider/task/revise.ts";
+import { seedLinks } from "../../spider/task/seeds.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
+import { checkChrome } from "../chrome.ts";
+import type { Config } from "../config/config.ts";
+import { checkRunnable, type Program, withOwnSinks } from "../program/program.ts";
+import { awaitRetry, pruneLocally, warnOfSchedule } from "./duties.ts";
 import { equip } from "./equip.ts";
-import { awaitRetry, pruneLocally, warnOfSchedule } from "./local-duties.ts";
-import { checkLocalIntakes, feedLocally } from "./local-intake.ts";
-import { notifyLocally } from "./local-notices.ts";
-import type { Reextraction } from "./local-reextraction.ts";
-import { checkRunnable, type Program, withOwnSinks } from "./program.ts";
+import { checkLocalIntakes, feedLocally } from "./intake.ts";
+import { notifyLocally } from "./notices.ts";
+import type { Reextraction } from "./reextraction.ts";
 
 export const DEFAULT_DATA = ".spinneret";
 const CAPACITY = 1024;
 const DRAIN_MS = 1500;
 
-const localSinks = (): Promise<typeof import("./local-sinks.ts")> => import("./local-sinks.ts");
+const localSinks = (): Promise<typeof import("./sinks.ts")> => import("./sinks.ts");
 
 export interface LocalOptions {
   data: string;
@@ -114,7 +114,7 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
       },
       report: async () => reportRun(store, (await store.runs.get(run.id)) ?? run),
       warc: async (format) =>
-        (await import("../engine/archive/export.ts")).exportWarc(
+        (await import("../../engine/archive/export.ts")).exportWarc(
           store,
           blobs,
           (await store.runs.get(run.id)) ?? run,
@@ -154,7 +154,7 @@ async function startOrResume(
     );
   }
   if (options.reextraction) {
-    const { startOrResumeReextraction } = await import("./local-reextraction.ts");
+    const { startOrResumeReextraction } = await import("./reextraction.ts");
     return startOrResumeReextraction(store, ref, program, { ...options, ...options.reextraction });
   }
   if (unfinished?.archiveRunId && unfinished.status !== "CANCELLING" && !options.fresh) {

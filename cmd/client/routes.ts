@@ -1,9 +1,9 @@
 // Where a call goes: the masters that were named, and the route that the .proto files give it.
 import { randomUUID } from "node:crypto";
-import type { Rpc } from "../proto/contract.ts";
-import type { Document } from "../proto/messages.ts";
-import { InputError } from "../spider/input-error.ts";
-import { parseHttpUrl, withoutPasswords } from "../spider/url.ts";
+import type { Rpc } from "../../proto/contract.ts";
+import type { Document } from "../../proto/messages.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { parseHttpUrl, withoutPasswords } from "../../spider/url.ts";
 import type { Exchange } from "./exchange.ts";
 
 export const DEFAULT_SERVER = "http://127.0.0.1:8081";

@@ -1,12 +1,12 @@
-import { sourceFor } from "../engine/archive/source.ts";
-import type { Log } from "../engine/log.ts";
-import { isFinished, type Run } from "../engine/run.ts";
-import { StateError, type Store, type TaskRef } from "../engine/store.ts";
-import { Inspector } from "../master/inspector.ts";
-import { offlineTask } from "../spider/task/offline.ts";
-import { parseTask } from "../spider/task/parse.ts";
-import { countSeeds } from "./local-run.ts";
-import type { Program } from "./program.ts";
+import { sourceFor } from "../../engine/archive/source.ts";
+import type { Log } from "../../engine/log.ts";
+import { isFinished, type Run } from "../../engine/run.ts";
+import { StateError, type Store, type TaskRef } from "../../engine/store.ts";
+import { Inspector } from "../../master/inspector.ts";
+import { offlineTask } from "../../spider/task/offline.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import type { Program } from "../program/program.ts";
+import { countSeeds } from "./run.ts";
 
 export interface Reextraction {
   /** The run whose archive is read, where that is not the latest. */

@@ -1,11 +1,11 @@
 // What `run` does for its own task of the leader's duties.
-import type { Blobs } from "../engine/blobs.ts";
-import { type Log, messageOf } from "../engine/log.ts";
-import type { Run } from "../engine/run.ts";
-import { StoreError, type Store, type TaskRef } from "../engine/store.ts";
-import { sleep } from "../engine/waits.ts";
-import { retryPauseMs } from "../spider/task/schedule/limits.ts";
-import type { Task } from "../spider/task/task.ts";
+import type { Blobs } from "../../engine/blobs.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
+import type { Run } from "../../engine/run.ts";
+import { type Store, StoreError, type TaskRef } from "../../engine/store.ts";
+import { sleep } from "../../engine/waits.ts";
+import { retryPauseMs } from "../../spider/task/schedule/limits.ts";
+import type { Task } from "../../spider/task/task.ts";
 
 export function warnOfSchedule({ definition }: Task, log: Log): void {
   const keys = ["cron", "start_time", "end_time"].filter((key) => key in definition);

@@ -1,10 +1,10 @@
 // What `run` was given: a task's file, or the URL of a site to turn into Markdown.
 import { existsSync } from "node:fs";
-import { InputError } from "../spider/input-error.ts";
-import { parseTask } from "../spider/task/parse.ts";
-import { siteTask } from "../spider/task/site.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { siteTask } from "../../spider/task/site.ts";
+import { shellCommand } from "../print/terminal.ts";
 import { isModule, type Program } from "./program.ts";
-import { shellCommand } from "./terminal.ts";
 
 export interface SiteFlags {
   scope?: string;

@@ -1,10 +1,10 @@
 // Where `run` and `export` write, and in what form.
 import { extname } from "node:path";
-import { type FileFormat, isWarc } from "../spider/formats.ts";
-import { InputError } from "../spider/input-error.ts";
-import type { Task } from "../spider/task/task.ts";
-import { checkWritable } from "../storage/export/file.ts";
-import { formatOfPath, isBinary } from "../storage/export/formats.ts";
+import { type FileFormat, isWarc } from "../../spider/formats.ts";
+import { InputError } from "../../spider/input-error.ts";
+import type { Task } from "../../spider/task/task.ts";
+import { checkWritable } from "../../storage/export/file.ts";
+import { formatOfPath, isBinary } from "../../storage/export/formats.ts";
 
 /** With no path, stdout. */
 export type Output = { path: string | null; format: FileFormat } | { path: string; format: "markdown" };
@@ -30,7 +30,7 @@ export function outputOfTask({ output }: Task, out: string | undefined): Output 
 
 /** Before any work is done. */
 export async function checkOutput({ path, format }: Output): Promise<void> {
-  if (format === "markdown") await (await import("../storage/export/folder/folder.ts")).checkFolder(path);
+  if (format === "markdown") await (await import("../../storage/export/folder/folder.ts")).checkFolder(path);
   else if (path !== null) await checkWritable(path);
   else if ((isWarc(format) || isBinary(format)) && process.stdout.isTTY)
     throw new InputError(`${format} is not for a terminal; name a file with --out`);

@@ -1,14 +1,14 @@
 // Delivery for a task that runs in this process. It is loaded only for a task that has sinks.
-import { Dispatcher } from "../engine/delivery/dispatcher.ts";
-import { grantedAddress } from "../engine/delivery/grants.ts";
-import type { Sink, SinkOpener } from "../engine/delivery/sink.ts";
-import { createGuard } from "../engine/guard.ts";
-import { DEFAULT_TENANT, type Store } from "../engine/store.ts";
-import { refuse, within } from "../spider/task/problem.ts";
-import { sinksOf } from "../spider/task/sinks.ts";
-import { loadDriver, openDriver } from "../storage/sinks/open.ts";
-import type { LocalOptions } from "./local-run.ts";
-import type { Program } from "./program.ts";
+import { Dispatcher } from "../../engine/delivery/dispatcher.ts";
+import { grantedAddress } from "../../engine/delivery/grants.ts";
+import type { Sink, SinkOpener } from "../../engine/delivery/sink.ts";
+import { createGuard } from "../../engine/guard.ts";
+import { DEFAULT_TENANT, type Store } from "../../engine/store.ts";
+import { refuse, within } from "../../spider/task/problem.ts";
+import { sinksOf } from "../../spider/task/sinks.ts";
+import { loadDriver, openDriver } from "../../storage/sinks/open.ts";
+import type { Program } from "../program/program.ts";
+import type { LocalOptions } from "./run.ts";
 
 const SINK_WAIT_MS = 30_000;
 /** Somebody is waiting for the command to end. */

@@ -1,16 +1,16 @@
 // A client of a master's gateway.
 import type { IncomingMessage } from "node:http";
-import { sleep } from "../engine/waits.ts";
-import type { RunReport } from "../master/reports.ts";
-import { loadContract } from "../proto/contract.ts";
-import type { ExportItemsRequest, Rpcs } from "../proto/messages.ts";
-import { InputError } from "../spider/input-error.ts";
+import { sleep } from "../../engine/waits.ts";
+import type { RunReport } from "../../master/reports.ts";
+import { loadContract } from "../../proto/contract.ts";
+import type { ExportItemsRequest, Rpcs } from "../../proto/messages.ts";
+import { InputError } from "../../spider/input-error.ts";
+import { printable } from "../print/terminal.ts";
 import type { Answer, Asked, Client, ServerFlags } from "./client.ts";
 import { exchange, readJson } from "./exchange.ts";
 import { resumed } from "./resumed.ts";
 import { DEFAULT_SERVER, exchangeOf, serverUrls } from "./routes.ts";
 import { ServerError } from "./server-error.ts";
-import { printable } from "./terminal.ts";
 
 /** Long enough for a restart. */
 const PATIENCE_MS = 30_000;

@@ -1,12 +1,12 @@
 // A call of the API with no server in between: the same service, and the same audit log.
-import { inProcessCluster } from "../cluster/in-process.ts";
-import { SILENT } from "../engine/log.ts";
-import { audited } from "../master/api/access/audit.ts";
-import { replyJson } from "../master/api/json-reply.ts";
-import { PERMISSIONS } from "../master/service/permissions.ts";
-import { isJson, loadContract, messageIn, type Rpc } from "../proto/contract.ts";
-import type { Rpcs } from "../proto/messages.ts";
-import { contentTypeOf, encodeItems } from "../storage/export/formats.ts";
+import { inProcessCluster } from "../../cluster/in-process.ts";
+import { SILENT } from "../../engine/log.ts";
+import { audited } from "../../master/api/access/audit.ts";
+import { replyJson } from "../../master/api/json-reply.ts";
+import { PERMISSIONS } from "../../master/service/permissions.ts";
+import { isJson, loadContract, messageIn, type Rpc } from "../../proto/contract.ts";
+import type { Rpcs } from "../../proto/messages.ts";
+import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import type { Answer, Asked } from "./client.ts";
 import { blobsOf, type OpenStore } from "./store-client.ts";
 
@@ -31,7 +31,7 @@ export async function callDirectly<Name extends keyof Rpcs>(
   asked: Asked<Name>,
 ): Promise<Answer<Name>> {
   const { store, tenant, config } = opened;
-  const { createService } = await import("../master/service/service.ts");
+  const { createService } = await import("../../master/service/service.ts");
   const blobs = blobsOf(opened);
   const service = createService({
     store: () => store,

@@ -1,10 +1,10 @@
-import type { Feeder } from "../engine/intake/feed.ts";
-import type { Store } from "../engine/store.ts";
-import type { Task } from "../spider/task/task.ts";
+import type { Feeder } from "../../engine/intake/feed.ts";
+import type { Store } from "../../engine/store.ts";
+import type { Task } from "../../spider/task/task.ts";
 
 /** Refuses an intake whose package is missing, before anything is crawled. */
 export async function checkLocalIntakes({ intakes }: Task): Promise<void> {
-  for (const { type } of intakes) await (await import("../storage/intake/open.ts")).loadSource(type);
+  for (const { type } of intakes) await (await import("../../storage/intake/open.ts")).loadSource(type);
 }
 
 /** Feeds the run from its intakes beside `crawl`, and for as long as that lasts. */
@@ -19,8 +19,8 @@ export async function feedLocally(
     return;
   }
   const [{ feedRun }, { openSource }, run] = await Promise.all([
-    import("../engine/intake/feed.ts"),
-    import("../storage/intake/open.ts"),
+    import("../../engine/intake/feed.ts"),
+    import("../../storage/intake/open.ts"),
     store.runs.get(runId),
   ]);
   const over = new AbortController();

@@ -1,20 +1,20 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Sink, SinkOpener } from "../engine/delivery/sink.ts";
-import type { Fetcher } from "../engine/fetcher.ts";
-import { itemScript } from "../engine/item-scripts.ts";
-import type { ItemHook } from "../engine/items.ts";
-import type { HookCaller } from "../engine/read/page-reader.ts";
-import { InputError } from "../spider/input-error.ts";
-import type { RuleFunction } from "../spider/page/coded.ts";
-import { importProgram, splitProgram, type TaskProgram } from "../spider/program.ts";
-import { missingScripts } from "../spider/script/sources.ts";
-import { listOf } from "../spider/task/input.ts";
-import { loadTask, resolveTask } from "../spider/task/load.ts";
-import { parseTask } from "../spider/task/parse.ts";
-import { sinksOf } from "../spider/task/sinks.ts";
-import type { Task } from "../spider/task/task.ts";
+import type { Sink, SinkOpener } from "../../engine/delivery/sink.ts";
+import type { Fetcher } from "../../engine/fetcher.ts";
+import { itemScript } from "../../engine/item-scripts.ts";
+import type { ItemHook } from "../../engine/items.ts";
+import type { HookCaller } from "../../engine/read/page-reader.ts";
+import { InputError } from "../../spider/input-error.ts";
+import type { RuleFunction } from "../../spider/page/coded.ts";
+import { importProgram, splitProgram, type TaskProgram } from "../../spider/program.ts";
+import { missingScripts } from "../../spider/script/sources.ts";
+import { listOf } from "../../spider/task/input.ts";
+import { loadTask, resolveTask } from "../../spider/task/load.ts";
+import { parseTask } from "../../spider/task/parse.ts";
+import { sinksOf } from "../../spider/task/sinks.ts";
+import type { Task } from "../../spider/task/task.ts";
 
 /** What a program may plug into a crawl. A task module gives them as named exports. */
 export interface Plugins {

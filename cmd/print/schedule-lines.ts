@@ -1,7 +1,7 @@
 // What the commands say about schedules.
-import type { OutlookReport } from "../master/schedule-report.ts";
-import type { Schedule } from "../proto/messages.ts";
-import { showMoment } from "../spider/task/schedule/zone.ts";
+import type { OutlookReport } from "../../master/schedule-report.ts";
+import type { Schedule } from "../../proto/messages.ts";
+import { showMoment } from "../../spider/task/schedule/zone.ts";
 
 /** In UTC as every other time, and on the schedule's own clock if that differs. */
 function timeIn(time: string, timeZone = "UTC"): string {

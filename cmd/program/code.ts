@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import type { Code } from "../engine/recrawl/stamps.ts";
+import type { Code } from "../../engine/recrawl/stamps.ts";
 import type { Program } from "./program.ts";
 
 /** The program's own functions that decide what its pages yield, if it has any. */

@@ -1,12 +1,12 @@
-import type { Equipment } from "../engine/equipment.ts";
-import { createHttpFetcher } from "../engine/http/fetcher.ts";
-import type { Log } from "../engine/log.ts";
-import type { PageReader } from "../engine/read/page-reader.ts";
-import { ReadingThreads } from "../engine/read/threads.ts";
-import { chromeNeed } from "../spider/fetcher-choice.ts";
-import { type ChromeConfig, rendererFor } from "./chrome.ts";
-import { codeOf } from "./program-code.ts";
-import { hooksOf, type Program } from "./program.ts";
+import type { Equipment } from "../../engine/equipment.ts";
+import { createHttpFetcher } from "../../engine/http/fetcher.ts";
+import type { Log } from "../../engine/log.ts";
+import type { PageReader } from "../../engine/read/page-reader.ts";
+import { ReadingThreads } from "../../engine/read/threads.ts";
+import { chromeNeed } from "../../spider/fetcher-choice.ts";
+import { type ChromeConfig, rendererFor } from "../chrome.ts";
+import { codeOf } from "../program/code.ts";
+import { hooksOf, type Program } from "../program/program.ts";
 
 export interface Surroundings {
   chrome: ChromeConfig | undefined;
@@ -23,7 +23,7 @@ export async function equip(
 ): Promise<Equipment & { close(): Promise<void> }> {
   const { task, functions, module, plugins } = program;
   const inline = module === null && Object.keys(functions).length > 0;
-  const readHere = inline && (await import("../spider/page/reader.ts")).createReader(task, functions);
+  const readHere = inline && (await import("../../spider/page/reader.ts")).createReader(task, functions);
   const renderer = chromeNeed(task) === "never" ? null : await rendererFor(chrome, log);
   const threads = started ?? ReadingThreads.start();
   const readThere = threads.readerFor({ task, module });

@@ -1,6 +1,6 @@
-import { checkNotOver, firstTicks, timetableOf } from "../spider/task/schedule/timetable.ts";
-import { showMoment } from "../spider/task/schedule/zone.ts";
-import type { Task } from "../spider/task/task.ts";
+import { checkNotOver, firstTicks, timetableOf } from "../../spider/task/schedule/timetable.ts";
+import { showMoment } from "../../spider/task/schedule/zone.ts";
+import type { Task } from "../../spider/task/task.ts";
 
 const SHOWN = 5;
 
