@@ -6,7 +6,8 @@ import { type Log, SILENT } from "../engine/log.ts";
 import { NO_PAGE } from "../engine/run.ts";
 import type { RunReport } from "../master/reports.ts";
 import type { TaskProgram } from "../spider/program.ts";
-import { DEFAULT_DATA, type LocalRun, openLocalRun } from "./local/run.ts";
+import { DEFAULT_DATA } from "./arguments/data.ts";
+import { type LocalRun, openLocalRun } from "./local/run.ts";
 import { loadProgram, type Plugins } from "./program/program.ts";
 
 export type { Parcel, Refusal, Shipment, Sink, SinkContext, SinkOpener } from "../engine/delivery/sink.ts";

@@ -73,10 +73,13 @@ export async function allPages<Page extends { next_cursor: string }, Entry>(
 }
 
 /** A flag beats the environment. */
-async function open(flags: ClientFlags): Promise<Client> {
+export function meansServer(flags: ClientFlags): boolean {
   const namesStore = flags.data !== undefined || flags.config !== undefined;
-  if (flags.server !== undefined || (!namesStore && process.env.SPINNERET_SERVER))
-    return (await import("./remote.ts")).remoteClient(flags);
+  return flags.server !== undefined || (!namesStore && Boolean(process.env.SPINNERET_SERVER));
+}
+
+async function open(flags: ClientFlags): Promise<Client> {
+  if (meansServer(flags)) return (await import("./remote.ts")).remoteClient(flags);
   if (flags.key !== undefined) throw new InputError("--key is for a server; name one with --server");
   return (await import("./store-client.ts")).storeClient(flags);
 }

@@ -11,6 +11,7 @@ import { openBlobs } from "../../storage/blobs/open.ts";
 import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
 import { encodeItems } from "../../storage/export/formats.ts";
 import { openStore } from "../../storage/store.ts";
+import { DEFAULT_DATA } from "../arguments/data.ts";
 import type { Config } from "../config/config.ts";
 import type { Client, ClientFlags } from "./client.ts";
 
@@ -67,7 +68,7 @@ async function open({ data, config: path, tenant = DEFAULT_TENANT, create = fals
   const config =
     path === undefined ? null : await (await import("../config/load.ts")).loadConfig(path, { tasks: false });
   const mysql = data === undefined ? config?.mysql : null;
-  const folder = data ?? ".spinneret";
+  const folder = data ?? DEFAULT_DATA;
   const store = mysql
     ? await openStore(await (await import("../../storage/sql/mysql.ts")).openMysql(mysql))
     : await openDataFolder(folder, { create });

@@ -5,10 +5,10 @@ import { within } from "../../spider/task/problem.ts";
 import type { Config } from "../config/config.ts";
 import { isConfigFile } from "../config/file.ts";
 import { loadConfig } from "../config/load.ts";
-import { countSeeds } from "../local/run.ts";
 import { nextRunsOf } from "../print/next-runs.ts";
 import { counted, printJson, printLines } from "../print/terminal.ts";
 import { loadProgram } from "../program/program.ts";
+import { countSeeds } from "../program/seeds.ts";
 
 export async function check(file: string, flags: { json?: boolean }): Promise<void> {
   return (await isConfigFile(file)) ? checkConfig(file, flags) : checkTask(file, flags);

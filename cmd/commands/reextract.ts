@@ -7,10 +7,10 @@ import type { RunReport } from "../../master/reports.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { openDataFolder } from "../../storage/data-folder.ts";
-import type { ServerFlags } from "../client/client.ts";
+import { DEFAULT_DATA } from "../arguments/data.ts";
+import { meansServer, type ServerFlags } from "../client/client.ts";
 import { Remote } from "../client/remote.ts";
 import { withSeedsUploaded } from "../client/seed-upload.ts";
-import { DEFAULT_DATA } from "../local/run.ts";
 import { printJson, printLines } from "../print/terminal.ts";
 import { loadConfigured, usableConfig } from "../program/configured.ts";
 import { isModule } from "../program/program.ts";
@@ -27,9 +27,7 @@ export interface ReextractFlags extends ServerFlags, Omit<RunFlags, "data"> {
 /** `task` is a file, or else the name of a saved task. */
 export function reextract(task: string, flags: ReextractFlags): Promise<number> {
   const isFile = (existsSync(task) && extname(task) !== "") || /[/\\]|\.(toml|json)$/i.test(task) || isModule(task);
-  const namesStore = flags.data !== undefined || flags.config !== undefined;
-  const remote = flags.server !== undefined || (!namesStore && process.env.SPINNERET_SERVER);
-  return (remote ? onServer : here)(task, isFile, flags);
+  return (meansServer(flags) ? onServer : here)(task, isFile, flags);
 }
 
 async function here(task: string, isFile: boolean, flags: ReextractFlags): Promise<number> {

@@ -1,6 +1,4 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { followItems, readItems } from "../../engine/item-log.ts";
 import { withFields } from "../../engine/log.ts";
 import type { ReadingThreads } from "../../engine/read/threads.ts";
 import { isFinished } from "../../engine/run.ts";
@@ -10,16 +8,16 @@ import { type RunReport, reportRequest } from "../../master/reports.ts";
 import { isWarc } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { withoutPasswords } from "../../spider/url.ts";
-import { writeExport } from "../../storage/export/file.ts";
-import { encodeItems } from "../../storage/export/formats.ts";
-import { checkOutput, type Output, outputOfTask } from "../arguments/output.ts";
+import { dataFlag } from "../arguments/data.ts";
+import { checkOutput, outputOfTask } from "../arguments/output.ts";
+import { streamItems, writeItems } from "../local/items.ts";
 import type { Reextraction } from "../local/reextraction.ts";
-import { DEFAULT_DATA, type LocalRun, openLocalRun } from "../local/run.ts";
+import { type LocalRun, openLocalRun } from "../local/run.ts";
 import { createLog, type LogLevel } from "../logger.ts";
 import { showProgress, summaryLines } from "../print/progress.ts";
 import { sinkAdvice } from "../print/sink-advice.ts";
 import { storyOf } from "../print/story.ts";
-import { StatusLine, shellCommand, writeOut } from "../print/terminal.ts";
+import { StatusLine, shellCommand } from "../print/terminal.ts";
 import { loadConfigured } from "../program/configured.ts";
 import { type SiteFlags, siteProgram, siteWords } from "../program/site.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
@@ -89,7 +87,7 @@ export async function run(
       const crawling = local.crawl(stop).finally(() => over.abort());
       const onlookers = [
         flags.json || showProgress(() => local.report(), line, over.signal),
-        streams && stream(local, line, over.signal),
+        streams && streamItems(local, line, over.signal),
       ];
       const results = await Promise.allSettled([crawling, ...onlookers]);
       for (const result of results) if (result.status === "rejected") throw result.reason;
@@ -98,7 +96,7 @@ export async function run(
     const report = await local.report();
     // A site that is down for a night must not cost the user the last good file.
     const spared = output.path !== null && report.status === "FAILED" && report.items === 0 && existsSync(output.path);
-    if (!streams && !spared) await writeAll(local, report, output, flags);
+    if (!streams && !spared) await writeItems(local, report, output, flags);
     const where =
       output.path === null
         ? []
@@ -118,35 +116,6 @@ export async function run(
   } finally {
     await local.close();
   }
-}
-
-async function stream(local: LocalRun, line: StatusLine, over: AbortSignal): Promise<void> {
-  for await (const batch of followItems(local.store.ledger, local.runId, over)) {
-    if (process.stdout.isTTY) line.clear();
-    await writeOut(`${batch.join("\n")}\n`);
-  }
-}
-
-async function writeAll(local: LocalRun, report: RunReport, output: Output, flags: RunFlags): Promise<void> {
-  const items = (): AsyncIterable<string[]> => readItems(local.store.ledger, local.runId, report.items);
-  const advise =
-    (out: string) =>
-    (error: Error): never => {
-      const command = shellCommand(["spinneret", "export", report.name, ...dataFlag(flags), "--out", out]);
-      throw Object.assign(error, { message: `${error.message}. The items are safe; get them with: ${command}` });
-    };
-  if (output.format === "markdown") {
-    const { writeFolder } = await import("../../storage/export/folder/folder.ts");
-    const definition = await local.store.runs.definition(local.runId);
-    return writeFolder(output.path, items, definition).catch(advise(join(output.path, "/")));
-  }
-  const chunks = isWarc(output.format) ? await local.warc(output.format) : encodeItems(output.format, items);
-  if (output.path !== null) await writeExport(output.path, chunks).catch(advise(output.path));
-  else for await (const chunk of chunks) await writeOut(chunk);
-}
-
-function dataFlag({ data }: RunFlags): string[] {
-  return data === DEFAULT_DATA ? [] : ["--data", data];
 }
 
 /** When no page was read, what became of the first seed is nearly always the reason. */

@@ -6,7 +6,7 @@ import { Inspector } from "../../master/inspector.ts";
 import { offlineTask } from "../../spider/task/offline.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Program } from "../program/program.ts";
-import { countSeeds } from "./run.ts";
+import { countSeeds } from "../program/seeds.ts";
 
 export interface Reextraction {
   /** The run whose archive is read, where that is not the latest. */

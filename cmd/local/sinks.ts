@@ -8,7 +8,7 @@ import { refuse, within } from "../../spider/task/problem.ts";
 import { sinksOf } from "../../spider/task/sinks.ts";
 import { loadDriver, openDriver } from "../../storage/sinks/open.ts";
 import type { Program } from "../program/program.ts";
-import type { LocalOptions } from "./run.ts";
+import type { LocalOptions } from "./options.ts";
 
 const SINK_WAIT_MS = 30_000;
 /** Somebody is waiting for the command to end. */

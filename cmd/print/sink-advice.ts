@@ -1,11 +1,11 @@
 import type { RunReport } from "../../master/reports.ts";
-import { DEFAULT_DATA } from "../local/run.ts";
+import { dataFlag } from "../arguments/data.ts";
 import { undelivered } from "./sink-lines.ts";
 import { shellCommand } from "./terminal.ts";
 
 /** What to do about the sinks after a local command. `source` is the task as the command was given it. */
 export function sinkAdvice(report: RunReport, source: string, flags: { data: string; config?: string }): string[] {
-  const data = flags.data === DEFAULT_DATA ? [] : ["--data", flags.data];
+  const data = dataFlag(flags);
   const config = flags.config === undefined ? [] : ["--config", flags.config];
   const behind = undelivered(report);
   const lines: string[] = [];

@@ -1,0 +1,41 @@
+// How the items of a local run get out: as they come, or all at its end.
+import { join } from "node:path";
+import { followItems, readItems } from "../../engine/item-log.ts";
+import type { RunReport } from "../../master/reports.ts";
+import { isWarc } from "../../spider/formats.ts";
+import { writeExport } from "../../storage/export/file.ts";
+import { encodeItems } from "../../storage/export/formats.ts";
+import { dataFlag } from "../arguments/data.ts";
+import type { Output } from "../arguments/output.ts";
+import { type StatusLine, shellCommand, writeOut } from "../print/terminal.ts";
+import type { LocalRun } from "./run.ts";
+
+export async function streamItems(local: LocalRun, line: StatusLine, over: AbortSignal): Promise<void> {
+  for await (const batch of followItems(local.store.ledger, local.runId, over)) {
+    if (process.stdout.isTTY) line.clear();
+    await writeOut(`${batch.join("\n")}\n`);
+  }
+}
+
+export async function writeItems(
+  local: LocalRun,
+  report: RunReport,
+  output: Output,
+  flags: { data: string },
+): Promise<void> {
+  const items = (): AsyncIterable<string[]> => readItems(local.store.ledger, local.runId, report.items);
+  const advise =
+    (out: string) =>
+    (error: Error): never => {
+      const command = shellCommand(["spinneret", "export", report.name, ...dataFlag(flags), "--out", out]);
+      throw Object.assign(error, { message: `${error.message}. The items are safe; get them with: ${command}` });
+    };
+  if (output.format === "markdown") {
+    const { writeFolder } = await import("../../storage/export/folder/folder.ts");
+    const definition = await local.store.runs.definition(local.runId);
+    return writeFolder(output.path, items, definition).catch(advise(join(output.path, "/")));
+  }
+  const chunks = isWarc(output.format) ? await local.warc(output.format) : encodeItems(output.format, items);
+  if (output.path !== null) await writeExport(output.path, chunks).catch(advise(output.path));
+  else for await (const chunk of chunks) await writeOut(chunk);
+}
