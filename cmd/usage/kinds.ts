@@ -18,3 +18,8 @@ export function clientCommand(parent: Command, usage: string, summary: string): 
     .addOption(new Option("--data <dir>", "the data folder; .spinneret unless a server is named").conflicts("server"))
     .addOption(new Option("--config <file>", "a configuration, for its MySQL and its secret_key").conflicts("server"));
 }
+
+/** For a command that may answer with its exit code. */
+export function exitWith(code: number | void): void {
+  process.exitCode = code ?? process.exitCode;
+}

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { durationMs } from "../../spider/task/units.ts";
 import { clientCommand, plainCommand } from "./kinds.ts";
+import { configOption, dataOption, logOption } from "./options.ts";
 
 const refusals = (): Promise<typeof import("../commands/refusals.ts")> => import("../commands/refusals.ts");
 
@@ -12,17 +13,15 @@ export function sinkWaitOption(): Option {
   });
 }
 
-/** `local` are the options of a command that runs a task in this process. */
-export function addSinkCommands(program: Command, local: Option[]): void {
-  const deliver = plainCommand(
-    program,
-    "deliver <task>",
-    "catch a task's sinks up with a data folder, without crawling",
-  );
-  for (const option of [...local, sinkWaitOption()]) deliver.addOption(option);
-  deliver.action(async (task, flags) => {
-    process.exitCode = await (await import("../commands/deliver.ts")).deliver(task, flags);
-  });
+export function addSinkCommands(program: Command): void {
+  plainCommand(program, "deliver <task>", "catch a task's sinks up with a data folder, without crawling")
+    .addOption(dataOption())
+    .addOption(configOption())
+    .addOption(logOption())
+    .addOption(sinkWaitOption())
+    .action(async (task, flags) => {
+      process.exitCode = await (await import("../commands/deliver.ts")).deliver(task, flags);
+    });
 
   clientCommand(program, "refusals <name>", "list the items that sinks have refused, with the reasons")
     .option("--sink <name>", "only this sink's")

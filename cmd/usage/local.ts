@@ -1,0 +1,60 @@
+// The commands that work with a task file or a data folder, and need no server.
+import { type Command, Option } from "commander";
+import type { RunFlags } from "../commands/run.ts";
+import type { TryFlags } from "../commands/try.ts";
+import { plainCommand } from "./kinds.ts";
+import { configOption, dataOption, logOption } from "./options.ts";
+import { sinkWaitOption } from "./sinks.ts";
+
+export function addLocalCommands(program: Command): void {
+  plainCommand(
+    program,
+    "run <task|url>",
+    "crawl with a task file or module, or turn a site into Markdown; an unfinished run resumes",
+  )
+    .addOption(dataOption())
+    .option("--out <file>", "write the items to this file, in its extension's format, or as Markdown files to DIR/")
+    .option("--scope <path>", "with a URL: follow links under this path; by default the URL's folder")
+    .option("--max-pages <count>", "with a URL: fetch at most this many pages")
+    .option("--max-depth <links>", "with a URL: go at most this many links from it")
+    .option("--rate-limit <rate>", 'with a URL: as "2/1s" or "none"; by default 10/1s')
+    .option("--fetcher <name>", "with a URL: http, chrome or auto")
+    .option("--fresh", "start a new run even if one is unfinished")
+    .addOption(sinkWaitOption())
+    .addOption(configOption())
+    .addOption(logOption())
+    .action(async (task: string, flags: RunFlags) => {
+      // First, so that a thread loads its code on another core while this one loads the rest.
+      const threads = (await import("../../engine/read/threads.ts")).ReadingThreads.start();
+      try {
+        process.exitCode = await (await import("../commands/run.ts")).run(task, flags, threads);
+      } finally {
+        await threads.close();
+      }
+    });
+
+  plainCommand(program, "try <task> <url>", "show one page's items and links, and which selectors found nothing")
+    .option("--rule <name>", "the rule to read it with")
+    .option("--archive", "read the page from the task's latest archive, with no network")
+    .addOption(dataOption())
+    .addOption(configOption())
+    .addOption(new Option("--server <url>", "have this master make the trial").conflicts(["archive", "config", "data"]))
+    .option("--key <key>", "the key to call it with (or SPINNERET_KEY)")
+    .option("--tenant <name>", "the tenant that the cluster's administrator acts for")
+    .option("--refetch", "ask the site again, though the server has a copy of the page")
+    .action(async (task: string, url: string, flags: TryFlags) => {
+      process.exitCode = await (await import("../commands/try.ts")).tryCommand(task, url, flags);
+    });
+
+  plainCommand(program, "check <file>", "check a task without fetching anything").action(
+    async (file: string, flags: { json?: boolean }) => (await import("../commands/check.ts")).check(file, flags),
+  );
+}
+
+export function addBackupCommand(program: Command): void {
+  plainCommand(program, "backup <folder>", "copy a data folder as it is at one moment, even while it is in use")
+    .addOption(dataOption())
+    .action(async (folder: string, flags: { data: string; json?: boolean }) =>
+      (await import("../commands/backup.ts")).backup(folder, flags),
+    );
+}
