@@ -1,13 +1,13 @@
 // What people and programs are told about runs and requests. The command line's --json and the API share these shapes.
 import type { RequestRecord } from "../engine/ledger.ts";
-import { fillDrops } from "../engine/recrawl/fill-drops.ts";
 import type { Fill, Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
-import type { Intake, Schedule, SinkStatus, Wait } from "../proto/messages.ts";
+import type { Intake, Request, Schedule, SinkStatus, Wait } from "../proto/messages.ts";
 import { withoutPasswords } from "../spider/url.ts";
 import { reportIntakes } from "./intake-reports.ts";
 import { reportSinks } from "./sink-reports.ts";
+import { warningsOf } from "./warnings.ts";
 
 export interface RunReport {
   name: string;
@@ -52,27 +52,7 @@ export interface RunReport {
   schedule: Schedule | null;
 }
 
-export interface RequestReport {
-  id: number;
-  url: string;
-  method: string;
-  kind: string;
-  rule: string;
-  depth: number;
-  state: string;
-  reason: string;
-  detail: string;
-  attempts: number;
-  /** 0 where the site gave none. */
-  http_status: number;
-  final_url: string;
-  fetcher: string;
-  fetcher_reason: string;
-  retry_at: string;
-  updated_at: string;
-  /** From the seed to the page that held the link; filled only when a URL was looked up. */
-  path: string[];
-}
+export type RequestReport = Request;
 
 export function timeOf(at: number | null): string {
   return at === null ? "" : new Date(at).toISOString();
@@ -107,7 +87,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     },
     failed: counts.failed,
     skipped: counts.skipped,
-    warnings: [...quotaWarningsOf(run), ...warningsOf(run), ...(await dropWarningsOf(store, run))],
+    warnings: await warningsOf(store, run),
     fills: run.fills,
     base_run_id: run.baseId ?? 0,
     created_at: timeOf(run.createdAt),
@@ -121,37 +101,6 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     schedule: null,
     sinks: await reportSinks(store, run),
   };
-}
-
-function quotaWarningsOf({ heldTo: { intervalMs, hostConcurrency } }: Run): string[] {
-  const held = [
-    intervalMs && `rate_limit is held to one request in ${Number(intervalMs.toPrecision(4))} ms`,
-    hostConcurrency && `host_concurrency is held to ${hostConcurrency}`,
-  ];
-  return held.flatMap((text) => (text ? `${text} by the tenant's quota` : []));
-}
-
-/** Whether a `when` holds is no sign of a mistake. */
-function isTelling({ path }: Fill): boolean {
-  return !/^follow\[\d+\]\.when/.test(path);
-}
-
-async function dropWarningsOf(store: Store, { baseId, fills }: Run): Promise<string[]> {
-  const base = baseId && fills.length ? await store.runs.get(baseId) : null;
-  const rate = ({ tried, found }: Fill): string => `${Math.round((100 * found) / tried)}% (${found} of ${tried})`;
-  return fillDrops(fills.filter(isTelling), base?.fills ?? []).map(
-    ({ now, before }) =>
-      `rules.${now.rule}.${now.path}: its fill rate fell from ${rate(before)} in run ${baseId} to ${rate(now)}; has the site changed?`,
-  );
-}
-
-function warningsOf({ fills }: Run): string[] {
-  return fills
-    .filter((fill) => fill.tried > 0 && fill.found === 0 && isTelling(fill))
-    .map(
-      ({ rule, path, tried }) =>
-        `rules.${rule}.${path} never matched (tried ${tried === 1 ? "once" : `${tried} times`})`,
-    );
 }
 
 export function reportRequest(request: RequestRecord, path: string[] = []): RequestReport {

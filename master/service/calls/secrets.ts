@@ -6,7 +6,7 @@ import { timeOf } from "../../reports.ts";
 import type { Service } from "../call.ts";
 import type { Methods } from "../methods.ts";
 
-export const MAX_SECRET_BYTES = 64 * 1024;
+const MAX_SECRET_BYTES = 64 * 1024;
 
 export function secretCalls(methods: Methods): Pick<Service, "setSecret" | "listSecrets" | "deleteSecret"> {
   return {
