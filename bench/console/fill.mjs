@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { built } from "../spinneret/questions.mjs";
+import { built } from "../paths.mjs";
 import { TASK_NAME as name } from "../spinneret/task.mjs";
 
 const COLORS = ["red", "green", "blue", "黑色", "white"];

@@ -1,9 +1,6 @@
 // Asks a data folder what the commands and the API would, in this process.
-import { pathToFileURL } from "node:url";
-import { ROOT } from "../paths.mjs";
+import { built } from "../paths.mjs";
 import { TASK_NAME as name } from "./task.mjs";
-
-export const built = (path) => import(pathToFileURL(`${ROOT}dist/${path}.js`));
 
 export async function withInspector(data, use) {
   const { openDataFolder } = await built("storage/data-folder");

@@ -1,13 +1,10 @@
 // A tenant with no quota on a running cluster, and a client with its key.
 import { setTimeout as sleep } from "node:timers/promises";
-import { pathToFileURL } from "node:url";
 import { checkItems } from "../items.mjs";
-import { ROOT } from "../paths.mjs";
+import { built } from "../paths.mjs";
 
 const POLL_MS = 250;
 const PATIENCE_MS = 90_000;
-
-const built = (path) => import(pathToFileURL(`${ROOT}dist/${path}.js`));
 
 async function keyOfNewTenant(sqlURL, tenant) {
   const { openMysql, parseMysqlUrl } = await built("storage/sql/mysql");

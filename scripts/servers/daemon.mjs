@@ -29,6 +29,19 @@ export function ordinaryUser(...paths) {
 
 export const removeFolder = (folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 
+/** Starts a daemon whose files are in `folder`. Answers with what ends it and removes them, as a failed start does. */
+export async function startInFolder(server, folder, start = () => server.start()) {
+  async function stop() {
+    await server.kill();
+    removeFolder(folder);
+  }
+  await start().catch(async (error) => {
+    await stop();
+    throw error;
+  });
+  return stop;
+}
+
 /** `answers` says whether it is ready. Its output goes to the file `log`. */
 export function daemon({ program, args, log, answers, env = {}, user = {}, startTimeoutMs = START_TIMEOUT_MS }) {
   let child;

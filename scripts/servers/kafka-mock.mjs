@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { daemon, makeFolder, removeFolder, requireProgram } from "./daemon.mjs";
+import { daemon, makeFolder, requireProgram, startInFolder } from "./daemon.mjs";
 
 /**
  * Not Kafka: librdkafka's mock cluster, inside a kcat that reads an idle topic. It speaks the protocol on loopback
@@ -21,14 +21,7 @@ export async function startKafkaMock({ dir, brokers = 1 } = {}) {
     log,
     answers: async () => Boolean(addresses()),
   });
-  async function stop() {
-    await server.kill();
-    removeFolder(folder);
-  }
-  await server.start().catch(async (error) => {
-    await stop();
-    throw error;
-  });
+  const stop = await startInFolder(server, folder);
   const list = addresses();
   /** Runs kcat as a client of the cluster, and answers with what it prints. */
   const kcat = (args, input) => execFileSync(program, ["-q", "-b", list, ...args], { env, input, maxBuffer: 64 << 20 });

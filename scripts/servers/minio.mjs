@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { request } from "undici";
 import { condaProgram } from "../conda-packages.mjs";
-import { daemon, makeFolder, removeFolder } from "./daemon.mjs";
+import { daemon, makeFolder, startInFolder } from "./daemon.mjs";
 import { freePort } from "./free-port.mjs";
 
 const CREDENTIALS = { accessKeyId: "spinneret", secretAccessKey: "spinneret-secret" };
@@ -40,16 +40,9 @@ export async function startMinio({ dir, bucket = "spinneret" } = {}) {
     log: join(folder, "server.log"),
     answers: () => isReady(endpoint),
   });
-  async function stop() {
-    await server.kill();
-    removeFolder(folder);
-  }
-  try {
+  const stop = await startInFolder(server, folder, async () => {
     await server.start();
     await makeBucket(endpoint, bucket);
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+  });
   return Object.assign(server, { endpoint, bucket, credentials: { ...CREDENTIALS }, stop });
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { requireSinkServers } from "../conda-packages.mjs";
-import { daemon, makeFolder, removeFolder } from "./daemon.mjs";
+import { daemon, makeFolder, startInFolder } from "./daemon.mjs";
 import { freePort } from "./free-port.mjs";
 
 /** A MongoDB without accounts. `flags` are further arguments of mongod. */
@@ -17,15 +17,6 @@ export async function startMongoDb({ dir, flags = [] } = {}) {
     log,
     answers: async () => readFileSync(log, "utf8").includes("Waiting for connections"),
   });
-  async function stop() {
-    await server.kill();
-    removeFolder(folder);
-  }
-  try {
-    await server.start();
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+  const stop = await startInFolder(server, folder);
   return Object.assign(server, { url: `mongodb://127.0.0.1:${port}/`, port, stop });
 }

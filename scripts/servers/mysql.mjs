@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { condaProgram } from "../conda-packages.mjs";
 import { makeCertificates } from "./certificates.mjs";
-import { daemon, makeFolder, removeFolder, requireProgram } from "./daemon.mjs";
+import { daemon, makeFolder, requireProgram, startInFolder } from "./daemon.mjs";
 import { freePort } from "./free-port.mjs";
 
 const run = promisify(execFile);
@@ -57,17 +57,10 @@ async function startServer({ name, program, flags, initialise }, { dir, env, tls
     log: join(folder, "server.log"),
     answers: () => greets(port),
   });
-  async function stop() {
-    await server.kill();
-    removeFolder(folder);
-  }
-  try {
+  const stop = await startInFolder(server, folder, async () => {
     await initialise(storage);
     await server.start();
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+  });
   const url = `mysql://${USER}:${encodeURIComponent(password)}@127.0.0.1:${port}/`;
   return Object.assign(server, { url, port, ca, stop });
 }

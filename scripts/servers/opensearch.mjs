@@ -2,7 +2,7 @@ import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { request } from "undici";
 import { requireSinkServers } from "../conda-packages.mjs";
-import { daemon, makeFolder, ordinaryUser, removeFolder } from "./daemon.mjs";
+import { daemon, makeFolder, ordinaryUser, startInFolder } from "./daemon.mjs";
 import { freePort } from "./free-port.mjs";
 
 const JVM = ["-Xms512m", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-javaagent:agent/opensearch-agent.jar"];
@@ -53,15 +53,6 @@ export async function startOpenSearch({ dir, settings = {} } = {}) {
     answers: () => isReady(url),
     startTimeoutMs: 180_000,
   });
-  async function stop() {
-    await server.kill();
-    removeFolder(folder);
-  }
-  try {
-    await server.start();
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+  const stop = await startInFolder(server, folder);
   return Object.assign(server, { url, port, stop });
 }

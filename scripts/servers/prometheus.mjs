@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { daemon, makeFolder, removeFolder, requireProgram } from "./daemon.mjs";
+import { daemon, makeFolder, requireProgram, startInFolder } from "./daemon.mjs";
 import { freePort } from "./free-port.mjs";
 
 /**
@@ -40,13 +40,6 @@ export async function startPrometheus({ dir, jobs, ruleFiles = [], token }) {
     if (error) throw new Error(`${route} ${JSON.stringify(params)}: ${error}`);
     return data;
   }
-  async function stop() {
-    await server.kill();
-    removeFolder(folder);
-  }
-  await server.start().catch(async (error) => {
-    await stop();
-    throw error;
-  });
+  const stop = await startInFolder(server, folder);
   return Object.assign(server, { url, api, stop });
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { daemon, makeFolder, removeFolder, requireProgram } from "./daemon.mjs";
+import { daemon, makeFolder, requireProgram, startInFolder } from "./daemon.mjs";
 import { freePort } from "./free-port.mjs";
 
 /** Its configuration takes only letters, digits, `-`, `.` and `_` in credentials. With no `connectPorts`, all are open. */
@@ -30,14 +30,7 @@ async function startProxy(name, scheme, { user, password, dir }, argsFor) {
   const folder = makeFolder(name, dir);
   const log = join(folder, "log");
   const server = daemon({ program, args: argsFor(port, folder), log, answers: () => accepts(port) });
-  const stop = async () => {
-    await server.kill();
-    removeFolder(folder);
-  };
-  await server.start().catch(async (error) => {
-    await stop();
-    throw error;
-  });
+  const stop = await startInFolder(server, folder);
   const login = user ? `${encodeURIComponent(user)}:${encodeURIComponent(password)}@` : "";
   return {
     url: `${scheme}://${login}127.0.0.1:${port}`,
