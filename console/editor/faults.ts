@@ -4,7 +4,7 @@ import { outlineOf } from "../../spider/outline/outline.ts";
 import type { Span } from "../../spider/outline/tokens.ts";
 import { formatOf } from "../toml/write.ts";
 
-export const MASK = "***";
+const MASK = "***";
 
 export interface Fault {
   message: string;

@@ -1,10 +1,11 @@
 // Only the rows in sight are in the page, and the next page is read as the end comes near.
-import { Center, Loader, Paper, VisuallyHidden } from "@mantine/core";
+import { Paper, VisuallyHidden } from "@mantine/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, type MouseEvent, type ReactNode, useEffect, useRef } from "react";
 import type { Paged } from "../api/queries.ts";
 import { useCommonText } from "../text/common.ts";
 import classes from "./data-table.module.css";
+import { Loading } from "./loading.tsx";
 import { Problem } from "./problem.tsx";
 
 export interface Column<Row> {
@@ -121,13 +122,7 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
             </tbody>
           </table>
         )}
-        {loading || (more && !rows.length) ? (
-          <Center p="md" role="status" aria-label={common.loading}>
-            <Loader size="xs" />
-          </Center>
-        ) : (
-          !rows.length && empty
-        )}
+        {loading || (more && !rows.length) ? <Loading size="xs" p="md" /> : !rows.length && empty}
       </Paper>
     </>
   );

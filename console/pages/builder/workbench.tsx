@@ -1,7 +1,7 @@
 // The page on one side; the rules and what they yield on the other.
-import { Box, Button, Center, Checkbox, Group, Loader, Paper, Text, Tooltip } from "@mantine/core";
+import { Box, Button, Checkbox, Group, Paper, Text, Tooltip } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { useCommonText } from "../../text/common.ts";
+import { Loading } from "../../parts/loading.tsx";
 import { defineText } from "../../text/language.ts";
 import { Address } from "./address.tsx";
 import classes from "./builder.module.css";
@@ -33,7 +33,7 @@ export function Workbench({
   offered,
   onLoad,
 }: Drafting & { offered: string | null; onLoad: (url: string) => void }): ReactNode {
-  const [text, common] = [useText(), useCommonText()];
+  const text = useText();
   const { url } = draft.rules[draft.open]!;
   const { data, error, isFetching, dataUpdatedAt, reload } = usePage(url, draft.chrome);
   const [styled, setStyled] = useState(true);
@@ -82,11 +82,7 @@ export function Workbench({
             onChoose={setChosen}
           />
         )}
-        {!page && isFetching && (
-          <Center flex={1} role="status" aria-label={common.loading}>
-            <Loader size="sm" />
-          </Center>
-        )}
+        {!page && isFetching && <Loading size="sm" flex={1} />}
         {!page && !isFetching && (
           <Box my="auto" style={{ overflow: "auto" }}>
             <Obstacle loaded={data?.page ? undefined : data} error={error} draft={draft} onRetry={reload} />

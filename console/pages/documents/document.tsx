@@ -1,4 +1,4 @@
-import { Button, Center, Code, Loader, Tabs } from "@mantine/core";
+import { Button, Code, Tabs } from "@mantine/core";
 import { IconArrowBackUp, IconArrowLeft, IconTrash } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
@@ -6,6 +6,7 @@ import { Link, useNavigate, useSearchParams } from "react-router";
 import { usePaged } from "../../api/queries.ts";
 import { type Saved, useDraft } from "../../editor/draft.ts";
 import { LeaveGuard } from "../../editor/leave-guard.tsx";
+import { Loading } from "../../parts/loading.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Problem } from "../../parts/problem.tsx";
 import { useMay } from "../../session/identity.ts";
@@ -26,7 +27,7 @@ const useText = defineText({
 /** One script or template, or with no `?name=` a new one. */
 export default function DocumentPage(): ReactNode {
   const kind = useKind();
-  const [words, common] = [useKindText(kind), useCommonText()];
+  const words = useKindText(kind);
   const name = useSearchParams()[0].get("name") ?? "";
   const { data, error } = useQuery({
     queryKey: ["document", kind.title, name],
@@ -53,11 +54,7 @@ export default function DocumentPage(): ReactNode {
   return (
     <Page title={name} actions={back}>
       <Problem error={error} />
-      {!error && (
-        <Center p="xl" role="status" aria-label={common.loading}>
-          <Loader size="sm" />
-        </Center>
-      )}
+      {!error && <Loading size="sm" p="xl" />}
     </Page>
   );
 }

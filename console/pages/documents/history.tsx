@@ -1,4 +1,4 @@
-import { Badge, Button, Center, Group, Loader, NativeSelect, NavLink, Paper, Stack, Text } from "@mantine/core";
+import { Badge, Button, Group, NativeSelect, NavLink, Paper, Stack, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useSearchParams } from "react-router";
@@ -8,9 +8,9 @@ import type { Paged } from "../../api/queries.ts";
 import { CodeEditor } from "../../editor/code.tsx";
 import { Diff } from "../../editor/diff.tsx";
 import { useDraftText } from "../../editor/draft-bar.tsx";
+import { Loading } from "../../parts/loading.tsx";
 import { Problem } from "../../parts/problem.tsx";
 import { When } from "../../parts/when.tsx";
-import { useCommonText } from "../../text/common.ts";
 import { defineText } from "../../text/language.ts";
 import { fitsToml, formatOf, writeTask } from "../../toml/write.ts";
 
@@ -46,7 +46,7 @@ export function textOf(content: Content, asJson = false): string {
 
 /** The versions of one thing, and any two of them side by side. Which two is in the URL. */
 export function History({ subject, list, read, actions }: HistoryProps): ReactNode {
-  const [text, common, { version: nameOf }] = [useText(), useCommonText(), useDraftText()];
+  const [text, { version: nameOf }] = [useText(), useDraftText()];
   const [search, setSearch] = useSearchParams();
   const latest = list.rows[0]?.version ?? 0;
   const to = Number(search.get("to")) || latest;
@@ -64,12 +64,7 @@ export function History({ subject, list, read, actions }: HistoryProps): ReactNo
   });
   const numbers = [...new Set([...list.rows.map(({ version }) => version), from, to])].filter(Boolean);
   const options = numbers.map((version) => ({ value: String(version), label: nameOf(version) }));
-  if (!data && !error && !list.error)
-    return (
-      <Center p="xl" role="status" aria-label={common.loading}>
-        <Loader size="sm" />
-      </Center>
-    );
+  if (!data && !error && !list.error) return <Loading size="sm" p="xl" />;
   return (
     <Group flex={1} mih={320} gap={12} wrap="nowrap" align="stretch">
       <Paper

@@ -1,12 +1,12 @@
-import { Center, Group, Loader, Stack, Text } from "@mantine/core";
+import { Group, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { JsonObject } from "../../../spider/json.ts";
 import { call } from "../../api/client.ts";
 import { Copy } from "../../parts/copy.tsx";
 import { Dialog } from "../../parts/dialog.tsx";
+import { Loading } from "../../parts/loading.tsx";
 import { Problem } from "../../parts/problem.tsx";
-import { useCommonText } from "../../text/common.ts";
 import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
 import { FileButton, type Owner, Screenshot } from "./blobs.tsx";
@@ -25,7 +25,7 @@ const useText = defineText({
 
 /** The table keeps only the beginning of each value, so the item is read again. */
 export function ItemDialog({ run, number, onClose }: { run: Owner; number: number; onClose: () => void }): ReactNode {
-  const [text, common, format] = [useText(), useCommonText(), useFormat()];
+  const [text, format] = [useText(), useFormat()];
   const ask = { name: run.name, run_id: run.run_id, cursor: String(number - 1), limit: 1 };
   const { data, error, isPending } = useQuery({
     queryKey: ["listItems", ask],
@@ -38,11 +38,7 @@ export function ItemDialog({ run, number, onClose }: { run: Owner; number: numbe
   return (
     <Dialog title={text.title(format.count(number))} size="860px" onClose={onClose}>
       <Problem error={error} />
-      {isPending && (
-        <Center h={200} role="status" aria-label={common.loading}>
-          <Loader size="xs" />
-        </Center>
-      )}
+      {isPending && <Loading size="xs" h={200} />}
       {data && !item && <Text size="sm">{text.none}</Text>}
       {item && (
         <Stack gap="sm">

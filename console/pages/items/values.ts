@@ -75,7 +75,7 @@ export function briefOf(value: Json): Brief {
 }
 
 /** The fields that Spinneret adds to every item. */
-export const OURS = new Set(["_url", "_rule", "_fetched_at", "_screenshot"]);
+const OURS = new Set(["_url", "_rule", "_fetched_at", "_screenshot"]);
 
 export function ownFields(...items: (JsonObject | null)[]): string[] {
   return [...new Set(items.flatMap((item) => Object.keys(item ?? {})))].filter((field) => !OURS.has(field));

@@ -1,10 +1,10 @@
-import { Box, Center, Group, Loader } from "@mantine/core";
+import { Box, Group } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useLive } from "../../api/live.ts";
 import { useCall } from "../../api/queries.ts";
+import { Loading } from "../../parts/loading.tsx";
 import { Page } from "../../parts/page.tsx";
 import { usePlaceText } from "../../shell/navigation.tsx";
-import { useCommonText } from "../../text/common.ts";
 import { defineText } from "../../text/language.ts";
 import { FirstTask, NewTask } from "../tasks/first-task.tsx";
 import { PauseButton, PausedBar } from "./halts.tsx";
@@ -15,7 +15,7 @@ import { TrafficCharts } from "./traffic.tsx";
 const useText = defineText({ hint: ["What is being crawled, and where.", "正在抓取什么，由哪些节点执行。"] });
 
 export default function Overview(): ReactNode {
-  const [text, places, common] = [useText(), usePlaceText(), useCommonText()];
+  const [text, places] = [useText(), usePlaceText()];
   const { snapshot, samples, rates, connection } = useLive();
   const hasRuns = Boolean(snapshot && snapshot.unfinished + snapshot.ended.length);
   const first = useCall("listTasks", { limit: 1 }, { everyMs: !hasRuns && 5000 });
@@ -29,11 +29,7 @@ export default function Overview(): ReactNode {
     <Page title={places.overview} hint={text.hint} actions={actions}>
       {snapshot?.paused_at && <PausedBar since={snapshot.paused_at} />}
       {!snapshot || (!hasRuns && first.isPending) ? (
-        connection !== "lost" && (
-          <Center p="xl" role="status" aria-label={common.loading}>
-            <Loader size="xs" />
-          </Center>
-        )
+        connection !== "lost" && <Loading size="xs" p="xl" />
       ) : !hasRuns && first.data?.tasks.length === 0 ? (
         <>
           <FirstTask />

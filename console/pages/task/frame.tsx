@@ -1,15 +1,15 @@
-import { Alert, Anchor, Button, Center, Loader, Tabs, Text } from "@mantine/core";
+import { Alert, Anchor, Button, Tabs, Text } from "@mantine/core";
 import { IconHistory, IconMapQuestion } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link, Outlet, useLocation, useNavigate, useSearchParams } from "react-router";
 import { hasStatus } from "../../api/client.ts";
 import { Empty } from "../../parts/empty.tsx";
+import { Loading } from "../../parts/loading.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Problem } from "../../parts/problem.tsx";
 import { RunState } from "../../parts/run-state.tsx";
 import { useMay } from "../../session/identity.ts";
 import { taskPlace } from "../../shell/places.ts";
-import { useCommonText } from "../../text/common.ts";
 import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
 import { Actions } from "./actions.tsx";
@@ -42,7 +42,7 @@ const useText = defineText({
 
 /** A task's page: its name and state, what can be done to it, and the tabs. */
 export default function TaskFrame(): ReactNode {
-  const [text, common, format] = [useText(), useCommonText(), useFormat()];
+  const [text, format] = [useText(), useFormat()];
   const [search] = useSearchParams();
   const tab = useLocation().pathname.split("/")[2] ?? "";
   const mayChange = useMay()("operator");
@@ -69,11 +69,7 @@ export default function TaskFrame(): ReactNode {
     return (
       <Page title={name}>
         <Problem error={error} />
-        {!error && (
-          <Center p="xl" role="status" aria-label={common.loading}>
-            <Loader size="sm" />
-          </Center>
-        )}
+        {!error && <Loading size="sm" p="xl" />}
       </Page>
     );
   }

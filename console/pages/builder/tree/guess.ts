@@ -20,7 +20,7 @@ const BY_TAG: Record<string, string> = {
 };
 const LAZY_SOURCES = ["data-src", "data-original", "data-lazy-src"];
 
-export function snakeCase(words: string): string {
+function snakeCase(words: string): string {
   const parts =
     words
       .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")

@@ -1,10 +1,11 @@
-import { Center, CloseButton, Divider, Group, Loader, Paper, Stack, Title } from "@mantine/core";
+import { CloseButton, Divider, Group, Paper, Stack, Title } from "@mantine/core";
 import { IconLinkOff, IconMapQuestion } from "@tabler/icons-react";
 import { Fragment, type ReactNode } from "react";
 import { useLocation } from "react-router";
 import type { Request, Run } from "../../../../proto/messages.ts";
 import { useCall } from "../../../api/queries.ts";
 import { Empty } from "../../../parts/empty.tsx";
+import { Loading } from "../../../parts/loading.tsx";
 import { Problem } from "../../../parts/problem.tsx";
 import { isOver } from "../../../parts/run-state.tsx";
 import { useCommonText } from "../../../text/common.ts";
@@ -43,11 +44,7 @@ export function LookUp({ run, pasted, placeOf, onClose }: LookUpProps): ReactNod
 
   function content(): ReactNode {
     if (answers.some(({ isPending }) => isPending)) {
-      return (
-        <Center p="xl" aria-label={common.loading} role="status">
-          <Loader size="xs" />
-        </Center>
-      );
+      return <Loading size="xs" p="xl" />;
     }
     if (found.length) {
       return found.map((request, at) => (
