@@ -11,6 +11,8 @@ export interface Format {
   duration(ms: number): string;
   /** Of an RFC 3339 time, in the browser's zone. */
   time(at: string): string;
+  /** The same with the zone's name, where another zone stands near it. */
+  zonedTime(at: string): string;
   /** Such as "5 minutes ago" or "in 2 hours". */
   relative(at: string): string;
 }
@@ -31,6 +33,7 @@ function formatIn(language: Language): Format {
   const fine = new Intl.NumberFormat(language, { maximumSignificantDigits: 3 });
   const percent = new Intl.NumberFormat(language, { style: "percent" });
   const time = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
+  const zoned = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "long", hourCycle: "h23" });
   const relative = new Intl.RelativeTimeFormat(language, { numeric: "auto" });
   const spanOf = (ms: number): (typeof SPANS)[number] => SPANS.find(([, size]) => Math.abs(ms) >= size) ?? SPANS[3];
   const units = new Map(SPANS.map(([unit]) => [unit, new Intl.NumberFormat(language, { style: "unit", unit })]));
@@ -52,6 +55,7 @@ function formatIn(language: Language): Format {
       return rest ? `${first} ${units.get(lesser)!.format(rest)}` : first;
     },
     time: (at) => time.format(new Date(at)),
+    zonedTime: (at) => zoned.format(new Date(at)),
     relative(at) {
       const ms = Date.parse(at) - Date.now();
       const [unit, size] = spanOf(ms);

@@ -35,12 +35,13 @@ export function NextRun(): ReactNode {
         {schedule?.cron && <Code>{`${schedule.cron} (${schedule.timezone})`}</Code>}
         {nextAt && (
           <Text size="sm">
-            {nextAt === schedule?.next_tick_at ? text.next : text.retry} {format.time(nextAt)} · <When at={nextAt} />
+            {nextAt === schedule?.next_tick_at ? text.next : text.retry} {format.zonedTime(nextAt)} ·{" "}
+            <When at={nextAt} />
           </Text>
         )}
         {schedule?.last_cause && (
           <Text size="sm" c="dimmed">
-            {text.missed(format.time(schedule.last_tick_at), schedule.last_cause)}
+            {text.missed(format.zonedTime(schedule.last_tick_at), schedule.last_cause)}
           </Text>
         )}
       </Group>
