@@ -19,6 +19,7 @@ export interface Exchange {
 
 /** The longest that a master may take to begin its answer. */
 const ANSWER_MS = 30_000;
+const CONNECT_MS = 10_000;
 const TRANSIENT_STATUSES = [429, 502, 503, 504];
 const HINTS: [code: RegExp, hint: string][] = [
   [/^HPE_/, "; give the master's HTTP address, not its gRPC one"],
@@ -36,12 +37,19 @@ export async function exchange(
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const path = server.pathname.replace(/\/+$/, "") + call.path;
     const send = server.protocol === "https:" ? httpsRequest : httpRequest;
-    const request = send(server, { ...call, ...certificate, path, signal, timeout: answerMs }, (answer) => {
+    const request = send(server, { ...call, ...certificate, path, signal, timeout: CONNECT_MS }, (answer) => {
       // An export is silent for as long as its reader is slow.
       request.setTimeout(0);
       resolve(answer);
     });
-    request.on("timeout", () => request.destroy(new Error(`no answer within ${answerMs / 1000} s`)));
+    // It takes over from the option once there is a connection.
+    request.setTimeout(answerMs, () =>
+      request.destroy(
+        request.socket?.connecting
+          ? Object.assign(new Error(`no connection within ${CONNECT_MS / 1000} s`), { code: "ETIMEDOUT" })
+          : new Error(`no answer within ${answerMs / 1000} s`),
+      ),
+    );
     request.on("error", (error) => reject(lost(server, error))).end(body || undefined);
   });
   if (response.statusCode === 200) return response;
@@ -78,8 +86,9 @@ export function lost(server: URL, error: unknown): ServerError {
     code === "ECONNREFUSED" ? "nothing listens there; is `spinneret serve` or a master running?" : message || code;
   // What is neither the network's nor ours, such as a bad certificate or an answer that is not HTTP, will not pass.
   const transient = code === undefined || /^E(CONN|HOST|NET|PIPE|TIMEDOUT|AI_AGAIN)/.test(code);
+  const unreached = /^E(CONNREFUSED|HOST|NET|TIMEDOUT|AI_AGAIN)/.test(code ?? "");
   const hint = HINTS.find(([codes]) => codes.test(code ?? ""))?.[1] ?? "";
-  return new ServerError(`cannot reach ${server.origin}: ${why}${hint}`, { transient, cause: error });
+  return new ServerError(`cannot reach ${server.origin}: ${why}${hint}`, { transient, unreached, cause: error });
 }
 
 function refusalOf(server: URL, { statusCode: status = 0, headers }: IncomingMessage, body: unknown): Error {

@@ -14,7 +14,7 @@ import { ServerError } from "./server-error.ts";
 
 /** Long enough for a restart. */
 const PATIENCE_MS = 30_000;
-/** Where no server was named and none has answered, most likely none was started. */
+/** Where nothing has ever taken a connection, most likely the address is wrong or no master was started. */
 const GUESS_PATIENCE_MS = 3000;
 const MAX_PAUSE_MS = 1000;
 /** A table begins only when every item has been read once, for its columns. */
@@ -35,12 +35,10 @@ export class Remote {
   readonly #key: string;
   readonly #tenant: string | undefined;
   readonly #rpcs = new Map(loadContract().rpcs.map((rpc) => [rpc.name, rpc]));
-  #guessing: boolean;
+  #guessing = true;
 
   constructor(flags: ServerFlags) {
-    const named = flags.server ?? (process.env.SPINNERET_SERVER || undefined);
-    this.#guessing = named === undefined;
-    this.#servers = serverUrls(named ?? DEFAULT_SERVER);
+    this.#servers = serverUrls(flags.server ?? (process.env.SPINNERET_SERVER || DEFAULT_SERVER));
     this.#key = (flags.key ?? process.env.SPINNERET_KEY ?? "").trim();
     if (/[^ -~]/.test(this.#key)) throw new InputError("--key: a key holds only printable ASCII characters");
     this.#tenant = flags.tenant;
@@ -79,7 +77,8 @@ export class Remote {
     if (name === "previewTask") call.answerMs = PREVIEW_ANSWER_MS;
     if (this.#key) call.headers.authorization = `Bearer ${this.#key}`;
     if (this.#tenant) call.headers["spinneret-tenant"] = this.#tenant;
-    for (let pauseMs = 100, failingSince = 0; ; pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)) {
+    const startedAt = performance.now();
+    for (let tries = 1, failingSince = 0; ; tries += 1) {
       const server = this.#servers[0]!;
       try {
         const response = await exchange(server, call, signal);
@@ -88,10 +87,12 @@ export class Remote {
       } catch (error) {
         if (!(error instanceof ServerError && error.transient)) throw error;
         failingSince ||= performance.now();
-        if (error.retryAfterMs) this.#guessing = false;
-        else this.#servers.push(this.#servers.shift()!);
-        const waitMs = Math.max(pauseMs, error.retryAfterMs);
-        if (performance.now() + waitMs > failingSince + (this.#guessing ? GUESS_PATIENCE_MS : patienceMs)) throw error;
+        this.#guessing &&= error.unreached;
+        if (!error.retryAfterMs) this.#servers.push(this.#servers.shift()!);
+        const hasUntried = !error.retryAfterMs && tries < this.#servers.length;
+        const waitMs = Math.max(Math.min(50 * 2 ** tries, MAX_PAUSE_MS), error.retryAfterMs);
+        const giveUpAt = this.#guessing ? startedAt + GUESS_PATIENCE_MS : failingSince + patienceMs;
+        if (!hasUntried && performance.now() + waitMs > giveUpAt) throw error;
         onRetry(error);
         await sleep(waitMs, signal);
       }

@@ -4,10 +4,16 @@ export class ServerError extends Error {
   readonly transient: boolean;
   /** How long a caller who was too fast is to wait; otherwise 0. */
   readonly retryAfterMs: number;
+  /** Nothing took the connection, as at a wrong address. */
+  readonly unreached: boolean;
 
-  constructor(message: string, options: { transient: boolean; retryAfterMs?: number; cause?: unknown }) {
+  constructor(
+    message: string,
+    options: { transient: boolean; retryAfterMs?: number; unreached?: boolean; cause?: unknown },
+  ) {
     super(message, options);
     this.transient = options.transient;
     this.retryAfterMs = options.retryAfterMs ?? 0;
+    this.unreached = options.unreached ?? false;
   }
 }

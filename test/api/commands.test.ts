@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
 import { expect, test } from "vitest";
+import { freePort } from "../../scripts/servers/index.mjs";
 import { cli, startCli, until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 import { json, startSite } from "../support/site.ts";
@@ -110,6 +111,17 @@ test("a change is repeated under one Idempotency-Key", async () => {
   expect(JSON.parse(stdout)).toEqual({ retried: 2 });
   const calls = site.log.map(({ path, headers }) => [path, headers["idempotency-key"]].join(" "));
   expect([...new Set(calls)]).toEqual([expect.stringMatching(/^\/behind\/api\/tasks\/shop\/retry [\da-f-]{36}$/)]);
+});
+
+test("an address where nothing listens is soon given up, and a master that is starting is waited for", async () => {
+  const starting = await startSite(() => (starting.log.length < 8 ? { status: 503 } : json({ role: "viewer" })));
+  const [wrong, late] = await Promise.all([
+    cli(["nodes", "--server", `127.0.0.1:${await freePort()}`]),
+    cli(["whoami", "--json", "--server", starting.origin]),
+  ]);
+  // A longer wait would have been announced first.
+  expect(wrong).toMatchObject({ code: 1, stderr: expect.stringMatching(/^spinneret: cannot reach .*nothing listens/) });
+  expect(late).toMatchObject({ code: 0, stderr: expect.stringMatching(/^Still trying/) });
 });
 
 test("an export that breaks off goes on at the next master, or begins a file again, and is never spliced", async () => {
