@@ -14,6 +14,11 @@ const requests = (reason: string, values: string) => ({
   series: `spinneret_requests_total{${OURS},reason="${reason}"}`,
   values,
 });
+/** So many requests are under way at any moment. */
+const underWay = (count: number, labels = OURS) => ({
+  series: `spinneret_request_duration_seconds_sum{${labels}}`,
+  values: `0+${60 * count}x20`,
+});
 const FOUR = workers("4x20");
 const SECOND = `${OURS},pod="second"`;
 const [CHROME, STRANGER] = [OURS.replace("http", "chrome"), OURS.replace("crawl", "other")];
@@ -37,6 +42,8 @@ const CASES: [string, object[], Record<number, number>][] = [
     { 10: OUT },
   ],
   ["other backlogs", [backlog("0x20"), FOUR, backlog("900000x20", CHROME), backlog("900000x20", STRANGER)], { 10: IN }],
+  ["busy workers that keep up", [backlog("0x20"), FOUR, underWay(2100)], { 10: HOLD }],
+  ["work that three could do", [backlog("0x20"), FOUR, underWay(2000), underWay(9000, CHROME)], { 10: IN }],
   ["6% time-outs", [backlog("0x20"), FOUR, requests("ok", "0+940x20"), requests("timeout", "0+60x20")], { 10: OUT }],
   ["4% time-outs", [backlog("0x20"), FOUR, requests("ok", "0+960x20"), requests("timeout", "0+40x20")], { 10: IN }],
   ["other failures", [backlog("8000x20"), FOUR, requests("http_503", "0+900x20")], { 10: HOLD }],
@@ -70,6 +77,16 @@ describe.skipIf(!HELM)("autoscaling", () => {
     });
     const result = await startProcess(requireProgram("promtool"), ["test", "rules", path("test.yml")]).ended;
     expect(result).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  test("takes a worker's room from the configuration: its requests, or with Chrome its tabs", async () => {
+    const config = { GRPCServer: { max_requests: 200 }, chrome: { tabs_per_browser: 5 } };
+    const { all } = await renderWith("keda", { config });
+    const rooms = all("ScaledObject").map(({ metadata, spec }) => [
+      metadata.name,
+      /3 \* (\d+) \*/.exec(spec.triggers[1].metadata.query)?.[1],
+    ]);
+    expect(Object.fromEntries(rooms)).toEqual({ [POOL]: "200", "spinneret-worker-chrome": "10" });
   });
 
   test("asks the same of KEDA and of an HPA, and leaves them the count of pods", async () => {

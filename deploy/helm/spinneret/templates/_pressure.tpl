@@ -18,9 +18,15 @@ The query always has an answer, and with no leader that is 1.
 {{- $known := printf "count_over_time(%s[5m:30s]) >= 9" $backlog -}}
 {{- $all := printf "sum(increase(spinneret_requests_total{%s}[5m]))" $ours -}}
 {{- $late := printf "sum(increase(spinneret_requests_total{%s,reason=\"timeout\"}[5m]))" $ours -}}
+{{- /* Workers that keep up have no backlog either, so one goes only if the others would be at most two thirds full. */ -}}
+{{- $config := $root.Values.config -}}
+{{- $tabs := mul (dig "chrome" "max_browsers" 2 $config) (dig "chrome" "tabs_per_browser" 8 $config) -}}
+{{- $places := ternary $tabs (dig "GRPCServer" "max_requests" 1024 $config | int) $group.chrome -}}
+{{- $underWay := printf "sum(rate(spinneret_request_duration_seconds_sum{%s}[5m]))" $ours -}}
+{{- $busy := printf "%s > 2 / 3 * %d * clamp_min(max(spinneret_workers{%s}) - 1, 1)" $underWay $places $ours -}}
 (vector(1.5) and min_over_time({{ $backlog }}[5m:30s]) > {{ int $limits.scaleOutAbove }} and {{ $known }})
 or (vector(1.5) and 100 * {{ $late }} / ({{ $all }} >= 100) > {{ $limits.timeoutPercent }})
-or (vector(0.5) and max_over_time({{ $backlog }}[5m:30s]) < {{ int $limits.scaleInBelow }} and {{ $known }})
+or (vector(0.5) and max_over_time({{ $backlog }}[5m:30s]) < {{ int $limits.scaleInBelow }} and {{ $known }} unless {{ $busy }})
 or vector(1)
 {{- end }}
 
