@@ -1,7 +1,7 @@
 // Invariant: a backup appears under its name only once it is whole. The store is copied before the blobs, because a
 // blob is written before the row that names it.
 import { randomUUID } from "node:crypto";
-import { copyFile, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { copyFile, mkdir, open, readdir, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { messageOf } from "../engine/log.ts";
@@ -18,12 +18,8 @@ export interface Backup {
 /** Makes `target` a data folder. It migrates nothing, so a new release can back up an old store before opening it. */
 export async function backUp(folder: string, target: string): Promise<Backup> {
   const store = existingStore(folder);
-  const found = await stat(target).catch(ifAbsent(null));
-  if (found && (!found.isDirectory() || (await readdir(target)).length))
-    throw new InputError(
-      `${target} is ${found.isDirectory() ? "not empty" : "a file"}: name a new folder for each backup`,
-    );
-  const partial = `${resolve(target)}.${randomUUID().slice(0, 8)}.partial`;
+  const place = await placeOf(target);
+  const partial = `${place}.${randomUUID().slice(0, 8)}.partial`;
   try {
     // The store holds the tasks' cookies and credentials.
     await mkdir(partial, { recursive: true, mode: 0o700 });
@@ -32,12 +28,27 @@ export async function backUp(folder: string, target: string): Promise<Backup> {
     let blobs = 0;
     for (const run of runIds.map(runKey))
       blobs += await copyBlobs(join(folder, BLOB_FOLDER, run), join(partial, BLOB_FOLDER, run));
-    await rename(partial, target);
+    await rename(partial, place);
     return { runs: runIds.length, blobs };
   } catch (cause) {
     await rm(partial, { recursive: true, force: true });
     throw new StoreError(`cannot back up ${folder} to ${target}: ${messageOf(cause)}`, { transient: false, cause });
   }
+}
+
+/** The path that the finished backup is renamed to, which replaces an empty folder there. */
+async function placeOf(target: string): Promise<string> {
+  const place = await realpath(resolve(target)).catch(ifAbsent(null));
+  if (place === null) return resolve(target);
+  const found = await stat(place);
+  if (!found.isDirectory() || (await readdir(place)).length)
+    throw new InputError(
+      `${target} is ${found.isDirectory() ? "not empty" : "a file"}: name a new folder for each backup`,
+    );
+  const isMounted = found.dev !== (await stat(dirname(place))).dev;
+  if (isMounted || place === process.cwd())
+    throw new InputError(`${target} is ${isMounted ? "a mount point" : "the working folder"}: name a new folder in it`);
+  return place;
 }
 
 /** One read transaction, which holds up no writer. Answers with the runs in the copy. */

@@ -1,5 +1,5 @@
 // The commands of docs/backup.md, run as they stand there.
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createConnection } from "mysql2/promise";
 import { expect, onTestFinished, test } from "vitest";
@@ -95,12 +95,19 @@ test("a backup overwrites nothing, leaves out half-written blobs, and is private
   expect(blobsIn("copy")).toEqual(blobs);
   expect(statSync(path("copy")).mode & 0o777).toBe(0o700);
 
+  for (const name of ["disk", "here"]) mkdirSync(path(name));
+  symlinkSync("disk", path("link"));
+  expect(await backup("link")).toMatchObject({ code: 0 });
+  expect(blobsIn("disk")).toEqual(blobs);
+
   const before = readdirSync(path());
-  const wrong = await Promise.all([backup("copy"), backup("other", "--data", "absent"), backup("config.toml")]);
+  const here = cli(["backup", ".", "--data", "../.spinneret"], { cwd: path("here") });
+  const wrong = await Promise.all([backup("copy"), backup("other", "--data", "absent"), backup("config.toml"), here]);
   expect(wrong).toMatchObject([
     { code: 2, stderr: expect.stringContaining("copy is not empty") },
     { code: 2, stderr: expect.stringContaining("absent holds no crawl") },
     { code: 2, stderr: expect.stringContaining("config.toml is a file") },
+    { code: 2, stderr: expect.stringContaining(". is the working folder") },
   ]);
   expect(readdirSync(path())).toEqual(before);
 });
