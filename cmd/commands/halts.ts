@@ -4,13 +4,16 @@ import type { WorkerState } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { type ClientFlags, type ServerFlags, withClient } from "../client/client.ts";
 import { Remote } from "../client/remote.ts";
-import { printJson, printLines } from "../print/terminal.ts";
+import { printJson, printLines, StatusLine } from "../print/terminal.ts";
 
 const POLL_MS = 250;
 
 export function changeCluster(change: "pause" | "resume", flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {
     const answer = await client.call(`${change}Cluster`, {});
+    // A folder that some `run` has left here must not pass for the cluster.
+    if (!(flags.server ?? flags.data ?? flags.config ?? process.env.SPINNERET_SERVER))
+      new StatusLine().say("This is the data folder .spinneret. For a cluster, give --server or --config.");
     if (flags.json) return printJson(answer);
     return printLines([answer.paused_at ? pausedLine(answer.paused_at) : "The cluster is not paused"]);
   });

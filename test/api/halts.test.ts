@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { openDataFolder } from "../../storage/data-folder.ts";
 import { cli, startCli, until } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
 import { keyFor } from "./callers.ts";
 import { lead, startMaster } from "./master.ts";
 
@@ -31,13 +33,20 @@ test("only a registered worker can be drained, and one that has gone is listed u
   });
 });
 
+test("a pause that names no place says that it is the local data folder's", async () => {
+  const path = scratch();
+  await (await openDataFolder(path(".spinneret"), { create: true })).close();
+  const paused = await cli(["cluster", "pause"], { cwd: path() });
+  expect(paused).toMatchObject({ code: 0, stderr: expect.stringContaining("the data folder .spinneret") });
+});
+
 test("drain --wait ends when the worker has no run left, and the commands are audited", async () => {
   const { url, data, store, cluster, http } = await startMaster();
   const term = await lead(cluster);
   await term.assign(new Map([["w1", [{ runId: 1, task: "shop", createdAt: 0 }]]]));
   const waiting = startCli(["nodes", "drain", "w1", "--wait", "--server", url]);
   await until(async () => (await http("GET /api/cluster")).body.workers[0].state === "draining");
-  expect(await cli(["cluster", "pause", "--data", data])).toMatchObject({ code: 0 });
+  expect(await cli(["cluster", "pause", "--data", data])).toMatchObject({ code: 0, stderr: "" });
   expect((await cli(["nodes", "--server", url])).stdout).toMatch(/^The cluster has been paused since .*w1 +draining/s);
   expect(waiting.child.exitCode).toBeNull();
   await term.assign(new Map([["w1", []]]));
