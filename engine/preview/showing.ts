@@ -1,4 +1,5 @@
 // A page's style sheets join its trial as downloads, so they meet robots.txt, redirects and credentials as those do.
+import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { mediaType } from "../../spider/page/content.ts";
 import type { Page } from "../../spider/reading.ts";
 import { fileReference, type Link } from "../../spider/request.ts";
@@ -39,8 +40,7 @@ export class Showing {
   keep(reference: string, bytes: Uint8Array, contentType: string): void {
     const type = mediaType({ "content-type": contentType });
     if (type?.essence !== "text/css") return;
-    const isLatin = /^(iso-8859-1|latin1|windows-1252)$/i.test(type.charset ?? "");
-    this.#sheets.set(reference, new TextDecoder(isLatin ? "latin1" : "utf-8").decode(bytes));
+    this.#sheets.set(reference, legacyHookDecode(bytes, normalizeEncoding(type.charset ?? "") ?? "utf-8"));
   }
 
   get shown(): Shown | null {

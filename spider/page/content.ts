@@ -1,4 +1,5 @@
 import { MIMEType } from "node:util";
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { memoize } from "../memo.ts";
 import { type Extractor, isMarkdown, type Rule, runsCode, type Source } from "../rule.ts";
 
@@ -111,11 +112,9 @@ function parseType(value: string): MIMEType | null {
   }
 }
 
-/** The first characters, as far as they are ASCII, without the byte order mark and leading white space. */
+/** The first characters after any white space: one for each byte, unless a byte order mark names an encoding. */
 function opening(body: Uint8Array): string {
-  const start = Buffer.from(body.buffer, body.byteOffset, Math.min(body.length, SNIFFED_BYTES)).toString("latin1");
-  const narrow = /^(\xFF\xFE|\xFE\xFF)/.test(start) ? start.slice(2).replaceAll("\0", "") : start;
-  return narrow.replace(/^(\xEF\xBB\xBF)?\s*/, "");
+  return legacyHookDecode(body.subarray(0, SNIFFED_BYTES), "windows-1252").trimStart();
 }
 
 function rootName(start: string): string {

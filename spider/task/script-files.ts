@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import type { JsonObject } from "../json.ts";
 import { MAX_SOURCE_BYTES } from "../script/limits.ts";
 import { MAX_NAME_LENGTH, missingScripts, withScripts } from "../script/sources.ts";
@@ -24,8 +25,8 @@ export async function withScriptFiles(
     if (!file) continue;
     if ((sizeOf(file) ?? 0) > MAX_SOURCE_BYTES)
       throw new InputError(`${file}: a script may have at most ${MAX_SOURCE_BYTES / 1024} KB`);
-    const source = await readFile(file, "utf8").catch((error: unknown) => Promise.reject(unreadable(file, error)));
-    found.set(name, source.replace(/^\uFEFF/, ""));
+    const bytes = await readFile(file).catch((error: unknown) => Promise.reject(unreadable(file, error)));
+    found.set(name, legacyHookDecode(bytes));
   }
   return withScripts(settings, found);
 }

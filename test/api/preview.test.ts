@@ -121,7 +121,7 @@ test("`with_page` needs no rules, and gives the decoded page with the sheets tha
     "/": { headers: { "content-type": "text/html" }, body: Buffer.from(`${head}\xd6\xd0`, "latin1") },
     "/s/a.css": css("a{}"),
     "/s/moved.css": redirect("/b.css"),
-    "/b.css": css("b{}"),
+    "/b.css": { headers: { "content-type": "text/css; charset=gbk" }, body: Buffer.from("\xd6\xd0{}", "latin1") },
     "/s/page.css": page("No sheet"),
     "/s/slow.css": () => new Promise(() => {}),
   });
@@ -131,7 +131,7 @@ test("`with_page` needs no rules, and gives the decoded page with the sheets tha
   expect(body.page).toMatchObject({ text: `${head}中`, truncated: false });
   expect(body.page.style_sheets).toEqual([
     { url: site.url("/s/a.css"), text: "a{}" },
-    { url: site.url("/s/moved.css"), text: "b{}" },
+    { url: site.url("/s/moved.css"), text: "中{}" },
   ]);
   expect(site.hits("/s/no.css")).toEqual([]);
 });

@@ -49,6 +49,11 @@ describe("content types", () => {
     expect((await read(rule, "<h1>x", { type })).kind !== "unsupported").toBe(expected);
   });
 
+  test.each(["utf8", "utf16le"])("unlabelled JSON in %s with a BOM is read, in any alphabet", async (encoding) => {
+    const body = Buffer.from('\uFEFF {"a": "да"}', encoding);
+    expect(await value({ json_path: "$.a" }, body, { type: null })).toBe("да");
+  });
+
   test.each(["%PDF-1.4\n<h1>x", "\x89PNG\r\n\x1A\n", "just words"])("unlabelled %j gives no item", async (body) => {
     expect(await read({ fields: { title: "h1" } }, bytes(body), { type: null })).toMatchObject({ kind: "unsupported" });
   });

@@ -22,6 +22,12 @@ test("a task file takes the scripts that lie beside it, and no variable is expan
   expect(definition.hooks.pre_request).toBe(TEMPLATE);
 });
 
+test.each(["utf8", "utf16le"])("a script file may be saved in %s with a BOM", async (encoding) => {
+  const source = "return { a: 'é' }";
+  const path = scratch({ "task.json": '{"parser": "parse"}', "parse.js": Buffer.from(`\uFEFF${source}`, encoding) });
+  expect((await loadTask(path("task.json"))).definition.scripts).toEqual({ parse: source });
+});
+
 test.each([
   [named("let a;\nlet b = ;"), /^rules\.page\.script: line 2: SyntaxError/],
   [named("a", { scripts: { a: "if (" } }), /^scripts\.a: line 1: SyntaxError/],
