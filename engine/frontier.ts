@@ -219,3 +219,7 @@ export function targetOf(lease: Lease): Link {
 export function failed(reason: FailureReason, detail: string, transient = false): Result {
   return { kind: "failed", failure: { reason, detail, transient }, links: [], probes: [] };
 }
+
+export function skipped(reason: SkipReason, detail: string): Result {
+  return { kind: "skipped", reason, detail };
+}

@@ -1,10 +1,9 @@
 import { createFetcherChoice } from "../spider/fetcher-choice.ts";
-import { memoize } from "../spider/memo.ts";
-import { mayRead } from "../spider/page/content.ts";
 import type { Link } from "../spider/request.ts";
 import type { ChromeSettings } from "../spider/task/chrome.ts";
 import { hashRouteOf } from "../spider/url.ts";
 import { AutoChoice } from "./auto-choice.ts";
+import { maxBodyBytes, wantsBody } from "./bodies.ts";
 import { NO_CHROME } from "./chrome/find.ts";
 import type { Cookies } from "./cookies.ts";
 import type { Equipment } from "./equipment.ts";
@@ -50,19 +49,12 @@ interface Sending extends Pick<Exchange, "via" | "proxy"> {
   onSend: (request: FetchRequest, conditional: boolean) => void;
 }
 
-/** robots.txt and sitemaps have limits of their own, whatever the task allows a page. */
-const SERVICE_BODY_BYTES = 50 * 1024 * 1024;
-/** The errors with which bot filters answer. */
-const BLOCK_STATUSES = [401, 403, 405, 406, 429, 503];
-
 /** Picks a lease's fetcher and proxy, and makes its one exchange within the deadline. */
 export class Sender {
   readonly auto = new AutoChoice();
   readonly proxies: ProxyPool | null;
   readonly #options: SenderOptions;
   readonly #choose: ReturnType<typeof createFetcherChoice>;
-  /** For each rule, whether it may read a Content-Type. */
-  readonly #readable = new Map<string, (type: string) => boolean>();
   readonly #hooks: RequestHooks | null;
   #session: RenderSession | undefined;
 
@@ -71,11 +63,6 @@ export class Sender {
     this.#options = options;
     this.#choose = createFetcherChoice(task);
     this.#hooks = task.hooks.pre_request || task.hooks.page_interaction ? new RequestHooks(options) : null;
-    for (const rule of task.rules)
-      this.#readable.set(
-        rule.name,
-        memoize((type) => mayRead(rule, { "content-type": type }), 32),
-      );
     this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, guard, onUp: onReady });
   }
 
@@ -163,17 +150,6 @@ export class Sender {
     });
   }
 
-  mayRead({ kind, rule }: Link, headers: Record<string, string>): boolean {
-    return kind !== "page" || (this.#readable.get(rule)?.(headers["content-type"] ?? "") ?? true);
-  }
-
-  /** Whether an error page is worth reading for signs. One that says when to come back must reach the store at once. */
-  mayBeBlock(status: number, headers: Record<string, string>): boolean {
-    const { blockedWhen, login } = this.#options.task;
-    const telling = BLOCK_STATUSES.includes(status) || (status >= 400 && (blockedWhen.length > 0 || login !== null));
-    return telling && !headers["retry-after"] && /html|json|text|^$/i.test(headers["content-type"] ?? "");
-  }
-
   #plan(lease: Lease): Pick<Exchange, "via" | "auto"> {
     const link = targetOf(lease);
     const { fetcher, by } = this.#choose(link);
@@ -206,11 +182,8 @@ export class Sender {
       proxy: proxy ?? undefined,
       holdMs,
       guard,
-      maxBodyBytes: link.kind === "robots" || link.kind === "sitemap" ? SERVICE_BODY_BYTES : task.fetching.maxBodyBytes,
-      wantsBody: (status: number, headers: Record<string, string>) =>
-        task.hooks.post_response !== undefined ||
-        (task.archive !== null && status >= 400 && !(Number(headers["content-length"]) > task.fetching.maxBodyBytes)) ||
-        (status < 300 ? this.mayRead(link, headers) : this.mayBeBlock(status, headers)),
+      maxBodyBytes: maxBodyBytes(task, link),
+      wantsBody: (status: number, headers: Record<string, string>) => wantsBody(task, link, status, headers),
     };
     if (task.archive || conditional) onSend(request, conditional);
     if (via.fetcher === "chrome") {

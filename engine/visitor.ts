@@ -3,9 +3,10 @@ import { fileReference, type Link } from "../spider/request.ts";
 import { createRouter, type Router } from "../spider/router.ts";
 import { parseHttpUrl } from "../spider/url.ts";
 import { Blocks } from "./blocks.ts";
+import { mayBeBlock, mayBeReadable } from "./bodies.ts";
 import { escalation } from "./escalation.ts";
 import type { FetchFailure, FetchResponse } from "./fetcher.ts";
-import { failed, type Lease, type Result, targetOf } from "./frontier.ts";
+import { failed, type Lease, type Result, skipped, targetOf } from "./frontier.ts";
 import { isLoginPage } from "./login-page.ts";
 import { type PageReading, pageResult } from "./page-result.ts";
 import { persist } from "./persist.ts";
@@ -73,7 +74,8 @@ export class Visitor {
     if (request.kind === "robots") return this.#robots(lease, outcome);
     const redirect = redirectOf(outcome);
     if (redirect) return this.#redirect(visit, redirect);
-    if (request.previous && (status === 404 || status === 410)) return endOfPages(`the site answered ${status}`);
+    if (request.previous && (status === 404 || status === 410))
+      return skipped("end_of_pages", `the site answered ${status}`);
     if (rendering && this.#leadsToLogin(request, rendering.url))
       return loggedOut(lease, "its script went to the login page");
     if (!(status >= 200 && status < 300)) return this.#error(visit);
@@ -83,8 +85,8 @@ export class Visitor {
   /** A page, a sitemap or a step of a login that came with a 2xx status. */
   async #document(visit: Visit): Promise<Result> {
     const { headers } = visit.outcome;
-    if (!this.#sender.mayRead(targetOf(visit.lease), headers))
-      return unsupported(`the rule cannot read ${headers["content-type"]}`);
+    if (!mayBeReadable(this.#options.task, targetOf(visit.lease), headers))
+      return skipped("unsupported_content", `the rule cannot read ${headers["content-type"]}`);
     const reading = await this.#readingOf(visit);
     return isRefusal(reading) ? this.#refused(visit, reading) : this.#read(visit, reading);
   }
@@ -102,7 +104,7 @@ export class Visitor {
   async #error(visit: Visit): Promise<Result> {
     const { task } = this.#options;
     const { status, headers } = visit.outcome;
-    const reading = this.#sender.mayBeBlock(status, headers) ? await this.#readingOf(visit) : null;
+    const reading = mayBeBlock(task, status, headers) ? await this.#readingOf(visit) : null;
     if (reading && isRefusal(reading)) return this.#refused(visit, reading);
     if (status === 401 && task.login) return loggedOut(visit.lease, "the site answered 401");
     return statusFailure(status, task.fetching.retry.statusCodes.includes(status));
@@ -125,9 +127,9 @@ export class Visitor {
   async #read(visit: Visit, reading: Exclude<Reading, Refusal>): Promise<Result> {
     switch (reading.kind) {
       case "unsupported":
-        return unsupported(reading.detail);
+        return skipped("unsupported_content", reading.detail);
       case "repeated":
-        return endOfPages("it gives the same as the page before");
+        return skipped("end_of_pages", "it gives the same as the page before");
       case "redirect":
         return this.#redirect(visit, { location: reading.url, status: 303 });
       case "submit":
@@ -159,7 +161,7 @@ export class Visitor {
     const from = targetOf(lease);
     if (this.#leadsToLogin(from, redirect.location)) return loggedOut(lease, "it redirects to the login page");
     if (!task.fetching.followRedirects && from.kind !== "login" && !redirect.actionsDone) {
-      return { kind: "skipped", reason: "redirect_not_followed", detail: `redirects to ${redirect.location}` };
+      return skipped("redirect_not_followed", `redirects to ${redirect.location}`);
     }
     const result = follow(lease, redirect, this.#route, scope);
     // A way that has needed a browser stays in it.
@@ -206,12 +208,4 @@ function loggedOut({ link }: Lease, detail: string): Result {
 
 function statusFailure(status: number, transient: boolean): Result {
   return failed(`http_${status}`, `the site answered ${status}`, transient);
-}
-
-function endOfPages(detail: string): Result {
-  return { kind: "skipped", reason: "end_of_pages", detail };
-}
-
-function unsupported(detail: string): Result {
-  return { kind: "skipped", reason: "unsupported_content", detail };
 }

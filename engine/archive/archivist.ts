@@ -27,7 +27,7 @@ export class Archivist {
   async send(lease: Lease, hold: () => number | null, stop: AbortSignal): Promise<Exchange> {
     if (this.#options.task.archive === "write")
       return { ...(await this.#sender.send(lease, hold, stop)), fetchedAt: new Date().toISOString() };
-    return replay(this.#options, this.#sender, lease, stop).catch((error: unknown) => {
+    return replay(this.#options, lease, stop).catch((error: unknown) => {
       this.#faults.set(lease, error);
       return unsent({ kind: "returned", sent: false });
     });

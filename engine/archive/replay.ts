@@ -1,8 +1,9 @@
+import { mayBeReadable } from "../bodies.ts";
 import type { Equipment } from "../equipment.ts";
-import { failed, type Lease, type Result, targetOf } from "../frontier.ts";
+import { failed, type Lease, type Result, skipped, targetOf } from "../frontier.ts";
 import type { Log } from "../log.ts";
 import { persist } from "../persist.ts";
-import type { Exchange, Sender } from "../sender.ts";
+import type { Exchange } from "../sender.ts";
 import { bytesAt } from "./read.ts";
 import { type ArchiveRecord, DamagedRecord, unpackRecord } from "./record.ts";
 
@@ -13,14 +14,9 @@ export interface ReplayOptions extends Pick<Equipment, "task" | "blobs"> {
 const WHY = "from the archive";
 
 /** The exchange that a lease had when it was archived. Throws only when the blob store cannot be read. */
-export async function replay(
-  { task, blobs, log }: ReplayOptions,
-  sender: Pick<Sender, "mayRead">,
-  lease: Lease,
-  stop: AbortSignal,
-): Promise<Exchange> {
+export async function replay({ task, blobs, log }: ReplayOptions, lease: Lease, stop: AbortSignal): Promise<Exchange> {
   const place = lease.archived;
-  if (!place) return unsent(notArchived("the archive has no response to it"));
+  if (!place) return unsent(skipped("not_archived", "the archive has no response to it"));
   let record: ArchiveRecord;
   try {
     record = await unpackRecord(await persist(() => bytesAt(blobs, place), stop, log));
@@ -30,8 +26,10 @@ export async function replay(
   }
   const { fetchedAt, fetcher, status, headers, body, rendering, navigation, screenshot, bodiless } = record;
   const link = targetOf(lease);
-  if (bodiless && status < 300 && sender.mayRead(link, headers))
-    return unsent(notArchived(`its body was not downloaded, since no rule could read ${headers["content-type"]}`));
+  if (bodiless && status < 300 && mayBeReadable(task, link, headers))
+    return unsent(
+      skipped("not_archived", `its body was not downloaded, since no rule could read ${headers["content-type"]}`),
+    );
   if (link.kind !== "sitemap" && body.length > task.fetching.maxBodyBytes)
     return unsent(failed("too_large", `the body is over ${task.fetching.maxBodyBytes} bytes`));
   const format = screenshot && task.rules.find(({ name }) => name === link.rule)?.chrome.screenshot?.format;
@@ -48,8 +46,4 @@ export async function replay(
 export function unsent(instead: Result): Exchange {
   const outcome = { kind: "failure", reason: "fetch_error", detail: "it was not sent", transient: false } as const;
   return { outcome, via: { fetcher: "http", why: WHY }, auto: false, proxy: null, instead };
-}
-
-function notArchived(detail: string): Result {
-  return { kind: "skipped", reason: "not_archived", detail };
 }
