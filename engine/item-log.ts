@@ -1,4 +1,5 @@
-import { type Ledger, StateError } from "./store.ts";
+import type { Ledger } from "./ledger.ts";
+import { StateError } from "./store.ts";
 import { sleep } from "./waits.ts";
 
 const PAGE = 1000;

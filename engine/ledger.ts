@@ -2,6 +2,7 @@ import type { ReadFailure } from "../spider/reading.ts";
 import type { RequestKind } from "../spider/request.ts";
 import type { FetchFailureReason } from "./fetcher.ts";
 import type { HostPace } from "./politeness/host-pace.ts";
+import type { Cursor } from "./store.ts";
 
 /** `queued`, `waiting` (for a retry) and `leased` are open; the others say what became of a request. */
 export const REQUEST_STATES = ["queued", "waiting", "leased", "done", "redirected", "skipped", "dead"] as const;
@@ -110,4 +111,15 @@ export interface StoredItem {
   /** The place in the run's item log: 1, 2, 3, with no gaps. */
   seq: number;
   json: string;
+}
+
+export interface Ledger {
+  /** In the order of the log. A page of large items is shorter than `limit`; only the end gives an empty one. */
+  items(runId: number, page: Cursor): Promise<StoredItem[]>;
+  /** The same, backwards from item number `from`, which the run must have. */
+  itemsBackwards(runId: number, page: { from: number; limit: number }): Promise<StoredItem[]>;
+  /** With no filter, in the order in which they were found. `after` is "" for the first page. */
+  requests(runId: number, filter: RequestFilter, page: { after: string; limit: number }): Promise<ListedRequest[]>;
+  /** Every request for a normalised URL, whatever its rule, method and body. */
+  trace(runId: number, url: string): Promise<Trace[]>;
 }

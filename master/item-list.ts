@@ -1,8 +1,7 @@
 // Items are searched here and not in SQL, whose collations and LIKE differ between stores and see the JSON, not its values.
 import { setImmediate } from "node:timers/promises";
-import type { StoredItem } from "../engine/ledger.ts";
+import type { Ledger, StoredItem } from "../engine/ledger.ts";
 import type { Run } from "../engine/run.ts";
-import type { Ledger } from "../engine/store.ts";
 import type { ListItemsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
 import type { Json, JsonObject } from "../spider/json.ts";

@@ -6,7 +6,8 @@ import type { Blobs } from "../engine/blobs.ts";
 import type { Store } from "../engine/store.ts";
 import { InputError } from "../spider/input-error.ts";
 import { type BlobOptions, openBlobs } from "./blobs/open.ts";
-import { isBusy, openSqlite } from "./sql/sqlite.ts";
+import { isBusy } from "./sql/sqlite-errors.ts";
+import { openSqlite } from "./sql/sqlite.ts";
 import { type StoreTimer, timed } from "./sql/timed.ts";
 import { openStore } from "./store.ts";
 

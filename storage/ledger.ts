@@ -1,5 +1,5 @@
-import type { StoredItem, Trace } from "../engine/ledger.ts";
-import type { Cursor, Ledger } from "../engine/store.ts";
+import type { Ledger, StoredItem, Trace } from "../engine/ledger.ts";
+import type { Cursor } from "../engine/store.ts";
 import { keyPrefix, keyRange } from "../spider/request.ts";
 import { listRequests } from "./request-lists.ts";
 import { type RequestRow, recordOf } from "./request-row.ts";

@@ -1,7 +1,8 @@
 // Lists follow an index from a cursor, so a page costs the same however long the ledger is.
 import { type ListedRequest, REQUEST_STATES, type RequestFilter, type RequestState } from "../engine/ledger.ts";
 import { InputError } from "../spider/input-error.ts";
-import { closedTurn, isOpen, NO_ERRAND, type RequestRow, recordOf } from "./request-row.ts";
+import { isOpen, NO_ERRAND, type RequestRow, recordOf } from "./request-row.ts";
+import { closedTurn } from "./request-turn.ts";
 import type { Param, Sql } from "./sql/database.ts";
 
 /** A place in the index by state, host, turn and id. */

@@ -1,7 +1,6 @@
-import { crc32 } from "node:zlib";
 import type { Hop } from "../engine/frontier.ts";
 import type { RequestRecord, RequestState } from "../engine/ledger.ts";
-import { type FetcherName, isErrand, type Link, type RequestKind } from "../spider/request.ts";
+import type { FetcherName, Link, RequestKind } from "../spider/request.ts";
 import { MAX_URL_LENGTH } from "../spider/url.ts";
 import type { Table } from "./sql/database.ts";
 
@@ -107,7 +106,7 @@ export function linkOf(row: RequestRow): Link {
   return previous === undefined ? link : { ...link, previous };
 }
 
-function extrasOf(row: RequestRow): Extras {
+export function extrasOf(row: RequestRow): Extras {
   return row.extras ? (JSON.parse(row.extras) as Extras) : {};
 }
 
@@ -148,28 +147,6 @@ export function newRow(
     history: null,
     updated_at: place.now,
   };
-}
-
-/** After this many crashes in hand a request goes last, after one more it goes alone, and in the end it is given up. */
-export const CRASHES = { last: 2, alone: 3, dead: 8 };
-const [ERRAND_TURN, HOP_TURN, SUSPECT_TURN] = [-2e15, -1e15, 1e15];
-const DEPTHS = 1e6;
-
-/** Errands first, then redirects under way, then by priority, then by depth. Ties go to the first found. */
-export function turnOf(row: RequestRow, depthFirst: boolean): number {
-  if (isErrand(row.kind)) return ERRAND_TURN;
-  const { crashes = 0, render } = historyOf(row);
-  // Suspects take turns, so that crashes which none of them causes do not all fall on one.
-  if (crashes >= CRASHES.last) return SUSPECT_TURN + crashes;
-  if (row.hop || render) return HOP_TURN;
-  const depth = Math.min(row.depth, DEPTHS / 2 - 1);
-  const priority = Math.max(-1e8, Math.min(extrasOf(row).priority ?? 0, 1e8));
-  return (depthFirst ? -depth : depth) - priority * DEPTHS;
-}
-
-/** So that the index which orders the queue also finds closed rows by their reason. It is stored, so it never changes. */
-export function closedTurn(reason: string | null): number {
-  return reason === null ? 0 : crc32(reason);
 }
 
 export function isOpen(state: RequestState): state is "queued" | "waiting" | "leased" {

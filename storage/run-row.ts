@@ -1,6 +1,7 @@
 import type { IntakeState } from "../engine/intake/intakes.ts";
 import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
 import type { Holding } from "./changes/reckoning.ts";
+import type { Sql } from "./sql/database.ts";
 import type { DayCount } from "./tenancy/account.ts";
 
 export interface RunRow {
@@ -143,4 +144,9 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     baseId: progress.baseId ?? null,
     ...(progress.intakes && { intakes: progress.intakes }),
   };
+}
+
+export async function getRun(sql: Sql, runId: number | null, lock = ""): Promise<Run | null> {
+  const [row] = await sql.all<RunRow>(`SELECT * FROM runs WHERE id = ? ${lock}`, [runId]);
+  return row ? runOf(row) : null;
 }

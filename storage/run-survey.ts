@@ -1,5 +1,5 @@
 import { UNFINISHED } from "../engine/run.ts";
-import type { RunSurvey, SurveyOptions } from "../engine/store.ts";
+import type { RunSurvey, SurveyOptions } from "../engine/runs.ts";
 import { type RunRow, runOf } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 

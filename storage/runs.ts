@@ -1,96 +1,19 @@
-import { isFinished, type Run, type RunEvent, UNFINISHED } from "../engine/run.ts";
-import { QuotaError, type Runs, type StartOptions, StateError, type TaskRef } from "../engine/store.ts";
+import { type RunEvent, UNFINISHED } from "../engine/run.ts";
+import type { Runs } from "../engine/runs.ts";
+import { StateError } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
-import { lastSuccess } from "./changes/needed.ts";
 import { claimable } from "./claimable.ts";
-import { reextractionOf } from "./archive/sources.ts";
-import { dropDuty } from "./duties/rows.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
 import { listHosts } from "./host-lists.ts";
-import { sqlMarks } from "./marks.ts";
 import type { Place } from "./request-lists.ts";
-import { definitionForRun } from "./run-definition.ts";
-import { newProgress, type RunRow, runOf } from "./run-row.ts";
+import { getRun, runOf, type RunRow } from "./run-row.ts";
 import { surveyRuns } from "./run-survey.ts";
-import type { Sql } from "./sql/database.ts";
-import { lockTask, type TaskRow } from "./tasks.ts";
-import { checkLineLength, nextTurn } from "./tenancy/places.ts";
-import { GRACE_BYTES } from "./tenancy/stored.ts";
+import { startRun } from "./start-run.ts";
+import { lockTask } from "./tasks.ts";
 import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
-
-export async function getRun(sql: Sql, runId: number | null, lock = ""): Promise<Run | null> {
-  const [row] = await sql.all<RunRow>(`SELECT * FROM runs WHERE id = ? ${lock}`, [runId]);
-  return row ? runOf(row) : null;
-}
-
-async function start(
-  locker: RunLocker,
-  sql: Sql,
-  ref: TaskRef,
-  { once, ...how }: StartOptions,
-): Promise<{ run: Run; created: boolean }> {
-  const task = await lockTask(sql, ref);
-  if (!task) throw new StateError(`there is no task "${ref.name}"`);
-  const marks = sqlMarks(sql);
-  const earlier = once && (await getRun(sql, Number(await marks.get(ref.tenant, once.name))));
-  if (earlier) return { run: earlier, created: false };
-  // Locked, so that it cannot be just failing, and leave a retry behind the new run.
-  const latest = await getRun(sql, task.latest_run_id, sql.dialect.forUpdate);
-  // Whoever cancels and starts again at once wants a new run, not the last moments of the old one.
-  const ending = latest?.status === "CANCELLING";
-  if (ending) await locker.within(sql, latest.id, (tx) => changeRun(tx, "abandon", "a new run took its place"));
-  const run = latest && !ending && !isFinished(latest.status) ? latest : await createRun(locker, sql, task, how);
-  if (once) await marks.set(ref.tenant, once, String(run.id));
-  return { run, created: run !== latest };
-}
-
-/** Under the lock on a task that has no unfinished run. */
-export async function createRun(
-  locker: RunLocker,
-  sql: Sql,
-  task: TaskRow,
-  { local, retry, why, lend, archiveRunId }: StartOptions,
-): Promise<Run> {
-  const baseId = await lastSuccess(sql, task.id);
-  const reextraction = archiveRunId ? await reextractionOf(sql, task, archiveRunId, baseId) : {};
-  await checkLineLength(sql, task.tenant, `start "${task.name}"`);
-  const { definition: own, trusted } = await definitionForRun(sql, task, local);
-  const definition = lend && !trusted ? JSON.stringify(lend(JSON.parse(own) as JsonObject)) : own;
-  const { insertId: id } = await sql.run(
-    `INSERT INTO runs (tenant, task_id, task, version, is_local, trusted, status, seeded, revision, progress, created_at, turn)
-     VALUES (?, ?, ?, ?, ?, ?, 'PENDING', 0, 0, ?, ?, ?)`,
-    [
-      task.tenant,
-      task.id,
-      task.name,
-      task.version,
-      Number(local),
-      trusted,
-      JSON.stringify({ ...newProgress(), baseId, ...reextraction }),
-      await sql.now(),
-      await nextTurn(sql, task.tenant),
-    ],
-  );
-  await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [id, definition]);
-  await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
-  await dropDuty(sql, "retry", task.id);
-  return locker.within(sql, id, async (tx) => {
-    tx.progress.storedBytes += Buffer.byteLength(definition);
-    if (tx.account.bytesLeft < -GRACE_BYTES)
-      throw new QuotaError(`start "${task.name}"`, tx.account.quota.storedBytes ?? 0);
-    tx.progress.retry = retry;
-    const cause = retry
-      ? `as retry ${retry} after run ${task.latest_run_id} failed`
-      : archiveRunId
-        ? `on the archive of run ${archiveRunId}`
-        : why;
-    await tx.setStatus("PENDING", `version ${task.version} of the task${cause ? `, ${cause}` : ""}`);
-    return tx.run;
-  });
-}
 
 /** In batches, so that the run's workers are not held up. */
 async function retry(locker: RunLocker, runId: number, reason: string | null): Promise<number> {
@@ -112,7 +35,7 @@ async function retry(locker: RunLocker, runId: number, reason: string | null): P
 export function sqlRuns(locker: RunLocker): Runs {
   const { db } = locker;
   return {
-    start: (ref, options) => db.transaction((sql) => start(locker, sql, ref, options)),
+    start: (ref, options) => db.transaction((sql) => startRun(locker, sql, ref, options)),
     get: (runId) => getRun(db, runId),
 
     async latest({ tenant, name }) {

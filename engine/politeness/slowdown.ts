@@ -13,7 +13,7 @@ const SLOW_AGAIN_AFTER_MS = 1000;
 /** The rate doubles over this much time of good answers. */
 const RECOVERY_MS = 10_000;
 const FORGET_AFTER_MS = 600_000;
-export const MAX_RETRY_AFTER_MS = 24 * 3_600_000;
+const MAX_RETRY_AFTER_MS = 24 * 3_600_000;
 
 export function pushesBack(answer: Answer | null): boolean {
   return answer?.status === 429 || answer?.status === 503 || answer?.blocked === true;

@@ -5,7 +5,7 @@ import type { Run } from "../run.ts";
 const PAGE = 2000;
 
 /** The item, with `_change` after its other fields. */
-export function changeJson({ json, kind }: Change): string {
+function changeJson({ json, kind }: Change): string {
   return `${json.slice(0, -1)}${json === "{}" ? "" : ","}"_change":"${kind}"}`;
 }
 

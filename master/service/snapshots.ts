@@ -1,7 +1,8 @@
 // One reading of a tenant's work, for all who watch it.
 import type { Cluster, ClusterView } from "../../cluster/cluster.ts";
 import { isFinished, type Run } from "../../engine/run.ts";
-import type { RunSurvey, Store } from "../../engine/store.ts";
+import type { RunSurvey } from "../../engine/runs.ts";
+import type { Store } from "../../engine/store.ts";
 import { unlessAborted } from "../../engine/waits.ts";
 import type { Snapshot } from "../../proto/messages.ts";
 import { type RunReport, reportRun, timeOf } from "../reports.ts";

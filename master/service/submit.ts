@@ -1,7 +1,8 @@
 // Saving a version of a task, and starting it or its schedule.
 import { isFinished } from "../../engine/run.ts";
+import type { Runs } from "../../engine/runs.ts";
 import { loadSecrets } from "../../engine/secrets/values.ts";
-import { type Runs, StateError } from "../../engine/store.ts";
+import { StateError } from "../../engine/store.ts";
 import type { Run, SubmitTaskResponse } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";

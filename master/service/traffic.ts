@@ -1,5 +1,5 @@
 import { isFinished, type Run } from "../../engine/run.ts";
-import type { RunSurvey } from "../../engine/store.ts";
+import type { RunSurvey } from "../../engine/runs.ts";
 import type { Traffic } from "../../proto/messages.ts";
 
 /** A run's times are taken when its transaction begins, so it may show this much later than they say. */

@@ -1,11 +1,11 @@
 import { InputError } from "../input-error.ts";
-import type { Json, JsonObject } from "../json.ts";
+import { asText, type Json, type JsonObject } from "../json.ts";
 import type { Extractor, Field, Source } from "../rule.ts";
 import { requestFiles } from "./files.ts";
 import { atKey, type Place, within } from "./key-path.ts";
 import { type Match, members } from "./sources/match.ts";
 import { compileSource } from "./sources/source.ts";
-import { asText, compileStep, HIDING_STEPS, LIST_STEPS } from "./steps/steps.ts";
+import { compileStep, HIDING_STEPS, LIST_STEPS } from "./steps/steps.ts";
 import { compileValue, type Purpose } from "./value.ts";
 import type { Visit } from "./visit.ts";
 

@@ -3,7 +3,7 @@ import type { ReadFailure } from "../reading.ts";
 /** Unclosed tags take real pages hundreds deep, but the HTML parser's time per tag grows with the depth. */
 export const MAX_DEPTH = 2000;
 /** An item or a carried value has to cross between threads and into databases, which take less than the parsers. */
-export const MAX_VALUE_DEPTH = 100;
+const MAX_VALUE_DEPTH = 100;
 export const MAX_ELEMENTS = 1_000_000;
 /** An unclosed formatting element is opened again in every later block, each time with all its attributes. */
 export const MAX_REPEATED_ATTRIBUTES = 3_000_000;

@@ -1,6 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { asText, isJsonObject, type Json, type JsonObject } from "../json.ts";
 import type { BodyTemplate } from "../rule.ts";
-import { asText } from "./steps/steps.ts";
 import { wellFormed, wellFormedText } from "./well-formed.ts";
 
 /** The values of the names in a template. Every name that it uses has one. */

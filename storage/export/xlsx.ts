@@ -1,5 +1,5 @@
 // Nothing is cut: a text too long for a cell goes on in the next columns, and rows too many for a sheet on the next sheet.
-import type { Json, JsonObject } from "../../spider/json.ts";
+import { asText, type JsonObject } from "../../spider/json.ts";
 import { type Items, surveyColumns, valueAt } from "./columns.ts";
 import { SHEET_END, SHEET_START, STYLE, sheetPath, workbookParts } from "./xlsx-parts.ts";
 import { type ZipEntry, zip } from "./zip.ts";
@@ -33,7 +33,7 @@ function fieldsOf(items: Items): Promise<Field[]> {
     start: (name) => (columnCount++, { name, width: 1 }),
     see(field, value) {
       if (field.name.length > MAX_CELL_CHARS - 100) return "its name is too long for a cell";
-      const width = value === null ? 1 : Math.max(field.width, partsOf(textOf(value)).length);
+      const width = value === null ? 1 : Math.max(field.width, partsOf(asText(value)).length);
       if (width > field.width) [columnCount, field.width] = [columnCount + width - field.width, width];
       return columnCount > MAX_COLUMNS ? `a sheet has at most ${MAX_COLUMNS} columns` : null;
     },
@@ -96,7 +96,7 @@ function rowOf(item: JsonObject, row: number, fields: Field[], letters: string[]
     else if (typeof value === "number" && !losesDigits(value))
       cells += `<c r="${letters[column]}${row}"><v>${value}</v></c>`;
     else if (value !== null) {
-      for (const [index, part] of partsOf(textOf(value)).entries())
+      for (const [index, part] of partsOf(asText(value)).entries())
         cells += textCell(`${letters[column + index]}${row}`, part, /^\p{L}/u.test(part) ? STYLE.plain : STYLE.quoted);
     }
     column += width;
@@ -107,10 +107,6 @@ function rowOf(item: JsonObject, row: number, fields: Field[], letters: string[]
 /** Excel would show a long identifier with its last digit changed to 0. */
 function losesDigits(value: number): boolean {
   return Number.isSafeInteger(value) && Math.abs(value) >= 10 ** MAX_DIGITS;
-}
-
-function textOf(value: Json): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** No cut parts the halves of a character. */

@@ -1,23 +1,16 @@
 import type { Ask, Grant } from "../../engine/frontier.ts";
 import { HORIZON_MS, nextTokenAt } from "../../engine/politeness/budget.ts";
-import { type Robots, robotsAllow } from "../../engine/robots.ts";
-import { archivedOf } from "../archive/find-responses.ts";
-import { CRASHES, historyOf, hopOf, type RequestRow } from "../request-row.ts";
+import type { RequestRow } from "../request-row.ts";
 import { AlreadyStored } from "./already-stored.ts";
-import { discover, type Found } from "./discover.ts";
 import { findEarlier } from "./earlier.ts";
+import { fill, SIFT_ROWS } from "./fill.ts";
 import { dropStaleHolders } from "./holders.ts";
 import { type Claimant, Offer } from "./offer.ts";
 import { askForRobots, type RobotsCache } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { loginRequest } from "./session.ts";
-import { COUNTED, withWorkToday } from "./spent-day.ts";
-
-/** Bounds on the rows that one claim looks at for one host. */
-const SIFT_ROWS = 256;
-const SIFT_ROUNDS = 8;
-const PROBE_SPREAD = 1000;
+import { withWorkToday } from "./spent-day.ts";
 
 /** Leases the best requests of the hosts that are due. */
 export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, cache: RobotsCache): Promise<Grant[]> {
@@ -88,96 +81,4 @@ async function queueDueRetries(tx: RunTransaction, hosts: RunHost[]): Promise<vo
     if (row.turn > tx.now) host.state.retryAt = row.turn;
     else tx.requests.queue(row, host);
   }
-}
-
-/** What is skipped here takes no slot, so an offer that met such requests looks further. */
-async function fill(
-  tx: RunTransaction,
-  offers: Offer[],
-  robots: Map<number, Robots>,
-  stored: AlreadyStored | null,
-  idle: boolean,
-): Promise<void> {
-  const refusedTargets: Found[] = [];
-  let open = offers.filter((offer) => offer.room > 0);
-  let emptyHanded = idle;
-  rounds: for (let round = 0; round < SIFT_ROUNDS && open.length; round += 1) {
-    const candidates = await candidatesFor(tx, open, round > 0);
-    const archived = tx.progress.archiveRunId ? await archivedOf(tx, [...candidates.values()].flat()) : null;
-    await stored?.lookUp([...candidates.values()].flat());
-    const sifted = new Set<Offer>();
-    for (const offer of open) {
-      const rules = robots.get(offer.host.id);
-      for (const row of candidates.get(offer.host.id) ?? []) {
-        if (offer.gated && row.kind !== "robots") break;
-        const hop = hopOf(row);
-        if (rules && row.kind !== "robots" && !robotsAllow(rules, hop?.url ?? row.url)) {
-          tx.requests.close(row, "skipped", "robots", hop && `redirects to ${hop.link.url}`);
-          // The refusal may be for a parameter that the task drops, and then says nothing of the page without it.
-          if (hop && hop.url === hop.link.url)
-            refusedTargets.push({ link: hop.link, refusal: "robots", parentId: row.id, depth: row.depth });
-          sifted.add(offer);
-          continue;
-        }
-        // Before it is reserved, or `max_pages` would be spent on pages that the crawl never got to.
-        if (archived && !archived.has(row)) {
-          tx.requests.close(row, "skipped", "not_archived", hop && `redirects to ${hop.link.url}`);
-          sifted.add(offer);
-          continue;
-        }
-        if (stored?.has(row)) {
-          if (stored.skip(row)) sifted.add(offer);
-          continue;
-        }
-        const alone = (historyOf(row).crashes ?? 0) >= CRASHES.alone;
-        if (offer.room === 0 || !offer.hasSlot() || (alone && !emptyHanded) || !reserve(tx, row)) continue;
-        offer.take(row, alone);
-        if (archived) offer.leases.at(-1)!.archived = archived.get(row);
-        if (alone) break rounds;
-        emptyHanded = false;
-      }
-    }
-    open = [...sifted].filter((offer) => offer.room > 0);
-  }
-  await discover(tx, refusedTargets);
-}
-
-/** Counts a page towards `max_pages` and the tenant's day, the first time that it is claimed. */
-function reserve(tx: RunTransaction, row: RequestRow): boolean {
-  if (row.kind !== "page" || row.reserved) return true;
-  if (tx.pageLimitReached || tx.account.pagesLeft === 0) return false;
-  row.reserved = 1;
-  tx.progress.reserved += 1;
-  if (!tx.progress.archiveRunId) tx.account.countPage();
-  return true;
-}
-
-async function candidatesFor(
-  tx: RunTransaction,
-  offers: Offer[],
-  sifting: boolean,
-): Promise<Map<number, RequestRow[]>> {
-  await tx.requests.flush();
-  const spent = tx.account.pagesLeft === 0;
-  const queued = `SELECT * ${tx.requests.byTurn} AND state = 'queued' AND host_id = ?${spent ? ` AND ${COUNTED}` : ""}`;
-  // Probes are spread over the queue, so that one broken part of a site does not condemn the rest.
-  const isSpread = (offer: Offer): boolean => offer.probe && !offer.gated && !sifting && !spent;
-  const spread = ({ host: { id, state } }: Offer): number[] => {
-    const offset = state.breaker.probes === 0 ? 0 : Math.floor(Math.random() * Math.min(state.queued, PROBE_SPREAD));
-    return [tx.row.id, id, offset];
-  };
-  const front = (offer: Offer): number[] => [tx.row.id, offer.host.id, sifting ? SIFT_ROWS : offer.room];
-  const rows = await tx.requests.adopt([
-    ...(await tx.sql.allEach<RequestRow>(
-      `${queued} ORDER BY turn, id LIMIT ?`,
-      offers.filter((offer) => !isSpread(offer)).map(front),
-    )),
-    ...(await tx.sql.allEach<RequestRow>(
-      `${queued} ORDER BY turn DESC, id DESC LIMIT 1 OFFSET ?`,
-      offers.filter(isSpread).map(spread),
-    )),
-  ]);
-  const byHost = new Map(offers.map((offer): [number, RequestRow[]] => [offer.host.id, []]));
-  for (const row of rows.sort((a, b) => a.turn - b.turn || a.id - b.id)) byHost.get(row.host_id)?.push(row);
-  return byHost;
 }

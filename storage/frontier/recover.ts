@@ -1,6 +1,7 @@
 import type { Ask } from "../../engine/frontier.ts";
 import { isErrand } from "../../spider/request.ts";
-import { CRASHES, historyOf, type RequestRow, remember } from "../request-row.ts";
+import { historyOf, type RequestRow, remember } from "../request-row.ts";
+import { CRASHES } from "../request-turn.ts";
 import type { Param } from "../sql/database.ts";
 import { findHolder, hold } from "./holders.ts";
 import type { RunTransaction } from "./run-transaction.ts";

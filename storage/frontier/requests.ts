@@ -3,17 +3,8 @@
 import type { RequestState } from "../../engine/ledger.ts";
 import { isErrand, type Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
-import {
-  closedTurn,
-  hopOf,
-  isOpen,
-  keyOf,
-  newRow,
-  NO_ERRAND,
-  REQUESTS,
-  type RequestRow,
-  turnOf,
-} from "../request-row.ts";
+import { hopOf, isOpen, keyOf, newRow, NO_ERRAND, REQUESTS, type RequestRow } from "../request-row.ts";
+import { closedTurn, turnOf } from "../request-turn.ts";
 import type { Progress } from "../run-row.ts";
 import { allIn, listsOf, type Param, type Sql } from "../sql/database.ts";
 import { ROW_BYTES } from "../tenancy/account.ts";

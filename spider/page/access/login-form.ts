@@ -1,12 +1,11 @@
 import { normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
 import { type Element, isTag, type ParentNode } from "domhandler";
-import type { Json, JsonObject } from "../../json.ts";
+import { asText, type Json, type JsonObject } from "../../json.ts";
 import type { Reading } from "../../reading.ts";
 import { PLAIN_GET } from "../../request.ts";
 import { normalizeUrl } from "../../url.ts";
 import type { PageDocument } from "../document.ts";
-import { asText } from "../steps/steps.ts";
 import { FORM_TYPE } from "../template.ts";
 import { findElements } from "../tree.ts";
 import { wellFormedText } from "../well-formed.ts";

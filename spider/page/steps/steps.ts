@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../json.ts";
+import { asText, isJsonObject, type Json } from "../../json.ts";
 import { embeddedJson, parseJson } from "../parse/json.ts";
 import { captures, compilePattern } from "../sources/regex.ts";
 import { dateParser, parseDate } from "./date.ts";
@@ -65,10 +65,6 @@ export function compileStep(written: Json): Step {
   } catch (error) {
     throw new Error(`${name}: ${(error as Error).message}`, { cause: error });
   }
-}
-
-export function asText(value: Json): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function onEach(apply: Apply): Apply {

@@ -26,7 +26,7 @@ export function changeBetween(timeZone: string, from: number, to: number): numbe
 }
 
 /** The first moment at which the zone's clocks show this time, or have jumped over it. */
-export function momentAt(timeZone: string, wall: number): number {
+function momentAt(timeZone: string, wall: number): number {
   const early = wall - offsetMs(timeZone, wall - DAY_MS);
   const change = changeBetween(timeZone, wall - DAY_MS, wall + DAY_MS);
   return change === null || early < change ? early : Math.max(change, wall - offsetMs(timeZone, change));

@@ -1,3 +1,4 @@
+import { identifier } from "../../sql/mysql-dialect.ts";
 import type { SqlDialect } from "./database.ts";
 
 const OVERFLOW = 1690;
@@ -8,7 +9,6 @@ const ROW_FAULTS = Object.values({
   trigger: [1644],
 }).flat();
 
-const identifier = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
 /** The session's character set and SQL mode are ours, so these are all that a string must escape. */
 const literal = (text: string): string => `'${text.replace(/['\\]/g, "$&$&").replaceAll("\0", "\\0")}'`;
 const TEXT = "longtext CHARACTER SET utf8mb4";

@@ -1,12 +1,12 @@
 // A sink on SQL tables: it fits the table to each batch, then upserts the rows.
 import type { Parcel, Refusal, Sink } from "../../../engine/delivery/sink.ts";
 import { messageOf } from "../../../engine/log.ts";
-import type { Json } from "../../../spider/json.ts";
+import { asText, type Json } from "../../../spider/json.ts";
 import { quote } from "../../../spider/task/problem.ts";
 import { byTarget, type Encoded, halvesOf, inChunks } from "../targets.ts";
 import type { Column, SqlDatabase, SqlDialect } from "./database.ts";
 import { EXTRA, ID, type Layout, layOut } from "./layout.ts";
-import { givenLiteral, ownLiteral, textOf } from "./values.ts";
+import { givenLiteral, ownLiteral } from "./values.ts";
 
 const STATEMENT_BYTES = 1024 * 1024;
 
@@ -103,7 +103,7 @@ function rowOf({ id, data }: Parcel, { places, written }: Layout, dialect: SqlDi
       else
         return {
           id,
-          reason: `the ${place.given.type} column "${place.name}" cannot hold ${quote(textOf(value))} exactly`,
+          reason: `the ${place.given.type} column "${place.name}" cannot hold ${quote(asText(value))} exactly`,
         };
     } else {
       const literal = place && ownLiteral(value, place.kind, dialect);

@@ -1,5 +1,5 @@
 // Which columns hold a value exactly. Both databases round a number, and cut spaces off a text, without a word.
-import type { Json } from "../../../spider/json.ts";
+import { asText, type Json } from "../../../spider/json.ts";
 import type { Column, Kind, SqlDialect } from "./database.ts";
 
 /** MariaDB takes no deeper JSON than 31 levels. */
@@ -28,22 +28,18 @@ function isStorable(value: Json, dialect: SqlDialect, depth: number): boolean {
   return depth < MAX_DEPTH && members.every((member) => isStorable(member, dialect, depth + 1));
 }
 
-export function textOf(value: Json): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
-}
-
 /** For a column of the sink's own; null where it cannot hold the value. */
 export function ownLiteral(value: Json, kind: Kind, dialect: SqlDialect): string | null {
   const next = kindOf(value, dialect);
   if (!next || widerOf(kind, next) !== kind) return null;
-  if (kind === "boolean") return textOf(value);
-  return dialect.literal(kind === "json" ? JSON.stringify(value) : textOf(value));
+  if (kind === "boolean") return asText(value);
+  return dialect.literal(kind === "json" ? JSON.stringify(value) : asText(value));
 }
 
 /** For a column that the user made; null where the value would change. A date or the like is the database's to read. */
 export function givenLiteral(value: Json, { type, maxLength, scale }: Column, dialect: SqlDialect): string | null {
   if (!kindOf(value, dialect)) return null;
-  const text = textOf(value);
+  const text = asText(value);
   if (type.startsWith("json")) return dialect.literal(JSON.stringify(value));
   if (typeof value === "boolean" && /^(boolean|tinyint|bit)$/.test(type)) return text;
   if (type === "boolean") return null;

@@ -1,0 +1,18 @@
+import { StoreError } from "../../engine/store.ts";
+
+const [BUSY, IO_ERROR, FULL] = [5, 10, 13];
+
+function codeOf(error: unknown): number {
+  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+}
+
+export function isBusy(error: unknown): boolean {
+  return codeOf(error) === BUSY;
+}
+
+export function explain(error: unknown, path: string): StoreError {
+  const code = codeOf(error);
+  const cause = (error as Error).message;
+  const hint = code === FULL || code === IO_ERROR ? "; is the disk full? Nothing is lost: make room and run again" : "";
+  return new StoreError(`cannot use ${path}: ${cause}${hint}`, { transient: isBusy(error), cause: error });
+}
