@@ -1,12 +1,14 @@
 import { isJsonObject, type JsonObject } from "../json.ts";
 import { headerIn } from "./long/draft.ts";
 import { translateSettings } from "./long/settings.ts";
+import { refuseMisplaced } from "./misplaced.ts";
 import { within } from "./problem.ts";
 import { checkRepeats } from "./repeats.ts";
 
 /** One file's settings under their short keys, with its own `overrides` laid over them. */
 export function layerOf(input: JsonObject): JsonObject {
   checkRepeats(input);
+  refuseMisplaced(input);
   const { overrides, ...settings } = translateSettings(input);
   if (!isJsonObject(overrides)) return settings;
   const above = within("overrides", () => layerOf(overrides));

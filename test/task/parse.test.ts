@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { InputError } from "../../spider/input-error.ts";
 import { parseTask } from "../../spider/task/parse.ts";
+import { taskKeys } from "../../spider/task/schema/task.ts";
 
 const base = { name: "t", seeds: ["https://a.example/"], rules: { page: { fields: { title: "h1" } } } };
 const parse = (settings = {}) => parseTask({ ...base, ...settings });
@@ -124,6 +125,26 @@ test("templates and keys may use what a seed carries", () => {
   const rules = { page: { fields: { title: "h1" }, key: "shop", follow: { url: "/{shop}" } } };
   expect(parse({ seeds, rules }).rules[0].key).toEqual(["shop"]);
   expect(() => parse({ rules })).toThrow('there is no field "shop"');
+});
+
+test.each([
+  [{ fields: { cron: "0 2 * * *" } }, "fields.cron: stands among the fields, but looks like a setting of the task"],
+  [{ fields: { max_pages: 10 } }, "a setting of the task"],
+  [{ fields: { fetcher: "chrome" } }, "a setting of the task"],
+  [{ fields: { retry: { max_attempts: 5 } } }, "a setting of the task"],
+  [{ fields: { sku: ".sku", key: "sku" } }, "a setting of the rule"],
+  [{ fields: { follow: ["a.next"] } }, "a setting of the rule"],
+  [{ max_pages: 10 }, "If you mean the top-level key, put it above the first [table]"],
+  [{ title: "h1" }, "A field goes in [rules.page.fields]"],
+])("a line under the wrong table is refused: %j", (page, message) => {
+  expect(() => parse({ rules: { page } })).toThrow(message);
+});
+
+test("a field may have the name of any setting", () => {
+  for (const source of ["td.value", "h1", "$.value", "//td", { selector: "chrome" }]) {
+    const fields = Object.fromEntries([...Object.keys(taskKeys), "key", "each", "follow"].map((key) => [key, source]));
+    expect(() => parse({ rules: { page: { fields } } })).not.toThrow();
+  }
 });
 
 describe("refuses", () => {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isJsonObject, type Json, type JsonObject } from "../../json.ts";
 import { fold, nearest } from "../names.ts";
-import { type Path, quote, refuse } from "../problem.ts";
+import { formatPath, type Path, quote, refuse } from "../problem.ts";
 
 type Schema = z.core.$ZodType;
 
@@ -9,20 +9,20 @@ type Schema = z.core.$ZodType;
  * `value` with the schema's own keys and words spelled as the schema does. Names that the user chose stay as typed.
  * Unknown keys are refused here; every other fault is left for the schema to find.
  */
-export function respell(schema: Schema, value: Json, path: Path = []): Json {
+export function respell(schema: Schema, value: Json, path: Path = [], top: Schema = schema): Json {
   const forms = formsOf(schema);
   if (Array.isArray(value)) {
     const list = forms.find((form) => form instanceof z.ZodArray);
-    return list ? value.map((member, index) => respell(list.element, member, [...path, index])) : value;
+    return list ? value.map((member, index) => respell(list.element, member, [...path, index], top)) : value;
   }
   if (!isJsonObject(value)) return value === null ? null : respellScalar(forms, value);
   const table = tableFor(forms, value, path);
   const named = forms.find((form) => form instanceof z.ZodRecord);
   if (table && (!named || Object.keys(value).some((key) => ownKey(table, key))))
-    return respellTable(table, value, path);
+    return respellTable(table, value, path, top);
   if (!named) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([name, member]) => [name, respell(named.valueType, member, [...path, name])]),
+    Object.entries(value).map(([name, member]) => [name, respell(named.valueType, member, [...path, name], top)]),
   );
 }
 
@@ -49,13 +49,13 @@ function ownKey(table: z.ZodObject, typed: string): string | undefined {
   return Object.keys(table.shape).find((key) => fold(key) === fold(typed));
 }
 
-function respellTable(table: z.ZodObject, value: JsonObject, path: Path): JsonObject {
+function respellTable(table: z.ZodObject, value: JsonObject, path: Path, top: Schema): JsonObject {
   const result: JsonObject = {};
   const typedAs = new Map<string, string>();
   for (const [typed, member] of Object.entries(value)) {
     const key = ownKey(table, typed);
     if (key === undefined) {
-      if (!(table.def.catchall instanceof z.ZodUnknown)) refuseKey(table, typed, path);
+      if (!(table.def.catchall instanceof z.ZodUnknown)) refuseKey(table, typed, path, top);
       result[typed] = member;
       continue;
     }
@@ -63,14 +63,19 @@ function respellTable(table: z.ZodObject, value: JsonObject, path: Path): JsonOb
     if (twin !== undefined) refuse([...path, typed], `is the same key as ${quote(twin)}; keep one of them`);
     typedAs.set(key, typed);
     // Programs that write JSON put null for a key that is not set.
-    if (member !== null) result[key] = respell(table.shape[key], member, [...path, typed]);
+    if (member !== null) result[key] = respell(table.shape[key], member, [...path, typed], top);
   }
   return result;
 }
 
-function refuseKey(table: z.ZodObject, typed: string, path: Path): never {
+function refuseKey(table: z.ZodObject, typed: string, path: Path, top: Schema): never {
   const known = Object.keys(table.shape).filter((key) => key !== "coded");
-  refuse([...path, typed], `unknown key; the nearest known key is "${nearest(typed, known)}"`);
+  const advice = [`unknown key; the nearest known key is "${nearest(typed, known)}"`];
+  if (top instanceof z.ZodObject && ownKey(top, typed))
+    advice.push("If you mean the top-level key, put it above the first [table]");
+  if (known.includes("fields") && known.includes("follow"))
+    advice.push(`A field goes in [${formatPath([...path, "fields"])}]`);
+  refuse([...path, typed], advice.join(". "));
 }
 
 /** Also mends quotes that are missing or extra, as in `max_pages = "${PAGES}"`, where only one type can be meant. */

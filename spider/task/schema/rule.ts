@@ -41,7 +41,7 @@ export const payload = {
 };
 
 const each = z.union([text, table<SourceInput>(sources)]).describe("The elements or JSON values to go through.");
-const field: z.ZodType<string | FieldInput> = z.lazy(() => fieldForms);
+export const field: z.ZodType<string | FieldInput> = z.lazy(() => fieldForms);
 const fields = z.record(values.fieldName, field);
 
 const fieldForms = z
