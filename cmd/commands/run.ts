@@ -65,7 +65,7 @@ export async function run(
     );
   await checkOutput(output);
   if (site)
-    log.info("Following the links within one folder; --scope names another", {
+    log.info("Following the links within one folder, which --scope can change", {
       folder: site.scope,
       task: program.task.name,
     });

@@ -40,6 +40,19 @@ test("a name follows its URL", () => {
   expect(names("/a.html", "/a")).toEqual([expect.stringMatching(/^a-\w{8}\.md$/), "a.md"]);
 });
 
+test("a folder's page and its index.html share a file, unless they differ", async () => {
+  const out = scratch()("out");
+  await write(out, [
+    { _url: "/index.html", _fetched_at: "1", markdown: "Home" },
+    { _url: "/", _fetched_at: "2", markdown: "Home" },
+    { _url: "/a/", markdown: `[home](${SITE}/index.html)` },
+    { _url: "/a/index.html", markdown: "Home" },
+  ]);
+  expect(readdirSync(out).sort()).toEqual(["a", "index.md"]);
+  expect(readdirSync(`${out}/a`)).toHaveLength(2);
+  expect(readFileSync(`${out}/a/index.md`, "utf8")).toContain("[home](../index.md)");
+});
+
 test("no name leaves the folder, meets another, or is one that a system refuses", () => {
   const parts = [
     "/",

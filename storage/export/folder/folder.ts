@@ -7,8 +7,8 @@ import { InputError } from "../../../spider/input-error.ts";
 import type { JsonObject } from "../../../spider/json.ts";
 import type { Items } from "../columns.ts";
 import { explain, withCause } from "../file.ts";
-import { relinker } from "./links.ts";
-import { type IsFree, pathsOf } from "./names.ts";
+import { type Entry, entryOf, layoutOf } from "./layout.ts";
+import type { IsFree } from "./names.ts";
 import { OPENING, pageOf } from "./page.ts";
 
 /** Finds a wrong path before a crawl rather than after it. Creates nothing. */
@@ -25,17 +25,17 @@ export async function checkFolder(folder: string): Promise<void> {
 
 /** Two passes: the first names the files, since a page may link to any other. `definition` is the run's task. */
 export async function writeFolder(folder: string, items: Items, definition: JsonObject): Promise<void> {
-  const urls: string[] = [];
-  for await (const batch of items()) for (const text of batch) urls.push((JSON.parse(text) as { _url: string })._url);
+  const entries: Entry[] = [];
+  for await (const batch of items()) for (const text of batch) entries.push(entryOf(text));
   const temporary = join(folder, `.spinneret-${randomUUID()}.tmp`);
   try {
     await mkdir(folder, { recursive: true });
-    const paths = pathsOf(urls, claimIn(folder));
-    const relink = relinker(urls, paths);
+    const { paths, relink } = layoutOf(entries, claimIn(folder));
     let index = 0;
     for await (const batch of items()) {
       for (const text of batch) {
-        const path = paths[index++]!;
+        const path = paths[index++];
+        if (!path) continue;
         const page = pageOf(JSON.parse(text) as JsonObject, definition, (markdown) => relink(markdown, path));
         // A rename follows no link, and a kill leaves the old file whole.
         await writeFile(temporary, page, { flag: "wx" });
