@@ -31,7 +31,8 @@ export async function submit(file: string, flags: SubmitFlags): Promise<number> 
   const answer = await remote.call("submitTask", { task, start: flags.start });
   if (!flags.wait || !answer.run) {
     await (flags.json ? printJson(answer) : printLines(savedLines(answer)));
-    if (flags.wait && !flags.json) await printLines(["  no run is under way, so there is nothing to wait for"]);
+    if (flags.wait && !flags.json)
+      await printLines(["  no run is under way, so there is nothing to wait for; `spinneret start` starts one now"]);
     return 0;
   }
   return waitFor(remote, answer.run as RunReport, savedLines(answer), flags);

@@ -4,6 +4,7 @@ import { FILE_FORMATS } from "../../spider/formats.ts";
 import type { ClientFlags } from "../client/client.ts";
 import type { ExportFlags } from "../commands/export.ts";
 import type { ReextractFlags } from "../commands/reextract.ts";
+import type { StartFlags } from "../commands/start.ts";
 import type { SubmitFlags } from "../commands/submit.ts";
 import { clientCommand, exitWith, serverCommand } from "./kinds.ts";
 import { logOption } from "./options.ts";
@@ -21,6 +22,12 @@ export function addSubmitCommand(program: Command): void {
 }
 
 export function addTaskCommands(program: Command): void {
+  serverCommand(program, "start <name>", "start a run of a saved task now, whatever its schedule says")
+    .option("--wait", "show its progress until it ends")
+    .action(async (name: string, flags: StartFlags) =>
+      exitWith(await (await import("../commands/start.ts")).start(name, flags)),
+    );
+
   clientCommand(program, "list", "list the tasks").action(async (flags: ClientFlags) => (await inspect()).list(flags));
 
   clientCommand(program, "status <name>", "show a task's latest run").action(async (name: string, flags: ClientFlags) =>

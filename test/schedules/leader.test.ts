@@ -35,6 +35,7 @@ test("submitting schedules a task, and its next run shows everywhere before it h
   expect((await cli(["schedule", "stop", "shop", "--server", url])).stdout).toBe("shop: its schedule is stopped\n");
   expect((await submit({ ...FAR, description: "d" }, "?start=false")).body.schedule.state).toBe("STOPPED");
   expect(await grpc("StartSchedule", { name: "shop" })).toMatchObject({ state: "ON", next_tick_at: FAR_AT });
+  expect((await cli(["start", "shop", "--server", url])).stdout).toBe("shop: run 1 of version 2 is PENDING\n");
   expect((await http("POST /api/tasks/shop/start")).body.run_id).toBe(1);
   expect((await submit({ ...FAR, rate_limit: "1/1s" })).body).toMatchObject({ ...next, applied: ["rate_limit"] });
   expect((await submit({ cron: "0 0 0 1 1 ? 2020" })).body.message).toContain("never fires again");
