@@ -1,6 +1,7 @@
 // A whole cluster on loopback: etcd, MariaDB, two masters and two workers. It crawls the bundled shop, then stays
 // up to be played with until Ctrl-C.
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -38,12 +39,20 @@ function owned(server) {
 function writeConfig(folder, etcd, database) {
   const path = join(folder, "config.toml");
   const registry = `RegistryAddress = "${etcd.endpoints[0]}"`;
-  const storage = `sqlURL = "${database.url}${DATABASE}"`;
-  // The bundled shop is on loopback.
-  const egress = 'allow = ["127.0.0.0/8"]';
+  const tables = {
+    storage: `sqlURL = "${database.url}${DATABASE}"`,
+    // The bundled shop is on loopback.
+    egress: 'allow = ["127.0.0.0/8"]',
+    auth: `secret_key = "${randomBytes(24).toString("hex")}"`,
+    blobs: 'dir = "blobs"',
+    MasterServer: registry,
+    GRPCServer: registry,
+  };
   writeFileSync(
     path,
-    `[storage]\n${storage}\n\n[egress]\n${egress}\n\n[MasterServer]\n${registry}\n\n[GRPCServer]\n${registry}\n`,
+    Object.entries(tables)
+      .map(([name, keys]) => `[${name}]\n${keys}\n`)
+      .join("\n"),
   );
   return path;
 }
@@ -90,7 +99,7 @@ ${nodes.map(({ id, pid, http, grpc }) => `  ${id}  pid ${pid}  http://${http}  g
   etcd      pid ${etcd.pid}  ${etcd.endpoints[0]}
   MariaDB   pid ${database.pid}  127.0.0.1:${port}
 
-Any master takes any call. From another terminal, in this folder:
+The console is at http://${first.http}/. Any master takes any call. From another terminal, in this folder:
 
   node ${MAIN} status shop --server http://${first.http}
   SHOP_URL=${shop.origin} node ${MAIN} submit examples/shop/shop.toml --wait --server http://${second.http}
