@@ -34,8 +34,10 @@ const pages = new Map([...markdownIn("."), ...markdownIn("docs")].map((page) => 
 test("every relative link leads to a file, and its anchor to a heading", () => {
   const broken = [...pages].flatMap(([page, { links }]) =>
     links
-      .filter(({ file, anchor }) => !(anchor ? pages.get(file)?.anchors.includes(anchor) : existsSync(join(ROOT, file))))
-      .map(({ file, anchor = "" }) => `${page}: ${file}#${anchor}`),
+      .filter(
+        ({ file, anchor }) => !(anchor ? pages.get(file)?.anchors.includes(anchor) : existsSync(join(ROOT, file))),
+      )
+      .map(({ file, anchor }) => `${page}: ${file}${anchor ? `#${anchor}` : ""}`),
   );
   expect(broken).toEqual([]);
 });
