@@ -51,8 +51,10 @@ export const credentials = {
     sessionStorage.setItem(TENANT, tenant);
     announce();
   },
+  /** Unsaved drafts go too, since they may hold credentials. */
   signOut(): void {
     forget();
+    sessionStorage.clear();
     announce();
   },
 };

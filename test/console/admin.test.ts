@@ -74,4 +74,12 @@ test("the first key is made, quotas and secrets are set, and a viewer sees less 
   await button(page, "Revoke").click();
   await page.getByText("Revoked").waitFor();
   await viewer.getByRole("heading", { name: "Sign in" }).waitFor();
+
+  const kept = () => page.evaluate(() => JSON.stringify({ ...sessionStorage }));
+  await page.goto(`${url}/#/write`);
+  await page.locator(".cm-content").fill('cookie = "unsaved"');
+  await expect.poll(kept).toContain("unsaved");
+  await button(page, "Sign out").click();
+  await page.getByRole("heading", { name: "Sign in" }).waitFor();
+  expect(await kept()).toBe("{}");
 });
