@@ -17,10 +17,9 @@ test("a page that is too large, too deep or endless fails alone, with a named re
     "/inflating": { headers: { "content-encoding": "gzip" }, body: gzipSync(Buffer.alloc(30e6, "a")) },
     "/deep": `<title>Deep</title>${"<div>".repeat(100_000)}`,
     "/flood": endless("a".repeat(1e6)),
-    "/trickle": endless("a"),
   };
   const site = await startSite({ ...bad, "/": page("Home", [...Object.keys(bad), "/good"]), "/good": page("Good") });
-  const folder = project(titleTask(site.url(), { timeout: "2s", retry: { max_attempts: 1 } }));
+  const folder = project(titleTask(site.url(), { retry: { max_attempts: 1 } }));
   await folder.crawl();
 
   expect(folder.titles()).toEqual(["Good", "Home"]);
@@ -29,8 +28,13 @@ test("a page that is too large, too deep or endless fails alone, with a named re
     "/inflating": "too_large",
     "/deep": "too_deep",
     "/flood": "too_large",
-    "/trickle": "timeout",
   });
+});
+
+test("a page that trickles for ever fails alone, at the time-out", async () => {
+  const site = await startSite({ "/": page("Home", ["/trickle"]), "/trickle": endless("a") });
+  const report = await project(titleTask(site.url(), { timeout: "2s", retry: { max_attempts: 1 } })).crawl();
+  expect([report.items, report.failed]).toEqual([1, { timeout: 1 }]);
 });
 
 test("a redirect loop fails alone", async () => {
