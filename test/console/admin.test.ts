@@ -75,7 +75,7 @@ test("the first key is made, quotas and secrets are set, and a viewer sees less 
   await page.getByText("Revoked").waitFor();
   await viewer.getByRole("heading", { name: "Sign in" }).waitFor();
 
-  const kept = () => page.evaluate(() => JSON.stringify({ ...sessionStorage }));
+  const kept = () => page.evaluate(() => JSON.stringify(sessionStorage));
   await page.goto(`${url}/#/write`);
   await page.locator(".cm-content").fill('cookie = "unsaved"');
   await expect.poll(kept).toContain("unsaved");
