@@ -1,55 +1,17 @@
 // What people and programs are told about runs and requests. The command line's --json and the API share these shapes.
 import type { RequestRecord } from "../engine/ledger.ts";
-import type { Fill, Run, RunStatus } from "../engine/run.ts";
+import type { Run, RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
-import type { Intake, Request, Schedule, SinkStatus, Wait } from "../proto/messages.ts";
+import type { Request, Run as RunMessage } from "../proto/messages.ts";
 import { withoutPasswords } from "../spider/url.ts";
 import { reportIntakes } from "./intake-reports.ts";
 import { reportSinks } from "./sink-reports.ts";
 import { warningsOf } from "./warnings.ts";
 
-export interface RunReport {
-  name: string;
-  run_id: number;
-  version: number;
+/** proto/spinneret/v1/records.proto says what each field means. */
+export interface RunReport extends RunMessage {
   status: RunStatus;
-  /** From 0 to 1: the settled part of the pages known so far. */
-  progress: number;
-  pages_done: number;
-  /** Those of the done that answered 304. */
-  pages_unchanged: number;
-  pages_failed: number;
-  pages_queued: number;
-  pages_skipped: number;
-  pages_redirected: number;
-  items: number;
-  /** Empty when nothing holds the run back. */
-  waiting_for: string;
-  wait: Wait | null;
-  /** Dead letters by reason. */
-  failed: Record<string, number>;
-  /** Skipped requests by reason. */
-  skipped: Record<string, number>;
-  warnings: string[];
-  fills: Fill[];
-  /** The run that it is compared with; 0 if there is none. */
-  base_run_id: number;
-  intakes: Intake[];
-  /** On a re-extraction: the run whose archive it reads. 0 on a crawl. */
-  archive_run_id: number;
-  has_archive: boolean;
-  sinks: SinkStatus[];
-  created_at: string;
-  /** Empty until the run ends. */
-  finished_at: string;
-  /** Why it has FAILED; else empty. */
-  failure: string;
-  /** Which retry of a failed run it is, from 1; else 0. */
-  retry: number;
-  /** These two tell of the task, and only its status has them. */
-  next_run_at: string;
-  schedule: Schedule | null;
 }
 
 export type RequestReport = Request;

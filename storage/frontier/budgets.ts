@@ -14,6 +14,11 @@ const BUDGETS: Table<BudgetRow> = { name: "budgets", key: ["host"], fixed: [], m
 const BUDGET_STATES: Table<BudgetRow> = { ...BUDGETS, mutable: ["state"] };
 const NEW_BUDGETS: Table<BudgetRow> = { ...BUDGETS, fixed: BUDGETS.mutable, mutable: [] };
 
+function newRows(hosts: string[]): BudgetRow[] {
+  const state = JSON.stringify(newBudget());
+  return hosts.map((host) => ({ host, calmed_at: 0, state }));
+}
+
 /** The shared budgets that one transaction has locked. They are changed in place. */
 export class Budgets {
   readonly #sql: Sql;
@@ -29,21 +34,16 @@ export class Budgets {
   /** Called after the run is locked. Sorted and all at once where it can be, so that two runs seldom deadlock. */
   async lock(hosts: Iterable<string>): Promise<void> {
     const names = [...new Set(hosts)].filter((name) => !this.#locked.has(name)).sort();
-    if (!this.#shared)
-      return this.#adopt(names.map((host) => ({ host, calmed_at: 0, state: JSON.stringify(newBudget()) })));
+    if (!this.#shared) return this.#adopt(newRows(names));
     await this.#select(names);
     const missing = names.filter((name) => !this.#locked.has(name));
-    const state = JSON.stringify(newBudget());
-    await this.#sql.upsert(
-      NEW_BUDGETS,
-      missing.map((host) => ({ host, calmed_at: 0, state })),
-    );
+    await this.#sql.upsert(NEW_BUDGETS, newRows(missing));
     await this.#select(missing);
   }
 
   /** In the place of `lock`, for a reader that writes nothing back. */
   async peek(hosts: string[]): Promise<void> {
-    this.#adopt(hosts.map((host) => ({ host, calmed_at: 0, state: JSON.stringify(newBudget()) })));
+    this.#adopt(newRows(hosts));
     if (this.#shared) this.#adopt(await allIn(this.#sql, "SELECT * FROM budgets WHERE host IN (?)", [], hosts));
   }
 
