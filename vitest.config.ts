@@ -7,15 +7,8 @@ const PACED = [
   "test/chaos/run.test.ts",
   "test/crawl/{crash,pushback,rates,shared-host}.test.ts",
 ];
-/**
- * Each of these gets a process of its own, and they go first: some mock a module or import one that sets hooks, and
- * the rest are the longest. All other files share processes, since loading the source takes longer than most of them.
- */
-const APART = [
-  "test/{archive,console,recrawl}/*.test.ts",
-  "test/{blobs/folder,intake/feed}.test.ts",
-  "test/{store/mysql,store/mariadb,crawl/odd-sites}.test.ts",
-];
+/** These go first, so that no core idles at the end while one of them runs. */
+const LONG = ["test/console/*.test.ts", "test/{store/mysql,store/mariadb,crawl/odd-sites}.test.ts"];
 /** `npm run test:sinks` and `npm run test:package` run these. */
 const OTHER_COMMANDS = ["test/sinks/conda/**", "test/package/installed/**"];
 
@@ -31,15 +24,13 @@ const first = { ...common, maxWorkers: 3, sequence: { groupOrder: 1 } };
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...first, name: "apart", include: APART } },
+      { test: { ...first, name: "long", include: LONG } },
       {
         test: {
           ...first,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: [...APART, ...PACED, ...OTHER_COMMANDS],
-          isolate: false,
-          setupFiles: ["test/support/leave-nothing.ts"],
+          exclude: [...LONG, ...PACED, ...OTHER_COMMANDS],
         },
       },
       { test: { ...common, name: "paced", include: PACED, maxWorkers: 2, sequence: { groupOrder: 2 } } },
