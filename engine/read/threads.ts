@@ -84,6 +84,8 @@ export class ReadingThreads {
     });
     return (work, signal) =>
       new Promise((done, fail) => {
+        if (this.#closed && !signal.aborted) return fail(new ReaderError("the threads that read pages are closed"));
+        if (this.#closed) return done(stopped());
         this.#shares.add(share, { readerId, assignment, share, work, expectedMs: 0, signal, done, fail });
         this.#deal();
       });

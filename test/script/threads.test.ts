@@ -95,3 +95,10 @@ test("second tries run out, and are earned back by jobs that end in time", () =>
   for (let job = 0; job < 39; job++) expect(share.triesAgain(false, false)).toBe(false);
   expect(timeOuts(2)).toEqual([true, false]);
 });
+
+test("closed threads refuse a page, rather than leave it unanswered", async () => {
+  let close;
+  const read = startReaders({ onTestFinished: (hook) => (close = hook) })("a", { fields: { title: "h1" } });
+  await close();
+  await expect(read("<h1>late")).rejects.toThrow("the threads that read pages are closed");
+});
