@@ -16,7 +16,7 @@ export interface FetchRequest {
   guard?: Guard;
   /** The most bytes that the body may have, once decoded. */
   maxBodyBytes: number;
-  /** A fetcher may ask this once it is connected, and again after each wait, until it is 0. That keeps the host's pace exact. */
+  /** Asked at the last moment before sending, and again after each wait, until it is 0. That keeps the host's pace exact. */
   holdMs?: () => number;
   /** False when the body of such a response would not be read, so that it need not be downloaded. */
   wantsBody: (status: number, headers: Record<string, string>) => boolean;

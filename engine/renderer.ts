@@ -11,8 +11,8 @@ export interface RenderRequest extends FetchRequest {
   actionsDone: number;
   /** The task's `cookie`, where this URL may have it. The site's cookie of the same name wins. */
   ownCookie: string | null;
-  /** When the signal will abort, by `performance.now()`. */
-  deadlineAt: number;
+  /** When the signal will abort, by `performance.now()`. A wait that `holdMs` asks for may move it. */
+  deadlineAt: () => number;
 }
 
 /** `body` is the DOM as UTF-8 HTML; a document that is not HTML comes as the site sent it, with no `rendering`. */

@@ -45,6 +45,7 @@ export interface Exchange {
 
 interface Sending extends Pick<Exchange, "via" | "proxy"> {
   holdMs: () => number;
+  deadlineAt: () => number;
   prepared?: Prepared;
   onSend: (request: FetchRequest, conditional: boolean) => void;
 }
@@ -143,10 +144,8 @@ export class Sender {
       };
       const onSend = (request: FetchRequest, asks: boolean): void => void ([sent, conditional] = [request, asks]);
       const forget = onAbort(stop, giveUp);
-      this.#fetch(lease, { via, proxy, holdMs, prepared: hooked?.request, onSend }, deadline.signal).then(
-        end,
-        (error) => end(failure("fetch_error", messageOf(error))),
-      );
+      const sending = { via, proxy, holdMs, deadlineAt: () => deadlineAt, prepared: hooked?.request, onSend };
+      this.#fetch(lease, sending, deadline.signal).then(end, (error) => end(failure("fetch_error", messageOf(error))));
     });
   }
 
@@ -165,7 +164,7 @@ export class Sender {
 
   async #fetch(
     lease: Lease,
-    { via, proxy, holdMs, prepared, onSend }: Sending,
+    { via, proxy, holdMs, deadlineAt, prepared, onSend }: Sending,
     signal: AbortSignal,
   ): Promise<Exchange["outcome"]> {
     const { task, fetcher, scope, cookies, guard } = this.#options;
@@ -194,7 +193,6 @@ export class Sender {
         actionsDone = Math.min(actionsDone, settings.actions.length);
         settings = { ...settings, actions: [...settings.actions, ...prepared.actions] };
       }
-      const deadlineAt = performance.now() + task.fetching.timeoutMs;
       const { ownCookie } = addressed;
       return this.#session.render({ ...request, ownCookie, settings, actionsDone, deadlineAt }, signal);
     }

@@ -65,7 +65,7 @@ async function readBody(channel: Channel, requestId: string, request: RenderRequ
   try {
     for (let size = 0; ; ) {
       const { data, base64Encoded, eof } = await channel
-        .send("IO.read", { handle, size: 256 * 1024 }, request.deadlineAt - performance.now())
+        .send("IO.read", { handle, size: 256 * 1024 }, request.deadlineAt() - performance.now())
         .catch(() => Promise.reject(new FetchFault("connection_lost", "the body could not be read to its end", true)));
       const chunk = Buffer.from(data, base64Encoded ? "base64" : "utf8");
       size += chunk.length;

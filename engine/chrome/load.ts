@@ -2,6 +2,7 @@ import type { Protocol } from "devtools-protocol";
 import { FetchFault, tooLarge } from "../http/failure.ts";
 import { messageOf } from "../log.ts";
 import type { RenderRequest, RenderResponse } from "../renderer.ts";
+import { sleep } from "../waits.ts";
 import { admit, headOf } from "./document.ts";
 import { documentHeaders, headerOf, isBlocked, subrequestHeaders } from "./intercept.ts";
 import { netFault } from "./net-error.ts";
@@ -23,15 +24,17 @@ export class Load {
   readonly #tab: Tab;
   readonly #request: RenderRequest;
   readonly #end: (outcome: RenderResponse | Error) => void;
+  readonly #over: AbortSignal;
   #first: Paused | null = null;
   #head: RenderResponse | null = null;
   #committed = false;
   #receivedBytes = 0;
 
-  constructor(tab: Tab, request: RenderRequest, end: (outcome: RenderResponse | Error) => void) {
+  constructor(tab: Tab, request: RenderRequest, end: (outcome: RenderResponse | Error) => void, over: AbortSignal) {
     this.#tab = tab;
     this.#request = request;
     this.#end = end;
+    this.#over = over;
     this.traffic = new Traffic(tab.channel, request);
     this.actionsDone = request.actionsDone;
   }
@@ -39,7 +42,7 @@ export class Load {
   /** Resolves once the document is in the tab. It stays pending when `end` has been called instead. */
   start(): Promise<RenderResponse> {
     const { channel, id, context } = this.#tab;
-    const { url, headers, deadlineAt } = this.#request;
+    const { url, headers } = this.#request;
     this.#listen();
     return new Promise((resolve, reject) => {
       channel.on("Page.frameNavigated", ({ frame }) => {
@@ -51,7 +54,8 @@ export class Load {
       });
       const referrer = headerOf(headers, "referer");
       const target = { url, ...(referrer && { referrer, referrerPolicy: "unsafeUrl" as const }) };
-      channel.send("Page.navigate", target, deadlineAt - performance.now() + 1000).then(({ errorText }) => {
+      // The render's deadline, which may yet move, closes the tab and so settles this.
+      channel.send("Page.navigate", target, Number.POSITIVE_INFINITY).then(({ errorText }) => {
         if (!errorText) return;
         // Chrome puts a page of its own in the place of an error that has no body.
         if (this.#head && /HTTP_RESPONSE_CODE|INVALID_AUTH/.test(errorText)) this.#end(this.#head);
@@ -110,6 +114,9 @@ export class Load {
   async #send(event: Paused): Promise<void> {
     const { channel, context } = this.#tab;
     const { method, body } = this.#request;
+    await this.#awaitPace();
+    if (this.#over.aborted)
+      return channel.tell("Fetch.failRequest", { requestId: event.requestId, errorReason: "Aborted" });
     const mayBeCached = context.asked.has(event.request.url);
     context.asked.add(event.request.url);
     this.#first = event;
@@ -125,6 +132,15 @@ export class Load {
         channel.tell("Fetch.failRequest", { requestId: event.requestId, errorReason: "Aborted" });
         throw new FetchFault("fetch_error", `Chrome refused the request: ${messageOf(error)}`, false);
       });
+  }
+
+  /** Tabs take unequal times to get this far, and the site sees requests, not starts. */
+  async #awaitPace(): Promise<void> {
+    while (!this.#over.aborted) {
+      const waitMs = this.#request.holdMs?.() ?? 0;
+      if (waitMs === 0) return;
+      await sleep(waitMs, this.#over);
+    }
   }
 
   async #received(event: Paused): Promise<void> {

@@ -23,7 +23,7 @@ export class Page {
     this.traffic = traffic;
     this.#request = request;
     this.#signal = signal;
-    this.readBy = request.deadlineAt - Math.min(MAX_RESERVE_MS, this.leftMs / 5);
+    this.readBy = request.deadlineAt() - Math.min(MAX_RESERVE_MS, this.leftMs / 5);
   }
 
   get tab(): Tab {
@@ -32,7 +32,7 @@ export class Page {
   }
 
   get leftMs(): number {
-    return this.#request.deadlineAt - performance.now();
+    return this.#request.deadlineAt() - performance.now();
   }
 
   get late(): boolean {

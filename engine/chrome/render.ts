@@ -67,12 +67,17 @@ function attempt(tab: Tab, request: RenderRequest, signal: AbortSignal): Promise
       resolve(outcome);
     };
     const late = (): void => end(new FetchFault("timeout", "the page was not rendered by its deadline", true));
-    const timer = setTimeout(late, Math.min(request.deadlineAt - performance.now() - EARLY_MS, 2 ** 31 - 1));
+    const leftMs = (): number => Math.min(request.deadlineAt() - performance.now() - EARLY_MS, 2 ** 31 - 1);
+    const watch = (): void => {
+      if (leftMs() > 0) timer = setTimeout(watch, leftMs());
+      else late();
+    };
+    let timer = setTimeout(watch, leftMs());
     signal.addEventListener("abort", late);
     if (signal.aborted) return late();
     tab.onLost = () => end(new FetchFault("page_crashed", "the page crashed its tab, or ran out of memory", true));
     const steps = async (): Promise<RenderResponse> => {
-      const load = new Load(tab, request, end);
+      const load = new Load(tab, request, end, over.signal);
       await Promise.all([tab.prepare(request), tab.context.cookies.give(new URL(request.url), request.ownCookie)]);
       over.signal.throwIfAborted();
       const head = await load.start();

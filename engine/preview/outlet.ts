@@ -69,11 +69,13 @@ export class Outlet {
           render: async (request, signal) => {
             const { settings, actionsDone, ownCookie, proxy = null } = request;
             const jar = cookies().map(({ domain, path, name, value }) => [domain, path, name, value]);
-            const deadlineAt = (): number => performance.now() + this.#options.task.fetching.timeoutMs;
             const way: Way = {
               shape: [settings, actionsDone, ownCookie, options.userAgent, jar],
               prepare: () => session.untilReady(settings, proxy, signal),
-              send: (changes, stop) => session.render({ ...request, ...changes, deadlineAt: deadlineAt() }, stop),
+              send: (changes, stop) => {
+                const deadlineAt = performance.now() + this.#options.task.fetching.timeoutMs;
+                return session.render({ ...request, ...changes, deadlineAt: () => deadlineAt }, stop);
+              },
               cookies,
             };
             const got = await this.#exchange(request, way, signal);

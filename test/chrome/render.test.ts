@@ -90,6 +90,32 @@ describe("a document", () => {
     expect(site.paths()).toEqual(["/", "/", "/"]);
   });
 
+  test("is held back, once its tab is ready, for as long as the host's pace asks", async () => {
+    const site = await startSite({ "/": "<p>here" });
+    const seen = [];
+    const holdMs = () => (seen.push(site.log.length) < 3 ? 100 : 0);
+    expect((await get(site.url(), {}, { holdMs })).text).toContain("here");
+    expect([seen, site.paths()]).toEqual([[0, 0, 0], ["/"]]);
+  });
+
+  test("is not late for having been held, where that moves its deadline", async () => {
+    const site = await startSite({ "/": "<p>here" });
+    const [waitsMs, allowedMs] = [[1300], [100]];
+    const holdMs = () => waitsMs.pop() ?? 0;
+    const deadlineAt = () => performance.now() + (allowedMs.pop() ?? 30_000);
+    expect((await get(site.url(), {}, { holdMs, deadlineAt })).text).toContain("here");
+    expect(waitsMs).toEqual([]);
+  });
+
+  test("never reaches the site if it is called off while it is held", async () => {
+    const site = await startSite(() => "<p>here");
+    const off = new AbortController();
+    const holdMs = () => (off.abort(), 1);
+    expect(await attempt(site.url("/off"), {}, { holdMs }, 30_000, off.signal)).toMatchObject({ kind: "failure" });
+    await get(site.url("/next"));
+    expect(site.paths()).toEqual(["/next"]);
+  });
+
   test("fails with the network's reason", async () => {
     const site = await startSite({
       "/": (_, response) =>

@@ -31,7 +31,9 @@ export function openSession(
     settings: Partial<ChromeSettings> = {},
     more: Partial<RenderRequest> = {},
     timeoutMs = 30_000,
+    signal = AbortSignal.timeout(timeoutMs),
   ) => {
+    const deadlineAt = performance.now() + timeoutMs;
     const request = {
       url,
       method: "GET",
@@ -42,10 +44,10 @@ export function openSession(
       actionsDone: 0,
       ownCookie: null,
       settings: { ...SETTINGS, ...settings },
-      deadlineAt: performance.now() + timeoutMs,
+      deadlineAt: () => deadlineAt,
       ...more,
     };
-    return session.render(request, AbortSignal.timeout(timeoutMs));
+    return session.render(request, signal);
   };
   /** Throws on a failure. */
   const get = async (...args: Parameters<typeof attempt>): Promise<RenderResponse & { text: string }> => {
