@@ -13,6 +13,9 @@ export interface Followers {
   signal: AbortSignal;
 }
 
+/** So that a sheet which hangs does not keep the others from coming. */
+const SHEETS_AT_ONCE = 4;
+
 /** Passes what a trial learns on to the real budget, and adds the page's style sheets to its work. */
 export function followTrial(options: CrawlOptions, { outlet, showing, onPageDone, signal }: Followers): CrawlOptions {
   /** As the rule got it, which is after a hook's changes. */
@@ -20,7 +23,7 @@ export function followTrial(options: CrawlOptions, { outlet, showing, onPageDone
 
   async function follow(outcome: Outcome): Promise<Outcome> {
     const { lease, answer, result } = outcome;
-    if (answer?.blocked) await outlet.reportBlock(answer);
+    if (answer?.blocked) await outlet.reportBlock(hostOf(targetOf(lease).url), answer);
     if (result.kind === "robots") {
       // The real budget keeps the delay, so that a copy is read without it.
       outlet.crawlDelaysMs.set(hostOf(lease.link.url), result.robots.crawlDelayMs);
@@ -46,6 +49,7 @@ export function followTrial(options: CrawlOptions, { outlet, showing, onPageDone
   });
   return {
     ...options,
+    capacity: () => SHEETS_AT_ONCE,
     store: { ...options.store, frontier: (asked) => followed(options.store.frontier(asked)) },
     read(page, stop) {
       if (page.request.kind === "page") lastRead = page;

@@ -38,8 +38,8 @@ export class Outlet {
   readonly #options: OutletOptions;
   readonly #startedAt = performance.now();
   readonly #asked = new Map<string, number>();
-  /** That of the last exchange, unless a copy took its place. */
-  #turn: Turn | null = null;
+  /** By host: that of the last exchange, unless a copy took its place. */
+  readonly #lastTurns = new Map<string, Turn>();
   #counted = false;
 
   constructor(options: OutletOptions) {
@@ -90,8 +90,8 @@ export class Outlet {
   }
 
   /** A block page is known only once it has been read. A copy of one tells the host's budget nothing new. */
-  async reportBlock(answer: Answer): Promise<void> {
-    await this.#turn?.report(answer);
+  async reportBlock(host: string, answer: Answer): Promise<void> {
+    await this.#lastTurns.get(host)?.report(answer);
   }
 
   async #exchange(request: FetchRequest, way: Way, signal: AbortSignal): Promise<Copy | FetchFailure> {
@@ -101,7 +101,7 @@ export class Outlet {
       const lasts = (kind === "robots" || kind === "file") && status < 500 && status !== 429;
       return (!refetch || lasts || receivedAt > this.#startedAt) && !(bodyless && request.wantsBody(status, headers));
     };
-    this.#turn = null;
+    this.#lastTurns.delete(hostOf(request.url));
     try {
       const got = await copies.get(this.#keyOf(request, way), fits, () => this.#inTurn(request, way, signal), signal);
       if (kind === "page") this.page = "response" in got ? got : null;
@@ -143,7 +143,7 @@ export class Outlet {
       this.#counted ||= visit.isNewPage;
       await way.prepare?.();
       const got = await fetchCopy(request, way, { timeoutMs, holdMs: turn.holdMs }, signal);
-      this.#turn = turn;
+      this.#lastTurns.set(host, turn);
       const answer = "response" in got && answerOf(got.response);
       if (answer) await turn.report(answer);
       return got;

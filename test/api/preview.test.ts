@@ -114,8 +114,8 @@ test("the guard holds for the page, its redirects and its sheets", async () => {
   expect(inner.log).toEqual([]);
 });
 
-test("`with_page` needs no rules, and gives the decoded page with the sheets that came in time", async () => {
-  const head = `<meta charset=gbk><base href="/s/">${sheets("a.css", "moved.css", "404.css", "no.css", "page.css", "slow.css")}`;
+test("`with_page` needs no rules, and gives the decoded page with the sheets that came, also behind one that hangs", async () => {
+  const head = `<meta charset=gbk><base href="/s/">${sheets("slow.css", "a.css", "moved.css", "404.css", "no.css", "page.css")}`;
   const site = await startSite({
     "/robots.txt": { body: "User-agent: *\nDisallow: /s/no.css" },
     "/": { headers: { "content-type": "text/html" }, body: Buffer.from(`${head}\xd6\xd0`, "latin1") },
@@ -125,7 +125,7 @@ test("`with_page` needs no rules, and gives the decoded page with the sheets tha
     "/s/page.css": page("No sheet"),
     "/s/slow.css": () => new Promise(() => {}),
   });
-  const { http } = await startPreviewing({ times: { sheetsMs: 1500 } });
+  const { http } = await startPreviewing({ times: { sheetsMs: 3000 } });
   const { body } = await http("POST /api/preview", { task: 'rate_limit = "none"', url: site.url(), ...WITH_PAGE });
   expect(body.request.state).toBe("done");
   expect(body.page).toMatchObject({ text: `${head}中`, truncated: false });
@@ -134,6 +134,17 @@ test("`with_page` needs no rules, and gives the decoded page with the sheets tha
     { url: site.url("/s/moved.css"), text: "中{}" },
   ]);
   expect(site.hits("/s/no.css")).toEqual([]);
+});
+
+test("a block page tells the budget of its own host, as a page or as a sheet, and a copy of it does not", async () => {
+  const [walled, cdn] = [await startSite({ "/": "<p id=wall>" }), await startSite({ "/a.css": "<p id=wall>" })];
+  const site = await startSite({ "/": sheets(cdn.url("/a.css"), "/b.css"), "/b.css": css("b{}") });
+  const { preview, store } = await startPreviewing();
+  const report = vi.spyOn(store.bookings, "report");
+  const task = { blocked_when: { selector: "#wall" } };
+  for (const { url } of [walled, walled, site]) await preview(url(), task, WITH_PAGE);
+  const told = report.mock.calls.filter(([, answer]) => answer.blocked).map(([{ host }]) => `http://${host}`);
+  expect(told).toEqual([walled.origin, cdn.origin]);
 });
 
 test("the answer fits gRPC's limit", async () => {
