@@ -10,7 +10,10 @@ import { startMaster } from "./master.ts";
 let threads;
 /** One set for a file's tests. */
 export const sharedThreads = () => (threads ??= ReadingThreads.start({ threads: 1 }));
-export const closeThreads = () => threads?.close();
+export async function closeThreads() {
+  await threads?.close();
+  threads = undefined;
+}
 
 export function previewsFor(options = {}) {
   const fetcher = createHttpFetcher();

@@ -5,8 +5,11 @@ import { callHttp } from "../api/http.ts";
 import { startMaster } from "../api/master.ts";
 import { project, titlesOf } from "../crawl/project.ts";
 import { jsonLines, startCli, until } from "../support/cli.ts";
+import { shareReadingThreads } from "../support/shared-threads.ts";
 import { linkedPages, linkedTitles, startSite } from "../support/site.ts";
 import { archiving, BOOKS, bookRules, bookshop, booksOf, readWarc, workplace } from "./support.ts";
+
+shareReadingThreads();
 
 /** Once `down` is set, it drops every connection. */
 async function shopThatGoesDown() {

@@ -2,8 +2,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openDataFolder } from "../../storage/data-folder.ts";
+import { shareReadingThreads } from "../support/shared-threads.ts";
 import { page, startSite } from "../support/site.ts";
 import { archiving, BOOKS, bookRules, bookshop, booksOf, readWarc, TITLES, workplace } from "./support.ts";
+
+shareReadingThreads();
 
 /** Its pages have an ETag. `statuses` gives those of the answers since its last call. */
 async function taggedShop() {

@@ -5,8 +5,11 @@ import { createRouter } from "../../spider/router.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { openDataFolder } from "../../storage/data-folder.ts";
 import { titlesOf } from "../crawl/project.ts";
+import { shareReadingThreads } from "../support/shared-threads.ts";
 import { json, linkedPages, page, redirect, startSite } from "../support/site.ts";
 import { archiving, BOOKS, bookRules, bookshop, booksOf, workplace } from "./support.ts";
+
+shareReadingThreads();
 
 test("pages that were dead letters give their items once the selector is fixed, and the site is asked nothing", async () => {
   const site = await startSite(bookshop());

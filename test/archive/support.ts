@@ -6,10 +6,7 @@ import { SILENT } from "../../engine/log.ts";
 import { Inspector } from "../../master/inspector.ts";
 import { vault } from "../secrets/support.ts";
 import { scratch } from "../support/scratch.ts";
-import { shareReadingThreads } from "../support/shared-threads.ts";
 import { page, redirect } from "../support/site.ts";
-
-shareReadingThreads();
 
 export const TITLES = { page: { fields: { title: "title" }, follow: "a" } };
 

@@ -3,8 +3,11 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { MEMBER_RULES, members, SHOP_RULES, scriptShop } from "../render/sites.ts";
 import { ref, saveSecrets } from "../secrets/support.ts";
+import { shareReadingThreads } from "../support/shared-threads.ts";
 import { page, redirect, startSite } from "../support/site.ts";
 import { archiving, readWarc, workplace } from "./support.ts";
+
+shareReadingThreads();
 
 /** RFC 4648, bit by bit. */
 function digestOf(bytes) {

@@ -61,3 +61,12 @@ test("host_concurrency is reached and never passed", async () => {
   expect(report.items).toBe(24);
   expect(site.peak()).toBe(3);
 });
+
+test("a hook that outlasts its slot brings no two requests closer, and the run still ends", async () => {
+  const site = await startSite(({ path }) => page(path));
+  const pre_request = `const end = Date.now() + (/[13]$/.test(request.url) ? 280 : 0); while (Date.now() < end);`;
+  const folder = project(titleTask(site.url("/{1..5}"), { rate_limit: "10/1s", hooks: { pre_request } }));
+  await folder.crawl();
+  expect(folder.items()).toHaveLength(5);
+  expect(rateBreach(site.log, 10, 60)).toBeNull();
+});

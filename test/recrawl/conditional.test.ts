@@ -2,8 +2,11 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { members } from "../render/sites.ts";
+import { shareReadingThreads } from "../support/shared-threads.ts";
 import { page, redirect, startSite } from "../support/site.ts";
 import { recrawler, startCachingSite, told } from "./support.ts";
+
+shareReadingThreads();
 
 const TITLES = { page: { fields: { title: "title" }, follow: ["a"] } };
 

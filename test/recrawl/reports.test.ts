@@ -13,7 +13,10 @@ import { project, RUN } from "../crawl/project.ts";
 import { crawlSite } from "../store/contract/recrawling.ts";
 import { startRun } from "../store/contract/world.ts";
 import { cli, jsonLines } from "../support/cli.ts";
+import { shareReadingThreads } from "../support/shared-threads.ts";
 import { startCachingSite, told } from "./support.ts";
+
+shareReadingThreads();
 
 test.each([3, 3000])("a list of %i links comes back as it was", (count) => {
   const route = createRouter(parseTask({ rules: { page: { fields: { title: "h1" } } } }));

@@ -4,10 +4,7 @@ import { readItems } from "../../engine/item-log.ts";
 import { readChanges } from "../../engine/recrawl/change-log.ts";
 import { openDataFolder } from "../../storage/data-folder.ts";
 import { scratch } from "../support/scratch.ts";
-import { shareReadingThreads } from "../support/shared-threads.ts";
 import { startSite } from "../support/site.ts";
-
-shareReadingThreads();
 
 /** A site that gives each of `pages` an ETag and honours it. `answers` has "STATUS PATH" for each request since `take`. */
 export async function startCachingSite(pages) {

@@ -8,7 +8,7 @@ import { Sandbox } from "../../spider/script/sandbox.ts";
 import { titleTask } from "../crawl/project.ts";
 import { HOME, taskOf } from "../page/read.ts";
 import { scratch } from "../support/scratch.ts";
-import { page, rateBreach, startSite } from "../support/site.ts";
+import { page, startSite } from "../support/site.ts";
 
 async function crawled(task) {
   const items = [];
@@ -53,14 +53,6 @@ test("hooks sign, skip, mend, retry and fail requests, and cannot get past the s
   expect(site.paths().sort()).toEqual(["/", "/bad", "/busy", "/busy", "/drop", "/missing"].map((to) => `${to}?v=1`));
   const sign = createHmac("sha256", "k").update("/").digest("hex");
   expect(site.pages()[0].headers).toMatchObject({ sign, seen: "{}", cookie: "own=1; more=2" });
-});
-
-test("a hook that outlasts its slot brings no two requests closer, and the run still ends", async () => {
-  const site = await startSite(({ path }) => page(path));
-  const pre_request = `const end = Date.now() + (/[13]$/.test(request.url) ? 280 : 0); while (Date.now() < end);`;
-  const { items } = await crawled(titleTask(site.url("/{1..5}"), { rate_limit: "10/1s", hooks: { pre_request } }));
-  expect(items).toHaveLength(5);
-  expect(rateBreach(site.log, 10, 60)).toBeNull();
 });
 
 function call(hook, source) {
