@@ -3,6 +3,7 @@ import { parse } from "csv-parse/sync";
 import { expect, onTestFinished, test } from "vitest";
 import { PRODUCTS } from "../../examples/shop/catalogue.mjs";
 import { startShop } from "../../examples/shop/site.mjs";
+import { json, startSite } from "../support/site.ts";
 import { barriersOn, openConsole, startServe } from "./support.ts";
 
 test("from an empty installation to a CSV of the whole shop, by clicking", async () => {
@@ -55,4 +56,27 @@ test("from an empty installation to a CSV of the whole shop, by clicking", async
       _fetched_at: expect.any(String),
     })).sort(byUrl),
   );
+});
+
+test("a page that its scripts draw is picked from once Chrome has rendered it, and crawled so", async () => {
+  const draw = "app.innerHTML = d.map((name) => `<li class='lamp'><h2>${name}</h2></li>`).join('')";
+  const names = ["Arc lamp", "Desk lamp", "Wall lamp"];
+  const site = await startSite({
+    "/": `<ul id="app"></ul><script>fetch('/lamps').then((r) => r.json()).then((d) => { ${draw} })</script>`,
+    "/lamps": json(names),
+  });
+  const { url, call } = await startServe();
+  const page = await openConsole(url);
+  const click = (role, name) => page.getByRole(role, { name }).click();
+
+  await page.getByLabel("Address of a page").fill(site.origin);
+  await click("button", "Open the page");
+  await click("button", "Load it with Chrome");
+  for (const name of names.slice(0, 2)) await page.frameLocator("iframe").getByText(name).click();
+  await page.getByRole("row", { name: "Wall lamp" }).waitFor();
+  await click("button", "Save and run");
+
+  await page.getByText("Succeeded").first().waitFor();
+  const { items } = (await call("GET /api/tasks/site/items")).body;
+  expect(items.map(({ title }) => title)).toEqual(names);
 });
