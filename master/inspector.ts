@@ -50,8 +50,9 @@ export class Inspector {
   async task(name: string): Promise<SavedTask> {
     if (!name) throw new InputError("name: give the name of a task");
     const task = await this.#store.tasks.get({ tenant: this.#tenant, name });
-    if (!task) throw new NotFoundError(`there is no task "${name}"`);
-    return task;
+    if (task) return task;
+    const hint = /\.(toml|json|m?js)$/i.test(name) ? "; give the task's name, not its file" : "";
+    throw new NotFoundError(`there is no task "${name}"${hint}`);
   }
 
   async run({ name, run_id: id }: RunChoice): Promise<Run> {

@@ -98,11 +98,12 @@ test("nodes lists masters and workers, given the key", async () => {
   const [listed, refused, unknown] = await Promise.all([
     cli(["nodes", "--server", url], { env: { SPINNERET_KEY: "right" } }),
     cli(["nodes", "--server", url, "--key", "wrong"]),
-    cli(["status", "a/b?c", "--server", url, "--key", "right"]),
+    cli(["status", "a/b?c.toml", "--server", url, "--key", "right"]),
   ]);
   expect(listed.stdout).toMatch(/m1 +leader.*w1 +active +0 +4 +50% +8192 MB +3 +zone=eu/s);
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("SPINNERET_KEY") });
-  expect(unknown).toMatchObject({ code: 2, stderr: 'spinneret: there is no task "a/b?c"\n' });
+  const stderr = `spinneret: there is no task "a/b?c.toml"; give the task's name, not its file\n`;
+  expect(unknown).toMatchObject({ code: 2, stderr });
 });
 
 test("a change is repeated under one Idempotency-Key", async () => {

@@ -154,6 +154,7 @@ describe("refuses", () => {
 
   test.each([
     [{ max_dept: 1 }, 'max_dept: unknown key; the nearest known key is "max_depth"'],
+    [{ Schedule: "0 2 * * *" }, 'Schedule: unknown key; the nearest known key is "cron"'],
     [field({ selecter: "b" }), 'rules.page.fields.price.selecter: unknown key; the nearest known key is "selector"'],
     [{ max_depth: 1, MaxDepth: 2 }, 'MaxDepth: is the same key as "max_depth"'],
     [{ max_depth: -1 }, "max_depth: must be at least 0"],

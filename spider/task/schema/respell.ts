@@ -5,6 +5,9 @@ import { formatPath, type Path, quote, refuse } from "../problem.ts";
 
 type Schema = z.core.$ZodType;
 
+/** Words that people use for a key, and that are spelled more like another. */
+const MEANT = new Map([["schedule", "cron"]]);
+
 /**
  * `value` with the schema's own keys and words spelled as the schema does. Names that the user chose stay as typed.
  * Unknown keys are refused here; every other fault is left for the schema to find.
@@ -70,7 +73,8 @@ function respellTable(table: z.ZodObject, value: JsonObject, path: Path, top: Sc
 
 function refuseKey(table: z.ZodObject, typed: string, path: Path, top: Schema): never {
   const known = Object.keys(table.shape).filter((key) => key !== "coded");
-  const advice = [`unknown key; the nearest known key is "${nearest(typed, known)}"`];
+  const meant = known.find((key) => key === MEANT.get(fold(typed))) ?? nearest(typed, known);
+  const advice = [`unknown key; the nearest known key is "${meant}"`];
   if (top instanceof z.ZodObject && ownKey(top, typed))
     advice.push("If you mean the top-level key, put it above the first [table]");
   if (known.includes("fields") && known.includes("follow"))
