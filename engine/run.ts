@@ -36,6 +36,18 @@ export interface Counts {
   skipped: Record<string, number>;
 }
 
+export const NO_COUNTS: Readonly<Counts> = {
+  pagesDone: 0,
+  pagesUnchanged: 0,
+  pagesFailed: 0,
+  pagesQueued: 0,
+  pagesSkipped: 0,
+  pagesRedirected: 0,
+  items: 0,
+  failed: {},
+  skipped: {},
+};
+
 /** How often a source of a rule was tried in a run, and how often it found something. */
 export interface Fill {
   rule: string;

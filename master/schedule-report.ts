@@ -1,6 +1,6 @@
 // What people and programs are told about a task's coming runs.
 import type { Outlook } from "../engine/duties.ts";
-import type { Run } from "../engine/run.ts";
+import { NO_COUNTS, type Run } from "../engine/run.ts";
 import type { SavedTask, Store } from "../engine/store.ts";
 import type { Schedule } from "../proto/messages.ts";
 import { withoutPasswords } from "../spider/url.ts";
@@ -24,17 +24,7 @@ const BLANK_RUN: Omit<Run, "tenant" | "task" | "version" | "trusted"> = {
   finishedAt: null,
   retry: 0,
   failure: "",
-  counts: {
-    pagesDone: 0,
-    pagesUnchanged: 0,
-    pagesFailed: 0,
-    pagesQueued: 0,
-    pagesSkipped: 0,
-    pagesRedirected: 0,
-    items: 0,
-    failed: {},
-    skipped: {},
-  },
+  counts: NO_COUNTS,
   fills: [],
   intakes: [],
   archiveRunId: null,

@@ -1,11 +1,14 @@
 // Open notices are marks. They are filed under names that no tenant can have, so each list is one range of the key.
+import type { Tick } from "../engine/duties.ts";
 import type { Notice, Notices } from "../engine/notify/notice.ts";
-import { ACTIVE, type RunStatus } from "../engine/run.ts";
+import { ACTIVE, NO_COUNTS, type RunStatus } from "../engine/run.ts";
+import type { JsonObject } from "../spider/json.ts";
 import { ENDS, targetsOf } from "../spider/task/notify.ts";
 import type { RunLocker, RunTransaction } from "./frontier/run-transaction.ts";
 import { hashOf, sqlMarks } from "./marks.ts";
 import type { Progress } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
+import { type TaskRow, versionOf } from "./tasks.ts";
 import { lockTenant } from "./tenancy/account.ts";
 
 const HOUR_MS = 3_600_000;
@@ -14,6 +17,7 @@ const KEEP_MS = 7 * 86_400_000;
 const MAX_LISTED = 1000;
 /** Pauses and resumes can come faster than a receiver takes them. Past this, only a run's ends are told. */
 const MAX_OPEN_PER_RUN = 100;
+const MAX_REASON_CHARS = 2000;
 const OCCASION_OF: Partial<Record<RunStatus, Notice["occasion"]>> = {
   PAUSED: "paused",
   SUCCEEDED: "completed",
@@ -39,16 +43,36 @@ export async function openNotices(tx: RunTransaction, before: RunStatus, note: s
     if (!occasion) continue;
     const isEnd = ENDS.includes(occasion);
     const how =
-      occasion === "started" ? { status: "RUNNING" as const, reason: "" } : { status, reason: note.slice(0, 2000) };
+      occasion === "started"
+        ? { status: "RUNNING" as const, reason: "" }
+        : { status, reason: note.slice(0, MAX_REASON_CHARS) };
     for (const [target, { on }] of targets.entries()) {
       const onlyIfWarned = !on.includes(occasion);
       if (onlyIfWarned && !(isEnd && on.includes("warning"))) continue;
       if (!isEnd && state.open >= MAX_OPEN_PER_RUN) continue;
-      const notice: Notice = { ...facts, ...how, occasion, target, onlyIfWarned };
-      await sqlMarks(tx.sql).set(fileOf(notice), { name: nameOf(notice), keepMs: KEEP_MS }, JSON.stringify(notice));
+      await keep(tx.sql, { ...facts, ...how, occasion, target, onlyIfWarned });
       state.open += 1;
     }
   }
+}
+
+/** For a tick that could start no run. A target that has yet to hear of an earlier one hears only of that. */
+export async function openTickNotices(sql: Sql, task: TaskRow, { at, cause }: Tick): Promise<void> {
+  const { definition, trusted } = (await versionOf(sql, task))!;
+  const about = { runId: 0, seq: task.id, version: task.version, tenant: task.tenant, task: task.name, at };
+  const what = {
+    occasion: "failure",
+    status: "FAILED",
+    reason: cause.slice(0, MAX_REASON_CHARS),
+    counts: NO_COUNTS,
+  } as const;
+  const how = { onlyIfWarned: false, local: false, trusted: trusted === 1 };
+  for (const [target, { on }] of targetsOf(JSON.parse(definition) as JsonObject).entries())
+    if (on.includes("failure")) await keep(sql, { ...about, ...what, ...how, target });
+}
+
+function keep(sql: Sql, notice: Notice): Promise<void> {
+  return sqlMarks(sql).set(fileOf(notice), { name: nameOf(notice), keepMs: KEEP_MS }, JSON.stringify(notice));
 }
 
 function occasionOf(before: RunStatus, status: RunStatus): Notice["occasion"] | undefined {

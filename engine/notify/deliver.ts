@@ -73,14 +73,13 @@ export async function deliver(
 
 /** Null where there is nothing to tell. */
 async function errandOf(store: Store, notice: Notice, courier: Courier): Promise<Errand | null> {
-  const run = await store.runs.get(notice.runId);
-  // The task may have been deleted since, and a store may give a deleted run's id to another.
-  if (run?.tenant !== notice.tenant || run.task !== notice.task || run.createdAt > notice.at) return null;
-  const definition = await store.runs.definition(notice.runId);
+  const subject = await subjectOf(store, notice);
+  if (!subject) return null;
+  const { run, definition } = subject;
   const targets = targetsOf(definition);
   const target = targets[notice.target];
   const isEnd = ENDS.includes(notice.occasion);
-  const warnings = isEnd ? await courier.warningsOf(store, run) : [];
+  const warnings = run && isEnd ? await courier.warningsOf(store, run) : [];
   if (!target || (notice.onlyIfWarned && !warnings.length)) return null;
   const which = targets.length > 1 ? ` (${formatPath(target.path)})` : "";
   return {
@@ -88,6 +87,18 @@ async function errandOf(store: Store, notice: Notice, courier: Courier): Promise
     channel: await channelOf(store, notice, target, courier),
     report: reportOf(notice, warnings, writtenRedactor(definition).hide),
   };
+}
+
+/** Null if the task has been deleted since. Another may then have its name, and another run its run's id. */
+async function subjectOf(store: Store, notice: Notice): Promise<{ run?: Run; definition: JsonObject } | null> {
+  const { runId, tenant, task, version, at } = notice;
+  if (version !== undefined) {
+    const saved = await store.tasks.get({ tenant, name: task }, version);
+    return saved && saved.updatedAt <= at ? { definition: saved.definition } : null;
+  }
+  const run = await store.runs.get(runId);
+  if (run?.tenant !== tenant || run.task !== task || run.createdAt > at) return null;
+  return { run, definition: await store.runs.definition(runId) };
 }
 
 async function channelOf(store: Store, notice: Notice, target: Target, courier: Courier): Promise<Channel> {

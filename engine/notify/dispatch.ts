@@ -1,5 +1,5 @@
 // Invariant: a notice is closed only once its outcome is known, so whatever one process leaves open, the next one sends.
-// Each target of each run is a lane of its own, in which notices go one after another.
+// Each target of each run or schedule is a lane of its own, in which notices go one after another.
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../log.ts";
 import type { Store } from "../store.ts";
@@ -36,7 +36,7 @@ export async function dispatch(
     for (const lane of ended.splice(0)) lanes.delete(lane);
     const isLastLook = drain?.aborted;
     for (const notice of (await list().catch(complain)) ?? []) {
-      const lane = `${notice.runId}/${notice.target}`;
+      const lane = JSON.stringify([notice.tenant, notice.task, notice.runId, notice.target]);
       if (stop.aborted || lanes.has(lane) || stuck.has(lane)) continue;
       const gate = gates.get(notice.tenant) ?? gateFor(AT_ONCE_PER_TENANT);
       gates.set(notice.tenant, gate);

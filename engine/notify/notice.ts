@@ -2,13 +2,16 @@ import type { Occasion } from "../../spider/task/notify.ts";
 import type { Counts, RunStatus } from "../run.ts";
 
 /**
- * That one of a task's targets is to be told of a run's change of state. It is stored in the transaction that makes
- * the change, and stays until it is closed.
+ * That one of a task's targets is to be told of a run's change of state, or of a tick that could start no run. It is
+ * stored in the transaction that makes the change, and stays until it is closed.
  */
 export interface Notice {
+  /** 0 for a tick. */
   runId: number;
-  /** Of the run's event. A run that is retried ends again. */
+  /** Of the run's event, since a run that is retried ends again. For a tick, the task's id. */
   seq: number;
+  /** Only for a tick: the version of the task that names the targets. */
+  version?: number;
   occasion: Exclude<Occasion, "warning">;
   /** The place among the task's targets. */
   target: number;

@@ -13,7 +13,7 @@ export function reportOf(notice: Notice, warnings: string[], hide: (text: string
   const more = warnings.length - MAX_WARNINGS;
   return {
     id: `evt_${at}_${runId}_${seq}_${word}`,
-    type: `run.${word}`,
+    type: `${runId ? "run" : "schedule"}.${word}`,
     timestamp: new Date(at).toISOString(),
     tenant,
     task,
@@ -27,6 +27,7 @@ export function reportOf(notice: Notice, warnings: string[], hide: (text: string
 }
 
 export function headlineOf({ run_id, task, type, warnings }: Report): string {
+  if (!run_id) return `The scheduled run of "${task}" could not start`;
   return `Run ${run_id} of "${task}": ${type.slice("run.".length)}${warnings.length ? ", with warnings" : ""}`;
 }
 
@@ -34,8 +35,9 @@ export function headlineOf({ run_id, task, type, warnings }: Report): string {
 export function textOf(report: Report): string {
   const { reason, counts, failed, warnings } = report;
   const failures = Object.entries(failed).map(([cause, count]) => `${cause} ${count}`);
+  const tally = ` Pages read: ${counts.pages_done}, failed: ${counts.pages_failed}. Items: ${counts.items}.`;
   return [
-    `${headlineOf(report)}. Pages read: ${counts.pages_done}, failed: ${counts.pages_failed}. Items: ${counts.items}.`,
+    `${headlineOf(report)}.${report.run_id ? tally : ""}`,
     ...(reason ? [`Reason: ${reason}`] : []),
     ...(failures.length ? [`Failed pages: ${shorten(failures.join(", "))}`] : []),
     ...warnings.map((warning) => `Warning: ${warning}`),

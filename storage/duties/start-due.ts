@@ -5,6 +5,7 @@ import { StateError } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { tickAfter } from "../../spider/task/schedule/timetable.ts";
 import type { RunLocker } from "../frontier/run-transaction.ts";
+import { openTickNotices } from "../notices.ts";
 import { getRun } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
 import { createRun } from "../start-run.ts";
@@ -57,6 +58,7 @@ async function tick(
   ticks[done.outcome] += 1;
   // From now and not from when it was due, so that the ticks which were missed are all in this one.
   await putDuty(sql, "tick", { ...duty, dueAt: tickAfter(timetable, at), state: { ...duty.state, lastTick: done } });
+  if (done.outcome === "failed") await openTickNotices(sql, task, done);
   const how = { local: false, lend, why: "on its schedule" };
   return { ...done, run: done.outcome === "started" ? await createRun(locker, sql, task, how) : null };
 }

@@ -31,6 +31,15 @@ export async function cluster() {
     start,
     end: async (settings, { change = "fail", ...how } = {}) =>
       (await store.runs.change(await start(settings, how), change)).id,
+    /** Saves a task whose one tick is due, and has that fail. */
+    failTick: async (name, settings, obstacle) => {
+      const task = { tenant: "default", name };
+      const definition = { seeds: "http://site.test/", rules: { page: {} }, start_time: "2020-01-01", ...settings };
+      const { version } = await store.tasks.save(task, definition);
+      await store.duties.startSchedule(task);
+      const [duty] = await store.duties.due("default", ["tick"], 1);
+      await store.duties.startDue(duty, { version, obstacle });
+    },
     lead: (allow, more = {}) => {
       terms.push(new AbortController());
       const courier = { fetcher, vault, guard: createGuard(allow), smtp: null, pausesMs: [1, 1], log: SILENT, ...more };

@@ -191,3 +191,24 @@ test("a target's URL and secret are masked", () => {
   const { definition } = parseTask({ seeds: "http://site.test/", rules: { page: {} }, notify });
   expect(masked(definition).notify).toEqual([{ type: "webhook", url: "https://hooks.test/***", secret: "***" }]);
 });
+
+test("a tick that cannot start its run is told as a failure, unless its task has been deleted", async () => {
+  const site = await startSite(() => "ok");
+  const { failTick, lead, store } = await cluster();
+  await failTick("prices", { webhook_url: site.url("/hook") }, 'there is no secret "KEY"');
+  await failTick("stock", { webhook_url: site.url("/hook") }, "the quota is used up");
+  await failTick("gone", { webhook_url: site.url("/gone") }, "no matter");
+  await store.tasks.delete({ tenant: "default", name: "gone" });
+  lead(["127.0.0.1"]);
+  await until(async () => (await store.notices.open({ local: false })).length === 0);
+  expect(site.paths()).toEqual(["/hook", "/hook"]);
+  const [prices, stock] = bodies(site, "/hook").sort((a, b) => a.task.localeCompare(b.task));
+  expect(prices).toMatchObject({
+    type: "schedule.failed",
+    run_id: 0,
+    status: "FAILED",
+    reason: 'there is no secret "KEY"',
+    text: 'The scheduled run of "prices" could not start.\nReason: there is no secret "KEY"',
+  });
+  expect(stock.id).not.toBe(prices.id);
+});

@@ -58,6 +58,26 @@ export function duties(open) {
       expect([await after(60 * MINUTE), await after(0)]).toEqual(["started", ""]);
     });
 
+    test("a tick that fails leaves one notice for each target of failures, until that is closed", async () => {
+      const world = await open();
+      const { notices, duties } = world.store;
+      const { save, after } = scheduling(world);
+      const notify = ["started", "failure", "warning"].map((on) => ({ type: "webhook", url: "http://hook.test/", on }));
+      await save({ cron: "* * * * *", notify });
+      await duties.startSchedule(REF);
+      await after(MINUTE, { obstacle: "first" });
+      await after(MINUTE, { obstacle: "second" });
+      const waiting = await notices.open({ local: false });
+      expect(waiting).toMatchObject([{ runId: 0, version: 1, target: 1, reason: "first", trusted: false }]);
+      await notices.close(waiting[0], "delivered");
+      await after(MINUTE, { obstacle: "third" });
+      const [next] = await notices.open({ local: false });
+      expect(next.reason).toBe("third");
+      await notices.close(next, "delivered");
+      expect([await after(MINUTE), await after(MINUTE)]).toEqual(["started", "skipped"]);
+      expect(await notices.open({ local: false })).toEqual([]);
+    });
+
     test("a tick that meets an unfinished run, or cannot start, is spent and says why", async () => {
       const world = await open();
       const { save, after, end, runs, outlook } = scheduling(world);
