@@ -56,6 +56,13 @@ export interface Fill {
   found: number;
 }
 
+/** A check that a run does not pass. */
+export interface FailedCheck {
+  check: "min_items" | "max_removed" | "max_failed" | "min_fill";
+  /** What is wrong, with the figures. */
+  message: string;
+}
+
 /** One execution of one version of a task. */
 export interface Run {
   id: number;
@@ -83,6 +90,8 @@ export interface Run {
   retry: number;
   /** Why it has FAILED; else empty. */
   failure: string;
+  /** The checks that fail as the run now stands. A run that ends with any has FAILED, until it is accepted. */
+  failedChecks: FailedCheck[];
   counts: Counts;
   fills: Fill[];
   /** The run that it is compared with: the task's last successful one when it began. */

@@ -24,6 +24,7 @@ const BLANK_RUN: Omit<Run, "tenant" | "task" | "version" | "trusted"> = {
   finishedAt: null,
   retry: 0,
   failure: "",
+  failedChecks: [],
   counts: NO_COUNTS,
   fills: [],
   intakes: [],

@@ -63,6 +63,7 @@ export interface Progress {
   worked?: { ms: number; at: number | null; over?: boolean };
   retry?: Run["retry"];
   failure?: Run["failure"];
+  failedChecks?: Run["failedChecks"];
   /** Only where the task tells somebody: whether the run has started, and how many of its notices are open. */
   notices?: { started: boolean; open: number };
   /** The last number given out, of each kind. */
@@ -139,6 +140,7 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     finishedAt: row.finished_at,
     retry: progress.retry ?? 0,
     failure: progress.failure ?? "",
+    failedChecks: progress.failedChecks ?? [],
     counts: countsOf(progress),
     fills: progress.fills,
     baseId: progress.baseId ?? null,
