@@ -22,6 +22,10 @@ const PACKAGES = [
   { name: "nginx", program: "nginx", onRequest: true },
   { name: "faketime", program: "faketime", onRequest: true },
   { name: "wget", program: "wget", onRequest: true },
+  { name: "php-cli", program: "php", onRequest: true },
+  { name: "php-sqlite3", file: "/usr/share/doc/php-sqlite3", onRequest: true },
+  { name: "mediawiki", file: "/usr/share/mediawiki/index.php", onRequest: true },
+  { name: "dokuwiki", file: "/usr/share/dokuwiki/doku.php", onRequest: true },
 ].filter(({ name, onRequest }) => (process.argv.length === 2 ? !onRequest : process.argv.includes(name)));
 
 // Debian starts a server as it installs it, unless this file forbids that. We start our own, on other ports.
