@@ -30,6 +30,7 @@ export type FailureReason =
   | `http_${number}`
   | "redirect_loop"
   | "bad_redirect"
+  | "empty_page"
   | "hook_error"
   | "hook_failed"
   | "blocked"

@@ -2,6 +2,12 @@
 // biome-ignore format: a pair reads best on one line
 export const CHINESE: Record<string, string> = {
   "Runs are stored under this name. By default the file's.": "运行记录保存在此名称下。默认为文件名。",
+  "What a run must meet to succeed. False turns the checks off.": "运行成功须满足的条件。设为 false 则关闭检查。",
+  "The least number of items.": "数据的最少条数。",
+  "The most items that may be removed: a number, or a share such as \"20%\".": "最多可移除的数据：条数，或 \"20%\" 这样的比例。",
+  "The most pages that may fail: a number, or a share such as \"20%\".": "最多可失败的页面：个数，或 \"20%\" 这样的比例。",
+  "The least share of items that have a value, such as \"90%\": for all fields, or a table by field.": "有值的数据至少应占的比例，如 \"90%\"：可用于所有字段，也可按字段分别设置。",
+  "False believes at once a page that has gone empty since the last run.": "设为 false 时，自上次运行后变空的页面会立即被采信。",
   "A note for people.": "供人阅读的备注。",
   "Words, or names with values, that are kept with the task.": "随任务保存的标签：若干词语，或名称与值。",
   "What this task builds on: task files, or on a server saved templates and tasks.": "本任务继承的内容：任务文件，在服务器上则是已保存的模板或任务。",

@@ -29,7 +29,7 @@ const UNDECIDING = new Set([
   "name", "description", "labels", "seeds", "seeds_file", "sitemaps", "allowed_domains", "max_depth", "max_pages", "order",
   "timeout", "retry", "proxy", "challenge_url", "priority", "workers", "requires",
   "cron", "timezone", "start_time", "end_time", "max_runtime", "max_run_retries", "run_retry_backoff", "keep_runs", "keep_for",
-  "reload", "conditional_requests", "archive", "standing", "intake",
+  "reload", "checks", "conditional_requests", "archive", "standing", "intake",
   "output", "sinks", "notify", "notify_on", "webhook_url", "webhook_secret",
 ]);
 const PATTERN_DIGITS = 8;

@@ -3,6 +3,7 @@ import { checkScripts } from "../script/check.ts";
 import { readDomain } from "./addresses.ts";
 import { buildLogin, buildProxy, buildSigns } from "./build-access.ts";
 import { buildRules, fetcherOf, ruleNamed } from "./build-rules.ts";
+import { buildChecks } from "./checks.ts";
 import { listOf, type TaskInput } from "./input.ts";
 import { buildIntakes } from "./intake.ts";
 import { payloadOf } from "./payload.ts";
@@ -41,6 +42,7 @@ export function buildTask(input: TaskInput): Task {
     output: { path: input.output?.path ?? null, format: input.output?.format ?? null },
     archive: input.archive ? "write" : null,
     recrawl: { conditional: input.conditional_requests ?? null, reload: input.reload ?? true },
+    checks: buildChecks(input.checks, rules),
     rules,
   };
 }

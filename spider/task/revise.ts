@@ -23,6 +23,7 @@ export const PROCESS_KEYS = [
   "intake",
   "output",
   "sinks",
+  "checks",
   "max_runtime",
   "max_run_retries",
   "run_retry_backoff",

@@ -2,6 +2,7 @@ import type { JsonObject } from "../json.ts";
 import type { FetcherName, Payload } from "../request.ts";
 import type { Rule } from "../rule.ts";
 import type { HookName } from "../script/sources.ts";
+import type { Checks } from "./checks.ts";
 import type { ChromeSettings } from "./chrome.ts";
 import type { Intake } from "./intake.ts";
 
@@ -42,6 +43,7 @@ export interface Task {
   archive: "write" | "read" | null;
   /** `conditional` is null where the task does not say. */
   recrawl: { conditional: boolean | null; reload: boolean };
+  checks: Checks;
   /** In the order written; never empty. */
   rules: Rule[];
 }

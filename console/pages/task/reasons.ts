@@ -43,6 +43,7 @@ const REASONS = new Map<string, Words>(Object.entries({
   browser_crashed: ["Browsers kept dying while they had the page open.", "打开此页面时浏览器反复崩溃。"],
   action_failed: ["A Chrome action could not be done, as when its element is missing.", "无法执行某个 Chrome 动作，例如找不到目标元素。"],
   missing_field: ["A required field was not found. The page's links were still followed.", "没有找到必填字段。页面上的链接仍会继续跟进。"],
+  empty_page: ["It no longer gives the values or links that it should. What it had is held back.", "页面不再提供应有的值或链接，其原有数据已暂缓处理。"],
   too_large: ["The body is over max_body_size, or the page or an item is past a limit of size.", "响应体超过 max_body_size，或页面、数据超出了大小限制。"],
   too_deep: ["The page is nested too deeply.", "页面嵌套过深。"],
   bad_json: ["The body is not valid JSON.", "响应体不是有效的 JSON。"],

@@ -1,0 +1,80 @@
+// The `[checks]` table: what a run must meet to succeed.
+import { z } from "zod";
+import type { Rule } from "../rule.ts";
+import { quote, refuse } from "./problem.ts";
+
+/** A number of things, or a share of them from 0 to 1. */
+export type Limit = { count: number } | { share: number };
+
+/** `"default"` stands for a check that judges the run by its base, and null for one that is off. */
+export interface Checks {
+  minItems: number | "default";
+  maxRemoved: Limit | "default" | null;
+  maxFailed: Limit | "default" | null;
+  minFill: number | "default" | null;
+  /** Fields with a least fill of their own, in place of `minFill`. */
+  fieldFills: { rule: string; field: string; share: number }[];
+  /** Whether a page that has gone empty since the base is doubted. */
+  emptyPages: boolean;
+}
+
+const PERCENT = /^\s*(100(\.0+)?|\d?\d([.,]\d+)?)\s*%\s*$/;
+const SHARE = 'must be a share such as "20%" or 0.2';
+const LIMIT = 'must be a whole number, or a share such as "20%" or 0.2';
+
+const share = z.union([z.boolean(), z.number().min(0, SHARE).max(1, SHARE), z.string().regex(PERCENT, SHARE)]);
+const limit = z.union([
+  z.boolean(),
+  z.number().refine((value) => value >= 0 && (value < 1 || Number.isInteger(value)), LIMIT),
+  z.string().regex(new RegExp(`^\\d{1,15}$|${PERCENT.source}`), LIMIT),
+]);
+
+export const checks = z.union([
+  z.boolean(),
+  z
+    .strictObject({
+      min_items: z.union([z.boolean(), z.int().min(0)]).describe("The least number of items."),
+      max_removed: limit.describe('The most items that may be removed: a number, or a share such as "20%".'),
+      max_failed: limit.describe('The most pages that may fail: a number, or a share such as "20%".'),
+      min_fill: z
+        .union([share, z.record(z.string(), share)])
+        .describe('The least share of items that have a value, such as "90%": for all fields, or a table by field.'),
+      empty_pages: z.boolean().describe("False believes at once a page that has gone empty since the last run."),
+    })
+    .partial(),
+]);
+
+const ALL_OFF = { min_items: false, max_removed: false, max_failed: false, min_fill: false };
+
+export function buildChecks(input: z.output<typeof checks> | undefined, rules: Rule[]): Checks {
+  const table: Exclude<typeof input, boolean | undefined> =
+    typeof input === "object" ? input : input === false ? ALL_OFF : {};
+  const { min_items: minItems = true, min_fill: minFill = true } = table;
+  const byField = typeof minFill === "object";
+  return {
+    minItems: minItems === true ? "default" : Number(minItems),
+    maxRemoved: limitOf(table.max_removed),
+    maxFailed: limitOf(table.max_failed),
+    minFill: byField || minFill === true ? "default" : minFill === false ? null : shareOf(minFill),
+    fieldFills: Object.entries(byField ? minFill : {}).flatMap(([name, value]) =>
+      fieldsNamed(name, rules).flatMap((field) => (value === true ? [] : { ...field, share: shareOf(value || 0) })),
+    ),
+    emptyPages: table.empty_pages ?? true,
+  };
+}
+
+function shareOf(value: number | string): number {
+  return typeof value === "number" ? value : Number.parseFloat(value.replace(",", ".")) / 100;
+}
+
+function limitOf(value: z.output<typeof limit> = true): Limit | "default" | null {
+  if (typeof value === "boolean") return value ? "default" : null;
+  return Number.isInteger(Number(value)) ? { count: Number(value) } : { share: shareOf(value) };
+}
+
+/** `price` names that field of every rule, and `product.price` of one. */
+function fieldsNamed(name: string, rules: Rule[]): { rule: string; field: string }[] {
+  const all = rules.flatMap((rule) => rule.fields.map((field) => ({ rule: rule.name, field: field.name })));
+  const named = all.filter(({ rule, field }) => name === field || name === `${rule}.${field}`);
+  return named.length ? named : refuse(["checks", "min_fill", name], `no rule has the field ${quote(name)}`);
+}
