@@ -7,6 +7,7 @@ import { checkOutput, outputOf } from "../arguments/output.ts";
 import { type Client, type ClientFlags, withClient } from "../client/client.ts";
 import { NotResumedError } from "../client/resumed.ts";
 import { writeOut } from "../print/terminal.ts";
+import { removedPagesOf, type RunHistory } from "../removed-pages.ts";
 
 export interface ExportFlags extends ClientFlags {
   out?: string;
@@ -48,10 +49,20 @@ async function exportFolder(
   { changes, ...choice }: { name: string; run_id: number; changes?: boolean },
   folder: string,
 ): Promise<void> {
-  const { run_id, version } = await client.getStatus(choice);
+  const report = await client.getStatus(choice);
+  const { run_id, version } = report;
   const { definition } = await client.call("getTaskVersion", { name: choice.name, version });
   const lines = await client.exportItems({ ...choice, run_id, changes, format: "jsonl" });
-  await withSpooled(lines, (items) => writeFolder(folder, items, definition ?? {}));
+  const removedPages = changes ? undefined : removedPagesOf(historyOf(client, choice.name), report);
+  await withSpooled(lines, (items) => writeFolder(folder, items, definition ?? {}, removedPages));
+}
+
+function historyOf(client: Client, name: string): RunHistory {
+  return {
+    report: (run_id) => client.getStatus({ name, run_id }),
+    readChanges: async (run_id, use) =>
+      withSpooled(await client.exportItems({ name, run_id, changes: true, format: "jsonl" }), (items) => use(items())),
+  };
 }
 
 export function runNumber(typed: string | undefined): number | undefined {

@@ -1,6 +1,7 @@
 // How the items of a local run get out: as they come, or all at its end.
 import { join } from "node:path";
 import { followItems, readItems } from "../../engine/item-log.ts";
+import { DEFAULT_TENANT } from "../../engine/store.ts";
 import type { RunReport } from "../../master/reports.ts";
 import { isWarc } from "../../spider/formats.ts";
 import { writeExport } from "../../storage/export/file.ts";
@@ -8,6 +9,7 @@ import { encodeItems } from "../../storage/export/formats.ts";
 import { dataFlag } from "../arguments/data.ts";
 import type { Output } from "../arguments/output.ts";
 import { type StatusLine, shellCommand, writeOut } from "../print/terminal.ts";
+import type { RunHistory } from "../removed-pages.ts";
 import type { LocalRun } from "./run.ts";
 
 export async function streamItems(local: LocalRun, line: StatusLine, over: AbortSignal): Promise<void> {
@@ -33,9 +35,20 @@ export async function writeItems(
   if (output.format === "markdown") {
     const { writeFolder } = await import("../../storage/export/folder/folder.ts");
     const definition = await local.store.runs.definition(local.runId);
-    return writeFolder(output.path, items, definition).catch(advise(join(output.path, "/")));
+    const { removedPagesOf } = await import("../removed-pages.ts");
+    const removedPages = removedPagesOf(await historyOf(local, report.name), report);
+    return writeFolder(output.path, items, definition, removedPages).catch(advise(join(output.path, "/")));
   }
   const chunks = isWarc(output.format) ? await local.warc(output.format) : encodeItems(output.format, items);
   if (output.path !== null) await writeExport(output.path, chunks).catch(advise(output.path));
   else for await (const chunk of chunks) await writeOut(chunk);
+}
+
+async function historyOf({ store }: LocalRun, name: string): Promise<RunHistory> {
+  const { Inspector } = await import("../../master/inspector.ts");
+  const inspector = new Inspector(store, DEFAULT_TENANT);
+  return {
+    report: (run_id) => inspector.getStatus({ name, run_id }),
+    readChanges: async (run_id, use) => use((await inspector.itemsOf({ name, run_id, changes: true }))()),
+  };
 }

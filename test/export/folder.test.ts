@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkFolder, writeFolder } from "../../storage/export/folder/folder.ts";
@@ -11,13 +11,14 @@ const names = (...paths) =>
     paths.map((path) => new URL(path, SITE).href),
     () => true,
   );
-const write = (folder, items, definition = {}) =>
+const write = (folder, items, definition = {}, removed?) =>
   writeFolder(
     folder,
     async function* () {
       for (const item of items) yield [JSON.stringify({ ...item, _url: SITE + item._url, _rule: "page" })];
     },
     definition,
+    removed && (async () => removed.map((path) => SITE + path)),
   );
 
 test("a name follows its URL", () => {
@@ -147,6 +148,26 @@ test("it replaces its own files, and steps around links and the user's files", a
     "plain.md",
   ]);
   expect(readFileSync(path("out/plain.md"), "utf8")).toMatch(/second\n$/);
+});
+
+test("it deletes its own files of removed pages and items, and no others", async () => {
+  const path = scratch({ "README.md": "mine" });
+  const pages = (...urls) => urls.map((_url) => ({ _url }));
+  const gone = ["/README", "/deep/er/gone", "/gone", "/gone", "/gone?q=\\"];
+  await write(path(), pages(...gone, "/held", "/list", "/list", "/list"));
+  for (const copy of ["gone copy.md", "gone-2024.md"]) copyFileSync(path("gone.md"), path(copy));
+  const all = readdirSync(path());
+  await write(path(), pages("/list"));
+  expect(readdirSync(path())).toEqual(all);
+  await write(path(), pages("/list", "/list"), {}, gone);
+  expect(readdirSync(path()).sort()).toEqual([
+    "README.md",
+    "gone copy.md",
+    "gone-2024.md",
+    "held.md",
+    "list-2.md",
+    "list.md",
+  ]);
 });
 
 test("a folder that cannot be made is refused before the crawl", async () => {

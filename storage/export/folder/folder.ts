@@ -1,6 +1,6 @@
-// A run as a folder with a Markdown file for each item. Nothing in it is replaced but the files of an earlier export.
+// A run as a folder with a Markdown file for each item. Nothing in it is replaced or deleted but the files of an earlier export.
 import { randomUUID } from "node:crypto";
-import { closeSync, constants, lstatSync, mkdirSync, openSync, readSync } from "node:fs";
+import { constants, lstatSync, mkdirSync } from "node:fs";
 import { access, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { InputError } from "../../../spider/input-error.ts";
@@ -9,7 +9,8 @@ import type { Items } from "../columns.ts";
 import { explain, withCause } from "../file.ts";
 import { type Entry, entryOf, layoutOf } from "./layout.ts";
 import type { IsFree } from "./names.ts";
-import { OPENING, pageOf } from "./page.ts";
+import { deleteStale, exportedUrlOf, findExported, type RemovedPages } from "./own-files.ts";
+import { pageOf } from "./page.ts";
 
 /** Finds a wrong path before a crawl rather than after it. Creates nothing. */
 export async function checkFolder(folder: string): Promise<void> {
@@ -23,13 +24,22 @@ export async function checkFolder(folder: string): Promise<void> {
   }
 }
 
-/** Two passes: the first names the files, since a page may link to any other. `definition` is the run's task. */
-export async function writeFolder(folder: string, items: Items, definition: JsonObject): Promise<void> {
+/**
+ * Two passes: the first names the files, since a page may link to any other. `definition` is the run's task.
+ * Without `removedPages` nothing is deleted.
+ */
+export async function writeFolder(
+  folder: string,
+  items: Items,
+  definition: JsonObject,
+  removedPages?: RemovedPages,
+): Promise<void> {
   const entries: Entry[] = [];
   for await (const batch of items()) for (const text of batch) entries.push(entryOf(text));
   const temporary = join(folder, `.spinneret-${randomUUID()}.tmp`);
   try {
     await mkdir(folder, { recursive: true });
+    const earlier = removedPages ? findExported(folder) : [];
     const { paths, relink } = layoutOf(entries, claimIn(folder));
     let index = 0;
     for await (const batch of items()) {
@@ -42,6 +52,7 @@ export async function writeFolder(folder: string, items: Items, definition: Json
         await rename(temporary, join(folder, path));
       }
     }
+    if (removedPages) await deleteStale(folder, earlier, { urls: entries.map(({ url }) => url), paths }, removedPages);
   } catch (error) {
     await rm(temporary, { force: true }).catch(() => {});
     throw withCause(folder, error);
@@ -53,19 +64,8 @@ function claimIn(root: string): IsFree {
   return (relative, kind) => {
     const path = join(root, relative);
     const entry = lstatSync(path, { throwIfNoEntry: false });
-    if (entry) return kind === "folder" ? entry.isDirectory() : entry.isFile() && isExported(path);
+    if (entry) return kind === "folder" ? entry.isDirectory() : entry.isFile() && exportedUrlOf(path) !== null;
     if (kind === "folder") mkdirSync(path);
     return true;
   };
-}
-
-function isExported(path: string): boolean {
-  const file = openSync(path, "r");
-  try {
-    const start = Buffer.alloc(OPENING.length);
-    readSync(file, start);
-    return start.toString() === OPENING;
-  } finally {
-    closeSync(file);
-  }
 }

@@ -6,6 +6,8 @@ import { hashRouteOf } from "../../../spider/url.ts";
 const MAX_NAME_BYTES = 80;
 /** With the name, and a short place for the folder itself, this keeps within the 260 characters of Windows. */
 const MAX_FOLDERS_BYTES = 110;
+/** A file that had to step around more than this many others is not recognised by its name. */
+const MAX_CLASHES = 3;
 const RESERVED = /^(con|prn|aux|nul|(com|lpt)[\d¹²³])(?=\.|$)/i;
 const PAGE_ENDING = /\.(x?html?|md)$/i;
 
@@ -13,8 +15,11 @@ const PAGE_ENDING = /\.(x?html?|md)$/i;
 export type IsFree = (path: string, kind: "folder" | "file") => boolean;
 
 /** A relative path for each URL, in their order. Which page gets which does not depend on that order. */
-export function pathsOf(urls: string[], isFree: IsFree): string[] {
-  const sites = new Set(urls.map((url) => siteOf(new URL(url))));
+export function pathsOf(
+  urls: string[],
+  isFree: IsFree,
+  withSite = new Set(urls.map((url) => siteOf(new URL(url)))).size > 1,
+): string[] {
   const folders = new Map<string, string>();
   const files = new Set<string>();
 
@@ -30,7 +35,7 @@ export function pathsOf(urls: string[], isFree: IsFree): string[] {
   }
 
   function place(url: string, repeat: number): string {
-    const names = namesOf(new URL(url), sites.size > 1);
+    const names = namesOf(new URL(url), withSite);
     let folder = "";
     let used = 0;
     while (used < names.length - 1 && Buffer.byteLength(folder + names[used]!) <= MAX_FOLDERS_BYTES)
@@ -54,6 +59,17 @@ export function pathsOf(urls: string[], isFree: IsFree): string[] {
     paths[index] = place(url, repeat);
   }
   return paths;
+}
+
+/** Those of these paths that an export may have given to items of this URL, as opposed to a user's copies. */
+export function givenTo(url: string, paths: string[]): string[] {
+  const repeats = paths.map(() => url);
+  const plain = [false, true].flatMap((withSite) => pathsOf(repeats, () => true, withSite));
+  const attempts = Array.from({ length: MAX_CLASHES }, (_, index) => index + 1);
+  const hashed = attempts.map((attempt) => `-${digestOf(`${attempt} ${url}`)}.md`);
+  const names = new Set(plain.flatMap((path) => [path, ...hashed.map((end) => path.slice(0, -3) + end)]).map(fold));
+  const folderHash = new RegExp(`-(${attempts.map((attempt) => digestOf(String(attempt))).join("|")})/`, "g");
+  return paths.filter((path) => names.has(fold(path.replace(folderHash, "/"))));
 }
 
 export function siteOf({ host }: URL): string {
@@ -84,6 +100,6 @@ function digestOf(text: string): string {
 }
 
 /** The form in which two names are one file on macOS or Windows. */
-function fold(path: string): string {
+export function fold(path: string): string {
   return path.normalize("NFD").toLowerCase().toUpperCase();
 }
