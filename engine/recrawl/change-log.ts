@@ -1,12 +1,20 @@
 import { setImmediate } from "node:timers/promises";
+import type { JsonObject } from "../../spider/json.ts";
 import type { Change, Changes } from "../changes.ts";
 import type { Run } from "../run.ts";
 
 const PAGE = 2000;
 
-/** The item, with `_change` after its other fields. */
-function changeJson({ json, kind }: Change): string {
-  return `${json.slice(0, -1)}${json === "{}" ? "" : ","}"_change":"${kind}"}`;
+/** What a change has after its item's fields: its kind, and the old values of a changed item. */
+export function changeFields({ kind, before }: Change): JsonObject {
+  if (before === null) return { _change: kind };
+  const { _url, _rule, _fetched_at, ...values } = JSON.parse(before) as JsonObject;
+  return { _change: kind, _before: values };
+}
+
+function changeJson(change: Change): string {
+  const { json } = change;
+  return `${json.slice(0, -1)}${json === "{}" ? "" : ","}${JSON.stringify(changeFields(change)).slice(1)}`;
 }
 
 /** A run's changes as JSON texts, in batches, as far as the run had got when it was read. */

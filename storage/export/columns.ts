@@ -1,5 +1,5 @@
 import { InputError } from "../../spider/input-error.ts";
-import type { Json, JsonObject } from "../../spider/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../spider/json.ts";
 import { quote } from "../../spider/task/problem.ts";
 
 /** Each call starts a fresh pass over the same batches of items. An item is the JSON text of an object, on one line. */
@@ -20,7 +20,7 @@ export async function surveyColumns<Column>(items: Items, survey: Survey<Column>
   let number = 0;
   for await (const batch of items()) {
     for (const text of batch) {
-      const item = JSON.parse(text) as JsonObject;
+      const item = parseRow(text);
       number++;
       for (const name of Object.keys(item)) {
         if (!columns.has(name)) columns.set(name, survey.start(name));
@@ -35,6 +35,16 @@ export async function surveyColumns<Column>(items: Items, survey: Survey<Column>
   return [...columns]
     .sort(([a], [b]) => Number(a.startsWith("_")) - Number(b.startsWith("_")))
     .map(([, column]) => column);
+}
+
+/** An item as a row of a table, in which each old value of a change has a column of its own. */
+export function parseRow(text: string): JsonObject {
+  const item = JSON.parse(text) as JsonObject;
+  const { _before: before } = item;
+  if (before === undefined || !isJsonObject(before)) return item;
+  delete item._before;
+  for (const [name, value] of Object.entries(before)) item[`_before_${name}`] = value;
+  return item;
 }
 
 export function valueAt(item: JsonObject, name: string): Json {

@@ -1,6 +1,6 @@
 import { type Options, stringify } from "csv-stringify/sync";
-import type { Json, JsonObject } from "../../spider/json.ts";
-import { type Items, surveyColumns, valueAt } from "./columns.ts";
+import type { Json } from "../../spider/json.ts";
+import { type Items, parseRow, surveyColumns, valueAt } from "./columns.ts";
 
 /** Without it, Excel reads the file in the machine's legacy encoding. */
 const BOM = "\uFEFF";
@@ -11,7 +11,7 @@ export async function* encodeCsv(items: Items): AsyncIterable<string> {
   yield BOM + stringify([columns.map(cellOf)], DIALECT);
   for await (const batch of items()) {
     const rows = batch.map((text) => {
-      const item = JSON.parse(text) as JsonObject;
+      const item = parseRow(text);
       return columns.map((column) => cellOf(valueAt(item, column)));
     });
     if (rows.length) yield stringify(rows, DIALECT);

@@ -1,6 +1,6 @@
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import type { JsonObject } from "../../spider/json.ts";
-import { type Items, surveyColumns, valueAt } from "./columns.ts";
+import { type Items, parseRow, surveyColumns, valueAt } from "./columns.ts";
 import { type Column, cellOf, newColumn, schemaOf, widen } from "./parquet-types.ts";
 
 /** A row group is what is held in memory. */
@@ -49,7 +49,7 @@ async function* rowGroups(items: Items, columnCount: number): AsyncGenerator<Jso
   let sizeBytes = 0;
   for await (const batch of items()) {
     for (const text of batch) {
-      rows.push(JSON.parse(text) as JsonObject);
+      rows.push(parseRow(text));
       sizeBytes += Math.max(Buffer.byteLength(text), columnCount * CELL_BYTES);
       if (sizeBytes < GROUP_BYTES) continue;
       yield rows;

@@ -1,6 +1,6 @@
 // Nothing is cut: a text too long for a cell goes on in the next columns, and rows too many for a sheet on the next sheet.
 import { asText, type JsonObject } from "../../spider/json.ts";
-import { type Items, surveyColumns, valueAt } from "./columns.ts";
+import { type Items, parseRow, surveyColumns, valueAt } from "./columns.ts";
 import { SHEET_END, SHEET_START, STYLE, sheetPath, workbookParts } from "./xlsx-parts.ts";
 import { type ZipEntry, zip } from "./zip.ts";
 
@@ -60,7 +60,7 @@ async function* entriesOf(items: Items, fields: Field[], maxRows: number): Async
     let piece = `${SHEET_START}<row r="1">${header}</row>`;
     for (let row = 2, chars = 0; row <= maxRows && chars < MAX_SHEET_CHARS; row++) {
       if (!waiting.length && !(await refill())) break;
-      piece += rowOf(JSON.parse(waiting.pop()!) as JsonObject, row, fields, letters);
+      piece += rowOf(parseRow(waiting.pop()!), row, fields, letters);
       if (piece.length < PIECE_CHARS) continue;
       yield piece;
       [chars, piece] = [chars + piece.length, ""];

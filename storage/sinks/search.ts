@@ -14,7 +14,8 @@ const MAPPINGS = JSON.stringify({
   mappings: {
     date_detection: false,
     dynamic_templates: [{ numbers: { match_mapping_type: "long", mapping: { type: "double" } } }],
-    properties: { _fetched_at: { type: "date" } },
+    // An old value that does not fit must not keep out the item that mends it.
+    properties: { _fetched_at: { type: "date" }, _before: { type: "object", enabled: false } },
   },
 });
 const ITEM_FAULT = /pars(e|ing)_exception|mapper_exception|strict_dynamic_mapping|illegal_argument/;

@@ -102,11 +102,20 @@ test("the API pages through changes with old beside new, and exports them", asyn
   });
   expect((await http("GET /api/tasks/shop/changes?cursor=7")).status).toBe(400);
   expect((await http("GET /api/tasks/shop/status")).body).toMatchObject({ base_run_id: 1, fills: [{ found: 299 }] });
-  const rows = all.map(([_change, before, after]) => ({ text: after ?? before, _change }));
-  expect(jsonLines((await cli(["export", "shop", "--changes", "--server", url])).stdout)).toEqual(rows);
+  const rows = all.map(([_change, before, after]) => ({
+    text: after ?? before,
+    _change,
+    _before_text: (after && before) ?? null,
+  }));
+  const lines = rows.map(({ _before_text: text, ...row }) => (text ? { ...row, _before: { text } } : row));
+  expect(jsonLines((await cli(["export", "shop", "--changes", "--server", url])).stdout)).toEqual(lines);
   const exported = async (format) =>
     (await fetch(`${url}/api/tasks/shop/export?changes=true&format=${format}`)).arrayBuffer();
   expect(await parquetReadObjects({ file: await exported("parquet") })).toEqual(rows);
+  expect(Buffer.from(await exported("csv")).toString()).toContain("_before_text\r\nk298=2,changed,k298=1\r\n");
   const sheet = strFromU8(unzipSync(new Uint8Array(await exported("xlsx")))["xl/worksheets/sheet1.xml"]);
-  expect(sheet.match(/(?<=>)[^<]+(?=<\/t>)/g)).toEqual(["text", "_change", ...rows.flatMap(Object.values)]);
+  expect(sheet.match(/(?<=>)[^<]+(?=<\/t>)/g)).toEqual([
+    ...Object.keys(rows[0]),
+    ...rows.flatMap(Object.values).filter(Boolean),
+  ]);
 });

@@ -118,6 +118,18 @@ export function sqlContract(system: SqlSystem) {
     expect(await items()).toEqual({ [idOf(0)]: { text: "b" }, [idOf(1)]: { flag: false }, [idOf(2)]: wide });
   });
 
+  test.for([undefined, "_id char(32) PRIMARY KEY, _before text"])(
+    "old values go with the next change (%s)",
+    async (own) => {
+      const { table, sink } = await prepare(own);
+      const before = async () => JSON.parse((await query(`SELECT _before FROM ${table}`))[0]._before);
+      await sink.write([parcel(1, { price: 2, _change: "changed", _before: { price: 1 } })]);
+      expect(await before()).toEqual({ price: 1 });
+      await sink.write([parcel(1, { price: 2, _change: "removed" })]);
+      expect(await before()).toBeNull();
+    },
+  );
+
   test("a field keeps its column, whichever of two clashing names comes first", async () => {
     const { table, sink, open } = await prepare();
     await sink.write([parcel(1, { Name: "first", xmin: 1, _id: "mine" })]);

@@ -61,7 +61,9 @@ export function layOut(columns: Column[], parcels: Parcel[], dialect: SqlDialect
   if (needsExtra && !unmarked.has(EXTRA))
     changes.push({ name: EXTRA, type: dialect.types.verbatim, comment: "What no other column can hold", isNew: true });
   const written = [...marked.values(), ...places.values()].map(({ name }) => name);
-  return { places, changes, written: [...new Set(unmarked.has(EXTRA) ? [...written, EXTRA] : written)] };
+  // A row that has neither of these must not keep them from the row that it replaces.
+  const cleared = [EXTRA, ...(parcels.some(({ data }) => "_change" in data) ? ["_before"] : [])];
+  return { places, changes, written: [...new Set([...written, ...cleared.filter((name) => unmarked.has(name))])] };
 }
 
 /** Without the nulls, which tell nothing of a type. */
