@@ -1,4 +1,4 @@
-import { type DeliveryStatus, lagOf } from "../engine/delivery/deliveries.ts";
+import { type DeliveryStatus, isOnHold, lagOf } from "../engine/delivery/deliveries.ts";
 import type { Run } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import type { SinkStatus } from "../proto/messages.ts";
@@ -18,7 +18,17 @@ export async function reportSinks(store: Store, run: Run): Promise<SinkStatus[]>
   }));
 }
 
-function stateOf({ open, dropped, error, earlier }: DeliveryStatus): string {
-  if (!open) return dropped ? "dropped" : "done";
-  return (earlier.error ?? error) === null ? "delivering" : "down";
+function stateOf(delivery: DeliveryStatus): string {
+  const { open, dropped, error, earlier, runIsOver, runIsLatest, runFailsChecks } = delivery;
+  if (dropped) return "dropped";
+  if (delivery.missingSince !== undefined) return "missing";
+  if (earlier.runs) return (earlier.error ?? error) === null ? "delivering" : "down";
+  if (isOnHold(delivery)) {
+    if (!runIsOver) return "waiting";
+    // Removals are not in the lag.
+    const mayHaveMore = lagOf(delivery) > 0 || (runFailsChecks && delivery.selection.take === "changes");
+    if (mayHaveMore) return runIsLatest && runFailsChecks ? "waiting" : "withheld";
+  }
+  if (!open) return "done";
+  return error === null ? "delivering" : "down";
 }

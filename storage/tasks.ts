@@ -1,5 +1,6 @@
 import type { SavedTask, TaskRef, Tasks } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
+import { followRenames } from "./deliveries/backlog.ts";
 import { followVersion } from "./duties/follow-task.ts";
 import type { Database, Sql, Table } from "./sql/database.ts";
 import { addStored, sizeOfRow } from "./tenancy/stored.ts";
@@ -69,6 +70,7 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
           await sql.run(insert, [task.id, task.version, text, trusted, now]);
           await sql.run("UPDATE tasks SET version = ?, updated_at = ? WHERE id = ?", [task.version, now, task.id]);
           await followVersion(sql, task, definition, now);
+          if (latest) await followRenames(sql, task.id, JSON.parse(latest.definition) as JsonObject, definition);
           await addStored(sql, ref.tenant, sizeOfRow(text), `save "${ref.name}"`);
         }
         return savedTaskOf({ ...task, definition: text, trusted });

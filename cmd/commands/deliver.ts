@@ -7,19 +7,20 @@ import { checkLocalSinks, withSinks } from "../local/sinks.ts";
 import { createLog } from "../logger.ts";
 import { summaryLines } from "../print/progress.ts";
 import { sinkAdvice } from "../print/sink-advice.ts";
-import { undelivered } from "../print/sink-lines.ts";
+import { hasSinkFailed } from "../print/sink-lines.ts";
 import { printJson, printLines, StatusLine } from "../print/terminal.ts";
 import { loadConfigured } from "../program/configured.ts";
 import { withOwnSinks } from "../program/program.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
 import type { RunFlags } from "./run.ts";
 
-export async function deliver(file: string, flags: RunFlags): Promise<number> {
+export async function deliver(file: string, flags: RunFlags & { drop?: string }): Promise<number> {
   const stop = stopSignal();
   const { program: loaded, config } = await loadConfigured(file, flags.config);
   const program = withOwnSinks(loaded);
   const { name, definition } = program.task;
-  if (![definition.sinks ?? []].flat().length) throw new InputError(`${file}: the task has no sinks`);
+  if (![definition.sinks ?? []].flat().length && flags.drop === undefined)
+    throw new InputError(`${file}: the task has no sinks`);
   const line = new StatusLine();
   const log = createLog({
     level: flags.logLevel ?? config?.logLevel ?? "info",
@@ -38,11 +39,15 @@ export async function deliver(file: string, flags: RunFlags): Promise<number> {
     if (!(await inspector.run({ name })).local)
       throw new InputError(`the latest run of "${name}" belongs to \`spinneret serve\`, which delivers it`);
     await store.tasks.save(ref, definition, { trusted: true });
+    if (flags.drop !== undefined) {
+      const runs = await store.deliveries.drop(ref, flags.drop);
+      log.info("Dropped what a sink had yet to get", { sink: flags.drop, runs });
+    }
     await store.deliveries.enrol(ref);
     await withSinks(store, program, options, stop, async () => {});
     const report = await inspector.getStatus({ name });
     await (flags.json ? printJson(report) : printLines([...summaryLines(report), ...sinkAdvice(report, file, flags)]));
-    return stop.aborted ? INTERRUPTED : Number(undelivered(report).length > 0);
+    return stop.aborted ? INTERRUPTED : Number(hasSinkFailed(report));
   } finally {
     await store.close();
     lock?.release();

@@ -16,6 +16,7 @@ import { type LocalRun, openLocalRun } from "../local/run.ts";
 import { createLog, type LogLevel } from "../logger.ts";
 import { showProgress, summaryLines } from "../print/progress.ts";
 import { sinkAdvice } from "../print/sink-advice.ts";
+import { hasSinkFailed } from "../print/sink-lines.ts";
 import { storyOf } from "../print/story.ts";
 import { StatusLine, shellCommand } from "../print/terminal.ts";
 import { loadConfigured } from "../program/configured.ts";
@@ -112,7 +113,7 @@ export async function run(
         : [...summaryLines(report), ...cause, ...where, ...adviceLines(report, file, flags)]),
     );
     if (!isFinished(report.status)) return INTERRUPTED;
-    return report.status === "SUCCEEDED" ? 0 : 1;
+    return report.status === "SUCCEEDED" && !hasSinkFailed(report) ? 0 : 1;
   } finally {
     await local.close();
   }

@@ -1,7 +1,7 @@
 // Invariant: a gauge of the whole cluster has samples only on the master that leads, and only while it can be read.
 import { Gauge } from "prom-client";
 import type { Cluster } from "../../cluster/cluster.ts";
-import { lagOf } from "../../engine/delivery/deliveries.ts";
+import { isOnHold, lagOf } from "../../engine/delivery/deliveries.ts";
 import { type Run, UNFINISHED } from "../../engine/run.ts";
 import type { Store } from "../../engine/store.ts";
 import type { Demand } from "../../master/leader/placement.ts";
@@ -70,7 +70,10 @@ export function addLeaderMetrics(metrics: NodeMetrics, sources: LeaderSources): 
   const sinkLabels = [...TASK_LABELS, "sink"];
   gauge("spinneret_sink_lag_items", "Items that a sink has yet to be offered.", sinkLabels, deliveries, (open) =>
     capped(
-      open.map((delivery) => [{ tenant: delivery.tenant, task: delivery.task, sink: delivery.sink }, lagOf(delivery)]),
+      open.map((delivery) => [
+        { tenant: delivery.tenant, task: delivery.task, sink: delivery.sink },
+        isOnHold(delivery) ? 0 : lagOf(delivery),
+      ]),
       metrics.maxTasks,
       { ...OTHER_TASKS, sink: "_other" },
     ),

@@ -1,8 +1,26 @@
+import { KEEP_BACKLOG_DAYS } from "../../engine/delivery/deliveries.ts";
 import type { RunReport } from "../../master/reports.ts";
 import type { SinkStatus } from "../../proto/messages.ts";
 import { counted } from "./terminal.ts";
 
-/** Removed items are not in the lag, so a run that is over has reached a sink only once that is done. */
+const NOTES: Record<string, string> = {
+  waiting: "it is sent no more until the run has passed its checks or is accepted",
+  withheld: "the run did not pass, so the rest is never sent; the next run that passes brings the sink up to date",
+  missing: `the task no longer has it, and what it has yet to get is kept for ${KEEP_BACKLOG_DAYS} days`,
+  dropped: "what it had yet to get was given up",
+};
+
+/** Whether a local command must exit with 1 on account of its sinks. */
+export function hasSinkFailed(report: RunReport): boolean {
+  const isOwed = ({ state }: SinkStatus): boolean => state === "missing" || state === "waiting";
+  return undelivered(report).length > 0 || report.sinks.some((sink) => isOwed(sink) || hasRefusedAll(sink));
+}
+
+export function hasRefusedAll({ delivered, set_aside: setAside }: SinkStatus): boolean {
+  return setAside > 0 && delivered === 0;
+}
+
+/** The sinks that `deliver` can catch up. Removed items are not in the lag, so a run that is over has reached a sink only once that is done. */
 export function undelivered({ sinks, finished_at: endedAt }: RunReport): SinkStatus[] {
   return sinks.filter(
     ({ state, lag, earlier_runs: earlier }) =>
@@ -16,6 +34,6 @@ export function sinkLine(sink: SinkStatus): string {
     `lag ${sink.lag}${sink.earlier_runs ? ` behind ${counted(sink.earlier_runs, "earlier run")}` : ""}`,
     ...(sink.set_aside ? [`${sink.set_aside} set aside`] : []),
   ];
-  const trouble = sink.state === "dropped" ? "the task no longer has it" : sink.last_error;
+  const trouble = NOTES[sink.state] ?? sink.last_error;
   return `  sink ${sink.name}: ${sink.state}, ${parts.join(", ")}${trouble && `; ${trouble}`}`;
 }

@@ -19,6 +19,7 @@ export function addSinkCommands(program: Command): void {
     .addOption(configOption())
     .addOption(logOption())
     .addOption(sinkWaitOption())
+    .option("--drop <sink>", "give up the backlog of a sink that the task no longer has")
     .action(async (task, flags) => {
       process.exitCode = await (await import("../commands/deliver.ts")).deliver(task, flags);
     });

@@ -2,8 +2,18 @@
 import { hash } from "node:crypto";
 import type { JsonObject } from "../../spider/json.ts";
 import type { Change } from "../changes.ts";
+import { changeFields } from "../recrawl/change-log.ts";
 import type { Cursor, Store } from "../store.ts";
-import { type Delivery, type Entry, NO_END, type Progression, type Source } from "./deliveries.ts";
+import {
+  type Delivery,
+  type Entry,
+  hasRepeats,
+  isOnHold,
+  NO_END,
+  type Progression,
+  sentOf,
+  type Source,
+} from "./deliveries.ts";
 import type { Parcel } from "./sink.ts";
 
 /** No page is added to a batch of this size. A page holds up to 2 MB, and one item. */
@@ -22,20 +32,21 @@ interface Page {
   chars: number;
 }
 
-/** The batch that was begun, or else the next. Null when all that there is has been delivered. */
+/** The batch that was begun, or else the next. Null when all that may go has been delivered. */
 export async function nextBatch(store: Store, delivery: Delivery, limit: number): Promise<Batch | null> {
-  if (delivery.pending) {
+  if (delivery.pending && hasRepeats(delivery)) {
     const { source, to, limit: then } = delivery.pending;
     return { ...(await read(store, delivery, source, then, to)), stretch: delivery.pending };
   }
   const { cursors, resendTo, logLength, runIsOver, runSucceeded, selection } = delivery;
-  const allIf = (isDue: boolean): number => (isDue && selection.take === "changes" ? NO_END : 0);
+  const takesChanges = selection.take === "changes";
   const ends: [Source, number][] = [
-    ["refusals", resendTo],
-    ["log", logLength],
-    ["removed", allIf(runSucceeded)],
-    ["corrections", allIf(runSucceeded)],
-    ["provisional", allIf(runIsOver && !runSucceeded)],
+    // A begun batch that is on hold keeps its number.
+    ["refusals", delivery.pending ? 0 : resendTo],
+    ["log", isOnHold(delivery) ? 0 : logLength],
+    ["removed", takesChanges && runSucceeded ? NO_END : 0],
+    ["corrections", takesChanges && runSucceeded ? NO_END : 0],
+    ["provisional", takesChanges && runIsOver && !runSucceeded ? sentOf(delivery) : 0],
   ];
   for (const [source, end] of ends) {
     if (cursors[source] >= end) continue;
@@ -51,7 +62,7 @@ async function read(store: Store, delivery: Delivery, source: Source, limit: num
   const [changes, settled]: [Change[], string[]] = [[], []];
   let [after, count, chars] = [delivery.cursors[source], 0, 0];
   for (let pages = 0; after < end && count * 2 < limit && chars < ENOUGH_CHARS && pages < MAX_PAGES; pages++) {
-    const room = source === "log" ? Math.min(limit - count, end - after) : limit - count;
+    const room = source === "log" || source === "provisional" ? Math.min(limit - count, end - after) : limit - count;
     const page = await pageOf(store, delivery, source, { after, limit: room }, end);
     if (page.last === after) break;
     for (const parcel of page.parcels) {
@@ -90,8 +101,8 @@ async function pageOf(store: Store, delivery: Delivery, source: Source, page: Cu
   return { ...found, changes, ...packed(changes, found.last) };
 }
 
-function charsOf(entries: { json: string }[]): number {
-  return entries.reduce((sum, { json }) => sum + json.length, 0);
+function charsOf(entries: { json: string; before?: string | null }[]): number {
+  return entries.reduce((sum, { json, before }) => sum + json.length + (before?.length ?? 0), 0);
 }
 
 /** Sinks keep these ids, so what they are made from never changes. */
@@ -101,7 +112,7 @@ function parcelOf({ tenant, task, runId, runCreatedAt, selection }: Delivery, en
   const run = selection.history ? [runId, runCreatedAt] : [];
   const id = hash("sha256", JSON.stringify([tenant, task, isDead, entry.key, ...run])).slice(0, 32);
   const data = JSON.parse(entry.json) as JsonObject;
-  if ("kind" in entry) data._change = entry.kind;
+  if ("kind" in entry) Object.assign(data, changeFields(entry));
   if (selection.history) data._run = runId;
   return { id, rule: isDead ? "dead_letters" : entry.rule, data };
 }

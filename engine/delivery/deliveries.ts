@@ -7,12 +7,15 @@ import type { Parcel } from "./sink.ts";
 /**
  * What a batch is read from: the run's items or dead letters, or refusals that are to go again. A sink for changes has
  * more once the run has ended. After a success it gets the `removed` items, and `corrections` of what earlier runs told
- * it. After any other end the changes are read once more, only to be noted as `provisional`.
+ * it. After any other end, the changes that it has been sent, if any, are read once more to be noted as `provisional`.
  */
 export type Source = "log" | "refusals" | "removed" | "corrections" | "provisional";
 
 /** Beyond every cursor. */
 export const NO_END = Number.MAX_SAFE_INTEGER;
+
+/** How long the backlog of a sink is kept once the task no longer has that sink. */
+export const KEEP_BACKLOG_DAYS = 7;
 
 /** It is stored before the batch is written, so that a repeat reads the very same stretch. */
 export interface Stretch {
@@ -47,8 +50,17 @@ export interface DeliveryState {
   deliveredAt: number | null;
   /** Null once a write has succeeded. */
   error: string | null;
-  /** The task no longer has the sink. */
+  /** What the sink had yet to get was given up. */
   dropped: boolean;
+  /** When the task was first seen to lack the sink. */
+  missingSince?: number;
+  /** How far the log had been sent before the cursor went back, or a begun batch was given up. */
+  sentTo?: number;
+  /**
+   * Whether changes go only if the run succeeds. Not so under `reload = false`, or in a delivery that format 1 began:
+   * later runs may skip the pages that this one stored, and so would never send their items.
+   */
+  needsSuccess?: boolean;
 }
 
 export interface Delivery extends DeliveryState {
@@ -63,6 +75,9 @@ export interface Delivery extends DeliveryState {
   runCreatedAt: number;
   runIsOver: boolean;
   runSucceeded: boolean;
+  runIsLatest: boolean;
+  runIsStanding: boolean;
+  runFailsChecks: boolean;
   /** Of the run's items, or of its dead letters for a sink that takes those. */
   logLength: number;
 }
@@ -107,7 +122,7 @@ export interface Deliveries {
   heads(task?: TaskRef): Promise<Delivery[]>;
   /** The cluster's open deliveries, the oldest runs first. */
   open(limit: number): Promise<Delivery[]>;
-  /** Of every sink of the run. */
+  /** Of every sink of the run, and of those that it lacks but that have yet to get earlier runs. */
   status(runId: number): Promise<DeliveryStatus[]>;
   /** Pages of large entries are shorter than `limit`; only the end gives an empty one. */
   entries(delivery: Delivery, page: Cursor): Promise<Entry[]>;
@@ -124,7 +139,13 @@ export interface Deliveries {
   fail(delivery: Delivery, error: string): Promise<Delivery | null>;
   /** It stays open if it has been woken since it was read. */
   close(delivery: Delivery, how: { dropped: boolean }): Promise<Delivery | null>;
+  /** Notes that the task lacks the sink, and drops its backlog if that has been so for too long. Returns the runs dropped. */
+  noteMissing(delivery: Delivery): Promise<number>;
+  /** Notes that the task has the sink again. */
+  noteBack(delivery: Delivery): Promise<void>;
 
+  /** Gives up the backlog of a sink that the task no longer has. Returns the number of its runs. */
+  drop(task: TaskRef, sink: string): Promise<number>;
   /** Gives the task's latest run the sinks of its latest version. A new sink, or a new selection, starts from the first item. */
   enrol(task: TaskRef): Promise<void>;
   /** Has what was set aside go again, and answers with how much that is. */
@@ -136,4 +157,25 @@ export interface Deliveries {
 /** How many entries of the run's log the sink has yet to be offered. */
 export function lagOf({ logLength, cursors }: Delivery): number {
   return logLength - cursors.log;
+}
+
+/** How far the sink may have got the run's log, counting a batch that it has not answered. */
+export function sentOf({ cursors, pending, sentTo = 0 }: DeliveryState): number {
+  return Math.max(cursors.log, sentTo, pending?.source === "log" ? pending.to : 0);
+}
+
+/**
+ * Whether the sink must not get the run's items or changes as things stand. A delivery that is on hold when its run
+ * ends is closed, so that it blocks neither later runs nor pruning. Accepting or retrying the run opens it again.
+ */
+export function isOnHold(delivery: Delivery): boolean {
+  const { take } = delivery.selection;
+  if (take === "dead_letters" || delivery.runIsStanding || delivery.runSucceeded) return false;
+  return delivery.runFailsChecks || (take === "changes" && (!delivery.runIsOver || delivery.needsSuccess === true));
+}
+
+/** Whether a batch may go now, however few items have gathered. */
+export function hasRepeats(delivery: Delivery): boolean {
+  const { pending, resendTo, cursors } = delivery;
+  return pending ? pending.source === "refusals" || !isOnHold(delivery) : resendTo > cursors.refusals;
 }

@@ -4,7 +4,7 @@ import { setMaxListeners } from "node:events";
 import { messageOf } from "../log.ts";
 import type { TaskRef } from "../store.ts";
 import { Alarm } from "../waits.ts";
-import { type Delivery, lagOf } from "./deliveries.ts";
+import { type Delivery, hasRepeats, isOnHold, lagOf } from "./deliveries.ts";
 import { Feed, type FeedOptions } from "./feed.ts";
 
 const LOOK_MS = 250;
@@ -57,7 +57,7 @@ export class Dispatcher {
     this.#alarm.ringWithin(0);
   }
 
-  /** Answers whether the sinks have all that there is. */
+  /** Answers whether the sinks have all that they can be sent. */
   async #look(hurry: boolean, stop: AbortSignal): Promise<boolean> {
     const { store, task } = this.#options;
     // Before the list is read, since it may show a delivery as it was before a turn that ends meanwhile.
@@ -72,7 +72,7 @@ export class Dispatcher {
     const due = [...heads].filter(([feed, head]) => !busy.has(feed) && feed.isDue(head, hurry));
     for (const [feed, head] of due.sort(([a], [b]) => a.servedAt - b.servedAt))
       if (!stop.aborted && this.#hasRoom(head.tenant, feed)) this.#start(feed, head, hurry, stop);
-    return !this.#turns.size && [...heads.values()].every(isCaughtUp);
+    return !this.#turns.size && [...heads].every(([feed, head]) => feed.isStranded(head) || isCaughtUp(head));
   }
 
   #feedOf({ taskId, sink }: Delivery): Feed {
@@ -101,5 +101,5 @@ export class Dispatcher {
 
 /** The delivery of a run that is over ends by being closed. */
 function isCaughtUp(delivery: Delivery): boolean {
-  return !delivery.runIsOver && lagOf(delivery) === 0 && delivery.resendTo <= delivery.cursors.refusals;
+  return !delivery.runIsOver && !hasRepeats(delivery) && (lagOf(delivery) === 0 || isOnHold(delivery));
 }

@@ -5,12 +5,16 @@ import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
 import { type Log, messageOf } from "../log.ts";
 import type { Store } from "../store.ts";
 import { nextBatch } from "./batch.ts";
-import { type Delivery, lagOf } from "./deliveries.ts";
+import { type Delivery, hasRepeats, isOnHold, KEEP_BACKLOG_DAYS, lagOf } from "./deliveries.ts";
 import { Outlet, SinkError, type Ways } from "./outlet.ts";
 
+/** The batch size while finding out whether a run has anything for a sink that the task lacks. */
+const PROBE_SIZE = 500;
 const TURN_MS = 1000;
 const FIRST_PAUSE_MS = 250;
 const IDLE_MS = 30_000;
+/** How often the backlog of a sink that the task lacks is checked for its age. */
+const STRANDED_MS = 3_600_000;
 
 export interface FeedOptions {
   store: Store;
@@ -31,6 +35,7 @@ export class Feed {
   #outlet: Outlet | undefined;
   #retryAt = 0;
   #waitingSince: number | undefined;
+  #stranded: { runId: number; until: number } | undefined;
 
   constructor(options: FeedOptions) {
     this.#options = options;
@@ -43,6 +48,12 @@ export class Feed {
     return !this.#knows(delivery) || this.#isReady(delivery, hurry);
   }
 
+  /** Whether the run has something for a sink that the task no longer has. */
+  isStranded(delivery: Delivery): boolean {
+    const stranded = this.#stranded;
+    return this.#knows(delivery) && stranded?.runId === delivery.runId && performance.now() < stranded.until;
+  }
+
   get isIdle(): boolean {
     return this.#outlet !== undefined && performance.now() - this.servedAt > IDLE_MS;
   }
@@ -53,8 +64,8 @@ export class Feed {
     let [delivery, moved]: [Delivery | null, boolean] = [head, false];
     try {
       const plan = await this.#planFor(head);
-      if (!plan) await this.#drop(head);
-      while (plan && delivery && !stop.aborted && this.#knows(delivery) && this.#isReady(delivery, hurry)) {
+      if (await this.#dropIfDue(head, plan)) [delivery, moved] = [null, true];
+      while (delivery && !stop.aborted && this.#knows(delivery) && this.#isReady(delivery, hurry)) {
         delivery = await this.#step(delivery, plan, stop);
         [moved, this.#waitingSince] = [true, undefined];
         if (performance.now() > endAt) break;
@@ -80,8 +91,11 @@ export class Feed {
 
   #isReady(delivery: Delivery, hurry: boolean): boolean {
     const plan = this.#known?.plan;
-    if (!plan || delivery.runIsOver || delivery.pending || delivery.resendTo > delivery.cursors.refusals) return true;
-    if (lagOf(delivery) === 0) return false;
+    if (this.isStranded(delivery)) return false;
+    const isReplaced = plan !== undefined && plan.selection.take !== delivery.selection.take;
+    if (isReplaced || delivery.runIsOver || hasRepeats(delivery)) return true;
+    if (lagOf(delivery) === 0 || isOnHold(delivery)) return false;
+    if (!plan) return true;
     this.#waitingSince ??= performance.now();
     return hurry || lagOf(delivery) >= plan.batchSize || performance.now() - this.#waitingSince >= plan.batchWaitMs;
   }
@@ -97,18 +111,16 @@ export class Feed {
       const { version, definition, tenant, name, trusted } = saved;
       const plan = sinksOf(definition).find((sink) => sink.name === delivery.sink);
       const connect = (): Outlet => new Outlet(plan!, { tenant, name, trusted }, ways, store.secrets);
-      [this.#known, this.#retryAt] = [{ version, plan, connect }, 0];
+      [this.#known, this.#retryAt, this.#stranded] = [{ version, plan, connect }, 0, undefined];
     }
-    const plan = this.#known?.plan;
-    // Items must not land where dead letters are now expected.
-    return plan?.selection.take === delivery.selection.take ? plan : undefined;
+    return this.#known?.plan;
   }
 
   /** Null when this delivery is over, or must be read afresh. */
-  async #step(before: Delivery, plan: SinkPlan, stop: AbortSignal): Promise<Delivery | null> {
+  async #step(before: Delivery, plan: SinkPlan | undefined, stop: AbortSignal): Promise<Delivery | null> {
     const { store, log } = this.#options;
     const { deliveries } = store;
-    const batch = await nextBatch(store, before, plan.batchSize);
+    const batch = await nextBatch(store, before, plan?.batchSize ?? PROBE_SIZE);
     if (!batch) {
       if (!before.runIsOver) throw new Error("the run's log is shorter than its count");
       await deliveries.close(before, { dropped: false });
@@ -116,8 +128,15 @@ export class Feed {
     }
     const { stretch, parcels } = batch;
     if (!parcels.length) return deliveries.advance(before, batch, { taken: [], refused: [] });
+    if (!plan) {
+      this.#stranded = { runId: before.runId, until: performance.now() + STRANDED_MS };
+      const message = `The task no longer has a sink that has yet to get items. They are kept for ${KEEP_BACKLOG_DAYS} days`;
+      log.warn(message, fieldsOf(before));
+      return null;
+    }
     const delivery = before.pending ? before : await deliveries.begin(before, stretch);
-    if (!delivery?.pending) return null;
+    // A check may have failed while the batch was read.
+    if (!delivery?.pending || !hasRepeats(delivery)) return null;
     const shipment = { runId: delivery.runId, name: String(delivery.batch).padStart(10, "0"), parcels };
     const receipt = await (this.#outlet ??= this.#known!.connect()).write(shipment, stop);
     const after = await deliveries.advance(delivery, batch, receipt);
@@ -129,10 +148,22 @@ export class Feed {
     return after;
   }
 
-  async #drop(delivery: Delivery): Promise<void> {
-    await this.#options.store.deliveries.close(delivery, { dropped: true });
+  /** Follows what has become of the sink in the task. Returns true if the delivery has been dropped. */
+  async #dropIfDue(delivery: Delivery, plan: SinkPlan | undefined): Promise<boolean> {
+    const { store, log } = this.#options;
+    if (!plan) {
+      const runs = await store.deliveries.noteMissing(delivery);
+      const message = `The task has lacked a sink for ${KEEP_BACKLOG_DAYS} days, so what that had yet to get is dropped`;
+      if (runs) log.warn(message, { ...fieldsOf(delivery), runs });
+      return runs > 0;
+    }
+    if (delivery.missingSince !== undefined) await store.deliveries.noteBack(delivery);
+    if (plan.selection.take === delivery.selection.take) return false;
+    // Items must not land where dead letters are now expected.
+    await store.deliveries.close(delivery, { dropped: true });
     const fields = { ...fieldsOf(delivery), undelivered: lagOf(delivery) };
-    this.#options.log.warn("The task no longer has a sink, so it gets no more of this run", fields);
+    log.warn("A sink has another `take` now, so it gets no more of this run", fields);
+    return true;
   }
 
   async #backOff(delivery: Delivery, error: unknown): Promise<void> {

@@ -7,7 +7,7 @@ export interface Parcel {
   id: string;
   /** The item's rule, or `dead_letters`. */
   rule: string;
-  /** The item with our own fields, in order. A change has `_change` too. */
+  /** The item with our own fields, in order. A change has `_change` too, and a changed item `_before`. */
   data: JsonObject;
 }
 

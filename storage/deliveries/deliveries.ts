@@ -1,4 +1,4 @@
-import type { Deliveries, Delivery, DeliveryState } from "../../engine/delivery/deliveries.ts";
+import { type Deliveries, type Delivery, type DeliveryState, sentOf } from "../../engine/delivery/deliveries.ts";
 import { StateError, type TaskRef } from "../../engine/store.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { noSuch } from "../../spider/task/names.ts";
@@ -7,6 +7,7 @@ import type { RunLocker } from "../frontier/run-transaction.ts";
 import type { Sql } from "../sql/database.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks.ts";
 import { addStored } from "../tenancy/stored.ts";
+import { dropBacklog, noteBack, noteMissing } from "./backlog.ts";
 import { DELIVERIES, deliveryOf, JOINED, JOINS, type JoinedRow } from "./delivery-row.ts";
 import { lockDeliveries, logLengthOf, stateOf, woken } from "./delivery-row.ts";
 import { enrol, PAST_THE_END, rewound } from "./enrol.ts";
@@ -58,12 +59,13 @@ export function sqlDeliveries(locker: RunLocker): Deliveries {
     begin: (delivery, pending) => edit(delivery, ({ wakes }) => (wakes === delivery.wakes ? { pending } : {})),
 
     advance: (delivery, progression, receipt) =>
-      edit(delivery, async ({ cursors, batch, delivered, wakes }, sql) => {
+      edit(delivery, async (state, sql) => {
+        const { cursors, batch, delivered, wakes } = state;
         const isWritten = receipt.taken.length + receipt.refused.length > 0;
         // The run may have been reopened since an empty page of its removed items was read.
         if (!isWritten && wakes !== delivery.wakes) return {};
         const { source, to } = progression.stretch;
-        const moved = { cursors: { ...cursors, [source]: to }, batch: batch + 1, pending: null };
+        const moved = { cursors: { ...cursors, [source]: to }, batch: batch + 1, pending: null, sentTo: sentOf(state) };
         const now = await sql.now();
         const grownBytes =
           (await noteChanges(sql, delivery, progression)) +
@@ -79,7 +81,21 @@ export function sqlDeliveries(locker: RunLocker): Deliveries {
     close: (delivery, { dropped }) =>
       edit(delivery, ({ wakes, cursors }) => {
         if (wakes !== delivery.wakes) return {};
-        return { open: false, dropped, error: null, cursors: dropped ? cursors : { ...cursors, ...PAST_THE_END } };
+        const closed = { open: false, dropped, error: null, missingSince: undefined };
+        return dropped ? closed : { ...closed, cursors: { ...cursors, ...PAST_THE_END } };
+      }),
+
+    noteMissing: (delivery) => db.transaction((sql) => noteMissing(sql, delivery)),
+
+    noteBack: (delivery) => db.transaction((sql) => noteBack(sql, delivery)),
+
+    drop: (ref, sink) =>
+      withSinks(ref, undefined, async (sql, task, sinks) => {
+        if (sinks.some(({ name }) => name === sink))
+          throw new StateError(`cannot drop the backlog of the sink "${sink}": the task still has that sink`);
+        const runs = await dropBacklog(sql, { taskId: task.id, sink });
+        if (!runs) throw new StateError(`"${ref.name}" has no backlog for a sink called "${sink}"`);
+        return runs;
       }),
 
     enrol: (ref) =>

@@ -21,10 +21,14 @@ export const DELIVERIES: Table<DeliveryRow> = {
 };
 
 export type JoinedRow = DeliveryRow &
-  Pick<RunRow, "tenant" | "task" | "status" | "progress" | "created_at"> & { task_version: number };
+  Pick<RunRow, "tenant" | "task" | "status" | "progress" | "created_at"> & {
+    task_version: number;
+    latest_run_id: number;
+  };
 
 /** The columns of a JoinedRow, and the joins that follow `deliveries d`. */
-export const JOINED = "d.*, r.tenant, r.task, r.status, r.progress, r.created_at, t.version AS task_version";
+export const JOINED =
+  "d.*, r.tenant, r.task, r.status, r.progress, r.created_at, t.version AS task_version, t.latest_run_id";
 export const JOINS = "JOIN runs r ON r.id = d.run_id JOIN tasks t ON t.id = d.task_id";
 
 export function stateOf(row: DeliveryRow): DeliveryState {
@@ -45,6 +49,9 @@ export function deliveryOf(row: JoinedRow): Delivery {
     runCreatedAt: row.created_at,
     runIsOver: isFinished(row.status),
     runSucceeded: row.status === "SUCCEEDED",
+    runIsLatest: row.run_id === row.latest_run_id,
+    runIsStanding: progress.intakes !== undefined,
+    runFailsChecks: Boolean(progress.failedChecks?.length),
     logLength: logLengthOf(state, progress),
   };
 }

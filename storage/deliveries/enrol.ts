@@ -1,5 +1,5 @@
 // Gives a run's deliveries something to do. All of it happens under the lock on the run.
-import { type DeliveryState, NO_END } from "../../engine/delivery/deliveries.ts";
+import { type DeliveryState, NO_END, sentOf } from "../../engine/delivery/deliveries.ts";
 import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
 import type { RunTransaction } from "../frontier/run-transaction.ts";
 import { startDeadLetterLog } from "./dead-letters.ts";
@@ -16,7 +16,7 @@ export async function openDeliveries(tx: RunTransaction): Promise<void> {
   if (sinks.length) await enrol(tx, sinks);
 }
 
-/** As a run that had ended goes on. It may end with other items removed, so those are read afresh. */
+/** As a run that had ended goes on, or is accepted. What depends on its end is read afresh. */
 export async function reopenDeliveries({ sql, row }: RunTransaction): Promise<void> {
   const rows = (await lockDeliveries(sql, row.id)).filter((delivery) => !stateOf(delivery).dropped);
   const reopened = rows.map((delivery) => {
@@ -36,7 +36,10 @@ export async function enrol(tx: RunTransaction, sinks: SinkPlan[]): Promise<void
   const known = await lockDeliveries(tx.sql, run_id);
   const rows = sinks.map(({ name: sink, type, selection }): DeliveryRow => {
     const row = known.find((delivery) => delivery.sink === sink);
-    if (!row) return { run_id, sink, task_id, is_open: 1, state: JSON.stringify(newState({ type, selection })) };
+    if (!row) {
+      const state = newState({ type, selection, needsSuccess: tx.task.recrawl.reload });
+      return { run_id, sink, task_id, is_open: 1, state: JSON.stringify(state) };
+    }
     const state = stateOf(row);
     if (JSON.stringify(state.selection) !== JSON.stringify(selection)) return rewound(row, { type, selection });
     return state.dropped || state.type !== type ? woken(row, { type }) : row;
@@ -48,10 +51,10 @@ export async function enrol(tx: RunTransaction, sinks: SinkPlan[]): Promise<void
 export function rewound(row: DeliveryRow, changes: Partial<DeliveryState> = {}): DeliveryRow {
   const { cursors, batch } = stateOf(row);
   const start = { cursors: { ...cursors, log: 0, ...BEFORE_THE_END }, pending: null, batch: batch + 1, delivered: 0 };
-  return woken(row, { ...changes, ...start });
+  return woken(row, { ...changes, ...start, sentTo: sentOf(stateOf(row)) });
 }
 
-function newState(sink: Pick<DeliveryState, "type" | "selection">): DeliveryState {
+function newState(sink: Pick<DeliveryState, "type" | "selection" | "needsSuccess">): DeliveryState {
   const work = { cursors: { log: 0, refusals: 0, ...BEFORE_THE_END }, batch: 1, pending: null, resendTo: 0, wakes: 0 };
   return { ...sink, ...work, delivered: 0, deliveredAt: null, error: null, dropped: false };
 }

@@ -1,5 +1,6 @@
 // Invariant: where a sink for changes may differ from what the next run is compared with, the key has a row here. That is
-// so for a change of a run that did not succeed, and for a removal, which a `retry` can make untrue.
+// so for a removal, which a `retry` can make untrue, and for a change that was sent by a run which is no base: a standing
+// run, a run under `reload = false` that was cut short, or one that passed and then failed after a `retry`.
 import { setImmediate } from "node:timers/promises";
 import type { Change, ChangeKind } from "../../engine/changes.ts";
 import type { Corrections, Delivery, Progression } from "../../engine/delivery/deliveries.ts";
@@ -26,6 +27,7 @@ interface Row extends Sized {
   rule: string;
   /** Of an added item, which no other run may have. */
   request_key: Uint8Array | null;
+  /** The item as the sink got it, unless that was as removed. */
   data: string | null;
 }
 
@@ -49,7 +51,7 @@ export async function noteChanges(sql: Sql, delivery: Delivery, batch: Progressi
   const kept = ["removed", "provisional"].includes(batch.stretch.source) ? [...changes.values()] : [];
   const pages = await pagesOf(sql, run_id, kept);
   const rows = kept.map(({ key, kind, rule, json }) => {
-    const data = kind === "added" ? json : null;
+    const data = kind === "removed" ? null : json;
     const keyed = { item_key: Buffer.from(key, "hex"), request_key: pages.get(key) ?? null };
     return { task_id, sink, run_id, ...keyed, kind, rule, size_bytes: sizeOfRow(data ?? ""), data };
   });
@@ -95,8 +97,8 @@ export async function correctionsOf(
     page.last = row.seq;
     if (correction === "stands") page.settled.push(key);
     else if (correction !== "open") {
-      page.changes.push({ ...correction, key, before: null });
-      if ((chars += correction.json.length) >= PAGE_BYTES) break;
+      page.changes.push({ ...correction, key });
+      if ((chars += correction.json.length + (correction.before?.length ?? 0)) >= PAGE_BYTES) break;
     }
   }
   // The embedded store answers without leaving the thread.
@@ -104,7 +106,7 @@ export async function correctionsOf(
   return page;
 }
 
-type Correction = Pick<Change, "kind" | "rule" | "json">;
+type Correction = Omit<Change, "key">;
 
 /** A row stays open, for a later run, where this one cannot tell. */
 async function judge(sql: Sql, run: KnownRun, row: Omit<Row, "data">): Promise<Correction | "stands" | "open"> {
@@ -115,13 +117,17 @@ async function judge(sql: Sql, run: KnownRun, row: Omit<Row, "data">): Promise<C
      AND seq = (SELECT MAX(seq) FROM itemkeys WHERE run_id = ? AND item_key = ?)`,
     [run.row.id, ...params],
   );
-  if (item) return { ...item, kind: row.kind === "removed" ? "added" : "changed" };
+  if (item) return { ...item, kind: row.kind === "removed" ? "added" : "changed", before: await sentAs(sql, row) };
   const held = await sql.all("SELECT seq FROM helditems WHERE run_id = ? AND item_key = ? LIMIT 1", params);
   if (isOwn || held.length) return "open";
   if (row.kind !== "added") return "stands";
   if (!(await hasSeenAllOf(sql, run, row.request_key))) return "open";
-  const [sent] = await sql.all<{ data: string }>("SELECT data FROM provisional WHERE seq = ?", [row.seq]);
-  return sent ? { kind: "removed", rule: row.rule, json: sent.data } : "open";
+  const json = await sentAs(sql, row);
+  return json === null ? "open" : { kind: "removed", rule: row.rule, json, before: null };
+}
+
+async function sentAs(sql: Sql, { seq }: Pick<Row, "seq">): Promise<string | null> {
+  return (await sql.all<Pick<Row, "data">>("SELECT data FROM provisional WHERE seq = ?", [seq]))[0]?.data ?? null;
 }
 
 /** Whether the run would have had the page's items, if they were still there. */

@@ -19,7 +19,7 @@ export function readDeliveries(sql: Sql): Pick<Deliveries, "heads" | "open" | "s
       [cursors.refusals, resendTo, runId, sink],
     );
     const earlier = `FROM ${open} AND task_id = ? AND sink = ? AND run_id < ?`;
-    const params = [taskId, sink, delivery.open ? runId : 0];
+    const params = [taskId, sink, delivery.open || delivery.runIsLatest ? runId : 0];
     const [first] = await sql.all<DeliveryRow>(`SELECT * ${earlier} ORDER BY run_id LIMIT 1`, params);
     const [runs] = first ? await sql.all<{ total: number }>(`SELECT COUNT(*) AS total ${earlier}`, params) : [];
     return {
@@ -54,8 +54,16 @@ export function readDeliveries(sql: Sql): Pick<Deliveries, "heads" | "open" | "s
 
     async status(runId) {
       const text = `SELECT ${JOINED} FROM deliveries d ${JOINS} WHERE d.run_id = ? ORDER BY d.sink`;
+      const own = await sql.all<JoinedRow>(text, [runId]);
+      const lastOpen = await sql.all<JoinedRow>(
+        `SELECT ${JOINED} FROM (SELECT sink, MAX(run_id) AS run_id FROM ${open}
+           AND task_id = (SELECT task_id FROM runs WHERE id = ?) AND run_id < ? GROUP BY sink) h
+         JOIN deliveries d ON d.run_id = h.run_id AND d.sink = h.sink ${JOINS} ORDER BY d.sink`,
+        [runId, runId],
+      );
+      const left = lastOpen.filter(({ sink }) => !own.some((row) => row.sink === sink));
       const statuses: DeliveryStatus[] = [];
-      for (const row of await sql.all<JoinedRow>(text, [runId])) statuses.push(await statusOf(deliveryOf(row)));
+      for (const row of [...own, ...left]) statuses.push(await statusOf(deliveryOf(row)));
       return statuses;
     },
 

@@ -36,7 +36,7 @@ test("`run` says what is undelivered, and `deliver` catches up once the task is 
     titleTask(site.url("/p/0"), { sinks: { type: "webhook", url: receiver.url(path), batch_size: 2 } });
   const folder = project(task("/wrong"));
   const { code, stderr } = await folder.command(...RUN, "--sink-wait", "1s");
-  expect(code).toBe(0);
+  expect(code).toBe(1);
   expect(stderr).toContain("sink webhook: down, 0 delivered, lag 5; it answered 404");
   expect(stderr).toContain("Catch up with: spinneret deliver task.json");
 
@@ -47,4 +47,21 @@ test("`run` says what is undelivered, and `deliver` catches up once the task is 
   expect((await folder.ask("refusals", "site")).refusals).toMatchObject([
     { reason: "it answered 422: not that one", item: { title: "Page 3" } },
   ]);
+});
+
+test("`run` exits with 1 if a sink refuses everything, or is left out with a backlog", async () => {
+  const site = await startSite(linkedPages(2));
+  const receiver = await startReceiver((_, { path }) => (path === "/picky" ? 422 : 503));
+  const task = (path?) => titleTask(site.url("/p/0"), path && { sinks: { type: "webhook", url: receiver.url(path) } });
+  const folder = project(task("/picky"));
+  const says = (code, text) => ({ code, stderr: expect.stringContaining(text) });
+  expect(await folder.command(...RUN)).toMatchObject(says(1, "The sink webhook has refused every item"));
+
+  folder.rewrite(task("/down"));
+  await folder.command(...RUN, "--sink-wait", "1ms");
+  folder.rewrite(task());
+  expect(await folder.command(...RUN, "--sink-wait", "1h")).toMatchObject(
+    says(1, "sink webhook: missing, 0 delivered, lag 2"),
+  );
+  expect(await folder.command("deliver", "task.json", "--drop", "webhook")).toMatchObject(says(0, "Dropped"));
 });

@@ -4,6 +4,7 @@ import { Feed } from "../../../engine/delivery/feed.ts";
 import { SILENT } from "../../../engine/log.ts";
 import { NO_QUOTA } from "../../../engine/tenancy.ts";
 import { reportSinks } from "../../../master/sink-reports.ts";
+import { crawlSite } from "./recrawling.ts";
 import { OK, pathOf, paths, refused } from "./world.ts";
 
 const REF = { tenant: "default", name: "shop" };
@@ -190,10 +191,70 @@ export function deliveries(open) {
       expect(await status(run)).toMatchObject({ state: "done", delivered: 2 });
     });
 
-    test("a sink that is taken away is dropped, and one that is added can have the latest run", async () => {
+    describe("the backlog of a sink", () => {
+      const DAY = 86_400_000;
+
+      test("is kept and reported while the task lacks the sink, and goes once that is back", async () => {
+        const { crawl, feed, store, status, values, clock } = await delivering(open);
+        const first = await crawl({ ...hook(), keep_runs: 1 }, { "/a": { v: 1 } });
+        await store.runs.change((await crawl(hook(), { "/b": { v: 2 }, "/z": undefined })).id, "fail");
+        const without = await crawl({ keep_runs: 1 }, { "/a": { v: 1 } });
+        await feed();
+        clock.now += 6 * DAY;
+        await feed();
+        expect(await status(without)).toMatchObject({ name: "webhook", state: "missing", lag: 1, earlier_runs: 1 });
+        expect([await store.duties.prune(REF, NEVER), values()]).toEqual([[], []]);
+        await store.tasks.save(REF, first.task.definition);
+        await feed();
+        expect([values(), await status(without)]).toEqual([[1, 2], undefined]);
+      });
+
+      test("is dropped after a week, or on request", async () => {
+        const { crawl, feed, store, clock } = await delivering(open);
+        const run = await crawl({ sinks: ["a", "b"].map((name) => hook({ name }).sinks) }, { "/a": { v: 1 } });
+        const states = async () => (await reportSinks(store, await run.state())).map(({ state }) => state);
+        await expect(store.deliveries.drop(REF, "a")).rejects.toThrow("the task still has that sink");
+        await store.tasks.save(REF, { ...run.task.definition, sinks: undefined });
+        await feed();
+        expect(await store.deliveries.drop(REF, "a")).toBe(1);
+        expect(await states()).toEqual(["dropped", "missing"]);
+        clock.now += 7 * DAY;
+        await feed();
+        expect([await states(), await store.deliveries.heads()]).toEqual([["dropped", "dropped"], []]);
+      });
+
+      test("is none if its runs have nothing for it", async () => {
+        const { crawl, feed, status } = await delivering(open);
+        await crawl(hook({ take: "changes" }), { "/a": { v: 1 } });
+        await feed();
+        await crawl(hook({ take: "changes" }), { "/a": { v: 1 } });
+        const without = await crawl({}, { "/a": { v: 1 } });
+        await feed();
+        expect(await status(without)).toBeUndefined();
+      });
+
+      test("follows it to a new name with its refusals, but not to another sink", async () => {
+        const { crawl, feed, sink, store, status, values } = await delivering(open);
+        sink.refuses = ({ v }) => v === 0;
+        await crawl(hook(), { "/0": { v: 0 }, "/a": { v: 1 } });
+        await feed();
+        sink.refuses = () => false;
+        await crawl(hook(), { "/a": { v: 1 }, "/b": { v: 2 } });
+        const run = await crawl(hook({ name: "renamed", batch_size: 7 }), { "/a": { v: 1 }, "/c": { v: 3 } });
+        await store.tasks.save(REF, { ...run.task.definition, ...hook({ name: "other", url: "http://other.test/" }) });
+        await feed();
+        expect([values(), await status(run)]).toMatchObject([[1], { name: "renamed", state: "missing" }]);
+        await store.tasks.save(REF, run.task.definition);
+        expect(await store.deliveries.resend(REF, "renamed")).toBe(1);
+        await feed(4);
+        expect(values()).toEqual([1, 0, 2, 3]);
+      });
+    });
+
+    test("a sink with another `take` gets no more of the old one, and can have the latest run", async () => {
       const { crawl, feed, store, status, values } = await delivering(open);
       const run = await crawl(hook(), { "/a": { v: 1 }, "/b": 404 });
-      await store.tasks.save(REF, { ...run.task.definition, ...hook({ name: "zoo", take: "dead_letters" }) });
+      await store.tasks.save(REF, { ...run.task.definition, ...hook({ take: "dead_letters" }) });
       await feed();
       expect([await status(run), values()]).toMatchObject([{ state: "dropped", lag: 1 }, []]);
       expect(await store.deliveries.rewind(REF)).toBe(1);
@@ -201,7 +262,7 @@ export function deliveries(open) {
       expect(values("reason")).toEqual(["http_404"]);
     });
 
-    test("changes go as they are found, and removals only once the run has succeeded", async () => {
+    test("changes go once the run has succeeded, with their old values", async () => {
       const { crawl, start, settle, feed, sink, store, status, values } = await delivering(open);
       const settings = { ...hook({ take: "changes" }), keep_runs: 1 };
       const item = (key, v) => ({ key, v });
@@ -210,21 +271,23 @@ export function deliveries(open) {
       const run = await start(settings, ["/a", "/b"]);
       await settle(run, { "/a": [item(1, "same"), item(2, "new")] });
       await feed();
-      expect(sink.shipments[1].parcels.map(({ data }) => data)).toEqual([{ key: 2, v: "new", _change: "changed" }]);
+      expect([sink.shipments.length, await status(run)]).toMatchObject([1, { state: "waiting", lag: 2 }]);
       await settle(run, { "/b": item(4, "fresh") });
       await store.duties.prune(REF, NEVER);
       await feed();
 
       expect(values()).toEqual(["same", "new", "gone", "fresh"]);
       expect(values("_change")).toEqual(["added", "changed", "removed", "added"]);
+      expect(values("_before")).toEqual([undefined, { key: 2, v: "old" }, undefined, undefined]);
       expect(await status(run)).toMatchObject({ state: "done", delivered: 3 });
       await store.tasks.delete(REF);
       expect((await store.tenants.usage("default")).storedBytes).toBe(0);
     });
 
     describe("changes of a run that is no base", () => {
-      const settings = { ...hook({ take: "changes" }), keep_runs: 1, retry: { max_attempts: 1 } };
+      const settings = { ...hook({ take: "changes" }), keep_runs: 1, retry: { max_attempts: 1 }, checks: false };
       const items = (...texts) => texts.map((v) => ({ key: v[0], v }));
+      const CHAIN = { "/a": { items: ["a=1"], links: ["/b"] }, "/b": { items: ["b=1"] } };
       async function changing() {
         const world = await delivering(open);
         const { sink, store, feed, clock } = world;
@@ -237,15 +300,47 @@ export function deliveries(open) {
           await store.duties.prune(REF, NEVER);
           return sink.shipments
             .splice(0)
-            .flatMap(({ parcels }) => parcels.map(({ data }) => `${data._change} ${data.v}`));
+            .flatMap(({ parcels }) => parcels.map(({ data }) => `${data._change} ${data.v ?? data.text}`));
         }
         return { ...world, sent, left: async () => (await world.db.all("SELECT seq FROM provisional")).length };
       }
 
-      test("are put right by the next that succeeds, each once", async () => {
-        const { sent, left } = await changing();
+      test("are never sent, block no later run, and keep no run from being pruned", async () => {
+        const { sent, crawl, feed, left, status, store, clock } = await changing();
+        await sent({ "/a": items("a1", "b1") });
+        const failed = await crawl(settings, { "/a": items("a2", "b2", "c2"), "/z": undefined });
+        await store.runs.change(failed.id, "fail");
+        await feed();
+        expect(await status(failed)).toMatchObject({ state: "withheld", delivered: 0, lag: 3 });
+        clock.now += 60_000;
+        expect(await sent({ "/a": items("a1", "b2") })).toEqual(["changed b2"]);
+        expect([await store.runs.get(failed.id), await left()]).toEqual([null, 0]);
+      });
+
+      test("go at its end under `reload = false`, since later runs skip its pages", async () => {
+        const world = await changing();
+        const options = { settings: { ...settings, reload: false }, seeds: ["/a"] };
+        const cut = await crawlSite(world, CHAIN, { ...options, rounds: 2 });
+        expect(await world.sent()).toEqual([]);
+        await world.store.runs.change(cut.id, "fail");
+        expect((await crawlSite(world, CHAIN, options)).asked).toEqual(["/b"]);
+        expect(await world.sent()).toEqual(["added a=1", "added b=1"]);
+      });
+
+      /** A run that passes and is delivered, and then fails after a `retry`. */
+      async function failAfterRetry({ crawl, sent, store }, found) {
+        const run = await crawl(settings, { ...found, "/z": 404 });
+        const changes = await sent();
+        await store.runs.retry(run.id, null);
+        await store.runs.change(run.id, "fail");
+        return [...changes, ...(await sent())];
+      }
+
+      test("that had passed before a retry are put right by the next that succeeds, each once", async () => {
+        const world = await changing();
+        const { sent, left, sink } = world;
         await sent({ "/a": items("a1", "b1", "c1", "d1") });
-        expect(await sent({ "/a": items("a2", "b2", "c2", "d1", "e2"), "/z": undefined })).toHaveLength(4);
+        expect(await failAfterRetry(world, { "/a": items("a2", "b2", "c2", "d1", "e2") })).toHaveLength(4);
         expect(await sent({ "/a": items("a1"), "/z": undefined })).toEqual([]);
         expect(await sent({ "/a": items("a1", "b3", "d1") })).toEqual([
           "changed b3",
@@ -253,13 +348,16 @@ export function deliveries(open) {
           "changed a1",
           "removed e2",
         ]);
-        expect([await sent({ "/a": items("a1", "b3", "d1") }), await left()]).toEqual([[], 0]);
+        expect([...sink.rows.values()][0]).toMatchObject({ v: "a1", _before: { v: "a2" } });
+        expect(await sent({ "/a": items("a1", "b3", "d1") })).toEqual([]);
+        expect(await left()).toBe(0);
       });
 
-      test("stay for as long as their pages fail, and go with the task", async () => {
-        const { sent, left, store } = await changing();
+      test("stay noted for as long as their pages fail, and go with the task", async () => {
+        const world = await changing();
+        const { sent, left, store } = world;
         await sent({ "/a": items("a1"), "/ok": items("k1") });
-        await sent({ "/a": items("a2"), "/b": items("b2"), "/c": items("c2"), "/z": undefined });
+        await failAfterRetry(world, { "/a": items("a2"), "/b": items("b2"), "/c": items("c2"), "/ok": items("k1") });
         expect(await sent({ "/a": 500, "/b": 500, "/c": 500, "/ok": items("k1") })).toEqual([]);
         expect(await sent({ "/a": items("a1"), "/b": 404, "/c": 500, "/ok": items("k1") })).toEqual([
           "changed a1",
@@ -268,6 +366,20 @@ export function deliveries(open) {
         expect(await left()).toBe(1);
         await store.tasks.delete(REF);
         expect(await left()).toBe(0);
+      });
+
+      test("that format 1 had begun to send are finished, and then put right", async () => {
+        const { sent, crawl, db, store } = await changing();
+        await sent({ "/a": items("a1", "b1") });
+        const run = await crawl(settings, { "/a": items("a2", "b2", "c2"), "/z": undefined });
+        const [{ state }] = await db.all("SELECT state FROM deliveries WHERE run_id = ?", [run.id]);
+        const { needsSuccess, cursors, ...rest } = JSON.parse(state);
+        const old = { ...rest, cursors: { ...cursors, log: 1 }, pending: { source: "log", to: 2, limit: 100 } };
+        await db.run("UPDATE deliveries SET state = ? WHERE run_id = ?", [JSON.stringify(old), run.id]);
+        expect(await sent()).toEqual([]);
+        await store.runs.change(run.id, "fail");
+        expect(await sent()).toEqual(["changed b2", "added c2"]);
+        expect(await sent({ "/a": items("a1", "b1") })).toEqual(["changed a1", "changed b1", "removed c2"]);
       });
 
       test("include a removal that a retry makes untrue", async () => {

@@ -83,7 +83,7 @@ async function finishedRuns(place, shop) {
   await call("POST /api/tasks", shelfTask("cancelled", { sinks: sinkOf("changes", { take: "changes" }) }));
   await status(place, "cancelled", isStalled);
   await call("POST /api/tasks/cancelled/cancel");
-  await status(place, "cancelled", isDelivered);
+  await status(place, "cancelled", ({ sinks }) => sinks[0].state === "withheld");
   await call("POST /api/tasks", shelfTask("yearly", { cron: "@yearly", timezone: "Europe/Paris" }));
 }
 

@@ -34,14 +34,36 @@ const useStates = defineText({
   delivering: ["Delivering", "发送中"],
   down: ["Down", "不可用"],
   done: ["Done", "已完成"],
-  dropped: ["Dropped", "已移除"],
+  waiting: ["Waiting", "等待中"],
+  withheld: ["Withheld", "未发送"],
+  missing: ["Missing", "已不在任务中"],
+  dropped: ["Dropped", "已放弃"],
 });
 
-const COLORS: Record<string, string> = { delivering: "indigo", down: "red", done: "green" };
+const useNotes = defineText({
+  waiting: [
+    "It is sent no more until the run has passed its checks or is accepted",
+    "运行通过检查或被接受之前不再发送",
+  ],
+  withheld: ["The run did not pass, so the rest is never sent", "运行未通过，其余数据不会发送"],
+  missing: [
+    "The task no longer has it. Put it back within 7 days to send the rest",
+    "任务中已没有它。7 天内加回即可发送其余数据",
+  ],
+});
+
+const COLORS: Record<string, string> = {
+  delivering: "indigo",
+  down: "red",
+  missing: "red",
+  waiting: "yellow",
+  done: "green",
+};
 
 export function Sinks({ run }: { run: Run }): ReactNode {
   const [text, words, common, format] = [useText(), useWords(), useCommonText(), useFormat()];
   const states: Record<string, string> = useStates();
+  const notes: Record<string, string> = useNotes();
   const [opened, setOpened] = useState<string | null>(null);
   if (!run.sinks.length) return null;
   const refused = ({ name, set_aside: count }: SinkStatus): ReactNode =>
@@ -52,8 +74,8 @@ export function Sinks({ run }: { run: Run }): ReactNode {
     ) : (
       "0"
     );
-  const note = ({ last_error: error, earlier_runs: earlier }: SinkStatus): string =>
-    error || (earlier ? text.earlier(earlier) : "");
+  const note = ({ state, last_error: error, earlier_runs: earlier }: SinkStatus): string =>
+    notes[state] ?? (error || (earlier ? text.earlier(earlier) : ""));
   const columns: Column<SinkStatus>[] = [
     { title: common.name, cell: ({ name, type, take }) => <span title={`${type}, ${take}`}>{name}</span> },
     {
