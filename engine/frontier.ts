@@ -132,7 +132,7 @@ export interface Lease {
   probe: boolean;
   /** Suspected of crashing its process, so nothing else is claimed while it is in hand. */
   alone: boolean;
-  /** The host's rules, where a hook may change the URL that they have allowed. */
+  /** The host's rules, for a URL that a hook or a redirect puts in place of the one that they have allowed. */
   robots?: Robots;
   /** The record that an earlier run has of this exchange. */
   archived?: Place;

@@ -13,6 +13,7 @@ export type SkipReason =
   | "not_allowed"
   | "denied"
   | "logout"
+  | "action"
   | "url_too_long"
   | "max_depth"
   | "max_pages"

@@ -1,3 +1,4 @@
+import { asksToAct } from "../spider/page/access/action-url.ts";
 import { isErrand, keyPrefix, type Payload, PLAIN_GET, serviceLink } from "../spider/request.ts";
 import type { Router } from "../spider/router.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl } from "../spider/url.ts";
@@ -52,7 +53,9 @@ export function follow(lease: Lease, redirect: Redirect, route: Router, scope: R
     return failed("redirect_loop", `gave up after ${trail.length} redirects, the last to ${link.url}`);
   }
   // RFC 9309 has crawlers follow robots.txt wherever it leads, and a login may lead by way of another site.
-  const reason = isErrand(link.kind) ? null : scope.refusal(link, { fromSeed: lease.seed });
+  const refusal = isErrand(link.kind) ? null : scope.refusal(link, { fromSeed: lease.seed, from: from.url });
+  // A form that the task's own actions have sent may carry its token.
+  const reason = refusal === "action" && redirect.actionsDone && !asksToAct(url) ? null : refusal;
   if (reason) return { kind: "skipped", reason, detail: `redirects to ${link.url}`, target: link };
   const leaves = !keepsOrigin(new URL(from.url), url);
   if (leaves && link.kind === "login" && body !== null && !redirect.payload) {

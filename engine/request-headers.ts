@@ -1,3 +1,4 @@
+import { isCredentialHeader, isHarmlessHeader } from "../spider/task/credentials.ts";
 import type { Fetching } from "../spider/task/task.ts";
 import { originOf } from "../spider/url.ts";
 import { basicAuthorization, loginOf } from "./basic-auth.ts";
@@ -6,11 +7,6 @@ import { type Lease, targetOf } from "./frontier.ts";
 import type { RunScope } from "./scope.ts";
 
 const ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,application/json;q=0.9,*/*;q=0.8";
-/** Sites name their credential headers freely, so this goes by the words in the name. */
-const CREDENTIAL =
-  /auth|cookie|token|key|secret|sess|pass|credential|sign|srf|jwt|bearer|api|access|account|login|client|app|code|user(?!-agent)|(^|[-_])id$/i;
-/** A redirect may lead anywhere, so only these follow one to another origin. */
-const HARMLESS = /^(accept(-.*)?|user-agent|content-type|cache-control|pragma|dnt|from|sec-.*|x-requested-with)$/i;
 
 export interface Addressed {
   /** Without a user name and password, which travel in a header. */
@@ -63,12 +59,9 @@ export function takeBasicAuthorization(url: URL): Record<string, string> {
   return { Authorization: basicAuthorization(login) };
 }
 
-export function isCredentialHeader(name: string): boolean {
-  return !HARMLESS.test(name) && CREDENTIAL.test(name);
-}
-
 export function withoutCredentials(fetching: Fetching, { redirected = false } = {}): Fetching {
-  const maySend = (name: string): boolean => (redirected ? HARMLESS.test(name) : !isCredentialHeader(name));
+  // A redirect may lead anywhere, so only harmless headers follow one to another origin.
+  const maySend = (name: string): boolean => (redirected ? isHarmlessHeader(name) : !isCredentialHeader(name));
   const headers = Object.entries(fetching.headers).filter(([name]) => maySend(name));
   return { ...fetching, cookie: null, headers: Object.fromEntries(headers) };
 }

@@ -110,8 +110,9 @@ export class RequestHooks {
     const { task, scope } = this.#options;
     const link = targetOf(lease);
     if (url === address(lease, task.fetching, scope).url) return null;
-    const outside =
-      link.kind === "login" ? null : scope.refusal({ ...link, url, verdict: undefined }, { fromSeed: lease.seed });
+    // The hook is the task's own, so it may add a token or a nonce.
+    const changed = { ...link, url, verdict: undefined, effect: "none" as const };
+    const outside = link.kind === "login" ? null : scope.refusal(changed, { fromSeed: lease.seed });
     const reason = outside ?? (lease.robots && !robotsAllow(lease.robots, url) ? "robots" : null);
     // The query is left out, since it may hold a signature.
     return (

@@ -1,10 +1,9 @@
+import { ActionGuard } from "../spider/page/access/action-links.ts";
 import { anyPattern } from "../spider/pattern.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
 import { MAX_HOSTNAME_LENGTH, MAX_URL_LENGTH, type Origin, originOf } from "../spider/url.ts";
 import type { SkipReason } from "./ledger.ts";
-
-const LOGOUT = /[/=](log|sign)[-_]?(out|off)(\.\w+)?\/?($|[?&])/i;
 
 const NO_TRUST = "scope:";
 
@@ -18,13 +17,14 @@ export class RunScope {
   readonly #domains: Set<string> | null;
   readonly #allowed: ((url: string) => boolean) | null;
   readonly #denied: (url: string) => boolean;
-  readonly #hasSession: boolean;
+  readonly #actions: ActionGuard;
   readonly #seedOrigins = new Set<string>();
   /** The seeds' hosts, without `www.` or a default port. */
   readonly #sites = new Set<string>();
 
-  constructor({ scope: { allowedDomains, allowPatterns, denyPatterns }, login }: Task) {
-    this.#hasSession = login !== null;
+  constructor(task: Task) {
+    const { allowedDomains, allowPatterns, denyPatterns } = task.scope;
+    this.#actions = new ActionGuard(task);
     this.#domains = allowedDomains && new Set(allowedDomains);
     this.#allowed = allowPatterns.length ? anyPattern(allowPatterns) : null;
     this.#denied = anyPattern(denyPatterns);
@@ -44,28 +44,30 @@ export class RunScope {
     return (verdict ? verdict === "denied" : this.#denied(url)) ? "denied" : null;
   }
 
-  /** `allow_patterns` describe the pages worth following, so they bind neither sitemaps nor a seed's redirects. */
-  refusal(link: Link, { fromSeed = false } = {}): SkipReason | null {
+  /**
+   * `allow_patterns` describe the pages worth following, so they bind neither sitemaps nor a seed's redirects.
+   * `from` is the URL that redirects to the link.
+   */
+  refusal(link: Link, { fromSeed, from }: { fromSeed?: boolean; from?: string } = {}): SkipReason | null {
     const url = originOf(link.url);
     if (url.hostname.length > MAX_HOSTNAME_LENGTH) return "url_too_long";
     const onSeedSite = this.#sites.has(siteOf(url));
     const covered = this.#domains ? isListed(url, this.#domains) || (fromSeed && onSeedSite) : onSeedSite;
     // Pictures and documents commonly live on another host than their pages.
     if (!covered && link.kind !== "file") return "out_of_scope";
-    if (this.#hasSession && isLogout(new URL(link.url))) return "logout";
     const refusal = this.seedRefusal(link);
-    if (refusal || fromSeed || link.kind !== "page" || !this.#allowed) return refusal;
-    return (link.verdict ? link.verdict === "allowed" : this.#allowed(link.url)) ? null : "not_allowed";
+    if (refusal) return refusal;
+    if (this.#allowed && !fromSeed && link.kind === "page") {
+      if (!(link.verdict ? link.verdict === "allowed" : this.#allowed(link.url))) return "not_allowed";
+    }
+    const effect = link.effect ?? this.#actions.effectOf(link.url, from);
+    return effect === "none" ? null : effect;
   }
 
   /** A seed's origin, or its upgrade to https. */
   trusts(url: Origin): boolean {
     return this.#seedOrigins.has(url.origin) || (url.port === "" && this.#seedOrigins.has(`http://${url.host}`));
   }
-}
-
-function isLogout({ pathname, search }: URL): boolean {
-  return LOGOUT.test(pathname + search);
 }
 
 function isListed(url: Origin, domains: Set<string>): boolean {

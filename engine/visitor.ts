@@ -1,6 +1,8 @@
+import { isLoginUrl } from "../spider/page/access/login-wall.ts";
 import type { Reading } from "../spider/reading.ts";
 import { fileReference, type Link } from "../spider/request.ts";
 import { createRouter, type Router } from "../spider/router.ts";
+import { hasCredentials } from "../spider/task/credentials.ts";
 import { parseHttpUrl } from "../spider/url.ts";
 import { Blocks } from "./blocks.ts";
 import { mayBeBlock, mayBeReadable } from "./bodies.ts";
@@ -15,7 +17,7 @@ import { unchanged } from "./recrawl/conditional.ts";
 import { follow, type Redirect, redirectOf } from "./redirect.ts";
 import type { RenderResponse } from "./renderer.ts";
 import { afterResponse } from "./response-hook.ts";
-import { parseRobots, type Robots } from "./robots.ts";
+import { parseRobots, type Robots, robotsAllow } from "./robots.ts";
 import type { Exchange, Sender, SenderOptions } from "./sender.ts";
 
 const MAX_REPEATS = 4;
@@ -37,12 +39,14 @@ export class Visitor {
   readonly #sender: Sender;
   readonly #blocks: Blocks;
   readonly #route: Router;
+  readonly #hasCredentials: boolean;
 
   constructor(options: SenderOptions, sender: Sender) {
     this.#options = options;
     this.#sender = sender;
     this.#blocks = new Blocks(options, options.cookies);
     this.#route = createRouter(options.task);
+    this.#hasCredentials = hasCredentials(options.task);
   }
 
   /** Throws only when the blob store cannot be written, or no page can be read. */
@@ -77,7 +81,7 @@ export class Visitor {
     if (request.previous && (status === 404 || status === 410))
       return skipped("end_of_pages", `the site answered ${status}`);
     if (rendering && this.#leadsToLogin(request, rendering.url))
-      return loggedOut(lease, "its script went to the login page");
+      return this.#loggedOut(lease, "its script went to the login page");
     if (!(status >= 200 && status < 300)) return this.#error(visit);
     return request.kind === "file" ? this.#file(visit) : this.#document(visit);
   }
@@ -106,18 +110,21 @@ export class Visitor {
     const { status, headers } = visit.outcome;
     const reading = mayBeBlock(task, status, headers) ? await this.#readingOf(visit) : null;
     if (reading && isRefusal(reading)) return this.#refused(visit, reading);
-    if (status === 401 && task.login) return loggedOut(visit.lease, "the site answered 401");
+    if (status === 401 && task.login) return this.#loggedOut(visit.lease, "the site answered 401");
     return statusFailure(status, task.fetching.retry.statusCodes.includes(status));
   }
 
   #readingOf({ lease, outcome: { status, headers, body, rendering }, stop }: Visit): Promise<Reading> {
     const request = targetOf(lease);
     const submitted = request.kind === "login" && (lease.hop?.submitted === true || !this.#options.task.login?.form);
-    return this.#options.read({ request, status, headers, body, rendering, submitted }, stop);
+    return this.#options.read(
+      { request, askedUrl: lease.hop ? lease.link.url : undefined, status, headers, body, rendering, submitted },
+      stop,
+    );
   }
 
   async #refused({ lease, outcome, via, auto, proxy, stop }: Visit, { kind, detail }: Refusal): Promise<Result> {
-    if (kind === "logged_out") return loggedOut(lease, detail);
+    if (kind === "logged_out") return this.#loggedOut(lease, detail);
     // Many checks let any browser through.
     const untried = auto && via.fetcher === "http" && this.#options.renderer;
     if (untried) return { kind: "render", why: `auto: by HTTP it was ${detail}` };
@@ -159,15 +166,35 @@ export class Visitor {
   #redirect({ lease, via, auto }: Visit, redirect: Redirect): Result {
     const { task, scope } = this.#options;
     const from = targetOf(lease);
-    if (this.#leadsToLogin(from, redirect.location)) return loggedOut(lease, "it redirects to the login page");
+    if (this.#leadsToLogin(from, redirect.location)) return this.#loggedOut(lease, "it redirects to the login page");
     if (!task.fetching.followRedirects && from.kind !== "login" && !redirect.actionsDone) {
       return skipped("redirect_not_followed", `redirects to ${redirect.location}`);
     }
     const result = follow(lease, redirect, this.#route, scope);
+    if (this.#endsAtLogin(lease, result)) return this.#loggedOut(lease, "it redirects to a login page");
     // A way that has needed a browser stays in it.
     return result.kind === "hop" && auto && via.fetcher === "chrome" && via.why
       ? { ...result, render: via.why }
       : result;
+  }
+
+  /** A login page that may be fetched shows for itself what it is: it may also send its visitor straight back. */
+  #endsAtLogin({ link, robots }: Lease, result: Result): boolean {
+    const { task } = this.#options;
+    const to = result.kind === "hop" ? result.hop.link : result.kind === "skipped" ? result.target : undefined;
+    if (!to || link.kind === "login" || !task.detectLoginPages || !this.#hasCredentials) return false;
+    const [asked, target] = [new URL(link.url), new URL(to.url)];
+    if (!isLoginUrl(target) || isLoginUrl(asked)) return false;
+    return result.kind === "skipped" || (!!robots && target.origin === asked.origin && !robotsAllow(robots, to.url));
+  }
+
+  /** Only a task with a login can open another session. */
+  #loggedOut({ link }: Lease, detail: string): Result {
+    const { login, archive } = this.#options.task;
+    if (link.kind === "login" || archive === "read") return failed("login_failed", detail);
+    return login
+      ? { kind: "logged_out", detail }
+      : failed("login_failed", `${detail}; the task's credentials may have expired, and it has no login to renew them`);
   }
 
   #leadsToLogin(from: Link, location: string): boolean {
@@ -200,10 +227,6 @@ function isRefusal(reading: Reading): reading is Refusal {
 function failureResult(lease: Lease, { reason, detail, transient, again }: FetchFailure): Result {
   if (reason === "proxy") return { kind: "returned", sent: false };
   return again && lease.repeats < MAX_REPEATS ? { kind: "again" } : failed(reason, detail, transient);
-}
-
-function loggedOut({ link }: Lease, detail: string): Result {
-  return link.kind === "login" ? failed("login_failed", detail) : { kind: "logged_out", detail };
 }
 
 function statusFailure(status: number, transient: boolean): Result {

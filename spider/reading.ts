@@ -6,6 +6,8 @@ import type { ScriptFailure } from "./script/limits.ts";
 export interface Page {
   /** After redirects: its URL is the page's own, and its rule the one to apply. */
   request: Link;
+  /** The URL before any redirect. */
+  askedUrl?: string;
   status: number;
   /** Lower-case names; repeated headers are joined with ", ". */
   headers: Record<string, string>;

@@ -6,6 +6,9 @@ export type RequestKind = "page" | "sitemap" | "file" | "robots" | "login";
 
 export type PatternVerdict = "allowed" | "denied" | "not_allowed";
 
+/** What a request would do to the site, if it is sent in a user's name. */
+export type Effect = "none" | "action" | "logout";
+
 /** What is sent besides the URL. */
 export interface Payload {
   /** Upper case. */
@@ -34,6 +37,8 @@ export interface Link extends Payload {
   previous?: string;
   /** What the task's `deny_patterns` and `allow_patterns` say of the URL, where a reading thread has asked them. */
   verdict?: PatternVerdict;
+  /** Set where a page that was fetched with credentials held the link. One that the task asks for has "none". */
+  effect?: Effect;
 }
 
 /** The first half of every key that `url` can have, so that the ledger finds a URL without an index on it. */

@@ -13,6 +13,8 @@ export interface Route {
   carry?: JsonObject | null;
   priority?: number | null;
   fetcher?: FetcherName | null;
+  /** The task spells out the request, and the page only fills in values. */
+  isBuilt?: boolean;
 }
 
 /**

@@ -9,7 +9,9 @@ const SKIPPED_BECAUSE: Record<string, string> = {
   max_depth: "it is further from a seed than max_depth",
   max_pages: "the run had reached max_pages",
   already_stored: "an earlier run stored its items, and reload is false",
-  logout: "it would end the session",
+  logout: "it looks as if it would end the session; name it in allow_actions to fetch it",
+  action:
+    "the task has credentials, and the link carries a CSRF token or asks to delete, edit, buy or the like; name it in allow_actions to fetch it",
   robots: "the site's robots.txt forbids it",
 };
 

@@ -42,6 +42,8 @@ export const CHINESE: Record<string, string> = {
   "A body, sent as JSON.": "以 JSON 发送的请求体。",
   "Signs of a page that a visitor with no session gets.": "未登录访客所见页面的特征。",
   "A step that opens a session.": "用于建立会话的登录步骤。",
+  "With credentials, links that act are skipped, unless they fit one of these RE2 patterns.": "带凭据抓取时会跳过执行操作的链接，除非它匹配其中一个 RE2 模式。",
+  "False stores pages that ask for a login like any others.": "设为 false 时，要求登录的页面会像普通页面一样保存。",
   "Signs of a block page.": "拦截页面的特征。",
   "A service that block pages are handed to.": "接手处理拦截页面的服务。",
   "Sent with each request. Those with credentials go only to the seeds' hosts.": "随每个请求发送。含凭据的请求头只发往种子所在的主机。",

@@ -1,11 +1,11 @@
 // What is taken out of an exchange before it is archived.
+import { isCredentialHeader } from "../../spider/task/credentials.ts";
 import { unescape } from "node:querystring";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { getBOMEncoding } from "@exodus/bytes/encoding.js";
 import { REFERENCE } from "../../spider/task/secrets.ts";
 import { withoutPasswords } from "../../spider/url.ts";
-import { isCredentialHeader } from "../request-headers.ts";
 import { MIN_HIDDEN_LENGTH } from "../secrets/redactor.ts";
 import { hideInJson } from "../secrets/shown.ts";
 import { cookiePairs, MASK, mapCredentials } from "../secrets/written.ts";

@@ -37,7 +37,7 @@ const PATTERN_DIGITS = 8;
 export function stampsOf(task: Task, code?: Code): Stamps {
   const { definition, rules, scope, fetching, recrawl } = task;
   const settings = Object.entries(definition).filter(([key]) => !UNDECIDING.has(key));
-  const patterns = digest([scope.allowPatterns, scope.denyPatterns]).slice(0, PATTERN_DIGITS);
+  const patterns = digest([scope.allowPatterns, scope.denyPatterns, ...scope.allowActions]).slice(0, PATTERN_DIGITS);
   // The built rules hold this release's defaults, and the default agent its number.
   const plain = digest([settings.sort(([a], [b]) => (a < b ? -1 : 1)), rules, fetching.userAgent, code?.digest]);
   const coded = new Set(rules.filter((rule) => rule.coded || code?.hooksItems).map(({ name }) => name));

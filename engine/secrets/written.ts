@@ -1,9 +1,9 @@
 // The credentials that are written into a task, as against saved as secrets. They are known by their keys and names.
 import { unescape } from "node:querystring";
 import { isJsonObject, type Json, type JsonObject } from "../../spider/json.ts";
+import { isCredentialHeader } from "../../spider/task/credentials.ts";
 import type { Path } from "../../spider/task/problem.ts";
 import { placeOf, REFERENCE, shapeOf } from "../../spider/task/secrets.ts";
-import { isCredentialHeader } from "../request-headers.ts";
 import { MIN_HIDDEN_LENGTH, Redactor } from "./redactor.ts";
 
 export const MASK = "***";

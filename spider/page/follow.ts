@@ -31,6 +31,7 @@ export function compileFollow(follow: Follow, place: Place, probes: string[]): F
   const denies = compilePatterns(follow.denyPatterns, `${place.key}.deny_patterns`);
   const admits = allows || denies ? memoize((url) => (allows?.(url) ?? true) && !denies?.(url)) : () => true;
   const takesAddresses = follow.url === null && !follow.body && !follow.increment;
+  const isBuilt = follow.increment !== null || (follow.url !== null && !follow.url.startsWith("{value}"));
 
   function target(value: Json, bindings: Bindings, { document }: Visit): URL | null {
     let address = document.url;
@@ -60,7 +61,7 @@ export function compileFollow(follow: Follow, place: Place, probes: string[]): F
       const carried: JsonObject = wellFormed({ ...page.request.carry, ...carryIn(scope, visit) });
       const carry = Object.keys(carried).length > 0 ? carried : null;
       const payload = { method: follow.method, body: null, contentType: null };
-      const way = { rule: follow.rule, priority: follow.priority, payload, carry };
+      const way = { rule: follow.rule, priority: follow.priority, payload, carry, isBuilt };
       if (takesAddresses) {
         for (const address of distinctAddresses(found)) add(visit.document.resolve(address), way);
         continue;

@@ -3,6 +3,7 @@ import type { Page, ReadFailure, Reading } from "../reading.ts";
 import { createRouter, type Router } from "../router.ts";
 import { runsCode } from "../rule.ts";
 import type { Task } from "../task/task.ts";
+import { ActionGuard } from "./access/action-links.ts";
 import { createScreen } from "./access/screen.ts";
 import { applyRule } from "./apply-rule.ts";
 import type { RuleFunction } from "./coded.ts";
@@ -33,6 +34,7 @@ export function createReader(
   const rules = new Map(task.rules.map((rule) => [rule.name, compileRule(rule)]));
   const router = createRouter(task);
   const screen = createScreen(task);
+  const guard = new ActionGuard(task);
   const mayUseAuto = pageFetchers(task).has("auto");
 
   async function readPage(compiled: CompiledRule, visit: Visit, mark: Mark): Promise<Reading> {
@@ -46,7 +48,10 @@ export function createReader(
       return { kind: "unsupported", detail: `the rule ${rule.name} cannot read ${describeContent(document)}` };
     }
 
-    const route: Router = (url, options) => router(url, options, rule.name);
+    const route: Router = (url, options) => {
+      const link = router(url, options, rule.name);
+      return options?.isBuilt && guard.guards(link.url) ? { ...link, effect: "none" } : link;
+    };
     const callFunction: CallFunction = (state) => {
       const run = Object.hasOwn(functions, rule.name) ? functions[rule.name] : undefined;
       if (!run) throw new PageError("rule_error", `the rule ${rule.name} is a function, which was not given`);
@@ -66,9 +71,10 @@ export function createReader(
     return { kind: "read", items, links: visit.links, probes: visit.probes, ...(foundNothing && mark) };
   }
 
-  return async (page) => {
+  async function read(document: PageDocument): Promise<Reading> {
+    const { page } = document;
     const compiled = rules.get(page.request.rule);
-    const visit = new Visit(new PageDocument(page), compiled?.probePaths ?? []);
+    const visit = new Visit(document, compiled?.probePaths ?? []);
     let mark: Mark = {};
     try {
       if (page.showChars) return showPage(visit.document, page.showChars);
@@ -92,6 +98,13 @@ export function createReader(
       }
       return failure("read_error", String(error), visit);
     }
+  }
+
+  return async (page) => {
+    const document = new PageDocument(page);
+    const reading = await read(document);
+    if ("links" in reading) reading.links = guard.mark(reading.links, document);
+    return reading;
   };
 }
 

@@ -34,6 +34,8 @@ export interface TaskInput extends AccessInput, LifecycleInput {
   allow_patterns?: OneOrMany<string>;
   /** A URL that fits one of these is never fetched. */
   deny_patterns?: OneOrMany<string>;
+  /** With credentials, links that act (delete, buy, log out) are skipped, unless they fit one of these. */
+  allow_actions?: OneOrMany<string>;
   /** The most links between a seed and a page. */
   max_depth?: number;
   /** The most page requests to start. */

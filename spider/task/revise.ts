@@ -19,6 +19,7 @@ export const PROCESS_KEYS = [
   "conditional_requests",
   "proxy",
   "login",
+  "detect_login_pages",
   "challenge_url",
   "intake",
   "output",

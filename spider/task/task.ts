@@ -25,6 +25,8 @@ export interface Task {
   politeness: Politeness;
   fetching: Fetching;
   login: Login | null;
+  /** Whether the common "Login required" pages count as an ended session. */
+  detectLoginPages: boolean;
   /** A response that shows any of these is a block page. */
   blockedWhen: Sign[];
   /** 1 to 10, 10 first. */
@@ -61,6 +63,8 @@ export interface Scope {
   allowedDomains: string[] | null;
   allowPatterns: string[];
   denyPatterns: string[];
+  /** Links that fit one of these are followed even if they seem to act. */
+  allowActions: string[];
   maxDepth: number | null;
   maxPages: number | null;
   order: "breadth_first" | "depth_first";

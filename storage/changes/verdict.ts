@@ -5,7 +5,7 @@ import type { Progress } from "../run-row.ts";
 /** The site says that the page is no more. */
 const GONE = ["http_404", "http_410", "end_of_pages"];
 /** The task does not want the page any more, unless it is only a redirect that leads to such a one. */
-const UNWANTED = ["out_of_scope", "not_allowed", "denied", "logout", "url_too_long"];
+const UNWANTED = ["out_of_scope", "not_allowed", "denied", "logout", "action", "url_too_long"];
 
 /** Of a run that has ended. Only a page in doubt may still have the items and links that it had. */
 export function verdictOn(row: Pick<RequestRow, "state" | "reason" | "history">): "read" | "gone" | "doubt" {

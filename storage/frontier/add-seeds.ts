@@ -17,6 +17,9 @@ const SEED_ORIGINS: Table<{ run_id: number; origin: string; seq: number }> = {
   mutable: [],
 };
 
+/** The refusals that bind links, but not seeds. */
+const LINK_REFUSALS = ["out_of_scope", "not_allowed", "action", "logout"];
+
 /** Answers with how many requests were queued. */
 export function addSeeds(tx: RunTransaction, seeds: Link[]): Promise<number> {
   const scope = new RunScope(tx.task);
@@ -53,7 +56,7 @@ async function add(tx: RunTransaction, seeds: Link[], terms: Terms): Promise<num
   // A URL that was refused as a link is wanted now.
   const refused = admitted
     .flatMap(({ key }) => tx.requests.byKey(key) ?? [])
-    .filter((row) => !row.history && (row.reason === "out_of_scope" || row.reason === "not_allowed"));
+    .filter((row) => !row.history && LINK_REFUSALS.includes(row.reason ?? ""));
   await tx.hosts.loadNames(refused.map((row) => hostOf(row.url)));
   for (const row of refused) admit(tx, Object.assign(row, { parent_id: null, depth: 0 }));
   return openCount(tx.progress.tally) - before;

@@ -43,7 +43,7 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
     await tx.requests.closeAll("reserved = 0", [], "skipped", "max_pages", null);
   return offers.flatMap((offer) => {
     const grant = offer.close();
-    if (tx.task.hooks.pre_request) for (const lease of grant?.leases ?? []) lease.robots = robots.get(offer.host.id);
+    for (const lease of grant?.leases ?? []) lease.robots = robots.get(offer.host.id);
     return grant ?? [];
   });
 }

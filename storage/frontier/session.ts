@@ -11,6 +11,8 @@ import type { RunTransaction } from "./run-transaction.ts";
 const MAX_LOGOUTS = 3;
 /** Logins in a row after which no page was read. */
 const MAX_FRUITLESS = 10;
+/** How long a page steps back, so that a row of forbidden pages does not use up those logins. */
+const STEP_BACK_MS = 2000;
 
 /** The login's request, made or renewed if none is under way. */
 export async function loginRequest(tx: RunTransaction, { url, payload }: Login): Promise<RequestRow> {
@@ -61,6 +63,8 @@ export function endSession(tx: RunTransaction, row: RequestRow, lease: Lease, de
   row.hop = null;
   if (logouts < MAX_LOGOUTS) tx.requests.queue(row);
   else tx.requests.close(row, "dead", "login_failed", `${detail}, after each of ${logouts} logins`);
+  if (logouts < MAX_LOGOUTS && session.fruitless >= MAX_LOGOUTS)
+    tx.requests.wait(row, tx.now + STEP_BACK_MS, "login_failed", detail);
   if (first) session.open = false;
   if (!first || session.fruitless < MAX_FRUITLESS) return null;
   session.fruitless = 0;

@@ -63,7 +63,7 @@ function isDisabledGroup({ name, attribs }: Element): boolean {
   return name === "fieldset" && "disabled" in attribs;
 }
 
-function ancestors(element: Element): Element[] {
+export function ancestors(element: Element): Element[] {
   const found: Element[] = [];
   for (let node = element.parent; node && isTag(node); node = node.parent) found.push(node);
   return found;

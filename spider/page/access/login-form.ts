@@ -55,7 +55,7 @@ export function asksForPassword({ isHtml, tree }: PageDocument): boolean {
   return [...inputs].filter((input) => !isHidden(input)).length === 1;
 }
 
-function isHidden(element: Element): boolean {
+export function isHidden(element: Element): boolean {
   for (let at: ParentNode | null = element; at && isTag(at); at = at.parent) {
     const { hidden, style = "", open, "aria-hidden": aria } = at.attribs;
     if (hidden !== undefined || aria === "true" || (at.name === "dialog" && open === undefined)) return true;

@@ -1,14 +1,18 @@
 import type { Reading } from "../../reading.ts";
+import { hasCredentials, hasUserInfo } from "../../task/credentials.ts";
 import type { Login, Task } from "../../task/task.ts";
 import type { PageDocument } from "../document.ts";
 import { PageError } from "../limits.ts";
 import { FORM_TYPE } from "../template.ts";
 import { commonBlock } from "./block-page.ts";
 import { asksForPassword, fillLoginForm, showsLoginForm } from "./login-form.ts";
+import { loginWall } from "./login-wall.ts";
 import { compileSigns } from "./sign.ts";
 
 /** Answers for the responses that no rule is to read: blocks, ended sessions, logins and errors. Null for the rest. */
-export function createScreen({ blockedWhen, login }: Task): (document: PageDocument) => Reading | null {
+export function createScreen(task: Task): (document: PageDocument) => Reading | null {
+  const { blockedWhen, login, detectLoginPages } = task;
+  const isLoggedIn = hasCredentials(task);
   const blockedBy = compileSigns(blockedWhen, "blocked_when");
   const expiredBy = compileSigns(login?.expiredWhen ?? [], "login.expired_when");
   const loginNames = login ? namesSent(login) : [];
@@ -29,6 +33,10 @@ export function createScreen({ blockedWhen, login }: Task): (document: PageDocum
     if (isLogin && submitted && asksAgain()) {
       return { kind: "logged_out", detail: "the site answered with its login form again" };
     }
+    const mayBeWall = detectLoginPages && !isLogin && (isLoggedIn || hasUserInfo(request.url));
+    // A 401 needs no reading.
+    const wall = mayBeWall && status !== 401 ? ifParsed(loginWall, document) : null;
+    if (wall) return { kind: "logged_out", detail: wall };
     if (!succeeded) return { kind: "unsupported", detail: `the status is ${status}` };
     return isLogin ? { kind: "read", items: [], links: [], probes: [] } : null;
   };

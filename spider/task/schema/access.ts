@@ -54,6 +54,7 @@ export const access = z
   .strictObject({
     proxy: proxy.describe("Proxy URLs, or a table with a strategy."),
     login: login.describe("A step that opens a session."),
+    detect_login_pages: z.boolean().describe("False stores pages that ask for a login like any others."),
     blocked_when: oneOrMany(sign).describe("Signs of a block page."),
     challenge_url: values.serviceUrl.describe("A service that block pages are handed to."),
   })

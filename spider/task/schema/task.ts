@@ -44,6 +44,9 @@ export const taskKeys = {
   allowed_domains: oneOrMany(values.domain).describe("Domains with their subdomains. By default the seeds' hosts."),
   allow_patterns: patterns.describe("If there are any, a link must fit one of these RE2 patterns."),
   deny_patterns: patterns.describe("A URL that fits one of these RE2 patterns is never fetched."),
+  allow_actions: patterns.describe(
+    "With credentials, links that act are skipped, unless they fit one of these RE2 patterns.",
+  ),
   max_depth: z.int().min(0).describe("The most links between a seed and a page."),
   max_pages: positive.describe("The most page requests to start."),
   order: z.enum(["breadth_first", "depth_first"]).describe("Which pages go first: by default those nearest to a seed."),

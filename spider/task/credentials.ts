@@ -1,0 +1,31 @@
+// Which of a task's settings prove who is asking.
+import type { Task } from "./task.ts";
+
+/** Sites name their credential headers freely, so this goes by the words in the name. */
+const CREDENTIAL =
+  /auth|cookie|token|key|secret|sess|pass|credential|sign|srf|jwt|bearer|api|access|account|login|client|app|code|user(?!-agent)|(^|[-_])id$/i;
+const HARMLESS = /^(accept(-.*)?|user-agent|content-type|cache-control|pragma|dnt|from|sec-.*|x-requested-with)$/i;
+
+/** Whether a header surely holds no credential. */
+export function isHarmlessHeader(name: string): boolean {
+  return HARMLESS.test(name);
+}
+
+export function isCredentialHeader(name: string): boolean {
+  return !isHarmlessHeader(name) && CREDENTIAL.test(name);
+}
+
+/** Whether the task's requests are made in a user's name. A URL may also have credentials of its own. */
+export function hasCredentials({ login, fetching, seeds, sitemaps }: Task): boolean {
+  const urls = [...seeds.map(({ url }) => url), ...sitemaps];
+  return (
+    login !== null ||
+    Boolean(fetching.cookie) ||
+    Object.keys(fetching.headers).some(isCredentialHeader) ||
+    urls.some(hasUserInfo)
+  );
+}
+
+export function hasUserInfo(url: string): boolean {
+  return url.includes("@") && /^https?:\/\/[^/?#]*@/i.test(url);
+}
