@@ -5,8 +5,10 @@ export type ChangeKind = "added" | "changed" | "removed";
 /** How one item differs from what the task's last successful run knew. */
 export interface Change {
   kind: ChangeKind;
-  /** Identifies the item between runs: 32 hex digits. */
+  /** Identifies the item between runs: 32 hex digits. It stays when the item moves, or its rule's `key` is edited. */
   key: string;
+  /** The other keys that a sink has the item under, where several items have turned out to be one. */
+  otherKeys?: string[];
   rule: string;
   /** The item as JSON text; a removed one as it last was. */
   json: string;
@@ -14,7 +16,10 @@ export interface Change {
   before: string | null;
 }
 
-/** A page may hold no change and still move on. Only the end gives `last` equal to `after`. */
+/**
+ * A page may hold no change and still move on. Only the end gives `last` equal to `after`. Until a finite
+ * run is over, its end is the first item that may have moved.
+ */
 export interface ChangePage {
   changes: Change[];
   last: number;

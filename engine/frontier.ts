@@ -108,6 +108,8 @@ export interface Hop {
   actionsDone?: number;
   /** On a login: its form has been sent. */
   submitted?: true;
+  /** The host that got a POST on the way here, on which the answer may depend. */
+  postedTo?: string;
 }
 
 export interface Lease {
@@ -152,6 +154,8 @@ export interface NewItem {
   json: string;
   key: string;
   contentHash: string;
+  /** Its key is made from the values of its rule's `key`. */
+  keyed?: true;
 }
 
 export interface Failure {

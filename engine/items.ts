@@ -19,7 +19,7 @@ export interface Item {
  */
 export type ItemHook = (item: Item) => object | null | void | Promise<object | null | void>;
 
-/** Adds our own fields and applies the hooks, whose errors it lets through. */
+/** Adds our own fields and applies the hooks, whose errors it lets through. An item with a `key` is kept once. */
 export async function finishItems(
   found: ExtractedItem[],
   page: Link,
@@ -32,8 +32,10 @@ export async function finishItems(
   if (screenshot) ours._screenshot = screenshot;
   const userinfo = /^https?:(\/\/[^/]*@)/.exec(page.url)?.[1];
   const items: NewItem[] = [];
+  const kept = new Set<string>();
   let chars = 0;
-  for (const { fields, key, contentHash } of found) {
+  for (const { fields, key, contentHash, keyed } of found) {
+    if (keyed && kept.has(key + contentHash)) continue;
     // URLs that were resolved against the page's own have inherited its password.
     const own = userinfo ? (JSON.parse(JSON.stringify(fields).replaceAll(userinfo, "//")) as JsonObject) : fields;
     let item: Item | null = Object.assign({}, own, ours);
@@ -48,7 +50,8 @@ export async function finishItems(
     const json = JSON.stringify(item);
     // The reader has counted the fields, but neither what hooks add nor the URL in every item.
     checkCount((chars += json.length), MAX_YIELD_CHARS, "characters in the items");
-    items.push({ json, key, contentHash });
+    if (keyed) kept.add(key + contentHash);
+    items.push(keyed ? { json, key, contentHash, keyed } : { json, key, contentHash });
   }
   return items;
 }

@@ -1,5 +1,5 @@
 import { asksToAct } from "../spider/page/access/action-url.ts";
-import { isErrand, keyPrefix, type Payload, PLAIN_GET, serviceLink } from "../spider/request.ts";
+import { isErrand, isPost, keyPrefix, type Payload, PLAIN_GET, serviceLink } from "../spider/request.ts";
 import type { Router } from "../spider/router.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl } from "../spider/url.ts";
 import { failed, type Hop, type Lease, type Result, targetOf } from "./frontier.ts";
@@ -65,6 +65,10 @@ export function follow(lease: Lease, redirect: Redirect, route: Router, scope: R
   const actionsDone = link.rule === from.rule && (redirect.actionsDone ?? lease.hop?.actionsDone);
   if (actionsDone) hop.actionsDone = actionsDone;
   if (redirect.submits || lease.hop?.submitted) hop.submitted = true;
+  const postedTo = isPost(from) ? lease.host : lease.hop?.postedTo;
+  if (postedTo) hop.postedTo = postedTo;
+  // A number past the last page may redirect to an earlier page, under a URL that is new.
+  if (from.series) link.series = from.series;
   return { kind: "hop", hop };
 }
 

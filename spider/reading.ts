@@ -28,6 +28,8 @@ export interface ExtractedItem {
   key: string;
   /** Of the fields: 32 hex digits. */
   contentHash: string;
+  /** Its key is made from the values of its rule's `key`. */
+  keyed?: true;
 }
 
 /** How often one source of the rule was tried on a page, and how often it found something. */

@@ -19,6 +19,18 @@ export interface Payload {
 
 export const PLAIN_GET: Payload = { method: "GET", body: null, contentType: null };
 
+/** The page that a link of an `increment` comes from. All but `place` are hashes of 32 hex digits. */
+export interface Series {
+  /** The same for all the pages that one `increment` counts through. */
+  id: string;
+  /** Grows along the series. */
+  place: number;
+  items: string;
+  links: string;
+  /** A page that has one of an earlier page's is that page again. */
+  fingerprints: string[];
+}
+
 /** A request before it has a row in the ledger. */
 export interface Link extends Payload {
   key: string;
@@ -35,6 +47,8 @@ export interface Link extends Payload {
   fetcher: FetcherName | null;
   /** On the link of an `increment`: a hash of what the page before gave, to tell when a site repeats its last page. */
   previous?: string;
+  /** On the link of an `increment` too: what tells when the count has wrapped round to an earlier page. */
+  series?: Series;
   /** What the task's `deny_patterns` and `allow_patterns` say of the URL, where a reading thread has asked them. */
   verdict?: PatternVerdict;
   /** Set where a page that was fetched with credentials held the link. One that the task asks for has "none". */
@@ -59,6 +73,11 @@ export function requestKey(kind: RequestKind, rule: string, method: string, url:
 /** Errands serve the crawl itself: they are booked like any request, but neither counted nor listed. */
 export function isErrand(kind: RequestKind): boolean {
   return kind === "robots" || kind === "login";
+}
+
+/** Whether a request for a page sends something, by POST or a method like it. */
+export function isPost({ kind, method }: Pick<Link, "kind" | "method">): boolean {
+  return kind === "page" && method !== "GET" && method !== "HEAD";
 }
 
 export const FILE_REFERENCE = /files\/[\da-f]{32}(\.[a-z\d]{1,8})?/g;

@@ -41,6 +41,11 @@ export function archiveKey({ method, url, body }: Pick<Link, "method" | "url" | 
   return hash("sha256", JSON.stringify([method, url, body])).slice(0, 32);
 }
 
+/** What a POST redirects to may depend on that POST, so such a record has this key as well. Null for any other. */
+export function postedKey({ link, hop }: Asked): string | null {
+  return hop?.postedTo ? archiveKey({ method: hop.link.method, url: hop.url, body: archiveKey(link) }) : null;
+}
+
 /** What a lease asks the site for, before any hook. */
 export function askedOf({ link, hop }: Asked): Link {
   return hop ? { ...hop.link, url: hop.url } : link;

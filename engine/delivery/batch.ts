@@ -97,7 +97,9 @@ async function pageOf(store: Store, delivery: Delivery, source: Source, page: Cu
   const found = await (source === "corrections"
     ? store.deliveries.corrections(delivery, page, end)
     : store.changes[source === "removed" ? "removed" : "ofItems"](runId, page));
-  const changes = found.changes.filter(isWanted);
+  const changes = found.changes
+    .filter(isWanted)
+    .flatMap(({ otherKeys = [], ...change }) => [change, ...otherKeys.map((key) => ({ ...change, key }))]);
   return { ...found, changes, ...packed(changes, found.last) };
 }
 

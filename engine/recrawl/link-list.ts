@@ -16,7 +16,7 @@ const USUAL: Traits = {
   priority: 0,
   fetcher: null,
 };
-const TRAITS = [...Object.keys(USUAL), "previous", "verdict", "effect"] as (keyof Traits)[];
+const TRAITS = [...Object.keys(USUAL), "previous", "series", "verdict", "effect"] as (keyof Traits)[];
 /** Below this, deflating costs more time than the bytes are worth. */
 const DEFLATE_FROM_CHARS = 4096;
 const DEFLATED = 0;
@@ -83,6 +83,7 @@ export function areAlike(a: Link, b: Link): boolean {
     a.priority === b.priority &&
     a.fetcher === b.fetcher &&
     a.previous === b.previous &&
+    a.series === b.series &&
     a.verdict === b.verdict &&
     a.effect === b.effect
   );

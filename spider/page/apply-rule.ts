@@ -6,6 +6,7 @@ import type { CompiledRule } from "./compile.ts";
 import { pageSources } from "./content.ts";
 import type { PageDocument } from "./document.ts";
 import { joinItems } from "./history.ts";
+import { seriesOf } from "./increment.ts";
 import { makeItem } from "./items.ts";
 import { checkCount, MAX_ITEMS, PageError } from "./limits.ts";
 import type { CallFunction, Returned } from "./run-function.ts";
@@ -59,7 +60,13 @@ export async function applyRule(
   const yielded = [...items.map(({ contentHash }) => contentHash), ...onward.map(({ key }) => key)];
   const previous = hash("sha256", yielded.join()).slice(0, 16);
   if (previous === document.page.request.previous) return "repeated";
-  for (const follow of increments) follow(visit, (url, way) => ({ ...route(url, way), previous }));
+  const counted = rule.follow.filter(({ increment }) => increment);
+  for (const [index, follow] of increments.entries()) {
+    follow(visit, (url, way) => {
+      const next = route(url, way);
+      return { ...next, previous, series: seriesOf({ rule, items, links, document }, counted[index]!, next) };
+    });
+  }
   return applied;
 }
 

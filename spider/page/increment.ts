@@ -1,6 +1,9 @@
+import { hash } from "node:crypto";
 import { isJsonObject, type Json } from "../json.ts";
-import type { Link } from "../request.ts";
-import type { Follow } from "../rule.ts";
+import type { ExtractedItem } from "../reading.ts";
+import type { Link, Series } from "../request.ts";
+import type { Follow, Rule } from "../rule.ts";
+import type { PageDocument } from "./document.ts";
 import { embeddedJson } from "./parse/json.ts";
 import { paramOf } from "./query.ts";
 
@@ -13,6 +16,50 @@ export function nextCount({ param, by, start }: Increment, urlTemplate: string |
     countInUrl(urlTemplate, request.url) || sentValue(param, request) || String(start ?? (by === 1 ? 1 : 0));
   const next = /^-?\d+$/.test(present) ? Number(present) + by : NaN;
   return Number.isSafeInteger(next) && next >= 0 ? next : null;
+}
+
+interface CountedPage {
+  rule: Rule;
+  items: ExtractedItem[];
+  links: Link[];
+  document: PageDocument;
+}
+
+/** Describes a page to the link `next` of its `increment`, so that the store can tell when the count has wrapped round. */
+export function seriesOf({ rule, items, links, document }: CountedPage, follow: Follow, next: Link): Series {
+  const { request } = document.page;
+  const count = nextCount(follow.increment!, follow.url, request) ?? 0;
+  // A rule that counts in several ways has a series for each.
+  const before = rule.follow.filter(({ increment }) => increment).length === 1 ? request.series : undefined;
+  const id = before?.id ?? digest([rule.name, withoutCount(next.url + (next.body ?? ""), count)]);
+  // A pager may go by the number that was asked for, whatever page it stands on.
+  const shapeOf = (url: string): string => url.replace(/\d+/g, "0");
+  const pager = shapeOf(next.url);
+  const onward = links.filter(({ url, body }) => body !== null || shapeOf(url) !== pager);
+  const own = {
+    items: digest(items.map(({ contentHash }) => contentHash).sort()),
+    links: digest([...new Set(onward.map(({ key }) => key))].sort()),
+  };
+
+  // One item with the values of an earlier page may be chance. It takes the same text too, or two such pages in a row.
+  const evidence = [["text", own.items, own.links, document.text]];
+  const isList = items.length > 1 || (items.length > 0 && rule.each !== null);
+  // Items or links that were the same on the page before may be a fixed part of every page.
+  if (isList && own.items !== before?.items) evidence.push(["items", own.items]);
+  if (isList || (onward.length > 0 && (items.length === 0 || own.links !== before?.links)))
+    evidence.push(["page", own.items, own.links]);
+  if (before && !isList && items.length > 0) evidence.push(["pair", before.items, before.links, own.items, own.links]);
+  const fingerprints = evidence.map((parts) => digest([id, ...parts]));
+  return { id, place: count * Math.sign(follow.increment!.by), ...own, fingerprints };
+}
+
+function withoutCount(text: string, count: number): string {
+  const last = [...text.matchAll(/\d+/g)].findLast(([digits]) => digits === String(count));
+  return last ? text.slice(0, last.index) + text.slice(last.index + last[0].length) : text;
+}
+
+function digest(parts: string[]): string {
+  return hash("sha256", parts.join("\n")).slice(0, 32);
 }
 
 /** With a template such as `/page/{value}/`, the number that follows the same text in this page's URL. */

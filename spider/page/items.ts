@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { isJsonObject, type JsonObject } from "../json.ts";
 import type { ExtractedItem } from "../reading.ts";
+import type { Link } from "../request.ts";
 import type { Rule } from "../rule.ts";
 import { checkValueDepth } from "./limits.ts";
 import type { Visit } from "./visit.ts";
@@ -8,7 +9,8 @@ import { wellFormed } from "./well-formed.ts";
 
 /** Joins the carried values to an item's own. `oneOfMany` says that the page's address does not identify it. */
 export function makeItem(own: JsonObject, rule: Rule, oneOfMany: boolean, visit: Visit): ExtractedItem {
-  const { url, method, body, carry } = visit.document.page.request;
+  const { request } = visit.document.page;
+  const { carry } = request;
   const carried = Object.entries(carry ?? {}).filter(([name]) => !Object.hasOwn(own, name));
   checkValueDepth(own);
   const fields = wellFormed(carried.length > 0 ? { ...own, ...Object.fromEntries(carried) } : own);
@@ -16,13 +18,25 @@ export function makeItem(own: JsonObject, rule: Rule, oneOfMany: boolean, visit:
   visit.spend(content.length);
   const contentHash = digest(content);
 
-  const values =
-    rule.key?.map((name) => (name === "_url" ? url : Object.hasOwn(fields, name) ? fields[name] : null)) ?? [];
-  // Items that lack every key field would otherwise all be one item.
-  const identity = values.some((value) => value !== null)
-    ? canonical([rule.name, values])
-    : JSON.stringify([rule.name, method, url, body, oneOfMany ? contentHash : null]);
-  return { fields, key: digest(identity), contentHash };
+  const key = rule.key && keyOfValues(rule.name, rule.key, fields, request.url);
+  return key
+    ? { fields, key, contentHash, keyed: true }
+    : { fields, key: keyOfRequest(rule.name, request, oneOfMany ? contentHash : null), contentHash };
+}
+
+/** Null for an item that lacks every one of these fields, since such items would otherwise all be one item. */
+export function keyOfValues(rule: string, names: string[], fields: JsonObject, url: string): string | null {
+  const values = names.map((name) => (name === "_url" ? url : Object.hasOwn(fields, name) ? fields[name] : null));
+  return values.some((value) => value !== null) ? digest(canonical([rule, values])) : null;
+}
+
+/** `contentHash` is null for an item that stands for its whole page. */
+export function keyOfRequest(
+  rule: string,
+  { method, url, body }: Pick<Link, "method" | "url" | "body">,
+  contentHash: string | null,
+): string {
+  return digest(JSON.stringify([rule, method, url, body, contentHash]));
 }
 
 /** JSON with sorted keys, since neither a server's order of keys nor a task's order of fields is content. */

@@ -1,5 +1,5 @@
 // Which record of an archive answers a request.
-import { archiveKey, type Asked, askedOf, type Place } from "../../engine/archive/archives.ts";
+import { archiveKey, type Asked, askedOf, type Place, postedKey } from "../../engine/archive/archives.ts";
 import { createFetcherChoice } from "../../spider/fetcher-choice.ts";
 import type { Link } from "../../spider/request.ts";
 import type { Task } from "../../spider/task/task.ts";
@@ -35,6 +35,7 @@ export async function findResponses(
 ): Promise<(ResponseRow | undefined)[]> {
   const links = requests.map(askedOf);
   const keys = links.map(archiveKey);
+  const postedKeys = requests.map(postedKey);
   const byKey = new Map<string, ResponseRow[]>();
   const lacking = (): Buffer[] => bytesOf([...new Set(keys)].filter((key) => !byKey.has(key)));
   const note = (rows: ResponseRow[]): void => {
@@ -44,7 +45,10 @@ export async function findResponses(
     }
   };
   const from = `FROM responses ${sql.dialect.useIndex("responses_by_key")} WHERE task_id = ?`;
-  note(await allIn(sql, `SELECT * ${from} AND run_id = ? AND archive_key IN (?)`, [taskId, runId], lacking()));
+  const inRun = `SELECT * ${from} AND run_id = ? AND archive_key IN (?)`;
+  note(await allIn(sql, inRun, [taskId, runId], bytesOf(postedKeys.filter((key) => key !== null))));
+  for (const [index, key] of postedKeys.entries()) if (key && byKey.has(key)) keys[index] = key;
+  note(await allIn(sql, inRun, [taskId, runId], lacking()));
   if (withEarlier) {
     // The rows of a pruned run are still there for a moment.
     const text = `SELECT * ${from} AND archive_key = ? AND run_id < ?

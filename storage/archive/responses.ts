@@ -1,5 +1,5 @@
 // The index of a run's archive: a row for each record, and an alias for each other spelling of its request.
-import { archiveKey, type Asked, askedOf, type Entry, type Place } from "../../engine/archive/archives.ts";
+import { archiveKey, type Asked, askedOf, type Entry, type Place, postedKey } from "../../engine/archive/archives.ts";
 import type { RunTransaction } from "../frontier/run-transaction.ts";
 import type { Table } from "../sql/database.ts";
 
@@ -33,7 +33,9 @@ export async function indexResponses(tx: RunTransaction, entries: { asked: Asked
     const link = askedOf(asked);
     // A redirect settles the page without the parameters that the task drops, and nobody fetches that again.
     const plain = entry.served && asked.hop && archiveKey(asked.hop.link);
-    const keys = new Set([archiveKey(link), entry.maskedKey, plain].filter((key) => typeof key === "string"));
+    const keys = new Set(
+      [archiveKey(link), entry.maskedKey, plain, postedKey(asked)].filter((key) => typeof key === "string"),
+    );
     for (const [index, key] of [...keys].entries()) {
       rows.push({
         run_id: tx.row.id,
