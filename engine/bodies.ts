@@ -13,6 +13,7 @@ export function maxBodyBytes(task: Task, { kind }: Link): number {
 }
 
 export function wantsBody(task: Task, link: Link, status: number, headers: Record<string, string>): boolean {
+  if (link.kind === "health") return false;
   return (
     task.hooks.post_response !== undefined ||
     (task.archive !== null && status >= 400 && !(Number(headers["content-length"]) > task.fetching.maxBodyBytes)) ||

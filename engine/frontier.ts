@@ -3,6 +3,7 @@ import type { Link } from "../spider/request.ts";
 import type { Entry, Place } from "./archive/archives.ts";
 import type { StoredCookie } from "./cookies.ts";
 import type { FailureReason, SkipReason } from "./ledger.ts";
+import type { Caps } from "./politeness/domain.ts";
 import type { Stamps } from "./recrawl/stamps.ts";
 import type { Robots } from "./robots.ts";
 import type { RunStatus } from "./run.ts";
@@ -15,7 +16,7 @@ export interface FrontierOptions {
   /** Why a link that a page holds is not followed, if it is not. */
   refusal: (link: Link) => SkipReason | null;
   /** The operator's least time between two requests to a host. */
-  capMs?: (host: string) => number;
+  capMs?: Caps;
   /** By default those of the run's task, with no code. */
   stamps?: Stamps;
   /** Hears of each claim and settle that is known to have committed. */

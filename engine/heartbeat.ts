@@ -15,7 +15,7 @@ export interface Heartbeat {
 export async function startHeartbeat(processes: Processes, name: string, log: Log): Promise<Heartbeat> {
   const id = randomUUID();
   const stopping = new AbortController();
-  await processes.beat({ id, name });
+  let storeAt = await processes.beat({ id, name });
 
   async function beatOn(): Promise<void> {
     let [steadySince, lastAt] = [performance.now(), performance.now()];
@@ -25,13 +25,15 @@ export async function startHeartbeat(processes: Processes, name: string, log: Lo
       if (stopping.signal.aborted) return;
       begunAt = performance.now();
       try {
-        await processes.beat({ id, name });
+        const before = storeAt;
+        storeAt = await processes.beat({ id, name });
         if (failures) log.info("The store is back");
         failures = 0;
         const now = performance.now();
-        if (now - lastAt > 2 * HEARTBEAT_MS) steadySince = now;
+        if (Math.max(now - lastAt, storeAt - before) > 2 * HEARTBEAT_MS) steadySince = now;
         lastAt = now;
-        // After an outage of the store everyone looks dead, so others are judged only after a steady spell.
+        // After an outage of the store, or a leap of its clock, everyone looks dead. So others are judged only after a
+        // steady spell.
         if (now - steadySince >= DEAD_AFTER_MS) await processes.reap();
       } catch (error) {
         if (failures++ % FAILURES_PER_LOG === 0)

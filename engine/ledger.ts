@@ -38,6 +38,7 @@ export type FailureReason =
   | "login_failed"
   | "robots_unavailable"
   | "host_down"
+  | "retry_after"
   | "archive_damaged"
   | "crashed";
 

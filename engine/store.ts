@@ -79,8 +79,8 @@ export interface Cursor {
 
 /** A process's leases and permits live as long as its heartbeat. */
 export interface Processes {
-  /** Registers the process, or renews it. */
-  beat(process: { id: string; name: string }): Promise<void>;
+  /** Registers the process, or renews it. Returns the store's time. */
+  beat(process: { id: string; name: string }): Promise<number>;
   list(): Promise<{ id: string; silentMs: number }[]>;
   /** Whether the process has a request of any run in hand. */
   holdsLeases(id: string): Promise<boolean>;

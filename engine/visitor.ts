@@ -65,6 +65,7 @@ export class Visitor {
 
   #hooked(visit: Visit): Promise<Result> {
     const { task, callHook } = this.#options;
+    if (visit.lease.link.kind === "health") return Promise.resolve(healthResult(visit.outcome.status));
     if (task.hooks.post_response === undefined || visit.lease.link.kind === "robots") return this.#answered(visit);
     return afterResponse(callHook, visit.lease, visit.outcome, visit.stop).then((outcome) =>
       outcome.kind === "response" ? this.#answered({ ...visit, outcome }) : outcome,
@@ -227,6 +228,13 @@ function isRefusal(reading: Reading): reading is Refusal {
 function failureResult(lease: Lease, { reason, detail, transient, again }: FetchFailure): Result {
   if (reason === "proxy") return { kind: "returned", sent: false };
   return again && lease.repeats < MAX_REPEATS ? { kind: "again" } : failed(reason, detail, transient);
+}
+
+/** A health check only asks whether the server is there. Its body is not read, and a redirect is not followed. */
+function healthResult(status: number): Result {
+  return status >= 500 || status === 429
+    ? statusFailure(status, true)
+    : { kind: "page", items: [], links: [], probes: [] };
 }
 
 function statusFailure(status: number, transient: boolean): Result {

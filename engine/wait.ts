@@ -4,6 +4,7 @@ export type HostWaitReason =
   | "rate_limit"
   | "host_concurrency"
   | "operator_cap"
+  | "domain_rate_limit"
   | "crawl_delay"
   | "slowed"
   | "retry_after"
@@ -12,6 +13,7 @@ export type HostWaitReason =
   | "quota_host_rate"
   | "quota_host_concurrency"
   | "host_resting"
+  | "host_down"
   | "retry_backoff"
   | "robots_txt";
 
@@ -24,11 +26,13 @@ export type Wait =
   | { reason: "intake"; intakes: IntakeState[] }
   | { reason: "seeds" | "resume" | "cluster_paused" | "worker" | "run_command" | "responses" | "login" | "proxies" }
   | { reason: "quota_runs" | "quota_storage" | "quota_tabs"; limit: number }
+  | { reason: "network"; forMs: number }
   | { reason: "quota_pages"; limit: number; forMs: number }
   | { reason: HostWaitReason; host: string; forMs: number };
 
 export function describeWait(wait: Wait): string {
-  const rest = "forMs" in wait && wait.forMs >= 1000 ? ` (${Math.round(wait.forMs / 1000)} s)` : "";
+  const most = wait.reason === "host_down" || wait.reason === "network" ? "at most " : "";
+  const rest = "forMs" in wait && wait.forMs >= 1000 ? ` (${most}${Math.round(wait.forMs / 1000)} s)` : "";
   return subject(wait) + rest;
 }
 
@@ -62,6 +66,8 @@ function subject(wait: Wait): string {
       return `a free connection to ${wait.host}`;
     case "operator_cap":
       return `the operator's rate limit on ${wait.host}`;
+    case "domain_rate_limit":
+      return `the rate limit that ${wait.host} shares with the other hosts of its domain`;
     case "crawl_delay":
       return `the Crawl-delay of ${wait.host}`;
     case "slowed":
@@ -86,6 +92,10 @@ function subject(wait: Wait): string {
       return `a free connection to ${wait.host}, under the tenant's quota of connections per host`;
     case "host_resting":
       return `${wait.host}, which is rested because it keeps failing`;
+    case "host_down":
+      return `${wait.host}, which is down, to come back`;
+    case "network":
+      return "the network to come back, as all hosts fail at once";
     case "retry_backoff":
       return `a retry on ${wait.host}`;
     case "robots_txt":

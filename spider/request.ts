@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { JsonObject } from "./json.ts";
 
 export type FetcherName = "http" | "chrome" | "auto";
-export type RequestKind = "page" | "sitemap" | "file" | "robots" | "login";
+export type RequestKind = "page" | "sitemap" | "file" | "robots" | "login" | "health";
 
 export type PatternVerdict = "allowed" | "denied" | "not_allowed";
 
@@ -72,7 +72,7 @@ export function requestKey(kind: RequestKind, rule: string, method: string, url:
 
 /** Errands serve the crawl itself: they are booked like any request, but neither counted nor listed. */
 export function isErrand(kind: RequestKind): boolean {
-  return kind === "robots" || kind === "login";
+  return kind === "robots" || kind === "login" || kind === "health";
 }
 
 /** Whether a request for a page sends something, by POST or a method like it. */

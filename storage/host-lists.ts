@@ -1,6 +1,7 @@
 // A run's hosts, read with no lock from what claims keep anyway, so that watching them costs the crawl no write.
 import type { HostList, HostQuery, HostRecord } from "../engine/ledger.ts";
 import { type Budget, newBudget } from "../engine/politeness/budget.ts";
+import { domainLimit } from "../engine/politeness/domain.ts";
 import { hostPace } from "../engine/politeness/host-pace.ts";
 import { forgetOldSlowdown } from "../engine/politeness/slowdown.ts";
 import { isWorkable } from "../engine/run.ts";
@@ -49,6 +50,8 @@ export async function listHosts(locker: RunLocker, runId: number, query: HostQue
       ownMs: politeness.intervalMs,
       quotaMs: heldTo.intervalMs ?? 0,
       capMs: query.capMs(host),
+      domainMs: domainLimit(host, politeness, query.capMs)?.intervalMs ?? 0,
+      heldByDomain: state.heldBy === "domain_rate_limit",
       crawlDelayMs: politeness.respectRobotsTxt ? state.robots.crawlDelayMs : 0,
       restUntil: state.breaker.restUntil,
       budget,

@@ -46,7 +46,7 @@ export function sqlLedger(sql: Sql): Ledger {
       const bounds = keyRange(keyPrefix(url)).map((key) => Buffer.from(key, "hex"));
       const rows = await sql.all<RequestRow>(
         `SELECT * FROM requests ${sql.dialect.useIndex("requests_by_key")}
-         WHERE run_id = ? AND request_key BETWEEN ? AND ? LIMIT ${MAX_TRACES}`,
+         WHERE run_id = ? AND request_key BETWEEN ? AND ? AND kind <> 'health' LIMIT ${MAX_TRACES}`,
         [runId, ...bounds],
       );
       const traces: Trace[] = [];

@@ -18,7 +18,9 @@ export async function isAlive(sql: Sql, id: string): Promise<boolean> {
 export function sqlProcesses(sql: Sql): Processes {
   return {
     async beat({ id, name }) {
-      await sql.upsert(PROCESSES, [{ id, name, beat_at: await sql.now() }]);
+      const now = await sql.now();
+      await sql.upsert(PROCESSES, [{ id, name, beat_at: now }]);
+      return now;
     },
 
     async list() {
@@ -42,7 +44,10 @@ export function sqlProcesses(sql: Sql): Processes {
     },
 
     async reap() {
-      await sql.run("DELETE FROM processes WHERE beat_at < ?", [(await sql.now()) - DEAD_AFTER_MS]);
+      const now = await sql.now();
+      await sql.run("DELETE FROM processes WHERE beat_at < ?", [now - DEAD_AFTER_MS]);
+      // After the clock was set back, a dead process would seem alive until the clock had caught up.
+      await sql.run("UPDATE processes SET beat_at = ? WHERE beat_at > ?", [now, now + DEAD_AFTER_MS]);
     },
 
     async forget(which) {

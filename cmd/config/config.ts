@@ -1,3 +1,4 @@
+import type { Caps } from "../../engine/politeness/domain.ts";
 import type { PoolOptions } from "../../engine/chrome/options.ts";
 import type { Grants } from "../../engine/delivery/grants.ts";
 import type { Guard } from "../../engine/guard.ts";
@@ -68,7 +69,7 @@ export interface Config {
   /** The sinks that tasks may name. */
   grants: Grants;
   /** The least time between two starts on a host (`name:port`) that the operator allows; 0 for no cap. */
-  capMs: (host: string) => number;
+  capMs: Caps;
   master: NodeConfig & {
     strategy: "least_payload" | "round_robin" | "weighted";
     /** Null for the command's own default. */

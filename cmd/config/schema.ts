@@ -77,7 +77,7 @@ export const configSchema = table({
     allow_ips: oneOrMany(text),
     max_tasks: z.int().min(0).max(10_000),
   }),
-  hosts: z.record(z.string(), z.strictObject({ rate_limit: rate })),
+  hosts: z.record(z.string(), z.strictObject({ rate_limit: rate, domain_rate_limit: rate }).partial()),
   MasterServer: table({
     ...node,
     strategy: z.enum(["least_payload", "round_robin", "weighted"]),

@@ -24,6 +24,8 @@ export const CHINESE: Record<string, string> = {
   "Query parameters to take out of every URL; a final * matches any ending.": "从每个 URL 中去掉的查询参数；末尾的 * 匹配任意后缀。",
   "The first pattern that fits gives a link its priority.": "由第一个匹配的模式决定链接的优先级。",
   "For each host: \"10/1s\" by default, or \"none\".": "针对每个主机的速率：默认 \"10/1s\"，\"none\" 表示不限。",
+  "For all the subdomains of one domain together: \"30/1s\" by default, or rate_limit if that is higher.": "同一域名下所有子域名合计的速率：默认 \"30/1s\"；若 rate_limit 更高则以其为准。",
+  "How long to wait for a host that is down: \"15m\" by default, or not at all if max_attempts or backoff is set.": "等待故障主机恢复的时长：默认 \"15m\"；设置了 max_attempts 或 backoff 时不等待。",
   "The most requests in flight to one host; 8 by default.": "对同一主机同时进行的最大请求数；默认 8。",
   "The least time between two starts on one host. A number is ms.": "对同一主机两次请求的最小间隔。纯数字的单位是毫秒。",
   "Token buckets over the whole task.": "作用于整个任务的令牌桶。",

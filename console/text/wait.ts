@@ -23,6 +23,7 @@ const useText = defineText({
   rate_limit: on("the rate limit on HOST", "HOST 的速率限制"),
   host_concurrency: on("a free connection to HOST", "到 HOST 的空闲连接"),
   operator_cap: on("the operator's rate limit on HOST", "运维方对 HOST 的速率上限"),
+  domain_rate_limit: on("the rate limit that HOST shares with its domain", "HOST 与同域名主机共用的速率限制"),
   crawl_delay: on("the Crawl-delay of HOST", "HOST 的 Crawl-delay"),
   slowed: on("HOST, which is slowed after a 429, a 503 or a block page", "HOST（因 429、503 或拦截页面而降速）"),
   retry_after: on("the Retry-After of HOST", "HOST 的 Retry-After"),
@@ -38,6 +39,8 @@ const useText = defineText({
     "到 HOST 的空闲连接（受租户配额限制）",
   ),
   host_resting: on("HOST, which is rested because it keeps failing", "HOST（因持续出错而暂停访问）"),
+  host_down: on("HOST, which is down, to come back", "HOST 从故障中恢复"),
+  network: on("the network to come back, as all hosts fail at once", "网络恢复（所有主机同时出错）"),
   retry_backoff: on("a retry on HOST", "HOST 上的重试"),
   robots_txt: on("the robots.txt of HOST", "HOST 的 robots.txt"),
 });

@@ -41,7 +41,8 @@ export class Recorder {
   async add(lease: Lease, { outcome, via, sent, fetchedAt }: Exchange, result: Result): Promise<void> {
     // What a visitor with no session gets is a step towards the login.
     if (outcome.kind === "failure" || lease.link.kind === "login" || result.kind === "logged_out") return;
-    if (!sent || !fetchedAt) return;
+    // A health check has no body, and must not take the place of its page's record.
+    if (!sent || !fetchedAt || lease.link.kind === "health") return;
     const { task, markTyped = (text: string): string => text } = this.#options;
     const { status, headers, body, rendering, navigation, screenshot } = outcome;
     const mask = this.#maskFor(sent, outcome.setCookies);

@@ -1,6 +1,7 @@
 // Invariant: booked starts on a host are at least the shared interval apart, and each run's at least its own.
 import type { Politeness } from "../../spider/task/task.ts";
 import type { HostWaitReason } from "../wait.ts";
+import type { DomainBucket, DomainUser } from "./domain.ts";
 import { byTenant, crawlDelayOf, findPart, type Part, type Parted, shareMs } from "./parts.ts";
 import type { Holder } from "./permits.ts";
 
@@ -8,6 +9,10 @@ import type { Holder } from "./permits.ts";
 export interface Budget extends Parted {
   holders: Holder[];
   previewers?: Previewer[];
+  /** Only in the budget of a registered domain. */
+  users?: DomainUser[];
+  /** When it was last written. */
+  seenAt?: number;
 }
 
 /** What a run keeps for itself, kept here for the previews of a tenant. */
@@ -81,6 +86,7 @@ export interface Buckets {
   own: { lastSlotAt: number };
   /** For each of the task's `limits`, the time at which its bucket is full again. */
   fullAt: number[];
+  domain?: DomainBucket;
 }
 
 export interface Slot {
@@ -94,7 +100,8 @@ export interface Slot {
   leavesHole: boolean;
 }
 
-export function nextSlot({ budget, part, tenant, own, fullAt }: Buckets, pace: Pace, politeness: Politeness): Slot {
+export function nextSlot(buckets: Buckets, pace: Pace, politeness: Politeness): Slot {
+  const { budget, part, tenant, own, fullAt, domain } = buckets;
   const sharedAt = pace.sharedMs > 0 ? budget.lastSlotAt + pace.sharedMs : 0;
   const ownAt = own.lastSlotAt + pace.ownMs;
   const [heldBy, at] = latest([
@@ -104,6 +111,7 @@ export function nextSlot({ budget, part, tenant, own, fullAt }: Buckets, pace: P
     [pace.partBy, part && pace.partMs > 0 ? part.lastSlotAt + pace.partMs : 0],
     ["quota_rate", pace.tenantMs > 0 ? tenant.lastSlotAt + pace.tenantMs : 0],
     ["retry_after", Math.max(budget.pausedUntil, part?.pausedUntil ?? 0)],
+    ["domain_rate_limit", domain?.nextSlotAt ?? 0],
   ]);
   const leavesHole = pace.outpaced && pace.sharedMs > 0 && at > sharedAt;
   // A slower run may look one slot further than its neighbours, or they would always be there first.
@@ -124,6 +132,7 @@ export function book(buckets: Buckets, pace: Pace, politeness: Politeness, at: n
   if (part) part.lastSlotAt = at;
   if (part) part.sharedUntil = Math.max(part.sharedUntil, at - 2 * HORIZON_MS) + pace.shareMs;
   if (pace.tenantMs > 0) tenant.lastSlotAt = at;
+  buckets.domain?.book(at);
   buckets.own.lastSlotAt = at + politeness.waitTimeMs * jitter;
   for (const [index, { intervalMs }] of politeness.limits.entries()) {
     buckets.fullAt[index] = Math.max(buckets.fullAt[index] ?? 0, at) + intervalMs;

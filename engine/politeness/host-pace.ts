@@ -18,6 +18,9 @@ export interface PaceFacts {
   ownMs: number;
   quotaMs: number;
   capMs: number;
+  /** The interval that its domain's hosts share, and whether the host last had to wait for it. */
+  domainMs: number;
+  heldByDomain: boolean;
   crawlDelayMs: number;
   restUntil: number | null;
   budget: Parted;
@@ -31,6 +34,7 @@ export function hostPace(facts: PaceFacts, now: number): HostPace {
     ["rate_limit", facts.ownMs],
     ["quota_host_rate", facts.quotaMs],
     ["operator_cap", facts.capMs],
+    ["domain_rate_limit", facts.domainMs],
     ["crawl_delay", facts.crawlDelayMs],
     ["slowed", Math.max(budget.slowMs, part?.slowMs ?? 0)],
   ];
@@ -38,5 +42,5 @@ export function hostPace(facts: PaceFacts, now: number): HostPace {
   const pausedUntil = Math.max(budget.pausedUntil, part?.pausedUntil ?? 0);
   if (pausedUntil > Math.max(now, restUntil ?? 0)) return { intervalMs, by: "retry_after", stoppedUntil: pausedUntil };
   if (restUntil !== null) return { intervalMs, by: "host_resting", stoppedUntil: restUntil > now ? restUntil : null };
-  return { intervalMs, by, stoppedUntil: null };
+  return { intervalMs, by: facts.heldByDomain ? "domain_rate_limit" : by, stoppedUntil: null };
 }

@@ -1,3 +1,4 @@
+import type { DomainLimit } from "../politeness/domain.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { Answer } from "../frontier.ts";
 import type { Wait } from "../wait.ts";
@@ -11,6 +12,8 @@ export interface Visit {
   processId: string;
   /** The operator's least time between two requests to the host. */
   capMs: number;
+  /** The limit that the host shares with the others of its domain. */
+  domain?: DomainLimit | null;
   /** Null while the host's robots.txt is unread. */
   crawlDelayMs: number | null;
   /** Whether it counts towards the tenant's pages a day. */

@@ -1,4 +1,5 @@
 // A preview's only way to the network. It sits below the secrets' keeper, so it sees each request as it is sent.
+import { domainLimit } from "../politeness/domain.ts";
 import { hash } from "node:crypto";
 import type { Task } from "../../spider/task/task.ts";
 import { hostOf } from "../../spider/url.ts";
@@ -135,6 +136,7 @@ export class Outlet {
       task,
       host,
       capMs: capMs(host),
+      domain: domainLimit(host, task.politeness, capMs),
       crawlDelayMs: this.crawlDelaysMs.get(host) ?? null,
       isNewPage: request.kind === "page" && !this.#counted,
       needsTab: way.prepare !== undefined,

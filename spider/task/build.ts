@@ -86,6 +86,7 @@ function buildScope(input: TaskInput): Scope {
 function buildPoliteness(input: TaskInput): Politeness {
   return {
     intervalMs: Math.max(rateIntervalMs(input.rate_limit ?? "10/1s"), durationMs(input.politeness_delay ?? 0, 1)),
+    domainIntervalMs: input.domain_rate_limit === undefined ? null : rateIntervalMs(input.domain_rate_limit),
     hostConcurrency: input.host_concurrency ?? 8,
     limits: listOf(input.limits).map((limit) => ({
       intervalMs: durationMs(limit.event_dur, 1000) / limit.event_count,
@@ -103,6 +104,7 @@ function buildFetching(input: TaskInput): Fetching {
   if (agent !== undefined && (input.user_agent ?? agent) !== agent) {
     refuse(["headers", agentKey], "disagrees with user_agent; keep one of them");
   }
+  const boundsRetries = (input.retry?.max_attempts ?? input.retry?.backoff) !== undefined;
   return {
     fetcher: fetcherOf(input.fetcher) ?? "http",
     headers,
@@ -112,6 +114,7 @@ function buildFetching(input: TaskInput): Fetching {
     retry: {
       maxAttempts: input.retry?.max_attempts ?? 3,
       backoffMs: Math.round(durationMs(input.retry?.backoff ?? "1s")),
+      outageWaitMs: Math.round(durationMs(input.retry?.outage_wait ?? (boundsRetries ? "0s" : "15m"))),
       statusCodes: [...listOf(input.retry?.status_codes ?? RETRIED_STATUSES)],
     },
     followRedirects: input.follow_redirects ?? true,

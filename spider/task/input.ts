@@ -47,6 +47,7 @@ export interface TaskInput extends AccessInput, LifecycleInput {
   url_priorities?: OneOrMany<{ pattern: string; priority: number }>;
   /** For each host: `"10/1s"` by default, or `"none"`. */
   rate_limit?: string;
+  domain_rate_limit?: string;
   /** The most requests in flight to one host; 8 by default. */
   host_concurrency?: number;
   /** The least time between two starts on one host. A number is milliseconds. */
@@ -67,7 +68,7 @@ export interface TaskInput extends AccessInput, LifecycleInput {
   user_agent?: string;
   /** For one exchange, from connect to last byte; `"30s"` by default. */
   timeout?: Duration;
-  retry?: { max_attempts?: number; backoff?: Duration; status_codes?: OneOrMany<number> };
+  retry?: { max_attempts?: number; backoff?: Duration; outage_wait?: Duration; status_codes?: OneOrMany<number> };
   follow_redirects?: boolean;
   /** After decoding; `"20MB"` by default. A number is bytes. */
   max_body_size?: string | number;

@@ -2,6 +2,7 @@ import { isJsonObject, type JsonObject } from "../json.ts";
 
 export const POLITENESS_KEYS = [
   "rate_limit",
+  "domain_rate_limit",
   "host_concurrency",
   "politeness_delay",
   "limits",

@@ -78,6 +78,8 @@ export interface Politeness {
   /** The least time between two starts on one host, from `rate_limit` and `politeness_delay`. 0 is no limit. */
   intervalMs: number;
   hostConcurrency: number;
+  /** The same over all the hosts of a registered domain. Null where the task leaves it to the default. */
+  domainIntervalMs: number | null;
   /** Token buckets over the whole task: a token every `intervalMs`, and at most `burst` saved up. */
   limits: { intervalMs: number; burst: number }[];
   /** The longest random pause added after a start. */
@@ -134,6 +136,8 @@ export interface Sign {
 export interface RetryPolicy {
   maxAttempts: number;
   backoffMs: number;
+  /** How long a host that has answered before is waited for. With 0, every attempt counts. */
+  outageWaitMs: number;
   /** The statuses worth another attempt. */
   statusCodes: number[];
 }

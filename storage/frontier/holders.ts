@@ -1,4 +1,5 @@
 import { type Budget, type Pace, paceOf } from "../../engine/politeness/budget.ts";
+import { DomainBucket, type DomainLimit } from "../../engine/politeness/domain.ts";
 import { findPart, type Part, partOf } from "../../engine/politeness/parts.ts";
 import type { Holder } from "../../engine/politeness/permits.ts";
 import { forgetOldSlowdown } from "../../engine/politeness/slowdown.ts";
@@ -68,6 +69,11 @@ export function paceOn(tx: BudgetTransaction, budget: Budget, capMs: number): { 
     for (const holder of budget.holders) partOf(budget, holder.tenant);
   const pace = paceOf(budget, tx.task.politeness, capMs, { tenant, intervalMs: tx.account.quota.intervalMs });
   return { pace, part: findPart(budget, tenant) };
+}
+
+/** The run's share in a domain's budget, which must be locked. */
+export function domainOn(tx: BudgetTransaction, limit: DomainLimit | null | undefined): DomainBucket | undefined {
+  return limit ? new DomainBucket(tx.budgets.of(limit.name), tx.row.id, limit.intervalMs, tx.now) : undefined;
 }
 
 export function findHolder(tx: BudgetTransaction, budget: Budget, processId: string): Holder | undefined {

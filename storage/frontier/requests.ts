@@ -125,7 +125,7 @@ export class Requests {
 
   wait(row: RequestRow, dueAt: number, reason: string, detail: string): void {
     const { state } = this.#context.hosts.byId(row.host_id);
-    this.retries += 1;
+    if (row.kind !== "health") this.retries += 1;
     state.retryAt = state.waiting > 0 ? Math.min(state.retryAt, dueAt) : dueAt;
     this.#change(row, { state: "waiting", turn: dueAt, reason, detail: tidy(detail), owner: null, lease: null });
   }

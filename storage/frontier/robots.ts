@@ -19,6 +19,10 @@ const ROBOTS: Table<RobotsRow> = { name: "robots", key: ["run_id", "host_id"], f
 /** RFC 9309, 2.4. */
 const MAX_AGE_MS = 24 * 3_600_000;
 
+export function robotsUrl({ name, state }: RunHost): string {
+  return new URL(`${state.secure ? "https" : "http"}://${name}/robots.txt`).href;
+}
+
 /** Queues the request for each robots.txt that is unknown or too old. */
 export async function askForRobots(tx: RunTransaction, hosts: RunHost[]): Promise<void> {
   if (!tx.task.politeness.respectRobotsTxt) return;
@@ -26,10 +30,7 @@ export async function askForRobots(tx: RunTransaction, hosts: RunHost[]): Promis
     .filter(
       ({ state: { robots } }) => !robots.asked && (robots.fetchedAt === null || tx.now - robots.fetchedAt > MAX_AGE_MS),
     )
-    .map((host) => {
-      const url = new URL(`${host.state.secure ? "https" : "http"}://${host.name}/robots.txt`);
-      return { host, link: serviceLink("robots", url.href) };
-    });
+    .map((host) => ({ host, link: serviceLink("robots", robotsUrl(host)) }));
   await tx.requests.loadKeys(errands.map(({ link }) => link.key));
   for (const { host, link } of errands) {
     const row = tx.requests.byKey(link.key) ?? tx.requests.create(link, null, 0);

@@ -7,6 +7,8 @@ import type { Progress } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
 
 const DAY_MS = 86_400_000;
+/** With room for a transaction that has waited for locks since it read the clock. */
+const MAX_BOOKED_AHEAD_MS = 30_000;
 /** What a row takes besides its text: its other columns and its entries in indexes. */
 export const ROW_BYTES = { request: 200, item: 100 };
 
@@ -40,6 +42,13 @@ export function quotaOf(text: string | null): Quota {
 
 export function stateOf(text: string | null): TenantState {
   return { day: 0, pages: 0, storedBytes: 0, lastSlotAt: 0, tabs: [], ...(JSON.parse(text ?? "{}") as object) };
+}
+
+/** No start is booked far ahead, so one that seems to be dates from before the clock was set back. */
+function stateAt(text: string | null, now: number): TenantState {
+  const state = stateOf(text);
+  if (state.lastSlotAt > now + MAX_BOOKED_AHEAD_MS) state.lastSlotAt = 0;
+  return state;
 }
 
 export function dayOf(at: number): number {
@@ -77,7 +86,7 @@ export class Account {
     this.quota = quotaOf(row.quota);
     // A re-extraction starts no request.
     if (progress.archiveRunId) Object.assign(this.quota, { intervalMs: 0, pagesPerDay: null });
-    this.state = stateOf(row.tenant_state);
+    this.state = stateAt(row.tenant_state, now);
     this.#sql = sql;
     this.#name = row.tenant;
     this.#progress = progress;
@@ -118,7 +127,7 @@ export class Account {
   async lock(): Promise<void> {
     if (this.#stored !== undefined) return;
     this.#stored = (await lockTenant(this.#sql, this.#name)).state ?? "{}";
-    this.state = stateOf(this.#stored);
+    this.state = stateAt(this.#stored, this.#now);
   }
 
   async flush(runIsOver: boolean): Promise<void> {

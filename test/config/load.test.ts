@@ -126,6 +126,11 @@ test("the closest entry in [hosts] is a host's cap", async () => {
   expect(hosts.map(capMs)).toEqual([1000, 1000, 500, 500, 250, 0, 200]);
 });
 
+test("a domain's cap is its own entry's, or else that of all hosts", async () => {
+  const { capMs } = await load('[hosts]\n"*".domain_rate_limit = "10/1s"\n"shop.test".domain_rate_limit = "none"');
+  expect([capMs.domainMs("shop.test"), capMs.domainMs("a.test"), capMs("shop.test:80")]).toEqual([0, 100, 0]);
+});
+
 test("TLS files are read from beside the configuration, and must fit each other", async () => {
   const paths = await makeCertificates(scratch()());
   const files = Object.fromEntries(Object.entries(paths).map(([name, path]) => [name, readFileSync(path)]));
@@ -171,6 +176,7 @@ test.each([
   ['hosts."http://a.test".rate_limit = "1/1s"', "is not a host"],
   ['hosts."a.test".rate_limit = "fast"', "is not a rate"],
   ['[hosts.example.com]\nrate_limit = "1/1s"', 'write [hosts."example.com"]'],
+  ['hosts."www.a.test".domain_rate_limit = "1/1s"', "is only for a registered domain"],
   ["Tasks = [{ MaxDepth = 1 }]", "Tasks[0]: Name is missing"],
   ['Tasks = [{ Name = "../a" }]', "may not hold a slash"],
   ['Tasks = [{ Name = "a" }]', 'Tasks[0]: "a" has no rules, and there is no file'],

@@ -35,6 +35,7 @@ const REASONS = new Map<string, Words>(Object.entries({
   redirect_loop: ["Its redirects went on too long, or in a circle.", "重定向次数过多或陷入循环。"],
   bad_redirect: ["It redirects to something that is no http(s) URL.", "重定向的目标不是 http(s) URL。"],
   robots_unavailable: ["The host's robots.txt kept answering 5xx or 429, so nothing was fetched.", "该主机的 robots.txt 持续返回 5xx 或 429，因此未抓取。"],
+  retry_after: ["The host asked for a pause too long to wait for. Retry when it is over.", "主机要求暂停的时间过长。可在暂停结束后重试。"],
   host_down: ["The host kept failing, and was given up. Retry when it is back.", "主机持续出错，已被放弃。可在其恢复后重试。"],
   archive_damaged: ["The blob store has lost the archived response.", "对象存储中已找不到存档的响应。"],
   blocked: ["The site answered with a block page.", "网站返回了拦截页面。"],

@@ -59,6 +59,9 @@ export const taskKeys = {
     description: 'For each host: "10/1s" by default, or "none".',
     examples: ["1/1s", "10/1s", "30/1m", "none"],
   }),
+  domain_rate_limit: values.rate.describe(
+    'For all the subdomains of one domain together: "30/1s" by default, or rate_limit if that is higher.',
+  ),
   host_concurrency: positive.max(1000).describe("The most requests in flight to one host; 8 by default."),
   politeness_delay: values.durationOr(1).describe("The least time between two starts on one host. A number is ms."),
   limits: oneOrMany(limit).describe("Token buckets over the whole task."),
@@ -76,7 +79,14 @@ export const taskKeys = {
   user_agent: values.headerValue.min(1).describe("The User-Agent header; by default it names Spinneret."),
   timeout: values.deadline.describe('For one exchange, from connect to last byte; "30s" by default.'),
   retry: z
-    .strictObject({ max_attempts: positive.max(100), backoff: values.duration, status_codes: values.statusCodes })
+    .strictObject({
+      max_attempts: positive.max(100),
+      backoff: values.duration,
+      outage_wait: values.duration.describe(
+        'How long to wait for a host that is down: "15m" by default, or not at all if max_attempts or backoff is set.',
+      ),
+      status_codes: values.statusCodes,
+    })
     .partial()
     .describe('For failures that may pass; by default 3 attempts and a backoff of "1s".'),
   follow_redirects: z.boolean().describe("Goes where a redirect leads; true by default."),

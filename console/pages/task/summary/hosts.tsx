@@ -36,6 +36,7 @@ const useCauses = defineText({
   rate_limit: ["The task's rate_limit", "任务的 rate_limit"],
   quota_host_rate: ["The tenant's quota", "租户配额"],
   operator_cap: ["The operator's cap", "运维方上限"],
+  domain_rate_limit: ["Shared with its domain", "同域名主机共用的限速"],
   crawl_delay: ["Its Crawl-delay", "网站的 Crawl-delay"],
   slowed: ["Slowed by 429 or 503", "因 429 或 503 降速"],
   retry_after: ["Its Retry-After", "网站的 Retry-After"],
