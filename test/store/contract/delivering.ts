@@ -373,7 +373,7 @@ export function deliveries(open) {
         await sent({ "/a": items("a1", "b1") });
         const run = await crawl(settings, { "/a": items("a2", "b2", "c2"), "/z": undefined });
         const [{ state }] = await db.all("SELECT state FROM deliveries WHERE run_id = ?", [run.id]);
-        const { needsSuccess, cursors, ...rest } = JSON.parse(state);
+        const { cursors, ...rest } = { ...JSON.parse(state), needsSuccess: undefined };
         const old = { ...rest, cursors: { ...cursors, log: 1 }, pending: { source: "log", to: 2, limit: 100 } };
         await db.run("UPDATE deliveries SET state = ? WHERE run_id = ?", [JSON.stringify(old), run.id]);
         expect(await sent()).toEqual([]);
