@@ -77,7 +77,15 @@ test("a request that the crawl gives up is no time-out, and a proxy's failure is
 test("the leader names the largest backlogs and lags, and says nothing that it cannot know", async () => {
   const { metrics, scrape } = await node(2);
   const run = (task, pagesQueued, status = "RUNNING") => ({ tenant: "acme", task, status, counts: { pagesQueued } });
-  const owed = (task, logLength) => ({ tenant: "acme", task, sink: "s", logLength, cursors: { log: 1 }, error: null });
+  const owed = (task, logLength) => ({
+    tenant: "acme",
+    task,
+    sink: "s",
+    logLength,
+    cursors: { log: 1 },
+    error: null,
+    selection: { take: "items" },
+  });
   const unfinished = vi.fn(async () => [run("a", 1), run("b", 30, "PAUSED"), run("c", 2), run("d", 40)]);
   const open = async () => [owed("a", 5), owed("b", 6), owed("c", 7), owed("a", 5)];
   let [leads, pausedAt] = [true, null];

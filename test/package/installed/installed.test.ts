@@ -24,7 +24,7 @@ const TYPESCRIPT = { 20: "5.9", 22: "6", 24: "7" };
 /** A little above the figures in docs/install.md, so that growth is a decision. */
 const MOST = { packages: 150, megabytes: 95 };
 /** The exit status is that of the crawl. */
-const DRIVER_LOADED = { code: 0, stderr: expect.stringContaining("sink postgres: down") };
+const DRIVER_LOADED = { code: 1, stderr: expect.stringContaining("sink postgres: down") };
 
 const top = mkdtempSync(join(tmpdir(), "spinneret-package-"));
 const sources = { tarball: "", git: "" };
