@@ -94,7 +94,13 @@ function trialDefinition({ definition, archive }: Task, paced: boolean): JsonObj
   const once: JsonObject = { ...ending, retry: { max_attempts: 1 } };
   if (paced) return once;
   const { limits: _limits, ...unlimited } = once;
-  const unpaced: JsonObject = { ...unlimited, rate_limit: "none", politeness_delay: 0, wait_time: 0 };
+  const unpaced: JsonObject = {
+    ...unlimited,
+    rate_limit: "none",
+    domain_rate_limit: "none",
+    politeness_delay: 0,
+    wait_time: 0,
+  };
   if (archive !== "read") return unpaced;
   const { login: _login, ...rest } = unpaced;
   return { ...rest, respect_robots_txt: false };

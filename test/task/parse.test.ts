@@ -14,6 +14,7 @@ test("fills in the defaults, and keeps them out of the definition", () => {
   expect(task.scope).toMatchObject({ allowedDomains: null, maxDepth: null, maxPages: null, order: "breadth_first" });
   expect(task.politeness).toEqual({
     intervalMs: 100,
+    domainIntervalMs: null,
     hostConcurrency: 8,
     limits: [],
     waitTimeMs: 0,
@@ -28,7 +29,12 @@ test("fills in the defaults, and keeps them out of the definition", () => {
     cookie: null,
     userAgent: "Spinneret/0.1",
     timeoutMs: 30_000,
-    retry: { maxAttempts: 3, backoffMs: 1000, statusCodes: [408, 429, 500, 502, 503, 504, 522, 524] },
+    retry: {
+      maxAttempts: 3,
+      backoffMs: 1000,
+      outageWaitMs: 900_000,
+      statusCodes: [408, 429, 500, 502, 503, 504, 522, 524],
+    },
     followRedirects: true,
     maxBodyBytes: 20 * 1024 * 1024,
   });
