@@ -6,6 +6,7 @@ import { CRASHES } from "../request-turn.ts";
 import type { AlreadyStored } from "./already-stored.ts";
 import { discover, type Found } from "./discover.ts";
 import type { Offer } from "./offer.ts";
+import { admitsInTurn, restartIfOvertaken } from "./posts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { COUNTED } from "./spent-day.ts";
 
@@ -49,12 +50,17 @@ export async function fill(
           sifted.add(offer);
           continue;
         }
+        if (!archived && row.hop && (await restartIfOvertaken(tx, offer.host, row))) {
+          sifted.add(offer);
+          continue;
+        }
         if (stored?.has(row)) {
           if (stored.skip(row)) sifted.add(offer);
           continue;
         }
         const alone = (historyOf(row).crashes ?? 0) >= CRASHES.alone;
-        if (offer.room === 0 || !offer.hasSlot() || (alone && !emptyHanded) || !reserve(tx, row)) continue;
+        if (offer.room === 0 || !offer.hasSlot() || (alone && !emptyHanded)) continue;
+        if (!(archived ? reserve(tx, row) : admitsInTurn(offer.host.state, row, () => reserve(tx, row)))) continue;
         offer.take(row, alone);
         if (archived) offer.leases.at(-1)!.archived = archived.get(row);
         if (alone) break rounds;

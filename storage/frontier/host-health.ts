@@ -4,6 +4,7 @@ import { paceOf } from "../../engine/politeness/budget.ts";
 import { findPart, partOf } from "../../engine/politeness/parts.ts";
 import { pause, pushesBack, recover, slowDown } from "../../engine/politeness/slowdown.ts";
 import { DEFAULT_TENANT } from "../../engine/store.ts";
+import { observePost } from "./posts.ts";
 import type { BudgetTransaction } from "./holders.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -58,6 +59,7 @@ export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs
   const { lease, answer, result } = outcome;
   const { state, name } = host;
   if (tx.task.archive === "read") return null;
+  observePost(state, outcome);
   // Nothing was sent, so the host has shown nothing; and its other requests would be refused too.
   if (result.kind === "failed" && result.failure.reason === "address_refused") return result.failure;
   const fault = result.kind === "failed" && result.failure.transient ? result.failure : null;

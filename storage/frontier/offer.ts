@@ -57,7 +57,7 @@ export class Offer {
     const ready = this.gated ? state.robotsQueued : state.queued;
     const available = Math.max(
       0,
-      Math.min(max === "login" ? 1 : max, slots, ready, this.probe ? 1 - state.leased : ready),
+      Math.min(max === "login" ? 1 : max, slots, ready, this.probe || state.serial ? 1 - state.leased : ready),
     );
     this.#holder.demand = (lane?.load ?? 0) + available;
     this.#permits = allowance(budget.holders, this.#holder, tx.now);

@@ -42,6 +42,12 @@ export interface HostState {
   served: number;
   robots: { asked: boolean; fetchedAt: number | null; hasRules: boolean; crawlDelayMs: number };
   secure: boolean;
+  /** How it has answered POSTs: itself, or at least once by a redirect. */
+  postAnswers?: "direct" | "redirect";
+  /** It gets one request at a time, until a POST and its redirects are through. */
+  serial?: true;
+  /** The request that made the last POST, if nothing else was in hand then. */
+  lastPostId?: number;
 }
 
 /** One host, as one run sees it. */
@@ -58,7 +64,7 @@ export function isGated(state: HostState, respectRobots: boolean): boolean {
 
 function dueAt(state: HostState, respectRobots: boolean): number | null {
   const { restUntil } = state.breaker;
-  if (restUntil !== null && state.leased > 0) return null;
+  if ((restUntil !== null || state.serial) && state.leased > 0) return null;
   const blocked = isGated(state, respectRobots) && state.robots.asked;
   const ready = blocked ? state.robotsQueued : state.queued;
   if (ready === 0 && state.waiting === 0) return null;
