@@ -3,7 +3,7 @@ import { RunScope } from "../../engine/scope.ts";
 import { createRouter } from "../../spider/router.ts";
 import { HOME, JSON_TYPE, links, taskOf } from "./read.ts";
 
-const COOKIE = { cookie: "sid=1" };
+const COOKIE = { cookie: "sid=1", allowed_domains: "shop.example" };
 const HEX = "0123456789abcdef0123456789abcdef";
 const list = (text: string) => text.trim().split(/\s+/);
 const a = (href: string, label = "on", more = "") => `<a href="${href}" ${more}>${label}</a>`;
@@ -35,7 +35,7 @@ describe("by its URL", () => {
     /x?authenticity_token=a /x?sesskey=a /x?_token=a /index.php?${HEX}=1 /viewtopic.php?t=1&bookmark=1&hash=1a2b3c4d
     /promote?user=3&token=f3a9c1 /go/product/5/form_key/Ab3dEf6hIj9lMn0p/ /?add-to-cart=7 /cart?remove_item=ab /cart/add/7
     /cart/add?id=7 /cart/clear /add-to-cart/7 /addToCart?sku=a /buy/7 /orders/7/cancel /orders/A-1001/cancel /cancel-order/7
-    /order/cancel?id=7 /account/delete /delete-account /delete/my-post /unsubscribe /newsletter/unsubscribe?e=a
+    /order/cancel?id=7 /account/delete /account/close /delete-account /delete/my-post /unsubscribe /newsletter/unsubscribe?e=a
     /vote?id=7&how=up /polls/7/vote/2 /posts/7/like /posts/7/upvote /users/ada/follow /messages/7/mark-as-read
     /notifications/mark-all-read /notifications/7/read /messages/7/archive /blog/7/delete /blog/my-post/edit
     /posts/delete/7 /wiki/Home/edit /docs/7/delete /delete_widget.php?id=7 /Items/Delete/7 /items?delete=7 /?task=article.trash
@@ -48,7 +48,8 @@ describe("by its URL", () => {
     /doku.php?id=edit&do=revisions /doku.php/delete /blog/how-to-cancel /blog/cancel-culture /blog/delete-your-account
     /blog/2024/05/vote /help/cancel-order /docs/auth/logout /docs/sql/delete /sql-delete.html /delete.html /tags/vote
     /articles/logout /questions/7/delete-file /t/cancel-order/7 /posts/7/remove-stains-from-wool /search?q=delete
-    /search?q=logout /cancellation-policy /editorial /editors/7 /credits /removed /buyers-guide /address/7 /watchlist
+    /search?q=logout /cancellation-policy /community/markdown /setup /tuition/pay /notes/Logout
+    https://docs.shop.example/repos/delete /editorial /editors/7 /credits /removed /buyers-guide /address/7 /watchlist
     /archive/2020 /watch?v=7 /block/7 /books/7/read /orders?status=cancel /orders?sort=vote /?action=view&id=7 /?edit=0
     /?action=archive&year=2020 /?hideminor=1 /?reset=1 /cart /checkout /subscribe /img/delete.png /?returnto=/logout
     /list?page_token=Cg8a1 /list?pageToken=Cg8a1 /list?next_token=a1b2c3 /list?continuation-token=a1b2c3 /a/list?token=a1b2c3
@@ -69,6 +70,8 @@ test.each([
   [a("/docs/intro/edit", "Edit", 'class="btn"'), "action"],
   [`<meta name="csrf-token" content="a1b2c3d4e5">${a("/x?k=a1b2c3d4e5")}`, "action"],
   [a("/buy/blue-mug", "Buy"), "action"],
+  [a("/star/7", "Star"), "action"],
+  [a("/archive/2020", "Archive"), null],
   [a("/buy/laptops", "Laptops"), null],
   [a("/articles/7", "Logout"), null],
   [a("/page?id=7", "Delete"), null],

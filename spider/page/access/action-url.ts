@@ -2,7 +2,7 @@
 // `/orders/7/cancel` acts, and `/help/cancel` is a page about cancelling.
 import { unescape } from "node:querystring";
 import { hashRouteOf } from "../../url.ts";
-import { type Command, commandIn, commandInName, squeeze } from "./action-words.ts";
+import { type Command, commandIn, commandInName, isObject, squeeze, wordsOf } from "./action-words.ts";
 
 export interface Action {
   effect: "action" | "logout";
@@ -35,6 +35,7 @@ const oneOf = (words: string): RegExp => new RegExp(`^(?:${words.trim().split(/\
 const MANUALS =
   oneOf(`docs? documentation help hilfe aide ayuda manuals? handbook reference ref kb knowledge-?base faqs?
   guides? glossary dictionary tutorials? how-?tos? learn man commands? functions? methods? keywords? sql library`);
+const MANUAL_HOST = /^(docs?|developers?|help|kb|manuals?|learn)\.[^.]+\./;
 /** In these, the next segment is a title. */
 const COLLECTIONS =
   oneOf(`wiki w doku\\.php blogs? news articles? posts? pages? stories essays? tags? tagged categor(y|ies)
@@ -78,7 +79,9 @@ export function actionOf(url: URL, context?: LinkContext): Action | null {
   const route = hashRouteOf(url.href).replace(/^#!?\/*/, "/");
   const routed = route ? URL.parse(route, url.origin) : null;
   const params = [...url.searchParams, ...(routed?.searchParams ?? [])];
-  const segments = segmentsOf(url.pathname + (routed?.pathname ?? ""));
+  // A manual's host stands for its folder.
+  const folder = MANUAL_HOST.test(url.hostname) ? "/docs" : "";
+  const segments = segmentsOf(folder + url.pathname + (routed?.pathname ?? ""));
   const command = commandInQuery(params) ?? commandInPath(segments, params, context);
   const token = command ? null : tokenIn(url, segments, params, context);
   if (token) return { effect: "action", word: squeeze(token) };
@@ -178,10 +181,15 @@ function commandAt(segments: string[], at: number, idInQuery: boolean, context?:
     const takesId = idAfter && (isCode || !compound);
     if (!takesId && !(isControl && strength !== "noun" && !compound) && !/[-_]all\b/.test(name)) return null;
   }
-  if (strength === "noun") return (idBefore && !after) || (hasObject && startsCompound(name, command)) ? command : null;
+  const labels = context?.labels ?? [];
+  if (strength === "noun") {
+    // `/star/7` under the text "Star" acts, but "Watch" plays a film and "Archive" opens a year.
+    const isOffered = labels.some((label) => commandIn(label)?.verb === command.verb);
+    const actsOnNext = idAfter && isOffered && command.verb !== "watch" && !/^(19|20)\d\d$/.test(after ?? "");
+    return (idBefore && !after) || actsOnNext || (hasObject && startsCompound(name, command)) ? command : null;
+  }
   if (hasObject) return command;
 
-  const labels = context?.labels ?? [];
   if (labels.some((label) => TITLE_LABEL.test(label))) return null;
   if (after !== undefined) {
     // `/delete/my-post` acts, but `/buy/laptops` under the text "Laptops" is a section of a shop.
@@ -194,7 +202,8 @@ function commandAt(segments: string[], at: number, idInQuery: boolean, context?:
   if (strength === "logout" || compound) return command;
   // With nothing to act on, `/Delete` and `/delete.html` are pages.
   if (MARKUP.test(segment) || (at === 0 && /^\p{Lu}/u.test(name) && !isScript)) return null;
-  return strength === "strong" || at > 0 ? command : null;
+  const hasOwner = isObject(before) || isObject(segments[at - 2] ?? "");
+  return strength === "strong" || hasOwner || (at > 0 && context?.isButton) ? command : null;
 }
 
 function startsCompound(name: string, { verb, compound }: Command): boolean {
@@ -207,7 +216,8 @@ function isTitlePlace(segments: string[], at: number): boolean {
   const above = segments.slice(0, at);
   if (COLLECTIONS.test(before) || above.some((each) => MANUALS.test(each))) return true;
   // A wiki's titles begin with a capital, and its functions do not.
-  return /^\p{Lu}/u.test(segment) && (SCRIPT.test(before) || above.includes("wiki"));
+  const isFolder = /^[a-z]+$/.test(before) && !isObject(before) && !/^(auth|admin|sso|login|[a-z]{2})$/.test(before);
+  return /^\p{Lu}/u.test(segment) && (SCRIPT.test(before) || above.includes("wiki") || isFolder);
 }
 
 /** The name of the CSRF token that the URL carries, or null. */
@@ -267,6 +277,6 @@ function commandInLabels(segments: string[], params: Param[], context: LinkConte
   const acts = command.compound ? command.strength !== "noun" : command.strength === "strong";
   if (!acts || command.verb === "buy" || (command.verb === "cancel" && !command.compound)) return null;
   const hasOperation = params.some(([name, value]) => OPERATION.test(name) && !READS.test(value));
-  const isBelowId = ID.test(segments.at(-2) ?? "");
+  const isBelowId = ID.test(segments.at(-2) ?? "") && wordsOf(last).length <= 2;
   return hasOperation || isBelowId || (context.isButton && !isPlainAddress && params.length > 0) ? command : null;
 }

@@ -29,17 +29,17 @@ const VERBS: Record<Strength, string> = {
     verwijderen bewerken annuleren opzeggen usun edytuj anuluj smazat radera tabort
     удалить редактировать отменить отписаться купить 删除 刪除 编辑 編輯 取消 退订 购买 加入购物车 削除 編集 キャンセル 삭제 수정 취소`,
   weak: `add del like dislike follow subscribe accept confirm publish restore enable activate ban mute hide clear empty mark
-    pay purchase rename duplicate resend retry restart reboot shutdown regenerate renew redeem enroll rsvp hinzufugen
-    ajouter agregar`,
-  noun: `archive trash watch block lock protect close reopen resolve complete star flag pin favorite favourite bookmark spam
-    update save submit send set reset move merge join leave refund claim assign promote demote stop pause draft recover`,
+    pay purchase rename duplicate resend retry restart reboot shutdown regenerate renew redeem enroll rsvp close reopen
+    lock resolve refund promote demote hinzufugen ajouter agregar`,
+  noun: `archive trash watch block protect complete star flag pin favorite favourite bookmark spam
+    update save submit send set reset move merge join leave claim assign stop pause draft recover`,
 };
 
 /** What a command may hold besides its verb. With any other word it is more likely a title: `cancel-culture`. */
 const COMPANIONS = `do ajax quick bulk request to from as all my me this now it user account profile session order item
   product cart basket bag wishlist compare post comment reply message topic thread forum page article entry record file
   attachment image photo subscription newsletter membership booking reservation payment invoice address card friend member
-  notification task ticket draft cache read unread seen done default up down konto bestellung compte commande cuenta
+  notification task ticket draft cache read unread seen done default konto bestellung compte commande cuenta
   pedido 订单 账户`;
 
 /** Longer than any command. It bounds the time of a match. */
@@ -68,6 +68,13 @@ const STRENGTHS = new Map(
 const VERB = [...STRENGTHS.keys()].sort((a, b) => b.length - a.length).join("|");
 const COMPANION = `(?:(?:${listOf(COMPANIONS).join("|")})s?)`;
 const COMMAND = new RegExp(`^${COMPANION}{0,2}?(${VERB})${COMPANION}{0,4}$`);
+
+const OBJECT = new RegExp(`^${COMPANION}$`);
+
+/** Whether a word names something that users act on, such as a cart. */
+export function isObject(word: string): boolean {
+  return OBJECT.test(squeeze(word));
+}
 
 /** The command that a whole text spells, or null. */
 export function commandIn(text: string): Command | null {
