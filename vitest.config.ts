@@ -18,8 +18,8 @@ const APART = [
   "test/console/{admin,editor,items,journey,markup,overview,run}.test.ts",
   "test/{blobs/folder,intake/feed}.test.ts",
 ];
-/** `npm run test:sinks` and `npm run test:package` run these. */
-const OTHER_COMMANDS = ["test/sinks/conda/**", "test/package/installed/**"];
+/** `npm run test:sinks`, `npm run test:wikis` and `npm run test:package` run these. */
+const OTHER_COMMANDS = ["test/sinks/conda/**", "test/wikis/**", "test/package/installed/**"];
 
 /** The tests kill servers but never the machine, so the servers need not wait for a disk. */
 function roomInMemory(): string {
