@@ -7,13 +7,14 @@ import { readFlags } from "./flags.mjs";
 import { backlog } from "./workloads/backlog.mjs";
 import { consoleTabs } from "./workloads/console.mjs";
 import { hosts } from "./workloads/hosts.mjs";
+import { large } from "./workloads/large.mjs";
 import { postgres, python } from "./workloads/manuals.mjs";
 import { million } from "./workloads/million.mjs";
 import { scale } from "./workloads/scale.mjs";
 import { start } from "./workloads/start.mjs";
 import { tenants } from "./workloads/tenants.mjs";
 
-const WORKLOADS = { postgres, python, hosts, million, backlog, scale, tenants, start, console: consoleTabs };
+const WORKLOADS = { postgres, python, hosts, large, million, backlog, scale, tenants, start, console: consoleTabs };
 
 const { workloads, ...options } = readFlags(Object.keys(WORKLOADS));
 // Each server has an exit handler.

@@ -23,6 +23,9 @@ import { persist } from "./persist.ts";
 import { pushesBack } from "./politeness/slowdown.ts";
 import { ReaderError } from "./read/page-reader.ts";
 import { stampsOf } from "./recrawl/stamps.ts";
+import { BodyBudget } from "./resources/body-budget.ts";
+import { type DescriptorBudget, processDescriptors } from "./resources/descriptors.ts";
+import { GarbageMeter } from "./resources/garbage.ts";
 import { isFinished, isWorkable, type RunStatus } from "./run.ts";
 import { RunScope } from "./scope.ts";
 import { Sender } from "./sender.ts";
@@ -39,6 +42,8 @@ export interface CrawlOptions extends Equipment {
   log: Log;
   /** The most requests that this crawl may have on the wire just now. */
   capacity: () => number;
+  /** By default the process's. */
+  descriptors?: DescriptorBudget;
   /** Makes a call to the store when it is this crawl's turn. */
   inTurn?: <T>(call: () => Promise<T>) => Promise<T>;
   meter?: CrawlMeter;
@@ -53,6 +58,10 @@ export interface CrawlOptions extends Equipment {
 
 const FULL_BATCH = 256;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
+/** A large body leaves two or three times its size behind, in socket reads and outgrown buffers. */
+const COLLECT_AFTER_BYTES = 32 * 1024 * 1024;
+/** A page's connections may pass through our relay, at two descriptors each. */
+const DESCRIPTORS_PER_TAB = 16;
 const ABANDONED: Result = { kind: "returned", sent: true };
 
 /** One process's work on one run: claim, fetch, read, settle. */
@@ -66,6 +75,9 @@ export class Crawl {
   /** In the order in which they are offered a free place on the wire. */
   readonly #lanes = new Map<string, Lane>();
   readonly #tabs = new TabPermits();
+  readonly #bodies = new BodyBudget();
+  readonly #garbage = new GarbageMeter(COLLECT_AFTER_BYTES);
+  readonly #descriptors: DescriptorBudget;
   readonly #contact = new Contact();
   readonly #alarm = new Alarm();
   /** Abandons the requests under way. */
@@ -80,15 +92,16 @@ export class Crawl {
   #effort = 0;
   #alone = false;
   #warm = false;
-  #unreadBytes = 0;
   #stopping = false;
   #fault: Error | null = null;
 
+  readonly #onDescriptorFree = (): void => this.#pumpAll();
   readonly #owner: LaneOwner = {
     mayStart: (lease) =>
       !this.#isFull &&
       this.#contact.isFresh &&
-      this.#unreadBytes + (this.#archivist?.pendingBytes ?? 0) < MAX_UNREAD_BYTES &&
+      this.#bodies.unreadBytes + (this.#archivist?.pendingBytes ?? 0) < MAX_UNREAD_BYTES &&
+      !this.#bodies.isCongested &&
       !(this.#tabs.spent && this.#sender.needsTab(lease)) &&
       this.#sender.ready(lease),
     start: (lease, lane) => void this.#visit(lease, lane),
@@ -101,7 +114,8 @@ export class Crawl {
     this.#scope = new RunScope(task);
     // Later, because it may be called from inside a lane's own pump.
     const onReady = (): void => queueMicrotask(() => this.#pumpAll());
-    const parts = { ...options, scope: this.#scope, cookies: this.#cookies, onReady };
+    const descriptors = (this.#descriptors = options.descriptors ?? processDescriptors());
+    const parts = { ...options, descriptors, scope: this.#scope, cookies: this.#cookies, onReady };
     this.#sender = new Sender(parts);
     this.#visitor = new Visitor(parts, this.#sender);
     const stamps = stampsOf(task, options.code);
@@ -165,7 +179,7 @@ export class Crawl {
     const strict = this.#options.task.politeness.hostConcurrency === 1;
     const { lacksProxy } = this.#sender;
     if (lacksProxy) this.#giveBackAll();
-    this.#capacity = this.#options.capacity();
+    this.#capacity = Math.min(this.#options.capacity(), this.#descriptors.size);
     const claim = await this.#persist(() => {
       this.#contact.asking();
       return this.#frontier.claim({
@@ -204,19 +218,25 @@ export class Crawl {
   async #visit(lease: Lease, lane: Lane): Promise<void> {
     const { signal } = this.#abandon;
     const tabs = Number(this.#sender.needsTab(lease));
+    const descriptors = tabs ? DESCRIPTORS_PER_TAB : 1;
+    // A download keeps its descriptor until it has been written.
+    const keptDescriptors = Number(lease.link.kind === "file");
+    this.#descriptors.take(descriptors);
     this.#onWire += 1;
     if (this.#isFull && this.#lanes.delete(lease.host)) this.#lanes.set(lease.host, lane);
     this.#tabs.inUse += tabs;
+    const memory = this.#bodies.reserve();
     const startedAt = performance.now();
-    const exchange = await (this.#archivist ?? this.#sender).send(lease, lane.holder(), signal);
+    const exchange = await (this.#archivist ?? this.#sender).send(lease, lane.holder(), memory, signal);
     const tookMs = performance.now() - startedAt;
     this.#tabs.inUse -= tabs;
     const answer = answerOf(exchange.outcome);
     const sizeBytes = exchange.outcome.kind === "response" ? exchange.outcome.body.length : 0;
     if (pushesBack(answer)) lane.halt();
-    this.#unreadBytes += sizeBytes;
+    memory.complete(sizeBytes);
     const wasFull = this.#isFull;
     this.#onWire -= 1;
+    this.#descriptors.release(descriptors - keptDescriptors);
     // The others first, or a lane with a backlog would keep the place for good.
     if (wasFull) this.#pumpAll();
     lane.finished();
@@ -229,7 +249,8 @@ export class Crawl {
     });
     const concluded = await unlessAborted(concluding, signal);
     const result = concluded === "aborted" ? ABANDONED : concluded;
-    this.#unreadBytes -= sizeBytes;
+    memory.release();
+    this.#garbage.add(sizeBytes);
     this.#effort += effortOf(result, sizeBytes);
     if (!exchange.instead && this.#options.task.archive !== "read")
       this.#options.meter?.exchanged(measure(exchange, result, tookMs));
@@ -238,6 +259,7 @@ export class Crawl {
       answer.blocked = true;
     }
     this.#conclude({ lease, via: exchange.via, answer, result });
+    if (keptDescriptors) this.#descriptors.release(keptDescriptors);
   }
 
   #conclude(outcome: Outcome): void {
@@ -248,7 +270,7 @@ export class Crawl {
   }
 
   get #isFull(): boolean {
-    return this.#onWire >= Math.max(1, this.#capacity);
+    return this.#onWire >= Math.max(1, this.#capacity) || !this.#descriptors.hasRoom(this.#onDescriptorFree);
   }
 
   get #lingerMs(): number {

@@ -20,6 +20,11 @@ export interface FetchRequest {
   holdMs?: () => number;
   /** False when the body of such a response would not be read, so that it need not be downloaded. */
   wantsBody: (status: number, headers: Record<string, string>) => boolean;
+  /**
+   * Told how much memory the body takes as it grows, and the most that it may come to. If it returns a promise, the
+   * fetcher downloads and decodes no more until that resolves. The wait moves the deadline.
+   */
+  reserveBody?: (sizeBytes: number, mostBytes: number) => Promise<void> | null;
 }
 
 export interface FetchResponse {
@@ -66,6 +71,8 @@ export interface FetchFailure {
   again?: true;
   /** With the reason `proxy`: it is the address guard that refuses the proxy, so no rest will help. */
   refused?: true;
+  /** This machine ran out of descriptors, ports or the like. It was no attempt, and says nothing about the host. */
+  local?: true;
 }
 
 export type FetchOutcome = FetchResponse | FetchFailure;

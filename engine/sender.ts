@@ -15,6 +15,8 @@ import { addConditions } from "./recrawl/conditional.ts";
 import type { RenderResponse, RenderSession } from "./renderer.ts";
 import { address, forHttp } from "./request-headers.ts";
 import { type Prepared, RequestHooks } from "./request-hooks.ts";
+import type { BodyReservation } from "./resources/body-budget.ts";
+import type { DescriptorBudget } from "./resources/descriptors.ts";
 import type { RunScope } from "./scope.ts";
 import { onAbort } from "./waits.ts";
 
@@ -23,6 +25,7 @@ export interface SenderOptions extends Equipment {
   scope: RunScope;
   cookies: Cookies;
   log: Log;
+  descriptors: DescriptorBudget;
   /** A tab or a proxy has become free, or the hooks are done with a request. */
   onReady: () => void;
 }
@@ -33,7 +36,7 @@ export interface Exchange {
   /** Whether the fetcher was left to us. */
   auto: boolean;
   proxy: string | null;
-  /** Set where a hook has kept the request from being sent. */
+  /** Set where the exchange does not count: a hook kept it from being sent, or it failed through our own fault. */
   instead?: Result;
   /** Whether it was sent with the validators of an earlier run. */
   conditional?: boolean;
@@ -45,10 +48,15 @@ export interface Exchange {
 
 interface Sending extends Pick<Exchange, "via" | "proxy"> {
   holdMs: () => number;
+  reserveBody: BodyReservation["resize"];
   deadlineAt: () => number;
   prepared?: Prepared;
   onSend: (request: FetchRequest, conditional: boolean) => void;
 }
+
+/** A server may hang up on a client that has read nothing for this long. */
+const LONG_HOLD_MS = 5000;
+const SHORTAGE_WARNING_MS = 60_000;
 
 /** Picks a lease's fetcher and proxy, and makes its one exchange within the deadline. */
 export class Sender {
@@ -58,6 +66,7 @@ export class Sender {
   readonly #choose: ReturnType<typeof createFetcherChoice>;
   readonly #hooks: RequestHooks | null;
   #session: RenderSession | undefined;
+  #warnedAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: SenderOptions) {
     const { task, log, guard, onReady } = options;
@@ -103,8 +112,11 @@ export class Sender {
     return this.#session.ready(this.#chromeSettings(targetOf(lease)), this.proxies?.peek() ?? null);
   }
 
-  /** Ends at the deadline or at `stop`, even if the fetcher does not. Waits that `hold` asks for move the deadline. */
-  async send(lease: Lease, hold: () => number | null, stop: AbortSignal): Promise<Exchange> {
+  /**
+   * Ends at the deadline or at `stop`, even if the fetcher does not. Waits for the host's pace (`hold`) and for `memory`
+   * move the deadline.
+   */
+  async send(lease: Lease, hold: () => number | null, memory: BodyReservation, stop: AbortSignal): Promise<Exchange> {
     const { timeoutMs } = this.#options.task.fetching;
     const { via, auto } = this.#plan(lease);
     const refusal = this.proxies?.refusal;
@@ -117,10 +129,22 @@ export class Sender {
     const deadline = new AbortController();
     let sent: FetchRequest | undefined;
     let conditional = false;
+    const startedAt = performance.now();
+    let ended = false;
+    let heldSince: number | null = null;
+    let longestHoldMs = 0;
     return new Promise((resolve) => {
       const end = (outcome: Exchange["outcome"], instead?: Result): void => {
+        if (ended) return;
+        ended = true;
         clearTimeout(timer);
         forget();
+        if (heldSince !== null) longestHoldMs = Math.max(longestHoldMs, performance.now() - heldSince);
+        if (!instead && outcome.kind === "failure" && this.#isOurFault(outcome, startedAt, longestHoldMs))
+          instead = { kind: "returned", sent: true };
+        // A shorter hold is less likely to be the cause, so it earns only the few repeats of `again`.
+        else if (outcome.kind === "failure" && outcome.reason === "connection_lost" && longestHoldMs > 0)
+          outcome = { ...outcome, again: true };
         if (proxy && outcome.kind === "failure" && outcome.refused) this.proxies?.refuse(proxy, outcome.detail);
         resolve({ via, auto, proxy, outcome, instead, sent, conditional });
       };
@@ -128,7 +152,7 @@ export class Sender {
         end(failure("timeout", `no whole answer within ${timeoutMs / 1000} s`));
         deadline.abort();
       };
-      let deadlineAt = performance.now() + timeoutMs;
+      let deadlineAt = startedAt + timeoutMs;
       let timer = setTimeout(giveUp, timeoutMs);
       const holdMs = (): number => {
         const waitMs = deadline.signal.aborted ? null : hold();
@@ -142,11 +166,45 @@ export class Sender {
         // Not 0 for a request that is called off, which would send it.
         return waitMs ?? 1;
       };
+      const reserveBody: Sending["reserveBody"] = (sizeBytes, mostBytes) => {
+        const wait = memory.resize(sizeBytes, mostBytes);
+        if (!wait || heldSince !== null) return wait;
+        const since = (heldSince = performance.now());
+        clearTimeout(timer);
+        return wait.then(() => {
+          const now = performance.now();
+          [heldSince, longestHoldMs] = [null, Math.max(longestHoldMs, now - since)];
+          if (!ended) timer = setTimeout(giveUp, (deadlineAt += now - since) - now);
+        });
+      };
       const onSend = (request: FetchRequest, asks: boolean): void => void ([sent, conditional] = [request, asks]);
       const forget = onAbort(stop, giveUp);
-      const sending = { via, proxy, holdMs, deadlineAt: () => deadlineAt, prepared: hooked?.request, onSend };
+      const sending = {
+        via,
+        proxy,
+        holdMs,
+        reserveBody,
+        deadlineAt: () => deadlineAt,
+        prepared: hooked?.request,
+        onSend,
+      };
       this.#fetch(lease, sending, deadline.signal).then(end, (error) => end(failure("fetch_error", messageOf(error))));
     });
+  }
+
+  /** Such a failure costs no attempt, and is kept from the record of the host and the proxy. */
+  #isOurFault({ local, reason, detail }: FetchFailure, startedAt: number, longestHoldMs: number): boolean {
+    const { descriptors, log } = this.#options;
+    if (local) {
+      descriptors.reportShortage();
+      if (performance.now() - this.#warnedAt < SHORTAGE_WARNING_MS) return true;
+      this.#warnedAt = performance.now();
+      log.warn("This machine is short of open files or ports, so fewer requests are sent at a time", { cause: detail });
+      return true;
+    }
+    // A resolver that cannot open a socket says that the name does not exist.
+    if (reason === "dns") return descriptors.hadShortageSince(startedAt);
+    return reason === "connection_lost" && longestHoldMs >= LONG_HOLD_MS;
   }
 
   #plan(lease: Lease): Pick<Exchange, "via" | "auto"> {
@@ -164,7 +222,7 @@ export class Sender {
 
   async #fetch(
     lease: Lease,
-    { via, proxy, holdMs, deadlineAt, prepared, onSend }: Sending,
+    { via, proxy, holdMs, reserveBody, deadlineAt, prepared, onSend }: Sending,
     signal: AbortSignal,
   ): Promise<Exchange["outcome"]> {
     const { task, fetcher, scope, cookies, guard } = this.#options;
@@ -180,6 +238,7 @@ export class Sender {
       body: prepared ? prepared.body : link.body,
       proxy: proxy ?? undefined,
       holdMs,
+      reserveBody,
       guard,
       maxBodyBytes: maxBodyBytes(task, link),
       wantsBody: (status: number, headers: Record<string, string>) => wantsBody(task, link, status, headers),

@@ -1,9 +1,8 @@
 import { totalmem } from "node:os";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import type { WorkerLoad } from "../cluster/cluster.ts";
 import { type Usage, usageMeter } from "../cluster/usage.ts";
 import type { Log } from "../engine/log.ts";
+import { collectGarbage } from "../engine/resources/garbage.ts";
 
 const RELIEVE_MS = 2000;
 const DEFAULT_LIMIT_PART = 0.8;
@@ -47,9 +46,4 @@ export class Vitals {
     this.#last = usage;
     return this.#values;
   }
-}
-
-function collectGarbage(): void {
-  setFlagsFromString("--expose-gc");
-  runInNewContext("gc()");
 }

@@ -5,6 +5,7 @@ import type { Equipment } from "../engine/equipment.ts";
 import { type Log, messageOf, withFields } from "../engine/log.ts";
 import type { CrawlMeter } from "../engine/meter.ts";
 import { persist } from "../engine/persist.ts";
+import { processDescriptors } from "../engine/resources/descriptors.ts";
 import { isFinished, isWorkable, type Run } from "../engine/run.ts";
 import { keepSecrets } from "../engine/secrets/keeper.ts";
 import { SecretError } from "../engine/secrets/values.ts";
@@ -49,7 +50,7 @@ export class Worker {
 
   constructor(options: WorkerOptions) {
     this.#options = options;
-    this.#fairness = new Fairness(options.maxRequests);
+    this.#fairness = new Fairness(Math.min(options.maxRequests, processDescriptors().size));
     this.#vitals = new Vitals(options.memoryLimitBytes, options.relieve, options.log);
   }
 

@@ -1,4 +1,5 @@
 import type { Lease, Outcome, Result } from "../frontier.ts";
+import type { BodyReservation } from "../resources/body-budget.ts";
 import type { Exchange, Sender } from "../sender.ts";
 import type { Visitor } from "../visitor.ts";
 import { Recorder, type RecorderOptions } from "./recorder.ts";
@@ -24,9 +25,9 @@ export class Archivist {
     return this.#recorder.pendingBytes;
   }
 
-  async send(lease: Lease, hold: () => number | null, stop: AbortSignal): Promise<Exchange> {
+  async send(lease: Lease, hold: () => number | null, memory: BodyReservation, stop: AbortSignal): Promise<Exchange> {
     if (this.#options.task.archive === "write")
-      return { ...(await this.#sender.send(lease, hold, stop)), fetchedAt: new Date().toISOString() };
+      return { ...(await this.#sender.send(lease, hold, memory, stop)), fetchedAt: new Date().toISOString() };
     return replay(this.#options, lease, stop).catch((error: unknown) => {
       this.#faults.set(lease, error);
       return unsent({ kind: "returned", sent: false });

@@ -1,5 +1,5 @@
 import type { FetchFailureReason } from "../fetcher.ts";
-import { FetchFault } from "../http/failure.ts";
+import { FetchFault, localFault } from "../http/failure.ts";
 
 /** By Chrome's name for the error; the first that fits decides. */
 const KINDS: [name: RegExp, reason: FetchFailureReason, transient: boolean][] = [
@@ -20,6 +20,7 @@ const KINDS: [name: RegExp, reason: FetchFailureReason, transient: boolean][] = 
 ];
 
 export function netFault(errorText: string): FetchFault {
+  if (/INSUFFICIENT_RESOURCES|NO_BUFFER_SPACE|ADDRESS_IN_USE/.test(errorText)) return localFault(errorText);
   const [, reason = "fetch_error", transient = true] = KINDS.find(([names]) => names.test(errorText)) ?? [];
   return new FetchFault(reason, errorText, transient);
 }

@@ -1,12 +1,14 @@
-/** An announced size is trusted only this far before its bytes have come. */
+/** An announced size is trusted in full only once this much of it has come. */
 const MAX_RESERVED_BYTES = 1024 * 1024;
 
 /** Gathers a body in one buffer, so that its memory follows its size however small its pieces are. */
 export class Body {
   #buffer: Buffer;
   #size = 0;
+  readonly #announcedBytes: number | null;
 
   constructor(announcedBytes: number | null) {
+    this.#announcedBytes = announcedBytes;
     this.#buffer = Buffer.allocUnsafeSlow(Math.min(announcedBytes ?? 16 * 1024, MAX_RESERVED_BYTES));
   }
 
@@ -17,7 +19,7 @@ export class Body {
   append(piece: Buffer): void {
     const size = this.#size + piece.length;
     if (size > this.#buffer.length) {
-      const larger = Buffer.allocUnsafeSlow(Math.max(size, this.#buffer.length * 2));
+      const larger = Buffer.allocUnsafeSlow(Math.max(size, this.#announcedBytes ?? this.#buffer.length * 2));
       larger.set(this.bytes);
       this.#buffer = larger;
     }

@@ -1,6 +1,8 @@
 import { constants } from "node:buffer";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
+import type { FetchRequest } from "../fetcher.ts";
+import { SMALL_BODY_BYTES } from "../resources/body-budget.ts";
 import { FetchFault, tooLarge } from "./failure.ts";
 
 interface Limit {
@@ -10,6 +12,8 @@ type Decoder = (bytes: Buffer, limit: Limit) => Promise<Buffer>;
 
 const MAX_CODINGS = 5;
 const GZIP_TRAILER_BYTES = 8;
+/** Few pages shrink by more than this. */
+const USUAL_RATIO = 12;
 const gunzip = promisify(zlib.gunzip);
 const inflate = promisify(zlib.inflate);
 const inflateRaw = promisify(zlib.inflateRaw);
@@ -37,20 +41,39 @@ export function maxCodedBytes(maxBodyBytes: number): number {
   return Math.min(Math.ceil(maxBodyBytes * 1.01) + 1024, constants.MAX_LENGTH);
 }
 
-/** Stops as soon as a step passes the limit, so a bomb costs no more than a page of the largest size. */
-export async function decode(coded: Buffer, codings: string[], maxBodyBytes: number): Promise<Buffer> {
-  const limit = { maxOutputLength: maxCodedBytes(maxBodyBytes) };
+/**
+ * Reserves memory for the likely size and decodes within that. A body that turns out larger is decoded again, with
+ * memory for the largest size, so a bomb costs no more than that.
+ */
+export async function decode(
+  coded: Buffer,
+  codings: string[],
+  { maxBodyBytes, reserveBody }: Pick<FetchRequest, "maxBodyBytes" | "reserveBody">,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  const mostBytes = maxCodedBytes(maxBodyBytes);
+  const likelyBytes = Math.max(SMALL_BODY_BYTES, coded.length * USUAL_RATIO);
+  for (const limitBytes of reserveBody && likelyBytes < mostBytes ? [likelyBytes, mostBytes] : [mostBytes]) {
+    await reserveBody?.(limitBytes, limitBytes);
+    signal.throwIfAborted();
+    const bytes = await decodeWithin(coded, codings, { maxOutputLength: limitBytes });
+    if (bytes && bytes.length <= maxBodyBytes) return bytes;
+  }
+  throw tooLarge(maxBodyBytes);
+}
+
+/** Returns null as soon as a step passes the limit. */
+async function decodeWithin(coded: Buffer, codings: string[], limit: Limit): Promise<Buffer | null> {
   let bytes = coded;
   for (const coding of codings) {
     try {
       if (bytes.length) bytes = (await DECODERS.get(coding)?.(bytes, limit)) ?? bytes;
     } catch (error) {
       if (error instanceof FetchFault) throw error;
-      if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw tooLarge(maxBodyBytes);
+      if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") return null;
       throw new FetchFault("bad_response", `the ${coding} body is corrupt: ${(error as Error).message}`, true);
     }
   }
-  if (bytes.length > maxBodyBytes) throw tooLarge(maxBodyBytes);
   return bytes;
 }
 

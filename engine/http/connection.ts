@@ -18,6 +18,8 @@ export class Connection {
   readonly #onClose: (connection: Connection) => void;
   #closeSocket: (() => void) | null = null;
   #transport: Transport | null = null;
+  /** Not in a closure, through which an idle connection would keep its last response in memory. */
+  #unsent: { request: Outgoing; receiver: Receiver; holdMs: (() => number) | undefined } | null = null;
   #holdTimer: NodeJS.Timeout | undefined;
 
   constructor(origin: string, route: string, opener: Opener, onClose: (connection: Connection) => void) {
@@ -36,17 +38,13 @@ export class Connection {
   }
 
   send(request: Outgoing, receiver: Receiver, holdMs?: () => number): void {
-    const onError = (error: unknown): void => receiver.onError(error);
-    const sendOn = (transport: Transport): void => {
-      const waitMs = holdMs?.() ?? 0;
-      try {
-        if (waitMs > 0) this.#holdTimer = setTimeout(sendOn, waitMs, transport);
-        else transport.send(request, receiver);
-      } catch (fault) {
-        onError(fault);
-      }
-    };
-    if (this.#transport) return sendOn(this.#transport);
+    this.#unsent = { request, receiver, holdMs };
+    if (this.#transport) this.#sendWhenDue();
+    else this.#connect();
+  }
+
+  #connect(): void {
+    const onError = (error: unknown): void => this.#unsent?.receiver.onError(error);
     this.#closeSocket = this.#opener((socket) => {
       socket.on("close", () => this.#onClose(this));
       const http2 = "alpnProtocol" in socket && socket.alpnProtocol === "h2";
@@ -55,8 +53,24 @@ export class Connection {
       } catch (fault) {
         return onError(fault);
       }
-      sendOn(this.#transport);
+      this.#sendWhenDue();
     }, onError);
+  }
+
+  #sendWhenDue(): void {
+    if (!this.#unsent) return;
+    const { request, receiver, holdMs } = this.#unsent;
+    const waitMs = holdMs?.() ?? 0;
+    if (waitMs > 0) {
+      this.#holdTimer = setTimeout(() => this.#sendWhenDue(), waitMs);
+      return;
+    }
+    this.#unsent = null;
+    try {
+      this.#transport?.send(request, receiver);
+    } catch (fault) {
+      receiver.onError(fault);
+    }
   }
 
   destroy(): void {

@@ -51,10 +51,12 @@ export class Exchange implements Receiver {
     }
   }
 
-  onData(piece: Buffer): void {
+  onData(piece: Buffer): Promise<void> | null {
     this.#seenBytes += piece.length;
     if (this.#seenBytes > this.#maxBytes) this.#overflow();
-    else this.#body?.append(piece);
+    if (this.#seenBytes > this.#maxBytes || !this.#body) return null;
+    this.#body.append(piece);
+    return this.#request.reserveBody?.(this.#seenBytes, this.#announcedBytes ?? this.#maxBytes) ?? null;
   }
 
   onEnd(): void {

@@ -1,4 +1,5 @@
 import type { FetchFailure, FetchFailureReason } from "../fetcher.ts";
+import { isOutOfDescriptors, isShortage } from "../resources/shortage.ts";
 
 /** A failure that we found ourselves, on its way through a stream or a promise. */
 export class FetchFault extends Error {
@@ -13,6 +14,13 @@ export class FetchFault extends Error {
 
 export function tooLarge(maxBodyBytes: number): FetchFault {
   return new FetchFault("too_large", `the body is larger than ${maxBodyBytes} bytes`, false);
+}
+
+/** This machine has run out of something that the request needs. */
+export function localFault(detail: string): FetchFault {
+  const fault = new FetchFault("fetch_error", detail, true);
+  fault.failure.local = true;
+  return fault;
 }
 
 /** By error code; the first that fits decides. */
@@ -41,7 +49,8 @@ export function failureOf(error: unknown): FetchFailure {
   // OpenSSL's message is a line of addresses and source files, but its reason is readable.
   const message = "reason" in cause && typeof cause.reason === "string" ? cause.reason : cause.message;
   const detail = code === "Error" || message.includes(code) ? message : `${message} (${code})`;
-  return { kind: "failure", reason, detail, transient };
+  const isLocal = isShortage(error) || ((reason === "dns" || reason === "fetch_error") && isOutOfDescriptors());
+  return isLocal ? localFault(detail).failure : { kind: "failure", reason, detail, transient };
 }
 
 function innermost(error: unknown): Error {

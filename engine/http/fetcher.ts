@@ -47,7 +47,7 @@ class HttpFetcher implements Fetcher {
         body,
         codings,
       } = received;
-      const decoded = codings.length ? await decode(body, codings, request.maxBodyBytes) : body;
+      const decoded = codings.length ? await decode(body, codings, request, signal) : body;
       return { kind: "response", status, headers, setCookies, body: standalone(decoded) };
     } catch (error) {
       if (!signal.aborted) return failureOf(error);
@@ -99,7 +99,8 @@ class HttpFetcher implements Fetcher {
 
   /** Tells a failure of the connection from a failure of the page. */
   #judge(request: FetchRequest, connection: Connection, failure: FetchFailure, answered: boolean): FetchFailure {
-    if (!failure.transient || failure.reason === "proxy") return failure;
+    if (failure.local) this.#pool.closeIdle();
+    if (!failure.transient || failure.local || failure.reason === "proxy") return failure;
     // HTTP/1.1 is the more forgiving: of odd headers, and of a server whose HTTP/2 is broken.
     const http2Failed = connection.http2 && !connection.reused && failure.reason === "connection_lost";
     if (http2Failed) this.#pool.avoidHttp2(connection.origin);

@@ -3,9 +3,10 @@ import type { Socket } from "node:net";
 import { FetchFault } from "./failure.ts";
 import { addHeader, type Head } from "./head.ts";
 import { MAX_HEAD_BYTES } from "./response-parser.ts";
-import type { Outgoing, Receiver, Transport } from "./transport.ts";
+import { type Outgoing, pauseUntil, type Receiver, type Transport } from "./transport.ts";
 
-const WINDOW_BYTES = 1024 * 1024;
+/** A paused stream still takes in this much, which no budget counts. */
+const WINDOW_BYTES = 256 * 1024;
 
 /**
  * On Node's own client. undici's takes a stream that the server cancelled for a whole body,
@@ -44,7 +45,7 @@ export class Http2 implements Transport {
       answered = true;
       receiver.onHead(headOf(fields));
     });
-    stream.on("data", (piece: Buffer) => receiver.onData(piece));
+    stream.on("data", (piece: Buffer) => pauseUntil(stream, receiver.onData(piece)));
     stream.on("end", () => {
       // Node ends the data of a broken stream too.
       if (!answered || stream.destroyed || stream.rstCode !== constants.NGHTTP2_NO_ERROR) return lose();

@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { Guard } from "../guard.ts";
 import type { ProxyAddress } from "../proxy/address.ts";
+import { processDescriptors } from "../resources/descriptors.ts";
 import { Connection } from "./connection.ts";
 import type { Dialer } from "./dialer.ts";
-import { isTooManyIdle } from "./idle-limit.ts";
 import { proxyOpener } from "./route.ts";
 
 const IDLE_MS = 10_000;
@@ -17,10 +17,11 @@ export class Pool {
   readonly #idleByRoute = new Map<string, Connection[]>();
   readonly #http1Origins = new LRUCache<string, true>({ max: MAX_HTTP1_ORIGINS });
   readonly #dialer: Dialer;
-  readonly #isTooMany: (idle: number) => boolean;
+  readonly #maxIdle: number;
+  readonly #descriptors = processDescriptors();
 
-  constructor(dialer: Dialer, maxIdle?: number) {
-    this.#isTooMany = maxIdle === undefined ? isTooManyIdle : (idle) => idle > maxIdle;
+  constructor(dialer: Dialer, maxIdle = Number.POSITIVE_INFINITY) {
+    this.#maxIdle = maxIdle;
     this.#dialer = dialer;
   }
 
@@ -44,8 +45,11 @@ export class Pool {
     const siblings = this.#idleByRoute.get(connection.route) ?? [];
     siblings.push(connection);
     this.#idleByRoute.set(connection.route, siblings);
-    const [oldest] = this.#isTooMany(this.#idle.size) ? this.#idle.keys() : [];
-    if (oldest) this.discard(oldest);
+    this.#descriptors.idle += 1;
+    for (const oldest of this.#idle.keys()) {
+      if (this.#idle.size <= this.#maxIdle && !this.#descriptors.hasTooManyIdle) break;
+      this.discard(oldest);
+    }
   }
 
   discard(connection: Connection): void {
@@ -59,8 +63,13 @@ export class Pool {
     this.#http1Origins.set(origin, true);
   }
 
+  closeIdle(): void {
+    for (const connection of this.#idle.keys()) this.discard(connection);
+  }
+
   close(): void {
-    for (const connection of [...this.#lent, ...this.#idle.keys()]) this.discard(connection);
+    for (const connection of this.#lent) this.discard(connection);
+    this.closeIdle();
   }
 
   #open(origin: string, proxy: ProxyAddress | null, guard: Guard | undefined, route: string): Connection {
@@ -74,6 +83,7 @@ export class Pool {
   #leaveIdle(connection: Connection): void {
     clearTimeout(this.#idle.get(connection));
     if (!this.#idle.delete(connection)) return;
+    this.#descriptors.idle -= 1;
     const siblings = this.#idleByRoute.get(connection.route) ?? [];
     siblings.splice(siblings.lastIndexOf(connection), 1);
     if (!siblings.length) this.#idleByRoute.delete(connection.route);

@@ -1,6 +1,5 @@
 import { FetchFault } from "./failure.ts";
-import { notHttp, parseHead } from "./head.ts";
-import type { Receiver } from "./transport.ts";
+import { type Head, notHttp, parseHead } from "./head.ts";
 
 export const MAX_HEAD_BYTES = 256 * 1024;
 const MAX_CHUNK_LINE_BYTES = 16 * 1024;
@@ -9,11 +8,16 @@ const MAX_STRAY_BYTES = 8;
 const LF = 0x0a;
 const CR = 0x0d;
 
+interface Listener {
+  onHead(head: Head): void;
+  onData(piece: Buffer): void;
+}
+
 /** Reads one HTTP/1 response as it arrives. Whatever a browser accepts is accepted at the first asking. */
 export class ResponseParser {
   /** How long the server will keep the connection afterwards; 0 if it will not. */
   keepAliveMs = 0;
-  readonly #receiver: Pick<Receiver, "onHead" | "onData">;
+  readonly #receiver: Listener;
   readonly #headOnly: boolean;
   #state: "head" | "body" | "chunk size" | "chunk" | "chunk end" | "trailers" | "done" = "head";
   /** The head or line that is not yet whole. */
@@ -23,7 +27,7 @@ export class ResponseParser {
   /** Of the body or the chunk. */
   #bytesLeft = 0;
 
-  constructor(receiver: Pick<Receiver, "onHead" | "onData">, headOnly: boolean) {
+  constructor(receiver: Listener, headOnly: boolean) {
     this.#receiver = receiver;
     this.#headOnly = headOnly;
   }

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { Head } from "./head.ts";
 
 /** A request as it goes out. Header names are in lower case, and values have one character for each byte. */
@@ -11,7 +12,8 @@ export interface Outgoing {
 /** Told of one response. Whatever follows the first `onEnd` or `onError` means nothing. */
 export interface Receiver {
   onHead(head: Head): void;
-  onData(piece: Buffer): void;
+  /** If it returns a promise, the transport stops reading until that resolves. */
+  onData(piece: Buffer): Promise<void> | null;
   onEnd(): void;
   onError(error: unknown): void;
 }
@@ -22,4 +24,10 @@ export interface Transport {
   readonly open: boolean;
   send(request: Outgoing, receiver: Receiver): void;
   destroy(): void;
+}
+
+export function pauseUntil(stream: Readable, wait: Promise<void> | null): void {
+  if (!wait || stream.isPaused()) return;
+  stream.pause();
+  void wait.then(() => stream.resume());
 }

@@ -5,7 +5,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import type { Guard } from "../guard.ts";
 import { checkBehindProxy, destination } from "../http/destination.ts";
-import { FetchFault, failureOf } from "../http/failure.ts";
+import { FetchFault, failureOf, localFault } from "../http/failure.ts";
 import { Names } from "../http/names.ts";
 import { messageOf } from "../log.ts";
 import { authorityOf, type Endpoint, loginHeaders, type ProxyAddress } from "./address.ts";
@@ -58,7 +58,8 @@ async function dialProxy(proxy: ProxyAddress, site: Endpoint, options: DialOptio
     return await opened(socket, secure ? "secureConnect" : "connect", signal);
   } catch (error) {
     signal.throwIfAborted();
-    const { reason, detail } = failureOf(error);
+    const { reason, detail, local } = failureOf(error);
+    if (local) throw localFault(detail);
     throw reason === "address_refused"
       ? proxyRefused(proxy, detail)
       : proxyFault(proxy, `cannot be reached: ${detail}`);

@@ -5,6 +5,8 @@ import { Worker } from "node:worker_threads";
 import type { Reading } from "../../spider/reading.ts";
 import type { HookAnswer } from "../../spider/script/hook-call.ts";
 import { SCRIPT_TIME_MS } from "../../spider/script/limits.ts";
+import { isOutOfDescriptors } from "../resources/shortage.ts";
+import { type CpuSample, cpuClock } from "./cpu-clock.ts";
 import { unpack } from "./packed.ts";
 import { failedReading, ReaderError } from "./page-reader.ts";
 import { type Share, STALL_MS } from "./shares.ts";
@@ -26,6 +28,7 @@ export interface Job {
 }
 
 export interface ThreadOwner {
+  /** How long a job may work, or wait for anything but a core. */
   timeoutMs: number;
   onDone(job: Job, result: Reading | HookAnswer | ReaderError, ms: number): void;
   /** These jobs are to be done by another thread. */
@@ -39,6 +42,10 @@ const HEAP_MB = 1024;
 const TICK_MS = 100;
 /** A script that has not stopped by now is in a builtin or a selector, which cannot be interrupted. */
 const SCRIPT_KILL_MS = SCRIPT_TIME_MS + 300;
+/** However busy the machine is, a job ends after this many times its limit by the clock. */
+const MAX_SLOWDOWN = 60;
+/** How long to wait before another thread is started, when the machine had no room for the last. */
+const SHORTAGE_PAUSE_MS = 250;
 
 export class ReadingThread {
   ready = false;
@@ -47,6 +54,8 @@ export class ReadingThread {
   stalled = false;
   /** How long its jobs are expected to take. */
   aheadMs = 0;
+  /** The size of its jobs' pages. */
+  aheadBytes = 0;
   /** The share of the time since the last call that it was at work. */
   readonly use: () => number;
   readonly #owner: ThreadOwner;
@@ -58,7 +67,10 @@ export class ReadingThread {
   readonly #signals = new Int32Array(new SharedArrayBuffer(4 * Object.keys(SIGNAL).length));
   #answered = 0;
   readonly #orders: Order[] = [];
-  readonly #watch = { begun: 0, jobMs: 0, scripts: 0, scriptMs: 0 };
+  /** `jobMs` is by the clock. `chargedMs` and `scriptMs` leave out the time that the thread waited for a core. */
+  readonly #watch = { begun: 0, jobMs: 0, chargedMs: 0, blockedMs: 0, scripts: 0, scriptMs: 0 };
+  #cpuClock: (() => CpuSample) | null = null;
+  #lastSample = { cpuMs: 0, idleMs: 0 };
 
   constructor(owner: ThreadOwner) {
     this.#owner = owner;
@@ -72,6 +84,7 @@ export class ReadingThread {
     })
       .on("message", (reply: Reply) => this.#receive(reply))
       .on("error", (error: NodeJS.ErrnoException) => {
+        if (!this.ended && isStartShortage(error, this.ready)) return this.#giveUpJobs();
         const tooLarge = error.code === "ERR_WORKER_OUT_OF_MEMORY";
         this.#fail(
           tooLarge
@@ -92,6 +105,7 @@ export class ReadingThread {
     const { readerId, assignment, work } = job;
     this.#jobs.push(job);
     this.aheadMs += job.expectedMs;
+    this.aheadBytes += pageBytes(work);
     this.#order(this.#readers.has(readerId) ? { readerId, work } : { readerId, assignment, work });
     this.#readers.add(readerId);
   }
@@ -112,36 +126,48 @@ export class ReadingThread {
 
   #receive(reply: Reply): void {
     if (this.ended) return;
-    if (reply === "ready") this.ready = true;
-    else {
+    if (reply === "ready") {
+      this.ready = true;
+      this.#cpuClock = cpuClock(Atomics.load(this.#signals, SIGNAL.threadId));
+    } else {
       this.#answered = (this.#answered + reply.length) | 0;
       for (const done of reply) {
         const job = this.#jobs.shift();
         if (!job) continue;
         this.aheadMs -= job.expectedMs;
+        this.aheadBytes -= pageBytes(job.work);
         if (done) this.#owner.onDone(job, "answer" in done ? done.answer : unpack(done), done.ms ?? 0);
         else this.#owner.onUndone([job]);
       }
     }
     if (this.#jobs.length === 0) {
-      [this.stalled, this.aheadMs] = [false, 0];
+      [this.stalled, this.aheadMs, this.aheadBytes] = [false, 0, 0];
       Atomics.store(this.#signals, SIGNAL.recalled, 0);
     }
-    this.#watch.jobMs = 0;
+    this.#watch.jobMs = this.#watch.chargedMs = this.#watch.blockedMs = 0;
     this.#owner.onChange(this);
   }
 
   #tick(): void {
-    if (!this.ready || this.#jobs.length === 0) return;
+    if (!this.#cpuClock || this.#jobs.length === 0) return;
     const watch = this.#watch;
     const [begun, scripts] = [Atomics.load(this.#signals, SIGNAL.begun), Atomics.load(this.#signals, SIGNAL.scripts)];
-    watch.jobMs = begun === watch.begun ? watch.jobMs + TICK_MS : 0;
-    watch.scriptMs = scripts === watch.scripts && scripts & 1 ? watch.scriptMs + TICK_MS : 0;
+    const { cpuMs, asleep } = this.#cpuClock();
+    const idleMs = this.#worker.performance.eventLoopUtilization().idle;
+    const [workedMs, awaitedMs] = [cpuMs - this.#lastSample.cpuMs, idleMs - this.#lastSample.idleMs];
+    this.#lastSample = { cpuMs, idleMs };
+    if (begun === watch.begun) {
+      watch.jobMs += TICK_MS;
+      watch.chargedMs += Math.min(workedMs + awaitedMs, TICK_MS);
+      // As in a rule's function that makes a synchronous call which never returns.
+      watch.blockedMs = asleep && workedMs === 0 ? watch.blockedMs + TICK_MS : 0;
+    } else watch.jobMs = watch.chargedMs = watch.blockedMs = 0;
+    watch.scriptMs = scripts === watch.scripts && scripts & 1 ? watch.scriptMs + Math.min(workedMs, TICK_MS) : 0;
     [watch.begun, watch.scripts] = [begun, scripts];
     if (watch.scriptMs >= SCRIPT_KILL_MS) {
       const detail = `a script ran for over ${SCRIPT_TIME_MS / 1000} s, in one builtin, pattern or selector`;
       this.#fail(failedReading("script_timeout", detail));
-    } else if (watch.jobMs > this.#owner.timeoutMs)
+    } else if (Math.max(watch.chargedMs, watch.blockedMs, watch.jobMs / MAX_SLOWDOWN) > this.#owner.timeoutMs)
       this.#fail(failedReading("read_timeout", `not read within ${this.#owner.timeoutMs / 1000} s`));
     else if (watch.jobMs >= STALL_MS && !this.stalled) this.#stall();
   }
@@ -162,6 +188,15 @@ export class ReadingThread {
     this.#owner.onChange(this);
   }
 
+  /** No job is to blame, so all go to the next thread. */
+  #giveUpJobs(): void {
+    void this.close();
+    setTimeout(() => {
+      this.#owner.onUndone(this.#jobs.splice(0).filter((job) => job !== null));
+      this.#owner.onChange(this);
+    }, SHORTAGE_PAUSE_MS);
+  }
+
   #fail(reading: Reading): void {
     if (this.ended) return;
     const culprit = this.#jobs[this.#current];
@@ -177,4 +212,16 @@ export class ReadingThread {
     }
     this.#owner.onChange(this);
   }
+}
+
+function pageBytes(work: Work): number {
+  return "hook" in work ? 0 : work.body.length;
+}
+
+/** Whether the machine had no descriptor to start the thread with, or to load its code. */
+function isStartShortage(error: NodeJS.ErrnoException, ready: boolean): boolean {
+  const { code = "", message } = error;
+  if (/EMFILE|ENFILE/.test(code === "ERR_WORKER_INIT_FAILED" ? message : code)) return true;
+  // A module that cannot be opened may be reported as missing.
+  return (!ready || code.endsWith("MODULE_NOT_FOUND")) && isOutOfDescriptors();
 }

@@ -6,4 +6,6 @@ export const SIGNAL = {
   scripts: 1,
   /** 1 while the owner has taken back the jobs that the thread has not begun. */
   recalled: 2,
+  /** The thread's id for `cpuClock`. It is set before the thread says that it is ready. */
+  threadId: 3,
 };

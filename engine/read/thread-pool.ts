@@ -9,6 +9,8 @@ const BUSY = 0.75;
 const PAGES_PER_THREAD = 48;
 /** Among tenants it has no more than this much work ahead, which is how long a newcomer waits. */
 const AHEAD_MS = 40;
+/** A thread gets a copy of each body, so it has few large ones ahead. */
+const AHEAD_BYTES = 12 * 1024 * 1024;
 /** Threads that may be started, beyond the most, in place of stalled ones. */
 const SPARE_THREADS = 1;
 
@@ -61,7 +63,8 @@ export class ThreadPool {
     const cost = (thread: ReadingThread): number => thread.load + (thread.ready ? 0 : PAGES_PER_THREAD - 1);
     let best: ReadingThread | undefined;
     for (const thread of threads) {
-      const full = thread.load >= PAGES_PER_THREAD || (shared && thread.load > 1 && thread.aheadMs > AHEAD_MS);
+      const hasEnough = thread.aheadBytes > AHEAD_BYTES || (shared && thread.aheadMs > AHEAD_MS);
+      const full = thread.load >= PAGES_PER_THREAD || (thread.load > 1 && hasEnough);
       if (!full && (!best || cost(thread) < cost(best))) best = thread;
     }
     // A thread that is still starting gets one page, unless it is the only one.

@@ -6,6 +6,8 @@ import { importProgram } from "../../spider/program.ts";
 import type { Page } from "../../spider/reading.ts";
 import type { HookAnswer, HookCall } from "../../spider/script/hook-call.ts";
 import type { Task } from "../../spider/task/task.ts";
+import { GarbageMeter } from "../resources/garbage.ts";
+import { cpuClock, ownThreadId } from "./cpu-clock.ts";
 import { type PackedReading, pack } from "./packed.ts";
 import { SIGNAL } from "./signals.ts";
 import { verdictGiver } from "./verdicts.ts";
@@ -37,17 +39,22 @@ type Reader = (work: Work) => Promise<NonNullable<Done>>;
 
 /** The longest that a reading waits for those after it, unless the next is slow. */
 const GATHER_MS = 5;
+/** A page's tree takes up to twenty times its size. */
+const COLLECT_AFTER_BYTES = 6 * 1024 * 1024;
 
+const garbage = new GarbageMeter(COLLECT_AFTER_BYTES);
 const readers = new Map<number, Reader>();
 const signals = workerData as Int32Array;
 const reply = (message: Reply): void => parentPort?.postMessage(message);
 const markScript = (): void => void Atomics.add(signals, SIGNAL.scripts, 1);
+const clock = cpuClock(Atomics.store(signals, SIGNAL.threadId, ownThreadId()));
 
 /** A reader is given either pages or calls of hooks. Only tasks with scripts load the sandbox. */
 async function open({ task, module }: Assignment, first: Work): Promise<Reader> {
   const functions: Record<string, RuleFunction> = Object.create(null);
   if ("hook" in first || task.rules.some(({ script }) => script !== null)) {
-    const sandbox = new (await import("../../spider/script/sandbox.ts")).Sandbox(task.definition, markScript);
+    const { Sandbox } = await import("../../spider/script/sandbox.ts");
+    const sandbox = new Sandbox(task.definition, markScript, () => clock().cpuMs);
     await sandbox.warm();
     if ("hook" in first) {
       const { runHook } = await import("../../spider/script/hooks.ts");
@@ -81,6 +88,7 @@ async function carryOut(orders: Order[]): Promise<void> {
     if (now - repliedAt < GATHER_MS) continue;
     reply(finished);
     [finished, repliedAt] = [[], now];
+    if (!("hook" in work)) garbage.add(work.body.length);
   }
   if (finished.length) reply(finished);
 }

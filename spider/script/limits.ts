@@ -1,5 +1,5 @@
 export const MAX_SOURCE_BYTES = 256 * 1024;
-/** For one call, with all that the host does for it. */
+/** CPU time for one call, with all that the host does for it. */
 export const SCRIPT_TIME_MS = 1000;
 export const SCRIPT_MEMORY_MB = 64;
 export const SCRIPT_STACK_BYTES = 256 * 1024;

@@ -20,17 +20,20 @@ type Ending = { output: string } | { thrown: unknown };
 
 /**
  * Runs the scripts of one task. A builtin or a selector can outrun the time limit, so this belongs in a thread that
- * can be killed. `mark` is called as each call begins and ends, for whoever watches that thread.
+ * can be killed. `mark` is called as each call begins and ends, for whoever watches that thread. `cpuMs` reads the
+ * thread's CPU time.
  */
 export class Sandbox {
   readonly #definition: JsonObject;
   readonly #mark: () => void;
+  readonly #cpuMs: () => number;
   readonly #settings: JsonObject;
   readonly #code = new Map<string, string>();
 
-  constructor(definition: JsonObject, mark: () => void = () => {}) {
+  constructor(definition: JsonObject, mark: () => void = () => {}, cpuMs: () => number = () => performance.now()) {
     this.#definition = definition;
     this.#mark = mark;
+    this.#cpuMs = cpuMs;
     const metadata = isJsonObject(definition.metadata) ? definition.metadata : {};
     const { environment_vars = {}, ext_options = {} } = metadata;
     this.#settings = { metadata, environment_vars, ext_options };
@@ -51,9 +54,15 @@ export class Sandbox {
     const instance = await takeInstance(this);
 
     this.#mark();
-    const deadline = performance.now() + SCRIPT_TIME_MS;
+    const cpuLimitMs = this.#cpuMs() + SCRIPT_TIME_MS;
+    // The CPU time is slower to read than the clock, so it is read only when it can have run out.
+    let checkAt = performance.now() + SCRIPT_TIME_MS;
     const isOver = (): boolean => {
-      if (performance.now() > deadline) bridge.breach ??= outOfTime();
+      if (!bridge.breach && performance.now() > checkAt) {
+        const leftMs = cpuLimitMs - this.#cpuMs();
+        if (leftMs <= 0) bridge.breach = outOfTime();
+        checkAt = performance.now() + leftMs;
+      }
       return bridge.breach !== null;
     };
     const { ending, clean } = execute(instance, code, bridge, isOver);

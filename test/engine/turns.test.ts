@@ -1,7 +1,9 @@
 // The crawl loop on a real store, with a fetcher whose timing the test decides.
 import { expect, onTestFinished, test } from "vitest";
 import { Crawl } from "../../engine/crawl.ts";
+import { failureOf } from "../../engine/http/failure.ts";
 import { SILENT } from "../../engine/log.ts";
+import { DescriptorBudget } from "../../engine/resources/descriptors.ts";
 import { sleep } from "../../engine/waits.ts";
 import { createReader } from "../../spider/page/reader.ts";
 import { createRouter } from "../../spider/router.ts";
@@ -18,7 +20,12 @@ const answer = (status = 200, headers = {}) => ({
   body: Buffer.from("<h1>a</h1>"),
 });
 
-async function crawl(settings, seeds, fetch, { capacity = 16, stop = new AbortController(), adapt = null } = {}) {
+async function crawl(
+  settings,
+  seeds,
+  fetch,
+  { capacity = 16, stop = new AbortController(), adapt = null, descriptors = undefined } = {},
+) {
   const store = await openStore(await openSqlite(scratch()("store.db")));
   onTestFinished(() => store.close());
   const rules = { page: { fields: { title: "h1" } } };
@@ -37,7 +44,7 @@ async function crawl(settings, seeds, fetch, { capacity = 16, stop = new AbortCo
   const parts = { task, fetcher: { fetch }, renderer: null, read: createReader(task, {}), hooks: [] };
   const options = { store, runId, processId: "w", log: SILENT, warm: Promise.resolve(), drainMs: 1000 };
   if (adapt) Object.assign(options, { store: { ...store, frontier: (asked) => adapt(store.frontier(asked)) } });
-  await new Crawl({ ...parts, ...options, capacity: () => capacity }).run(stop.signal);
+  await new Crawl({ ...parts, ...options, descriptors, capacity: () => capacity }).run(stop.signal);
   return (await store.runs.get(runId)).counts;
 }
 
@@ -113,4 +120,30 @@ test.each([
   const counts = await crawl({}, urls("a.test", 1), fetch, { adapt: lateClaims(count, events) });
   expect(events).toEqual(["late claim", second, "fetch"]);
   expect(counts.pagesDone).toBe(1);
+});
+
+test("a request that fails for want of descriptors costs no attempt, and nor does a look-up that fails beside it", async () => {
+  const failures = [
+    failureOf(Object.assign(new Error("connect"), { code: "EMFILE" })),
+    failureOf(Object.assign(new Error("getaddrinfo"), { code: "ENOTFOUND" })),
+  ];
+  const fetch = async () => failures.shift() ?? answer();
+  const seeds = ["http://a.test/", "http://b.test/"];
+  const descriptors = new DescriptorBudget(1000);
+  const counts = await crawl({ retry: { max_attempts: 1 } }, seeds, fetch, { descriptors });
+  expect(counts).toMatchObject({ pagesDone: 2, pagesFailed: 0 });
+});
+
+test("the wait for memory is no part of the time-out", async () => {
+  let longestWaitMs = 0;
+  const fetch = async ({ reserveBody }) => {
+    const askedAt = performance.now();
+    await reserveBody(100e6, 100e6);
+    longestWaitMs = Math.max(longestWaitMs, performance.now() - askedAt);
+    await sleep(400);
+    return answer();
+  };
+  const seeds = ["a", "b", "c", "d"].map((name) => `http://${name}.test/`);
+  expect(await crawl({ timeout: "1s", retry: { max_attempts: 1 } }, seeds, fetch)).toMatchObject({ pagesDone: 4 });
+  expect(longestWaitMs).toBeGreaterThan(1000);
 });

@@ -114,7 +114,6 @@ test.each([
   ["ETIMEDOUT", "timeout", true],
   ["CERT_HAS_EXPIRED", "tls", false],
   ["UNABLE_TO_VERIFY_LEAF_SIGNATURE", "tls", false],
-  ["EMFILE", "fetch_error", true],
 ])("%s, however deep, is %s", (code, reason, transient) => {
   const inner = Object.assign(new Error("the cause"), { code });
   const error = new Error("outer", { cause: new AggregateError([inner]) });
