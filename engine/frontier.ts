@@ -1,5 +1,6 @@
-import type { Probe } from "../spider/reading.ts";
+import type { Omission, Probe } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
+import type { Footprint } from "../spider/traps/footprint.ts";
 import type { Entry, Place } from "./archive/archives.ts";
 import type { StoredCookie } from "./cookies.ts";
 import type { FailureReason, SkipReason } from "./ledger.ts";
@@ -177,12 +178,20 @@ export type Result =
   | { kind: "logged_out"; detail: string }
   | { kind: "robots"; robots: Robots }
   /** `blobBytes` is the size of the file or screenshot that was kept for it. */
-  | { kind: "page"; items: NewItem[]; links: Link[]; probes: Probe[]; blobBytes?: number }
+  | {
+      kind: "page";
+      items: NewItem[];
+      footprint?: Footprint;
+      omitted?: Omission;
+      links: Link[];
+      probes: Probe[];
+      blobBytes?: number;
+    }
   /** It answered 304, and so gives what it gave before. */
   | { kind: "unchanged"; blobBytes?: number }
   /** `target` is the refused end of a redirect. */
   | { kind: "skipped"; reason: SkipReason; detail: string; target?: Link }
-  | { kind: "failed"; failure: Failure; links: Link[]; probes: Probe[] };
+  | { kind: "failed"; failure: Failure; footprint?: Footprint; links: Link[]; probes: Probe[] };
 
 /** What the host answered. */
 export interface Answer {

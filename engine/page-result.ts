@@ -34,11 +34,15 @@ export async function pageResult(
   const tooLarge = items.some(({ json }) => Buffer.byteLength(json) > MAX_ITEM_BYTES);
   return tooLarge
     ? failedWithLinks(reading, "too_large", `an item is over ${MAX_ITEM_BYTES} bytes`)
-    : { kind: "page", items, links, probes };
+    : { kind: "page", footprint: reading.footprint, omitted: reading.omitted, items, links, probes };
 }
 
-export function failedWithLinks({ links, probes }: PageReading, reason: Failure["reason"], detail: string): Result {
-  return { kind: "failed", failure: { reason, detail, transient: false }, links, probes };
+export function failedWithLinks(
+  { links, probes, footprint }: PageReading,
+  reason: Failure["reason"],
+  detail: string,
+): Result {
+  return { kind: "failed", failure: { reason, detail, transient: false }, links, probes, footprint };
 }
 
 function isOversized({ body, carry }: Link): boolean {

@@ -1,6 +1,7 @@
 import { asksToAct } from "../spider/page/access/action-url.ts";
 import { isErrand, isPost, keyPrefix, type Payload, PLAIN_GET, serviceLink } from "../spider/request.ts";
 import type { Router } from "../spider/router.ts";
+import { redirectTarget } from "../spider/traps/session-ids.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl } from "../spider/url.ts";
 import { failed, type Hop, type Lease, type Result, targetOf } from "./frontier.ts";
 import type { RenderResponse } from "./renderer.ts";
@@ -43,7 +44,11 @@ export function follow(lease: Lease, redirect: Redirect, route: Router, scope: R
   const payload = { method, body, contentType };
   const link =
     from.kind === "page"
-      ? route(url, { rule: ruleNamed ? rule : null, payload, carry, priority, fetcher }, rule)
+      ? route(
+          scope.allowsTraps(url.href) ? url : redirectTarget(url, from.url),
+          { rule: ruleNamed ? rule : null, payload, carry, priority, fetcher },
+          rule,
+        )
       : { ...serviceLink(from.kind, normalizeUrl(url, [])), ...payload };
   // A site may insist on a parameter that the task drops, so the hop goes to the URL as it was given.
   const given = normalizeUrl(url, []) + hashRouteOf(link.url);

@@ -2,6 +2,7 @@ import { ActionGuard } from "../spider/page/access/action-links.ts";
 import { anyPattern } from "../spider/pattern.ts";
 import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
+import { trapsAllowed } from "../spider/traps/url-shape.ts";
 import { MAX_HOSTNAME_LENGTH, MAX_URL_LENGTH, type Origin, originOf } from "../spider/url.ts";
 import type { SkipReason } from "./ledger.ts";
 
@@ -16,6 +17,8 @@ export function withoutTrust(origin: string): string {
 export class RunScope {
   readonly #domains: Set<string> | null;
   readonly #allowed: ((url: string) => boolean) | null;
+  /** Whether the task keeps the trap guards off a URL. */
+  readonly allowsTraps: (url: string) => boolean;
   readonly #denied: (url: string) => boolean;
   readonly #actions: ActionGuard;
   readonly #seedOrigins = new Set<string>();
@@ -27,6 +30,7 @@ export class RunScope {
     this.#actions = new ActionGuard(task);
     this.#domains = allowedDomains && new Set(allowedDomains);
     this.#allowed = allowPatterns.length ? anyPattern(allowPatterns) : null;
+    this.allowsTraps = trapsAllowed(task);
     this.#denied = anyPattern(denyPatterns);
   }
 

@@ -1,6 +1,7 @@
 import type { JsonObject } from "./json.ts";
 import type { Link, Payload } from "./request.ts";
 import type { ScriptFailure } from "./script/limits.ts";
+import type { Footprint } from "./traps/footprint.ts";
 
 /** A fetched document with the request that it answers. */
 export interface Page {
@@ -40,6 +41,12 @@ export interface Probe {
   found: number;
 }
 
+/** Why a page that was read gives no items, at its own request. */
+export interface Omission {
+  reason: "not_canonical" | "noindex";
+  detail: string;
+}
+
 export type ReadFailure =
   | "missing_field"
   | "too_deep"
@@ -56,7 +63,16 @@ export type ReadFailure =
  * and on which the rule found nothing or lacks a required field; on a rendered page, that it still does.
  */
 export type Reading =
-  | { kind: "read"; items: ExtractedItem[]; links: Link[]; probes: Probe[]; wantsScripts?: true; text?: string }
+  | {
+      kind: "read";
+      items: ExtractedItem[];
+      footprint?: Footprint;
+      omitted?: Omission;
+      links: Link[];
+      probes: Probe[];
+      wantsScripts?: true;
+      text?: string;
+    }
   /** The page only sends its visitors on, by a meta refresh or a Refresh header. The URL is absolute. */
   | { kind: "redirect"; url: string }
   /** The rule cannot read this kind of content, as with a PDF or an image. */
@@ -64,7 +80,15 @@ export type Reading =
   /** An `increment` has gone past the last page, and the site has answered with that page again. */
   | { kind: "repeated" }
   /** No item is stored, but the links that were found are still followed. */
-  | { kind: "failed"; reason: ReadFailure; detail: string; links: Link[]; probes: Probe[]; wantsScripts?: true }
+  | {
+      kind: "failed";
+      reason: ReadFailure;
+      footprint?: Footprint;
+      detail: string;
+      links: Link[];
+      probes: Probe[];
+      wantsScripts?: true;
+    }
   /** A block or CAPTCHA page. */
   | { kind: "blocked"; detail: string }
   /** The page is what a visitor with no session gets. */

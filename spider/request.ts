@@ -49,6 +49,8 @@ export interface Link extends Payload {
   previous?: string;
   /** On the link of an `increment` too: what tells when the count has wrapped round to an earlier page. */
   series?: Series;
+  /** On a request that may be part of a trap: the pattern under which it is a suspect. */
+  trap?: string;
   /** What the task's `deny_patterns` and `allow_patterns` say of the URL, where a reading thread has asked them. */
   verdict?: PatternVerdict;
   /** Set where a page that was fetched with credentials held the link. One that the task asks for has "none". */

@@ -17,7 +17,8 @@ export function turnOf(row: RequestRow, depthFirst: boolean): number {
   if (row.hop || render) return HOP_TURN;
   const depth = Math.min(row.depth, DEPTHS / 2 - 1);
   const priority = Math.max(-1e8, Math.min(extrasOf(row).priority ?? 0, 1e8));
-  return (depthFirst ? -depth : depth) - priority * DEPTHS;
+  // The pages of one sitemap go before the next sitemap, which `max_pages` may make needless.
+  return (depthFirst ? -depth : depth) - priority * DEPTHS + (row.kind === "sitemap" ? 0.5 : 0);
 }
 
 /** So that the index which orders the queue also finds closed rows by their reason. It is stored, so it never changes. */

@@ -12,9 +12,16 @@ export interface SiteFlags {
   maxDepth?: string;
   rateLimit?: string;
   fetcher?: string;
+  allowTraps?: string;
 }
 
-const KEYS = { maxPages: "max_pages", maxDepth: "max_depth", rateLimit: "rate_limit", fetcher: "fetcher" } as const;
+const KEYS = {
+  maxPages: "max_pages",
+  maxDepth: "max_depth",
+  rateLimit: "rate_limit",
+  fetcher: "fetcher",
+  allowTraps: "allow_traps",
+} as const;
 const BARE_HOST = /^(?:(localhost|[\d.]{7,15})|[\p{L}\d-]+(?:\.[\p{L}\d-]+)*\.\p{L}{2,})(?::\d+)?(?:[/?]|$)/u;
 
 /** Null for a file. */

@@ -19,6 +19,7 @@ export function addLocalCommands(program: Command): void {
     .option("--max-depth <links>", "with a URL: go at most this many links from it")
     .option("--rate-limit <rate>", 'with a URL: as "2/1s" or "none"; by default 10/1s')
     .option("--fetcher <name>", "with a URL: http, chrome or auto")
+    .option("--allow-traps <pattern>", 'with a URL: take no URL that fits for a trap; "." for all')
     .option("--fresh", "start a new run even if one is unfinished")
     .addOption(sinkWaitOption())
     .addOption(configOption())

@@ -1,6 +1,14 @@
 import type { Document, ParentNode } from "domhandler";
 import type { Json } from "../json.ts";
 import type { Page } from "../reading.ts";
+import {
+  findSessionIds,
+  maskSessionIds,
+  mayHaveSessionId,
+  type SessionIds,
+  withoutSessionIds,
+} from "../traps/session-ids.ts";
+import { originOf } from "../url.ts";
 import { type ContentKind, contentKind, type MediaType, mediaType } from "./content.ts";
 import { PageError } from "./limits.ts";
 import { linkResolver, resolveLink } from "./link-url.ts";
@@ -14,6 +22,8 @@ import { findElements } from "./tree.ts";
 
 /** Some APIs put this before their JSON, so that it cannot be run as a script. */
 const SCRIPT_GUARD = /^\s*(\)\]\}',?|while\s?\(1\);|for\s?\(;;\);)/;
+
+const SHORT_TEXT_CHARS = 4000;
 
 /**
  * A page as text, as a tree and as JSON, each made when it is first needed. Sources reach the parsers only through
@@ -29,6 +39,9 @@ export class PageDocument {
   readonly outerMarkup = outerMarkup;
   readonly markdownOf = markdownOf;
   readonly #final: PageDocument | null;
+  /** Says which URLs keep their session ids. */
+  keepsIds: (url: string) => boolean;
+  #sessionIds?: SessionIds;
   #decoded?: Decoded;
   #tree?: Document;
   #json?: { value: Json } | PageError;
@@ -40,6 +53,7 @@ export class PageDocument {
   constructor(page: Page, final: PageDocument | null = null) {
     this.page = page;
     this.#final = final;
+    this.keepsIds = final?.keepsIds ?? ((): boolean => true);
     this.longIntegers = final?.longIntegers ?? new Set();
     this.type = mediaType(page.headers);
     this.kind = contentKind(this.type, page.body);
@@ -102,7 +116,34 @@ export class PageDocument {
     return this.#fragment.tree;
   }
 
+  /** Where a link leads, less any session id. */
   resolve(link: string): Readonly<URL> | null {
+    const url = this.#resolveAsWritten(link);
+    if (!url || !mayHaveSessionId(url.href) || !this.#dropsIds || this.keepsIds(url.href)) return url;
+    return withoutSessionIds(url, this.url, url.origin === originOf(this.url).origin ? this.#findIds() : undefined);
+  }
+
+  /** The text as it would be in any session. */
+  withoutIds(text: string): string {
+    // Most pages have no id, and a long text is not worth a search for one.
+    const mayHaveIds = this.#sessionIds !== undefined || (text.length < SHORT_TEXT_CHARS && text.includes("="));
+    return mayHaveIds && this.#dropsIds ? maskSessionIds(text, this.#findIds()) : text;
+  }
+
+  get #dropsIds(): boolean {
+    return this.isHtml && !this.keepsIds(this.url);
+  }
+
+  #findIds(): SessionIds {
+    if (this.#sessionIds) return this.#sessionIds;
+    const page = new URL(this.url);
+    const links = [...findElements(this.tree!, ({ attribs }) => /^[^#]/.test(attribs.href ?? ""), "a")]
+      .flatMap(({ attribs }) => this.#resolveAsWritten(attribs.href!) ?? [])
+      .filter(({ origin }) => origin === page.origin);
+    return (this.#sessionIds = findSessionIds(page, links));
+  }
+
+  #resolveAsWritten(link: string): URL | null {
     this.#resolver ??= linkResolver(this.#findBase(), this.isHtml ? this.#decode().encoding : "utf-8");
     return this.#resolver(link);
   }

@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
-import { isJsonObject, type JsonObject } from "../json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import type { ExtractedItem } from "../reading.ts";
 import type { Link } from "../request.ts";
 import type { Rule } from "../rule.ts";
+import type { PageDocument } from "./document.ts";
 import { checkValueDepth } from "./limits.ts";
 import type { Visit } from "./visit.ts";
 import { wellFormed } from "./well-formed.ts";
@@ -16,12 +17,23 @@ export function makeItem(own: JsonObject, rule: Rule, oneOfMany: boolean, visit:
   const fields = wellFormed(carried.length > 0 ? { ...own, ...Object.fromEntries(carried) } : own);
   const content = canonical(fields);
   visit.spend(content.length);
-  const contentHash = digest(content);
+  // A session id that changes from run to run is no change of the item.
+  const { document } = visit;
+  const steady = document.withoutIds(content) === content ? fields : (withoutIds(fields, document) as JsonObject);
+  const contentHash = digest(steady === fields ? content : canonical(steady));
 
-  const key = rule.key && keyOfValues(rule.name, rule.key, fields, request.url);
+  const url = document.withoutIds(request.url);
+  const key = rule.key && keyOfValues(rule.name, rule.key, steady, url);
   return key
     ? { fields, key, contentHash, keyed: true }
-    : { fields, key: keyOfRequest(rule.name, request, oneOfMany ? contentHash : null), contentHash };
+    : { fields, key: keyOfRequest(rule.name, { ...request, url }, oneOfMany ? contentHash : null), contentHash };
+}
+
+function withoutIds(value: Json, document: PageDocument): Json {
+  if (typeof value === "string") return document.withoutIds(value);
+  if (Array.isArray(value)) return value.map((member) => withoutIds(member, document));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, withoutIds(member, document)]));
 }
 
 /** Null for an item that lacks every one of these fields, since such items would otherwise all be one item. */

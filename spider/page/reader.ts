@@ -1,14 +1,18 @@
+import { crc32 } from "node:zlib";
 import { pageFetchers } from "../fetcher-choice.ts";
 import type { Page, ReadFailure, Reading } from "../reading.ts";
 import { createRouter, type Router } from "../router.ts";
 import { runsCode } from "../rule.ts";
 import type { Task } from "../task/task.ts";
+import { trapFootprint } from "../traps/footprint.ts";
+import { trapsAllowed } from "../traps/url-shape.ts";
 import { ActionGuard } from "./access/action-links.ts";
 import { createScreen } from "./access/screen.ts";
 import { applyRule } from "./apply-rule.ts";
 import type { RuleFunction } from "./coded.ts";
 import { type CompiledRule, compileRule } from "./compile.ts";
 import { canRead, pageSources } from "./content.ts";
+import { obeyDirectives } from "./directives.ts";
 import { PageDocument } from "./document.ts";
 import { PageError } from "./limits.ts";
 import { findRefresh } from "./refresh.ts";
@@ -36,6 +40,18 @@ export function createReader(
   const screen = createScreen(task);
   const guard = new ActionGuard(task);
   const mayUseAuto = pageFetchers(task).has("auto");
+
+  const allowsTraps = trapsAllowed(task);
+
+  /** Adds what the store needs to tell a trap, and leaves out what the page asks to have left out. */
+  function finish(reading: Reading, { rule }: CompiledRule, { document }: Visit): Reading {
+    if (reading.kind !== "read" && reading.kind !== "failed") return reading;
+    const items = reading.kind === "read" ? reading.items : [];
+    const trap = allowsTraps(document.url) ? undefined : trapFootprint(document, rule, reading.links, items);
+    const allowed = trap && reading.links.filter(({ url }) => allowsTraps(url)).map(({ key }) => key);
+    reading.footprint = { body: crc32(document.page.body), ...(trap && { trap, allowed }) };
+    return obeyDirectives(reading, document, task, router);
+  }
 
   async function readPage(compiled: CompiledRule, visit: Visit, mark: Mark): Promise<Reading> {
     const { document } = visit;
@@ -89,7 +105,8 @@ export function createReader(
       if (!compiled) throw new PageError("rule_error", `the task has no rule "${page.request.rule}"`);
       // This is settled first, because a function may take the scripts out of the tree.
       if ((mayUseAuto || page.request.fetcher === "auto") && hasScripts(visit.document)) mark = { wantsScripts: true };
-      return await readPage(compiled, visit, mark);
+      visit.document.keepsIds = allowsTraps;
+      return finish(await readPage(compiled, visit, mark), compiled, visit);
     } catch (error) {
       if (error instanceof PageError) {
         // Both may only mean that the scripts have not run: a function, too, trips over what is not there yet.

@@ -79,6 +79,9 @@ function buildScope(input: TaskInput): Scope {
     maxPages: input.max_pages ?? null,
     order: input.order ?? "breadth_first",
     dropParams: listOf(input.drop_params),
+    allowTraps: input.allow_traps === true || listOf(input.allow_traps || []),
+    respectCanonical: input.respect_canonical ?? false,
+    respectRobotsMeta: input.respect_robots_meta ?? false,
     urlPriorities: listOf(input.url_priorities),
   };
 }

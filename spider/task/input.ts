@@ -42,6 +42,9 @@ export interface TaskInput extends AccessInput, LifecycleInput {
   max_pages?: number;
   order?: "breadth_first" | "depth_first";
   /** Query parameters to take out of every URL; a final `*` matches any ending. */
+  allow_traps?: boolean | OneOrMany<string>;
+  respect_canonical?: boolean;
+  respect_robots_meta?: boolean;
   drop_params?: OneOrMany<string>;
   /** The first pattern that fits gives a link its priority. Higher goes first. */
   url_priorities?: OneOrMany<{ pattern: string; priority: number }>;

@@ -70,6 +70,10 @@ export interface Scope {
   order: "breadth_first" | "depth_first";
   /** Query parameter names; a final `*` matches any ending. */
   dropParams: string[];
+  /** The URLs that the trap guards leave alone: all, or those that fit a pattern. */
+  allowTraps: true | string[];
+  respectCanonical: boolean;
+  respectRobotsMeta: boolean;
   /** The first pattern that fits gives a link its priority, unless its `follow` names one. */
   urlPriorities: { pattern: string; priority: number }[];
 }

@@ -51,6 +51,15 @@ export const taskKeys = {
   max_pages: positive.describe("The most page requests to start."),
   order: z.enum(["breadth_first", "depth_first"]).describe("Which pages go first: by default those nearest to a seed."),
   drop_params: oneOrMany(text).describe("Query parameters to take out of every URL; a final * matches any ending."),
+  allow_traps: z
+    .union([z.boolean(), patterns])
+    .describe("URLs that are never taken for a trap, and keep their session ids: RE2 patterns, or true for all."),
+  respect_canonical: z
+    .boolean()
+    .describe("Takes a page's items from the URL that its rel=canonical names; false by default."),
+  respect_robots_meta: z
+    .boolean()
+    .describe("Obeys noindex and nofollow in robots meta tags and X-Robots-Tag; false by default."),
   url_priorities: oneOrMany(z.strictObject({ pattern: values.pattern, priority: values.linkPriority })).describe(
     "The first pattern that fits gives a link its priority.",
   ),

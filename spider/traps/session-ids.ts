@@ -1,0 +1,124 @@
+// Session ids in URLs. Some are known by their name. Any other shows itself by riding on nearly all of a page's links.
+
+/** Frameworks use these names for nothing else. */
+const SURE_NAMES = "phpsessid|jsessionid|aspsessionid\\w*|cfid|cftoken|oscsid|zenid|xtcsid|modsid|sessid";
+const SURE_PAIR = new RegExp(`^(?:${SURE_NAMES})=`, "i");
+const WRITTEN_ID = new RegExp(`\\b(${SURE_NAMES})=[\\w.,%-]+`, "gi");
+/** These may also name a story or a conference's session. */
+const LIKELY_NAME = /^(?:s|\w{0,6}sid|\w*sess(?:ion)?[-_]?(?:id|key|token)?)$/i;
+/** Java's form, and ASP.NET's `/(S(…))/`. */
+const PATH_ID = /;(?:jsessionid|phpsessid|sessionid|sessid|sid)=[^/;?#]*|\/\((?:[a-z]\([\w-]+\))+\)(?=\/)/gi;
+const NAMED_IN_PATH = /(?:^|[^a-z])(?:s|sid|sess(?:ion)?(?:[-_]?id)?)[-_/=~]$/i;
+const MAY_HAVE_ID = /[?;(]|\d[a-zA-Z]\w*\d|[a-z][A-Z]\w*[A-Z]/;
+/** The share of a page's links to its own site that must carry an id. */
+const NEARLY_ALL = 0.8;
+
+/** The ids that one page's links carry, besides those that are known by name. */
+export interface SessionIds {
+  /** Query parameters to drop, as `name=value`. */
+  pairs: string[];
+  /**
+   * An id in the path cannot be dropped, since the site may need it. Where the page gives out a new one, its links keep
+   * the page's own instead, so that the crawl stays in one session.
+   */
+  inPath: { given: string; kept: string } | null;
+}
+
+export const NO_IDS: SessionIds = { pairs: [], inPath: null };
+
+/** A quick test that rules out most URLs. */
+export function mayHaveSessionId(url: string): boolean {
+  return MAY_HAVE_ID.test(url);
+}
+
+/** Whether a value looks drawn at random. */
+export function isToken(value: string): boolean {
+  if (value.length < 8 || !/^[\w,.=%-]+$/.test(value)) return false;
+  if (/^[\da-f-]{16,}$|^[a-z\d]{20,}$/i.test(value)) return true;
+  // Slugs have numbers too, but as words of their own.
+  return (value.match(/[a-z]\d|\d[a-z]|[a-z][A-Z]/g)?.length ?? 0) >= (/^[\da-f]+$/.test(value) ? 1 : 2);
+}
+
+/** Where a link on the page at `from` leads. An id that `from` has itself stays, since only a seed can have brought it. */
+export function withoutSessionIds(url: URL, from: string, { pairs, inPath }: SessionIds = NO_IDS): URL {
+  let path = url.pathname.replace(PATH_ID, (id) => (from.includes(id) ? id : ""));
+  if (inPath) path = path.replace(inPath.given, inPath.kept);
+  const written = pairsOf(url);
+  const kept = written.filter((pair) => !pairs.includes(pair) && (!SURE_PAIR.test(pair) || from.includes(pair)));
+  if (path === url.pathname && kept.length === written.length) return url;
+  const clean = new URL(url);
+  clean.pathname = path;
+  if (kept.length < written.length) clean.search = kept.length ? `?${kept.join("&")}` : "";
+  return clean;
+}
+
+/** The page that a redirect leads to. One that only adds a session id leads to the same page. */
+export function redirectTarget(url: URL, from: string): URL {
+  const pairs = pairsOf(url).filter((pair) => LIKELY_NAME.test(nameOf(pair)) && isToken(valueOf(pair)));
+  const bare = withoutSessionIds(url, from, { pairs, inPath: null });
+  return bare.href === from ? bare : withoutSessionIds(url, from);
+}
+
+/** `links` are the page's links to its own origin. */
+export function findSessionIds(page: URL, links: URL[]): SessionIds {
+  const bare = links.map((link) => withoutSessionIds(link, page.href));
+  const targets = [...new Map(bare.map((link) => [link.pathname + link.search, link])).values()];
+  const common = (valuesOf: (link: URL) => string[]): [value: string, carriers: URL[]][] => {
+    const found = new Map<string, URL[]>();
+    for (const link of targets) {
+      for (const value of new Set(valuesOf(link))) (found.get(value) ?? found.set(value, []).get(value)!).push(link);
+    }
+    return [...found].filter(([, carriers]) => carriers.length >= NEARLY_ALL * targets.length);
+  };
+  const pairs = common((link) => pairsOf(link).map(nameOf)).flatMap(([name, carriers]) =>
+    idPairs(page, name, carriers),
+  );
+  for (const [given, carriers] of common(({ pathname }) => pathname.match(/[a-z\d]{8,}/gi)?.filter(isToken) ?? [])) {
+    const before = carriers[0]!.pathname.slice(0, carriers[0]!.pathname.indexOf(given));
+    const own = page.pathname.startsWith(before) && /^[a-z\d]+/i.exec(page.pathname.slice(before.length))?.[0];
+    const kept = own && own.length === given.length ? own : given;
+    // Else it may name a document, of which these are the parts.
+    const isId = NAMED_IN_PATH.test(before)
+      ? carriers.length >= 3
+      : kept !== given && before === "/" && carriers.length >= 5;
+    if (isId) return { pairs, inPath: { given, kept } };
+  }
+  return { pairs, inPath: null };
+}
+
+/** The pairs of this name in the links, if they are session ids. */
+function idPairs(page: URL, name: string, carriers: URL[]): string[] {
+  const pairs = [...new Set(carriers.flatMap(pairsOf))].filter((pair) => nameOf(pair) === name);
+  if (pairsOf(page).some((pair) => pairs.includes(pair))) return [];
+  const ids = { pairs, inPath: null };
+  const bare = carriers.map((link) => withoutSessionIds(link, page.href, ids));
+  const paths = new Set(bare.map(({ pathname }) => pathname)).size;
+  // No site passes a story's id to its home page.
+  const leadsBack = bare.some(({ href }) => href === page.href || href === `${page.origin}/`);
+  const isRandom = pairs.every((pair) => isToken(valueOf(pair)));
+  const isEverywhere = leadsBack && paths >= 3;
+  if (!LIKELY_NAME.test(name)) return isRandom && pairs.length === 1 && isEverywhere ? pairs : [];
+  if (pairs.length > 1) return isRandom && isEverywhere && paths === bare.length ? pairs : [];
+  if (!isRandom) return isEverywhere && /sess/i.test(name) ? pairs : [];
+  // One story may link to the next and to its comments.
+  if (page.searchParams.has(name)) return paths >= 4 || isEverywhere ? pairs : [];
+  return paths >= 2 || bare.length >= 3 || (leadsBack && bare[0]!.href !== page.href) ? pairs : [];
+}
+
+/** A value without the ids, for an item's key and hash: a field may hold a link as the page wrote it. */
+export function maskSessionIds(text: string, { pairs, inPath }: SessionIds): string {
+  const ids = inPath ? [...pairs, inPath.given, inPath.kept] : pairs;
+  return ids.reduce((masked, id) => masked.replaceAll(id, ""), text.replace(WRITTEN_ID, "$1="));
+}
+
+function pairsOf({ search }: URL): string[] {
+  return search ? search.slice(1).split("&") : [];
+}
+
+function nameOf(pair: string): string {
+  return pair.split("=", 1)[0]!;
+}
+
+function valueOf(pair: string): string {
+  return pair.slice(nameOf(pair).length + 1);
+}
