@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type Winston from "winston";
 import type { Log } from "../engine/log.ts";
+import { isOutOfDescriptors } from "../engine/resources/shortage.ts";
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -18,7 +19,12 @@ export function createLog(options: LogOptions): Log {
   const at = (level: LogLevel): Log[LogLevel] =>
     LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(options.level)
       ? () => {}
-      : (message, fields) => (logger ??= createLogger(options))[level](message, fields);
+      : (message, fields) => {
+          // Loading it takes descriptors, and the first line may be the warning that there are none.
+          if (logger || !isOutOfDescriptors()) return (logger ??= createLogger(options))[level](message, fields);
+          const entry = { ...fields, level, message };
+          options.write(options.json ? JSON.stringify({ ...entry, timestamp: new Date() }) : forPeople(entry));
+        };
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
 

@@ -10,7 +10,7 @@ const MAX_IDLE = 2048;
 /** After a shortage nothing starts for this long, and further failures count as the same shortage. */
 const PAUSE_MS = 250;
 /** A budget that was cut doubles in this time, until it is whole again. */
-const DOUBLING_MS = 4000;
+const DOUBLING_MS = 1500;
 
 /**
  * How many requests the crawls of one process may have under way. Other code in the process, or other processes, can
