@@ -23,6 +23,8 @@ test.each([
   titled("Permission Denied", `<p>Sorry, you don't have enough rights to continue.</p>${FORM}`),
   titled("Anmeldung erforderlich", "<p>Bitte melden Sie sich an.</p>"),
   titled("商店", "<p>请先登录</p>"),
+  titled("Shop", "<h2>Login required</h2><p>This part of the site is kept for our members.</p>"),
+  '<p><a href="/">Shop</a> | <a href="/about">About us</a></p><p>Your session has expired. Sign in to pick up where you left off.</p>',
   "Login required",
 ])("a wall is noticed with 200 and 403: %s", async (body) => {
   expect([await kindOf(body), await kindOf(body, { status: 403 })]).toEqual(["logged_out", "logged_out"]);
@@ -40,6 +42,10 @@ test.each([
   titled("Login required", '<p>An error message.</p><a href="/logout">Log out</a>'),
   titled("How to log in", '<p>If you see "Login required", your session has expired. Please log in again.</p>'),
   titled("Password", '<form><input type="password" name="a"><input type="password" name="b"></form>'),
+  titled("Blue mug", `<h2>Log in</h2>${FORM}<p>A mug for tea.</p>`),
+  titled("Errors", '<ul><li><a href="/e/1">Login required</a><li><a href="/e/2">Not found</a></ul>'),
+  titled("Create an account", FORM),
+  titled("Email", `${FORM}<form method="post" action="/logout"><button>Bye</button></form>`),
   titled("Logout", "<p>Ends a session.</p>"),
 ])("a real page is read: %s", async (body) => expect(await kindOf(body)).toBe("read"));
 

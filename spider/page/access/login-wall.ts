@@ -15,8 +15,10 @@ import { isHidden } from "./login-form.ts";
 const MAX_BODY_BYTES = 1024 * 1024;
 /** Under a telling headline or status, a wall may explain itself at this length. */
 const MAX_TEXT_CHARS = 600;
-/** A page with a login form may have this much to say besides, and a headline that only says "Log in". */
-const MAX_FORM_PAGE_CHARS = 300;
+/** On a page this short, a weaker sign is enough. */
+const MAX_BRIEF_CHARS = 300;
+const MAX_STRAY_LINKS = 6;
+const BY_FORM = "it shows a login form in place of the page";
 const REFUSALS = new Set([403, 419, 440]);
 
 const LOG_IN = "(?:log|sign)[ -]?(?:in|on)";
@@ -52,6 +54,9 @@ const TOPIC =
   /log(?:ged)?[ -]?(?:in|on|out)|sign(?:ed)?[ -]?(?:in|on|out)|passwor[dt]|sess?i[oóe]|sessão|authenti|authori|meld|sitzung|connex|connect[eé]|accesso|logowanie|авториз|вход|войти|сессия|登[录錄入]|会话|ログイン|로그인/i;
 const SMALL_TALK =
   /^(?:error|sorry|oops|40[13]|or|(?:go |return )?(?:back|home|back to .*|to .*)|user ?name|user|e-?mail)$|\b(?:register|sign up|an account|remember me)\b|©/i;
+const HOW_TO = /^(?:how|why|what|troubleshooting|fixing)\b.*\b(?:log|sign|session)/i;
+/** These ask for one password too. */
+const OTHER_FORM = /regist|sign ?up|\b(?:create|change|reset|confirm|settings|profile)\b/i;
 const LOGIN_NAME =
   /^(?:user|member|wp|account)?(?:log|sign)(?:in|on)(?:form|page)?$|^(?:anmelden|connexion|sessionsnew)$/;
 /** The parts around a page's content. */
@@ -66,7 +71,10 @@ export function loginWall(document: PageDocument): string | null {
   if (body.length > MAX_BODY_BYTES || document.kind === "binary" || status === 404 || status >= 500) return null;
   // Whoever follows a link to the login page has got what was asked for.
   if (isLoginUrl(new URL(askedUrl)) || !TOPIC.test(document.text)) return null;
-  if (document.isHtml) return document.tree && wallInMarkup(document, document.tree, askedUrl);
+  if (document.isHtml) {
+    const outline = document.tree && outlineOf(document, document.tree);
+    return outline && wallIn(outline, document, askedUrl);
+  }
   if (document.text.length > MAX_TEXT_CHARS) return null;
   const { json } = document;
   if (!(json instanceof PageError)) return saying(notesIn(json.value).flatMap(sentencesOf));
@@ -86,48 +94,69 @@ export function isLoginUrl(url: URL): boolean {
   );
 }
 
-function wallInMarkup(document: PageDocument, tree: ParentNode, askedUrl: string): string | null {
+/** What a short page shows. */
+interface Outline {
+  /** The parts of its title and of its first heading. */
+  headlines: string[];
+  /** Its content, without controls and top-level headings. */
+  sentences: string[];
+  /** The same without a few links that stand alone, as in an unmarked menu. */
+  prose: string[];
+  /** Where it has a login form. */
+  form: "content" | "frame" | null;
+}
+
+/** Null for a page that has much to read, or was given to somebody who is logged in. */
+function outlineOf(document: PageDocument, tree: ParentNode): Outline | null {
   const elements = [...findElements(tree, () => true)];
-  const named = (name: string): Element[] => elements.filter((element) => element.name === name);
-  const fields = loginFieldsOf(named("input"));
+  const named = (pattern: RegExp): Element[] => elements.filter(({ name }) => pattern.test(name));
+  const root = elements.find(({ name, attribs }) => name === "main" || attribs.role === "main") ?? named(/^body$/)[0];
   const frame = new Set(elements.filter(isFrame));
+  const removed = new Set<AnyNode>([...frame, ...named(/^(label|button|select|h1)$/)]);
+  if (!root || visibleText(root, false, removed).length > MAX_TEXT_CHARS) return null;
+  if (named(/^(a|form)$/).some((element) => offersLogout(element, document))) return null;
+
   const isContent = (element: Element): boolean => ![element, ...ancestors(element)].some((each) => frame.has(each));
-  const root = elements.find(({ name, attribs }) => name === "main" || attribs.role === "main") ?? named("body")[0];
-  if (!root) return null;
-  const controls = elements.filter(({ name }) => /^(label|button|select|h1)$/.test(name));
-  const removed = new Set<AnyNode>([...frame, ...controls]);
-  if (visibleText(root, false, removed).length > MAX_TEXT_CHARS) return null;
-  if (named("a").some((anchor) => isLogoutLink(anchor, document))) return null;
-
-  const heading = elements.find((element) => /^h[12]$/.test(element.name) && isContent(element));
-  const headlines = [named("title")[0], heading].flatMap((element) =>
-    element
-      ? visibleText(element, false)
-          .split(/\s[-–—|·»]\s|\s*::?\s/)
-          .flatMap(sentencesOf)
-      : [],
-  );
+  const partsOf = (element?: Element): string[] =>
+    (element ? visibleText(element, false).split(/\s[-–—|·»]\s|\s*::?\s/) : []).flatMap(sentencesOf);
   const sentences = blocksOf(root, removed).flatMap(sentencesOf);
-  const hasForm = fields.some(isContent);
-  const FORM = "it shows a login form in place of the page";
-  if (REFUSALS.has(document.page.status)) return saying([...headlines, ...sentences]) ?? (hasForm ? FORM : null);
+  const [first, second] = named(/^h[12]$/).filter(isContent);
+  // The first heading may be the site's name. A login box has a heading too, but not such a one.
+  const notice = partsOf(second).filter(
+    (line) => /requir|expir/i.test(line) && (second?.name === "h1" || line === sentences[0]),
+  );
+  const links = named(/^a$/).filter(isContent);
+  const labels = new Set(links.length <= MAX_STRAY_LINKS ? links.map(labelOf) : []);
+  const fields = loginFieldsOf(named(/^input$/));
+  return {
+    headlines: [...partsOf(named(/^title$/)[0]), ...partsOf(first), ...notice],
+    sentences,
+    prose: sentences.filter((sentence) => !labels.has(sentence)),
+    form: fields.some(isContent) ? "content" : fields.length > 0 ? "frame" : null,
+  };
+}
 
+function wallIn(
+  { headlines, sentences, prose, form }: Outline,
+  document: PageDocument,
+  askedUrl: string,
+): string | null {
+  const hasForm = form === "content";
+  if (REFUSALS.has(document.page.status)) return saying([...headlines, ...sentences]) ?? (hasForm ? BY_FORM : null);
   // An article has its title in its address.
   const address = squeeze(unescape(askedUrl.replace(/^https?:\/\/[^/]*/, "")));
-  const telling = headlines.filter((headline) => !address.includes(squeeze(headline)));
-  if (headlines.some((headline) => !telling.includes(headline) && TOPIC.test(headline))) return null;
-  const otherChars = sentences.filter((sentence) => !isAboutLogin(sentence)).join("").length;
-  const demand = saying(sentences);
-  const isBrief = sentences.join("").length <= MAX_FORM_PAGE_CHARS;
-  if (saying(telling) && (demand || hasForm || sentences.join("").length <= MAX_FORM_PAGE_CHARS / 2))
-    return saying(telling);
-  if (demand && (otherChars === 0 || telling.some((line) => DENIAL.test(line) || LOGIN_HEADLINE.test(line))))
-    return demand;
-  const isLoginHeadline = telling.some((line) => LOGIN_HEADLINE.test(line) || DENIAL.test(line));
-  if (fields.length > 0 && isLoginHeadline && (hasForm || isBrief)) return FORM;
-  if (hasForm && isBrief && (demand || otherChars === 0)) return demand ?? FORM;
-  const wasSentToLogin = isLoginUrl(new URL(document.url)) && (fields.length > 0 || isLoginHeadline);
-  return wasSentToLogin ? "it redirects to a login page" : null;
+  if (headlines.some((line) => HOW_TO.test(line) || (TOPIC.test(line) && address.includes(squeeze(line))))) return null;
+
+  const [announced, demand] = [saying(headlines), saying(sentences)];
+  const isBrief = sentences.join("").length <= MAX_BRIEF_CHARS;
+  const isLoginHeadline = headlines.some((line) => LOGIN_HEADLINE.test(line) || DENIAL.test(line));
+  if (announced && (demand || hasForm || isBrief)) return announced;
+  const opensWithDemand = DEMAND.test(prose[0] ?? "");
+  const saysNoMore = prose.every((sentence) => isAboutLogin(sentence) || (opensWithDemand && TOPIC.test(sentence)));
+  if (demand && (isLoginHeadline || (saysNoMore && saying(prose)) || (hasForm && isBrief))) return demand;
+  if (form && isLoginHeadline && (hasForm || isBrief)) return BY_FORM;
+  if (hasForm && sentences.every(isAboutLogin) && !headlines.some((line) => OTHER_FORM.test(line))) return BY_FORM;
+  return isLoginUrl(new URL(document.url)) && (form || isLoginHeadline) ? "it redirects to a login page" : null;
 }
 
 function saying(sentences: string[]): string | null {
@@ -180,11 +209,11 @@ function isFrame(element: Element): boolean {
   );
 }
 
-/** A page that offers to log out was given to somebody who is logged in. */
-function isLogoutLink(anchor: Element, document: PageDocument): boolean {
-  const url = document.resolve(anchor.attribs.href ?? "");
-  if (!url?.protocol.startsWith("http") || isHidden(anchor)) return false;
-  const isLabelled = commandIn(labelOf(anchor))?.strength === "logout";
+/** Of a link or a form. */
+function offersLogout(element: Element, document: PageDocument): boolean {
+  const url = document.resolve(element.attribs.href ?? element.attribs.action ?? "");
+  if (!url?.protocol.startsWith("http") || isHidden(element)) return false;
+  const isLabelled = commandIn(labelOf(element))?.strength === "logout";
   return actionOf(url)?.effect === "logout" || (isLabelled && !endsInTitle(url) && !url.search);
 }
 
