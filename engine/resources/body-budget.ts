@@ -60,7 +60,7 @@ export class BodyBudget {
   /** Both maps have the oldest first. */
   readonly #passes = new Map<Body, Pass>();
   readonly #waiting = new Map<Body, Waiter>();
-  #timer: NodeJS.Timeout | undefined;
+  #willMeasure = false;
 
   /** The bytes of whole bodies that wait to be read. */
   get unreadBytes(): number {
@@ -140,7 +140,9 @@ export class BodyBudget {
       this.#waiting.delete(body);
       resolve();
     }
-    if (this.#waiting.size > 0) this.#timer ??= setTimeout(() => this.#measure(), MEASURE_MS).unref();
+    if (this.#waiting.size === 0 || this.#willMeasure) return;
+    this.#willMeasure = true;
+    setTimeout(() => this.#measure(), MEASURE_MS).unref();
   }
 
   #hasRoomFor({ sizeBytes, mostBytes }: Body): boolean {
@@ -156,7 +158,7 @@ export class BodyBudget {
   }
 
   #measure(): void {
-    this.#timer = undefined;
+    this.#willMeasure = false;
     const now = performance.now();
     for (const [body, pass] of this.#passes) {
       // One that is held back shows nothing of its host's speed.

@@ -66,7 +66,7 @@ test("a small body never waits, and one that is given up makes way", async () =>
   expect([waits.includes(null), budget.isCongested]).toEqual([false, true]);
   first.release();
   unread.release();
-  await Promise.all(waits);
+  for (const wait of waits) await wait;
   expect([budget.isCongested, budget.unreadBytes]).toEqual([false, 0]);
 });
 

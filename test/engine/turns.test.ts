@@ -24,7 +24,7 @@ async function crawl(
   settings,
   seeds,
   fetch,
-  { capacity = 16, stop = new AbortController(), adapt = null, descriptors = undefined } = {},
+  { capacity = 16, stop = new AbortController(), adapt = null, ...own } = {},
 ) {
   const store = await openStore(await openSqlite(scratch()("store.db")));
   onTestFinished(() => store.close());
@@ -44,7 +44,7 @@ async function crawl(
   const parts = { task, fetcher: { fetch }, renderer: null, read: createReader(task, {}), hooks: [] };
   const options = { store, runId, processId: "w", log: SILENT, warm: Promise.resolve(), drainMs: 1000 };
   if (adapt) Object.assign(options, { store: { ...store, frontier: (asked) => adapt(store.frontier(asked)) } });
-  await new Crawl({ ...parts, ...options, descriptors, capacity: () => capacity }).run(stop.signal);
+  await new Crawl({ ...parts, ...options, ...own, capacity: () => capacity }).run(stop.signal);
   return (await store.runs.get(runId)).counts;
 }
 
