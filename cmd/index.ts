@@ -35,7 +35,7 @@ export interface CrawlOptions extends Plugins {
   sinkWaitMs?: number;
 }
 
-/** The run ended without a single page read, or at its `max_runtime`. */
+/** The run ended without a single page read, failed its checks, or reached its `max_runtime`. */
 export class RunFailedError extends Error {
   override name = "RunFailedError";
   readonly report: RunReport;

@@ -11,6 +11,9 @@ export const ACTIVE: readonly RunStatus[] = ["PENDING", "SCHEDULING", "RUNNING"]
 /** The usual `failure` of a run. */
 export const NO_PAGE = "no page could be read";
 
+/** How the `failure` of a run begins that has failed its checks. */
+export const FAILED_CHECKS = "it failed its checks";
+
 export function isFinished(status: RunStatus): boolean {
   return !UNFINISHED.includes(status);
 }
@@ -92,12 +95,20 @@ export interface Run {
   failure: string;
   /** The checks that fail as the run now stands. A run that ends with any has FAILED, until it is accepted. */
   failedChecks: FailedCheck[];
+  /** Whether it has succeeded only because somebody let it stand. */
+  accepted: boolean;
+  /** Once it has ended: the base's items that it neither has nor calls removed, by why they are held back. */
+  held: Record<string, number>;
   counts: Counts;
   fills: Fill[];
   /** The run that it is compared with: the task's last successful one when it began. */
   baseId: number | null;
   /** Only a standing run has this. */
   intakes?: IntakeState[];
+}
+
+export function heldCount({ held }: Pick<Run, "held">): number {
+  return Object.values(held).reduce((total, count) => total + count, 0);
 }
 
 export interface RunEvent {

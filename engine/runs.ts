@@ -62,6 +62,8 @@ export interface Runs {
   change(runId: number, change: RunChange, note?: string): Promise<Run>;
   /** Queues dead letters again, reopens the run if it had ended, and answers with their number. */
   retry(runId: number, reason: string | null): Promise<number>;
+  /** Lets a task's latest run stand although it failed its checks. Throws a StateError for any other run. */
+  accept(runId: number): Promise<Run>;
   events(runId: number, page: Cursor): Promise<RunEvent[]>;
   waitingFor(run: Run): Promise<Wait | null>;
   /** How many requests of these runs more workers could take, by run. Its cost does not grow with the ledger. */

@@ -1,6 +1,6 @@
 // What people and programs are told about runs and requests. The command line's --json and the API share these shapes.
 import type { RequestRecord } from "../engine/ledger.ts";
-import type { Run, RunStatus } from "../engine/run.ts";
+import { heldCount, type Run, type RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 import { describeWait } from "../engine/wait.ts";
 import type { Request, Run as RunMessage } from "../proto/messages.ts";
@@ -58,6 +58,10 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     archive_run_id: run.archiveRunId ?? 0,
     has_archive: run.archiveEntries > 0 || run.archiveRunId !== null,
     failure: withoutPasswords(run.failure),
+    failed_checks: run.failedChecks,
+    accepted: run.accepted,
+    items_held: heldCount(run),
+    held: run.held,
     retry: run.retry,
     next_run_at: "",
     schedule: null,

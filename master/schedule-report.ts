@@ -25,6 +25,8 @@ const BLANK_RUN: Omit<Run, "tenant" | "task" | "version" | "trusted"> = {
   retry: 0,
   failure: "",
   failedChecks: [],
+  accepted: false,
+  held: {},
   counts: NO_COUNTS,
   fills: [],
   intakes: [],

@@ -1,10 +1,16 @@
-import { fillDrops } from "../engine/recrawl/fill-drops.ts";
+import { HELD_BY_CHOICE } from "../engine/recrawl/checks.ts";
+import { describeFall, fillDrops } from "../engine/recrawl/fill-drops.ts";
 import type { Fill, Run } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
 
 /** What a run's owner should look at, although nothing has failed. */
 export async function warningsOf(store: Store, run: Run): Promise<string[]> {
-  return [...quotaWarningsOf(run), ...missWarningsOf(run), ...(await dropWarningsOf(store, run))];
+  return [
+    ...quotaWarningsOf(run),
+    ...heldWarningsOf(run),
+    ...missWarningsOf(run),
+    ...(await dropWarningsOf(store, run)),
+  ];
 }
 
 function quotaWarningsOf({ heldTo: { intervalMs, hostConcurrency } }: Run): string[] {
@@ -15,17 +21,27 @@ function quotaWarningsOf({ heldTo: { intervalMs, hostConcurrency } }: Run): stri
   return held.flatMap((text) => (text ? `${text} by the tenant's quota` : []));
 }
 
+function heldWarningsOf({ held }: Run): string[] {
+  const causes = Object.entries(held).filter(([reason]) => !HELD_BY_CHOICE.includes(reason));
+  const count = causes.reduce((total, [, items]) => total + items, 0);
+  const [what, why] = [count === 1 ? "1 item is" : `${count} items are`, causes.map((cause) => cause.join(" "))];
+  return count ? [`${what} missing and held back, not removed: ${why.join(", ")}`] : [];
+}
+
 /** Whether a `when` holds is no sign of a mistake. */
 function isTelling({ path }: Fill): boolean {
   return !/^follow\[\d+\]\.when/.test(path);
 }
 
-async function dropWarningsOf(store: Store, { baseId, fills }: Run): Promise<string[]> {
+async function dropWarningsOf(store: Store, { baseId, fills, failedChecks }: Run): Promise<string[]> {
   const base = baseId && fills.length ? await store.runs.get(baseId) : null;
-  const rate = ({ tried, found }: Fill): string => `${Math.round((100 * found) / tried)}% (${found} of ${tried})`;
-  return fillDrops(fills.filter(isTelling), base?.fills ?? []).map(
-    ({ now, before }) =>
-      `rules.${now.rule}.${now.path}: its fill rate fell from ${rate(before)} in run ${baseId} to ${rate(now)}; has the site changed?`,
+  const hasFailed = ({ rule, path }: Fill): boolean =>
+    failedChecks.some(({ message }) => message.startsWith(`rules.${rule}.${path}:`));
+  return fillDrops(
+    fills.filter((fill) => isTelling(fill) && !hasFailed(fill)),
+    base?.fills ?? [],
+  ).map(
+    ({ now, before }) => `rules.${now.rule}.${now.path}: ${describeFall(now, before, baseId!)}; has the site changed?`,
   );
 }
 

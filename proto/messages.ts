@@ -18,6 +18,7 @@ export interface Rpcs {
   pauseTask: { request: ChangeTaskRequest; response: Run };
   resumeTask: { request: ChangeTaskRequest; response: Run };
   cancelTask: { request: ChangeTaskRequest; response: Run };
+  acceptTask: { request: AcceptTaskRequest; response: Run };
   retryTask: { request: RetryTaskRequest; response: RetryTaskResponse };
   addRequests: { request: AddRequestsRequest; response: AddRequestsResponse };
   listRuns: { request: ListRunsRequest; response: ListRunsResponse };
@@ -201,6 +202,10 @@ export interface Run {
   next_run_at: string;
   schedule: Schedule | null;
   sinks: SinkStatus[];
+  failed_checks: FailedCheck[];
+  accepted: boolean;
+  items_held: number;
+  held: Record<string, number>;
 }
 
 export interface Schedule {
@@ -219,6 +224,12 @@ export interface Schedule {
 export interface ReextractTaskRequest {
   name: string;
   task: Document | null;
+  run_id: number;
+  request_id: string;
+}
+
+export interface AcceptTaskRequest {
+  name: string;
   run_id: number;
   request_id: string;
 }
@@ -656,6 +667,11 @@ export interface SinkStatus {
   set_aside: number;
   last_error: string;
   delivered_at: string;
+}
+
+export interface FailedCheck {
+  check: string;
+  message: string;
 }
 
 export interface Event {

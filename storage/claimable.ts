@@ -32,7 +32,7 @@ export async function claimable(locker: RunLocker, runIds: number[], capMs: CapM
     const [row] = await sql.all<RunRow & TenantColumns>(`${RUN_WITH_TENANT} WHERE id = ?`, [id]);
     if (!row || !isWorkable(row.status)) continue;
     // It is never saved.
-    const tx = new RunTransaction(sql, row, await locker.taskOf(sql, row), await sql.now());
+    const tx = new RunTransaction(locker, sql, row, await locker.taskOf(sql, row), await sql.now());
     const { pagesLeft, nextSlotAt, quota } = tx.account;
     const offline = tx.task.archive === "read";
     const ofTenant = left.get(row.tenant) ?? Math.min(pagesLeft, headroom(nextSlotAt, quota.intervalMs, tx.now));

@@ -67,11 +67,13 @@ export interface History {
   render?: string;
   /** Sessions that it was the first to find ended. */
   logouts?: number;
+  /** It had gone empty since the base: `raised` in the first run to find it so, and `believed` in the next. */
+  doubt?: "raised" | "believed";
   etag?: string;
   lastModified?: string;
 }
 
-export function historyOf(row: RequestRow): History {
+export function historyOf(row: Pick<RequestRow, "history">): History {
   return row.history ? (JSON.parse(row.history) as History) : {};
 }
 

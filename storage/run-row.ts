@@ -64,6 +64,9 @@ export interface Progress {
   retry?: Run["retry"];
   failure?: Run["failure"];
   failedChecks?: Run["failedChecks"];
+  accepted?: boolean;
+  /** Whether any page has ended in doubt, having gone empty since the base. */
+  doubted?: boolean;
   /** Only where the task tells somebody: whether the run has started, and how many of its notices are open. */
   notices?: { started: boolean; open: number };
   /** The last number given out, of each kind. */
@@ -113,9 +116,9 @@ function doneCount(tally: Progress["tally"]): number {
   return (tally.done ?? 0) + (tally["done:unchanged"] ?? 0);
 }
 
-/** Whether any page was read, or did not have to be. */
-export function hasPages(tally: Progress["tally"]): boolean {
-  return doneCount(tally) > 0 || Boolean(tally["skipped:already_stored"]);
+/** Whether any page was read, if only to be doubted, or did not have to be. */
+export function hasPages({ tally }: Progress): boolean {
+  return doneCount(tally) > 0 || Boolean(tally["skipped:already_stored"] || tally["dead:empty_page"]);
 }
 
 export function openCount({ queued = 0, waiting = 0, leased = 0 }: Progress["tally"]): number {
@@ -141,6 +144,8 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     retry: progress.retry ?? 0,
     failure: progress.failure ?? "",
     failedChecks: progress.failedChecks ?? [],
+    accepted: progress.accepted ?? false,
+    held: (progress.holding?.phase === "done" && progress.holding.reasons) || {},
     counts: countsOf(progress),
     fills: progress.fills,
     baseId: progress.baseId ?? null,

@@ -2,10 +2,13 @@ import { type RunEvent, UNFINISHED } from "../engine/run.ts";
 import type { Runs } from "../engine/runs.ts";
 import { StateError } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
+import { reckon } from "./changes/hold.ts";
+import { findRun } from "./changes/reckoning.ts";
 import { claimable } from "./claimable.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
-import { definitionText, type RunLocker } from "./frontier/run-transaction.ts";
+import { acceptRun } from "./frontier/conclude.ts";
+import { definitionText, type RunLocker, type RunTransaction } from "./frontier/run-transaction.ts";
 import { listHosts } from "./host-lists.ts";
 import type { Place } from "./request-lists.ts";
 import { getRun, runOf, type RunRow } from "./run-row.ts";
@@ -15,17 +18,27 @@ import { lockTask } from "./tasks.ts";
 import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
 
-/** In batches, so that the run's workers are not held up. */
-async function retry(locker: RunLocker, runId: number, reason: string | null): Promise<number> {
+/** A newer run has been compared with another base, so only a task's latest run may end a second time. */
+async function onLatest<T>(
+  locker: RunLocker,
+  runId: number,
+  verb: string,
+  work: (tx: RunTransaction) => Promise<T>,
+): Promise<T> {
   const run = await getRun(locker.db, runId);
   if (!run) throw new StateError(`run ${runId} does not exist`);
+  return locker.db.transaction(async (sql) => {
+    const task = await lockTask(sql, { tenant: run.tenant, name: run.task });
+    if (task?.latest_run_id !== runId)
+      throw new StateError(`cannot ${verb} run ${runId}: "${run.task}" has a newer one`);
+    return locker.within(sql, runId, work);
+  });
+}
+
+/** In batches, so that the run's workers are not held up. */
+async function retry(locker: RunLocker, runId: number, reason: string | null): Promise<number> {
   for (let total = 0, after: Place | null = null; ; ) {
-    const places: Place[] = await locker.db.transaction(async (sql) => {
-      const task = await lockTask(sql, { tenant: run.tenant, name: run.task });
-      if (task?.latest_run_id !== runId)
-        throw new StateError(`cannot retry run ${runId}: "${run.task}" has a newer one`);
-      return locker.within(sql, runId, (tx) => retryAfter(tx, reason, after));
-    });
+    const places: Place[] = await onLatest(locker, runId, "retry", (tx) => retryAfter(tx, reason, after));
     after = places.at(-1) ?? null;
     if (!after) return total;
     total += places.length;
@@ -82,6 +95,12 @@ export function sqlRuns(locker: RunLocker): Runs {
       }),
 
     retry: (runId, reason) => retry(locker, runId, reason),
+
+    async accept(runId) {
+      await onLatest(locker, runId, "accept", acceptRun);
+      await reckon(locker, (await findRun(db, runId))!);
+      return (await getRun(db, runId))!;
+    },
 
     events: (runId, { after, limit }) =>
       db.all<RunEvent>(

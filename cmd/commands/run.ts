@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { withFields } from "../../engine/log.ts";
 import type { ReadingThreads } from "../../engine/read/threads.ts";
-import { isFinished } from "../../engine/run.ts";
+import { FAILED_CHECKS, isFinished } from "../../engine/run.ts";
 import { writtenRedactor } from "../../engine/secrets/written.ts";
 import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { type RunReport, reportRequest } from "../../master/reports.ts";
@@ -95,8 +95,9 @@ export async function run(
     } while (await local.again(stop));
 
     const report = await local.report();
-    // A site that is down for a night must not cost the user the last good file.
-    const spared = output.path !== null && report.status === "FAILED" && report.items === 0 && existsSync(output.path);
+    // A site that is down or broken for a night must not cost the user the last good file.
+    const isBad = report.failed_checks.length > 0 || (report.status === "FAILED" && report.items === 0);
+    const spared = output.path !== null && isBad && existsSync(output.path);
     if (!streams && !spared) await writeItems(local, report, output, flags);
     const where =
       output.path === null
@@ -130,6 +131,10 @@ function adviceLines(report: RunReport, file: string, flags: RunFlags): string[]
   const lines = isFinished(report.status) ? sinkAdvice(report, file, flags) : [];
   if (report.pages_failed)
     lines.push(`See what failed with: ${shellCommand(["spinneret", "failures", report.name, ...dataFlag(flags)])}`);
+  if (report.failure.startsWith(FAILED_CHECKS))
+    lines.push(
+      `If the result is right, let it stand with: ${shellCommand(["spinneret", "accept", report.name, ...dataFlag(flags)])}`,
+    );
   if (!isFinished(report.status)) {
     const out = flags.out === undefined ? [] : ["--out", flags.out];
     if (flags.config !== undefined) out.push("--config", flags.config);

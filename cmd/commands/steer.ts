@@ -1,6 +1,8 @@
 // The commands that change a run.
 import { type Change, type ClientFlags, withClient } from "../client/client.ts";
-import { counted, printJson, printLines } from "../print/terminal.ts";
+import { DEFAULT_DATA, dataFlag } from "../arguments/data.ts";
+import { summaryLines } from "../print/progress.ts";
+import { counted, printJson, printLines, shellCommand } from "../print/terminal.ts";
 
 export function change(what: Change, name: string, flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {
@@ -8,6 +10,29 @@ export function change(what: Change, name: string, flags: ClientFlags): Promise<
     if (flags.json) return printJson(run);
     if (run.status === "FAILED") return printLines([`${run.name}: FAILED, and its retry is called off`]);
     return printLines([`${run.name}: ${run.status}${run.waiting_for && `, waiting for ${run.waiting_for}`}`]);
+  });
+}
+
+export function accept(name: string, flags: ClientFlags): Promise<void> {
+  return withClient(flags, async (client) => {
+    await client.call("acceptTask", { name });
+    const run = await client.getStatus({ name });
+    if (flags.json) return printJson(run);
+    const exporting = shellCommand([
+      "spinneret",
+      "export",
+      name,
+      ...dataFlag({ data: flags.data ?? DEFAULT_DATA }),
+      "--out",
+      "FILE",
+    ]);
+    const local = [
+      `Write its items with: ${exporting}`,
+      ...(run.sinks.length
+        ? ["Its sinks get it from `spinneret deliver`, the next run, or a server on this store"]
+        : []),
+    ];
+    return printLines([...summaryLines(run), ...(flags.server ? [] : local)]);
   });
 }
 

@@ -1,4 +1,4 @@
-import { isFinished } from "../../engine/run.ts";
+import { FAILED_CHECKS, isFinished } from "../../engine/run.ts";
 import { sleep } from "../../engine/waits.ts";
 import type { RunReport } from "../../master/reports.ts";
 import { sinkLine } from "./sink-lines.ts";
@@ -50,12 +50,15 @@ export function summaryLines(run: RunReport): string[] {
   const queued = run.pages_queued ? `, ${run.pages_queued} queued` : "";
   return [
     `${run.name}: ${run.status}, ${counted(run.items, "item")} from ${counted(run.pages_done, "page")}${queued}`,
-    ...(run.failure ? [`  ${run.failure}`] : []),
+    ...(run.failure && !run.failure.startsWith(FAILED_CHECKS) ? [`  ${run.failure}`] : []),
+    ...run.failed_checks.map(({ check, message }) => `  failed the check ${check}: ${message}`),
+    ...(run.accepted ? ["  accepted, although it failed its checks"] : []),
     ...(run.archive_run_id ? [`  re-extracted from the archive of run ${run.archive_run_id}`] : []),
     ...(run.pages_unchanged ? [`  ${run.pages_unchanged} unchanged`] : []),
     ...(run.pages_redirected ? [`  ${run.pages_redirected} redirected`] : []),
     ...byReason("failed", run.pages_failed, run.failed),
     ...byReason("skipped", run.pages_skipped, run.skipped),
+    ...byReason(`item${run.items_held === 1 ? "" : "s"} held back`, run.items_held, run.held),
     ...run.intakes.map(({ name, taken, queued, set_aside: setAside, error }) => {
       const counts = `${counted(taken, "message")} taken, ${queued} queued, ${setAside} set aside`;
       return `  intake ${name}: ${counts}${error && `; failing: ${error}`}`;

@@ -44,6 +44,10 @@ export function addTaskCommands(program: Command): void {
     );
   }
 
+  clientCommand(program, "accept <name>", "let a run stand that failed its checks").action(
+    async (name: string, flags: ClientFlags) => (await steer()).accept(name, flags),
+  );
+
   clientCommand(program, "why <name> <url>", "say what became of a URL, and why").action(
     async (name: string, url: string, flags: ClientFlags) => (await inspect()).why(name, url, flags),
   );

@@ -85,7 +85,7 @@ async function errandOf(store: Store, notice: Notice, courier: Courier): Promise
   return {
     name: `${target.type}${which}${isEnd ? "" : ` for "${notice.occasion}"`}`,
     channel: await channelOf(store, notice, target, courier),
-    report: reportOf(notice, warnings, writtenRedactor(definition).hide),
+    report: reportOf(notice, { warnings, held: run && isEnd ? run.held : {} }, writtenRedactor(definition).hide),
   };
 }
 

@@ -52,6 +52,8 @@ export interface Report {
   counts: Record<string, number>;
   /** Dead letters by reason. */
   failed: Record<string, number>;
+  /** Items that are held back, by reason. */
+  held: Record<string, number>;
 }
 
 /** `detail` is shown to the task's owner, and `cause` only in the operator's log. */

@@ -5,7 +5,11 @@ const MAX_WARNINGS = 20;
 const MAX_LINE_CHARS = 500;
 
 /** `hide` takes the task's credentials out of a text. */
-export function reportOf(notice: Notice, warnings: string[], hide: (text: string) => string): Report {
+export function reportOf(
+  notice: Notice,
+  { warnings, held }: Pick<Report, "warnings" | "held">,
+  hide: (text: string) => string,
+): Report {
   const { runId, seq, occasion, tenant, task, status, at } = notice;
   const { pagesDone, pagesFailed, pagesSkipped, items, failed } = notice.counts;
   const word = ENDS.includes(occasion) ? status.toLowerCase() : occasion;
@@ -23,6 +27,7 @@ export function reportOf(notice: Notice, warnings: string[], hide: (text: string
     warnings: [...warnings.slice(0, MAX_WARNINGS).map(line), ...(more > 0 ? [`and ${more} more`] : [])],
     counts: { pages_done: pagesDone, pages_failed: pagesFailed, pages_skipped: pagesSkipped, items },
     failed,
+    held,
   };
 }
 
@@ -35,11 +40,13 @@ export function headlineOf({ run_id, task, type, warnings }: Report): string {
 export function textOf(report: Report): string {
   const { reason, counts, failed, warnings } = report;
   const failures = Object.entries(failed).map(([cause, count]) => `${cause} ${count}`);
+  const held = Object.entries(report.held).map(([cause, count]) => `${cause} ${count}`);
   const tally = ` Pages read: ${counts.pages_done}, failed: ${counts.pages_failed}. Items: ${counts.items}.`;
   return [
     `${headlineOf(report)}.${report.run_id ? tally : ""}`,
     ...(reason ? [`Reason: ${reason}`] : []),
     ...(failures.length ? [`Failed pages: ${shorten(failures.join(", "))}`] : []),
+    ...(held.length ? [`Items held back: ${shorten(held.join(", "))}`] : []),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join("\n");
 }

@@ -14,6 +14,14 @@ export function fillDrops(fills: Fill[], earlier: Fill[]): { now: Fill; before: 
   });
 }
 
+export function describeFall(now: Fill, before: Fill, baseId: number): string {
+  return `its fill rate fell from ${rateOf(before)} in run ${baseId} to ${rateOf(now)}`;
+}
+
+export function rateOf({ tried, found }: Fill): string {
+  return `${Math.round((100 * found) / tried)}% (${found} of ${tried})`;
+}
+
 function hasDropped(now: Fill, before: Fill): boolean {
   if (Math.min(now.tried, before.tried) < LEAST_TRIES) return false;
   const [rate, was] = [now.found / now.tried, before.found / before.tried];

@@ -26,6 +26,7 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   pauseTask: changes("operator"),
   resumeTask: changes("operator"),
   cancelTask: changes("operator"),
+  acceptTask: changes("operator"),
   retryTask: changes("operator"),
   addRequests: changes("operator"),
   // It writes its own entries, and only where secrets are sent.

@@ -9,7 +9,7 @@ import { ROW_BYTES } from "../tenancy/account.ts";
 import { bytesOf, type HeldPage, type KnownPage, keysIn, keysKnownTo, knownPage, linksOf } from "./known-pages.ts";
 import { keysNow } from "./other-rules.ts";
 import type { Holding, KnownRun } from "./reckoning.ts";
-import { verdictOn, wasCutShort } from "./verdict.ts";
+import { type Verdict, verdictOn, wasCutShort } from "./verdict.ts";
 
 interface HeldItem {
   run_id: number;
@@ -23,7 +23,7 @@ interface HeldItem {
 const HELD_PAGES: Table<HeldPage> = {
   name: "heldpages",
   key: ["run_id", "seq"],
-  fixed: ["request_key"],
+  fixed: ["request_key", "reason"],
   mutable: ["stamp", "links", "first_item", "item_count", "item_bytes"],
 };
 const HELD_ITEMS: Table<HeldItem> = {
@@ -32,25 +32,36 @@ const HELD_ITEMS: Table<HeldItem> = {
   fixed: ["rule", "item_key", "content_hash", "data"],
   mutable: [],
 };
+/** Why a page is held that was not reached, where there is no telling which failed page led to it. */
+export const UNKNOWN_WAY = "not_reached";
 /** A step ends with the page that takes it past any of these. */
 const STEP = { pages: 200, links: 10_000, itemBytes: 2 * 1024 * 1024 };
 
-/** Queues those of these pages that the base knew, and whose items this run may have missed. */
-export async function holdPages(tx: RunTransaction, holding: Holding, base: KnownRun, all: string[]): Promise<void> {
+/** Queues those of these pages that the base knew, and whose items this run may have missed. `all` has a reason by key. */
+export async function holdPages(
+  tx: RunTransaction,
+  holding: Holding,
+  base: KnownRun,
+  all: Map<string, string>,
+): Promise<void> {
   const { sql, row } = tx;
-  const verdicts = await verdictsOn(tx, all);
+  const verdicts = await verdictsOn(tx, [...all.keys()]);
   // In a run that was cut short, what a page has lost may have moved to one that was not read.
   const settled = wasCutShort(tx.progress) ? ["gone"] : ["gone", "read"];
-  const open = [...new Set(all)].filter((key) => !settled.includes(verdicts.get(key) ?? ""));
+  const open = [...all.keys()].filter((key) => !settled.includes(verdicts.get(key)?.verdict ?? ""));
   const queued = await keysIn(sql, "heldpages", row.id, open);
   const fresh = open.filter((key) => !queued.has(key));
   const keys = [...(await keysKnownTo(sql, base.row.id, fresh))];
   const blank = { run_id: row.id, stamp: null, links: null, ...NO_ITEMS };
   await sql.insert(
     HELD_PAGES,
-    bytesOf(keys).map((key) => ({ ...blank, seq: ++holding.pages, request_key: key })),
+    keys.map((key) => {
+      const own = verdicts.get(key);
+      const reason = (own?.verdict === "doubt" && own.reason) || all.get(key)!;
+      return { ...blank, seq: ++holding.pages, request_key: Buffer.from(key, "hex"), reason };
+    }),
   );
-  count(tx, holding, keys.length * ROW_BYTES.item);
+  countHeld(tx, holding, { sizeBytes: keys.length * ROW_BYTES.item });
 }
 
 /** Fills in the next pages of the queue, and queues those that they led to. */
@@ -60,12 +71,12 @@ export async function spread(tx: RunTransaction, holding: Holding, base: KnownRu
   const end = Math.min(holding.after + STEP.pages, holding.pages);
   const queue = await sql.all<HeldPage>(text, [row.id, holding.after, end]);
   const verdicts = await verdictsOn(tx, queue.map(keyOf));
-  const [filled, items, onward] = [[] as HeldPage[], [] as HeldItem[], new Map<string, Link>()];
+  const [filled, items, onward] = [[] as HeldPage[], [] as HeldItem[], new Map<string, [Link, string]>()];
   let [links, itemBytes] = [0, 0];
   holding.after = end;
   for (const page of queue) {
     const known = await knownPage(sql, base.row.id, page.request_key);
-    const wasRead = verdicts.get(keyOf(page)) === "read";
+    const wasRead = verdicts.get(keyOf(page))?.verdict === "read";
     const ways = linksOf(wasRead ? { own: null, held: null, redirect: null } : known);
     if (!ways && !holding.blind) {
       // The links were too many to keep, so any page may lie behind this one.
@@ -73,14 +84,19 @@ export async function spread(tx: RunTransaction, holding: Holding, base: KnownRu
       break;
     }
     page.first_item = holding.items + 1;
-    for (const item of await itemsOf(tx, base, known, wasRead)) {
+    const reason = page.reason ?? UNKNOWN_WAY;
+    let lacked = 0;
+    for (const { is_lacked, ...item } of await itemsOf(tx, base, known)) {
+      if (wasRead && !is_lacked) continue;
       items.push({ ...item, run_id: row.id, seq: ++holding.items });
       page.item_count += 1;
       page.item_bytes += Buffer.byteLength(item.data);
+      lacked += is_lacked;
     }
     filled.push({ ...page, stamp: known.own?.stamp ?? known.held?.stamp ?? null, links: ways?.stored ?? null });
-    count(tx, holding, page.item_bytes + page.item_count * ROW_BYTES.item + (ways?.stored?.length ?? 0));
-    for (const link of holding.blind ? [] : ways!.links) if (link.kind !== "file") onward.set(link.key, link);
+    const sizeBytes = page.item_bytes + page.item_count * ROW_BYTES.item + (ways?.stored?.length ?? 0);
+    countHeld(tx, holding, { sizeBytes, reason, items: lacked });
+    for (const link of holding.blind ? [] : ways!.links) if (link.kind !== "file") onward.set(link.key, [link, reason]);
     links += ways?.links.length ?? 0;
     itemBytes += page.item_bytes;
     if (links < STEP.links && itemBytes < STEP.itemBytes) continue;
@@ -90,47 +106,59 @@ export async function spread(tx: RunTransaction, holding: Holding, base: KnownRu
   await sql.update(HELD_PAGES, filled);
   await sql.insert(HELD_ITEMS, items);
   await holdPages(tx, holding, base, await unsettledOf(tx, [...onward.values()]));
-  if (holding.phase === "spread" && holding.after >= holding.pages) holding.phase = "done";
 }
 
 /** The keys of these links, less those whose rule is no more and whose page this run has settled under another. */
-async function unsettledOf(tx: RunTransaction, links: Link[]): Promise<string[]> {
-  const others = links.map((link) => keysNow(link, tx.task.rules));
+async function unsettledOf(tx: RunTransaction, links: [Link, string][]): Promise<Map<string, string>> {
+  const others = links.map(([link]) => keysNow(link, tx.task.rules));
   const verdicts = await verdictsOn(tx, others.flat());
   const isSettled = (keys: string[]): boolean => {
-    const known = keys.flatMap((key) => verdicts.get(key) ?? []);
+    const known = keys.flatMap((key) => verdicts.get(key)?.verdict ?? []);
     return known.length > 0 && !known.includes("doubt");
   };
-  return links.filter((_, index) => !isSettled(others[index]!)).map(({ key }) => key);
+  return new Map(links.filter((_, index) => !isSettled(others[index]!)).map(([{ key }, reason]) => [key, reason]));
 }
 
-/** `missingOnly` leaves out the items whose keys this run has. */
+/**
+ * The condition that the run whose id is its parameter has no row with the key of the item `i`. It is no NOT EXISTS,
+ * for which MySQL may read all of a run's rows into a table of its own.
+ */
+export function lackedBy(table: "itemkeys" | "helditems"): string {
+  return `(SELECT 1 FROM ${table} k WHERE k.run_id = ? AND k.item_key = i.item_key LIMIT 1) IS NULL`;
+}
+
 async function itemsOf(
   { sql, row }: RunTransaction,
   base: KnownRun,
   { own, held }: KnownPage,
-  missingOnly: boolean,
-): Promise<HeldItem[]> {
-  const missing = "AND (SELECT 1 FROM itemkeys k WHERE k.run_id = ? AND k.item_key = i.item_key LIMIT 1) IS NULL";
-  const read = async (table: string, source: Yield | null): Promise<HeldItem[]> =>
+): Promise<(HeldItem & { is_lacked: number })[]> {
+  const read = async (table: string, source: Yield | null): Promise<(HeldItem & { is_lacked: number })[]> =>
     source?.item_count
       ? sql.all(
-          `SELECT rule, item_key, content_hash, data FROM ${table} i
-           WHERE run_id = ? AND seq >= ? AND seq < ? ${missingOnly ? missing : ""} ORDER BY seq`,
-          [base.row.id, source.first_item, source.first_item + source.item_count, ...(missingOnly ? [row.id] : [])],
+          `SELECT rule, item_key, content_hash, data, ${lackedBy("itemkeys")} AS is_lacked FROM ${table} i
+           WHERE run_id = ? AND seq >= ? AND seq < ? ORDER BY seq`,
+          [row.id, base.row.id, source.first_item, source.first_item + source.item_count],
         )
       : [];
   return [...(await read("items", own)), ...(await read("helditems", held))];
 }
 
-async function verdictsOn({ sql, row }: RunTransaction, keys: string[]): Promise<Map<string, string>> {
+export async function verdictsOn(
+  { sql, row, progress }: RunTransaction,
+  keys: string[],
+): Promise<Map<string, { verdict: Verdict; reason: string | null }>> {
   const text = `SELECT request_key, state, reason, history FROM requests ${sql.dialect.useIndex("requests_by_key")}
     WHERE run_id = ? AND request_key IN (?)`;
   const rows = await allIn<RequestRow>(sql, text, [row.id], bytesOf(keys));
-  return new Map(rows.map((found) => [keyOf(found), verdictOn(found)]));
+  return new Map(rows.map((found) => [keyOf(found), { verdict: verdictOn(found, progress), reason: found.reason }]));
 }
 
-function count({ progress }: RunTransaction, holding: Holding, sizeBytes: number): void {
+export function countHeld(
+  { progress }: RunTransaction,
+  holding: Holding,
+  { sizeBytes, reason = "", items = 0 }: { sizeBytes: number; reason?: string; items?: number },
+): void {
   holding.sizeBytes += sizeBytes;
   progress.storedBytes += sizeBytes;
+  if (items > 0) holding.reasons = { ...holding.reasons, [reason]: (holding.reasons?.[reason] ?? 0) + items };
 }

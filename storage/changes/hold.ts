@@ -1,10 +1,12 @@
 // Invariant: a successful run knows its own items and those that it holds. It holds what its base knew of each page
 // that is in doubt, or that lies behind such a page by the links known to the base. It has its own copy of all that,
-// so that the next run needs no earlier one.
+// so that the next run needs no earlier one. It also holds the items that may have moved to such a page.
+import { keyRange } from "../../spider/request.ts";
 import type { RunLocker, RunTransaction } from "../frontier/run-transaction.ts";
 import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
 import type { Database } from "../sql/database.ts";
-import { holdPages, spread } from "./hold-pages.ts";
+import { holdMoved, noteMovable } from "./hold-moved.ts";
+import { holdPages, spread, UNKNOWN_WAY } from "./hold-pages.ts";
 import { deleteItemKeys, indexSome } from "./item-keys.ts";
 import { keysKnownTo } from "./known-pages.ts";
 import { keysOfSameUrls } from "./other-rules.ts";
@@ -12,6 +14,8 @@ import { baseOf, endingOf, findRun, type Holding, inSteps, type KnownRun } from 
 import { mayHaveDoubts, verdictOn, wasCutShort } from "./verdict.ts";
 
 const ROWS_AT_ONCE = 2000;
+/** A transaction goes on with the next step after one that dealt with fewer rows, up to so many times. */
+const SMALL = { rows: 100, steps: 50 };
 
 export function isReckoned(run: KnownRun): boolean {
   const { holding } = run.progress;
@@ -36,8 +40,27 @@ export async function reckonBase(locker: RunLocker, runId: number): Promise<void
 }
 
 async function step(tx: RunTransaction): Promise<boolean> {
-  const { progress, row } = tx;
-  if (row.status !== "SUCCEEDED" || isReckoned(tx)) return true;
+  return tx.row.status !== "SUCCEEDED" || isReckoned(tx) || holdSome(tx);
+}
+
+/** Does a transaction's share of the work for a run that is about to end. Answers with whether all is done. */
+export async function holdAtEnd(tx: RunTransaction): Promise<boolean> {
+  const { progress } = tx;
+  if (!progress.holding && !needsBase(tx) && !countsRemoved(tx)) return true;
+  for (let steps = 0; steps < SMALL.steps; steps++) {
+    const { phase, after = 0 } = progress.holding ?? {};
+    if (await holdSome(tx)) return true;
+    if (progress.holding!.phase === phase && progress.holding!.after - after >= SMALL.rows) break;
+  }
+  return false;
+}
+
+function countsRemoved({ task }: RunTransaction): boolean {
+  return task.checks.maxRemoved !== null && task.checks.maxRemoved !== "default";
+}
+
+async function holdSome(tx: RunTransaction): Promise<boolean> {
+  const { progress } = tx;
   const base = (await baseOf(tx.sql, tx))!;
   const ending = endingOf(tx);
   if (progress.holding?.ending !== ending) {
@@ -48,9 +71,14 @@ async function step(tx: RunTransaction): Promise<boolean> {
   const [from, to] = [holding.after, holding.after + ROWS_AT_ONCE];
   const advance = (last: number, next: () => Holding["phase"]): void =>
     void Object.assign(holding, to < last ? { after: to } : { after: 0, phase: next() });
-  const keysOf = async (table: string, column: string): Promise<string[]> => {
+  const keysOf = async (table: string, column: string): Promise<Map<string, string>> => {
     const text = `SELECT request_key FROM ${table} WHERE run_id = ? AND ${column} > ? AND ${column} <= ?`;
-    return (await tx.sql.all<RequestRow>(text, [base.row.id, from, to])).map(keyOf);
+    const reason = progress.tally["skipped:max_pages"]
+      ? "max_pages"
+      : wasCutShort(progress)
+        ? "not_asked"
+        : UNKNOWN_WAY;
+    return new Map((await tx.sql.all<RequestRow>(text, [base.row.id, from, to])).map((row) => [keyOf(row), reason]));
   };
 
   switch (holding.phase) {
@@ -59,10 +87,16 @@ async function step(tx: RunTransaction): Promise<boolean> {
       break;
     case "doubts":
       await holdDoubtful(tx, holding, base, from, to);
-      advance(progress.last.request, () => (holding.blind ? "own" : "spread"));
+      advance(progress.last.request, () =>
+        holding.blind || holding.pages > 0 || holding.listFailed || countsRemoved(tx) ? "index" : "done",
+      );
+      break;
+    case "index":
+      if (await indexSome(tx, progress.last.item))
+        Object.assign(holding, { after: 0, phase: holding.blind ? "own" : "spread" });
+      else holding.after = to;
       break;
     case "own":
-      if (!(await indexSome(tx, progress.last.item))) break;
       await holdPages(tx, holding, base, await keysOf("requests", "id"));
       advance(base.progress.last.request, () => "inherited");
       break;
@@ -70,10 +104,29 @@ async function step(tx: RunTransaction): Promise<boolean> {
       await holdPages(tx, holding, base, await keysOf("heldpages", "seq"));
       advance(base.progress.holding?.pages ?? 0, () => "spread");
       break;
-    default:
+    case "spread":
       await spread(tx, holding, base);
+      if (holding.phase === "spread" && holding.after >= holding.pages) endSpread(tx, holding, base);
+      break;
+    case "moved":
+      await holdMoved(tx, holding, base, "items", [from, to]);
+      advance(base.progress.last.item, () => "moved_held");
+      break;
+    case "moved_held":
+      await holdMoved(tx, holding, base, "helditems", [from, to]);
+      advance(base.progress.holding?.items ?? 0, () => "done");
+      break;
+    case "done":
   }
   return holding.phase === "done";
+}
+
+function endSpread(tx: RunTransaction, holding: Holding, base: KnownRun): void {
+  // A list that has only become shorter has all the items of its last page on the others.
+  const lacksItems = Object.keys(holding.reasons ?? {}).some((reason) => reason !== "already_stored");
+  if (!holding.listFailed && !lacksItems) holding.movable = [];
+  if (holding.blind && base.progress.holding?.reasons?.moved) holding.movable = tx.task.rules.map(({ name }) => name);
+  Object.assign(holding, { after: 0, phase: holding.movable?.length || countsRemoved(tx) ? "moved" : "done" });
 }
 
 /** Drops what was found for an earlier ending, from the last row down, and then begins. */
@@ -96,18 +149,22 @@ async function holdDoubtful(
   to: number,
 ): Promise<void> {
   const rows = await tx.sql.all<RequestRow>(
-    `SELECT request_key, kind, method, state, reason, hop, history FROM requests
+    `SELECT request_key, kind, rule, method, state, reason, hop, history FROM requests
      WHERE run_id = ? AND id > ? AND id <= ? AND kind IN ('page', 'sitemap') AND state NOT IN ('done', 'redirected')`,
     [tx.row.id, from, to],
   );
-  const doubtful = rows.filter((row) => verdictOn(row) === "doubt");
+  const doubtful = rows.filter((row) => verdictOn(row, tx.progress) === "doubt");
   // An index may name other files from one day to the next, and then a new one that fails may have listed any page.
   const sitemaps = doubtful.filter(({ kind }) => kind === "sitemap").map(keyOf);
   if ((await keysKnownTo(tx.sql, base.row.id, sitemaps)).size < sitemaps.length) holding.blind = true;
   const keysOf = (row: RequestRow): string[] => [keyOf(row), ...(row.hop ? [hopOf(row)!.link.key] : [])];
+  const pages = new Map(doubtful.flatMap((row) => keysOf(row).map((key) => [key, row.reason ?? UNKNOWN_WAY] as const)));
   const plain = doubtful.filter(({ method }) => method === "GET").flatMap(keysOf);
-  const underOtherRules = await keysOfSameUrls(tx.sql, base.row.id, plain);
-  await holdPages(tx, holding, base, [...doubtful.flatMap(keysOf), ...underOtherRules]);
+  const byUrl = new Map(plain.map((key) => [keyRange(key)[0], pages.get(key)!]));
+  for (const key of await keysOfSameUrls(tx.sql, base.row.id, plain))
+    if (!pages.has(key)) pages.set(key, byUrl.get(keyRange(key)[0])!);
+  await holdPages(tx, holding, base, pages);
+  await noteMovable(tx, holding, base, doubtful);
 }
 
 /** Removes all that a run which is being deleted has stored for its changes. */

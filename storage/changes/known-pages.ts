@@ -9,6 +9,8 @@ export interface HeldPage extends Yield {
   run_id: number;
   seq: number;
   request_key: Uint8Array;
+  /** That of the page in doubt that it is, or lies behind. */
+  reason: string | null;
 }
 
 export interface KnownPage {

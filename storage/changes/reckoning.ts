@@ -1,4 +1,4 @@
-// A run's changes are worked out when they are first asked for, so a crawl pays nothing for them. The work is done in
+// What a run holds back is worked out at its end, and its changes when they are first asked for. The work is done in
 // small steps, each a transaction on the run, so any process may take it up where another left it.
 import { setImmediate } from "node:timers/promises";
 import { StateError } from "../../engine/store.ts";
@@ -10,7 +10,7 @@ import type { Sql } from "../sql/database.ts";
 export interface Holding {
   /** The ending of the run that this is for. `retry` gives it another. */
   ending: string;
-  phase: "clear" | "doubts" | "own" | "inherited" | "spread" | "done";
+  phase: "clear" | "doubts" | "own" | "inherited" | "index" | "spread" | "moved" | "moved_held" | "done";
   /** The last row that the phase has dealt with. */
   after: number;
   /** Whether there is no telling which pages lay behind the doubtful ones. */
@@ -18,6 +18,14 @@ export interface Holding {
   pages: number;
   items: number;
   sizeBytes: number;
+  /** The held items whose keys the run lacks, by why they are held. */
+  reasons?: Record<string, number>;
+  /** The rules whose items may have moved to a page in doubt. */
+  movable?: string[];
+  /** Whether such a page has failed, and not only gone empty. */
+  listFailed?: boolean;
+  /** How many of the base's items are removed, if they were gone through. */
+  removed?: number;
 }
 
 export interface KnownRun {

@@ -1,5 +1,5 @@
 // What a run's ledger says of a page that an earlier run knew.
-import type { RequestRow } from "../request-row.ts";
+import { historyOf, type RequestRow } from "../request-row.ts";
 import type { Progress } from "../run-row.ts";
 
 /** The site says that the page is no more. */
@@ -7,17 +7,21 @@ const GONE = ["http_404", "http_410", "end_of_pages"];
 /** The task does not want the page any more, unless it is only a redirect that leads to such a one. */
 const UNWANTED = ["out_of_scope", "not_allowed", "denied", "logout", "action", "url_too_long"];
 
+export type Verdict = "read" | "gone" | "doubt";
+
 /** Of a run that has ended. Only a page in doubt may still have the items and links that it had. */
-export function verdictOn(row: Pick<RequestRow, "state" | "reason" | "history">): "read" | "gone" | "doubt" {
+export function verdictOn(row: Pick<RequestRow, "state" | "reason" | "history">, { accepted }: Progress): Verdict {
   const { state, reason, history } = row;
   if (state === "done") return "read";
+  const { doubt } = historyOf(row);
+  if (doubt) return doubt === "believed" || accepted ? "gone" : "doubt";
   if (state === "redirected" || GONE.includes(reason ?? "")) return "gone";
   return history === null && UNWANTED.includes(reason ?? "") ? "gone" : "doubt";
 }
 
 /** False where the counts alone show that no page is in doubt. */
 export function mayHaveDoubts(progress: Progress): boolean {
-  if (wasCutShort(progress)) return true;
+  if (progress.doubted || wasCutShort(progress)) return true;
   return Object.entries(progress.tally).some(([key, count]) => {
     const [state, reason = ""] = key.split(":");
     return count > 0 && state !== "done" && state !== "redirected" && !GONE.includes(reason);

@@ -139,7 +139,7 @@ async function hasSeenAllOf(sql: Sql, run: KnownRun, requestKey: Uint8Array | nu
     [run.row.id, requestKey],
   );
   // A redirect may lead to a page that has failed.
-  return page !== undefined && page.state !== "redirected" && verdictOn(page) !== "doubt";
+  return page !== undefined && page.state !== "redirected" && verdictOn(page, run.progress) !== "doubt";
 }
 
 function hexOf(key: Uint8Array): string {

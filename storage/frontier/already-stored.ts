@@ -4,18 +4,23 @@ import { decodeLinks } from "../../engine/recrawl/link-list.ts";
 import { MASK } from "../../engine/secrets/written.ts";
 import { runsCode } from "../../spider/rule.ts";
 import { bytesOf } from "../changes/known-pages.ts";
+import type { KnownRun } from "../changes/reckoning.ts";
 import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
+import type { Progress, RunRow } from "../run-row.ts";
 import { allIn } from "../sql/database.ts";
 import { type Finder, Findings } from "./findings.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-import type { Yield } from "./yields.ts";
+import { probesOf, type Yield } from "./yields.ts";
 
 /** How many of the runs since the last successful one are looked at. */
 const MAX_UNSUCCESSFUL = 8;
 /** A claim skips no more once it has this many links to follow. */
 const MAX_LINKS = 20_000;
 
-type Earlier = Pick<Yield, "stamp" | "links" | "item_count"> & Pick<RequestRow, "request_key" | "reason">;
+interface Earlier extends Pick<Yield, "stamp" | "links" | "item_count">, Pick<RequestRow, "request_key" | "reason"> {
+  /** Null for a held page. */
+  fills: string | null;
+}
 
 export interface Follower extends Finder {
   /** False while `refusal` has yet to hear of some seeds. */
@@ -28,7 +33,7 @@ export class AlreadyStored {
   readonly #pages = new Map<RequestRow, Earlier>();
   readonly #findings: Findings;
   #linkCount = 0;
-  #runIds: number[] | undefined;
+  #runs: KnownRun[] | undefined;
 
   constructor(tx: RunTransaction, follower: Follower) {
     this.#tx = tx;
@@ -43,19 +48,20 @@ export class AlreadyStored {
     let open = rows
       .map((row) => ({ row, target: hopOf(row)?.link ?? { key: keyOf(row), rule: row.rule } }))
       .filter(({ row, target }) => row.kind === "page" && !lists.includes(target.rule));
-    const own = `SELECT r.request_key, r.reason, y.stamp, y.links, y.item_count
+    const own = `SELECT r.request_key, r.reason, y.stamp, y.links, y.item_count, y.fills
       FROM requests r ${sql.dialect.useIndex("requests_by_key")} JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id
       WHERE r.run_id = ? AND y.stamp IS NOT NULL AND r.request_key IN (?)`;
-    const held = `SELECT request_key, NULL AS reason, stamp, links, item_count
+    const held = `SELECT request_key, NULL AS reason, stamp, links, item_count, NULL AS fills
       FROM heldpages ${sql.dialect.useIndex("heldpages_by_key")} WHERE run_id = ? AND request_key IN (?)`;
-    const sources = (this.#runIds ??= await this.#earlierRuns()).map((runId): [string, number] => [own, runId]);
-    if (progress.baseId) sources.push([held, progress.baseId]);
-    for (const [text, runId] of sources) {
-      const found = await allIn<Earlier>(sql, text, [runId], bytesOf(open.map(({ target }) => target.key)));
+    const runs = (this.#runs ??= await this.#earlierRuns());
+    const sources = runs.map((run): [string, KnownRun] => [own, run]);
+    if (runs.at(-1)?.row.id === progress.baseId && progress.baseId) sources.push([held, runs.at(-1)!]);
+    for (const [text, run] of sources) {
+      const found = await allIn<Earlier>(sql, text, [run.row.id], bytesOf(open.map(({ target }) => target.key)));
       const byKey = new Map(found.map((page) => [keyOf(page), page]));
       for (const { row, target } of open) {
         const page = byKey.get(target.key);
-        if (page && this.#isStored(page, target.rule)) this.#pages.set(row, page);
+        if (page && this.#isStored(page, target.rule, run)) this.#pages.set(row, page);
       }
       open = open.filter(({ target }) => !byKey.has(target.key));
     }
@@ -91,17 +97,24 @@ export class AlreadyStored {
   }
 
   /** A function has no `each` to tell a list by, so its page is one if it gave several items and led on. */
-  #isStored({ reason, item_count: count, links }: Earlier, rule: string): boolean {
+  #isStored({ reason, item_count: count, links, fills }: Earlier, rule: string, run: KnownRun): boolean {
     if (count === 0) return reason === "already_stored";
-    const mayBeList = count > 1 && this.#tx.task.rules.some((known) => known.name === rule && runsCode(known));
+    const isCoded = this.#tx.task.rules.some((known) => known.name === rule && runsCode(known));
+    // An item of nulls may have come from a notice in the page's place.
+    const fields = probesOf(fills ?? "", run.progress.fills).filter(({ path }) => path.startsWith("fields."));
+    if (!isCoded && fields.length > 0 && fields.every(({ found }) => found === 0)) return false;
+    const mayBeList = count > 1 && isCoded;
     return !mayBeList || (links !== null && decodeLinks(links).every(({ kind }) => kind !== "page"));
   }
 
-  async #earlierRuns(): Promise<number[]> {
+  /** The newest first. What a run stored that has failed its checks may be wrong, so it does not count. */
+  async #earlierRuns(): Promise<KnownRun[]> {
     const { sql, row, progress } = this.#tx;
-    const text = `SELECT id FROM runs ${sql.dialect.useIndex("runs_by_task")}
+    const text = `SELECT * FROM runs ${sql.dialect.useIndex("runs_by_task")}
       WHERE task_id = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ${MAX_UNSUCCESSFUL}`;
-    const since = await sql.all<{ id: number }>(text, [row.task_id, progress.baseId ?? 0, row.id]);
-    return [...since.map(({ id }) => id), ...(progress.baseId ? [progress.baseId] : [])];
+    const rows = await sql.all<RunRow>(text, [row.task_id, progress.baseId ?? 0, row.id]);
+    const since = rows.map((found) => ({ row: found, progress: JSON.parse(found.progress) as Progress }));
+    const base = await this.#tx.base();
+    return [...since.filter((run) => !run.progress.failedChecks), ...(base ? [base] : [])];
   }
 }

@@ -24,6 +24,11 @@ export async function changeRun(tx: RunTransaction, change: RunChange, note: str
   if (status === row.status) return;
   if (isFinished(status)) await freeAll(tx);
   if (isFinished(row.status)) await checkLineLength(tx.sql, row.tenant, `retry "${row.task}"`);
+  if (change === "reopen")
+    Object.assign(tx.progress, {
+      accepted: undefined,
+      holding: tx.progress.holding && { ...tx.progress.holding, ending: "", reasons: {} },
+    });
   const rejoins = ACTIVE.includes(status) && !ACTIVE.includes(row.status);
   if (rejoins) row.turn = await nextTurn(tx.sql, row.tenant);
   const waits = rejoins && status === "RUNNING" && !(await hasPlace(tx.sql, row, tx.account.quota));

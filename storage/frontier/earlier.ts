@@ -6,12 +6,11 @@ import type { Probe } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
 import { findEarlierRecords } from "../archive/earlier-records.ts";
 import { bytesOf } from "../changes/known-pages.ts";
-import { findRun } from "../changes/reckoning.ts";
 import { historyOf, keyOf, type RequestRow } from "../request-row.ts";
 import { allIn } from "../sql/database.ts";
 import type { EarlierItems } from "./harvest.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-import type { YieldRow } from "./yields.ts";
+import { probesOf, type YieldRow } from "./yields.ts";
 
 /** What a site gave goes back to it only if any fetcher can send it as it is. */
 const SENDABLE = /^[\x20-\x7e]+$/;
@@ -51,13 +50,13 @@ export interface Kept {
 }
 
 /** What the unchanged pages among these gave before, by the id of their lease. */
-export async function loadKept({ sql, progress }: RunTransaction, outcomes: Outcome[]): Promise<Map<number, Kept>> {
+export async function loadKept(tx: RunTransaction, outcomes: Outcome[]): Promise<Map<number, Kept>> {
   const leases = outcomes.filter(({ result }) => result.kind === "unchanged").map(({ lease }) => lease);
   const kept = new Map<number, Kept>();
-  const base = leases.length ? await findRun(sql, progress.baseId ?? 0) : null;
+  const base = leases.length ? await tx.base() : null;
   if (!base) return kept;
   const rows = await allIn<YieldRow & EarlierItems>(
-    sql,
+    tx.sql,
     `SELECT y.*, COALESCE(i.offset_bytes, 0) AS offset_bytes FROM yields y
      LEFT JOIN items i ON i.run_id = y.run_id AND i.seq = y.first_item WHERE y.run_id = ? AND y.request_id IN (?)`,
     [base.row.id],
@@ -67,11 +66,7 @@ export async function loadKept({ sql, progress }: RunTransaction, outcomes: Outc
   for (const { id, earlier } of leases) {
     const row = byId.get(earlier!.requestId);
     if (!row?.links) continue;
-    const counts = JSON.parse(`[${row.fills}]`) as number[];
-    const probes: Probe[] = [];
-    for (let at = 0; at < counts.length; at += 3)
-      probes.push({ path: base.progress.fills[counts[at]!]!.path, tried: counts[at + 1]!, found: counts[at + 2]! });
-    kept.set(id, { items: row, links: decodeLinks(row.links), probes });
+    kept.set(id, { items: row, links: decodeLinks(row.links), probes: probesOf(row.fills, base.progress.fills) });
   }
   return kept;
 }

@@ -48,8 +48,8 @@ export class SqlFrontier implements Frontier {
   #inDoubt = true;
   #leadMs = 0;
   #stamps: Stamps | undefined;
-  /** Whether the run skips stored pages, and has yet to see to it that its base knows those that it holds. */
-  #lacksBase: boolean | undefined;
+  /** Whether the base knows what it holds, which one of an older release may have yet to work out. */
+  #hasBase = false;
 
   constructor(locker: RunLocker, options: FrontierOptions) {
     this.#locker = locker;
@@ -57,8 +57,8 @@ export class SqlFrontier implements Frontier {
   }
 
   async claim(ask: Ask): Promise<Claim> {
-    if (this.#lacksBase) await reckonBase(this.#locker, this.#options.runId);
-    this.#lacksBase &&= false;
+    if (!this.#hasBase) await reckonBase(this.#locker, this.#options.runId);
+    this.#hasBase = true;
     const inDoubt = this.#inDoubt;
     this.#inDoubt = true;
     let clockReadAt = 0;
@@ -129,9 +129,8 @@ export class SqlFrontier implements Frontier {
       (await hasPlace(tx.sql, tx.row, tx.account.quota));
     await spendRuntime(tx, { mayWork: hasTurn, joins: before.at === 0 });
     const mayWork = hasTurn && !halt && isWorkable(tx.row.status);
-    this.#lacksBase ??= !tx.task.recrawl.reload;
     // Nobody counts the permits of a process that was given up, so it gets none until its heartbeat is back.
-    const wanted = mayWork && ask.max > 0 && !this.#lacksBase && (await isAlive(tx.sql, processId));
+    const wanted = mayWork && ask.max > 0 && (await isAlive(tx.sql, processId));
     const { refusal } = this.#options;
     const follower = { stamps: this.#stampsFor(tx), refusal, knowsScope: before.origin === tx.progress.last.origin };
     const grants = wanted
@@ -177,8 +176,9 @@ export class SqlFrontier implements Frontier {
   }
 }
 
-async function idleMs({ sql, row, now, account }: RunTransaction): Promise<number> {
+async function idleMs({ sql, row, now, account, isConcluding }: RunTransaction): Promise<number> {
   if (!isWorkable(row.status)) return Number.POSITIVE_INFINITY;
+  if (isConcluding) return 0;
   const [first] = await sql.all<{ due_at: number | null }>(
     "SELECT MIN(due_at) AS due_at FROM run_hosts WHERE run_id = ?",
     [row.id],

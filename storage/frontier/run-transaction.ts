@@ -2,23 +2,29 @@
 // gaps, makes the counters exact, and lets the rest be read, changed in memory and written back in batches.
 import { LRUCache } from "lru-cache";
 import type { IntakeState } from "../../engine/intake/intakes.ts";
-import { isFinished, NO_PAGE, type Run, type RunStatus } from "../../engine/run.ts";
+import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
 import { offlineTask } from "../../spider/task/offline.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
+import { findRun, type KnownRun } from "../changes/reckoning.ts";
 import { logDeadLetters } from "../deliveries/dead-letters.ts";
 import { openDeliveries, reopenDeliveries } from "../deliveries/enrol.ts";
 import { followStatus } from "../duties/follow-run.ts";
 import { openNotices } from "../notices.ts";
-import { hasPages, openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
+import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { StoreClock } from "../store-clock.ts";
 import { Account, RUN_WITH_TENANT, type TenantColumns } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
+import { conclude } from "./conclude.ts";
 import { Requests } from "./requests.ts";
 import { RunHosts } from "./run-hosts.ts";
+
+export interface BaseRun extends KnownRun {
+  task: Task;
+}
 
 export class RunTransaction {
   readonly sql: Sql;
@@ -32,8 +38,11 @@ export class RunTransaction {
   readonly budgets: Budgets;
   readonly requests: Requests;
   readonly #before: RunRow;
+  readonly #locker: RunLocker;
+  #base: BaseRun | null | undefined;
 
-  constructor(sql: Sql, row: RunRow & TenantColumns, defined: Task, now: number) {
+  constructor(locker: RunLocker, sql: Sql, row: RunRow & TenantColumns, defined: Task, now: number) {
+    this.#locker = locker;
     this.sql = sql;
     this.row = row;
     this.now = now;
@@ -63,6 +72,18 @@ export class RunTransaction {
   /** Whether it waits for more requests. */
   get isStanding(): boolean {
     return this.task.standing && !this.pageLimitReached && !this.progress.worked?.over;
+  }
+
+  /** Whether it has settled its last request, and has yet to be judged. */
+  get isConcluding(): boolean {
+    return this.row.seeded === 1 && openCount(this.progress.tally) === 0 && !this.isStanding;
+  }
+
+  /** The run that this one is compared with. */
+  async base(): Promise<BaseRun | null> {
+    if (this.#base !== undefined) return this.#base;
+    const base = this.progress.baseId ? await findRun(this.sql, this.progress.baseId) : null;
+    return (this.#base = base && { ...base, task: await this.#locker.taskOf(this.sql, base.row) });
   }
 
   async setStatus(status: RunStatus, note: string): Promise<void> {
@@ -103,9 +124,8 @@ export class RunTransaction {
     if (isFinished(this.row.status)) return;
     if (this.row.status === "CANCELLING") {
       if (!tally.leased) await this.setStatus("CANCELLED", "");
-    } else if (this.row.seeded && openCount(tally) === 0 && !this.isStanding) {
-      const hadNoWork = this.task.standing && this.run.counts.pagesFailed === 0;
-      await (hasPages(tally) || hadNoWork ? this.setStatus("SUCCEEDED", "") : this.setStatus("FAILED", NO_PAGE));
+    } else if (this.isConcluding) {
+      await conclude(this);
     }
   }
 }
@@ -135,7 +155,7 @@ export class RunLocker {
     const text = `${RUN_WITH_TENANT} WHERE id = ? ${sql.dialect.forUpdate}`;
     const [row] = await sql.all<RunRow & TenantColumns>(text, [runId]);
     if (!row) throw new StateError(`run ${runId} does not exist`);
-    const tx = new RunTransaction(sql, row, await this.taskOf(sql, row), await this.clock.read(sql));
+    const tx = new RunTransaction(this, sql, row, await this.taskOf(sql, row), await this.clock.read(sql));
     const result = await work(tx);
     await tx.save();
     return result;

@@ -1,6 +1,8 @@
 import type { Batch, Outcome } from "../../engine/frontier.ts";
 import { hostOf } from "../../spider/url.ts";
+import { reviewRun } from "./conclude.ts";
 import type { Found } from "./discover.ts";
+import { findDoubts } from "./doubts.ts";
 import { loadKept } from "./earlier.ts";
 import { findHolder, hold } from "./holders.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -27,7 +29,7 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
   );
   await tx.hosts.loadNames(outcomes.flatMap(otherHostsOf));
 
-  const settlement = new Settlement(tx, settler, await loadKept(tx, outcomes));
+  const settlement = new Settlement(tx, settler, await loadKept(tx, outcomes), await findDoubts(tx, outcomes));
   let superseded = outcomes.length > 0;
   for (const outcome of outcomes) {
     const row = tx.requests.byId(outcome.lease.id);
@@ -40,7 +42,9 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
     const kept = keep.get(host);
     if (holder) hold(tx, holder, Math.min(kept ?? holder.held, holder.held), kept ?? holder.demand);
   }
-  return { found: await settlement.finish(), superseded };
+  const found = await settlement.finish();
+  if (!superseded) await reviewRun(tx);
+  return { found, superseded };
 }
 
 /** The hosts that an outcome touches besides the one it was fetched from. */

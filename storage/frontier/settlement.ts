@@ -5,6 +5,7 @@ import { judge } from "../../engine/politeness/retry.ts";
 import { indexResponses } from "../archive/responses.ts";
 import { type History, historyOf, linkOf, type RequestRow, remember } from "../request-row.ts";
 import type { Found } from "./discover.ts";
+import type { Doubt } from "./doubts.ts";
 import type { Kept } from "./earlier.ts";
 import { type Finder, Findings } from "./findings.ts";
 import { observe } from "./host-health.ts";
@@ -23,12 +24,14 @@ export class Settlement {
   readonly #tx: RunTransaction;
   readonly #settler: Settler;
   readonly #kept: Map<number, Kept>;
+  readonly #doubts: Map<number, Doubt>;
   readonly #findings: Findings;
   readonly #archived: Parameters<typeof indexResponses>[1] = [];
   readonly #givenUp = new Map<RunHost, Failure>();
   #allFail: Failure | null = null;
 
-  constructor(tx: RunTransaction, settler: Settler, kept: Map<number, Kept>) {
+  constructor(tx: RunTransaction, settler: Settler, kept: Map<number, Kept>, doubts: Map<number, Doubt>) {
+    this.#doubts = doubts;
     this.#kept = kept;
     this.#tx = tx;
     this.#settler = settler;
@@ -86,6 +89,9 @@ export class Settlement {
       lastModified: validators?.lastModified ?? undefined,
     });
     if (row.kind === "login" && result.kind !== "failed") return openSession(tx, row);
+    const doubt = this.#doubts.get(lease.id);
+    if (doubt?.kind === "raised") return this.#doubt(row, outcome, doubt, before);
+    if (doubt && result.kind !== "page") remember(row, { doubt: "believed" });
     switch (result.kind) {
       case "robots":
         return acceptRobots(tx, row, result.robots);
@@ -96,7 +102,7 @@ export class Settlement {
         this.#findings.failed(row, lease, result);
         return this.#fail(row, outcome, result.failure, before);
       case "page":
-        return this.#findings.done(row, lease, result, result.blobBytes);
+        return this.#findings.done(row, lease, doubt?.blank ? { ...result, items: [] } : result, result.blobBytes);
       case "unchanged":
         // A 304 need not repeat the validators.
         remember(row, { etag: lease.earlier?.etag, lastModified: lease.earlier?.lastModified });
@@ -113,6 +119,35 @@ export class Settlement {
     }
     if (this.#allFail) await tx.requests.closeAll("1 = 1", [], "dead", this.#allFail.reason, this.#allFail.detail);
     return found;
+  }
+
+  /** The host has answered, so this is a matter of the request alone. */
+  #doubt(
+    row: RequestRow,
+    { lease, answer, result }: Outcome,
+    doubt: Doubt & { kind: "raised" },
+    before: History,
+  ): void {
+    const tx = this.#tx;
+    const { reason, detail } = doubt;
+    const spent = (before.attempts ?? 0) - (before.excused ?? 0);
+    const failure = { reason: "empty_page", detail, transient: tx.task.archive !== "read" } as const;
+    const verdict = judge(
+      { failure, answer, spent, excused: 0, hostMoves: true },
+      tx.task.fetching.retry,
+      tx.now,
+      Math.random(),
+    );
+    if (verdict.kind === "retry") {
+      // The redirect may have been the fault, so the next attempt starts from the first URL.
+      row.hop = null;
+      tx.requests.queue(row);
+      return tx.requests.wait(row, verdict.dueAt, reason, detail);
+    }
+    if (result.kind === "page" || result.kind === "failed") this.#findings.failed(row, lease, result);
+    if (!doubt.partial) remember(row, { doubt: "raised" });
+    tx.progress.doubted = true;
+    tx.requests.close(row, result.kind === "skipped" ? "skipped" : "dead", reason, detail);
   }
 
   #fail(row: RequestRow, { lease, answer }: Outcome, failure: Failure, before: History): void {

@@ -1,6 +1,8 @@
 // What each page of a run gave, kept for the task's next run: to stand in for a 304, and to tell what lay behind a page
 // that fails then.
 import { encodeLinks } from "../../engine/recrawl/link-list.ts";
+import type { Fill } from "../../engine/run.ts";
+import type { Probe } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
 import type { Table } from "../sql/database.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -37,6 +39,15 @@ const MAX_LINKS_BYTES = 4 * 1024 * 1024;
 export function storedLinks(links: Link[]): Uint8Array | null {
   const encoded = encodeLinks(links);
   return encoded.length > MAX_LINKS_BYTES ? null : encoded;
+}
+
+/** A page's own counts, from its row and the fills of its run. */
+export function probesOf(stored: string, fills: Fill[]): Probe[] {
+  const counts = JSON.parse(`[${stored}]`) as number[];
+  const probes: Probe[] = [];
+  for (let at = 0; at < counts.length; at += 3)
+    probes.push({ path: fills[counts[at]!]!.path, tried: counts[at + 1]!, found: counts[at + 2]! });
+  return probes;
 }
 
 export async function saveYields({ sql, progress }: RunTransaction, rows: YieldRow[]): Promise<void> {

@@ -3,6 +3,7 @@
 import type { Sql } from "./database.ts";
 import { createArchive } from "./tables/archive.ts";
 import { builderOn } from "./tables/builder.ts";
+import { addHoldingReasons } from "./tables/holding.ts";
 import { createIntake } from "./tables/intake.ts";
 import { createDeliveries } from "./tables/deliveries.ts";
 import { createDuties } from "./tables/duties.ts";
@@ -16,7 +17,10 @@ export interface Migration {
   apply(sql: Sql): Promise<void>;
 }
 
-export const MIGRATIONS: Migration[] = [{ oldestCode: 1, apply: createTables }];
+export const MIGRATIONS: Migration[] = [
+  { oldestCode: 1, apply: createTables },
+  { oldestCode: 1, apply: extendRecrawls },
+];
 
 async function createTables(sql: Sql): Promise<void> {
   const builder = builderOn(sql);
@@ -27,4 +31,9 @@ async function createTables(sql: Sql): Promise<void> {
   await createIntake(builder);
   await createArchive(builder);
   await createDeliveries(builder);
+}
+
+async function extendRecrawls(sql: Sql): Promise<void> {
+  const builder = builderOn(sql);
+  await addHoldingReasons(builder);
 }

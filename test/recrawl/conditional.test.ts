@@ -37,7 +37,7 @@ test("of 1,000 pages, 10 change, 5 come, 5 go and 5 fail: the rest answer 304, a
     pages_done: 996,
     pages_unchanged: 980,
     items: 995,
-    warnings: [],
+    warnings: ["5 items are missing and held back, not removed: http_500 5"],
   });
   expect(told(second.changes)).toEqual([
     ...numbers(1000, 5).map((n) => `added Page ${n}`),

@@ -9,6 +9,7 @@ import { isOver } from "../../parts/run-state.tsx";
 import { useFormat } from "../../text/format.ts";
 import { useTask } from "../task/context.ts";
 import { NotRun } from "../task/not-run.tsx";
+import { FailedChecks, HeldItems } from "../task/verdict.tsx";
 import { useChangeColumns } from "./change-columns.tsx";
 import { ChangeDialog } from "./change-dialog.tsx";
 import { CHANGE_KINDS, type ChangeRow, changeRowOf } from "./change-rows.ts";
@@ -24,7 +25,15 @@ export default function ChangesTab(): ReactNode {
   const text = useChangesText();
   const { run, place } = useTask();
   if (!run) return <NotRun />;
-  if (run.base_run_id) return <RunChanges key={run.run_id} run={run} />;
+  if (run.base_run_id) {
+    return (
+      <>
+        <FailedChecks run={run} />
+        <HeldItems run={run} />
+        <RunChanges key={run.run_id} run={run} />
+      </>
+    );
+  }
   return (
     <Paper>
       <Empty icon={IconGitCompare} title={text.first} hint={text.firstHint}>

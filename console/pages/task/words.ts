@@ -5,6 +5,17 @@ import { wordsFor } from "./reasons.ts";
 const IN_CHINESE: [RegExp, string][] = [
   [/^no page could be read$/, "没有任何页面读取成功"],
   [/^it reached its max_runtime of (.+)$/, "已达到 max_runtime 上限（$1）"],
+  [/^it was accepted, although it failed its checks$/, "虽未通过检查，但已被接受"],
+  [/^it gave no item$/, "没有得到任何数据"],
+  [/^it gave no item, and run (\d+) gave (\d+)$/, "没有得到任何数据，而运行 #$1 有 $2 条"],
+  [/^it gave (\d+) of at least (\d+) items$/, "只有 $1 条数据，至少应有 $2 条"],
+  [/^its items fell from (\d+) in run (\d+) to (\d+)$/, "数据从运行 #$2 的 $1 条降到了 $3 条"],
+  [/^(\d+) of (\d+) pages could not be fetched or read$/, "$2 个页面中有 $1 个无法抓取或读取"],
+  [/^(\d+) items? (?:is|are) missing and held back, not removed: (.*)$/, "缺少 $1 条数据，已暂缓处理而未移除：$2"],
+  [
+    /^(\S+): its fill rate fell from (\S+) \(.*?\) in run (\d+) to (\S+) \([^)]*\)$/,
+    "$1 的填充率从运行 #$3 的 $2 降到了 $4",
+  ],
   [/^through the API$/, "通过 API 操作"],
   [/^dead letters were queued again$/, "死信已重新排队"],
   [/^a new run took its place$/, "已被新的运行取代"],

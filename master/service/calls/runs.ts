@@ -15,7 +15,7 @@ import { mayBuildOn } from "../templates.ts";
 type Change = "pause" | "resume" | "cancel";
 type RunCalls = Pick<
   Service,
-  | `${Change | "start" | "reextract" | "retry"}Task`
+  | `${Change | "start" | "reextract" | "retry" | "accept"}Task`
   | `list${"Runs" | "Events" | "Hosts" | "Unreadable" | "Requests" | "Items" | "Changes"}`
   | "addRequests"
   | "getStatus"
@@ -34,6 +34,9 @@ export function runCalls(methods: Methods): RunCalls {
     pauseTask: steering("pause"),
     resumeTask: steering("resume"),
     cancelTask: steering("cancel"),
+    acceptTask: methods.changing("acceptTask", async ({ store, inspector }, choice) =>
+      reportRun(store, await store.runs.accept((await inspector.run(choice)).id)),
+    ),
     retryTask: methods.changing("retryTask", async ({ store, inspector }, { name, reason }) => ({
       retried: await store.runs.retry((await inspector.run({ name })).id, reason || null),
     })),

@@ -79,6 +79,56 @@ export function changes(open) {
       expect(await (await crawlSite(world, changed)).changes()).toEqual(["-c=1", "-d=1", "~a=1>a=2"]);
     });
 
+    test("a page that has gone empty is doubted once, and what may have moved to it is held too", async () => {
+      const world = await open();
+      const settings = {
+        checks: { max_removed: 2 },
+        rules: { page: { each: "li", fields: { text: "b" }, follow: "a" } },
+      };
+      const list = (items, links = []) => ({ items, links, probes: [{ path: "fields.text", tried: 1, found: 1 }] });
+      const site = { "/": list(["a=1", "b=1"], ["/2"]), "/2": list(["c=1", "d=1"]) };
+      const broken = { "/": list(["a=1"], ["/2"]), "/2": {} };
+      await crawlSite(world, site, { settings });
+      const second = await crawlSite(world, broken, { settings });
+      expect(await second.state()).toMatchObject({ status: "SUCCEEDED", held: { empty_page: 2, moved: 1 } });
+      expect([await second.changes(), (await second.request("/2")).reason]).toEqual([[], "empty_page"]);
+
+      const third = await crawlSite(world, broken, { settings });
+      const message = "3 of 4 items are gone; the limit is 2";
+      expect(await third.state()).toMatchObject({
+        status: "FAILED",
+        failedChecks: [{ check: "max_removed", message }],
+      });
+      expect(await third.changes()).toEqual([]);
+      expect(await world.store.runs.accept(third.id)).toMatchObject({ status: "SUCCEEDED", accepted: true });
+      expect(await third.changes()).toEqual(["-b=1", "-c=1", "-d=1"]);
+    });
+
+    test("a check of fills fails while the run is under way, and a collapse is told from fewer seeds", async () => {
+      const world = await open();
+      const settings = { checks: true };
+      const page = (path, found) => ({
+        items: [`${path}=${found}`],
+        probes: [
+          { path: "fields.title", tried: 1, found: 1 },
+          { path: "fields.price", tried: 1, found },
+        ],
+      });
+      const siteOf = (found) => Object.fromEntries(paths(12).map((path) => [path, page(path, found)]));
+      await crawlSite(world, siteOf(1), { settings, seeds: paths(12) });
+      const unpriced = { ...siteOf(0), "/p0": { ...page("/p0", 0), links: ["/more"] } };
+      const broken = await crawlSite(world, unpriced, { settings, seeds: paths(12), rounds: 1 });
+      expect(await broken.state()).toMatchObject({ status: "RUNNING", failedChecks: [{ check: "min_fill" }] });
+      await world.store.runs.change(broken.id, "fail", "it ran out of time");
+      await expect(world.store.runs.accept(broken.id)).rejects.toThrow("it failed because it ran out of time");
+
+      const few = { "/p0": page("/p0", 1) };
+      expect((await (await crawlSite(world, few, { settings, seeds: paths(12) })).state()).failure).toContain(
+        "from 12",
+      );
+      expect((await (await crawlSite(world, few, { settings, seeds: ["/p0"] })).state()).status).toBe("SUCCEEDED");
+    });
+
     test("a retry decides what was held", async () => {
       const world = await open();
       await crawlSite(world, SHOP);
@@ -156,6 +206,13 @@ export function changes(open) {
       runs.push(await crawlSite(world, { ...SHOP, "/a": 404 }));
       const rows = await db.all("SELECT id, tenant, task_id FROM runs ORDER BY id");
       const needed = () => Promise.all(rows.map((row) => isNeeded(db, row)));
+      expect(await needed()).toEqual([false, false, true, true]);
+      // In format 1 a run could end before it had found what it holds.
+      for (const { id } of runs.slice(1, 3)) {
+        const [{ progress }] = await db.all("SELECT progress FROM runs WHERE id = ?", [id]);
+        const stale = progress.replace(/"ending":"[^"]*"/, '"ending":""');
+        await db.run("UPDATE runs SET progress = ? WHERE id = ?", [stale, id]);
+      }
       expect(await needed()).toEqual([true, true, true, true]);
       await releaseOldRuns(new RunLocker(db), rows[0].task_id);
       expect(await needed()).toEqual([false, false, true, true]);

@@ -285,7 +285,7 @@ export function deliveries(open) {
     });
 
     describe("changes of a run that is no base", () => {
-      const settings = { ...hook({ take: "changes" }), keep_runs: 1, retry: { max_attempts: 1 }, checks: false };
+      const settings = { ...hook({ take: "changes" }), keep_runs: 1, retry: { max_attempts: 1 } };
       const items = (...texts) => texts.map((v) => ({ key: v[0], v }));
       const CHAIN = { "/a": { items: ["a=1"], links: ["/b"] }, "/b": { items: ["b=1"] } };
       async function changing() {
@@ -320,7 +320,7 @@ export function deliveries(open) {
       test("go at its end under `reload = false`, since later runs skip its pages", async () => {
         const world = await changing();
         const options = { settings: { ...settings, reload: false }, seeds: ["/a"] };
-        const cut = await crawlSite(world, CHAIN, { ...options, rounds: 2 });
+        const cut = await crawlSite(world, CHAIN, { ...options, rounds: 1 });
         expect(await world.sent()).toEqual([]);
         await world.store.runs.change(cut.id, "fail");
         expect((await crawlSite(world, CHAIN, options)).asked).toEqual(["/b"]);

@@ -27,11 +27,11 @@ export async function crawlSite(world, site, { settings = {}, seeds = ["/"], ten
       return { json: JSON.stringify({ text }), key: digest(text.split("=")[0]), contentHash: digest(text) };
     });
     const links = (page.links ?? []).map((path) => run.link(path));
-    const probes = [{ path: "each", tried: 1, found: items.length }];
+    const probes = [{ path: "each", tried: 1, found: items.length }, ...(page.probes ?? [])];
     return { lease, answer: { ...OK, etag }, result: { kind: "page", items, links, probes } };
   };
   async function work(most = 50) {
-    for (let round = 0; round < most && (await run.counts()).pagesQueued > 0; round++) {
+    for (let round = 0; round < most && !(await run.state()).finishedAt; round++) {
       await worker.settle((await worker.leases({ max: 500 })).map(outcomeOf));
       world.clock.now += 1;
     }

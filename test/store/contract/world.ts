@@ -57,6 +57,8 @@ export async function startRun(store, settings, seeds, tenant) {
     name: "shop",
     rate_limit: "none",
     respect_robots_txt: false,
+    // Made-up outcomes need not fit the rule. The tests of checks bring their own.
+    checks: { min_items: false, max_removed: false, max_failed: false, min_fill: false, empty_pages: false },
     rules: { page: { fields: { title: "h1" } } },
   };
   const task = parseTask({ ...defaults, ...settings });

@@ -9,6 +9,7 @@ import { useFormat } from "../../../text/format.ts";
 import { defineText } from "../../../text/language.ts";
 import { useTask } from "../context.ts";
 import { NotRun } from "../not-run.tsx";
+import { FailedChecks } from "../verdict.tsx";
 import { useWords } from "../words.ts";
 import { Fills } from "./fills.tsx";
 import { History } from "./history.tsx";
@@ -59,7 +60,8 @@ function Troubles({ run }: { run: Run }): ReactNode {
   const requests = failed ? place("failures", { reason: failed }) : place("ledger", { state: "skipped" });
   return (
     <>
-      {run.failure && (
+      <FailedChecks run={run} />
+      {run.failure && !(run.failed_checks.length > 0 && run.pages_queued === 0) && (
         <Alert color="red" p="xs" icon={<IconAlertCircle size={16} />} style={{ overflowWrap: "anywhere" }}>
           {text.failed(words.sentence(run.failure))}
           {reason && (

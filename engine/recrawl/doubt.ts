@@ -1,0 +1,114 @@
+// A maintenance page answers 200 like any other. It shows only in what it lacks of the page that the base read.
+import { isDeepStrictEqual } from "node:util";
+import type { Json, JsonObject } from "../../spider/json.ts";
+import type { Probe } from "../../spider/reading.ts";
+import type { Link } from "../../spider/request.ts";
+import { type Field, type Rule, runsCode } from "../../spider/rule.ts";
+import type { NewItem } from "../frontier.ts";
+
+/** A page as the base knew it. */
+export interface PageBefore {
+  /** As the base's task had it; null for a sitemap. */
+  rule: Rule | null;
+  itemCount: number;
+  firstItem: JsonObject | null;
+  links: Link[];
+}
+
+export interface PageNow {
+  rule: Rule | null;
+  request: Link;
+  items: NewItem[];
+  links: Link[];
+  probes: Probe[];
+}
+
+/** Whether any value came from the page, and not from a default or the pages before it. */
+export function hasValues({ rule, request, items, probes }: PageNow): boolean {
+  if (probes.some(({ path, found }) => found > 0 && path.startsWith("fields."))) return true;
+  if (!rule || !runsCode(rule)) return false;
+  return items.some(({ json }) => namesOfValues(JSON.parse(json) as JsonObject, rule, request).length > 0);
+}
+
+/** Whether a page that has failed its rule still has its rows, its key or at least half of its fields. */
+export function isRecognisable({ rule, probes }: PageNow): boolean {
+  const found = rule?.fields.filter(({ name }) =>
+    probes.some((probe) => probe.found && probe.path === `fields.${name}`),
+  );
+  if (!rule || !found?.length) return false;
+  return (
+    Boolean(rule.each) || found.some(({ name }) => rule.key?.includes(name)) || 2 * found.length >= rule.fields.length
+  );
+}
+
+/** Whether other pages or several items stand or fall with it. */
+export function isList({ rule, itemCount, links }: PageBefore): boolean {
+  return itemCount > 0 ? itemCount > 1 || Boolean(rule?.each) : onward(links).length > 0;
+}
+
+/** What the page gave before and no longer gives, in words, or null if it may simply have changed. */
+export function lossOf(before: PageBefore, now: PageNow): string | null {
+  const [was, rule] = [before.rule, now.rule];
+  const [linksBefore, links] = [onward(before.links), onward(now.links)];
+  const hadNames = before.firstItem && was ? namesOfValues(before.firstItem, was, now.request) : [];
+  const values = hadNames.length > 0 || before.itemCount > 1 ? counted(before.itemCount, "item") : null;
+  const lostLinks = linksBefore.length > 0 && links.length === 0 ? counted(linksBefore.length, "link") : null;
+  const isBlank = !hasValues(now);
+  // A sitemap, or a page that now redirects to another kind of page.
+  if (!was || !rule || was.name !== rule.name) return isBlank && links.length === 0 ? (values ?? lostLinks) : null;
+
+  // What the user has edited since may find less on purpose.
+  const same = (key: "each" | "follow" | "script" | "coded"): boolean => isDeepStrictEqual(was[key], rule[key]);
+  const sameCode = same("script") && same("coded");
+  const isKept = (name: string): boolean => isDeepStrictEqual(fieldOf(was, name), fieldOf(rule, name));
+  const comparable = same("each") && sameCode ? hadNames.filter(isKept) : [];
+  const sameFields = comparable.length > 0 || (same("each") && sameCode && isDeepStrictEqual(was.fields, rule.fields));
+  if (isBlank && values && sameFields) return values;
+
+  const sameFollow = same("follow") && sameCode;
+  if (sameFollow && isBlank && lostLinks) return lostLinks;
+  // A pager or a menu may outlive the entries of a list. The pager itself goes whenever the list gets shorter.
+  const hasEmptyFollow = now.probes.some(({ path, tried, found }) => FOLLOW.test(path) && tried > 0 && found === 0);
+  if (sameFollow && (isBlank || hasEmptyFollow)) {
+    const reached = new Set([rule.name, ...links.map((link) => link.rule)]);
+    const unreached = linksBefore.filter((link) => !reached.has(link.rule));
+    if (unreached.length > (isBlank ? 0 : 1)) return `${counted(unreached.length, "link")} to ${unreached[0]!.rule}`;
+  }
+
+  // A notice has a heading too. So a record is also in doubt if it lacks its key, or lacks something and keeps nothing.
+  if (rule.each || before.itemCount !== 1 || now.items.length !== 1 || comparable.length === 0) return null;
+  const item = JSON.parse(now.items[0]!.json) as JsonObject;
+  const present = namesOfValues(item, rule, now.request);
+  const missing = comparable.filter((name) => !present.includes(name));
+  if (rule.key?.every((name) => missing.includes(name))) return `its key ${rule.key.join(", ")}`;
+  if (comparable.some((name) => isDeepStrictEqual(item[name], before.firstItem![name]))) return null;
+  if (missing.length > 0) return `a value for ${missing.join(", ")}`;
+  const lostMost = sameFollow && linksBefore.length > 0 && links.length <= linksBefore.length / 4;
+  return lostMost ? `its values and ${counted(linksBefore.length, "link")}` : null;
+}
+
+const FOLLOW = /^follow\[\d+\](\.each)?$/;
+
+function onward(links: Link[]): Link[] {
+  return links.filter(({ kind }) => kind !== "file");
+}
+
+function fieldOf(rule: Rule, name: string): Field | undefined {
+  return rule.fields.find((field) => field.name === name);
+}
+
+function namesOfValues(item: JsonObject, rule: Rule, { carry }: Link): string[] {
+  return Object.keys(item).filter((name) => {
+    const field = fieldOf(rule, name);
+    if (!field && (name.startsWith("_") || Object.hasOwn(carry ?? {}, name))) return false;
+    return !isEmpty(item[name]!) && !isDeepStrictEqual(item[name], field?.fallback);
+  });
+}
+
+function isEmpty(value: Json): boolean {
+  return value === null || value === "" || (typeof value === "object" && Object.values(value).every(isEmpty));
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
