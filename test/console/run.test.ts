@@ -81,3 +81,23 @@ test("a run is started, steered, explained and mended from its page", async () =
   await page.waitForURL(/#\/tasks$/);
   expect((await call("GET /api/tasks/site")).status).toBe(404);
 });
+
+test("a run that failed its checks says which and what it holds, and a button accepts it", async () => {
+  let body = "<li>one</li><li>two</li>";
+  const site = await startSite({ "/": () => body });
+  const { url, call } = await startServe();
+  const rules = { list: { each: "li", fields: { text: { xpath: "." } } } };
+  await call("POST /api/tasks", { name: "site", seeds: [site.url()], retry: { max_attempts: 1 }, rules });
+  const page = await openConsole(url, "/task/changes?name=site");
+  await page.getByText("Succeeded").first().waitFor();
+  body = "Back soon";
+  await button(page, "Start").click();
+  await page.getByText("min_items: it gave no item, and run 1 gave 2").waitFor();
+  expect(await page.getByRole("note").innerText()).toMatch(/Held back: 2\b[^]*2: empty_page/);
+  expect(await barriersOn(page)).toEqual([]);
+
+  await button(page, "Accept this run").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Accept this run" }).click();
+  await row(page, "Changes", /Removed.*two/).waitFor();
+  expect(await page.getByRole("note").count()).toBe(0);
+});

@@ -3,8 +3,10 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { zipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
+import { DEAD_AFTER_MS } from "../../../engine/store.ts";
 import { startMariaDb } from "../../../scripts/servers/index.mjs";
 import { MIGRATIONS } from "../../../storage/sql/migrations.ts";
 import { ROOT } from "../../support/cli.ts";
@@ -44,6 +46,8 @@ test.each(["sqlite", "mariadb"])("the fixture for %s", async (kind) => {
   expect(await db.all("SELECT id FROM requests WHERE state = 'leased'")).not.toEqual([]);
 
   const files = await backupOf(place);
+  // The answers must be those of any later day, when the killed processes count as dead.
+  await sleep(DEAD_AFTER_MS);
   const answers = await askEverything(await restored(files, server), keys);
   const refused = Object.keys(answers).filter((question) => answers[question].refused);
   expect(refused).toEqual(["revoked /api/whoami"]);
