@@ -65,7 +65,8 @@ export class RunScope {
       if (!(link.verdict ? link.verdict === "allowed" : this.#allowed(link.url))) return "not_allowed";
     }
     const effect = link.effect ?? this.#actions.effectOf(link.url, from);
-    return effect === "none" ? null : effect;
+    if (effect !== "none") return effect;
+    return link.isTrap && !this.allowsTraps(link.url) ? "trap" : null;
   }
 
   /** A seed's origin, or its upgrade to https. */

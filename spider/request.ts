@@ -51,6 +51,8 @@ export interface Link extends Payload {
   series?: Series;
   /** On a request that may be part of a trap: the pattern under which it is a suspect. */
   trap?: string;
+  /** The page that held the link shows by itself that it leads into a trap. */
+  isTrap?: true;
   /** What the task's `deny_patterns` and `allow_patterns` say of the URL, where a reading thread has asked them. */
   verdict?: PatternVerdict;
   /** Set where a page that was fetched with credentials held the link. One that the task asks for has "none". */

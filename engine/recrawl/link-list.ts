@@ -16,7 +16,7 @@ const USUAL: Traits = {
   priority: 0,
   fetcher: null,
 };
-const TRAITS = [...Object.keys(USUAL), "previous", "series", "verdict", "effect"] as (keyof Traits)[];
+const TRAITS = [...Object.keys(USUAL), "previous", "series", "verdict", "effect", "isTrap"] as (keyof Traits)[];
 /** Below this, deflating costs more time than the bytes are worth. */
 const DEFLATE_FROM_CHARS = 4096;
 const DEFLATED = 0;
@@ -85,7 +85,8 @@ export function areAlike(a: Link, b: Link): boolean {
     a.previous === b.previous &&
     a.series === b.series &&
     a.verdict === b.verdict &&
-    a.effect === b.effect
+    a.effect === b.effect &&
+    a.isTrap === b.isTrap
   );
 }
 

@@ -5,6 +5,7 @@ import { createRouter, type Router } from "../router.ts";
 import { runsCode } from "../rule.ts";
 import type { Task } from "../task/task.ts";
 import { trapFootprint } from "../traps/footprint.ts";
+import { markViewOptions } from "../traps/mediawiki.ts";
 import { trapsAllowed } from "../traps/url-shape.ts";
 import { ActionGuard } from "./access/action-links.ts";
 import { createScreen } from "./access/screen.ts";
@@ -120,7 +121,7 @@ export function createReader(
   return async (page) => {
     const document = new PageDocument(page);
     const reading = await read(document);
-    if ("links" in reading) reading.links = guard.mark(reading.links, document);
+    if ("links" in reading) reading.links = markViewOptions(guard.mark(reading.links, document), document);
     return reading;
   };
 }
