@@ -4,6 +4,7 @@ import { FAILED_CHECKS, NO_PAGE } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { holdAtEnd, isReckoned } from "../changes/hold.ts";
 import { endingOf } from "../changes/reckoning.ts";
+import { reopenDeliveries } from "../deliveries/enrol.ts";
 import { hasPages, openCount, runOf } from "../run-row.ts";
 import type { BaseRun, RunTransaction } from "./run-transaction.ts";
 
@@ -49,6 +50,7 @@ export async function acceptRun(tx: RunTransaction): Promise<void> {
   progress.accepted = true;
   // Its empty pages are believed now, so it holds less.
   if (progress.holding) progress.holding.ending = "";
+  await reopenDeliveries(tx);
   await tx.setStatus("SUCCEEDED", "it was accepted, although it failed its checks");
 }
 

@@ -34,7 +34,7 @@ test("a run that fails its checks exits with 1, tells why, spares the file and t
   expect([code, folder.items(), sent()]).toEqual([1, good, []]);
   expect(stderr).toContain(`failed the check min_fill: ${figures}`);
   expect(stderr).toContain("let it stand with: spinneret accept site");
-  const told = notices.hits().map(({ body }) => JSON.parse(String(body)));
+  const told = notices.hits("/runs").map(({ body }) => JSON.parse(String(body)));
   expect(told.map(({ status }) => status)).toEqual(["SUCCEEDED", "FAILED", "FAILED"]);
   expect(told[2].reason).toContain(figures);
   expect(await folder.ask("status", "site")).toMatchObject({ run_id: 3, retry: 1, base_run_id: 1, items: 3 });
