@@ -4,9 +4,10 @@ import { unescape } from "node:querystring";
 import type { PageDocument } from "../page/document.ts";
 import type { Link } from "../request.ts";
 
-const SPECIAL_PAGE = /<body [^>]{0,2000}class="mediawiki [^"]{0,2000}\bns-special\b/;
+const SPECIAL_PAGE = /<body (?=[^<>]{0,2000}\bmediawiki\b)[^<>]{0,2000}\bns-special\b/;
 const PAGING = new Set(["offset", "dir", "from", "to", "back", "until"]);
-const TIMESTAMP = /^\d{14}$/;
+/** In Recent changes, `from` is a time or empty. Elsewhere it is the first title of a page. */
+const TIMESTAMP = /^(\d{14})?$/;
 
 /** Marks the links of a special page that only show it with other options. Its lists are still paged to their ends. */
 export function markViewOptions(links: Link[], document: PageDocument): Link[] {

@@ -5,14 +5,14 @@ import { links, taskOf } from "./read.ts";
 const WIKI = "https://shop.example/index.php";
 
 async function refusal(page: string, link: string, { namespace = "ns-special", settings = {} } = {}) {
-  const body = `<body class="mediawiki ltr ${namespace}"><a href="${WIKI}${link}">on</a>`;
+  const body = `<body class="mw-rcfilters-enabled mediawiki ltr ${namespace}"><a href="${WIKI}${link}">on</a>`;
   const scope = new RunScope(taskOf({ follow: ["a"] }, { settings }));
   scope.addSeedOrigins([new URL(WIKI).origin]);
   return scope.refusal((await links("a", body, { url: WIKI + page }))[0]);
 }
 
 test.each([
-  ["/Special:RecentChanges", "?title=Special:RecentChanges&days=30", "trap"],
+  ["/Special:RecentChanges", "?title=Special:RecentChanges&days=30&from=", "trap"],
   ["/Special:RecentChanges", "?title=Special:RecentChanges&from=20200101000000", "trap"],
   ["/Spezial:Linkliste/Seide", "?title=Spezial:Linkliste/Seide&hidelinks=1", "trap"],
   ["?title=Special:Log&offset=7&limit=50", "?title=Special:Log&offset=7&limit=500", "trap"],
