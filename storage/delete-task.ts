@@ -21,6 +21,7 @@ const NUMBERED: [table: string, column: string, counter: keyof Progress["last"]]
   ["requests", "id", "request"],
   ["request_links", "request_id", "request"],
   ["yields", "request_id", "request"],
+  ["duplicates", "request_id", "request"],
   ["run_hosts", "id", "host"],
   ["robots", "host_id", "host"],
   ["seed_origins", "seq", "origin"],

@@ -47,7 +47,7 @@ export const REQUESTS: Table<RequestRow> = {
 /** The condition that leaves errands out. */
 export const NO_ERRAND = "kind NOT IN ('robots', 'login')";
 
-type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous">>;
+type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous" | "series">>;
 
 /** What has happened to a request so far. */
 export interface History {
@@ -91,7 +91,15 @@ export function keyOf({ request_key: key }: Pick<RequestRow, "request_key">): st
 
 export function linkOf(row: RequestRow): Link {
   const { kind, url, method, rule, fetcher } = row;
-  const { body = null, contentType = null, carry = null, priority = 0, ruleNamed = false, previous } = extrasOf(row);
+  const {
+    body = null,
+    contentType = null,
+    carry = null,
+    priority = 0,
+    ruleNamed = false,
+    previous,
+    series,
+  } = extrasOf(row);
   const link: Link = {
     key: keyOf(row),
     kind,
@@ -105,6 +113,7 @@ export function linkOf(row: RequestRow): Link {
     priority,
     fetcher,
   };
+  if (series) link.series = series;
   return previous === undefined ? link : { ...link, previous };
 }
 
@@ -123,6 +132,7 @@ export function newRow(
   if (link.carry !== null) extras.carry = link.carry;
   if (link.priority !== 0) extras.priority = link.priority;
   if (link.previous) extras.previous = link.previous;
+  if (link.series) extras.series = link.series;
   if (link.ruleNamed) extras.ruleNamed = true;
   return {
     run_id: place.runId,

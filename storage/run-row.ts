@@ -1,5 +1,6 @@
 import type { IntakeState } from "../engine/intake/intakes.ts";
 import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
+import type { Matching } from "./changes/matching.ts";
 import type { Holding } from "./changes/reckoning.ts";
 import type { Sql } from "./sql/database.ts";
 import type { DayCount } from "./tenancy/account.ts";
@@ -48,6 +49,7 @@ export interface Progress {
   /** How many of its items are in the index by key. */
   indexed?: number;
   holding?: Holding;
+  matching?: Matching;
   /** Only a standing run has these. */
   intakes?: IntakeState[];
   lastUnreadable?: number;

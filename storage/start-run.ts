@@ -58,7 +58,7 @@ export async function createRun(
       task.version,
       Number(local),
       trusted,
-      JSON.stringify({ ...newProgress(), baseId, ...reextraction }),
+      JSON.stringify({ ...newProgress(), baseId, matching: { items: 0, listed: 0 }, ...reextraction }),
       await sql.now(),
       await nextTurn(sql, task.tenant),
     ],

@@ -1,11 +1,15 @@
 // A run is compared with what its base knew: the base's own items, and those that it held. A key may have several
 // contents. Each content that is new to it is one change, so the answer does not depend on the order of the log.
+// An item whose key has changed is compared under the keys that it had, which matching.ts finds.
 import type { Change, ChangePage, Changes } from "../../engine/changes.ts";
 import { type Cursor, StateError } from "../../engine/store.ts";
 import type { RunLocker } from "../frontier/run-transaction.ts";
 import { allIn, type Sql } from "../sql/database.ts";
+import { Aliases, hexOf, isSuperseded, keysByAlias } from "./aliases.ts";
 import { isReckoned, reckon } from "./hold.ts";
 import { indexItems } from "./item-keys.ts";
+import { bytesOf } from "./known-pages.ts";
+import { matchItems, matchRun } from "./matching.ts";
 import { baseOf, findRun, type KnownRun } from "./reckoning.ts";
 
 const PAGE_BYTES = 2 * 1024 * 1024;
@@ -21,6 +25,16 @@ interface Found {
   was: number | null;
 }
 
+/** With the keys that sinks know the item by. */
+interface Named extends Found {
+  keys: string[];
+}
+
+interface Content {
+  item_key: Uint8Array;
+  content_hash: Uint8Array;
+}
+
 export function sqlChanges(locker: RunLocker): Changes {
   return {
     ofItems: (runId, page) => ofItems(locker, runId, page),
@@ -31,22 +45,55 @@ export function sqlChanges(locker: RunLocker): Changes {
 async function ofItems(locker: RunLocker, runId: number, { after, limit }: Cursor): Promise<ChangePage> {
   const { db } = locker;
   const run = await existing(db, runId);
-  const last = Math.min(after + Math.min(limit, MAX_ROWS), run.progress.last.item);
+  const wanted = Math.min(after + Math.min(limit, MAX_ROWS), run.progress.last.item);
+  if (wanted <= after) return { changes: [], last: after };
+  const base = await readyBase(locker, run);
+  const baseId = base?.row.id ?? 0;
+  await indexItems(locker, run, wanted);
+  const last = base ? await matchItems(locker, run, base, wanted) : wanted;
   if (last <= after) return { changes: [], last: after };
-  const baseId = (await readyBase(locker, run))?.row.id ?? 0;
-  await indexItems(locker, run, last);
-  const earlier = (table: string): string =>
-    `(SELECT b.seq FROM ${table} b WHERE b.run_id = ? AND b.item_key = i.item_key ORDER BY b.content_hash LIMIT 1)`;
-  const found = await db.all<Found>(
-    `SELECT i.seq AS at, i.seq AS item, i.item_key, i.rule, COALESCE(${earlier("itemkeys")}, -${earlier("helditems")}) AS was
+  const found = await db.all<Found & Content>(
+    `SELECT i.seq AS at, i.seq AS item, i.item_key, i.content_hash, i.rule, NULL AS was
      FROM items i WHERE i.run_id = ? AND i.seq > ? AND i.seq <= ?
      AND i.seq = (SELECT k.seq FROM itemkeys k WHERE k.run_id = i.run_id AND ${ALIKE})
-     AND ${none("itemkeys", ALIKE)} AND ${none("helditems", ALIKE)} ORDER BY i.seq`,
-    [baseId, baseId, runId, after, last, baseId, baseId],
+     AND ((${none("itemkeys", ALIKE)} AND ${none("helditems", ALIKE)}) OR ${isSuperseded("i.item_key")}) ORDER BY i.seq`,
+    [runId, after, last, baseId, baseId, runId],
   );
-  const page = await withTexts(db, found, last, runId, baseId);
+  const page = await withTexts(db, await compared(db, found, runId, baseId), last, runId, baseId);
   await baseOf(db, run);
   return page;
+}
+
+/** Finds what each item was, under whichever keys it had in the base. Leaves out those that are the same as then. */
+async function compared(sql: Sql, found: (Found & Content)[], runId: number, baseId: number): Promise<Named[]> {
+  if (!baseId) return found.map((item) => ({ ...item, keys: [hexOf(item.item_key)] }));
+  const keys = found.map(({ item_key }) => hexOf(item_key));
+  const aliases = await Aliases.load(sql, runId, keys);
+  const formerKeys = keys.map((key) =>
+    aliases.of(key).length ? aliases.of(key).flatMap(({ baseKey }) => baseKey ?? []) : [key],
+  );
+  const [earlier, alike] = [new Map<string, number>(), new Set<string>()];
+  const renamed = found.flatMap(({ content_hash }, index) =>
+    bytesOf(formerKeys[index]!.filter((key) => key !== keys[index])).map((key) => [baseId, key, content_hash]),
+  );
+  for (const [table, sign] of [
+    ["helditems", -1],
+    ["itemkeys", 1],
+  ] as const) {
+    const from = `SELECT item_key, content_hash, seq FROM ${table} WHERE run_id = ? AND item_key = ?`;
+    const firsts = await sql.allEach<Content & { seq: number }>(
+      `${from} ORDER BY content_hash LIMIT 1`,
+      bytesOf([...new Set(formerKeys.flat())]).map((key) => [baseId, key]),
+    );
+    for (const { item_key, seq } of firsts) earlier.set(hexOf(item_key), sign * seq);
+    for (const row of await sql.allEach<Content>(`${from} AND content_hash = ? LIMIT 1`, renamed))
+      alike.add(hexOf(row.item_key) + hexOf(row.content_hash));
+  }
+  return found.flatMap((item, index) => {
+    const former = formerKeys[index]!;
+    if (former.some((key) => alike.has(key + hexOf(item.content_hash)))) return [];
+    return [{ ...item, was: earlier.get(former[0] ?? "") ?? null, keys: aliases.sinkKeysOf(keys[index]!) }];
+  });
 }
 
 /** The cursor counts through the base's own items, and on through those that it held. */
@@ -64,25 +111,26 @@ async function removed(locker: RunLocker, runId: number, { after, limit }: Curso
   if (last <= after) return nothing;
   await reckon(locker, run);
   await indexItems(locker, run);
+  await matchRun(locker, await existing(db, runId), base);
 
   const first = (table: string, order: string): string =>
     `i.seq = (SELECT k.seq FROM ${table} k WHERE k.run_id = i.run_id AND ${SAME_KEY} ORDER BY ${order} LIMIT 1)`;
   const lacking = `i.run_id = ? AND i.seq > ? AND i.seq <= ?
-    AND ${none("itemkeys", SAME_KEY)} AND ${none("helditems", SAME_KEY)}`;
+    AND ${none("itemkeys", SAME_KEY)} AND ${none("helditems", SAME_KEY)} AND NOT ${isSuperseded("i.item_key")}`;
   const found =
     after < own
       ? await db.all<Found>(
           `SELECT i.seq AS at, i.seq AS item, i.item_key, i.rule, NULL AS was FROM items i
            WHERE ${lacking} AND ${first("itemkeys", "k.content_hash")} ORDER BY i.seq`,
-          [base.row.id, after, last, runId, runId],
+          [base.row.id, after, last, runId, runId, runId],
         )
       : await db.all<Found>(
           `SELECT i.seq + ? AS at, -i.seq AS item, i.item_key, i.rule, NULL AS was FROM helditems i
-           WHERE ${lacking} AND ${none("itemkeys", SAME_KEY)} AND ${first("helditems", "k.content_hash, k.seq")}
-           ORDER BY i.seq`,
-          [own, base.row.id, after - own, last - own, runId, runId, base.row.id],
+           WHERE ${lacking} AND ${none("itemkeys", SAME_KEY)} AND NOT ${isSuperseded("i.item_key")}
+           AND ${first("helditems", "k.content_hash, k.seq")} ORDER BY i.seq`,
+          [own, base.row.id, after - own, last - own, runId, runId, runId, base.row.id, base.row.id],
         );
-  const page = await withTexts(db, found, last, base.row.id, base.row.id);
+  const page = await withTexts(db, await unshared(db, found, runId, base.row.id), last, base.row.id, base.row.id);
   // Either run may have been pruned meanwhile, and this one reopened.
   const now = await existing(db, runId);
   await baseOf(db, now);
@@ -90,6 +138,20 @@ async function removed(locker: RunLocker, runId: number, { after, limit }: Curso
   if (!isReckoned(now) || now.progress.last.lease !== run.progress.last.lease)
     return removed(locker, runId, { after, limit });
   return { ...page, changes: page.changes.map((change) => ({ ...change, kind: "removed" })) };
+}
+
+/** Copies of an item may share an id. It is removed with the last of them. */
+async function unshared(sql: Sql, found: Found[], runId: number, baseId: number): Promise<Named[]> {
+  const keys = found.map(({ item_key }) => hexOf(item_key));
+  const aliases = await Aliases.load(sql, baseId, keys);
+  const inUse = await keysByAlias(
+    sql,
+    runId,
+    keys.flatMap((key) => aliases.of(key).map(({ sinkKey }) => sinkKey)),
+  );
+  return found
+    .map((item, index) => ({ ...item, keys: aliases.sinkKeysOf(keys[index]!).filter((key) => !inUse.has(key)) }))
+    .filter((item) => item.keys.length > 0);
 }
 
 const SAME_KEY = "k.item_key = i.item_key";
@@ -116,7 +178,7 @@ async function readyBase(locker: RunLocker, run: KnownRun): Promise<KnownRun | n
 }
 
 /** Ends the page early where its texts are long. */
-async function withTexts(sql: Sql, found: Found[], last: number, runId: number, baseId: number): Promise<ChangePage> {
+async function withTexts(sql: Sql, found: Named[], last: number, runId: number, baseId: number): Promise<ChangePage> {
   const read = async <Value>(what: string, changes: Found[]): Promise<[Value, Value | undefined][]> => {
     const items = await column<Value>(
       sql,
@@ -137,10 +199,11 @@ async function withTexts(sql: Sql, found: Found[], last: number, runId: number, 
   const full = sizes.findIndex(([now, before = 0]) => (sizeBytes += now + before) >= PAGE_BYTES);
   const fitting = full < 0 ? found : found.slice(0, full + 1);
   const changes = (await read<string>("data", fitting)).map(([json, before = null], index): Change => {
-    const { item_key, rule } = fitting[index]!;
+    const { keys, rule } = fitting[index]!;
     return {
       kind: before === null ? "added" : "changed",
-      key: Buffer.from(item_key).toString("hex"),
+      key: keys[0]!,
+      ...(keys.length > 1 && { otherKeys: keys.slice(1) }),
       rule,
       json,
       before,

@@ -130,7 +130,7 @@ export function lackedBy(table: "itemkeys" | "helditems"): string {
 async function itemsOf(
   { sql, row }: RunTransaction,
   base: KnownRun,
-  { own, held }: KnownPage,
+  { own, held, duplicatesOf }: KnownPage,
 ): Promise<(HeldItem & { is_lacked: number })[]> {
   const read = async (table: string, source: Yield | null): Promise<(HeldItem & { is_lacked: number })[]> =>
     source?.item_count
@@ -140,7 +140,14 @@ async function itemsOf(
           [row.id, base.row.id, source.first_item, source.first_item + source.item_count],
         )
       : [];
-  return [...(await read("items", own)), ...(await read("helditems", held))];
+  const duplicates = duplicatesOf
+    ? await sql.all<HeldItem & { is_lacked: number }>(
+        `SELECT rule, item_key, content_hash, data, ${lackedBy("itemkeys")} AS is_lacked FROM duplicates i
+         WHERE run_id = ? AND request_id = ? ORDER BY seq`,
+        [row.id, base.row.id, duplicatesOf],
+      )
+    : [];
+  return [...(await read("items", own)), ...duplicates, ...(await read("helditems", held))];
 }
 
 export async function verdictsOn(

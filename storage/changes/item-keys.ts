@@ -18,7 +18,13 @@ const ITEM_KEYS: Table<KeyRow> = {
   mutable: [],
 };
 const ITEMS_AT_ONCE = 2000;
-const ROW_BYTES = 60;
+export const KEY_ROW_BYTES = 60;
+const HASHED = [
+  ["itemkeys", "item_key"],
+  ["aliases", "item_key"],
+  ["orphans", "signature"],
+  ["fingerprints", "fingerprint"],
+];
 
 /** Sees to it that the index has the items up to number `upTo`. */
 export async function indexItems(locker: RunLocker, run: KnownRun, upTo = run.progress.last.item): Promise<void> {
@@ -33,17 +39,20 @@ export async function indexSome({ sql, row, progress }: RunTransaction, upTo: nu
     "SELECT run_id, item_key, content_hash, seq FROM items WHERE run_id = ? AND seq > ? AND seq <= ? ORDER BY seq";
   await sql.upsert(ITEM_KEYS, await sql.all<KeyRow>(text, [row.id, from, to]));
   progress.indexed = to;
-  progress.storedBytes += (to - from) * ROW_BYTES;
+  progress.storedBytes += (to - from) * KEY_ROW_BYTES;
   return to >= Math.min(upTo, progress.last.item);
 }
 
+/** Deletes a run's rows from the index, and from the other tables whose rows are ordered by a hash. */
 export async function deleteItemKeys(db: Database, runId: number): Promise<void> {
-  const next = `SELECT item_key FROM itemkeys WHERE run_id = ? ORDER BY item_key LIMIT 1 OFFSET ${ITEMS_AT_ONCE}`;
-  for (;;) {
-    const [edge] = await db.all<{ item_key: Uint8Array }>(next, [runId]);
-    if (!edge) break;
-    await db.run("DELETE FROM itemkeys WHERE run_id = ? AND item_key <= ?", [runId, edge.item_key]);
-    await setImmediate();
+  for (const [table, column] of HASHED) {
+    const next = `SELECT ${column} AS edge FROM ${table} WHERE run_id = ? ORDER BY ${column} LIMIT 1 OFFSET ${ITEMS_AT_ONCE}`;
+    for (;;) {
+      const [row] = await db.all<{ edge: Uint8Array }>(next, [runId]);
+      if (!row) break;
+      await db.run(`DELETE FROM ${table} WHERE run_id = ? AND ${column} <= ?`, [runId, row.edge]);
+      await setImmediate();
+    }
+    await db.run(`DELETE FROM ${table} WHERE run_id = ?`, [runId]);
   }
-  await db.run("DELETE FROM itemkeys WHERE run_id = ?", [runId]);
 }

@@ -17,6 +17,8 @@ export interface KnownPage {
   own: Yield | null;
   held: Yield | null;
   redirect: Link | null;
+  /** The id of its request, if it gave items that another page had stored. */
+  duplicatesOf?: number;
 }
 
 export function bytesOf(keys: string[]): Buffer[] {
@@ -40,8 +42,11 @@ export async function keysIn(
 }
 
 export async function knownPage(sql: Sql, runId: number, key: Uint8Array): Promise<KnownPage> {
-  const [request] = await sql.all<Pick<RequestRow, "hop"> & (Yield | Record<keyof Yield, null>)>(
-    `SELECT r.hop, y.stamp, y.links, y.first_item, y.item_count, y.item_bytes
+  const [request] = await sql.all<
+    Pick<RequestRow, "hop"> & { duplicates_of: number | null } & (Yield | Record<keyof Yield, null>)
+  >(
+    `SELECT r.hop, y.stamp, y.links, y.first_item, y.item_count, y.item_bytes,
+     (SELECT d.request_id FROM duplicates d WHERE d.run_id = r.run_id AND d.request_id = r.id LIMIT 1) AS duplicates_of
      FROM requests r ${sql.dialect.useIndex("requests_by_key")}
      LEFT JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id WHERE r.run_id = ? AND r.request_key = ?`,
     [runId, key],
@@ -51,7 +56,12 @@ export async function knownPage(sql: Sql, runId: number, key: Uint8Array): Promi
     key,
   ]);
   const own = request && request.first_item !== null ? request : null;
-  return { own, held, redirect: (request && hopOf(request)?.link) ?? null };
+  return {
+    own,
+    held,
+    redirect: (request && hopOf(request)?.link) ?? null,
+    duplicatesOf: request?.duplicates_of ?? undefined,
+  };
 }
 
 /** All the ways on from the page that are known, or null where some could not be kept. */

@@ -2,6 +2,7 @@
 import type { RunLocker } from "../frontier/run-transaction.ts";
 import type { Sql } from "../sql/database.ts";
 import { isReckoned, reckonBase } from "./hold.ts";
+import { matchBase } from "./matching.ts";
 import { findRun } from "./reckoning.ts";
 
 export async function lastSuccess(sql: Sql, taskId: number): Promise<number | undefined> {
@@ -38,5 +39,8 @@ export async function isCompared(sql: Sql, { id, task_id }: { id: number; task_i
 
 /** Has the last successful run's base take over what it holds, so that the runs before it can be pruned. */
 export async function releaseOldRuns(locker: RunLocker, taskId: number): Promise<void> {
-  await reckonBase(locker, (await lastSuccess(locker.db, taskId)) ?? 0);
+  const run = await findRun(locker.db, (await lastSuccess(locker.db, taskId)) ?? 0);
+  if (!run) return;
+  await reckonBase(locker, run.row.id);
+  await matchBase(locker, run);
 }

@@ -5,6 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Change, ChangeKind } from "../../engine/changes.ts";
 import type { Corrections, Delivery, Progression } from "../../engine/delivery/deliveries.ts";
 import type { Cursor } from "../../engine/store.ts";
+import { hexOf, itemKeysOf } from "../changes/aliases.ts";
 import { reckon } from "../changes/hold.ts";
 import { indexItems } from "../changes/item-keys.ts";
 import { bytesOf } from "../changes/known-pages.ts";
@@ -90,10 +91,15 @@ export async function correctionsOf(
   if (run?.row.status !== "SUCCEEDED") return page;
   await reckon(locker, run);
   await indexItems(locker, run);
+  const itemKeys = await itemKeysOf(
+    db,
+    runId,
+    rows.map(({ item_key }) => hexOf(item_key)),
+  );
   let chars = 0;
   for (const row of rows) {
-    const correction = await judge(db, run, row);
     const key = hexOf(row.item_key);
+    const correction = await judge(db, run, row, itemKeys.get(key));
     page.last = row.seq;
     if (correction === "stands") page.settled.push(key);
     else if (correction !== "open") {
@@ -109,8 +115,13 @@ export async function correctionsOf(
 type Correction = Omit<Change, "key">;
 
 /** A row stays open, for a later run, where this one cannot tell. */
-async function judge(sql: Sql, run: KnownRun, row: Omit<Row, "data">): Promise<Correction | "stands" | "open"> {
-  const [isOwn, params] = [row.run_id === run.row.id, [run.row.id, row.item_key]];
+async function judge(
+  sql: Sql,
+  run: KnownRun,
+  row: Omit<Row, "data">,
+  itemKey: string | undefined,
+): Promise<Correction | "stands" | "open"> {
+  const [isOwn, params] = [row.run_id === run.row.id, [run.row.id, itemKey ? Buffer.from(itemKey, "hex") : null]];
   if (isOwn && row.kind !== "removed") return "stands";
   const [item] = await sql.all<Pick<Change, "rule" | "json">>(
     `SELECT rule, data AS json FROM items WHERE run_id = ?
@@ -140,8 +151,4 @@ async function hasSeenAllOf(sql: Sql, run: KnownRun, requestKey: Uint8Array | nu
   );
   // A redirect may lead to a page that has failed.
   return page !== undefined && page.state !== "redirected" && verdictOn(page, run.progress) !== "doubt";
-}
-
-function hexOf(key: Uint8Array): string {
-  return Buffer.from(key).toString("hex");
 }

@@ -9,6 +9,7 @@ import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
 import type { Progress, RunRow } from "../run-row.ts";
 import { allIn } from "../sql/database.ts";
 import { type Finder, Findings } from "./findings.ts";
+import { ITEMS_GIVEN } from "./harvest.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { probesOf, type Yield } from "./yields.ts";
 
@@ -48,7 +49,8 @@ export class AlreadyStored {
     let open = rows
       .map((row) => ({ row, target: hopOf(row)?.link ?? { key: keyOf(row), rule: row.rule } }))
       .filter(({ row, target }) => row.kind === "page" && !lists.includes(target.rule));
-    const own = `SELECT r.request_key, r.reason, y.stamp, y.links, y.item_count, y.fills
+    open = await this.#withoutNewPosts(open);
+    const own = `SELECT r.request_key, r.reason, y.stamp, y.links, ${ITEMS_GIVEN} AS item_count, y.fills
       FROM requests r ${sql.dialect.useIndex("requests_by_key")} JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id
       WHERE r.run_id = ? AND y.stamp IS NOT NULL AND r.request_key IN (?)`;
     const held = `SELECT request_key, NULL AS reason, stamp, links, item_count, NULL AS fills
@@ -65,6 +67,18 @@ export class AlreadyStored {
       }
       open = open.filter(({ target }) => !byKey.has(target.key));
     }
+  }
+
+  /** What an earlier run stored of a results URL stands for a POST only if that POST was redirected there then. */
+  async #withoutNewPosts<Page extends { row: RequestRow }>(pages: Page[]): Promise<Page[]> {
+    const { sql } = this.#tx;
+    const posts = new Set(pages.filter(({ row }) => hopOf(row)?.postedTo).map(({ row }) => keyOf(row)));
+    if (!posts.size) return pages;
+    const text = `SELECT request_key FROM requests ${sql.dialect.useIndex("requests_by_key")}
+      WHERE run_id = ? AND state = 'redirected' AND request_key IN (?)`;
+    for (const run of (this.#runs ??= await this.#earlierRuns()))
+      for (const row of await allIn<RequestRow>(sql, text, [run.row.id], bytesOf([...posts]))) posts.delete(keyOf(row));
+    return pages.filter(({ row }) => !posts.has(keyOf(row)));
   }
 
   has(row: RequestRow): boolean {

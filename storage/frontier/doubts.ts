@@ -17,6 +17,7 @@ import { hostOf } from "../../spider/url.ts";
 import { bytesOf, keysIn, knownPage, linksOf } from "../changes/known-pages.ts";
 import { historyOf, hopOf, keyOf, type RequestRow } from "../request-row.ts";
 import { allIn } from "../sql/database.ts";
+import { ITEMS_GIVEN } from "./harvest.ts";
 import type { BaseRun, RunTransaction } from "./run-transaction.ts";
 import { probesOf } from "./yields.ts";
 
@@ -139,7 +140,8 @@ function judge(
 async function baseRows({ sql }: RunTransaction, base: BaseRun, keys: string[]): Promise<Map<string, BaseRow>> {
   const rows = await allIn<BaseRow>(
     sql,
-    `SELECT r.request_key, r.state, r.rule, r.hop, r.history, y.fills, y.item_count, OCTET_LENGTH(y.links) AS link_bytes
+    `SELECT r.request_key, r.state, r.rule, r.hop, r.history, y.fills, ${ITEMS_GIVEN} AS item_count,
+     OCTET_LENGTH(y.links) AS link_bytes
      FROM requests r ${sql.dialect.useIndex("requests_by_key")}
      LEFT JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id WHERE r.run_id = ? AND r.request_key IN (?)`,
     [base.row.id],
@@ -162,10 +164,19 @@ async function pageBefore({ sql }: RunTransaction, base: BaseRun, key: string, r
   const [table, source] = known.own?.item_count ? ["items", known.own] : ["helditems", known.held];
   const text = `SELECT data FROM ${table} WHERE run_id = ? AND seq = ?`;
   const [first] = source?.item_count ? await sql.all<{ data: string }>(text, [base.row.id, source.first_item]) : [];
+  const duplicates =
+    known.duplicatesOf && !first
+      ? await sql.all<{ data: string; total: number }>(
+          `SELECT data, (SELECT COUNT(*) FROM duplicates d WHERE d.run_id = i.run_id AND d.request_id = i.request_id) AS total
+           FROM duplicates i WHERE run_id = ? AND request_id = ? ORDER BY seq LIMIT 1`,
+          [base.row.id, known.duplicatesOf],
+        )
+      : [];
+  const item = first ?? duplicates[0];
   return {
     rule: base.task.rules.find(({ name }) => name === rule) ?? null,
-    itemCount: source?.item_count ?? 0,
-    firstItem: first ? (JSON.parse(first.data) as JsonObject) : null,
+    itemCount: duplicates[0]?.total ?? source?.item_count ?? 0,
+    firstItem: item ? (JSON.parse(item.data) as JsonObject) : null,
     links: linksOf({ ...known, redirect: null })?.links ?? [],
   };
 }

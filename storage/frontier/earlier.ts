@@ -18,7 +18,9 @@ const SENDABLE = /^[\x20-\x7e]+$/;
 export async function findEarlier(tx: RunTransaction, leases: Lease[], stamps: Stamps): Promise<void> {
   const { baseId } = tx.progress;
   if (!baseId || tx.task.archive === "read") return;
-  const asking = leases.filter((lease) => lease.repeats === 0 && stamps.mayAsk(targetOf(lease)));
+  const asking = leases.filter(
+    (lease) => lease.repeats === 0 && !lease.hop?.postedTo && stamps.mayAsk(targetOf(lease)),
+  );
   const keyFor = (lease: Lease): string => (lease.link.kind === "file" ? lease.link : targetOf(lease)).key;
   const rows = await allIn<RequestRow & Pick<YieldRow, "stamp">>(
     tx.sql,

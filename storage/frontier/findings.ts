@@ -3,11 +3,13 @@ import { type Lease, type Result, targetOf } from "../../engine/frontier.ts";
 import type { SkipReason } from "../../engine/ledger.ts";
 import type { Stamps } from "../../engine/recrawl/stamps.ts";
 import type { Link } from "../../spider/request.ts";
-import type { RequestRow } from "../request-row.ts";
+import { extrasOf, type RequestRow } from "../request-row.ts";
 import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
 import type { Kept } from "./earlier.ts";
 import { countFills, Harvest } from "./harvest.ts";
+import { hasOwnResults, keyedByPost } from "./posts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
+import { repeatsEarlierPage } from "./series.ts";
 import { NO_ITEMS, saveYields, storedLinks, type YieldRow } from "./yields.ts";
 
 type Read = Extract<Result, { kind: "page" }>;
@@ -35,30 +37,44 @@ export class Findings {
     this.#harvest = new Harvest(tx);
   }
 
-  done(row: RequestRow, lease: Lease, { items, links, probes }: Kept | Read, blobBytes = 0): void {
+  async done(row: RequestRow, lease: Lease, page: Kept | Read, blobBytes = 0): Promise<void> {
+    const { links, probes } = page;
+    let { items } = page;
     const tx = this.#tx;
     const target = targetOf(lease);
     const isRead = Array.isArray(items);
     tx.progress.storedBytes += blobBytes;
     // A file is kept under the URL that its items name, wherever that led.
     let final = row;
-    if (row.kind !== "file") {
-      tx.progress.session.fruitless = 0;
-      const storedBefore = tx.requests.byKey(target.key)?.state === "done";
+    if (row.kind !== "file") tx.progress.session.fruitless = 0;
+    const storedBefore = tx.requests.byKey(target.key)?.state === "done";
+    if (!storedBefore && (await repeatsEarlierPage(tx, row, links)) && target.series)
+      return tx.requests.close(row, "skipped", "end_of_pages", "it gives the same as an earlier page");
+    if (
+      lease.hop?.postedTo &&
+      Array.isArray(items) &&
+      (await hasOwnResults(tx, this.#harvest, { row, target, items }))
+    ) {
+      items = keyedByPost(row, items);
+      this.#linking.push({ row, links });
+    } else if (row.kind !== "file") {
       final = this.#finalRow(row, target);
+      if (storedBefore && lease.hop?.postedTo) this.#linking.push({ row, links });
       if (storedBefore) return;
       Object.assign(final, { history: row.history, hop: null });
       this.#linking.push({ row: final, links });
     }
     tx.requests.close(final, "done", final.kind !== "page" ? final.kind : isRead ? null : "unchanged");
-    this.#yields.push({
+    const given: YieldRow = {
       run_id: final.run_id,
       request_id: final.id,
       stamp: this.#finder.stamps.of(target, lease.hop),
       links: storedLinks(links),
-      fills: countFills(tx, final.rule, probes),
-      ...(isRead ? this.#harvest.append(final, items) : this.#harvest.copy(final, items)),
-    });
+      fills: countFills(tx, target.rule, probes),
+      ...NO_ITEMS,
+    };
+    this.#yields.push(given);
+    this.#harvest.add(final.rule === target.rule ? final : { ...final, rule: target.rule }, items, given);
   }
 
   /** A page that failed its rule still leads on. */
@@ -82,6 +98,12 @@ export class Findings {
   async save(): Promise<Found[]> {
     const tx = this.#tx;
     await this.#harvest.flush();
+    // An `increment` may also wrap round through pages that failed or were skipped.
+    for (const page of this.#linking) {
+      if (page.row.state === "done" || page.row.state === "redirected") continue;
+      if ((await repeatsEarlierPage(tx, page.row, page.links)) && extrasOf(page.row).series)
+        page.links = page.links.filter(({ series }) => !series);
+    }
     await saveYields(tx, this.#yields);
     await shorten(tx, this.#ways);
     if (tx.task.scope.maxDepth !== null) {

@@ -1,9 +1,12 @@
 // A site may keep a search in the session, and redirect every POST to one results URL. What that URL gives then
 // belongs to the last POST. So it is fetched before the host gets another POST, and its items are kept for each POST.
-import { type Outcome, targetOf } from "../../engine/frontier.ts";
-import { isPost } from "../../spider/request.ts";
+import { hash } from "node:crypto";
+import { type NewItem, type Outcome, targetOf } from "../../engine/frontier.ts";
+import { isPost, type Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
-import { hopOf, type RequestRow } from "../request-row.ts";
+import { knownPage } from "../changes/known-pages.ts";
+import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
+import type { Harvest } from "./harvest.ts";
 import type { HostState, RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
@@ -36,4 +39,28 @@ export async function restartIfOvertaken(tx: RunTransaction, host: RunHost, row:
   row.hop = null;
   tx.requests.queue(row);
   return true;
+}
+
+/**
+ * Whether the page that a POST has redirected to is stored under the POST's own row. The first to reach a URL settles
+ * the row of that URL, as any redirect does. A POST that had its own results in the base keeps them, and so their keys.
+ */
+export async function hasOwnResults(
+  tx: RunTransaction,
+  harvest: Harvest,
+  { row, target, items }: { row: RequestRow; target: Link; items: NewItem[] },
+): Promise<boolean> {
+  const { baseId } = tx.progress;
+  const known = baseId ? await knownPage(tx.sql, baseId, row.request_key) : null;
+  if (known?.own?.item_count || known?.duplicatesOf || known?.held?.item_count) return true;
+  const first = tx.requests.byKey(target.key);
+  if (first?.state !== "done") return false;
+  const contents = items.map(({ contentHash }) => contentHash).sort();
+  return contents.length === 0 || contents.join() !== (await harvest.contentsOf(first)).join();
+}
+
+/** Keys that were made from the results URL would be the same for every POST. */
+export function keyedByPost(row: RequestRow, items: NewItem[]): NewItem[] {
+  const post = keyOf(row);
+  return items.map((item) => (item.keyed ? item : { ...item, key: hash("sha256", item.key + post).slice(0, 32) }));
 }

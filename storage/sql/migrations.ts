@@ -4,6 +4,7 @@ import type { Sql } from "./database.ts";
 import { createArchive } from "./tables/archive.ts";
 import { builderOn } from "./tables/builder.ts";
 import { addHoldingReasons } from "./tables/holding.ts";
+import { createIdentities } from "./tables/identities.ts";
 import { createIntake } from "./tables/intake.ts";
 import { createDeliveries } from "./tables/deliveries.ts";
 import { createDuties } from "./tables/duties.ts";
@@ -36,4 +37,5 @@ async function createTables(sql: Sql): Promise<void> {
 async function extendRecrawls(sql: Sql): Promise<void> {
   const builder = builderOn(sql);
   await addHoldingReasons(builder);
+  await createIdentities(builder);
 }

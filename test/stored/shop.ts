@@ -40,6 +40,18 @@ function product(n: number, edition: number) {
   return { body: `<h1>Lampe n° ${n} 灯 💡 "\\'</h1><b>${price} €</b>${leaflet}`, headers: { etag: `"${n}-${price}"` } };
 }
 
+/** Three list pages, of which the first two overlap and the third is the first again. In later editions the entries slip. */
+function listPage(n: number, edition: number) {
+  const entries = ["a", "b", "c", "d"].slice((edition > 1 ? 1 : 0) + ((n - 1) % 2));
+  return (
+    page("List") +
+    entries
+      .slice(0, 2)
+      .map((entry) => `<li>${entry}</li>`)
+      .join("")
+  );
+}
+
 export async function startShop({ edition, stalls }: { edition: number; stalls: boolean }) {
   const state = { edition, stalls, refuses: stalls, receiverIsDown: false };
   const received = [];
@@ -72,6 +84,7 @@ export async function startShop({ edition, stalls }: { edition: number; stalls: 
     const path = new URL(target, SHOP).pathname;
     const [, kind, name, n] = path.split("/");
     if (kind === "receiver") return receive(JSON.parse(body));
+    if (kind === "list") return listPage(Number(name), state.edition);
     if (kind === "shelf") return shelved(name, n, headers);
     const reply = kind === "p" ? product(Number(name), state.edition) : fixed[path];
     return reply?.headers?.etag && reply.headers.etag === headers["if-none-match"] ? { status: 304 } : reply;

@@ -29,6 +29,17 @@ const CATALOGUE = {
   },
 };
 
+/** The second edition has a key, so its items get aliases, and one is a duplicate. */
+const listTask = (edition) => {
+  const follow = [{ increment: { param: "page" }, url: "/list/{value}" }];
+  const list = { each: "li", fields: { title: { xpath: "." } }, follow, ...(edition > 1 && { key: "title" }) };
+  return shelfTask("lists", {
+    seeds: [`${SHOP}/list/1`],
+    rules: { list },
+    sinks: sinkOf("changes", { take: "changes" }),
+  });
+};
+
 /** Answers with what was handed out, and with what the sinks have. */
 export async function fill(place) {
   const shop = await startShop({ edition: 1, stalls: true });
@@ -76,6 +87,8 @@ async function finishedRuns(place, shop) {
       status: "SUCCEEDED",
       items: edition === 1 ? 6 : 4,
     });
+    await call("POST /api/tasks", listTask(edition));
+    expect(await status(place, "lists", isDelivered)).toMatchObject({ status: "SUCCEEDED", items: 5 - edition });
   }
   expect(await status(place, "pictures", isDelivered)).toMatchObject({ status: "SUCCEEDED", items: 1 });
   await call("POST /api/tasks", shelfTask("failed", { headers: {} }));
