@@ -5,7 +5,7 @@ import type { PageDocument } from "../page/document.ts";
 import type { Link } from "../request.ts";
 
 const SPECIAL_PAGE = /<body (?=[^<>]{0,2000}\bmediawiki\b)[^<>]{0,2000}\bns-special\b/;
-const PAGING = new Set(["offset", "dir", "from", "to", "back", "until"]);
+const PAGING = new Set(["offset", "from", "to", "back", "until"]);
 /** In Recent changes, `from` is a time or empty. Elsewhere it is the first title of a page. */
 const TIMESTAMP = /^(\d{14})?$/;
 
@@ -24,6 +24,8 @@ export function markViewOptions(links: Link[], document: PageDocument): Link[] {
 
 function changesOptions(own: URL, link: URL): boolean {
   if (link.origin !== own.origin || link.href === own.href || nameOf(link) !== nameOf(own)) return false;
+  // Paging backwards cuts the same list at other places, and each cut leads forwards again.
+  if (link.searchParams.get("dir") === "prev" && own.searchParams.get("dir") !== "prev") return true;
   const changed = [...link.searchParams].filter(
     ([name, value]) => name !== "title" && own.searchParams.get(name) !== value,
   );

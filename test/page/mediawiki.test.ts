@@ -17,6 +17,7 @@ test.each([
   ["/Spezial:Linkliste/Seide", "?title=Spezial:Linkliste/Seide&hidelinks=1", "trap"],
   ["?title=Special:Log&offset=7&limit=50", "?title=Special:Log&offset=7&limit=500", "trap"],
   ["?title=Special:Log&offset=7&limit=50", "?title=Special:Log&offset=9&limit=50", null],
+  ["?title=Special:Log&offset=7", "?title=Special:Log&offset=6&dir=prev", "trap"],
   ["/Special:Log", "?title=Special:Log&offset=7&limit=50", null],
   ["/Special:AllPages", "?title=Special:AllPages&from=Silk", null],
   ["/Special:RecentChanges", "?title=Silk&action=history", null],
