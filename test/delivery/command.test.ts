@@ -65,3 +65,16 @@ test("`run` exits with 1 if a sink refuses everything, or is left out with a bac
   );
   expect(await folder.command("deliver", "task.json", "--drop", "webhook")).toMatchObject(says(0, "Dropped"));
 });
+
+test("a run that fails its checks ends without waiting for its sinks, which get it once it is accepted", async () => {
+  const site = await startSite(linkedPages(2));
+  const receiver = await startReceiver();
+  const sinks = { type: "webhook", url: receiver.url(), take: "changes" };
+  const folder = project(titleTask(site.url("/p/0"), { sinks, checks: { min_items: 3 } }));
+  const failed = await folder.command(...RUN, "--sink-wait", "1h");
+  expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining("sink webhook: waiting, 0 delivered") });
+  expect(receiver.batches).toEqual([]);
+  await folder.ask("accept", "site");
+  expect(await folder.command("deliver", "task.json")).toMatchObject({ code: 0 });
+  expect(receiver.titles()).toEqual(linkedTitles(2));
+});

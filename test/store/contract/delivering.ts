@@ -284,6 +284,75 @@ export function deliveries(open) {
       expect((await store.tenants.usage("default")).storedBytes).toBe(0);
     });
 
+    describe("a run that fails its checks", () => {
+      const sinks = ["items", "changes", "dead_letters"].map((take) => hook({ name: take, take, history: true }).sinks);
+      const settings = { sinks, keep_runs: 1, checks: { min_items: 2, empty_pages: false } };
+      async function failing() {
+        const world = await delivering(open);
+        const sent = async () => {
+          await world.feed();
+          const all = world.sink.shipments.splice(0).flatMap(({ parcels }) => parcels);
+          return all.map(({ data }) => `${data._change ?? "sent"} ${data.v ?? data.reason}`).sort();
+        };
+        const states = async (run) => (await reportSinks(world.store, await run.state())).map(({ state }) => state);
+        await world.crawl(settings, { "/a": { v: "a1" }, "/b": { v: "b1" } });
+        await sent();
+        const run = await world.crawl(settings, { "/a": { v: "a2" }, "/b": 404 });
+        expect([await sent(), await states(run)]).toEqual([["sent http_404"], ["waiting", "done", "waiting"]]);
+        expect(await world.store.deliveries.heads()).toEqual([]);
+        return { ...world, sent, states, run };
+      }
+
+      test("is sent once it is accepted", async () => {
+        const { sent, states, run, store } = await failing();
+        await store.runs.accept(run.id);
+        expect(await sent()).toEqual(["changed a2", "removed b1", "sent a2"]);
+        expect(await states(run)).toEqual(["done", "done", "done"]);
+      });
+
+      test("is sent once a retry has mended it", async () => {
+        const { sent, run, settle, store } = await failing();
+        await store.runs.retry(run.id, null);
+        await settle(run, { "/b": { v: "b1" } });
+        expect(await sent()).toEqual(["changed a2", "sent a2", "sent b1"]);
+      });
+
+      test("is withheld once a later run has started, and can be pruned", async () => {
+        const { sent, states, run, crawl, store, clock } = await failing();
+        await crawl(settings, { "/a": { v: "a1" }, "/b": { v: "b3" } });
+        expect(await sent()).toEqual(["changed b3", "sent a1", "sent b3"]);
+        expect(await states(run)).toEqual(["withheld", "done", "withheld"]);
+        clock.now += 60_000;
+        expect(await store.duties.prune(REF, NEVER)).toEqual([run.id]);
+      });
+
+      test("stops even a begun batch of items while it is under way, until the check passes again", async () => {
+        const { start, feed, sink, status } = await delivering(open);
+        const run = await start({ ...hook(), host_concurrency: 500, checks: { min_fill: 0.5 } }, paths(500));
+        const worker = await run.worker();
+        const leases = await worker.leases({ max: 500 });
+        const read = (count, found) =>
+          worker.settle(
+            leases.splice(0, count).map((lease) => {
+              const outcome = run.page(lease);
+              outcome.result.items[0].key = digest(pathOf(lease));
+              outcome.result.probes = [{ path: "fields.title", tried: 1, found }];
+              return outcome;
+            }),
+          );
+        await read(10, 1);
+        sink.down = true;
+        await feed(1);
+        sink.down = false;
+        await read(200, 0);
+        await feed();
+        expect([sink.shipments.length, await status(run)]).toMatchObject([1, { state: "waiting", lag: 210 }]);
+        await read(280, 1);
+        await feed();
+        expect([sink.shipments[1], sink.rows.size]).toEqual([sink.shipments[0], 490]);
+      });
+    });
+
     describe("changes of a run that is no base", () => {
       const settings = { ...hook({ take: "changes" }), keep_runs: 1, retry: { max_attempts: 1 } };
       const items = (...texts) => texts.map((v) => ({ key: v[0], v }));
@@ -324,6 +393,15 @@ export function deliveries(open) {
         expect(await world.sent()).toEqual([]);
         await world.store.runs.change(cut.id, "fail");
         expect((await crawlSite(world, CHAIN, options)).asked).toEqual(["/b"]);
+        expect(await world.sent()).toEqual(["added a=1", "added b=1"]);
+      });
+
+      test("that were withheld are fetched again by a run that skips stored pages", async () => {
+        const world = await changing();
+        const cut = await crawlSite(world, CHAIN, { settings, seeds: ["/a"], rounds: 1 });
+        await world.store.runs.change(cut.id, "fail");
+        expect([cut.asked, await world.sent()]).toEqual([["/a"], []]);
+        await crawlSite(world, CHAIN, { settings: { ...settings, reload: false }, seeds: ["/a"] });
         expect(await world.sent()).toEqual(["added a=1", "added b=1"]);
       });
 
