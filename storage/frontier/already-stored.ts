@@ -5,6 +5,7 @@ import { MASK } from "../../engine/secrets/written.ts";
 import { runsCode } from "../../spider/rule.ts";
 import { bytesOf } from "../changes/known-pages.ts";
 import type { KnownRun } from "../changes/reckoning.ts";
+import { withheldRuns } from "../deliveries/of-run.ts";
 import { hopOf, keyOf, type RequestRow } from "../request-row.ts";
 import type { Progress, RunRow } from "../run-row.ts";
 import { allIn } from "../sql/database.ts";
@@ -121,7 +122,7 @@ export class AlreadyStored {
     return !mayBeList || (links !== null && decodeLinks(links).every(({ kind }) => kind !== "page"));
   }
 
-  /** The newest first. What a run stored that has failed its checks may be wrong, so it does not count. */
+  /** The newest first. A run does not count if it has failed its checks, or if a sink will never get its items. */
   async #earlierRuns(): Promise<KnownRun[]> {
     const { sql, row, progress } = this.#tx;
     const text = `SELECT * FROM runs ${sql.dialect.useIndex("runs_by_task")}
@@ -129,6 +130,10 @@ export class AlreadyStored {
     const rows = await sql.all<RunRow>(text, [row.task_id, progress.baseId ?? 0, row.id]);
     const since = rows.map((found) => ({ row: found, progress: JSON.parse(found.progress) as Progress }));
     const base = await this.#tx.base();
-    return [...since.filter((run) => !run.progress.failedChecks), ...(base ? [base] : [])];
+    const withheld = await withheldRuns(
+      sql,
+      rows.map(({ id }) => id),
+    );
+    return [...since.filter((run) => !run.progress.failedChecks && !withheld.has(run.row.id)), ...(base ? [base] : [])];
   }
 }
