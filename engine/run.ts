@@ -105,6 +105,8 @@ export interface Run {
   baseId: number | null;
   /** Only a standing run has this. */
   intakes?: IntakeState[];
+  /** The pages that gave the same content as an earlier one, with the URL of the first. */
+  duplicates?: { count: number; example: string };
 }
 
 export function heldCount({ held }: Pick<Run, "held">): number {

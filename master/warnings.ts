@@ -9,7 +9,18 @@ export async function warningsOf(store: Store, run: Run): Promise<string[]> {
     ...quotaWarningsOf(run),
     ...heldWarningsOf(run),
     ...missWarningsOf(run),
+    ...duplicateWarningsOf(run),
     ...(await dropWarningsOf(store, run)),
+  ];
+}
+
+const MANY_DUPLICATES = { count: 20, share: 0.05 };
+
+function duplicateWarningsOf({ duplicates, counts }: Run): string[] {
+  const least = Math.max(MANY_DUPLICATES.count, MANY_DUPLICATES.share * counts.pagesDone);
+  if (!duplicates || duplicates.count < least) return [];
+  return [
+    `${duplicates.count} URLs gave the same content as another, such as ${duplicates.example}; drop_params, deny_patterns or respect_canonical may leave them out`,
   ];
 }
 

@@ -55,7 +55,7 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
 export async function deleteRowsOf(
   db: Database,
   { id, tenant }: Pick<RunRow, "id" | "tenant">,
-  { last, holding }: Progress,
+  { last, holding, footprints = 0 }: Progress,
 ): Promise<void> {
   await deleteDeliveries(db, { id, tenant });
   await deleteReckoning(db, id, holding);
@@ -68,6 +68,12 @@ export async function deleteRowsOf(
       ]);
       await setImmediate();
     }
+  }
+  // Hashes spread evenly over 32 bits.
+  const span = Math.ceil(2 ** 32 / Math.ceil(footprints / ROWS_AT_ONCE));
+  for (let from = 0; footprints > 0 && from < 2 ** 32; from += span) {
+    await db.run("DELETE FROM footprints WHERE run_id = ? AND hash >= ? AND hash < ?", [id, from, from + span]);
+    await setImmediate();
   }
   for (const table of ["cookies", "unreadable", "run_events", "run_definitions"])
     await db.run(`DELETE FROM ${table} WHERE run_id = ?`, [id]);

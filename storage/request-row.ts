@@ -69,6 +69,8 @@ export interface History {
   logouts?: number;
   /** It had gone empty since the base: `raised` in the first run to find it so, and `believed` in the next. */
   doubt?: "raised" | "believed";
+  /** The pattern under which it is suspected of being part of a trap. */
+  trap?: string;
   etag?: string;
   lastModified?: string;
 }
@@ -114,6 +116,8 @@ export function linkOf(row: RequestRow): Link {
     fetcher,
   };
   if (series) link.series = series;
+  const { trap } = historyOf(row);
+  if (trap) link.trap = trap;
   return previous === undefined ? link : { ...link, previous };
 }
 

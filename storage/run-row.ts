@@ -48,6 +48,11 @@ export interface Progress {
   baseId?: number;
   /** How many of its items are in the index by key. */
   indexed?: number;
+  /** How many hashes of its pages it keeps, to tell traps by. */
+  footprints?: number;
+  duplicates?: Run["duplicates"];
+  /** Sitemaps started, where there is a `max_pages`. */
+  sitemaps?: number;
   holding?: Holding;
   matching?: Matching;
   /** Only a standing run has these. */
@@ -151,6 +156,7 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     counts: countsOf(progress),
     fills: progress.fills,
     baseId: progress.baseId ?? null,
+    ...(progress.duplicates && { duplicates: progress.duplicates }),
     ...(progress.intakes && { intakes: progress.intakes }),
   };
 }

@@ -11,7 +11,6 @@ import { undatedWords, yearOf } from "./dates.ts";
 import { isToken } from "./session-ids.ts";
 import {
   addedParts,
-  differsInPaging,
   grows,
   kindOfPattern,
   mayBeAlias,
@@ -91,10 +90,10 @@ export function trapFootprint(
         ...(!isFiltered && mayBeAlias(own) && { whole: duplicateHash(own, content, targets) }),
       };
     case "growing": {
-      const isRelative = content.hrefs.some(
-        (href) => !/^(?:\/|\w+:)/.test(href) && grows(own, shapeOf(document.resolve(href)?.href ?? url)),
+      const growsByItself = content.hrefs.some(
+        (href) => isRelative(href) && grows(own, shapeOf(document.resolve(href)?.href ?? url)),
       );
-      return { kind, content: growingHash(own, content, isRelative || mostRepeats(own) >= SURE_REPEATS) };
+      return { kind, content: growingHash(own, content, growsByItself || mostRepeats(own) >= SURE_REPEATS) };
     }
     case "duplicates":
       return { kind, content: duplicateHash(own, content, targets) };
@@ -124,7 +123,9 @@ function filterHashes(own: UrlShape, content: Content, targets: UrlShape[]): { c
   for (const block of content.blocks) {
     // A filter's link may tell how many results it has, a pager has numbers, and so has a line about the list.
     const isCount = (word: string): boolean => /^\d+$/.test(word) && (labelWords.has(word) || ABOUT_LIST.test(block));
-    const all = own.undated === own.address ? wordsOf(block) : undatedWords(block, own.address);
+    // A list may say at what time it was made.
+    const text = /\b20\d\d\b/.test(block) ? block.replace(/\b\d\d?:\d\d(?::\d\d)?/g, "") : block;
+    const all = own.undated === own.address ? wordsOf(text) : undatedWords(text, own.address);
     const words = all.filter((word) => !echoes.has(word) && !isCount(word));
     const numbers = words.filter((word) => /^\d/.test(word));
     shown.push(words.join(" "));
@@ -132,15 +133,13 @@ function filterHashes(own: UrlShape, content: Content, targets: UrlShape[]): { c
     if (words.length >= MIN_PASSAGE_WORDS) pieces.push(words.join(" "));
     if (numbers.length > 1) pieces.push(numbers.join(" "));
   }
-  const listed = targets
-    .filter((target) => !differsInPaging(own, target))
-    .map((target) => withoutTokens(addedParts(own, target).sort().join(), true));
+  const listed = targets.flatMap((target) => addedParts(own, target)).map((part) => withoutTokens(part, true));
   return { content: crc32([...shown, ...listed].join()), pieces: sample([...pieces, ...listed]) };
 }
 
 /** With `echoes`, the page may show its own path, or its depth. */
-function growingHash({ segments }: UrlShape, { blocks, images }: Content, echoes: boolean): number {
-  const own = new Set(echoes ? wordsOf(segments.join(" ").toLowerCase()) : []);
+function growingHash({ segments }: UrlShape, { blocks, hrefs, images }: Content, echoes: boolean): number {
+  const own = new Set(echoes ? wordsOf([...segments, ...hrefs.filter(isRelative)].join(" ").toLowerCase()) : []);
   const isDepth = (word: string): boolean =>
     segments.length > SURE_REPEATS && Math.abs(Number(word) - segments.length) <= 2;
   const words = wordsOf(blocks.join(" ")).filter((word) => !own.has(word) && !(echoes && isDepth(word)));
@@ -170,6 +169,10 @@ function withoutTokens(address: string, inQuery = false): string {
   return address.replace(inQuery ? /(?<=(?:token|tok|nonce|sid)=)\w{8,}/gi : /[a-z\d]{8,}/gi, (word) =>
     isToken(word) ? "" : word,
   );
+}
+
+function isRelative(href: string): boolean {
+  return !/^(?:\/|\w+:)/.test(href);
 }
 
 function wordsOf(text: string): string[] {

@@ -30,12 +30,12 @@ const QUOTED_URL = /^(?:\/|https?:).*|.*[?=].*/s;
 
 export const shapeOf = memoize((url): UrlShape => {
   const [, origin = "", path = "", query = ""] = /^(\w+:\/\/[^/]*)?([^?]*)\??(.*)$/s.exec(url)!;
-  const address = unescape(query ? `${path}?${query}` : path);
+  const address = unescape(query ? `${path}?${query.replaceAll("+", " ")}` : path);
   const undated = maskUrlDates(address);
   const segments = (undated === address ? unescape(path) : undated.split("?")[0]!).split("/").filter(Boolean);
   const unpaged = `/${segments.join("/")}`.replace(PATH_PAGING, "").split("/");
   const queryParts = query.split("&").flatMap((written) => {
-    const pair = unescape(written);
+    const pair = unescape(written.replaceAll("+", " "));
     if (!pair || QUERY_PAGING.test(pair)) return [];
     const [, name = "", value = ""] = /^([^=]*)=?(.*)$/s.exec(undated === address ? pair : maskUrlDates(pair))!;
     const values = value.replace(QUOTED_URL, "").split(/[,+|;~ ]/);
@@ -125,6 +125,16 @@ export function trapKindOf(url: string, linkUrls: string[]): TrapKind | null {
   if ((!isDated || filters >= 2) && variesFilters(own, links)) return "filters";
   if (isDated) return "calendar";
   const additions = new Set(links.flatMap((link) => pathAddition(own, link) ?? []));
+  // A tree of folders offers its own name again, and unlike a list of results it leads nowhere else.
+  const below = `${own.address.replace(/\/$/, "")}/`;
+  const isTree =
+    links.some(
+      (link) =>
+        link.address.startsWith(below) &&
+        link.segments.at(-1) === own.segments.at(-1) &&
+        link.segments.length > own.segments.length,
+    ) && linkUrls.map(shapeOf).every(({ address }) => address.startsWith(below) || below.startsWith(address));
+  if (isTree) return "growing";
   if (mostRepeats(own) > 1 || links.some((link) => grows(own, link))) {
     const names = new Set([...additions].map((part) => part.replace(/\d+/g, "")));
     return names.size >= 3 ? "filters" : "growing";

@@ -3,7 +3,7 @@ import { historyOf, type RequestRow } from "../request-row.ts";
 import type { Progress } from "../run-row.ts";
 
 /** The site says that the page is no more. */
-const GONE = ["http_404", "http_410", "end_of_pages"];
+const GONE = ["http_404", "http_410", "end_of_pages", "not_canonical", "noindex"];
 /** The task does not want the page any more, unless it is only a redirect that leads to such a one. */
 const UNWANTED = ["out_of_scope", "not_allowed", "denied", "logout", "action", "url_too_long"];
 

@@ -3,7 +3,7 @@
 import type { SkipReason } from "../../engine/ledger.ts";
 import type { Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
-import { hopOf, type RequestRow } from "../request-row.ts";
+import { historyOf, hopOf, type RequestRow, remember } from "../request-row.ts";
 import { allIn, type Table } from "../sql/database.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
@@ -12,6 +12,8 @@ export interface Found {
   refusal: SkipReason | null;
   parentId: number | null;
   depth: number;
+  /** The pattern under which the link is suspected of being part of a trap. */
+  trap?: string;
 }
 
 /** A way to a known request, which may be shorter than the one it has. */
@@ -39,13 +41,30 @@ export async function discover(tx: RunTransaction, found: Found[]): Promise<void
   await tx.requests.loadKeys(found.map(({ link }) => link.key));
   const fresh = found.filter(({ link }) => !tx.requests.byKey(link.key));
   await tx.hosts.loadNames(fresh.filter(({ refusal }) => !refusal).map(({ link }) => hostOf(link.url)));
-  for (const { link, refusal, parentId, depth } of fresh) {
-    if (!tx.requests.byKey(link.key)) admit(tx, tx.requests.create(link, parentId, depth), refusal);
+  for (const { link, refusal, parentId, depth, trap } of fresh) {
+    if (tx.requests.byKey(link.key)) continue;
+    const row = tx.requests.create(link, parentId, depth);
+    if (trap && !refusal) remember(row, { trap });
+    admit(tx, row, refusal);
   }
+  await clearSuspects(tx, found);
   await shorten(
     tx,
     found.map(({ link, parentId, depth }) => ({ key: link.key, parentId, depth })),
   );
+}
+
+/** A suspect that a seed, a sitemap or a page with something new also names is fetched after all. */
+async function clearSuspects(tx: RunTransaction, found: Found[]): Promise<void> {
+  const rows = found
+    .flatMap(({ link, refusal, trap }) => (trap || refusal ? [] : (tx.requests.byKey(link.key) ?? [])))
+    .filter((row) => !row.reserved && historyOf(row).trap);
+  await tx.hosts.loadNames(rows.map((row) => hostOf(row.url)));
+  for (const row of rows) {
+    row.history = null;
+    if (row.reason === "trap") admit(tx, row);
+    else tx.requests.touch(row);
+  }
 }
 
 /** Queues a request, unless it is refused or past a limit. Its host must have been loaded. */

@@ -36,6 +36,7 @@ interface Cause {
 const UNREADABLE = ["missing_field", "bad_json", "bad_sitemap", "rule_error", "script_error", "unsupported_content"];
 /** A rule with a field this full is expected to find something on every page. */
 const USUAL_FILL = 0.9;
+const SETTINGS = { not_canonical: "respectCanonical", noindex: "respectRobotsMeta" } as const;
 const BLANK: Doubt = { kind: "believed", blank: true };
 
 interface BaseRow extends Pick<RequestRow, "request_key" | "state" | "rule" | "hop" | "history"> {
@@ -64,7 +65,10 @@ export async function findDoubts(tx: RunTransaction, outcomes: Outcome[]): Promi
   const held = base?.progress.holding?.pages ? await keysIn(tx.sql, "heldpages", base.row.id, keys) : new Set();
 
   for (const candidate of candidates) {
-    const { lease } = candidate.outcome;
+    const { lease, result } = candidate.outcome;
+    // A notice may well say noindex, so only the task's new respect for that is beyond doubt.
+    const setting = result.kind === "page" && result.omitted && SETTINGS[result.omitted.reason];
+    if (setting && !base?.task.scope[setting]) continue;
     const own = rows.get(lease.link.key);
     // The base has a redirected page under its final URL.
     const key = own?.state === "redirected" ? hopOf(own)!.link.key : lease.link.key;

@@ -9,11 +9,14 @@ import type { Offer } from "./offer.ts";
 import { admitsInTurn, restartIfOvertaken } from "./posts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { COUNTED } from "./spent-day.ts";
+import { trapOf } from "./traps.ts";
 
 /** Bounds on the rows that one claim looks at for one host. */
 export const SIFT_ROWS = 256;
 const SIFT_ROUNDS = 8;
 const PROBE_SPREAD = 1000;
+/** How many more sitemaps than `max_pages` are read, where they list no page that is wanted. */
+const SPARE_SITEMAPS = 500;
 
 /** What is skipped here takes no slot, so an offer that met such requests looks further. */
 export async function fill(
@@ -41,6 +44,12 @@ export async function fill(
           // The refusal may be for a parameter that the task drops, and then says nothing of the page without it.
           if (hop && hop.url === hop.link.url)
             refusedTargets.push({ link: hop.link, refusal: "robots", parentId: row.id, depth: row.depth });
+          sifted.add(offer);
+          continue;
+        }
+        const trap = trapOf(row, offer.host);
+        if (trap || isSitemapTooMany(tx, row)) {
+          tx.requests.close(row, "skipped", trap ? "trap" : "max_pages", trap);
           sifted.add(offer);
           continue;
         }
@@ -72,8 +81,19 @@ export async function fill(
   await discover(tx, refusedTargets);
 }
 
+function isSitemapTooMany({ task, progress }: RunTransaction, row: RequestRow): boolean {
+  const most = (task.scope.maxPages ?? Number.POSITIVE_INFINITY) + SPARE_SITEMAPS;
+  return row.kind === "sitemap" && isUntried(row) && (progress.sitemaps ?? 0) >= most;
+}
+
+function isUntried({ history, hop }: RequestRow): boolean {
+  return history === null && hop === null;
+}
+
 /** Counts a page towards `max_pages` and the tenant's day, the first time that it is claimed. */
 function reserve(tx: RunTransaction, row: RequestRow): boolean {
+  if (row.kind === "sitemap" && tx.task.scope.maxPages !== null && isUntried(row))
+    tx.progress.sitemaps = (tx.progress.sitemaps ?? 0) + 1;
   if (row.kind !== "page" || row.reserved) return true;
   if (tx.pageLimitReached || tx.account.pagesLeft === 0) return false;
   row.reserved = 1;

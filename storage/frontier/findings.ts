@@ -3,6 +3,7 @@ import { type Lease, type Result, targetOf } from "../../engine/frontier.ts";
 import type { SkipReason } from "../../engine/ledger.ts";
 import type { Stamps } from "../../engine/recrawl/stamps.ts";
 import type { Link } from "../../spider/request.ts";
+import type { Footprint } from "../../spider/traps/footprint.ts";
 import { extrasOf, type RequestRow } from "../request-row.ts";
 import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
 import type { Kept } from "./earlier.ts";
@@ -10,15 +11,20 @@ import { countFills, Harvest } from "./harvest.ts";
 import { hasOwnResults, keyedByPost } from "./posts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 import { repeatsEarlierPage } from "./series.ts";
+import { type Judgement, judgePages, type LinkingPage, type RecentBodies } from "./traps.ts";
 import { NO_ITEMS, saveYields, storedLinks, type YieldRow } from "./yields.ts";
 
 type Read = Extract<Result, { kind: "page" }>;
+
+/** Ends the stamp of a page that showed nothing new. No 304 stands in for it then, and `reload = false` knows it. */
+const BARREN = "!";
 
 export interface Finder {
   stamps: Stamps;
   refusal: (link: Link) => SkipReason | null;
   /** Whether the ledger surely has this key at this depth or less. */
   knows?: (key: string, depth: number) => boolean;
+  bodies?: RecentBodies;
 }
 
 /** The items, links and yields of the pages that one transaction closes. */
@@ -27,7 +33,7 @@ export class Findings {
   readonly #finder: Finder;
   readonly #harvest: Harvest;
   readonly #yields: YieldRow[] = [];
-  readonly #linking: { row: RequestRow; links: Link[] }[] = [];
+  readonly #linking: LinkingPage[] = [];
   readonly #refused: Found[] = [];
   readonly #ways: Way[] = [];
 
@@ -39,6 +45,7 @@ export class Findings {
 
   async done(row: RequestRow, lease: Lease, page: Kept | Read, blobBytes = 0): Promise<void> {
     const { links, probes } = page;
+    const { footprint, omitted }: Partial<Read> = "kind" in page ? page : {};
     let { items } = page;
     const tx = this.#tx;
     const target = targetOf(lease);
@@ -62,7 +69,11 @@ export class Findings {
       if (storedBefore && lease.hop?.postedTo) this.#linking.push({ row, links });
       if (storedBefore) return;
       Object.assign(final, { history: row.history, hop: null });
-      this.#linking.push({ row: final, links });
+      if (omitted) {
+        tx.requests.close(final, "skipped", omitted.reason, omitted.detail);
+        return this.leadsOn(final, links, { stamp: null, links: storedLinks(links) }, footprint);
+      }
+      this.#linking.push({ row: final, links, footprint });
     }
     tx.requests.close(final, "done", final.kind !== "page" ? final.kind : isRead ? null : "unchanged");
     const given: YieldRow = {
@@ -78,14 +89,18 @@ export class Findings {
   }
 
   /** A page that failed its rule still leads on. */
-  failed(row: RequestRow, lease: Lease, { links, probes }: Pick<Read, "links" | "probes">): void {
+  failed(
+    row: RequestRow,
+    lease: Lease,
+    { links, probes, footprint }: Pick<Read, "links" | "probes" | "footprint">,
+  ): void {
     countFills(this.#tx, targetOf(lease).rule, probes);
-    if (links.length) this.leadsOn(row, links, { stamp: null, links: storedLinks(links) });
+    if (links.length) this.leadsOn(row, links, { stamp: null, links: storedLinks(links) }, footprint);
   }
 
   /** Follows the links of a page that gives no item in this run, and keeps `known` of it for the next. */
-  leadsOn(row: RequestRow, links: Link[], known: Pick<YieldRow, "stamp" | "links">): void {
-    this.#linking.push({ row, links });
+  leadsOn(row: RequestRow, links: Link[], known: Pick<YieldRow, "stamp" | "links">, footprint?: Footprint): void {
+    this.#linking.push({ row, links, footprint, wasBarren: known.stamp?.endsWith(BARREN) });
     this.#yields.push({ run_id: row.run_id, request_id: row.id, ...known, fills: "", ...NO_ITEMS });
   }
 
@@ -104,6 +119,10 @@ export class Findings {
       if ((await repeatsEarlierPage(tx, page.row, page.links)) && extrasOf(page.row).series)
         page.links = page.links.filter(({ series }) => !series);
     }
+    const judgements = await judgePages(tx, this.#linking, this.#finder.bodies);
+    for (const kept of judgements.size ? this.#yields : []) {
+      if (kept.stamp && judgements.get(kept.request_id)?.barren) kept.stamp = kept.stamp.slice(0, -1) + BARREN;
+    }
     await saveYields(tx, this.#yields);
     await shorten(tx, this.#ways);
     if (tx.task.scope.maxDepth !== null) {
@@ -112,9 +131,10 @@ export class Findings {
         this.#linking.filter(({ row }) => row.depth > 0).map(({ row, links }) => ({ id: row.id, links })),
       );
     }
-    const found = [...this.#refused, ...this.#newLinks()];
+    const found = [...this.#refused, ...this.#newLinks(judgements)];
     await discover(tx, found);
-    return found;
+    // A suspect must be looked up again, in case a later page clears it.
+    return found.filter(({ trap }) => !trap);
   }
 
   /** A redirect settles the row of its final URL too. */
@@ -127,16 +147,19 @@ export class Findings {
     return final;
   }
 
-  #newLinks(): Found[] {
+  #newLinks(judgements: Map<number, Judgement>): Found[] {
     const { knows, refusal } = this.#finder;
     const found = new Map<string, Found>();
     for (const { row, links } of this.#linking) {
       // What a sitemap lists is a start of the crawl, like the sitemap itself.
       const depth = row.kind === "sitemap" ? row.depth : row.depth + 1;
+      const suspects = judgements.get(row.id)?.suspects;
       for (const link of links) {
         if (knows?.(link.key, depth)) continue;
         const first = found.get(link.key);
-        if (!first) found.set(link.key, { link, refusal: refusal(link), parentId: row.id, depth });
+        const trap = suspects?.get(link.key);
+        if (first && !trap) first.trap = undefined;
+        if (!first) found.set(link.key, { link, refusal: refusal(link), parentId: row.id, depth, trap });
         else if (depth < first.depth) Object.assign(first, { parentId: row.id, depth });
       }
     }

@@ -21,6 +21,7 @@ import { RobotsCache } from "./robots.ts";
 import type { RunLocker, RunTransaction } from "./run-transaction.ts";
 import { settle } from "./settle.ts";
 import { grantTabs } from "./tabs.ts";
+import { RecentBodies } from "./traps.ts";
 
 const MAX_LEAD_MS = 500;
 /** Another run's settle may commit this long after it read the clock. */
@@ -40,6 +41,7 @@ export class SqlFrontier implements Frontier {
   readonly #options: FrontierOptions & Required<Pick<FrontierOptions, "capMs">>;
   readonly #id = randomUUID();
   readonly #known = new KnownKeys();
+  readonly #bodies = new RecentBodies();
   readonly #robots = new RobotsCache();
   /** The rows of the leases in hand. */
   readonly #held = new Map<number, RequestRow>();
@@ -88,6 +90,7 @@ export class SqlFrontier implements Frontier {
         ...this.#options,
         stamps: this.#stampsFor(tx),
         knows,
+        bodies: this.#bodies,
         held: this.#held,
       });
       return { ...settled, cookiesStored: await storeCookies(tx, batch.cookies, this.#id, settled.superseded) };

@@ -2,6 +2,7 @@
 // and null when only a settle can change that. Claims go by this index alone, so a backlog costs them nothing.
 import { type Breaker, CLOSED } from "../../engine/politeness/breaker.ts";
 import { HORIZON_MS } from "../../engine/politeness/budget.ts";
+import type { TrapScores } from "../../engine/traps.ts";
 import type { HostWaitReason } from "../../engine/wait.ts";
 import { allIn, type Sql, type Table } from "../sql/database.ts";
 
@@ -42,6 +43,7 @@ export interface HostState {
   served: number;
   robots: { asked: boolean; fetchedAt: number | null; hasRules: boolean; crawlDelayMs: number };
   secure: boolean;
+  traps?: TrapScores;
   /** How it has answered POSTs: itself, or at least once by a redirect. */
   postAnswers?: "direct" | "redirect";
   /** It gets one request at a time, until a POST and its redirects are through. */

@@ -11,6 +11,7 @@ import { createDuties } from "./tables/duties.ts";
 import { createLedger } from "./tables/ledger.ts";
 import { createRecrawls } from "./tables/recrawls.ts";
 import { createTenancy } from "./tables/tenancy.ts";
+import { createTraps } from "./tables/traps.ts";
 
 export interface Migration {
   /** The number of migrations that code must know to use the schema after this one. */
@@ -37,5 +38,6 @@ async function createTables(sql: Sql): Promise<void> {
 async function extendRecrawls(sql: Sql): Promise<void> {
   const builder = builderOn(sql);
   await addHoldingReasons(builder);
+  await createTraps(builder);
   await createIdentities(builder);
 }

@@ -91,6 +91,9 @@ async function finishedRuns(place, shop) {
     expect(await status(place, "lists", isDelivered)).toMatchObject({ status: "SUCCEEDED", items: 5 - edition });
   }
   expect(await status(place, "pictures", isDelivered)).toMatchObject({ status: "SUCCEEDED", items: 1 });
+  // A page with a query leaves a footprint.
+  await call("POST /api/tasks", shelfTask("tagged", { seeds: [`${SHOP}/p/1?ref=mail`], max_depth: 0 }));
+  expect(await status(place, "tagged", isDelivered)).toMatchObject({ status: "SUCCEEDED" });
   await call("POST /api/tasks", shelfTask("failed", { headers: {} }));
   expect(await status(place, "failed", isDelivered)).toMatchObject({ status: "FAILED" });
   await call("POST /api/tasks", shelfTask("cancelled", { sinks: sinkOf("changes", { take: "changes" }) }));
