@@ -4,6 +4,7 @@ import type { RunTransaction } from "../frontier/run-transaction.ts";
 import { historyOf, keyOf, type RequestRow } from "../request-row.ts";
 import { allIn } from "../sql/database.ts";
 import { ROW_BYTES } from "../tenancy/account.ts";
+import { isSuperseded } from "./aliases.ts";
 import { countHeld, lackedBy, verdictsOn } from "./hold-pages.ts";
 import { bytesOf } from "./known-pages.ts";
 import type { Holding, KnownRun } from "./reckoning.ts";
@@ -79,8 +80,8 @@ export async function holdMoved(
     `SELECT seq, rule, item_key, OCTET_LENGTH(data) AS size_bytes,
      ${table === "items" ? `0 AS moves, ${page} AS request_key` : "moves, NULL AS request_key"}
      FROM ${table} i WHERE run_id = ? AND seq > ? AND seq <= ? AND ${lackedBy("itemkeys")} AND ${lackedBy("helditems")}
-     ORDER BY seq`,
-    [base.row.id, from, to, row.id, row.id],
+     AND NOT ${isSuperseded("i.item_key")} AND NOT ${isSuperseded("i.item_key")} ORDER BY seq`,
+    [base.row.id, from, to, row.id, row.id, row.id, table === "helditems" ? base.row.id : 0],
   );
   const items = [...new Map(found.map((item) => [keyOf({ request_key: item.item_key }), item])).values()];
   const pageOf = ({ request_key }: (typeof items)[number]): string => (request_key ? keyOf({ request_key }) : "");

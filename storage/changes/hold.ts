@@ -9,6 +9,7 @@ import { holdMoved, noteMovable } from "./hold-moved.ts";
 import { holdPages, spread, UNKNOWN_WAY } from "./hold-pages.ts";
 import { deleteItemKeys, indexSome } from "./item-keys.ts";
 import { keysKnownTo } from "./known-pages.ts";
+import { Matcher } from "./matcher.ts";
 import { keysOfSameUrls } from "./other-rules.ts";
 import { baseOf, endingOf, findRun, type Holding, inSteps, type KnownRun } from "./reckoning.ts";
 import { mayHaveDoubts, verdictOn, wasCutShort } from "./verdict.ts";
@@ -55,7 +56,7 @@ export async function holdAtEnd(tx: RunTransaction): Promise<boolean> {
   return false;
 }
 
-function countsRemoved({ task }: RunTransaction): boolean {
+export function countsRemoved({ task }: Pick<RunTransaction, "task">): boolean {
   return task.checks.maxRemoved !== null && task.checks.maxRemoved !== "default";
 }
 
@@ -109,6 +110,11 @@ async function holdSome(tx: RunTransaction): Promise<boolean> {
       if (holding.phase === "spread" && holding.after >= holding.pages) endSpread(tx, holding, base);
       break;
     case "moved":
+      // An item that has only moved must not count as removed. `prepareBase` has indexed the base for this.
+      if (from === 0 && countsRemoved(tx) && progress.matching && base.progress.indexed === base.progress.last.item) {
+        const { rules } = (await tx.base())!.task;
+        if (!(await new Matcher(tx, base, rules).matchAll())) break;
+      }
       await holdMoved(tx, holding, base, "items", [from, to]);
       advance(base.progress.last.item, () => "moved_held");
       break;

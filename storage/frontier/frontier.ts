@@ -5,7 +5,7 @@ import { HORIZON_MS } from "../../engine/politeness/budget.ts";
 import { type Stamps, stampsOf } from "../../engine/recrawl/stamps.ts";
 import { isWorkable } from "../../engine/run.ts";
 import { HEARTBEAT_MS } from "../../engine/store.ts";
-import { reckonBase } from "../changes/hold.ts";
+import { prepareBase } from "../changes/matching.ts";
 import { spendRuntime } from "../duties/runtime.ts";
 import { haltOn } from "../halts.ts";
 import { isAlive } from "../processes.ts";
@@ -59,7 +59,7 @@ export class SqlFrontier implements Frontier {
   }
 
   async claim(ask: Ask): Promise<Claim> {
-    if (!this.#hasBase) await reckonBase(this.#locker, this.#options.runId);
+    if (!this.#hasBase) await prepareBase(this.#locker, this.#options.runId);
     this.#hasBase = true;
     const inDoubt = this.#inDoubt;
     this.#inDoubt = true;

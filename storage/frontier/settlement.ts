@@ -73,7 +73,10 @@ export class Settlement {
       // This way may get there first, so it takes along what the page's own first parent carried.
       const known = tx.requests.byKey(result.hop.link.key);
       const carried = known && linkOf(known).carry;
-      const link = carried ? { ...result.hop.link, carry: { ...result.hop.link.carry, ...carried } } : result.hop.link;
+      // What a POST carries belongs to its own results.
+      const { carry: own } = result.hop.link;
+      const carry = result.hop.postedTo ? { ...carried, ...own } : { ...own, ...carried };
+      const link = carried ? { ...result.hop.link, carry } : result.hop.link;
       row.hop = JSON.stringify({ ...result.hop, link });
       return tx.requests.queue(row);
     }

@@ -104,6 +104,15 @@ describe("an edited key", () => {
     expect(inSink()).toEqual(["a=7", "e=6"]);
   });
 
+  test("counts nothing as removed for max_removed, and neither does a slip", async () => {
+    const { night } = await watch();
+    const strict = { checks: { max_removed: 1 } };
+    await night({ "/1": ["a", "b", "c"], "/2": ["d"] });
+    const slipped = { "/1": ["a"], "/2": ["b", "c", "d"] };
+    expect((await night(slipped, {}, strict)).sent).toEqual([]);
+    expect((await night(slipped, { key: "title" }, strict)).sent).toEqual([]);
+  });
+
   test("may name a new field, and reaches the items of a page that fails that night", async () => {
     const { night, inSink } = await watch({ each: undefined });
     await night({ "/1": ["a=1"], "/2": ["b=2"] }, { fields: { price: "i" } });
@@ -210,6 +219,20 @@ describe("POSTs that redirect to one results URL", () => {
       retry: { max_attempts: 2, backoff: "20ms" },
     };
     expect(titles((await crawl(settings)).stored)).toEqual([...ALL, "direct"].sort());
+  });
+
+  test("keep the values that each one carries", async () => {
+    const { crawl, rules, search } = await searches({});
+    const carrying = {
+      each: "p",
+      xpath: ".",
+      url: search.url,
+      form: search.form,
+      rule: "results",
+      carry: { query: { xpath: "." } },
+    };
+    const { stored } = await crawl({ rules: { ...rules, form: { follow: [carrying] } } });
+    expect(stored.map(({ title, query }) => query + title).sort()).toEqual(ALL.map((title) => title[0] + title));
   });
 
   test("give a page that does not depend on them once", async () => {

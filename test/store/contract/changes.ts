@@ -151,6 +151,26 @@ export function changes(open) {
       }
     });
 
+    test("thousands of items that move, and then get a key, are no change; with it each is stored once", async () => {
+      const world = await open();
+      const list = { each: "li", fields: { text: "b" } };
+      const night = (rule, site) =>
+        crawlSite(world, site, { seeds: Object.keys(site), settings: { checks: false, rules: { page: rule } } });
+      const all = paths(2100).map((path) => `${path}=1`);
+      await night(list, { "/1": { listed: all } });
+      const moved = await night(list, { "/1": { listed: ["new=1"] }, "/2": { listed: all.slice(1) } });
+      expect(await moved.changes(1500)).toEqual(["+new=1", "-/p0=1"]);
+      const twice = { "/1": { items: all.slice(1) }, "/2": { items: [...all.slice(2), "new=1"] } };
+      for (const unchanged of [0, 2]) {
+        const keyed = await night({ ...list, key: "text" }, twice);
+        expect(await keyed.counts()).toMatchObject({ items: 2100, pagesUnchanged: unchanged });
+        expect(await keyed.changes(1500)).toEqual([]);
+      }
+      await world.store.tasks.delete(moved.ref);
+      for (const table of ["aliases", "orphans", "duplicates"])
+        expect(await world.db.all(`SELECT run_id FROM ${table}`)).toEqual([]);
+    });
+
     test("a page of changes is bounded in bytes, and thousands of held pages take several steps", async () => {
       const world = await open();
       const many = Object.fromEntries(paths(2100).map((path) => [path, { items: [`${path}=1`] }]));

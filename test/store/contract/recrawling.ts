@@ -6,7 +6,7 @@ const digest = (text) => hash("md5", text);
 
 /**
  * A site maps paths to a status, to `{ to }` for a redirect, or to `{ items, links }`. An item is "key=content". A path
- * that it lacks answers 404.
+ * that it lacks answers 404. Items under `listed` are keyed by their page and content.
  */
 export async function crawlSite(world, site, { settings = {}, seeds = ["/"], tenant = "default", rounds = 50 } = {}) {
   const run = await world.start({ retry: { max_attempts: 1 }, host_concurrency: 500, ...settings }, seeds, tenant);
@@ -26,6 +26,8 @@ export async function crawlSite(world, site, { settings = {}, seeds = ["/"], ten
     const items = (page.items ?? []).map((text) => {
       return { json: JSON.stringify({ text }), key: digest(text.split("=")[0]), contentHash: digest(text) };
     });
+    for (const text of page.listed ?? [])
+      items.push({ json: JSON.stringify({ text }), key: digest(pathOf(lease) + text), contentHash: digest(text) });
     const links = (page.links ?? []).map((path) => run.link(path));
     const probes = [{ path: "each", tried: 1, found: items.length }, ...(page.probes ?? [])];
     return { lease, answer: { ...OK, etag }, result: { kind: "page", items, links, probes } };
