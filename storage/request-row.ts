@@ -1,5 +1,6 @@
 import type { Hop } from "../engine/frontier.ts";
 import type { RequestRecord, RequestState } from "../engine/ledger.ts";
+import type { OutageHistory } from "../engine/politeness/outage.ts";
 import type { FetcherName, Link, RequestKind } from "../spider/request.ts";
 import { MAX_URL_LENGTH } from "../spider/url.ts";
 import type { Table } from "./sql/database.ts";
@@ -45,7 +46,7 @@ export const REQUESTS: Table<RequestRow> = {
 };
 
 /** The condition that leaves errands out. */
-export const NO_ERRAND = "kind NOT IN ('robots', 'login')";
+export const NO_ERRAND = "kind NOT IN ('robots', 'login', 'health')";
 
 type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous" | "series">>;
 
@@ -54,6 +55,7 @@ export interface History {
   attempts?: number;
   /** Attempts that do not count towards `max_attempts`. */
   excused?: number;
+  outage?: OutageHistory;
   /** How many requests the host had served at this one's last 429. */
   served?: number;
   /** Exchanges that the fetcher asked to repeat. */

@@ -2,6 +2,7 @@ import type { IntakeState } from "../engine/intake/intakes.ts";
 import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
 import type { Matching } from "./changes/matching.ts";
 import type { Holding } from "./changes/reckoning.ts";
+import type { NetworkHealth } from "./frontier/outages.ts";
 import type { Sql } from "./sql/database.ts";
 import type { DayCount } from "./tenancy/account.ts";
 
@@ -44,6 +45,9 @@ export interface Progress {
   session: { open: boolean; number: number; fruitless: number; requestId: number };
   /** When a worker last said that it has no proxy. */
   lackedProxyAt: number;
+  network?: NetworkHealth;
+  /** The store's time at its last transaction, to the second. It shows when the clock has been set back. */
+  seenAt?: number;
   /** The task's last successful run when this one began, if there was one. */
   baseId?: number;
   /** How many of its items are in the index by key. */

@@ -109,7 +109,7 @@ export function sqlRuns(locker: RunLocker): Runs {
       ),
 
     claimable: (runIds, capMs) => claimable(locker, runIds, capMs),
-    waitingFor: (run) => waitingFor(db, run),
+    waitingFor: (run) => waitingFor(locker, run),
 
     hosts: (runId, query) => listHosts(locker, runId, query),
   };

@@ -1,8 +1,10 @@
 import { ACTIVE, isFinished, type Run } from "../engine/run.ts";
 import { HORIZON_MS } from "../engine/politeness/budget.ts";
+import { type Downtime, networkWaitMs } from "../engine/politeness/outage.ts";
 import { DEAD_AFTER_MS, GONE_AFTER_MS, HEARTBEAT_MS, localProcessName } from "../engine/store.ts";
 import { type HostWaitReason, LACKS_SECRET, type Wait } from "../engine/wait.ts";
 import type { HostState, RunHostRow } from "./frontier/run-hosts.ts";
+import type { RunLocker } from "./frontier/run-transaction.ts";
 import { isPaused } from "./halts.ts";
 import { openCount, type Progress, type RunRow } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
@@ -10,7 +12,8 @@ import { Account, RUN_WITH_TENANT, type TenantColumns } from "./tenancy/account.
 import { hasPlace } from "./tenancy/places.ts";
 
 /** What holds a run back, judged by the host that is due first. */
-export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
+export async function waitingFor(locker: RunLocker, run: Run): Promise<Wait | null> {
+  const sql = locker.db;
   if (isFinished(run.status)) return null;
   if (run.status === "PAUSED") {
     // The pause itself, and not what has been noted since.
@@ -39,16 +42,15 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
 
   const { lackedProxyAt, session, heldTo } = progress;
   if (now - lackedProxyAt < 2 * HEARTBEAT_MS) return { reason: "proxies" };
+  const outage = run.status === "RUNNING" && (await outageOf(locker, row, progress, now));
+  if (outage) return outage;
   if (session.requestId && !session.open) return { reason: "login" };
 
-  const [first] = await sql.all<RunHostRow>(
-    `SELECT * FROM run_hosts ${sql.dialect.useIndex("run_hosts_by_due")} WHERE run_id = ? AND due_at >= 0 ORDER BY due_at LIMIT 1`,
-    [run.id],
-  );
+  const first = await firstDue(sql, run.id);
   if (!first || run.status === "CANCELLING") return { reason: "responses" };
   const state = JSON.parse(first.state) as HostState;
   const where = { host: first.host, forMs: Math.max(0, Math.round((first.due_at ?? now) - now)) };
-  if (state.heldBy === "retry_after" || state.heldBy === "host_concurrency")
+  if (state.heldBy === "retry_after" || state.heldBy === "host_concurrency" || state.heldBy === "domain_rate_limit")
     return { reason: blamed(state.heldBy, heldTo), ...where };
   if (state.breaker.restUntil !== null) return { reason: "host_resting", ...where };
   if (state.robots.asked && state.robots.fetchedAt === null) return { reason: "robots_txt", ...where };
@@ -60,6 +62,30 @@ export async function waitingFor(sql: Sql, run: Run): Promise<Wait | null> {
   if (overdue && !(await isInLivingHands(sql, run, now))) return { reason: "worker" };
   if (state.heldBy) return { reason: blamed(state.heldBy, heldTo), ...where };
   return overdue ? { reason: "responses" } : null;
+}
+
+/** The outage that holds the run back: of the network, or of the host that is tried now or next. */
+async function outageOf(locker: RunLocker, row: RunRow, { network }: Progress, now: number): Promise<Wait | null> {
+  const sql = locker.db;
+  const leftMs = (limitMs: number, { waitedMs, at, maxGapMs }: Downtime): number =>
+    Math.max(0, Math.round(limitMs - waitedMs - Math.min(Math.max(0, now - at), maxGapMs)));
+  if (!network) return null;
+  const { retry } = (await locker.taskOf(sql, row)).fetching;
+  if (network.downtime) return { reason: "network", forMs: leftMs(networkWaitMs(retry), network.downtime) };
+  const leased = `SELECT host_id FROM requests ${sql.dialect.useIndex("requests_by_turn")} WHERE run_id = ? AND state = 'leased' LIMIT 1`;
+  const host =
+    (await firstDue(sql, row.id)) ??
+    (await sql.all<RunHostRow>(`SELECT * FROM run_hosts WHERE run_id = ? AND id = (${leased})`, [row.id, row.id]))[0];
+  const health = host && (JSON.parse(host.state) as HostState).health;
+  if (!host || !health?.down || !health.downtime) return null;
+  return { reason: "host_down", host: host.host, forMs: leftMs(retry.outageWaitMs, health.downtime) };
+}
+
+async function firstDue(sql: Sql, runId: number): Promise<RunHostRow | undefined> {
+  const from = `FROM run_hosts ${sql.dialect.useIndex("run_hosts_by_due")}`;
+  return (
+    await sql.all<RunHostRow>(`SELECT * ${from} WHERE run_id = ? AND due_at >= 0 ORDER BY due_at LIMIT 1`, [runId])
+  )[0];
 }
 
 async function isInLivingHands(sql: Sql, run: Run, now: number): Promise<boolean> {

@@ -1,7 +1,8 @@
 // Invariant: while `restUntil` is set, only single probes go out. A good answer ends the rest; otherwise the
-// probes run out, so a run always ends.
+// probes run out, or the wait for an outage does, so a run always ends.
 import type { RetryPolicy } from "../../spider/task/task.ts";
 import type { Answer } from "../frontier.ts";
+import { probeGapMs } from "./outage.ts";
 import { backoffBaseMs, MAX_BACKOFF_MS } from "./retry.ts";
 
 export interface Breaker {
@@ -18,6 +19,8 @@ export interface Fault {
   answer: Answer | null;
   firstAttempt: boolean;
   probe: boolean;
+  /** The host is being waited for, so its probes do not run out. */
+  awaited: boolean;
 }
 
 /** The breaker after a transient failure, or "give_up" when the last probe has failed. */
@@ -29,6 +32,7 @@ export function afterFault(breaker: Breaker, fault: Fault, policy: RetryPolicy, 
   }
   if (!fault.probe) return breaker;
   const probes = breaker.probes + 1;
+  if (fault.awaited) return { ...breaker, probes, restUntil: now + probeGapMs(probes, policy, 0) };
   // A host that says 429 is alive, and its window may be minutes long.
   if (probes >= 2 * policy.maxAttempts + (fault.answer?.status === 429 ? 2 : 0)) return "give_up";
   return { ...breaker, probes, restUntil: now + Math.min(baseMs * 2 ** Math.min(probes, 30), MAX_BACKOFF_MS) };

@@ -12,7 +12,7 @@ import type { Database } from "../sql/database.ts";
 import { StoreClock } from "../store-clock.ts";
 import { Account } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
-import { type BudgetTransaction, dropStaleHolders, hold, holderOn, paceOn } from "./holders.ts";
+import { type BudgetTransaction, domainOn, dropStaleHolders, hold, holderOn, paceOn } from "./holders.ts";
 import { heed } from "./host-health.ts";
 import { grantTabs } from "./tabs.ts";
 
@@ -28,8 +28,8 @@ export function sqlBookings(db: Database): Bookings {
   const within = <T>(visit: Visit, work: (tx: BudgetTransaction, clockReadAt: number) => Promise<T> | T): Promise<T> =>
     db.transaction(async (sql) => {
       const { tenant, task, host, processId } = visit;
-      const budgets = new Budgets(sql, { shared: true });
-      await budgets.lock([host]);
+      const budgets = new Budgets(sql, { shared: true, now: await sql.now() });
+      await budgets.lock(visit.domain ? [host, visit.domain.name] : [host]);
       const now = await clock.read(sql);
       const clockReadAt = clock.localTimeOf(now);
       const [row] = await sql.all<{ quota: string }>("SELECT quota FROM tenants WHERE name = ?", [tenant]);
@@ -71,7 +71,7 @@ async function bookVisit(tx: BudgetTransaction, visit: Visit, ahead: Ahead): Pro
   const own = previewerOn(budget, tx, visit);
   const holder = holderOn(tx, { name: host, crawlDelayMs: own.crawlDelayMs }, processId);
   const { part, pace } = paceOn(tx, budget, visit.capMs);
-  const buckets = { budget, part, own, fullAt: own.fullAt, tenant: account.state };
+  const buckets = { budget, part, own, fullAt: own.fullAt, tenant: account.state, domain: domainOn(tx, visit.domain) };
   const slot = nextSlot(buckets, pace, politeness);
   const headStartMs = slot.leavesHole ? Math.min(ahead.headStartMs, HOLE_MS) : ahead.headStartMs;
   const earlyMs = slot.bookableAt - headStartMs - now;

@@ -1,5 +1,6 @@
 import { type Budget, newBudget } from "../../engine/politeness/budget.ts";
 import { allIn, type Sql, type Table } from "../sql/database.ts";
+import { MIN_STEP_MS, rewindBudget } from "./clock-step.ts";
 
 interface BudgetRow {
   host: string;
@@ -24,9 +25,11 @@ export class Budgets {
   readonly #sql: Sql;
   readonly #locked = new Map<string, { row: BudgetRow; budget: Budget; calmedAt: number }>();
   readonly #shared: boolean;
+  readonly #now: number;
 
   /** A run that sends nothing has budgets of its own, which last for the transaction. */
-  constructor(sql: Sql, { shared }: { shared: boolean }) {
+  constructor(sql: Sql, { shared, now }: { shared: boolean; now: number }) {
+    this.#now = now;
     this.#shared = shared;
     this.#sql = sql;
   }
@@ -39,6 +42,7 @@ export class Budgets {
     const missing = names.filter((name) => !this.#locked.has(name));
     await this.#sql.upsert(NEW_BUDGETS, newRows(missing));
     await this.#select(missing);
+    await this.#followClock(names);
   }
 
   /** In the place of `lock`, for a reader that writes nothing back. */
@@ -60,16 +64,32 @@ export class Budgets {
   }
 
   async flush(): Promise<void> {
+    const now = this.#now;
     if (!this.#shared) return;
     const [changed, calmed]: [BudgetRow[], BudgetRow[]] = [[], []];
     for (const entry of this.#locked.values()) {
       const row = { host: entry.row.host, calmed_at: entry.calmedAt, state: JSON.stringify(entry.budget) };
-      if (row.calmed_at !== entry.row.calmed_at) calmed.push(row);
-      else if (row.state !== entry.row.state) changed.push(row);
+      if (row.calmed_at === entry.row.calmed_at && row.state === entry.row.state) continue;
+      if (now - (entry.budget.seenAt ?? 0) >= MIN_STEP_MS)
+        row.state = JSON.stringify(Object.assign(entry.budget, { seenAt: now }));
+      (row.calmed_at === entry.row.calmed_at ? changed : calmed).push(row);
       entry.row = row;
     }
     await this.#sql.update(BUDGETS, calmed);
     await this.#sql.update(BUDGET_STATES, changed);
+  }
+
+  async #followClock(names: string[]): Promise<void> {
+    const ahead = names.map((name) => this.#entry(name)).filter(({ budget }) => (budget.seenAt ?? 0) > this.#now);
+    if (!ahead.length) return;
+    // Another run may have written them while this one waited for their locks.
+    const now = await this.#sql.now();
+    for (const entry of ahead) {
+      const stepMs = (entry.budget.seenAt ?? 0) - now;
+      if (stepMs < MIN_STEP_MS) continue;
+      rewindBudget(entry.budget, stepMs);
+      entry.calmedAt = Math.max(0, entry.calmedAt - stepMs);
+    }
   }
 
   #entry(host: string): { budget: Budget; calmedAt: number } {

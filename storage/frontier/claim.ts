@@ -1,15 +1,18 @@
 import type { Ask, Grant } from "../../engine/frontier.ts";
 import { HORIZON_MS, nextTokenAt } from "../../engine/politeness/budget.ts";
+import { domainLimit } from "../../engine/politeness/domain.ts";
 import type { RequestRow } from "../request-row.ts";
 import { AlreadyStored } from "./already-stored.ts";
 import { findEarlier } from "./earlier.ts";
 import { fill, SIFT_ROWS } from "./fill.ts";
 import { dropStaleHolders } from "./holders.ts";
 import { type Claimant, Offer } from "./offer.ts";
+import { closeCheck, isCheckNeedless } from "./outages.ts";
+import { dropLongPaused, longPause } from "./retry-after.ts";
 import { askForRobots, type RobotsCache } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-import { loginRequest } from "./session.ts";
+import { loginRequest, loseLogin } from "./session.ts";
 import { withWorkToday } from "./spent-day.ts";
 
 /** Leases the best requests of the hosts that are due. */
@@ -21,9 +24,10 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
   const { hostConcurrency } = tx.task.politeness;
   const full = new Set<string>();
   for (const [host, { permits, spare }] of ask.lanes) if (permits > 0 && hostConcurrency + spare <= 0) full.add(host);
-  const hosts = await withWorkToday(tx, await tx.hosts.loadDue(tx.now, ask.max, full));
-  if (!hosts.length) return [];
-  await lockBudgets(tx, hosts, claimant);
+  const due = await withWorkToday(tx, await tx.hosts.loadDue(tx.now, ask.max, full));
+  if (!due.length) return [];
+  await lockBudgets(tx, due, claimant);
+  const hosts = await dropLongPaused(tx, due);
   await askForRobots(tx, hosts);
   await queueDueRetries(tx, hosts);
 
@@ -48,9 +52,10 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
   });
 }
 
-/** The hosts' budgets, and then the tenant's if a claim draws on it. */
-async function lockBudgets(tx: RunTransaction, hosts: RunHost[], { processId }: Claimant): Promise<void> {
-  await tx.budgets.lock(hosts.map(({ name }) => name));
+/** The budgets of the hosts and their domains, and then the tenant's if a claim draws on it. */
+async function lockBudgets(tx: RunTransaction, hosts: RunHost[], { processId, capMs }: Claimant): Promise<void> {
+  const domains = hosts.flatMap(({ name }) => domainLimit(name, tx.task.politeness, capMs)?.name ?? []);
+  await tx.budgets.lock([...hosts.map(({ name }) => name), ...domains]);
   await dropStaleHolders(tx, processId);
   const { intervalMs, pagesPerDay } = tx.account.quota;
   if (intervalMs > 0 || pagesPerDay !== null) await tx.account.lock();
@@ -61,6 +66,12 @@ async function claimLogin(tx: RunTransaction, row: RequestRow, ask: Ask, claiman
   const host = tx.hosts.byId(row.host_id);
   if (row.state === "waiting") tx.requests.queue(row, host);
   await lockBudgets(tx, [host], claimant);
+  const pause = longPause(tx, host);
+  if (pause) {
+    const { reason, detail } = loseLogin(tx, row, pause);
+    await tx.requests.closeAll("1 = 1", [], "dead", reason, detail);
+    return [];
+  }
   const offer = new Offer(tx, host, claimant, ask.lanes.get(host.name), "login");
   if (offer.room > 0) offer.take(row, false);
   return [offer.close() ?? []].flat();
@@ -79,6 +90,7 @@ async function queueDueRetries(tx: RunTransaction, hosts: RunHost[]): Promise<vo
   for (const row of rows.sort((a, b) => b.turn - a.turn)) {
     const host = tx.hosts.byId(row.host_id);
     if (row.turn > tx.now) host.state.retryAt = row.turn;
+    else if (row.kind === "health" && isCheckNeedless(tx, host)) closeCheck(tx, row);
     else tx.requests.queue(row, host);
   }
 }

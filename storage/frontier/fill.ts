@@ -1,5 +1,6 @@
 // Which of its host's queued requests each offer of a claim gets.
 import { type Robots, robotsAllow } from "../../engine/robots.ts";
+import { isErrand } from "../../spider/request.ts";
 import { archivedOf } from "../archive/find-responses.ts";
 import { historyOf, hopOf, type RequestRow } from "../request-row.ts";
 import { CRASHES } from "../request-turn.ts";
@@ -39,7 +40,7 @@ export async function fill(
       for (const row of candidates.get(offer.host.id) ?? []) {
         if (offer.gated && row.kind !== "robots") break;
         const hop = hopOf(row);
-        if (rules && row.kind !== "robots" && !robotsAllow(rules, hop?.url ?? row.url)) {
+        if (rules && !isErrand(row.kind) && !robotsAllow(rules, hop?.url ?? row.url)) {
           tx.requests.close(row, "skipped", "robots", hop && `redirects to ${hop.link.url}`);
           // The refusal may be for a parameter that the task drops, and then says nothing of the page without it.
           if (hop && hop.url === hop.link.url)
@@ -111,7 +112,9 @@ async function candidatesFor(
   const spent = tx.account.pagesLeft === 0;
   const queued = `SELECT * ${tx.requests.byTurn} AND state = 'queued' AND host_id = ?${spent ? ` AND ${COUNTED}` : ""}`;
   // Probes are spread over the queue, so that one broken part of a site does not condemn the rest.
-  const isSpread = (offer: Offer): boolean => offer.probe && !offer.gated && !sifting && !spent;
+  // A health check is at the front.
+  const isSpread = (offer: Offer): boolean =>
+    offer.probe && !offer.gated && !offer.host.state.health?.check && !sifting && !spent;
   const spread = ({ host: { id, state } }: Offer): number[] => {
     const offset = state.breaker.probes === 0 ? 0 : Math.floor(Math.random() * Math.min(state.queued, PROBE_SPREAD));
     return [tx.row.id, id, offset];

@@ -6,6 +6,7 @@ import { pause, pushesBack, recover, slowDown } from "../../engine/politeness/sl
 import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { observePost } from "./posts.ts";
 import type { BudgetTransaction } from "./holders.ts";
+import { longPause } from "./retry-after.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
@@ -14,6 +15,8 @@ export interface Exchange {
   outcome: Outcome;
   firstAttempt: boolean;
   capMs: number;
+  /** Its failure is put down to an outage, which is waited for. */
+  awaited: boolean;
 }
 
 /** A tenant's own proxy can answer anything, and its own signs and hooks can make any page a block. Those slow it alone. */
@@ -55,18 +58,25 @@ export function heed(tx: BudgetTransaction, heard: Heard, capMs: number): boolea
 }
 
 /** Learns from one exchange how a host is doing. Answers with a failure for all its requests, if it is given up. */
-export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs }: Exchange): Failure | null {
+export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs, awaited }: Exchange): Failure | null {
   const { lease, answer, result } = outcome;
   const { state, name } = host;
   if (tx.task.archive === "read") return null;
   observePost(state, outcome);
   // Nothing was sent, so the host has shown nothing; and its other requests would be refused too.
   if (result.kind === "failed" && result.failure.reason === "address_refused") return result.failure;
-  const fault = result.kind === "failed" && result.failure.transient ? result.failure : null;
+  const fault = result.kind === "failed" && (result.failure.transient || awaited) ? result.failure : null;
   const forAll = speaksForHost(tx, answer);
-  if (heed(tx, { host: name, answer, fault: fault !== null, firstAttempt, bookedAt: lease.bookedAt }, capMs))
+  // The probes of a host that is down say nothing about its rate.
+  const heard = { host: name, answer, fault: fault !== null, firstAttempt: firstAttempt && !state.health?.down };
+  if (heed(tx, { ...heard, bookedAt: lease.bookedAt }, capMs)) {
     state.heldBy = "retry_after";
-  if (!fault && !pushesBack(answer)) state.served += 1;
+    const failure = longPause(tx, host);
+    if (failure) return failure;
+  }
+  // A page that worked before may still work where the others don't, so only they end a rest.
+  if (!fault && lease.link.kind === "health") return null;
+  if (!fault && !pushesBack(answer) && (answer || result.kind !== "failed")) state.served += 1;
   if (!fault) {
     state.breaker = CLOSED;
     return null;
@@ -74,7 +84,7 @@ export function observe(tx: RunTransaction, { host, outcome, firstAttempt, capMs
 
   const breaker = afterFault(
     state.breaker,
-    { answer, firstAttempt, probe: lease.probe },
+    { answer, firstAttempt, probe: lease.probe, awaited },
     tx.task.fetching.retry,
     tx.now,
   );

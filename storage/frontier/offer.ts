@@ -1,16 +1,17 @@
 import type { Grant, LaneReport, Lease } from "../../engine/frontier.ts";
 import { type Buckets, book, HORIZON_MS, isPaced, nextSlot, type Pace } from "../../engine/politeness/budget.ts";
+import { type Caps, domainLimit } from "../../engine/politeness/domain.ts";
 import { allTaken } from "../../engine/politeness/headroom.ts";
 import { allowance, type Holder } from "../../engine/politeness/permits.ts";
 import { historyOf, hopOf, linkOf, type RequestRow } from "../request-row.ts";
 import type { Follower } from "./already-stored.ts";
-import { hold, holderOn, paceOn } from "./holders.ts";
+import { domainOn, hold, holderOn, paceOn } from "./holders.ts";
 import { isGated, type RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
 export interface Claimant extends Follower {
   processId: string;
-  capMs: (host: string) => number;
+  capMs: Caps;
   /** How long a claim takes to come back, so that no slot has passed when it does. */
   leadMs: number;
 }
@@ -47,13 +48,15 @@ export class Offer {
     this.#lane = lane;
     this.#holder = holderOn(tx, { name: host.name, crawlDelayMs: state.robots.crawlDelayMs }, claimant.processId);
     const { part, pace } = paceOn(tx, budget, claimant.capMs(host.name));
-    this.#buckets = { budget, part, own: state, fullAt: tx.progress.fullAt, tenant: tx.account.state };
+    const domain = domainOn(tx, domainLimit(host.name, politeness, claimant.capMs));
+    this.#buckets = { budget, part, own: state, fullAt: tx.progress.fullAt, tenant: tx.account.state, domain };
     this.#pace = pace;
     // A login has its own attempts, and is the user's own wish whatever robots.txt says.
     this.probe = max !== "login" && state.breaker.restUntil !== null;
     this.gated = max !== "login" && isGated(state, politeness.respectRobotsTxt);
 
-    const slots = this.hasSlot() ? Math.floor(HORIZON_MS / this.#intervalMs) + 1 : 0;
+    const further = domain?.isContended(this.#intervalMs, tx.now) ? 0 : Math.floor(HORIZON_MS / this.#intervalMs);
+    const slots = this.hasSlot() ? further + 1 : 0;
     const ready = this.gated ? state.robotsQueued : state.queued;
     const available = Math.max(
       0,
@@ -73,7 +76,7 @@ export class Offer {
   take(row: RequestRow, alone: boolean): void {
     const { now, task, progress, requests } = this.#tx;
     const slotAt = nextSlot(this.#buckets, this.#pace, task.politeness).at;
-    const paced = isPaced(this.#pace, task.politeness);
+    const paced = isPaced(this.#pace, task.politeness) || this.#buckets.domain !== undefined;
     const at = Math.max(slotAt, paced ? now + this.#claimant.leadMs : now);
     book(this.#buckets, this.#pace, task.politeness, at, Math.random());
     const { repeats = 0, render = null } = historyOf(row);
@@ -103,8 +106,10 @@ export class Offer {
     const { demand } = this.#holder;
     const { dueAt, bookableAt, heldBy } = nextSlot(this.#buckets, this.#pace, task.politeness);
     const denied = this.#permits === 0 && demand > 0;
+    const waitsForDomain = heldBy === "domain_rate_limit" && bookableAt > now && this.host.state.queued > 0;
+    const line = waitsForDomain ? this.#buckets.domain : undefined;
     // Never before now, so that hosts that are always due take turns.
-    this.host.state.notBefore = Math.max(dueAt, now);
+    this.host.state.notBefore = Math.max(line?.joinLine(dueAt) ?? dueAt, now);
     this.host.state.heldBy = bookableAt > now ? heldBy : denied ? "host_concurrency" : null;
     const permits = Math.min(this.#permits, (this.#lane?.load ?? 0) + this.leases.length);
     // A cut takes two claims: the process hears of it with this one, and confirms it with the next.

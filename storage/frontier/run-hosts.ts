@@ -1,10 +1,12 @@
 // Invariant: a host's `due_at` is never later than the first moment at which a claim could get a request from it,
 // and null when only a settle can change that. Claims go by this index alone, so a backlog costs them nothing.
+// Hosts that wait for their domain's budget are the exception: they come due one after another.
 import { type Breaker, CLOSED } from "../../engine/politeness/breaker.ts";
 import { HORIZON_MS } from "../../engine/politeness/budget.ts";
 import type { TrapScores } from "../../engine/traps.ts";
 import type { HostWaitReason } from "../../engine/wait.ts";
 import { allIn, type Sql, type Table } from "../sql/database.ts";
+import type { HostHealth } from "./outages.ts";
 
 export interface RunHostRow {
   run_id: number;
@@ -15,7 +17,7 @@ export interface RunHostRow {
   state: string;
 }
 
-const RUN_HOSTS: Table<RunHostRow> = {
+export const RUN_HOSTS: Table<RunHostRow> = {
   name: "run_hosts",
   key: ["run_id", "id"],
   fixed: ["host"],
@@ -39,6 +41,7 @@ export interface HostState {
   filledAt?: number;
   lastSlotAt: number;
   breaker: Breaker;
+  health?: HostHealth;
   /** Requests that it has answered without pushing back. */
   served: number;
   robots: { asked: boolean; fetchedAt: number | null; hasRules: boolean; crawlDelayMs: number };

@@ -19,6 +19,7 @@ import { StoreClock } from "../store-clock.ts";
 import { Account, RUN_WITH_TENANT, type TenantColumns } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
 import { conclude } from "./conclude.ts";
+import { followClock } from "./clock-step.ts";
 import { Requests } from "./requests.ts";
 import { RunHosts } from "./run-hosts.ts";
 
@@ -56,7 +57,7 @@ export class RunTransaction {
     if (!isFinished(row.status)) this.progress.heldTo = held;
     if (task.standing || this.progress.intakes) this.progress.intakes = intakeStates(task, this.progress.intakes);
     this.hosts = new RunHosts(sql, row.id);
-    this.budgets = new Budgets(sql, { shared: !offline });
+    this.budgets = new Budgets(sql, { shared: !offline, now });
     const depthFirst = task.scope.order === "depth_first";
     this.requests = new Requests({ sql, runId: row.id, progress: this.progress, hosts: this.hosts, depthFirst, now });
   }
@@ -156,6 +157,7 @@ export class RunLocker {
     const [row] = await sql.all<RunRow & TenantColumns>(text, [runId]);
     if (!row) throw new StateError(`run ${runId} does not exist`);
     const tx = new RunTransaction(this, sql, row, await this.taskOf(sql, row), await this.clock.read(sql));
+    await followClock(tx);
     const result = await work(tx);
     await tx.save();
     return result;

@@ -1,5 +1,6 @@
 // What each kind of outcome makes of its request, its host and the run's session.
 import type { Failure, Outcome } from "../../engine/frontier.ts";
+import { CLOSED } from "../../engine/politeness/breaker.ts";
 import { refund } from "../../engine/politeness/budget.ts";
 import { judge } from "../../engine/politeness/retry.ts";
 import { indexResponses } from "../archive/responses.ts";
@@ -9,6 +10,7 @@ import type { Doubt } from "./doubts.ts";
 import type { Kept } from "./earlier.ts";
 import { type Finder, Findings } from "./findings.ts";
 import { observe } from "./host-health.ts";
+import { closeCheck, Outages, type OutageVerdict } from "./outages.ts";
 import { acceptRobots, loseRobots } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
@@ -26,6 +28,7 @@ export class Settlement {
   readonly #kept: Map<number, Kept>;
   readonly #doubts: Map<number, Doubt>;
   readonly #findings: Findings;
+  readonly #outages: Outages;
   readonly #archived: Parameters<typeof indexResponses>[1] = [];
   readonly #givenUp = new Map<RunHost, Failure>();
   #allFail: Failure | null = null;
@@ -34,6 +37,7 @@ export class Settlement {
     this.#doubts = doubts;
     this.#kept = kept;
     this.#tx = tx;
+    this.#outages = new Outages(tx);
     this.#settler = settler;
     this.#findings = new Findings(tx, settler);
   }
@@ -44,22 +48,29 @@ export class Settlement {
     const host = tx.hosts.byId(row.host_id);
     if (outcome.archived) this.#archived.push({ asked: lease, entry: outcome.archived });
     if (result.kind === "returned" && !result.sent) {
-      refund(tx.progress.fullAt, tx.task.politeness, tx.now - lease.bookedAt);
-      tx.account.refundMs += Math.max(0, tx.account.quota.intervalMs - (tx.now - lease.bookedAt));
+      const heldMs = Math.max(0, tx.now - lease.bookedAt);
+      refund(tx.progress.fullAt, tx.task.politeness, heldMs);
+      tx.account.refundMs += Math.max(0, tx.account.quota.intervalMs - heldMs);
       host.state.notBefore = Math.min(host.state.notBefore, tx.now);
     }
     const again = result.kind === "again" || (result.kind === "unchanged" && !this.#kept.has(lease.id));
     if (again) remember(row, { repeats: lease.repeats + 1 });
     if (result.kind === "returned" || again) return tx.requests.queue(row, host);
 
+    const suspect = this.#outages.suspect(outcome);
+    const outage = suspect && (await this.#outages.failed(row, host, outcome, suspect));
+    if (!suspect) this.#outages.answered(host, outcome);
     const before = historyOf(row);
     const failure = observe(tx, {
       host,
       outcome,
-      firstAttempt: !before.attempts,
+      firstAttempt: !before.attempts && row.kind !== "health",
+      awaited: outage?.kind === "wait",
       capMs: this.#settler.capMs(host.name),
     });
     if (failure) this.#givenUp.set(host, failure);
+    else if (outage?.kind === "give_up") this.#givenUp.set(host, outage.failure);
+    if (row.kind === "health") return closeCheck(tx, row);
     if (result.kind === "render") {
       remember(row, { render: result.why });
       return tx.requests.queue(row, host);
@@ -103,7 +114,7 @@ export class Settlement {
         return tx.requests.close(row, "skipped", result.reason, result.detail);
       case "failed":
         this.#findings.failed(row, lease, result);
-        return this.#fail(row, outcome, result.failure, before);
+        return this.#fail(row, outcome, outage?.kind === "attempt" ? outage.failure : result.failure, before, outage);
       case "page":
         return this.#findings.done(row, lease, doubt?.blank ? { ...result, items: [] } : result, result.blobBytes);
       case "unchanged":
@@ -117,7 +128,9 @@ export class Settlement {
     const tx = this.#tx;
     if (this.#archived.length) await indexResponses(tx, this.#archived);
     const found = await this.#findings.save();
+    await this.#outages.finish();
     for (const [host, { reason, detail }] of this.#givenUp) {
+      if (host.state.health?.givenUp) host.state.breaker = CLOSED;
       await tx.requests.closeAll("host_id = ?", [host.id], "dead", reason, detail);
     }
     if (this.#allFail) await tx.requests.closeAll("1 = 1", [], "dead", this.#allFail.reason, this.#allFail.detail);
@@ -153,9 +166,19 @@ export class Settlement {
     tx.requests.close(row, result.kind === "skipped" ? "skipped" : "dead", reason, detail);
   }
 
-  #fail(row: RequestRow, { lease, answer }: Outcome, failure: Failure, before: History): void {
+  #fail(
+    row: RequestRow,
+    { lease, answer }: Outcome,
+    failure: Failure,
+    before: History,
+    outage: OutageVerdict | null,
+  ): void {
     const tx = this.#tx;
-    const { served } = tx.hosts.byId(row.host_id).state;
+    const host = tx.hosts.byId(row.host_id);
+    const givenUp = this.#givenUp.get(host);
+    if (givenUp && (givenUp.reason === "retry_after" || outage?.kind === "give_up")) return this.#lose(row, givenUp);
+    if (outage?.kind === "wait") return tx.requests.wait(row, outage.dueAt, failure.reason, failure.detail);
+    const { served } = host.state;
     const excused = before.excused ?? 0;
     const hostMoves = lease.probe || served !== before.served;
     const attempt = { failure, answer, spent: (before.attempts ?? 0) - excused, excused, hostMoves };
@@ -164,7 +187,14 @@ export class Settlement {
     if (verdict.kind === "retry" && tx.task.archive !== "read") {
       if (verdict.excused) remember(row, { excused: excused + 1, served });
       tx.requests.wait(row, verdict.dueAt, failure.reason, failure.detail);
-    } else if (row.kind === "login") {
+    } else {
+      this.#lose(row, failure);
+    }
+  }
+
+  #lose(row: RequestRow, failure: Failure): void {
+    const tx = this.#tx;
+    if (row.kind === "login") {
       this.#allFail = loseLogin(tx, row, failure);
     } else if (row.kind === "robots") {
       const lost = loseRobots(tx, row, failure);

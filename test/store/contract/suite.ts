@@ -8,6 +8,7 @@ import { halts } from "./halts.ts";
 import { hosts } from "./hosts.ts";
 import { migrating } from "./migrating.ts";
 import { neighbours } from "./neighbours.ts";
+import { outages } from "./outages.ts";
 import { politeness } from "./politeness.ts";
 import { previewing } from "./previewing.ts";
 import { quotas } from "./quotas.ts";
@@ -28,6 +29,7 @@ export function storeContract(openDatabase) {
     stalls,
     searching,
     politeness,
+    outages,
     records,
     migrating,
     saved,

@@ -1,0 +1,67 @@
+// When the store's clock is set back, the times in the store lie too far ahead. Runs and budgets therefore note when
+// they were last written. One that finds that time in the future moves its own times back by the difference, so every
+// wait keeps what was left of it. The difference is never more than the step, so no wait is cut short.
+import type { Budget } from "../../engine/politeness/budget.ts";
+import { domainLimit } from "../../engine/politeness/domain.ts";
+import { isFinished } from "../../engine/run.ts";
+import { type HostState, RUN_HOSTS, type RunHostRow } from "./run-hosts.ts";
+import type { RunTransaction } from "./run-transaction.ts";
+
+/** A smaller step is simply waited out. */
+export const MIN_STEP_MS = 1000;
+const PAGE_ROWS = 5000;
+
+/** Called as soon as a run is locked. */
+export async function followClock(tx: RunTransaction): Promise<void> {
+  const { progress, now } = tx;
+  const stepMs = (progress.seenAt ?? 0) - now;
+  if (stepMs >= MIN_STEP_MS) {
+    await rewindRun(tx, stepMs);
+    progress.seenAt = now;
+  } else if (stepMs <= -MIN_STEP_MS && !isFinished(tx.row.status)) progress.seenAt = now;
+}
+
+async function rewindRun({ sql, row, progress, task, budgets }: RunTransaction, stepMs: number): Promise<void> {
+  progress.fullAt = progress.fullAt.map((at) => at - stepMs);
+  rewind(progress, ["lackedProxyAt"], stepMs);
+  await sql.run(
+    `UPDATE requests ${sql.dialect.useIndex("requests_by_turn")} SET turn = turn - ? WHERE run_id = ? AND state = 'waiting'`,
+    [stepMs, row.id],
+  );
+  const paced: string[] = [];
+  for (let after = 0; after < progress.last.host; after += PAGE_ROWS) {
+    const text = "SELECT * FROM run_hosts WHERE run_id = ? AND id > ? AND id <= ?";
+    const hosts = await sql.all<RunHostRow>(text, [row.id, after, after + PAGE_ROWS]);
+    for (const host of hosts) {
+      const state = JSON.parse(host.state) as HostState;
+      rewind(state, ["retryAt", "notBefore", "lastSlotAt", "filledAt"], stepMs);
+      rewind(state.breaker, ["restUntil"], stepMs);
+      rewind(state.robots, ["fetchedAt"], stepMs);
+      rewind(host, ["due_at"], stepMs);
+      if (host.due_at !== null && (state.heldBy || state.lastSlotAt)) paced.push(host.host);
+      host.state = JSON.stringify(state);
+    }
+    await sql.update(RUN_HOSTS, hosts);
+  }
+  // Locking a budget rewinds it. Left until its host is due, it would take the time until then for less of a step.
+  const domains = paced.flatMap((host) => domainLimit(host, task.politeness, () => 0)?.name ?? []);
+  await budgets.lock([...paced, ...domains]);
+}
+
+export function rewindBudget(budget: Budget, stepMs: number): void {
+  rewind(budget, ["seenAt"], stepMs);
+  for (const restraint of [budget, ...(budget.parts ?? [])])
+    rewind(restraint, ["lastSlotAt", "pausedUntil", "slowedAt"], stepMs);
+  for (const part of budget.parts ?? []) rewind(part, ["sharedUntil"], stepMs);
+  for (const holder of budget.holders) rewind(holder, ["expiresAt"], stepMs);
+  for (const user of budget.users ?? []) rewind(user, ["lastSlotAt", "lineEndsAt"], stepMs);
+  for (const previewer of budget.previewers ?? []) {
+    rewind(previewer, ["lastSlotAt"], stepMs);
+    previewer.fullAt = previewer.fullAt.map((at) => at - stepMs);
+  }
+}
+
+/** Times that are unset or 0 stay so. */
+function rewind<Key extends string>(times: Partial<Record<Key, number | null>>, keys: Key[], stepMs: number): void {
+  for (const key of keys) if (times[key]) times[key] = Math.max(0, times[key] - stepMs);
+}
