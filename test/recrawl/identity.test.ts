@@ -18,12 +18,13 @@ async function watch(rule = {}) {
   const pages = {};
   const site = await startCachingSite(pages);
   const rows = new Map();
+  const unknownIds = [];
   let sent = [];
   const receiver = await startSite(({ body }) => {
     for (const { id, data } of JSON.parse(body).items) {
       sent.push(data);
-      if (data._change === "removed") expect(rows.delete(id)).toBe(true);
-      else rows.set(id, data);
+      if (data._change !== "removed") rows.set(id, data);
+      else if (!rows.delete(id)) unknownIds.push(id);
     }
     return {};
   });
@@ -36,10 +37,10 @@ async function watch(rule = {}) {
     const rules = { index: { follow: [{ selector: "a", rule: "list" }] }, list: { ...LIST, ...rule, ...edits } };
     sent = [];
     const report = await crawl({ rules, ...settings });
-    expect(report.status).toBe("SUCCEEDED");
+    expect([report.status, unknownIds]).toEqual(["SUCCEEDED", []]);
     return { ...report, told: told(report.changes), sent: told(sent) };
   }
-  const inSink = () => [...rows.values()].map(({ title, price }) => (price ? `${title}=${price}` : title)).sort();
+  const inSink = () => [...rows.values()].map(({ title, price }) => [title, price ?? []].flat().join("=")).sort();
   return { night, inSink, site };
 }
 
@@ -152,7 +153,7 @@ describe("an item with a key that several pages have", () => {
     const { night, site } = await watch({ key: "title" });
     const second = ["c", "a", "d"];
     for (const _ of [1, 2])
-      expect(titles((await night({ "/": ["a", "b"], "/1": second }, {}, one)).stored)).toEqual([..."abcd"]);
+      expect(titles((await night({ "/": ["a", "b"], "/1": second }, {}, one)).stored)).toEqual(["a", "b", "c", "d"]);
     expect((await night({ "/": ["b"], "/1": { status: 500 } }, {}, one)).sent).toEqual([]);
     await night({ "/": ["a", "b"], "/1": second }, {}, one);
     site.take();
@@ -173,7 +174,7 @@ describe("an item with a key that several pages have", () => {
 });
 
 describe("POSTs that redirect to one results URL", () => {
-  const QUERIES = [..."abcdef"];
+  const QUERIES = ["a", "b", "c", "d", "e", "f"];
 
   /** Like a session, it remembers only the last search. */
   async function searches(rule, results = (query) => list([`${query}1`, `${query}2`])) {
@@ -232,7 +233,7 @@ describe("POSTs that redirect to one results URL", () => {
       carry: { query: { xpath: "." } },
     };
     const { stored } = await crawl({ rules: { ...rules, form: { follow: [carrying] } } });
-    expect(stored.map(({ title, query }) => query + title).sort()).toEqual(ALL.map((title) => title[0] + title));
+    expect(stored.map(({ title, query }) => `${query}${title}`).sort()).toEqual(ALL.map((title) => title[0] + title));
   });
 
   test("give a page that does not depend on them once", async () => {
@@ -287,7 +288,7 @@ describe("an increment", () => {
   });
 
   test("goes on past a single item that is like an earlier one by chance, and past a fixed list", async () => {
-    const values = [..."abacd"];
+    const values = ["a", "b", "a", "c", "d"];
     const chance = await counting((n) => list([values[(n - 1) % 5]]) + `<p>${(n - 1) % 5}`, { each: undefined });
     expect((await chance()).stored.map(({ title }) => title)).toEqual(values);
     const withLink = (n) => (n > 4 ? undefined : list(["x", "y"], [`/item/${n}`]));
