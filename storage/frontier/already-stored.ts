@@ -96,12 +96,16 @@ export class AlreadyStored {
     requests.close(row, "skipped", "already_stored", hop && `redirects to ${hop.link.url}`);
     // Patterns are only ever tried in a reading thread, where their time has a limit.
     const judged = stamps.sharesPatterns(stamp ?? "");
-    const usable = judged || task.scope.allowPatterns.length + task.scope.denyPatterns.length === 0;
+    const { allowPatterns, denyPatterns, allowActions } = task.scope;
+    const usable = judged || allowPatterns.length + denyPatterns.length + allowActions.length === 0;
     const links = (stored && usable ? decodeLinks(stored) : [])
       .filter(({ kind, rule }) => kind === "page" && task.rules.some(({ name }) => name === rule))
       // A re-extraction finds links with their credentials masked, and no site knows those.
       .filter(({ url }) => !url.includes(MASK))
-      .map((link) => (judged ? link : { ...link, verdict: undefined }));
+      // A link that the old allow_actions let through is judged again.
+      .map((link) =>
+        judged ? link : { ...link, verdict: undefined, effect: link.effect === "none" ? undefined : link.effect },
+      );
     this.#linkCount += links.length;
     this.#findings.leadsOn(row, links, { stamp: stamp ?? "", links: stored });
     return true;
