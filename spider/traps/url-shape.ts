@@ -113,14 +113,20 @@ export function withoutOnlyToken(url: string): string | null {
   return tokens?.length === 1 ? url.replace(tokens[0]!, "") : null;
 }
 
+/** A query, an escape, a folder twice, or what could be a date or a random value. */
+const MAY_VARY = /[?%]|\d\D*\d|(?:cal|kal|agenda|day|week|mon|year)\w*\/|[a-z\d]{20}|(\/[^/]+)\1(?:\/|$)/i;
+
 /** The kind of trap that a page could be part of. Null for most pages, which are then never compared. */
 export function trapKindOf(url: string, linkUrls: string[]): TrapKind | null {
+  // Parsing every link would slow down the crawl of plain sites.
+  const start = url.indexOf("/", "https://".length);
+  const [origin, depth] = [url.slice(0, start + 1), separators(url, start)];
+  const deeper = linkUrls.filter((link) => link.startsWith(origin) && separators(link, start) > depth);
+  if (deeper.length === 0 && depth <= 2 && !MAY_VARY.test(url.slice(start))) return null;
   const own = shapeOf(url);
   const isDated = own.undated !== own.address;
-  // Parsing every link would slow down the crawl of plain sites.
-  const depth = separators(url);
   const all = own.address.includes("?") || own.pathParts.length >= 4;
-  const links = (all ? linkUrls : linkUrls.filter((link) => separators(link) > depth)).map(shapeOf);
+  const links = (all ? linkUrls : deeper).map(shapeOf);
   const filters = own.queryParts.filter((part) => !part.includes("#")).length;
   if ((!isDated || filters >= 2) && variesFilters(own, links)) return "filters";
   if (isDated) return "calendar";
@@ -144,9 +150,9 @@ export function trapKindOf(url: string, linkUrls: string[]): TrapKind | null {
 }
 
 /** Of the slashes and list separators in a URL's path, less one at its end. */
-function separators(url: string): number {
+function separators(url: string, start: number): number {
   let count = 0;
-  for (let at = 8; at < url.length - 1; at++) {
+  for (let at = start; at < url.length - 1; at++) {
     const code = url.charCodeAt(at);
     if (code === 63) return url.charCodeAt(at - 1) === 47 ? count - 1 : count;
     if (code === 47 || code === 44 || code === 43 || code === 95 || code === 59 || code === 126) count++;
@@ -159,7 +165,7 @@ export function patternOf(kind: TrapKind, { address, segments, queryParts }: Url
   const section = segments.length > 1 || queryParts.length ? (segments[0] ?? "").replace(/\d+/g, "#").slice(0, 40) : "";
   if (kind === "growing") return kind;
   if (kind === "filters") return `filters /${section}`;
-  const names = [...new Set(queryParts.map((part) => part.split("=")[0]))].sort().join();
+  const names = [...new Set(queryParts.map((part) => part.split("=")[0]!))].sort().join();
   if (kind === "duplicates") return `duplicates ${crc32(names).toString(36)}`;
   // A calendar's days run out long before its months do.
   const numbers = address.match(/\d+/g)?.length;

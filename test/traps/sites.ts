@@ -71,7 +71,7 @@ type Filters = [name: string, value: string][];
 function shop(
   write: (filters: Filters, page: number) => string,
   read: (url: URL) => Filters,
-  options = {} as any,
+  options: Partial<Record<"carries" | "naive" | "addOnly" | "many" | "endless", boolean>> = {},
 ): Sample {
   const serve = (url) => {
     const product = PRODUCTS[/^\/product\/(\d+)$/.exec(url.pathname)?.[1] ?? -1];
