@@ -148,7 +148,7 @@ export class Outages {
       : health.downtime.waitedMs < patienceMs(facts, answer, login, retry);
     if (!waits && health.down) return this.#giveUp(host, failure);
 
-    const asksNetwork = !known && (silence.known || network.witnesses.length > 0);
+    const asksNetwork = !known && !network.downtime && (silence.known || network.witnesses.length > 0);
     const answeredLease = (known ? health.answeredLease : network.answeredLease) ?? 0;
     const holds = !waits && attemptsLeft <= 0 && (checkable || asksNetwork) && isInconclusive(before, answeredLease);
     const nearsEnd = holds || (!waits && attemptsLeft === 1);

@@ -109,7 +109,7 @@ export function outages(open) {
       const settings = { allowed_domains: ["site.test", "new.test"], retry: { outage_wait: "2m" } };
       const report = await crawl(world, await world.start(settings), between(100, 2 * HOUR, lost), { links });
       expect(report.failed).toEqual({ connection_refused: 1 });
-      expect(report.tookMs / MINUTE).toBeCloseTo(8, 0);
+      expect(Math.floor(report.tookMs / MINUTE)).toBe(8);
     });
 
     test("of two hosts among others that work is not taken for the network's", async () => {
