@@ -81,7 +81,7 @@ export function compileExtractor(
     let rejection: string | null = null;
     for (const { name, apply } of steps) {
       const before = value;
-      if (before !== null) value = apply(before);
+      if (before !== null) value = apply(before, { visit, field: place.probe });
       if (isEmpty(value) && !isEmpty(before)) rejection = `was found, but the step ${name} rejected ${quote(before)}`;
     }
     // The steps work on the address, and so can choose which file is fetched.

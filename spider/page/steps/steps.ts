@@ -1,12 +1,21 @@
 import { asText, isJsonObject, type Json } from "../../json.ts";
 import { embeddedJson, parseJson } from "../parse/json.ts";
 import { captures, compilePattern } from "../sources/regex.ts";
+import type { Visit } from "../visit.ts";
 import { dateParser, parseDate } from "./date.ts";
 import { type DecimalMark, parseNumber } from "./number.ts";
 import { hasher, masker } from "./personal.ts";
 
-/** Null is a rejection. */
-type Apply = (value: Json) => Json;
+/** Where a value was found. */
+export interface StepContext {
+  /** The reading under way. Its `document` is the page. */
+  visit: Visit;
+  /** The path of the field in its rule. */
+  field: string;
+}
+
+/** Null is a rejection. Without a context, a step goes by the value alone. */
+type Apply = (value: Json, context?: StepContext) => Json;
 /** The argument is undefined for a step that is given by its name alone. */
 type Maker = (argument: Json | undefined) => Apply;
 
@@ -68,11 +77,14 @@ export function compileStep(written: Json): Step {
 }
 
 function onEach(apply: Apply): Apply {
-  return (value) => (Array.isArray(value) ? value.map(apply).filter((result) => result !== null) : apply(value));
+  return (value, context) =>
+    Array.isArray(value)
+      ? value.map((member) => apply(member, context)).filter((result) => result !== null)
+      : apply(value, context);
 }
 
-function onText(apply: (value: string) => Json): Apply {
-  return onEach((value) => (typeof value === "object" ? null : apply(String(value))));
+function onText(apply: (value: string, context?: StepContext) => Json): Apply {
+  return onEach((value, context) => (typeof value === "object" ? null : apply(String(value), context)));
 }
 
 function onList(apply: (values: Json[]) => Json): Apply {
