@@ -7,7 +7,7 @@ import type { FailedCheck, Fill, Run } from "../run.ts";
 import { describeFall, fillDrops, rateOf } from "./fill-drops.ts";
 
 export interface Judged {
-  run: Pick<Run, "id" | "counts" | "fills" | "held">;
+  run: Pick<Run, "id" | "counts" | "fills" | "held" | "duplicates">;
   task: Task;
 }
 
@@ -25,6 +25,7 @@ const LEAST_LOSS = 5;
 const STEADY_FILL = 2 / 3;
 /** A field that is this full is expected on any part of the site. */
 const WHOLE_FILL = 0.95;
+const ALIKE_SHARE = 0.8;
 /** While a run is under way, a least fill is judged from this many tries on. */
 const EARLY_TRIES = 20;
 /** These dead letters are the site's answers, and no failures to get one. */
@@ -46,7 +47,7 @@ export async function failedChecks(now: Judged, base: Comparison | null): Promis
   const checks = [
     ["min_items", tooFewItems(now, base)],
     ["max_removed", base && (await tooManyGone(now, base))],
-    ["max_failed", tooManyFailed(now, base)],
+    ["max_failed", tooManyFailed(now, base) ?? (base && tooManyAlike(now, base))],
   ] as const;
   const failed = checks.flatMap(([check, message]) => (message ? { check, message } : []));
   return [...failed, ...failedFills(now, base, 1)];
@@ -107,6 +108,15 @@ function tooManyFailed({ run, task }: Judged, base: Judged | null): string | nul
   const [missed, before] = [hidden(run.held) - (base ? hidden(base.run.held) : 0), base ? itemsOf(base.run) : 0];
   if (missed < LEAST_LOSS || missed <= before / 2) return null;
   return `${missed} items, of ${before} in run ${base!.run.id}, lie behind pages that could not be fetched or read`;
+}
+
+/** One notice in the place of every page may satisfy a rule that asks for little. */
+function tooManyAlike({ run, task }: Judged, base: Judged): string | null {
+  const alike = ({ duplicates }: Judged["run"]): number => (duplicates ? duplicates.count + 1 : 0);
+  if (task.checks.maxFailed !== "default" || !sameScope(task, base.task)) return null;
+  const isNew = alike(base.run) < base.run.counts.pagesDone / 2;
+  if (!isNew || alike(run) < Math.max(3, ALIKE_SHARE * run.counts.pagesDone)) return null;
+  return `${share(alike(run), run.counts.pagesDone)} pages gave the same content, such as ${run.duplicates!.example}`;
 }
 
 function failuresOf({ counts }: Judged["run"]): { failed: number; tried: number } {

@@ -83,10 +83,15 @@ export function lossOf(before: PageBefore, now: PageNow): string | null {
   if (rule.key?.every((name) => missing.includes(name))) return `its key ${rule.key.join(", ")}`;
   if (comparable.some((name) => isDeepStrictEqual(item[name], before.firstItem![name]))) return null;
   if (missing.length > 0) return `a value for ${missing.join(", ")}`;
+  const size = (of: JsonObject): number => JSON.stringify(comparable.map((name) => of[name])).length;
+  const [sizeBefore, sizeNow] = [size(before.firstItem!), size(item)];
+  if (sizeNow <= sizeBefore / 3 && sizeNow + LEAST_SHRINK <= sizeBefore) return "most of its text";
   const lostMost = sameFollow && linksBefore.length > 0 && links.length <= linksBefore.length / 4;
   return lostMost ? `its values and ${counted(linksBefore.length, "link")}` : null;
 }
 
+/** A text counts as lost if it is down to a third, and by this many characters. */
+export const LEAST_SHRINK = 300;
 const FOLLOW = /^follow\[\d+\](\.each)?$/;
 
 function onward(links: Link[]): Link[] {

@@ -33,13 +33,21 @@ const UNDECIDING = new Set([
   "output", "sinks", "notify", "notify_on", "webhook_url", "webhook_secret",
 ]);
 const PATTERN_DIGITS = 8;
+/** Raise this in a release that reads any value differently, so that no 304 keeps what the older reader gave. */
+const READER_VERSION = 2;
 
 export function stampsOf(task: Task, code?: Code): Stamps {
   const { definition, rules, scope, fetching, recrawl } = task;
   const settings = Object.entries(definition).filter(([key]) => !UNDECIDING.has(key));
   const patterns = digest([scope.allowPatterns, scope.denyPatterns, ...scope.allowActions]).slice(0, PATTERN_DIGITS);
   // The built rules hold this release's defaults, and the default agent its number.
-  const plain = digest([settings.sort(([a], [b]) => (a < b ? -1 : 1)), rules, fetching.userAgent, code?.digest]);
+  const plain = digest([
+    READER_VERSION,
+    settings.sort(([a], [b]) => (a < b ? -1 : 1)),
+    rules,
+    fetching.userAgent,
+    code?.digest,
+  ]);
   const coded = new Set(rules.filter((rule) => rule.coded || code?.hooksItems).map(({ name }) => name));
   const asks = recrawl.conditional !== false;
   return {

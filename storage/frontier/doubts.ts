@@ -6,13 +6,13 @@ import { encodeLinks } from "../../engine/recrawl/link-list.ts";
 import {
   hasValues,
   isList,
+  LEAST_SHRINK,
   isRecognisable,
   lossOf,
   type PageBefore,
   type PageNow,
 } from "../../engine/recrawl/doubt.ts";
 import type { JsonObject } from "../../spider/json.ts";
-import { runsCode } from "../../spider/rule.ts";
 import { hostOf } from "../../spider/url.ts";
 import { bytesOf, keysIn, knownPage, linksOf } from "../changes/known-pages.ts";
 import { historyOf, hopOf, keyOf, type RequestRow } from "../request-row.ts";
@@ -42,6 +42,7 @@ const BLANK: Doubt = { kind: "believed", blank: true };
 interface BaseRow extends Pick<RequestRow, "request_key" | "state" | "rule" | "hop" | "history"> {
   fills: string | null;
   item_count: number | null;
+  item_bytes: number | null;
   link_bytes: number | null;
 }
 
@@ -91,7 +92,7 @@ export async function findDoubts(tx: RunTransaction, outcomes: Outcome[]): Promi
   return doubts;
 }
 
-/** Null for a page that plainly lacks nothing, and for a failure that is handled as such. */
+/** Null for a failure that is handled as such. */
 function candidateOf({ task }: RunTransaction, outcome: Outcome): Candidate | null {
   const { lease, result, answer } = outcome;
   const request = targetOf(lease);
@@ -100,8 +101,6 @@ function candidateOf({ task }: RunTransaction, outcome: Outcome): Candidate | nu
   const page: PageNow = { rule, request, items: [], links: [], probes: [] };
   if (result.kind === "page") {
     const { items, links, probes } = result;
-    const isWhole = probes.length > 0 && probes.every(({ tried, found }) => found > 0 || tried === 0);
-    if (isWhole && rule && !runsCode(rule) && rule.follow.length === 0) return null;
     return { outcome, page: { ...page, items, links, probes }, failure: null };
   }
   const failure =
@@ -145,7 +144,7 @@ async function baseRows({ sql }: RunTransaction, base: BaseRun, keys: string[]):
   const rows = await allIn<BaseRow>(
     sql,
     `SELECT r.request_key, r.state, r.rule, r.hop, r.history, y.fills, ${ITEMS_GIVEN} AS item_count,
-     OCTET_LENGTH(y.links) AS link_bytes
+     y.item_bytes, OCTET_LENGTH(y.links) AS link_bytes
      FROM requests r ${sql.dialect.useIndex("requests_by_key")}
      LEFT JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id WHERE r.run_id = ? AND r.request_key IN (?)`,
     [base.row.id],
@@ -159,6 +158,8 @@ function hasLess({ page, failure }: Candidate, row: BaseRow, base: BaseRun): boo
   if (row.fills === null) return false;
   if (failure || encodeLinks(page.links).length < 0.8 * (row.link_bytes ?? 0)) return true;
   if (row.item_count && !hasValues(page)) return true;
+  if (page.items.length === 1 && Buffer.byteLength(page.items[0]!.json) + LEAST_SHRINK <= (row.item_bytes ?? 0))
+    return true;
   const found = new Set(page.probes.filter((probe) => probe.found > 0).map(({ path }) => path));
   return probesOf(row.fills, base.progress.fills).some((probe) => probe.found > 0 && !found.has(probe.path));
 }

@@ -163,6 +163,20 @@ test.each(["details", "rows"])(
   },
 );
 
+test("a notice is known by its size or by being everywhere, where it fills every field", async () => {
+  const paths = ["/a", "/b", "/c", "/d"];
+  const good = Object.fromEntries(paths.map((path) => [path, `<h1>${path}</h1><p>${`On ${path}. `.repeat(60)}</p>`]));
+  const notice = "<h1>Back soon</h1><p>We are working on it.</p>";
+  const { night, url } = await watch("details");
+  const task = (fields) => ({ seeds: paths.map((path) => url(path)), rules: { page: { fields } } });
+  const [texts, titles] = [task({ title: "h1", text: "p" }), task({ title: "h1" })];
+  await night(good, texts);
+  expect(await night({ ...good, "/a": notice }, texts)).toMatchObject({ told: [], held: { empty_page: 1 } });
+  await night(good, titles);
+  const down = await night(Object.fromEntries(paths.map((path) => [path, notice])), titles);
+  expect(down.failure).toContain("4 of 4 pages gave the same content");
+});
+
 test("everyday changes pass at once", async () => {
   const { night } = await watch("api");
   await night(shop(stock(9)));

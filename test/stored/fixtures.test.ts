@@ -64,7 +64,7 @@ describe.each(["sqlite", "mariadb"])("%s", (kind) => {
         reextractsAndRecrawls,
         ...(server ? [] : [resumesLocal]),
       ];
-      await Promise.all(jobs.map((job) => job(place, shop, recorded)));
+      await Promise.all(jobs.map((job) => job(place, shop, recorded, version)));
     });
   });
 });
@@ -104,7 +104,7 @@ async function keepsSchedule(place) {
   expect(titlesOf(await ended(place, "yearly"))).toEqual(shelfTitles("yearly"));
 }
 
-async function reextractsAndRecrawls(place, shop, { received }) {
+async function reextractsAndRecrawls(place, shop, { received }, version) {
   const byTitle = (items) => items.toSorted((a, b) => a.title.localeCompare(b.title));
   const asked = () => shop.asked().filter((path) => !/^\/(shelf|robots)/.test(path));
   const [first] = (await place.call("GET /api/tasks/shop/runs")).runs.slice(-1);
@@ -115,7 +115,9 @@ async function reextractsAndRecrawls(place, shop, { received }) {
   const recrawled = await ended(place, "shop");
   expect(titlesOf(recrawled)).toEqual(titlesOf(items.filter(({ price }) => price !== 40)));
   expect(await place.call("GET /api/tasks/shop/export?changes=true")).toEqual([]);
-  expect((await place.call("GET /api/tasks/shop/status")).pages_unchanged).toBeGreaterThanOrEqual(5);
+  // The reader of format 1 gave some wrong values, which no 304 may keep.
+  const { pages_unchanged } = await place.call("GET /api/tasks/shop/status");
+  expect(version === 1 ? pages_unchanged === 0 : pages_unchanged >= 5, `${pages_unchanged} unchanged`).toBe(true);
   const idsOf = (parcels) => parcels.filter(({ task, title }) => task === "shop" && title).map(({ id }) => id);
   expect(idsOf(shop.received)).toHaveLength(recrawled.length);
   expect(idsOf(received)).toEqual(expect.arrayContaining(idsOf(shop.received)));
