@@ -16,7 +16,20 @@ export async function isPossible(page: Page, action: Action): Promise<boolean> {
   return page.ask(action.kind === "click" || action.kind === "input" ? "canUse" : "has", action.selector);
 }
 
+/** Waits for what the action needs. An optional action does not wait on a page that is at rest. */
+export function waitFor(page: Page, action: Action, holds: () => Promise<boolean>): Promise<boolean> {
+  return action.optional ? page.untilOrQuiet(holds) : page.until(holds);
+}
+
 export async function act(page: Page, action: Exclude<Action, { kind: "scroll" }>): Promise<void> {
+  try {
+    await perform(page, action);
+  } catch (error) {
+    if (!(action.optional && error instanceof FetchFault && error.failure.reason === "action_failed")) throw error;
+  }
+}
+
+async function perform(page: Page, action: Exclude<Action, { kind: "scroll" }>): Promise<void> {
   switch (action.kind) {
     case "click":
       if (!(await click(page, action.selector)) && action.times === 1)
@@ -26,7 +39,7 @@ export async function act(page: Page, action: Exclude<Action, { kind: "scroll" }
       return input(page, action);
     case "select":
       // The options may come later than the list.
-      if (await page.until(() => page.ask("select", action.selector, action.value))) return;
+      if (await waitFor(page, action, () => page.ask("select", action.selector, action.value))) return;
       throw actionFault(action, "it has no such option");
     case "press":
       return press(page.tab.channel, action.key);

@@ -1,7 +1,7 @@
 import type { Action } from "../../spider/task/chrome.ts";
 import { FetchFault } from "../http/failure.ts";
 import type { RenderRequest } from "../renderer.ts";
-import { act, actionFault, isPossible } from "./act.ts";
+import { act, actionFault, isPossible, waitFor } from "./act.ts";
 import type { Load } from "./load.ts";
 import type { Page } from "./page.ts";
 
@@ -34,8 +34,10 @@ export class Actions {
       // A list that fits on one page has no "load more" button at all.
       const mayLack = repeats && action.kind === "click";
       if (mayLack) await page.settle();
-      else if (!(await page.until(() => isPossible(page, action))))
+      else if (!(await waitFor(page, action, () => isPossible(page, action)))) {
+        if (action.optional) continue;
         throw actionFault(action, "no such element appeared");
+      }
       // A navigation from here on is this action's effect.
       this.#load.actionsDone = index + 1;
       // A hop would drop the pages before it, and the rest of the repeat.

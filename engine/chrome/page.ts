@@ -8,6 +8,9 @@ const QUIET_MS = 40;
 const POLL_MS = 25;
 const MAX_POLL_MS = 100;
 const MAX_RESERVE_MS = 1500;
+/** What may never come is waited for until the page has been quiet this long, or for the longer time if it never is. */
+const OPTIONAL_QUIET_MS = 150;
+const MAX_OPTIONAL_MS = 3000;
 
 /** A loaded page and the waits on it. Nothing more reaches the tab once `signal` has aborted. */
 export class Page {
@@ -55,6 +58,14 @@ export class Page {
       await this.pause(pauseMs);
     }
     return true;
+  }
+
+  /** As `until`, but gives up as soon as the page has nothing more under way. */
+  async untilOrQuiet(holds: () => Promise<boolean>): Promise<boolean> {
+    let held = false;
+    const limitMs = Math.min(MAX_OPTIONAL_MS, this.#request.settings.waitTimeoutMs);
+    await this.until(async () => (held = await holds()) || this.isQuiet({ forMs: OPTIONAL_QUIET_MS }), limitMs);
+    return held || holds();
   }
 
   async isQuiet({ patient = false, forMs = QUIET_MS } = {}): Promise<boolean> {

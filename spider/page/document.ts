@@ -16,7 +16,9 @@ import { markdownOf } from "./markdown/markdown.ts";
 import { type Decoded, decode } from "./parse/decode.ts";
 import { lacksBase, parseHtml } from "./parse/html.ts";
 import { parseJson } from "./parse/json.ts";
+import { parseRendered } from "./parse/rendered.ts";
 import { innerMarkup, outerMarkup } from "./parse/serialize.ts";
+import { assembleStream } from "./parse/streamed.ts";
 import { parseXhtml, parseXml } from "./parse/xml.ts";
 import { findElements } from "./tree.ts";
 
@@ -43,6 +45,7 @@ export class PageDocument {
   keepsIds: (url: string) => boolean;
   #sessionIds?: SessionIds;
   #decoded?: Decoded;
+  #text?: string;
   #tree?: Document;
   #json?: { value: Json } | PageError;
   #jsonRoots?: Json[];
@@ -67,8 +70,10 @@ export class PageDocument {
     return this.kind === "html" || this.kind === "xhtml";
   }
 
+  /** The parts of a streamed page are in their places. */
   get text(): string {
-    return this.#decode().text;
+    if (this.kind !== "html" || this.page.rendering) return this.#decode().text;
+    return (this.#text ??= assembleStream(this.#decode().text));
   }
 
   get encoding(): string {
@@ -77,7 +82,7 @@ export class PageDocument {
 
   /** Null unless the page is HTML or XML. */
   get tree(): Document | null {
-    if (this.kind === "html") this.#tree ??= parseHtml(this.text);
+    if (this.kind === "html") this.#tree ??= (this.page.rendering && parseRendered(this.text)) ?? parseHtml(this.text);
     if (this.kind === "xhtml") this.#tree ??= parseXhtml(this.text);
     if (this.kind === "xml") this.#tree ??= parseXml(this.text);
     return this.#tree ?? null;

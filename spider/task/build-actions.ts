@@ -19,7 +19,10 @@ const EXTENSIONS =
   /:(i?contains|selected|checkbox|file|password|radio|reset|image|submit|parent|header|button|input|text)(?![\w-])/;
 
 export function buildActions(inputs: OneOrMany<ActionInput>, path: Path): Action[] {
-  return listOf(inputs).map((input, index) => buildAction(input, [...path, index]));
+  return listOf(inputs).map((input, index) => ({
+    ...buildAction(input, [...path, index]),
+    ...(input.optional && { optional: true as const }),
+  }));
 }
 
 /** Gives back a selector that Chrome itself will run. */

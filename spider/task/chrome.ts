@@ -31,4 +31,6 @@ export type Action = (
 ) & {
   /** The most times to do it; it stops sooner when nothing new appears. Infinity for `repeat = true`. */
   times: number;
+  /** The page is read all the same if the action cannot be done. */
+  optional?: true;
 };

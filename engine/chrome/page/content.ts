@@ -9,21 +9,54 @@ function shadowRoots(root = document, found = []) {
   return found;
 }
 
+const VOID = /^(area|base|basefont|bgsound|br|col|embed|frame|hr|img|input|keygen|link|meta|param|source|track|wbr)$/;
+const RAW_TEXT = /^(script|style|xmp|iframe|noembed|noframes|noscript|plaintext)$/;
+const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\\u00A0": "&nbsp;" };
+const escaped = (text, signs) => text.replace(signs, (sign) => ENTITIES[sign]);
+// In a script's strings and in JSON, these spellings mean the same and cannot end the element.
+const scriptText = (text) => /<\\/script/i.test(text) ? text.replace(/<(?=\\/script)/gi, "<\\\\").replaceAll("<!--", "\\\\u003C!--") : text;
+
+// What stands in an element on the screen. A host's own children show only in slots, but those that hold data are kept.
+function shownIn(element) {
+  const { shadowRoot, childNodes } = element;
+  if (element instanceof HTMLSlotElement && element.assignedNodes().length) return element.assignedNodes();
+  if (!shadowRoot) return [...childNodes];
+  const data = [...childNodes].filter((node) => /^(script|meta|link|template)$/.test(node.localName) && !node.assignedSlot);
+  return ['<shadow-root mode="open">', ...shadowRoot.childNodes, "</shadow-root>", ...data];
+}
+
+// As outerHTML, but with each shadow root as an element, and slotted nodes in their slots.
+function flatHtml(root) {
+  let text = "";
+  const pending = [root];
+  while (pending.length) {
+    const node = pending.pop();
+    if (typeof node === "string") text += node;
+    else if (node.nodeType === 3 || node.nodeType === 4) text += escaped(node.data, /[&<>\\u00A0]/g);
+    else if (node.nodeType === 8) text += "<!--" + node.data + "-->";
+    else if (node.nodeType === 1) {
+      const name = node.localName, htmlName = node instanceof HTMLElement ? name : "";
+      if (htmlName !== "script" && (htmlName === "template" || VOID.test(htmlName) || RAW_TEXT.test(htmlName))) {
+        text += node.outerHTML;
+        continue;
+      }
+      text += "<" + name;
+      for (const key of node.getAttributeNames()) text += " " + key + '="' + escaped(node.getAttribute(key) ?? "", /[&<>"\\u00A0]/g) + '"';
+      text += ">";
+      pending.push("</" + name + ">");
+      for (const child of htmlName === "script" ? [scriptText(node.text)] : shownIn(node).reverse()) pending.push(child);
+    }
+  }
+  return text;
+}
+
+// spider/page/parse/rendered.ts reads this back into the same tree.
 function html() {
   const root = document.documentElement;
   if (!root) return "";
   const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-  const roots = shadowRoots();
-  if (!roots.length || !root.getHTML) return doctype + root.outerHTML;
-  const start = root.cloneNode(false).outerHTML.replace(/<\\/html>$/, "");
-  // Selectors do not look into a template, so each root becomes an element of its own.
-  const open = [];
-  const inner = root.getHTML({ shadowRoots: roots }).replace(/<template( shadowrootmode=)?|<\\/template>/g, (tag, shadow) => {
-    if (tag[1] === "/") return open.pop() ? "</shadow-root>" : tag;
-    open.push(Boolean(shadow));
-    return shadow ? "<shadow-root mode=" : tag;
-  });
-  return doctype + start + inner + "</html>";
+  const endsEarly = document.contentType === "text/html" && [...document.scripts].some(({ text }) => scriptText(text) !== text);
+  return doctype + (endsEarly || shadowRoots().length ? flatHtml(root) : root.outerHTML);
 }
 agent.html = (maxLength) => {
   const text = html();

@@ -2,6 +2,7 @@ import { type Document, hasChildren, type ParentNode } from "domhandler";
 import { checkDepth, MAX_DEPTH } from "../limits.ts";
 import { TreeBuilder } from "./html/builder.ts";
 import { tokenize } from "./html/tokenizer.ts";
+import { attachShadowRoots } from "./shadow-roots.ts";
 
 const withoutBase = new WeakSet<Document>();
 
@@ -14,9 +15,11 @@ export function lacksBase(tree: Document): boolean {
 export function parseHtml(text: string): Document {
   const builder = new TreeBuilder();
   tokenize(text, builder);
-  const { document, mostOpen } = builder;
+  const { document, mostOpen, shadowTemplates } = builder;
+  if (shadowTemplates.length > 0) attachShadowRoots(shadowTemplates);
   // A misnested <form> or <a> leaves the parser's stack but stays an ancestor, so a tree can be deeper than that.
-  if (mostOpen > MAX_DEPTH / 4) checkTreeDepth(document);
+  // So can one whose nodes have moved into slots.
+  if (mostOpen > MAX_DEPTH / 4 || shadowTemplates.length > 0) checkTreeDepth(document);
   if (!builder.metBase) withoutBase.add(document);
   return document;
 }

@@ -14,6 +14,7 @@ const action = z
     wait: text.describe("A CSS selector or a duration."),
     evaluate: text.describe("JavaScript to run in the page."),
     repeat: z.union([z.boolean(), positive]).describe("Until nothing new appears, or at most this often."),
+    optional: z.boolean().describe("Skip the action where it cannot be done, as when its element is not there."),
   })
   .partial()
   .meta({ id: "action" });

@@ -26,6 +26,8 @@ const NOT_SPACE = /[^\t\n\f ]/;
 export class TreeBuilder extends LeanParser {
   mayMeetNul = false;
   metBase = false;
+  /** The templates that declare a shadow root. */
+  readonly shadowTemplates: Element[] = [];
 
   /** Whether the rules for the body apply, and new nodes go to the end of the current element. */
   #isInBody(): boolean {
@@ -63,7 +65,13 @@ export class TreeBuilder extends LeanParser {
   startTag(name: Name, attribs: Attributes, selfClosing: boolean): void {
     if (!this.#isInBody() || !this.#closesNothing(name)) {
       if (name.id === TAG_ID.BASE) this.metBase = true;
-      return this.onStartTag(new StartTag(name, attribs, selfClosing));
+      this.onStartTag(new StartTag(name, attribs, selfClosing));
+      if (name.id === TAG_ID.TEMPLATE && /^(open|closed)$/i.test(attribs.shadowrootmode ?? "")) {
+        const current = this.openElements.current as Element;
+        const isNew = current.name === "template" && current !== this.shadowTemplates.at(-1);
+        if (isNew && current.namespace === html.NS.HTML) this.shadowTemplates.push(current);
+      }
+      return;
     }
     const { role } = name;
     if (role === Role.inline || role === Role.formatting) this._reconstructActiveFormattingElements();
