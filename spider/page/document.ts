@@ -10,6 +10,7 @@ import {
 } from "../traps/session-ids.ts";
 import { originOf } from "../url.ts";
 import { type ContentKind, contentKind, type MediaType, mediaType } from "./content.ts";
+import { imageAddress, largestInSrcset } from "./image.ts";
 import { PageError } from "./limits.ts";
 import { linkResolver, resolveLink } from "./link-url.ts";
 import { markdownOf } from "./markdown/markdown.ts";
@@ -40,6 +41,8 @@ export class PageDocument {
   readonly innerMarkup = innerMarkup;
   readonly outerMarkup = outerMarkup;
   readonly markdownOf = markdownOf;
+  readonly imageAddress = imageAddress;
+  readonly largestInSrcset = largestInSrcset;
   readonly #final: PageDocument | null;
   /** Says which URLs keep their session ids. */
   keepsIds: (url: string) => boolean;

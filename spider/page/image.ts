@@ -14,6 +14,7 @@ const OTHER_SRC = /(^|[-_])(src|original|image|img|url|bg|background)([-_]|$)/;
 const NOT_THE_IMAGE = /pin|post|link|href|share|fallback|error|placeholder|hover|title|caption|description|meta|alt/;
 const PLACEHOLDER_NAME =
   /(^|[-_.])(blank|spacer|pixel|placeholder|lazy|lazyload|loading|loader|spinner|transparent|trans|dummy|empty|1x1|1px|lqip)([-_.]|$)|^(gr[ae]y|clear|cleardot)\.(gif|png)$/i;
+const BACKGROUND = /background(?:-image)?\s*:[^;(]{0,100}url\(\s*["']?([^"')]+)/i;
 const MEDIA = new Set(["img", "source", "iframe", "video", "audio", "amp-img"]);
 /** The markup of one image is shorter than this. */
 const MAX_NOSCRIPT_CHARS = 20_000;
@@ -40,7 +41,8 @@ export function imageAddress(element: Element): string | null {
     name === "img" ? besideInNoscript(element) : null,
     MEDIA.has(name) ? inOtherAttribute(element) : null,
   ];
-  return others.find((address) => address !== null && !isPlaceholder(address)) ?? own ?? src;
+  const better = others.find((address) => address !== null && !isPlaceholder(address));
+  return better ?? own ?? src ?? attribs["data-bg"] ?? BACKGROUND.exec(attribs.style ?? "")?.[1]?.trim() ?? null;
 }
 
 /** The address of the widest or densest candidate, split as the HTML standard says: an address may hold commas. */
@@ -74,7 +76,7 @@ function ownAddress({ attribs }: Element): string | null {
   const src = attribs.src?.trim();
   // With no `srcset` yet, `src` is at best a blurred preview of the lazy set.
   const rest = "srcset" in attribs ? [src, ...lazySets, ofSet("srcset")] : [...lazySets, src];
-  const candidates = [...lazy, ...rest].filter((address) => address !== undefined && address !== "") as string[];
+  const candidates = [...lazy, ...rest].flatMap((address) => address || []);
   // A lazy attribute is trusted whatever its file is called.
   const named = lazy[0] ?? candidates.find((address) => !isPlaceholder(address));
   return named ?? candidates.find((address) => !address.startsWith("data:")) ?? candidates[0] ?? null;

@@ -4,7 +4,7 @@ import type { ExtractedItem } from "../reading.ts";
 import type { Link, Series } from "../request.ts";
 import type { Follow, Rule } from "../rule.ts";
 import type { PageDocument } from "./document.ts";
-import { embeddedJson } from "./parse/json.ts";
+import { embeddedJson } from "./parse/literals.ts";
 import { paramOf } from "./query.ts";
 
 type Increment = NonNullable<Follow["increment"]>;

@@ -1,10 +1,13 @@
 import { type AnyNode, type Element, isCDATA, isTag, isText, type ParentNode } from "domhandler";
 
 export const UNSEEN = new Set(["script", "style", "noscript", "template", "iframe", "noembed", "noframes"]);
+/** `<br>`, and what a browser's default style makes a block, a list item or a part of a table. */
 export const BREAKS = new Set(
-  `address article aside blockquote body br caption dd details div dl dt fieldset figcaption figure footer form h1 h2 h3
-   h4 h5 h6 header hr legend li main nav ol option p pre section summary table td th tr ul`.split(/\s+/),
+  `address article aside blockquote body br caption center col colgroup dd details dialog dir div dl dt fieldset
+   figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 header hgroup hr html legend li listing main menu nav
+   ol optgroup option p plaintext pre search section summary table tbody td tfoot th thead tr ul xmp`.split(/\s+/),
 );
+const BLOCK_STYLE = /(^|[;\s])display\s*:\s*(block|flex|grid|list-item|table|flow-root)/i;
 
 type Test = (element: Element) => boolean;
 
@@ -48,7 +51,7 @@ export function visibleText(root: ParentNode, xml: boolean, removed?: ReadonlySe
     else if (isText(node)) text += node.data;
     else if (isCDATA(node)) text += ownText(node);
     else if (isTag(node)) {
-      if (!xml && BREAKS.has(node.name)) {
+      if (!xml && (BREAKS.has(node.name) || (node.attribs.style && BLOCK_STYLE.test(node.attribs.style)))) {
         text += " ";
         pending.push(" ");
       }

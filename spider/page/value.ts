@@ -1,4 +1,4 @@
-import type { AnyNode } from "domhandler";
+import { type AnyNode, isTag } from "domhandler";
 import { InputError } from "../input-error.ts";
 import type { Json } from "../json.ts";
 import { type Extractor, isMarkdown, type MarkdownType } from "../rule.ts";
@@ -8,6 +8,8 @@ import { PageError } from "./limits.ts";
 import { escapedHtml, type Match, type NodeMatch, treeOf } from "./sources/match.ts";
 import { compileSelector } from "./sources/selector.ts";
 import { attributeOf, visibleText } from "./tree.ts";
+
+const SRCSET = /\S\s\d+(w|(\.\d+)?x)\s*(,|$)/;
 
 /** Gives the value of what a source found, or null when it has none. */
 export type ValueReader = (match: Match, document: PageDocument) => Json;
@@ -19,18 +21,24 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
   checkSettings(extractor, key);
   const { attribute, type } = extractor;
   const isAddress = type === "url" || type === "file";
+  const wantsAddress = isAddress || purpose === "link";
+  const namesSrcset = wantsAddress && /srcset$/i.test(attribute ?? "");
   const removals = extractor.remove.map((selector, index) =>
     atKey(`${key}.remove[${index}]`, () => compileSelector(selector)),
   );
 
   function ofNode(match: NodeMatch, document: PageDocument): string | null {
     const { node, xml } = match;
-    if (attribute !== null) return attributeOf(node, attribute, xml)?.trim() ?? null;
+    if (attribute !== null) {
+      const value = attributeOf(node, attribute, xml)?.trim() ?? null;
+      return value !== null && namesSrcset ? document.largestInSrcset(value) : value;
+    }
     if (purpose !== "field" || isAddress) {
-      const address = ["href", "src", ...(xml ? ["url"] : [])].reduce<string | null>(
-        (found, name) => found ?? attributeOf(node, name, xml),
-        null,
-      );
+      const address =
+        attributeOf(node, "href", xml) ??
+        (wantsAddress && (!xml || document.isHtml) && isTag(node) ? document.imageAddress(node) : null) ??
+        attributeOf(node, "src", xml) ??
+        (xml ? attributeOf(node, "url", xml) : null);
       if (address !== null || (purpose === "link" && !xml)) return address;
     }
     const escaped = type === "html" || removals.length > 0 ? escapedHtml(match) : null;
@@ -76,7 +84,10 @@ function bodyOf(html: string, document: PageDocument): NodeMatch | null {
 
 function absolute(value: Json, document: PageDocument): Json {
   if (Array.isArray(value)) return value.flatMap((member) => absolute(member, document) ?? []);
-  return typeof value === "string" && value.trim() ? (document.resolve(value)?.href ?? null) : null;
+  if (typeof value !== "string" || !value.trim()) return null;
+  // An XPath or a JSONPath may have found a `srcset`.
+  const address = SRCSET.test(value) ? document.largestInSrcset(value) : value;
+  return address === null ? null : (document.resolve(address)?.href ?? null);
 }
 
 function checkSettings({ source, attribute, type, remove, fields }: Extractor, key: string): void {

@@ -5,7 +5,7 @@ import { RE2JS } from "re2js";
 import type { Json } from "../../json.ts";
 import type { PageDocument } from "../document.ts";
 import { MAX_DEPTH } from "../limits.ts";
-import { embeddedJson } from "../parse/json.ts";
+import { embeddedJson } from "../parse/literals.ts";
 import { ownText, visibleText } from "../tree.ts";
 import type { Finder, Match } from "./match.ts";
 

@@ -1,15 +1,7 @@
 import type { Element, ParentNode } from "domhandler";
-import { collapse, findElements, visibleText } from "../tree.ts";
-import { type Finder, treeOf } from "./match.ts";
-
-/** Where microdata keeps a value, when not in `content` or the text. */
-const VALUE_ATTRIBUTES = new Map([
-  ...["a", "area", "link"].map((name) => [name, "href"] as const),
-  ...["img", "audio", "video", "source", "iframe", "embed"].map((name) => [name, "src"] as const),
-  ["time", "datetime"],
-  ["data", "value"],
-  ["meter", "value"],
-]);
+import { collapse, findElements } from "../tree.ts";
+import { type Finder, type Match, treeOf } from "./match.ts";
+import { isItem, microdataValues } from "./microdata.ts";
 
 export function metaFinder(name: string): Finder {
   const wanted = name.trim().toLowerCase();
@@ -17,33 +9,32 @@ export function metaFinder(name: string): Finder {
     const lower = names?.toLowerCase();
     return lower !== undefined && (lower === wanted || lower.split(/\s+/).includes(wanted));
   };
-  const isMeta = ({ name: tag, attribs }: Element): boolean =>
-    tag === "meta" && [attribs.name, attribs.property, attribs.itemprop, attribs["http-equiv"]].some(lists);
-  const isProperty = ({ attribs }: Element): boolean => lists(attribs.itemprop);
+  const isNamed = ({ attribs }: Element): boolean =>
+    [attribs.name, attribs.property, attribs["http-equiv"]].some(lists);
 
-  function* values(root: ParentNode | null | undefined, test: (element: Element) => boolean): Generator<string> {
-    for (const element of root ? findElements(root, test) : []) {
-      const value = element.attribs.content ?? element.attribs[VALUE_ATTRIBUTES.get(element.name) ?? "content"];
-      const text = value === undefined ? visibleText(element, false) : collapse(value);
+  function* contents(root: ParentNode, test: (element: Element) => boolean): Generator<string> {
+    for (const { attribs } of findElements(root, test, "meta")) {
+      const text = collapse(attribs.content ?? "");
       if (text) yield text;
     }
   }
 
   return function* (scope, document) {
     const root = treeOf(scope, document)?.node;
-    // What the head says holds for every part of the page.
-    const [head] = scope.kind !== "page" && document.isHtml && document.tree ? findElements(document.tree, isHead) : [];
-    for (const texts of [values(root, isMeta), values(root, isProperty), values(head, isMeta)]) {
-      let found = false;
+    let found = false;
+    function* matches(texts: Iterable<string>): Generator<Match> {
       for (const text of texts) {
         found = true;
         yield { kind: "text", text };
       }
-      if (found) return;
     }
+    if (root) yield* matches(contents(root, isNamed));
+    if (root && !found) yield* matches(microdataValues(root, wanted, document));
+    if (found || scope.kind === "page" || !document.isHtml || !document.tree) return;
+    // What the head says holds for every part of the page, but its microdata is not that of another item.
+    const [head] = findElements(document.tree, () => true, "head");
+    const takesProperties = !root || !isItem(root);
+    if (head)
+      yield* matches(contents(head, (meta) => isNamed(meta) || (takesProperties && lists(meta.attribs.itemprop))));
   };
-}
-
-function isHead({ name }: Element): boolean {
-  return name === "head";
 }

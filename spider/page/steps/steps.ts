@@ -1,5 +1,6 @@
 import { asText, isJsonObject, type Json } from "../../json.ts";
-import { embeddedJson, parseJson } from "../parse/json.ts";
+import { parseJson } from "../parse/json.ts";
+import { embeddedJson } from "../parse/literals.ts";
 import { captures, compilePattern } from "../sources/regex.ts";
 import type { Visit } from "../visit.ts";
 import { dateParser, parseDate } from "./date.ts";

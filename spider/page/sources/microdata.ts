@@ -1,0 +1,130 @@
+import { type Element, isTag, type ParentNode } from "domhandler";
+import type { PageDocument } from "../document.ts";
+import { collapse, findElements, visibleText } from "../tree.ts";
+import { isInherited, localName, RELATED } from "./schema-org.ts";
+
+/** Where a property keeps its value, when not in `content` or the text. */
+const VALUE_ATTRIBUTES = new Map([
+  ...["a", "area", "link"].map((name) => [name, "href"] as const),
+  ...["audio", "video", "source", "track", "iframe", "embed"].map((name) => [name, "src"] as const),
+  ["object", "data"],
+  ["time", "datetime"],
+  ["data", "value"],
+  ["meter", "value"],
+]);
+/** Types that only frame the things that a page is about. */
+const FRAME = /^$|Page$|^(WebSite|WebPageElement|Blog|ItemList|OfferCatalog)$/;
+const SITE_WIDE = /^(Organization|WebSite|BreadcrumbList|Breadcrumb|SiteNavigationElement|WP[A-Z]\w+)$/;
+const LISTING = new Set(["itemListElement", "item", "blogPost"]);
+
+/** How near a property is to the scope. Only the nearest that have a value count. */
+const OWN = 0;
+/** Of the entries of a list, or of what the site says of itself on every page. */
+const BESIDE = 1;
+const NESTED = 2;
+const UNRELATED = 3;
+
+interface Property {
+  element: Element;
+  distance: number;
+}
+
+const knownProperties = new WeakMap<ParentNode, Map<string, Property[]>>();
+const knownReferences = new WeakMap<ParentNode, Map<string, Element>>();
+
+/** The values of a property, given in lower case, of the item or items in `scope`. `offers.price` steps into an item. */
+export function microdataValues(scope: ParentNode, path: string, document: PageDocument): string[] {
+  const [name = "", ...rest] = propertiesIn(scope).has(path) ? [path] : path.split(".");
+  const properties = propertiesIn(scope).get(name) ?? [];
+  for (let distance = OWN; distance <= (isInherited(name) ? NESTED : BESIDE); distance++) {
+    const values = properties.flatMap(({ element, distance: own }) => {
+      if (own !== distance) return [];
+      return rest.length > 0
+        ? microdataValues(element, rest.join("."), document)
+        : valueOf(element, name, document) || [];
+    });
+    if (values.length > 0) return values;
+  }
+  return [];
+}
+
+export function isItem(node: ParentNode): node is Element {
+  return isTag(node) && "itemscope" in node.attribs;
+}
+
+function valueOf(element: Element, property: string, document: PageDocument): string {
+  const { name, attribs } = element;
+  // Sites put `name` on a link and mean its text.
+  const attribute = name === "a" && property === "name" ? undefined : VALUE_ATTRIBUTES.get(name);
+  const value = attribs.content ?? (name === "img" ? document.imageAddress(element) : attribs[attribute ?? "content"]);
+  return typeof value === "string" ? collapse(value) : visibleText(element, false);
+}
+
+function propertiesIn(scope: ParentNode): Map<string, Property[]> {
+  let properties = knownProperties.get(scope);
+  if (properties) return properties;
+  knownProperties.set(scope, (properties = new Map<string, Property[]>()));
+  const references = referencesOf(scope);
+  const visited = new Set<ParentNode>([scope]);
+  const pending: (Property & { item: Element | null })[] = [];
+  const enter = (parent: ParentNode, distance: number, item: Element | null): void => {
+    // An element that stands in no item, and that one refers to, is reached from there.
+    const isLent = ({ attribs }: Element): boolean => !item && !scope.parent && references.has(attribs.id ?? "");
+    const children = parent.children.filter(isTag).filter((child) => !isLent(child) || isItem(child));
+    const referred = isItem(parent) ? words(parent.attribs.itemref).flatMap((id) => references.get(id) ?? []) : [];
+    for (const element of [...children, ...referred].reverse()) pending.push({ element, distance, item });
+  };
+  enter(scope, OWN, isItem(scope) ? scope : null);
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { element, distance, item } = next;
+    if (visited.has(element)) continue;
+    if (references.size > 0) visited.add(element);
+    for (const name of words(element.attribs.itemprop?.toLowerCase())) {
+      for (const key of new Set([name, localName(name)])) {
+        if (!properties.get(key)?.push(next)) properties.set(key, [next]);
+      }
+    }
+    if (isItem(element)) enter(element, Math.max(distance, distanceOf(element, item)), element);
+    else enter(element, distance, item);
+  }
+  return properties;
+}
+
+/** How far the properties of an item are from those of the item around it. */
+function distanceOf(item: Element, outer: Element | null): number {
+  const roles = words(item.attribs.itemprop).map(localName);
+  const type = typeOf(item);
+  if (roles.some((role) => RELATED.has(role))) return UNRELATED;
+  if (roles.includes("mainEntity")) return OWN;
+  if (!outer) return roles.length > 0 || SITE_WIDE.test(type) ? BESIDE : OWN;
+  const isFramed = FRAME.test(typeOf(outer)) || outer.name === "html" || outer.name === "body";
+  if (roles.some((role) => LISTING.has(role))) return typeOf(outer) === "BreadcrumbList" ? UNRELATED : BESIDE;
+  if (roles.length > 0) return NESTED;
+  if (isFramed && (type !== "" || typeOf(outer) !== "")) return SITE_WIDE.test(type) ? BESIDE : OWN;
+  // A product within a product, and no property of it, is a recommendation.
+  if (type === typeOf(outer)) return type === "" && !outer.parent?.parent ? OWN : UNRELATED;
+  return NESTED;
+}
+
+/** The elements of the scope's tree that an `itemref` names, by their ids. */
+function referencesOf(scope: ParentNode): Map<string, Element> {
+  let root = scope;
+  while (root.parent) root = root.parent;
+  let references = knownReferences.get(root);
+  if (references) return references;
+  knownReferences.set(root, (references = new Map<string, Element>()));
+  const referrers = [...findElements(root, (element) => "itemref" in element.attribs && isItem(element))];
+  const ids = new Set(referrers.flatMap(({ attribs }) => words(attribs.itemref)));
+  for (const element of ids.size > 0 ? findElements(root, ({ attribs }) => ids.has(attribs.id ?? "")) : []) {
+    if (!references.has(element.attribs.id!)) references.set(element.attribs.id!, element);
+  }
+  return references;
+}
+
+function typeOf({ attribs }: Element): string {
+  return localName(words(attribs.itemtype)[0] ?? "");
+}
+
+function words(list: string | undefined): string[] {
+  return list?.match(/\S+/g) ?? [];
+}
