@@ -57,6 +57,8 @@ export interface Fill {
   path: string;
   tried: number;
   found: number;
+  /** The first numeral whose decimal mark had to be assumed. */
+  assumed?: string;
 }
 
 /** A check that a run does not pass. */

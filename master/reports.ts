@@ -50,7 +50,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     failed: counts.failed,
     skipped: counts.skipped,
     warnings: await warningsOf(store, run),
-    fills: run.fills,
+    fills: run.fills.map(({ rule, path, tried, found }) => ({ rule, path, tried, found })),
     base_run_id: run.baseId ?? 0,
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),

@@ -2,6 +2,7 @@ import { HELD_BY_CHOICE } from "../engine/recrawl/checks.ts";
 import { describeFall, fillDrops } from "../engine/recrawl/fill-drops.ts";
 import type { Fill, Run } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
+import { assumptionWarning } from "../spider/reading.ts";
 
 /** What a run's owner should look at, although nothing has failed. */
 export async function warningsOf(store: Store, run: Run): Promise<string[]> {
@@ -9,6 +10,7 @@ export async function warningsOf(store: Store, run: Run): Promise<string[]> {
     ...quotaWarningsOf(run),
     ...heldWarningsOf(run),
     ...missWarningsOf(run),
+    ...run.fills.flatMap((fill) => assumptionWarning(fill.rule, fill)),
     ...duplicateWarningsOf(run),
     ...(await dropWarningsOf(store, run)),
   ];

@@ -125,6 +125,7 @@ export interface Preview {
   unmatched: string[];
   fetched_at: string;
   page: ShownPage | null;
+  warnings: string[];
 }
 
 export interface UploadSeedsRequest {

@@ -39,6 +39,16 @@ export interface Probe {
   path: string;
   tried: number;
   found: number;
+  /** The first numeral, such as `1.234`, whose decimal mark had to be assumed. */
+  assumed?: string;
+}
+
+/** Tells a task's owner of a numeral whose decimal mark had to be assumed. */
+export function assumptionWarning(rule: string, { path, assumed }: Probe): string[] {
+  if (assumed === undefined) return [];
+  return [
+    `rules.${rule}.${path}: had to assume the decimal mark of numbers such as ${assumed}, as the page does not settle it; name the mark in the step, as in { number = "," } or { number = "." }`,
+  ];
 }
 
 /** Why a page that was read gives no items, at its own request. */

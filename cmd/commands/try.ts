@@ -49,6 +49,7 @@ export async function tryCommand(file: string, url: string, flags: TryFlags): Pr
             unmatched.map((path) => `rules.${trial.rule}.${path}`),
           )
         : []),
+      ...(trial.warnings.length ? section("Warnings", trial.warnings) : []),
     ]);
   }
   return wasRead ? 0 : 1;

@@ -1,6 +1,6 @@
 // One page, crawled on a store in memory, so that it meets robots.txt, redirects and logins just as in a run.
 import type { JsonObject } from "../../spider/json.ts";
-import type { Probe } from "../../spider/reading.ts";
+import { assumptionWarning, type Probe } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { withoutPasswords } from "../../spider/url.ts";
@@ -25,6 +25,8 @@ export interface Tried {
   links: (Pick<Link, "url" | "method" | "rule" | "body" | "carry"> & { refused: string })[];
   /** The paths, within the rule, of the sources that found nothing. */
   unmatched: string[];
+  /** What had to be assumed to read the values. */
+  warnings: string[];
 }
 
 export interface TrialOptions {
@@ -85,7 +87,8 @@ export async function runTrial(options: TrialOptions): Promise<Tried> {
     return { url: withoutPasswords(url), method, rule, body, carry, refused: scope.refusal(link) ?? "" };
   });
   const unmatched = seen.probes.filter(({ tried, found }) => tried > 0 && found === 0).map(({ path }) => path);
-  return { request, rule: seen.rule, items, links, unmatched };
+  const warnings = seen.probes.flatMap((probe) => assumptionWarning(seen.rule, probe));
+  return { request, rule: seen.rule, items, links, unmatched, warnings };
 }
 
 /** One attempt, since whoever tries a page wants to hear of a failure now; and a run that ends. */

@@ -5,6 +5,8 @@ import { requestFiles } from "./files.ts";
 import { atKey, type Place, within } from "./key-path.ts";
 import { type Match, members } from "./sources/match.ts";
 import { compileSource } from "./sources/source.ts";
+import type { Origin } from "./steps/decimal-mark.ts";
+import { compileNumberField } from "./steps/number-field.ts";
 import { compileStep, HIDING_STEPS, LIST_STEPS } from "./steps/steps.ts";
 import { compileValue, type Purpose } from "./value.ts";
 import type { Visit } from "./visit.ts";
@@ -60,18 +62,22 @@ export function compileExtractor(
     }
     return step;
   });
-  const quote = steps.some(({ name }) => HIDING_STEPS.has(name)) ? (): string => "it" : excerpt;
+  const hidden = steps.some(({ name }) => HIDING_STEPS.has(name));
+  const quote = hidden ? (): string => "it" : excerpt;
+  const numbers = compileNumberField(extractor, steps);
 
   return (scope, visit) => {
     const matches = find(scope, visit.document);
     let values: Json[] = [];
+    const origins: Origin[] = [];
     for (const match of spread ? members(matches) : matches) {
       const { missingCount } = visit;
       const value = read(match, visit);
       // In a snapshot, a member that lacks a required value was still being drawn.
       if (value === null || (visit.recording && visit.missingCount > missingCount)) continue;
       if (typeof value === "string") visit.spend(value.length);
-      values.push(value);
+      values.push(numbers ? numbers.valueOf(match, value) : value);
+      if (numbers) origins.push(numbers.originOf(match, visit.document));
       if (!all) break;
     }
     if (once) visit.recording?.remember(place.probe, values);
@@ -81,7 +87,7 @@ export function compileExtractor(
     let rejection: string | null = null;
     for (const { name, apply } of steps) {
       const before = value;
-      if (before !== null) value = apply(before, { visit, field: place.probe });
+      if (before !== null) value = apply(before, { visit, field: place.probe, origins, hidden });
       if (isEmpty(value) && !isEmpty(before)) rejection = `was found, but the step ${name} rejected ${quote(before)}`;
     }
     // The steps work on the address, and so can choose which file is fetched.

@@ -50,6 +50,12 @@ export class Visit {
     if (found) probe.found++;
   }
 
+  /** Notes a numeral whose decimal mark the page did not show. */
+  assume(path: string, numeral: string): void {
+    const probe = this.#probes.get(path);
+    if (probe) probe.assumed ??= numeral;
+  }
+
   miss(detail: string): void {
     this.missing ??= detail;
     this.missingCount++;

@@ -217,13 +217,16 @@ function identityOf({ key, contentHash }: Identity): string {
 
 /** Answers with the page's own counts, as its yield keeps them. */
 export function countFills({ progress: { fills } }: RunTransaction, rule: string, probes: Probe[]): string {
-  const counts: number[] = [];
-  for (const { path, tried, found } of probes) {
+  const counts: (number | string)[] = [];
+  for (const { path, tried, found, assumed } of probes) {
     let place = fills.findIndex((known) => known.path === path && known.rule === rule);
     if (place < 0) place = fills.push({ rule, path, tried: 0, found: 0 }) - 1;
     fills[place]!.tried += tried;
     fills[place]!.found += found;
     counts.push(place, tried, found);
+    if (assumed === undefined) continue;
+    fills[place]!.assumed ??= assumed;
+    counts.push(JSON.stringify(assumed));
   }
   return counts.join();
 }

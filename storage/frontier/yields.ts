@@ -21,7 +21,10 @@ export interface Yield {
 export interface YieldRow extends Yield {
   run_id: number;
   request_id: number;
-  /** For each source in turn: its place in the run's fills, how often it was tried, and how often it found something. */
+  /**
+   * For each source in turn: its place in the run's fills, how often it was tried, how often it found something, and
+   * as a JSON string any numeral whose decimal mark was assumed.
+   */
   fills: string;
 }
 
@@ -43,10 +46,14 @@ export function storedLinks(links: Link[]): Uint8Array | null {
 
 /** A page's own counts, from its row and the fills of its run. */
 export function probesOf(stored: string, fills: Fill[]): Probe[] {
-  const counts = JSON.parse(`[${stored}]`) as number[];
+  const counts = JSON.parse(`[${stored}]`) as (number | string)[];
   const probes: Probe[] = [];
-  for (let at = 0; at < counts.length; at += 3)
-    probes.push({ path: fills[counts[at]!]!.path, tried: counts[at + 1]!, found: counts[at + 2]! });
+  for (let at = 0; at < counts.length; ) {
+    const [place, tried, found, assumed] = counts.slice(at, at + 4) as [number, number, number, unknown];
+    const isAssumed = typeof assumed === "string";
+    probes.push({ path: fills[place]!.path, tried, found, ...(isAssumed && { assumed }) });
+    at += isAssumed ? 4 : 3;
+  }
   return probes;
 }
 

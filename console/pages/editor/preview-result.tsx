@@ -85,6 +85,11 @@ export function PreviewResult({ result, busy, onKey, onLink }: PreviewResultProp
             ))}
           </Group>
         )}
+        {result.warnings.map((warning) => (
+          <Text key={warning} size="sm" c="var(--mantine-color-yellow-light-color)">
+            {warning}
+          </Text>
+        ))}
       </Stack>
       <Tabs key={`${rule}\n${url}`} defaultValue={!itemCount && linkCount ? "links" : "items"} keepMounted={false}>
         <Tabs.List>

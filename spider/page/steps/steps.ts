@@ -1,10 +1,13 @@
+import { decodeHTMLAttribute } from "entities/decode";
 import { asText, isJsonObject, type Json } from "../../json.ts";
 import { parseJson } from "../parse/json.ts";
 import { embeddedJson } from "../parse/literals.ts";
 import { captures, compilePattern } from "../sources/regex.ts";
 import type { Visit } from "../visit.ts";
 import { dateParser, parseDate } from "./date.ts";
-import { type DecimalMark, parseNumber } from "./number.ts";
+import type { Origin } from "./decimal-mark.ts";
+import { parseNumber } from "./number.ts";
+import type { DecimalMark } from "./numeral.ts";
 import { hasher, masker } from "./personal.ts";
 
 /** Where a value was found. */
@@ -13,6 +16,10 @@ export interface StepContext {
   visit: Visit;
   /** The path of the field in its rule. */
   field: string;
+  /** Of each value that was found, in a field that makes numbers. */
+  origins?: Origin[];
+  /** The value is bound for `mask` or `hash`, and must not be quoted. */
+  hidden?: boolean;
 }
 
 /** Null is a rejection. Without a context, a step goes by the value alone. */
@@ -23,8 +30,11 @@ type Maker = (argument: Json | undefined) => Apply;
 export interface Step {
   name: string;
   apply: Apply;
+  /** What a `number` or an `integer` has been told. */
+  decimalMark?: DecimalMark | null;
 }
 
+const NUMBER_STEPS = new Set(["number", "integer"]);
 const TRUE = /^(true|yes|y|on|1)$/i;
 const FALSE = /^(false|no|n|off|0)$/i;
 
@@ -46,6 +56,9 @@ const MAKERS: Record<string, Maker> = {
     if (typeof argument !== "string") throw new Error("expected the text to put between the values");
     return onList((values) => (values.length > 0 ? values.map(asText).join(argument) : null));
   },
+  map: (argument) => onText(mapper(argument)),
+  // As in an attribute, so that the `&copy=2` of a URL stays.
+  entities: plain(onText((value) => decodeHTMLAttribute(value))),
   upper: plain(onText((value) => value.toUpperCase())),
   lower: plain(onText((value) => value.toLowerCase())),
   title: plain(onText((value) => value.toLowerCase().replace(/(?<![\p{L}\p{M}\d]|\p{L}['’])\p{L}/gu, capital))),
@@ -71,7 +84,8 @@ export function compileStep(written: Json): Step {
   const make = Object.hasOwn(MAKERS, name) ? MAKERS[name] : undefined;
   if (!make) throw new Error(`there is no step "${name}"; the steps are ${Object.keys(MAKERS).join(", ")}`);
   try {
-    return { name, apply: make(argument === true || argument === null ? undefined : argument) };
+    const given = argument === true || argument === null ? undefined : argument;
+    return { name, apply: make(given), ...(NUMBER_STEPS.has(name) && { decimalMark: decimalMark(given) }) };
   } catch (error) {
     throw new Error(`${name}: ${(error as Error).message}`, { cause: error });
   }
@@ -118,10 +132,34 @@ function decimalMark(argument: Json | undefined): DecimalMark | null {
 }
 
 function numeric(mark: DecimalMark | null, whole: boolean): Apply {
-  return onEach((value) => {
+  function read(value: Json, context: StepContext | undefined, index: number): Json {
     if (typeof value === "number") return whole ? Math.trunc(value) : value;
-    return typeof value === "string" ? parseNumber(value, mark, whole) : null;
-  });
+    if (typeof value !== "string") return null;
+    const parsed = parseNumber(value, { mark, whole }, context?.origins?.[index] ?? null);
+    if (context && parsed?.assumed)
+      context.visit.assume(context.field, context.hidden ? parsed.assumed.replace(/\d/g, "#") : parsed.assumed);
+    return parsed?.value ?? null;
+  }
+  return (value, context) => {
+    if (!Array.isArray(value)) return read(value, context, 0);
+    // Where a step has split or dropped values, the first one's origin stands for all.
+    const isAligned = value.length === context?.origins?.length;
+    return value.flatMap((member, index) => read(member, context, isAligned ? index : 0) ?? []);
+  };
+}
+
+/** A key matches as it is written, or else in any case and spacing. */
+function mapper(argument: Json | undefined): (value: string) => Json {
+  const entries = isJsonObject(argument) ? Object.entries(argument) : [];
+  if (entries.length === 0) throw new Error("expected a table of values, as in { map = { One = 1, Two = 2 } }");
+  const fold = (key: string): string => key.normalize().replace(/\s+/g, " ").trim().toLowerCase();
+  const exact = new Map(entries);
+  // Sorted, because a store may give the keys back in another order.
+  const folded = new Map([...exact.keys()].sort().map((key) => [fold(key), key]));
+  return (value) => {
+    const key = exact.has(value) ? value : folded.get(fold(value));
+    return key === undefined ? null : structuredClone(exact.get(key) ?? null);
+  };
 }
 
 function replacer(argument: Json | undefined): (value: string) => string {
