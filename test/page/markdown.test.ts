@@ -64,7 +64,8 @@ describe("markdown", () => {
       "</table>",
     ];
     const page = fc.array(fc.oneof(text, fc.constantFrom(...tags)), { maxLength: 20, size: "max" });
-    const letters = (tree) => visibleText(tree, false).replace(/\s/g, "");
+    // In a listing, raised digits have characters of their own.
+    const letters = (tree) => visibleText(tree, false).normalize("NFKC").replaceAll("−", "-").replace(/\s/g, "");
     const property = fc.property(page, (parts) => {
       const html = `<body>${parts.join("")}`;
       const tree = shown(toMarkdown(parseHtml(html), new Set(), (link) => new URL(link, HOME)));

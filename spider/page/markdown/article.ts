@@ -3,9 +3,11 @@
 import { createRequire } from "node:module";
 import { type AnyNode, type Element, isTag, isText, type ParentNode } from "domhandler";
 import { escapeUTF8 } from "entities/escape";
-import { visibleText } from "../tree.ts";
+import { findElements, visibleText } from "../tree.ts";
 import type { Content } from "./content.ts";
-import { isHeading, isUnread } from "./elements.ts";
+import { isHeading, isUnread, siblingOf } from "./elements.ts";
+import { formulaOf } from "./formula.ts";
+import { iconText } from "./icon.ts";
 
 /** Readability's own measure of too little to be an article. */
 const MIN_ARTICLE_CHARS = 500;
@@ -26,6 +28,7 @@ const JUDGED_ATTRIBUTES = [
   "summary",
 ];
 const MAX_ATTRIBUTE_CHARS = 200;
+const MAX_DECORATION_ELEMENTS = 200;
 
 /** The packages' own types would bring the browser's globals into the whole project. */
 interface Libraries {
@@ -83,6 +86,7 @@ function isCell(node: ParentNode): boolean {
 
 function copyOf({ root, removed }: Content): { html: string; leaves: Leaf[] } | null {
   const leaves: Leaf[] = [];
+  const opened = new Set<Element | string | null>();
   let [html, cost, nodeCount] = ["", 0, 0];
   function copy(node: AnyNode, depth: number, heading: Element | null): void {
     if (removed.has(node) || cost > MAX_COST || nodeCount > MAX_NODES) return;
@@ -91,13 +95,23 @@ function copyOf({ root, removed }: Content): { html: string; leaves: Leaf[] } | 
     nodeCount++;
     const leaf = (): string => ` data-leaf="${leaves.push({ node, chars: text.trim().length, heading }) - 1}"`;
     if (isText(node)) html += text.trim() ? `<span${leaf()}>${escapeUTF8(text.replace(/\s+/g, " "))}</span>` : " ";
-    else if (!isTag(node) || isUnread(node)) return;
+    else if (!isTag(node)) return;
+    // Each is kept or dropped whole. Readability would take the hidden parts out.
+    else if (formulaOf(node) || iconText(node)) html += `<span${leaf()}>x</span>`;
+    else if (isUnread(node)) return;
     else if (node.name === "pre") html += `<pre${leaf()}>${escapeUTF8(text)}</pre>`;
     else if (node.name === "img") html += `<img src="image.png"${attributesOf(node)}${leaf()}>`;
     else if (node.name === "br" || node.name === "hr") html += `<${node.name}>`;
     else {
-      const name = /^(?!html$|body$)[a-z][a-z\d-]*$/.test(node.name) ? node.name : "div";
-      const start = `<${name}${attributesOf(node)}>`;
+      // The buttons that are left are content, and so is what they open.
+      const isButton = node.name === "button";
+      if (isButton)
+        opened.add(
+          node.attribs["aria-controls"] ?? siblingOf(node, "next") ?? siblingOf(node.parent as Element, "next"),
+        );
+      const name = isButton ? "span" : /^(?!html$|body$)[a-z][a-z\d-]*$/.test(node.name) ? node.name : "div";
+      const isShown = opened.has(node) || opened.has(node.attribs.id ?? "") || isCoveredPage(node);
+      const start = `<${name}${isButton ? "" : attributesOf(node, isShown)}>`;
       html += start;
       cost += start.length * 10;
       for (const child of node.children) copy(child, depth + 1, isHeading(node) ? node : heading);
@@ -108,9 +122,20 @@ function copyOf({ root, removed }: Content): { html: string; leaves: Leaf[] } | 
   return cost > MAX_COST || nodeCount > MAX_NODES ? null : { html, leaves };
 }
 
-function attributesOf({ attribs }: Element): string {
+/** An open pop-up hides the whole page from screen readers. */
+function isCoveredPage(element: Element): boolean {
+  if (element.attribs["aria-hidden"] !== "true") return false;
+  let searched = 0;
+  const isLandmark = ({ name }: Element): boolean => /^(h1|main|article)$/.test(name);
+  return (
+    isLandmark(element) ||
+    !findElements(element, (inner) => isLandmark(inner) || ++searched > MAX_DECORATION_ELEMENTS).next().done
+  );
+}
+
+function attributesOf({ attribs }: Element, isShown = false): string {
   const written = (name: string): string => ` ${name}="${escapeUTF8(attribs[name]!.slice(0, MAX_ATTRIBUTE_CHARS))}"`;
-  return JUDGED_ATTRIBUTES.filter((name) => name in attribs)
+  return JUDGED_ATTRIBUTES.filter((name) => name in attribs && !(isShown && /hidden|style/.test(name)))
     .map(written)
     .join("");
 }

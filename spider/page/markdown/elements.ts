@@ -1,13 +1,12 @@
 // What the elements of real pages mean.
 import { type AnyNode, type Element, isTag, isText } from "domhandler";
-import { BREAKS, UNSEEN } from "../tree.ts";
+import { BREAKS, collapse, UNSEEN } from "../tree.ts";
 
 const WORDLESS = new Set([...UNSEEN, "head", "title", "svg", "select", "datalist", "textarea", "annotation", "rp"]);
 const MORE_BLOCKS = new Set(["center", "hgroup", "menu", "dir", "dialog", "search", "thead", "tbody", "tfoot"]);
 const LINE_NUMBERS = /(?:^|\s)(?:linenos?|linenodiv|lnt|line-numbers-rows|rouge-gutter)(?:\s|$)/;
 const PERMALINK_MARK = /^(?:[¶#§∞⚓\u200B]|🔗)\uFE0F?$/u;
-const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]{1,30})(?=[\s;]|$)/;
-const NO_LANGUAGE = /^(default|none|text|plain|plaintext|undefined)$/;
+const MAX_SHORT_NODES = 40;
 
 export type Removed = ReadonlySet<AnyNode>;
 
@@ -28,54 +27,36 @@ export function isHeading({ name }: Element): boolean {
 export function isUnread(element: Element): boolean {
   const { name, attribs, children } = element;
   if (WORDLESS.has(name) || LINE_NUMBERS.test(namesIn(attribs.class))) return true;
+  if (name === "td" && attribs.class === "gutter") return true;
   if (name !== "a" || children.length !== 1) return false;
   const only = isTag(children[0]!) && children[0].children.length === 1 ? children[0].children[0]! : children[0]!;
   return isText(only) && PERMALINK_MARK.test(only.data.trim()) && Boolean(attribs.href?.includes("#"));
 }
 
-/** A page that loads its images late has a placeholder in `src`. */
-export function imageSource({ attribs }: Element): string | undefined {
-  const ofSet = /[^\s,]\S*/.exec(attribs.srcset ?? attribs["data-srcset"] ?? "")?.[0].replace(/,$/, "");
-  const sources = [attribs["data-src"], attribs["data-original"], attribs.src, ofSet];
-  return sources.find((source) => source?.trim() && !source.startsWith("data:"));
-}
-
-/** Highlighters name it on the `<code>` inside, on the `<pre>`, or on a wrapper. */
-export function languageOf(pre: Element): string {
-  for (const node of [
-    pre.children.find((child) => isTag(child) && child.name === "code"),
-    pre,
-    pre.parent,
-    pre.parent?.parent,
-  ]) {
-    if (!node || !isTag(node)) continue;
-    const { class: classes = "", "data-lang": short, "data-language": named = short ?? "" } = node.attribs;
-    const language = LANGUAGE.exec(`${namesIn(classes)} language-${named.slice(0, 31)}`)?.[1];
-    if (language) return NO_LANGUAGE.test(language) ? "" : language;
-  }
-  return "";
-}
-
-/** The lines of a `<pre>`, which some highlighters part by `<br>` or `<div>`. */
-export function codeLines(pre: Element, removed: Removed): string[] {
-  let code = "";
-  let atLineStart = true;
-  const pending: (AnyNode | "end of line")[] = pre.children.toReversed();
-  const write = (text: string): void => {
-    code += text;
-    if (text) atLineStart = text.endsWith("\n");
-  };
+/** The text of an element that has only a few nodes and no image. Null for any other. */
+export function shortText(element: Element): string | null {
+  let text = "";
+  let count = 0;
+  const pending: AnyNode[] = [element];
   for (let node = pending.pop(); node; node = pending.pop()) {
-    if (node === "end of line") write(atLineStart ? "" : "\n");
-    else if (isText(node)) write(node.data);
-    else if (!isTag(node) || removed.has(node) || isUnread(node) || node.name === "button") continue;
-    else if (node.name === "br") write("\n");
-    else {
-      if (node.name === "div" || node.name === "p" || node.name === "li") pending.push("end of line");
-      for (let child = node.lastChild; child; child = child.prev) pending.push(child);
-    }
+    if (isText(node)) text += node.data.slice(0, 500);
+    if (!isTag(node) || WORDLESS.has(node.name)) continue;
+    if (node.name === "img" || (count += node.children.length) > MAX_SHORT_NODES) return null;
+    pending.push(...node.children.toReversed());
   }
-  const lines = code.trimEnd().split(/\r\n?|\n/);
-  const first = lines.findIndex((line) => line.trim());
-  return first < 0 ? [] : lines.slice(first);
+  return collapse(text);
+}
+
+/** The nearest first. */
+export function ancestorsOf(element: Element, most: number): Element[] {
+  const ancestors: Element[] = [];
+  for (let up = element.parent; up && isTag(up) && ancestors.length < most; up = up.parent) ancestors.push(up);
+  return ancestors;
+}
+
+/** The element beside this one, unless words stand between them. */
+export function siblingOf(element: Element, side: "prev" | "next"): Element | null {
+  let node = element[side];
+  while (node && !isTag(node) && !(isText(node) && node.data.trim())) node = node[side];
+  return node && isTag(node) ? node : null;
 }

@@ -2,8 +2,10 @@
 // empty or has white space at its ends, and one that spans several paragraphs is opened in each.
 import { type Mark, spell, type Token } from "./spell.ts";
 
+const MAX_SCRIPT_LEVELS = 3;
+
 export class Inline {
-  /** The marks around the place that is being read, outermost first. No two are of one kind. */
+  /** The marks around the place that is being read, outermost first. Only scripts can be two of a kind. */
   readonly #wanted: Mark[] = [];
   #open: Mark[] = [];
   #tokens: Token[] = [];
@@ -14,8 +16,15 @@ export class Inline {
     return this.#gap === "\n";
   }
 
+  /** The checkbox, if nothing else has been written. */
+  get loneCheckbox(): string | null {
+    const only = this.#tokens.length === 1 ? this.#tokens[0]! : null;
+    return only?.kind === "markup" && /^\[.\]$/.test(only.text) ? only.text : null;
+  }
+
   within(mark: Mark, write: () => void): void {
-    if (this.#wanted.some(({ kind }) => kind === mark.kind)) return write();
+    const alike = this.#wanted.filter(({ kind }) => kind === mark.kind);
+    if (alike.length >= (isScript(mark) ? MAX_SCRIPT_LEVELS : 1)) return write();
     this.#wanted.push(mark);
     write();
     this.#wanted.pop();
@@ -67,7 +76,11 @@ export class Inline {
   }
 }
 
-/** Two links side by side stay two. */
+function isScript({ kind }: Mark): boolean {
+  return kind === "sup" || kind === "sub";
+}
+
+/** Two links side by side stay two, and so do two footnote marks. */
 function isSame(open: Mark, wanted: Mark | undefined): boolean {
-  return open.kind === "link" ? open === wanted : open.kind === wanted?.kind;
+  return open.kind === "link" || isScript(open) ? open === wanted : open.kind === wanted?.kind;
 }

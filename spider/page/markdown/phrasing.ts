@@ -1,10 +1,13 @@
-// The elements within a line: links, images, code and emphasis.
-import type { Element } from "domhandler";
+// The elements within a line: links, images, icons, formulas, code and emphasis.
+import type { Element, Text } from "domhandler";
 import { withoutPasswords } from "../../url.ts";
+import { imageAddress } from "../image.ts";
 import { checkCount, MAX_YIELD_CHARS } from "../limits.ts";
 import { collapse } from "../tree.ts";
-import { imageSource } from "./elements.ts";
+import { namesIn } from "./elements.ts";
 import { escapeAddress, escapeText } from "./escape.ts";
+import { type Formula, formulaMarkdown, splitAtFormulas } from "./formula.ts";
+import { checkboxOf, iconText } from "./icon.ts";
 import type { Inline } from "./inline.ts";
 import type { Mark } from "./spell.ts";
 
@@ -18,6 +21,15 @@ const MARKS = new Map<string, Exclude<Mark["kind"], "link">>([
   ["sub", "sub"],
 ]);
 const CODE = new Set(["code", "kbd", "samp", "tt", "pre"]);
+/** What a style, or a class that is named after one, does in the place of a tag. */
+const STYLED = [
+  [
+    "struck",
+    /text-decoration[^;]{0,40}line-through|(?:^|\s)(?:(?:text-decoration-)?line-through|strike(?:-?through|out)?|struck)(?:\s|$)/,
+  ],
+  ["sup", /vertical-align: ?super|(?:^|\s)(?:superscript|align-super)(?:\s|$)/],
+  ["sub", /vertical-align: ?sub\b|(?:^|\s)(?:subscript|align-sub)(?:\s|$)/],
+] as const;
 /** Any other, as `javascript:`, could act when the Markdown is shown. */
 const SAFE_SCHEME = /^(https?|ftp|mailto|tel):$/;
 
@@ -39,12 +51,50 @@ export class Phrasing {
     this.#inline.text(text, this.#inCode ? "code" : "text");
   }
 
+  textNode(node: Text): void {
+    if (this.#inCode) return this.text(node.data);
+    for (const part of splitAtFormulas(node.data, node)) {
+      if (typeof part === "string") this.text(part);
+      else this.formula(part);
+    }
+  }
+
+  formula(formula: Formula): void {
+    const text = formulaMarkdown(formula);
+    this.#countAddress(this.#linkChars);
+    if (text) this.#inline.add({ kind: "markup", text });
+  }
+
+  /** Writes a checkbox or an icon. False for any other element. */
+  symbol(element: Element): boolean {
+    const box = checkboxOf(element);
+    const text = box ?? (this.#inCode ? null : iconText(element));
+    if (!text) return text !== null;
+    this.text(" ");
+    if (box) this.#inline.add({ kind: "markup", text });
+    else this.text(text);
+    this.text(" ");
+    return true;
+  }
+
+  /** Reads the element within the mark that its style stands for, if any. */
+  styled({ name, attribs }: Element, read: () => void): void {
+    const style = attribs.style ? `${namesIn(attribs.style)} ${namesIn(attribs.class)}` : namesIn(attribs.class);
+    if (!/through|strike|struck|su[bp]/.test(style) || MARKS.has(name)) return read();
+    const [kind] = STYLED.find(([, pattern]) => pattern.test(style)) ?? [];
+    if (kind === "struck" || (kind && name === "span")) this.#inline.within({ kind }, read);
+    else read();
+  }
+
   element(element: Element, readChildren: () => void): void {
     const { name, attribs } = element;
     if (name === "img") return this.#image(element);
     if (CODE.has(name)) return this.code(readChildren);
     const address = name === "a" ? this.#addressOf(attribs.href) : null;
-    const kind = this.#inCode ? undefined : MARKS.get(name);
+    // Editors leave a tag doubled, which raises nothing further.
+    const isDoubled = !element.prev && (element.parent as Element | null)?.name === name;
+    const mark = isDoubled ? undefined : MARKS.get(name);
+    const kind = this.#inCode && (mark === "strong" || mark === "emphasis") ? undefined : mark;
     if (address) {
       const outer = this.#linkChars;
       this.#linkChars ||= address.length;
@@ -62,10 +112,12 @@ export class Phrasing {
   }
 
   #image(image: Element): void {
-    const address = this.#addressOf(imageSource(image));
-    const alt = collapse(image.attribs.alt ?? "");
+    const address = this.#addressOf(imageAddress(image) ?? undefined);
+    const { attribs } = image;
+    const alt = collapse(attribs.alt ?? attribs["aria-label"] ?? attribs.title ?? "");
     this.#countAddress(this.#linkChars);
-    if (address) this.#inline.add({ kind: "markup", text: `![${escapeText(alt)}](${address})` });
+    if (address && !/^\p{Extended_Pictographic}\P{L}{0,10}$/u.test(alt))
+      this.#inline.add({ kind: "markup", text: `![${escapeText(alt)}](${address})` });
     else this.#inline.text(alt, "text");
   }
 

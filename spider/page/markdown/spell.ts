@@ -1,4 +1,5 @@
 // CommonMark takes `*` for emphasis only between certain neighbours. Elsewhere it would show, so the emphasis is left out.
+// Struck text would then read as true, so it gets a tag instead.
 import { codeSpan, escapeText } from "./escape.ts";
 
 export type Mark = { kind: "strong" | "emphasis" | "struck" | "sup" | "sub" } | { kind: "link"; address: string };
@@ -45,7 +46,8 @@ function pairOf(tokens: Token[], start: number, mark: Mark, lastDelimiter: strin
   const fits = (inside: Neighbour, outside: Neighbour): boolean =>
     /[\s\p{P}$+<=>^`|~]/u.test(outside.char) ||
     (delimiter !== "_" && !inside.delimited && /[\p{L}\p{N}]/u.test(inside.char));
-  return fits(first, before) && fits(last, after) && delimiter !== lastDelimiter ? [delimiter, delimiter] : ["", ""];
+  if (fits(first, before) && fits(last, after) && delimiter !== lastDelimiter) return [delimiter, delimiter];
+  return mark.kind === "struck" ? ["<del>", "</del>"] : ["", ""];
 }
 
 function markOf(token: Token | undefined): Mark | null {

@@ -1,6 +1,7 @@
-import { type Element, isTag } from "domhandler";
+import { type Element, isTag, isText } from "domhandler";
 import { findElements } from "../tree.ts";
-import { codeLines, isHeading, type Removed } from "./elements.ts";
+import { codeLines } from "./code.ts";
+import { isHeading, isUnread, type Removed } from "./elements.ts";
 
 /** Spans and short rows let a few cells fill many places. */
 const MAX_COLUMNS = 200;
@@ -17,28 +18,58 @@ export function gridOf(table: Element, removed: Removed): Grid | null {
     !findElements(table, (element) => needsLines(element, removed)).next().done
   )
     return null;
-  const named = (parent: Element, ...names: string[]): Element[] =>
-    parent.children.filter(isTag).filter((child) => names.includes(child.name) && !removed.has(child));
+  const sections = sectionsOf(table, removed);
+  if (!sections) return null;
   const grid: Grid = [];
   let [width, cellCount] = [0, 0];
-  for (const section of [...named(table, "thead"), table, ...named(table, "tbody"), ...named(table, "tfoot")]) {
+  for (const section of sections) {
     const coveredUntil: number[] = [];
-    for (const row of named(section, "tr")) {
+    for (const [index, row] of section.entries()) {
       const places: Grid[number] = [];
       let column = 0;
-      for (const cell of named(row, "td", "th")) {
-        while ((coveredUntil[column] ?? 0) > grid.length) column++;
+      for (const cell of row) {
+        while ((coveredUntil[column] ?? 0) > index) column++;
         if (column >= MAX_COLUMNS) return null;
         places[column] = cell;
         [width, cellCount] = [Math.max(width, column + 1), cellCount + 1];
         const end = Math.min(column + spanOf(cell.attribs.colspan), MAX_COLUMNS);
-        while (column < end) coveredUntil[column++] = grid.length + spanOf(cell.attribs.rowspan);
+        const rowCount = cell.attribs.rowspan?.trim() === "0" ? section.length : spanOf(cell.attribs.rowspan);
+        for (; column < end; column++) coveredUntil[column] = Math.max(coveredUntil[column] ?? 0, index + rowCount);
       }
       if (places.length) grid.push(places);
       if (width * (grid.length - 10) > MAX_PLACES_PER_CELL * cellCount) return null;
     }
   }
   return width > 1 ? grid : null;
+}
+
+/**
+ * The cells of each row of each row group, header first. Scripts can put any element around rows and cells. Null if
+ * words stand outside the cells, where a Markdown table has no place for them.
+ */
+function sectionsOf(table: Element, removed: Removed): Element[][][] | null {
+  const groups = [{ name: "tbody", rows: [] as Element[][] }];
+  const pending = table.children.toReversed();
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (isText(node) && node.data.trim()) return null;
+    if (!isTag(node)) continue;
+    const { name } = node;
+    const { rows } = groups.at(-1)!;
+    if (name === "td" || name === "th") {
+      // The numbers of a listing's lines.
+      if (isUnread(node)) return null;
+      if (rows.length === 0) rows.push([]);
+      if (!removed.has(node)) rows.at(-1)!.push(node);
+      continue;
+    }
+    if (name === "tr") rows.push([]);
+    else if (/^t(head|body|foot)$/.test(name)) groups.push({ name, rows: [] });
+    if (removed.has(node) || isUnread(node) || (name === "caption" && node.parent === table)) continue;
+    for (let child = node.lastChild; child; child = child.prev) pending.push(child);
+  }
+  return ["thead", "tbody", "tfoot"].flatMap((kind) =>
+    groups.filter(({ name }) => name === kind).map(({ rows }) => rows),
+  );
 }
 
 /** Markdown has no table without a header, so one that has none gets an empty one. */
