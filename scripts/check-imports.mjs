@@ -13,8 +13,16 @@ const MAY_IMPORT = {
   cmd: ["spider", "engine", "storage", "worker", "master", "cluster", "proto"],
   console: [],
 };
-/** The console is a client like any other. It shares only the types of the API, the schema and the outline of a task's text. */
-const PUBLIC = ["proto/messages.ts", "spider/json.ts", "spider/outline/", "task.schema.json"].map((path) => join(path));
+/** The console is a client like any other. It shares only the types of the API, the schema, the outline of a task's text
+ * and the parts of the parser that give a page's tree its shape. */
+const PUBLIC = [
+  "proto/messages.ts",
+  "spider/json.ts",
+  "spider/outline/",
+  "spider/page/parse/rendered.ts",
+  "spider/page/parse/shadow-roots.ts",
+  "task.schema.json",
+].map((path) => join(path));
 const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*"(\.[^"]*)"/g;
 
 for (const [folder, allowed] of Object.entries(MAY_IMPORT)) {

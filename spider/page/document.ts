@@ -15,9 +15,8 @@ import { PageError } from "./limits.ts";
 import { linkResolver, resolveLink } from "./link-url.ts";
 import { markdownOf } from "./markdown/markdown.ts";
 import { type Decoded, decode } from "./parse/decode.ts";
-import { lacksBase, parseHtml } from "./parse/html.ts";
+import { lacksBase, parseDom, parseHtml } from "./parse/html.ts";
 import { parseJson } from "./parse/json.ts";
-import { parseRendered } from "./parse/rendered.ts";
 import { innerMarkup, outerMarkup } from "./parse/serialize.ts";
 import { assembleStream } from "./parse/streamed.ts";
 import { parseXhtml, parseXml } from "./parse/xml.ts";
@@ -85,7 +84,7 @@ export class PageDocument {
 
   /** Null unless the page is HTML or XML. */
   get tree(): Document | null {
-    if (this.kind === "html") this.#tree ??= (this.page.rendering && parseRendered(this.text)) ?? parseHtml(this.text);
+    if (this.kind === "html") this.#tree ??= this.page.rendering ? parseDom(this.text) : parseHtml(this.text);
     if (this.kind === "xhtml") this.#tree ??= parseXhtml(this.text);
     if (this.kind === "xml") this.#tree ??= parseXml(this.text);
     return this.#tree ?? null;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { items } from "../page/read.ts";
 import { json, startSite } from "../support/site.ts";
 import { openSession, scripted, sharedSession, shown } from "./support.ts";
 
@@ -201,6 +202,60 @@ test("resources are blocked, shadow roots are read, and the picture has the view
   expect(png.readUInt32BE(16)).toBeLessThanOrEqual(500);
   expect(png.readUInt32BE(20)).toBeGreaterThan(2000);
   expect(site.paths()).toEqual(["/"]);
+});
+
+test("a rule reads the tree that Chrome has, with slotted nodes in their slots", async () => {
+  const script = `
+    const add = (parent, name, text = "") => parent.appendChild(Object.assign(document.createElement(name), { textContent: text }));
+    add(price, "div", "12");
+    add(add(document.body, "a", "out"), "a", "in");
+    const row = add(add(document.body, "table"), "tr");
+    add(row, "td", "x");
+    add(add(row, "x-cell"), "td", "y");
+    if (location.search) {
+      const root = host.attachShadow({ mode: "open" });
+      root.innerHTML = "<p><slot name=n>0</slot></p> <slot name=unit>EUR</slot>";
+      root.firstChild.attachShadow({ mode: "open" }).innerHTML = "Now &lt;<slot></slot>>";
+      add(host, "script").type = "application/json";
+      host.lastChild.text = JSON.stringify({ end: "<" + "/script>" });
+    }`;
+  const page = scripted(script, "<p id=price>Price</p><div id=host>unslotted<b slot=n>5</b></div>");
+  const site = await startSite({ "/": page, "/?shadow": page });
+  const fields = {
+    price: "p > div",
+    link: "a > a",
+    cell: "table > tr > td",
+    table: { selector: "table", type: "markdown" },
+    host: "#host",
+    data: { selector: "#host script", fields: { end: "$.end" } },
+  };
+  const read = async (path) => {
+    const { text, rendering } = await get(site.url(path));
+    return (await items({ fields }, text, { page: { rendering } }))[0];
+  };
+  const nested = { price: "12", link: "in", cell: "x", table: "|  |  |\n| --- | --- |\n| x | y |" };
+  expect(await read("/")).toMatchObject(nested);
+  expect(await read("/?shadow")).toEqual({ ...nested, host: "Now <5> EUR", data: { end: "</script>" } });
+});
+
+test("optional actions are done where they can be, and the others do not wait out their time", async () => {
+  const script = "setTimeout(() => (ok.hidden = false), 300); ok.onclick = () => show('agreed')";
+  const site = await startSite({ "/": scripted(script, "<button id=ok hidden>OK</button><select></select>") });
+  const actions = [
+    { kind: "click", selector: "#ok" },
+    { kind: "click", selector: ".never" },
+    { kind: "wait", selector: ".never" },
+    { kind: "scroll", selector: ".never" },
+    { kind: "select", selector: "select", value: "none" },
+    { kind: "input", selector: "#ok", value: "text" },
+    { kind: "evaluate", script: "missing()" },
+    { kind: "evaluate", script: "show('last')" },
+  ].map((action) => ({ ...action, times: 1, optional: true }));
+  // One full wait would outlast the render's deadline.
+  expect(shown(await get(site.url(), { actions, waitFor: "select", waitTimeoutMs: 60_000 }))).toEqual([
+    "agreed",
+    "last",
+  ]);
 });
 
 test("cookies flow both ways, and stay within their session", async () => {

@@ -234,3 +234,11 @@ test.skipIf(!pages)(
   },
   300_000,
 );
+
+test("the builder has the crawler's tree of a rendered page and of a declared shadow root", () => {
+  const dom = "<html><head></head><body><p><div>a</div></p></body></html>";
+  expect(select("p > div", parsePage(dom, true))).toHaveLength(1);
+  expect(select("p > div", parsePage(dom))).toHaveLength(0);
+  const host = "<x-a><template shadowrootmode=open><slot></slot></template><b>a</b></x-a>";
+  expect(select("x-a > shadow-root > slot > b", parsePage(host))).toHaveLength(1);
+});

@@ -46,6 +46,10 @@ test.each([
     { kind: "scroll", selector: null, times: 1 },
   ],
   [{ wait: "1.5s" }, { kind: "pause", ms: 1500, times: 1 }],
+  [
+    { click: "#ok", optional: true },
+    { kind: "click", selector: "#ok", times: 1, optional: true },
+  ],
   [{ wait: "s" }, { kind: "wait", selector: "s", times: 1 }],
 ])("the action %j", (action, built) => {
   expect(taskOf(acting(action)).rules[0].chrome.actions).toEqual([built]);

@@ -25,16 +25,16 @@ export type Loaded =
   | { page: OpenPage }
   | { page?: undefined; obstacle: "failed" | "json" | "other" | "large"; request?: Request; rule?: JsonObject };
 
-function treeOf(html: string): Document | null {
+function treeOf(html: string, rendered: boolean): Document | null {
   try {
-    return parsePage(html);
+    return parsePage(html, rendered);
   } catch (error) {
     if (error instanceof RangeError) return null;
     throw error;
   }
 }
 
-function open(request: Request | undefined, shown: ShownPage | undefined): Loaded {
+function open(request: Request | undefined, shown: ShownPage | undefined, rendered: boolean): Loaded {
   if (request?.reason === "unsupported_content") return { obstacle: "other" };
   if (request?.state !== "done") return { obstacle: "failed", request };
   if (!shown) return { obstacle: "other" };
@@ -43,7 +43,7 @@ function open(request: Request | undefined, shown: ShownPage | undefined): Loade
   const isFeed = /<(rss|feed|rdf:RDF)[\s>]/.test(text.slice(0, 500));
   const isHtml = /^text\/html/i.test(type) || (/^$|octet-stream/.test(type) && /^\s*</.test(text));
   if (isFeed || !isHtml) return { obstacle: "other" };
-  const tree = shown.truncated ? null : treeOf(text);
+  const tree = shown.truncated ? null : treeOf(text, rendered);
   const elements = tree ? elementsIn(tree) : [];
   if (!tree || elements.length > MAX_ELEMENTS) return { obstacle: "large" };
   const href = elements.find(({ name, attribs }) => name === "base" && attribs.href !== undefined)?.attribs.href;
@@ -61,7 +61,7 @@ export function usePage(url: string, chrome: boolean): UseQueryResult<Loaded> & 
       const refetch = afresh.current;
       afresh.current = false;
       const { request, page } = await call("previewTask", { task, url, refetch, with_page: true }, { signal });
-      return open(request ?? undefined, page ?? undefined);
+      return open(request ?? undefined, page ?? undefined, chrome);
     },
     enabled: url !== "",
     staleTime: "static",

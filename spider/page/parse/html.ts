@@ -1,7 +1,8 @@
 import { type Document, hasChildren, type ParentNode } from "domhandler";
-import { checkDepth, MAX_DEPTH } from "../limits.ts";
+import { checkCount, checkDepth, MAX_DEPTH, MAX_ELEMENTS } from "../limits.ts";
 import { TreeBuilder } from "./html/builder.ts";
 import { tokenize } from "./html/tokenizer.ts";
+import { parseRendered } from "./rendered.ts";
 import { attachShadowRoots } from "./shadow-roots.ts";
 
 const withoutBase = new WeakSet<Document>();
@@ -22,6 +23,15 @@ export function parseHtml(text: string): Document {
   if (mostOpen > MAX_DEPTH / 4 || shadowTemplates.length > 0) checkTreeDepth(document);
   if (!builder.metBase) withoutBase.add(document);
   return document;
+}
+
+/** The tree that Chrome had when it wrote this text. */
+export function parseDom(text: string): Document {
+  const checkSize = (depth: number, elementCount: number): void => {
+    checkDepth(depth);
+    checkCount(elementCount, MAX_ELEMENTS, "elements");
+  };
+  return parseRendered(text, checkSize) ?? parseHtml(text);
 }
 
 function checkTreeDepth(document: Document): void {

@@ -3,7 +3,6 @@
 import { Comment, Document, type Element, type ParentNode } from "domhandler";
 import { decodeHTML, decodeHTMLAttribute } from "entities/decode";
 import { foreignContent, html, type Token } from "parse5";
-import { checkCount, checkDepth, MAX_ELEMENTS } from "../limits.ts";
 import { leanAdapter } from "./html/adapter.ts";
 import { appendChild, appendText } from "./html/nodes.ts";
 
@@ -17,8 +16,8 @@ const START = /^(?:<!DOCTYPE ([^ >]*)(?: PUBLIC "([^"]*)")?(?:(?: SYSTEM)? "([^"
 const TAG_NAME = /<([a-zA-Z][^\t\n\f\r />]*)/y;
 const ATTRIBUTE = / ([^ >][^ =>]*)="([^"]*)"/y;
 
-/** Null for markup that is not as Chrome writes it, which a hook may have put in its place. */
-export function parseRendered(text: string): Document | null {
+/** Null for markup that is not as Chrome writes it, which a hook may have put in its place. `checkSize` may throw. */
+export function parseRendered(text: string, checkSize: (depth: number, elementCount: number) => void): Document | null {
   const start = START.exec(text);
   if (!start) return null;
   const document = new Document([]);
@@ -47,12 +46,12 @@ export function parseRendered(text: string): Document | null {
       const tag = readStartTag(text, at, current);
       if (!tag) return null;
       const { element } = tag;
-      checkCount(++elementCount, MAX_ELEMENTS, "elements");
+      checkSize(open.length + 1, ++elementCount);
       appendChild(parent, element);
       at = tag.end;
       const htmlName = element.namespace === NS.HTML ? element.name : "";
       if (VOID.has(htmlName)) continue;
-      checkDepth(open.push(element));
+      open.push(element);
       if (htmlName === "template") appendChild(element, new Document([]));
       if (!RAW_TEXT.has(htmlName)) continue;
       const end = text.indexOf(`</${htmlName}>`, at);

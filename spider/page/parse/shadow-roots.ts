@@ -1,13 +1,18 @@
 // A page can declare shadow roots in its HTML, and a browser shows them with no script. They are given the shape that
 // engine/chrome/page/content.ts gives those of a rendered page, so a rule reads the same by either fetcher.
 import { type ChildNode, type Element, isTag, isText, type ParentNode } from "domhandler";
+import { html } from "parse5";
 import { findElements } from "../tree.ts";
 import { appendChild, newAttributes } from "./html/nodes.ts";
 
 /** They hold data and show nothing, so they stay although no slot takes them. */
 const DATA = new Set(["script", "meta", "link", "template"]);
 
-/** `templates` are those with a `shadowrootmode`, in document order. */
+export function declaresShadowRoot({ name, namespace, attribs }: Element): boolean {
+  return name === "template" && namespace === html.NS.HTML && /^(open|closed)$/i.test(attribs.shadowrootmode ?? "");
+}
+
+/** `templates` are those that declare one, in document order. */
 export function attachShadowRoots(templates: Element[]): void {
   // A slot may be handed on to a root within its own, so each root's slots are found before anything moves.
   const roots = templates.map((template) => {

@@ -4,6 +4,8 @@ import { compile } from "css-select";
 import { type Document, type Element, isTag, isText, type ParentNode } from "domhandler";
 import { parse } from "parse5";
 import { adapter } from "parse5-htmlparser2-tree-adapter";
+import { parseRendered } from "../../../../spider/page/parse/rendered.ts";
+import { attachShadowRoots, declaresShadowRoot } from "../../../../spider/page/parse/shadow-roots.ts";
 
 const UNSEEN = new Set(["head", "script", "style", "noscript", "template", "iframe", "noembed", "noframes"]);
 
@@ -11,18 +13,28 @@ const UNSEEN = new Set(["head", "script", "style", "noscript", "template", "ifra
 const MAX_DEPTH = 512;
 
 /** Throws a RangeError for a page that is too deep to show. */
-export function parsePage(html: string): Document {
+export function parsePage(html: string, rendered = false): Document {
+  const dom = rendered ? parseRendered(html, checkDepth) : null;
+  if (dom) return dom;
   let depth = 0;
+  const shadowTemplates: Element[] = [];
   const treeAdapter: typeof adapter = {
     ...adapter,
-    onItemPush(): void {
-      if (++depth > MAX_DEPTH) throw new RangeError(`the page nests more than ${MAX_DEPTH} elements deep`);
+    onItemPush(node): void {
+      checkDepth(++depth);
+      if (isTag(node) && declaresShadowRoot(node)) shadowTemplates.push(node);
     },
     onItemPop(): void {
       depth--;
     },
   };
-  return parse(html, { treeAdapter, scriptingEnabled: true });
+  const tree = parse(html, { treeAdapter, scriptingEnabled: true });
+  attachShadowRoots(shadowTemplates);
+  return tree;
+}
+
+function checkDepth(depth: number): void {
+  if (depth > MAX_DEPTH) throw new RangeError(`the page nests more than ${MAX_DEPTH} elements deep`);
 }
 
 /** In document order. A template's content is not part of the page. */

@@ -1,5 +1,6 @@
 import type { Element } from "domhandler";
 import { html, Token } from "parse5";
+import { declaresShadowRoot } from "../shadow-roots.ts";
 import { LeanParser } from "./lean-parser.ts";
 import { type Name, Role } from "./names.ts";
 import { type Attributes, appendChild, appendText } from "./nodes.ts";
@@ -66,11 +67,8 @@ export class TreeBuilder extends LeanParser {
     if (!this.#isInBody() || !this.#closesNothing(name)) {
       if (name.id === TAG_ID.BASE) this.metBase = true;
       this.onStartTag(new StartTag(name, attribs, selfClosing));
-      if (name.id === TAG_ID.TEMPLATE && /^(open|closed)$/i.test(attribs.shadowrootmode ?? "")) {
-        const current = this.openElements.current as Element;
-        const isNew = current.name === "template" && current !== this.shadowTemplates.at(-1);
-        if (isNew && current.namespace === html.NS.HTML) this.shadowTemplates.push(current);
-      }
+      const opened = name.id === TAG_ID.TEMPLATE && (this.openElements.current as Element);
+      if (opened && declaresShadowRoot(opened)) this.shadowTemplates.push(opened);
       return;
     }
     const { role } = name;
