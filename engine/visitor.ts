@@ -1,5 +1,6 @@
 import { isLoginUrl } from "../spider/page/access/login-wall.ts";
 import type { Reading } from "../spider/reading.ts";
+import { downloadEnding, UNKNOWN_TYPE } from "../spider/file-types.ts";
 import { fileReference, type Link } from "../spider/request.ts";
 import { createRouter, type Router } from "../spider/router.ts";
 import { hasCredentials } from "../spider/task/credentials.ts";
@@ -101,7 +102,9 @@ export class Visitor {
     const type = headers["content-type"];
     const reading = /html/i.test(type ?? "") ? await this.#readingOf(visit) : null;
     if (reading && isRefusal(reading)) return this.#refused(visit, reading);
-    await this.#keep(fileReference(visit.lease.link.url), body, type ?? "application/octet-stream", visit.stop);
+    const { link } = visit.lease;
+    const ending = downloadEnding(headers, [targetOf(visit.lease).url, link.url]);
+    await this.#keep(fileReference(link), body, type ?? UNKNOWN_TYPE, visit.stop, ending);
     return { kind: "page", items: [], links: [], probes: [], blobBytes: body.length };
   }
 
@@ -215,9 +218,9 @@ export class Visitor {
     return hop?.kind === "hop" ? hop : { kind: "robots", robots: ALLOW_ALL };
   }
 
-  #keep(reference: string, bytes: Uint8Array, contentType: string, stop: AbortSignal): Promise<void> {
+  #keep(reference: string, bytes: Uint8Array, contentType: string, stop: AbortSignal, ending?: string): Promise<void> {
     const { blobs, runId, log } = this.#options;
-    return persist(() => blobs.put(runId, reference, bytes, contentType), stop, log);
+    return persist(() => blobs.put(runId, reference, bytes, contentType, ending), stop, log);
   }
 }
 

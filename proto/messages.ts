@@ -385,6 +385,7 @@ export interface ExportItemsRequest {
 export interface Chunk {
   content_type: string;
   data: Uint8Array;
+  file_name: string;
 }
 
 export interface GetBlobRequest {

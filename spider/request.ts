@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { endingOf, formatEndingOf } from "./file-types.ts";
 import type { JsonObject } from "./json.ts";
 
 export type FetcherName = "http" | "chrome" | "auto";
@@ -37,7 +38,7 @@ export interface Link extends Payload {
   kind: RequestKind;
   /** Normalised. */
   url: string;
-  /** Empty unless the kind is `page`. */
+  /** Names a rule of the task only where the kind is `page`. */
   rule: string;
   /** A rule that was named stays through a redirect; one that was matched is chosen again. */
   ruleNamed: boolean;
@@ -86,10 +87,24 @@ export function isPost({ kind, method }: Pick<Link, "kind" | "method">): boolean
 
 export const FILE_REFERENCE = /files\/[\da-f]{32}(\.[a-z\d]{1,8})?/g;
 
-/** Where the download of a `file` field's normalised URL is kept. It is the same in every run. */
-export function fileReference(url: string): string {
-  const extension = /\.[a-z0-9]{1,8}$/i.exec(new URL(url).pathname)?.[0].toLowerCase() ?? "";
-  return `files/${hash("sha256", url).slice(0, 32)}${extension}`;
+/**
+ * The rule of a download whose reference leaves out the URL's ending, such as `.php`. Stores of format 1 have requests
+ * for such URLs without it, and their items name the file with the ending.
+ */
+const WITHOUT_ENDING = "(download)";
+
+/** The request for a `file` field's normalised URL. */
+export function fileLink(url: string): Link {
+  const { pathname } = new URL(url);
+  const link = serviceLink("file", url);
+  if (formatEndingOf(pathname) === endingOf(pathname)) return link;
+  return { ...link, rule: WITHOUT_ENDING, key: requestKey("file", WITHOUT_ENDING, "GET", url, null) };
+}
+
+/** What items call a download. It is known before the fetch, and is the same in every run. */
+export function fileReference({ url, rule }: Pick<Link, "url" | "rule">): string {
+  const ending = rule === WITHOUT_ENDING ? "" : endingOf(new URL(url).pathname);
+  return `files/${hash("sha256", url).slice(0, 32)}${ending}`;
 }
 
 /** A request for a document that no rule reads. */

@@ -1,7 +1,7 @@
 // Invariant: a backup appears under its name only once it is whole. The store is copied before the blobs, because a
 // blob is written before the row that names it.
 import { randomUUID } from "node:crypto";
-import { copyFile, mkdir, open, readdir, realpath, rename, rm, stat } from "node:fs/promises";
+import { copyFile, mkdir, open, readdir, readlink, realpath, rename, rm, stat, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { messageOf } from "../engine/log.ts";
@@ -69,6 +69,14 @@ async function copyBlobs(from: string, to: string): Promise<number> {
   let count = 0;
   for (const name of names.filter((each) => isReference(each.replace("\\", "/")))) {
     await mkdir(dirname(join(to, name)), { recursive: true });
+    // A reference that is a link stays one, where the backup's folder allows it.
+    const isLinked = await readlink(join(from, name))
+      .then((target) => symlink(target, join(to, name)))
+      .then(
+        () => true,
+        () => false,
+      );
+    if (isLinked) continue;
     count += await copyFile(join(from, name), join(to, name))
       .then(() => flush(join(to, name)))
       .then(() => 1, ifAbsent(0));

@@ -96,7 +96,11 @@ export class Previews {
       warm: threads.warm,
       callHook,
       hooks: keeper.task.itemPipeline.map((_, index) => itemScript(callHook, index, stop)),
-      blobs: { put: async (_run, ...blob) => showing?.keep(...blob), get: async () => null, read: async () => null },
+      blobs: {
+        put: async (_run, name, bytes, type) => showing?.keep(name, bytes, type),
+        get: async () => null,
+        read: async () => null,
+      },
     };
 
     const why = keeper.task.fetching.proxy ? "the site or the task's proxies" : "the site";

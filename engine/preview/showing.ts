@@ -44,9 +44,9 @@ export class Showing {
   }
 
   get shown(): Shown | null {
-    const sheets = this.#links.flatMap(({ url }) => {
-      const text = this.#sheets.get(fileReference(url));
-      return text === undefined ? [] : { url, text };
+    const sheets = this.#links.flatMap((link) => {
+      const text = this.#sheets.get(fileReference(link));
+      return text === undefined ? [] : { url: link.url, text };
     });
     return this.#page && { ...this.#page, sheets };
   }

@@ -21,7 +21,7 @@ export async function unchanged(
   stop: AbortSignal,
 ): Promise<Result> {
   if (link.kind !== "file") return { kind: "unchanged" };
-  const reference = fileReference(link.url);
+  const reference = fileReference(link);
   const copy = async (): Promise<Result> => {
     const blob = await blobs.get(earlier!.runId, reference);
     // A request that comes again has no conditions.
@@ -29,7 +29,7 @@ export async function unchanged(
     const chunks: Uint8Array[] = [];
     for await (const chunk of blob.chunks) chunks.push(chunk);
     const bytes = Buffer.concat(chunks);
-    await blobs.put(runId, reference, bytes, blob.contentType);
+    await blobs.put(runId, reference, bytes, blob.contentType, blob.ending);
     return { kind: "unchanged", blobBytes: bytes.length };
   };
   return persist(copy, stop, log);

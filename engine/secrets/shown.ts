@@ -78,10 +78,10 @@ function shownBlobs(blobs: Equipment["blobs"], { hide }: Redactor): Equipment["b
   return {
     read: (...asked) => blobs.read(...asked),
     get: (runId, reference) => blobs.get(runId, reference),
-    put(runId, reference, bytes, contentType) {
+    put(runId, reference, bytes, contentType, ending) {
       const isText = TEXT_TYPE.test(contentType) && !contentType.includes("openxml");
       const kept = isText ? Buffer.from(hide(Buffer.from(bytes).toString("latin1")), "latin1") : bytes;
-      return blobs.put(runId, reference, kept, contentType);
+      return blobs.put(runId, reference, kept, contentType, ending);
     },
   };
 }

@@ -112,7 +112,7 @@ export class Stored {
       const link = this.#linkOut(found);
       if (link.kind !== "file" || link.url === found.url) return link;
       // A download is named after its address, as the crawl will see that.
-      renamed.set(fileReference(found.url), fileReference(this.#linkIn(link).url));
+      renamed.set(fileReference(found), fileReference(this.#linkIn(link)));
       return link;
     });
     const rename = (json: string): string => json.replace(FILE_REFERENCE, (name) => renamed.get(name) ?? name);

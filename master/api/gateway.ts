@@ -116,8 +116,8 @@ function callerOf({ socket, headers }: FastifyRequest): Caller {
 /** A failure after the first piece breaks the connection, so that a part cannot pass for the whole. */
 function sendChunks(reply: FastifyReply, chunks: AsyncIterable<Chunk>): FastifyReply {
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    for await (const { content_type: type, data } of chunks) {
-      if (type) reply.raw.setHeaders(fileHeaders(type));
+    for await (const { content_type: type, file_name: name, data } of chunks) {
+      if (type) reply.raw.setHeaders(fileHeaders(type, name));
       if (data.length) yield data;
     }
   }

@@ -1,5 +1,5 @@
 // What the API does with screenshots and downloaded files.
-import type { Blobs } from "../../engine/blobs.ts";
+import { type Blobs, withEnding } from "../../engine/blobs.ts";
 import { isFinished, type Run } from "../../engine/run.ts";
 import { StateError, type Store, type TaskRef } from "../../engine/store.ts";
 import type { Chunk } from "../../proto/messages.ts";
@@ -25,7 +25,7 @@ export async function readBlob(blobs: Blobs | null, run: Run, reference: string)
   if (!blobs) throw new StateError(NO_STORE);
   const blob = await blobs.get(run.id, reference);
   if (!blob) throw new NotFoundError(`run ${run.id} of "${run.task}" has no blob ${quote(reference)}`);
-  return chunksOf(blob.contentType, blob.chunks);
+  return chunksOf(blob.contentType, blob.chunks, withEnding(reference, blob.ending)?.split("/")[1]);
 }
 
 /** Comes before the task itself goes: after that, a call that failed half way could not find its runs again. */

@@ -1,5 +1,5 @@
 import type { Json } from "../json.ts";
-import { fileReference, serviceLink } from "../request.ts";
+import { fileLink, fileReference } from "../request.ts";
 import { normalizeUrl } from "../url.ts";
 import type { Visit } from "./visit.ts";
 
@@ -8,7 +8,7 @@ export function requestFiles(value: Json, visit: Visit): Json {
   if (Array.isArray(value)) return value.flatMap((member) => requestFiles(member, visit) ?? []);
   const target = typeof value === "string" && value.trim() ? visit.document.resolve(value) : null;
   if (target?.protocol !== "http:" && target?.protocol !== "https:") return null;
-  const url = normalizeUrl(target, []);
-  visit.addLink(serviceLink("file", url));
-  return fileReference(url);
+  const link = fileLink(normalizeUrl(target, []));
+  visit.addLink(link);
+  return fileReference(link);
 }

@@ -1,12 +1,13 @@
-// Plain files that a person can open. Nothing lies beside them, so a content type follows from the extension.
+// Plain files that a person can open, whose content type follows from their ending. Where that is not the ending of
+// the reference, the reference is a symbolic link to the file.
 import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import type { Blobs } from "../../engine/blobs.ts";
+import { mkdir, open, readlink, rename, rm, stat, symlink, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { type Blobs, withEnding } from "../../engine/blobs.ts";
 import { messageOf } from "../../engine/log.ts";
 import { StoreError } from "../../engine/store.ts";
-import { contentTypeByName } from "./content-types.ts";
+import { contentTypeByName, endingOf } from "../../spider/file-types.ts";
 import { blobKey, isReference, runKey } from "./reference.ts";
 
 /** These pass by themselves: too many open files, or a network folder that is away. */
@@ -31,8 +32,14 @@ export function folderBlobs(root: string): Blobs {
   }
 
   return {
-    async put(runId, reference, bytes) {
-      await writeWhole(join(root, blobKey(runId, reference)), bytes).catch(fail);
+    async put(runId, reference, bytes, _contentType, ending) {
+      const path = join(root, blobKey(runId, reference));
+      const name = withEnding(reference, ending);
+      const write = (partial: string): Promise<void> => writeFile(partial, bytes, { flush: true });
+      if (name === null) return makeWhole(path, write).catch(fail);
+      await makeWhole(join(root, blobKey(runId, name)), write).catch(fail);
+      // Windows and some network folders allow no links.
+      await makeWhole(path, (partial) => symlink(basename(name), partial).catch(() => write(partial))).catch(fail);
     },
     async get(runId, reference) {
       if (!isReference(reference)) return null;
@@ -40,7 +47,10 @@ export function folderBlobs(root: string): Blobs {
       const found = await stat(path).catch((error: NodeJS.ErrnoException) =>
         error.code === "ENOENT" ? null : fail(error),
       );
-      return found?.isFile() ? { contentType: contentTypeByName(reference), chunks: read(path) } : null;
+      if (!found?.isFile()) return null;
+      const target = await readlink(path).catch(() => null);
+      const contentType = contentTypeByName(target ?? reference);
+      return { contentType, ...(target && { ending: endingOf(target) }), chunks: read(path) };
     },
     async read(runId, reference, offset, sizeBytes) {
       return readPart(join(root, blobKey(runId, reference)), offset, sizeBytes).catch((error: NodeJS.ErrnoException) =>
@@ -64,12 +74,12 @@ async function readPart(path: string, offset: number, sizeBytes: number): Promis
 }
 
 /** The ledger will say that the file exists, so its bytes and its name reach the disk first. */
-async function writeWhole(path: string, bytes: Uint8Array): Promise<void> {
+async function makeWhole(path: string, make: (partial: string) => Promise<void>): Promise<void> {
   const folder = dirname(path);
   const partial = join(folder, `.${randomUUID()}.partial`);
   await mkdir(folder, { recursive: true });
   try {
-    await writeFile(partial, bytes, { flush: true });
+    await make(partial);
     await rename(partial, path);
   } catch (error) {
     await rm(partial, { force: true });

@@ -1,6 +1,6 @@
 import type { S3 } from "@aws-sdk/client-s3";
-import type { Blobs } from "../../engine/blobs.ts";
-import { UNKNOWN_TYPE } from "./content-types.ts";
+import { type Blobs, withEnding } from "../../engine/blobs.ts";
+import { endingOf, UNKNOWN_TYPE } from "../../spider/file-types.ts";
 import { blobKey, isReference, runKey } from "./reference.ts";
 import { makeClient } from "./s3-client.ts";
 import { storeErrorOf } from "./s3-errors.ts";
@@ -31,18 +31,22 @@ export function s3Blobs(options: S3Options): Blobs {
   }
 
   return {
-    async put(runId, reference, bytes, contentType) {
+    async put(runId, reference, bytes, contentType, ending) {
       const Key = root + blobKey(runId, reference);
       // A site chose the type, and an odd one would break the request's signature.
       const ContentType = MEDIA_TYPE.exec(contentType)?.[0] ?? UNKNOWN_TYPE;
-      await call((s3) => s3.putObject({ Bucket, Key, Body: bytes, ContentType }));
+      const name = withEnding(reference, ending)?.split("/")[1];
+      const ContentDisposition = name && `attachment; filename=${name}`;
+      await call((s3) => s3.putObject({ Bucket, Key, Body: bytes, ContentType, ContentDisposition }));
     },
     async get(runId, reference) {
       if (!isReference(reference)) return null;
       const Key = root + blobKey(runId, reference);
       const found = await call((s3) => s3.getObject({ Bucket, Key }).catch(nullIfAbsent));
       if (!found) return null;
-      return { contentType: found.ContentType ?? UNKNOWN_TYPE, chunks: read(found.Body as AsyncIterable<Uint8Array>) };
+      const ending = endingOf(found.ContentDisposition ?? "");
+      const chunks = read(found.Body as AsyncIterable<Uint8Array>);
+      return { contentType: found.ContentType ?? UNKNOWN_TYPE, ...(ending && { ending }), chunks };
     },
     async read(runId, reference, offset, sizeBytes) {
       const part = {

@@ -36,6 +36,15 @@ test.each([
   });
 });
 
+test("a download is served under the ending that its reference lacks", async () => {
+  const { blobs, runId, http } = await startWithRun();
+  await blobs.put(runId, "files/a", Buffer.from("bytes"), "application/pdf", ".pdf");
+  expect(await http(`${ROUTE}/files/a`)).toMatchObject({
+    text: "bytes",
+    headers: { "content-type": "application/pdf", "content-disposition": 'attachment; filename="a.pdf"' },
+  });
+});
+
 test("gRPC carries a blob larger than its limit on a message", async () => {
   const { blobs, runId, grpc } = await startWithRun();
   const bytes = randomBytes(5_000_000);

@@ -63,6 +63,13 @@ describe.each([
     expect(versions.filter((bytes) => bytes.equals(kept))).toHaveLength(1);
   });
 
+  test("keeps an ending that the reference does not have", async () => {
+    const blobs = make();
+    await blobs.put(1, "files/a.jpg", BYTES, "image/webp", ".webp");
+    expect(await blobs.get(1, "files/a.jpg")).toMatchObject({ contentType: "image/webp", ending: ".webp" });
+    expect((await read(blobs, 1, "files/a.jpg")).equals(BYTES)).toBe(true);
+  });
+
   test("takes a type that no header could hold", async () => {
     const blobs = make();
     await blobs.put(1, "files/a", BYTES, "тип\n");

@@ -126,6 +126,6 @@ test("a file field holds a reference, and asks for the download", async () => {
   const file = { selector: "img", type: "file", all: true, post_process: { replace: ["small", "big"] } };
   const reading = await read({ fields: { file } }, '<img src="small.PNG#x"><img src="data:,a">');
   const url = "https://shop.example/a/big.PNG";
-  expect(reading.items[0].fields.file).toEqual([fileReference(url)]);
+  expect(reading.items[0].fields.file).toEqual([fileReference(reading.links[0])]);
   expect(reading.links).toEqual([serviceLink("file", url)]);
 });

@@ -109,6 +109,11 @@ describe("microdata", () => {
     expect(await items({ each: "#p", fields: { field } }, PAGE)).toEqual([{ field: expected }]);
     expect(await value(field, PAGE)).toEqual(expected);
   });
+
+  test("the offer of the first product comes before the price of the next", async () => {
+    const page = `<div itemscope><p itemprop=offers itemscope><b itemprop=price>1</b></div><p itemscope><b itemprop=price>2</b>`;
+    expect(await value({ meta: "price", all: true }, page)).toEqual(["1", "2"]);
+  });
 });
 
 describe("state in a script", () => {

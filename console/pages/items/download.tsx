@@ -51,7 +51,9 @@ export async function download<Name extends "exportItems" | "getBlob">(
   notifications.show({ ...note, loading: true, role: "status", message: progress() });
   const timer = setInterval(() => notifications.update({ ...note, message: progress() }), PROGRESS_MS);
   try {
-    const { body } = await send(rpc, ask, { signal: cancel.signal });
+    const { body, headers: given } = await send(rpc, ask, { signal: cancel.signal });
+    // A file's ending is known only once it has been fetched, so its reference may lack it.
+    const ending = /(\.\w+)"$/.exec(given.get("content-disposition") ?? "")?.[1];
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, stream) {
         sizeBytes += chunk.length;
@@ -61,7 +63,10 @@ export async function download<Name extends "exportItems" | "getBlob">(
     // Its address has the console's origin, so it gets a type that no browser renders, whatever the site called it.
     const headers = { "content-type": "application/octet-stream" };
     const href = URL.createObjectURL(await new Response(body?.pipeThrough(counter), { headers }).blob());
-    Object.assign(document.createElement("a"), { href, download: fileName }).click();
+    Object.assign(document.createElement("a"), {
+      href,
+      download: ending ? fileName.replace(/\.\w+$/, ending) : fileName,
+    }).click();
     setTimeout(() => URL.revokeObjectURL(href), RELEASE_MS);
   } catch (error) {
     const message = error instanceof CallError ? error.message : <Broken sizeBytes={sizeBytes} />;

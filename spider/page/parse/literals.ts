@@ -113,8 +113,8 @@ class LiteralReader {
         if (value !== CODE) entries.push([key, value]);
       } else {
         // A method, a spread or a shorthand, unless this is a block of statements.
-        const isMember = this.isData || this.#peek() === "," || this.#text.startsWith("...", start);
-        if (!isMember || !this.#skipCode(start)) return BROKEN;
+        this.isData ||= this.#text.startsWith("...", start);
+        if (!(this.isData || this.#peek() === ",") || !this.#skipCode(start)) return BROKEN;
       }
     }
     this.at++;

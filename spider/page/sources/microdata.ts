@@ -17,16 +17,19 @@ const FRAME = /^$|Page$|^(WebSite|WebPageElement|Blog|ItemList|OfferCatalog)$/;
 const SITE_WIDE = /^(Organization|WebSite|BreadcrumbList|Breadcrumb|SiteNavigationElement|WP[A-Z]\w+)$/;
 const LISTING = new Set(["itemListElement", "item", "blogPost"]);
 
-/** How near a property is to the scope. Only the nearest that have a value count. */
-const OWN = 0;
-/** Of the entries of a list, or of what the site says of itself on every page. */
-const BESIDE = 1;
-const NESTED = 2;
-const UNRELATED = 3;
+/** How an item stands to the one around it. `beside` are a list's entries, and what a site says of itself on every page. */
+type Relation = "own" | "beside" | "nested" | "unrelated";
 
-interface Property {
+interface Place {
+  /** The nearest item around it. */
+  item: Element | null;
+  /** The item that it tells of: for an offer's price, the product. */
+  subject: Element | null;
+  isBeside: boolean;
+}
+
+interface Property extends Place {
   element: Element;
-  distance: number;
 }
 
 const knownProperties = new WeakMap<ParentNode, Map<string, Property[]>>();
@@ -36,14 +39,19 @@ const knownReferences = new WeakMap<ParentNode, Map<string, Element>>();
 export function microdataValues(scope: ParentNode, path: string, document: PageDocument): string[] {
   const [name = "", ...rest] = propertiesIn(scope).has(path) ? [path] : path.split(".");
   const properties = propertiesIn(scope).get(name) ?? [];
-  for (let distance = OWN; distance <= (isInherited(name) ? NESTED : BESIDE); distance++) {
-    const values = properties.flatMap(({ element, distance: own }) => {
-      if (own !== distance) return [];
-      return rest.length > 0
-        ? microdataValues(element, rest.join("."), document)
-        : valueOf(element, name, document) || [];
-    });
-    if (values.length > 0) return values;
+  for (const isBeside of [false, true]) {
+    const found = properties
+      .filter((property) => property.isBeside === isBeside && (property.item === property.subject || isInherited(name)))
+      .map(({ element, item, subject }) => {
+        const values =
+          rest.length > 0 ? microdataValues(element, rest.join("."), document) : [valueOf(element, name, document)];
+        return { subject, isOwn: item === subject, values: values.filter((value) => value !== "") };
+      })
+      .filter(({ values }) => values.length > 0);
+    // A nested item's property counts only where its subject has none of that name.
+    const served = new Set(found.filter(({ isOwn }) => isOwn).map(({ subject }) => subject));
+    if (found.length > 0)
+      return found.flatMap(({ subject, isOwn, values }) => (isOwn || !served.has(subject) ? values : []));
   }
   return [];
 }
@@ -66,17 +74,18 @@ function propertiesIn(scope: ParentNode): Map<string, Property[]> {
   knownProperties.set(scope, (properties = new Map<string, Property[]>()));
   const references = referencesOf(scope);
   const visited = new Set<ParentNode>([scope]);
-  const pending: (Property & { item: Element | null })[] = [];
-  const enter = (parent: ParentNode, distance: number, item: Element | null): void => {
+  const pending: Property[] = [];
+  const enter = (parent: ParentNode, place: Place): void => {
     // An element that stands in no item, and that one refers to, is reached from there.
-    const isLent = ({ attribs }: Element): boolean => !item && !scope.parent && references.has(attribs.id ?? "");
+    const isLent = ({ attribs }: Element): boolean => !place.item && !scope.parent && references.has(attribs.id ?? "");
     const children = parent.children.filter(isTag).filter((child) => !isLent(child) || isItem(child));
     const referred = isItem(parent) ? words(parent.attribs.itemref).flatMap((id) => references.get(id) ?? []) : [];
-    for (const element of [...children, ...referred].reverse()) pending.push({ element, distance, item });
+    for (const element of [...children, ...referred].reverse()) pending.push({ ...place, element });
   };
-  enter(scope, OWN, isItem(scope) ? scope : null);
+  const outermost = isItem(scope) ? scope : null;
+  enter(scope, { item: outermost, subject: outermost, isBeside: false });
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const { element, distance, item } = next;
+    const { element, item, subject, isBeside } = next;
     if (visited.has(element)) continue;
     if (references.size > 0) visited.add(element);
     for (const name of words(element.attribs.itemprop?.toLowerCase())) {
@@ -84,26 +93,28 @@ function propertiesIn(scope: ParentNode): Map<string, Property[]> {
         if (!properties.get(key)?.push(next)) properties.set(key, [next]);
       }
     }
-    if (isItem(element)) enter(element, Math.max(distance, distanceOf(element, item)), element);
-    else enter(element, distance, item);
+    const relation = isItem(element) ? relationOf(element, item) : null;
+    if (relation === null) enter(element, next);
+    else if (relation === "unrelated") continue;
+    else if (relation === "nested" || item !== subject) enter(element, { item: element, subject, isBeside });
+    else enter(element, { item: element, subject: element, isBeside: isBeside || relation === "beside" });
   }
   return properties;
 }
 
-/** How far the properties of an item are from those of the item around it. */
-function distanceOf(item: Element, outer: Element | null): number {
+function relationOf(item: Element, outer: Element | null): Relation {
   const roles = words(item.attribs.itemprop).map(localName);
   const type = typeOf(item);
-  if (roles.some((role) => RELATED.has(role))) return UNRELATED;
-  if (roles.includes("mainEntity")) return OWN;
-  if (!outer) return roles.length > 0 || SITE_WIDE.test(type) ? BESIDE : OWN;
-  const isFramed = FRAME.test(typeOf(outer)) || outer.name === "html" || outer.name === "body";
-  if (roles.some((role) => LISTING.has(role))) return typeOf(outer) === "BreadcrumbList" ? UNRELATED : BESIDE;
-  if (roles.length > 0) return NESTED;
-  if (isFramed && (type !== "" || typeOf(outer) !== "")) return SITE_WIDE.test(type) ? BESIDE : OWN;
+  if (roles.some((role) => RELATED.has(role))) return "unrelated";
+  if (roles.includes("mainEntity")) return "own";
+  if (!outer) return roles.length > 0 || SITE_WIDE.test(type) ? "beside" : "own";
+  const isFramed =
+    (FRAME.test(typeOf(outer)) && type !== typeOf(outer)) || outer.name === "html" || outer.name === "body";
+  if (roles.some((role) => LISTING.has(role))) return typeOf(outer) === "BreadcrumbList" ? "unrelated" : "beside";
+  if (roles.length > 0) return "nested";
+  if (isFramed) return SITE_WIDE.test(type) ? "beside" : "own";
   // A product within a product, and no property of it, is a recommendation.
-  if (type === typeOf(outer)) return type === "" && !outer.parent?.parent ? OWN : UNRELATED;
-  return NESTED;
+  return type === typeOf(outer) ? "unrelated" : "nested";
 }
 
 /** The elements of the scope's tree that an `itemref` names, by their ids. */
