@@ -34,7 +34,7 @@ const POWERS = new Map(
   Object.entries(WORDS).flatMap(([power, words]) => words.split(/\s+/).map((word) => [word, Number(power)])),
 );
 /** These are also units and names, so they multiply only money and things that are counted. */
-const SHORT: Record<string, number> = { k: 3, bin: 3, m: 6, b: 9, t: 12, md: 9, mds: 9, tn: 12, mil: 6, tr: 6, cr: 7 };
+const SHORT: Record<string, number> = { k: 3, bin: 3, m: 6, b: 9, t: 12, md: 9, mds: 9, tn: 12, mil: 3, tr: 6, cr: 7 };
 /** Where a language gives a suffix a meaning of its own. */
 const BY_LANGUAGE: Record<string, Record<string, number>> = {
   es: { mil: 3 },
@@ -110,6 +110,7 @@ function powerOf(written: string, attached: boolean, rest: string, clues: Clues)
   if (clues.currency && written === "MM") return 6;
   if (word === "l" && RUPEES.test(clues.currency ?? "")) return 5;
   const language = clues.currency === "rp" ? "id" : clues.currency === "r$" ? "pt" : clues.language();
+  if (word === "mil" && /^[$£]$/.test(clues.currency ?? "") && /^(?:en)?$/.test(language)) return 6;
   const certain = lookUp(BY_LANGUAGE[language], word) ?? POWERS.get(word);
   // "mN" is a force, and "5 mn" are minutes in French.
   const isUnit = written === "mN" || (word === "mn" && language === "fr");

@@ -225,6 +225,8 @@ function asCents(piece: Piece, tail: string, following: string, isPrice: boolean
   const fits = piece.raised
     ? hasMark || (isMoney ? !isWhole : amount[1]!.length <= 5 && !/^ ?\p{L}/u.test(following))
     : piece.cents ||
+      /[.,]/.test(lead) ||
+      (isPrice && amount[2] !== "") ||
       (touches && !hasMark && currency && !isWhole && (!/^ ?[\p{L}\d%]/u.test(following) || currencyAfter(following)));
   return fits ? digits + (lead === "€" ? lead : "") + rest : null;
 }

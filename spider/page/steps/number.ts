@@ -46,7 +46,7 @@ export function parseNumber(input: string, options: NumberOptions, origin: Origi
   const text = plainText(input).replace(/(?<!\d ?)[¼-¾⅐-⅞]/, "0$&");
   const numeral = numeralsIn(text).next().value;
   if (!numeral) return null;
-  const { digits, before, after } = numeral;
+  const { digits, after } = numeral;
   const { whole } = options;
 
   const cents = centsOf(numeral);

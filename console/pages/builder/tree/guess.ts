@@ -74,8 +74,7 @@ export function guessSource(element: Element): Pick<Field, "kind" | "attribute">
   if (name === "time" && attribs.datetime) return { kind: "text", attribute: "datetime" };
   if (name === "input") return { kind: "text", attribute: "value" };
   const text = textOf(element);
-  // No price has three decimals, so the point of "1.234 €" groups digits.
-  if (PRICE.test(text)) return { kind: /^\D*[1-9]\d{0,2}\.\d{3}\D*$/.test(text) ? "integer" : "number", attribute: "" };
+  if (PRICE.test(text)) return { kind: "number", attribute: "" };
   const attribute = text ? "" : ["content", "title", "aria-label"].find((source) => attribs[source]);
   return { kind: "text", attribute: attribute ?? "" };
 }
