@@ -28,7 +28,7 @@ export async function finishItems(
   fetchedAt = new Date().toISOString(),
 ): Promise<NewItem[]> {
   if (!found.length) return [];
-  const ours: Item = { _url: withoutPasswords(page.url), _rule: page.rule, _fetched_at: fetchedAt };
+  const ours: Item = { _url: withoutPasswords(found[0]!.url ?? page.url), _rule: page.rule, _fetched_at: fetchedAt };
   if (screenshot) ours._screenshot = screenshot;
   const userinfo = /^https?:(\/\/[^/]*@)/.exec(page.url)?.[1];
   const items: NewItem[] = [];

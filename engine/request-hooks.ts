@@ -1,5 +1,6 @@
 // The hooks that come before an exchange. They run while the request waits in its lane, which starts it only once they
 // are done and gives it back if its slot has passed by then. So a slow hook cannot bring two requests closer.
+import { withoutForms } from "../spider/page/aging.ts";
 import { LRUCache } from "lru-cache";
 import type { HookRequest } from "../spider/script/hook-call.ts";
 import type { Action } from "../spider/task/chrome.ts";
@@ -80,7 +81,7 @@ export class RequestHooks {
     const addressed = address(lease, task.fetching, scope);
     // Cookies are kept from scripts, since the task's own may hold the value of a secret.
     const { url, headers, ownCookie } = addressed;
-    const request: HookRequest = { url, method, headers, body, kind, rule, carry: carry ?? {} };
+    const request: HookRequest = { url, method, headers, body, kind, rule, carry: withoutForms(carry) };
     const prepared: Prepared = { addressed, body, actions: null };
     if (task.hooks.pre_request !== undefined) {
       const answer = await callHook({ hook: "pre_request", request }, this.#closed.signal);

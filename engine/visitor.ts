@@ -52,7 +52,7 @@ export class Visitor {
 
   /** Throws only when the blob store cannot be written, or no page can be read. */
   async conclude(lease: Lease, exchange: Exchange, stop: AbortSignal): Promise<Result> {
-    const { outcome, via, auto, proxy, instead, fetchedAt } = exchange;
+    const { outcome, via, auto, proxy, instead, fetchedAt = new Date().toISOString() } = exchange;
     if (instead) return instead;
     const result =
       outcome.kind === "failure"
@@ -118,11 +118,20 @@ export class Visitor {
     return statusFailure(status, task.fetching.retry.statusCodes.includes(status));
   }
 
-  #readingOf({ lease, outcome: { status, headers, body, rendering }, stop }: Visit): Promise<Reading> {
+  #readingOf({ lease, outcome: { status, headers, body, rendering }, fetchedAt, stop }: Visit): Promise<Reading> {
     const request = targetOf(lease);
     const submitted = request.kind === "login" && (lease.hop?.submitted === true || !this.#options.task.login?.form);
     return this.#options.read(
-      { request, askedUrl: lease.hop ? lease.link.url : undefined, status, headers, body, rendering, submitted },
+      {
+        request,
+        askedUrl: lease.hop ? lease.link.url : undefined,
+        fetchedAt,
+        status,
+        headers,
+        body,
+        rendering,
+        submitted,
+      },
       stop,
     );
   }

@@ -9,6 +9,8 @@ export interface Page {
   request: Link;
   /** The URL before any redirect. */
   askedUrl?: string;
+  /** ISO 8601. Relative dates are read against it. */
+  fetchedAt?: string;
   status: number;
   /** Lower-case names; repeated headers are joined with ", ". */
   headers: Record<string, string>;
@@ -31,6 +33,8 @@ export interface ExtractedItem {
   contentHash: string;
   /** Its key is made from the values of its rule's `key`. */
   keyed?: true;
+  /** Stands in for the page's URL, where that holds a credential. */
+  url?: string;
 }
 
 /** How often one source of the rule was tried on a page, and how often it found something. */

@@ -19,6 +19,19 @@ export interface Rule {
   coded: boolean;
   /** The name or the source of a script that does. */
   script: string | null;
+  /** Of the whole task. Absent where it sends none. */
+  credentials?: CarriedCredentials;
+}
+
+/** The carried names that a task's templates send as credentials. */
+export interface CarriedCredentials {
+  sure: string[];
+  /** Sent under a name such as `key`, so that the value has to decide. */
+  maybe: string[];
+  /** Those that are all that tells a link from the others of its list. */
+  identifying: string[];
+  /** Whether a function or a script may send others. */
+  byCode: boolean;
 }
 
 /** Whether a function or a script reads the page, so that what it needs and gives cannot be known. */

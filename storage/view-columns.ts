@@ -1,5 +1,6 @@
 // Which columns a rule's items have, as far as the task alone can tell.
 import { isJsonObject } from "../spider/json.ts";
+import { isForRequestsOnly } from "../spider/page/carried.ts";
 import { type Field, type Rule, runsCode } from "../spider/rule.ts";
 import type { Task } from "../spider/task/task.ts";
 
@@ -43,7 +44,8 @@ function carriedTo(task: Task, target: Rule): ItemColumn[] {
     .flatMap(({ carry }) => Object.entries(carry ?? {}))
     .map(([key, value]) => ({ key, numeric: typeof value === "number" }));
   const follows = task.rules.flatMap((rule) => rule.follow.filter((follow) => leadsThere(follow.rule, rule)));
-  return [...seeded, ...follows.flatMap(({ carry }) => carry.map(columnOf))];
+  const columns = [...seeded, ...follows.flatMap(({ carry }) => carry.map(columnOf))];
+  return columns.filter(({ key }) => !isForRequestsOnly(key, target));
 }
 
 function columnOf({ name, all, steps, fallback }: Field): ItemColumn {

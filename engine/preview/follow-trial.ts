@@ -53,7 +53,8 @@ export function followTrial(options: CrawlOptions, { outlet, showing, onPageDone
     store: { ...options.store, frontier: (asked) => followed(options.store.frontier(asked)) },
     read(page, stop) {
       if (page.request.kind === "page") lastRead = page;
-      return options.read(page, stop);
+      // The page may be a copy that was fetched earlier.
+      return options.read({ ...page, fetchedAt: outlet.page?.fetchedAt ?? page.fetchedAt }, stop);
     },
   };
 }

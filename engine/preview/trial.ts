@@ -1,4 +1,5 @@
 // One page, crawled on a store in memory, so that it meets robots.txt, redirects and logins just as in a run.
+import { withoutForms } from "../../spider/page/aging.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { assumptionWarning, type Probe } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
@@ -84,7 +85,14 @@ export async function runTrial(options: TrialOptions): Promise<Tried> {
     items.push(...batch.map((json) => JSON.parse(json) as Item));
   const links = seen.links.map((link) => {
     const { url, method, rule, body, carry } = link;
-    return { url: withoutPasswords(url), method, rule, body, carry, refused: scope.refusal(link) ?? "" };
+    return {
+      url: withoutPasswords(url),
+      method,
+      rule,
+      body,
+      carry: carry && withoutForms(carry),
+      refused: scope.refusal(link) ?? "",
+    };
   });
   const unmatched = seen.probes.filter(({ tried, found }) => tried > 0 && found === 0).map(({ path }) => path);
   const warnings = seen.probes.flatMap((probe) => assumptionWarning(seen.rule, probe));

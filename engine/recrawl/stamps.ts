@@ -1,6 +1,7 @@
 // A page's stamp stands for all that decides what it yields, its content aside. A 304 keeps what the page gave only
 // under the same stamp. Stamps are stored, but a change to how they are made costs no more than one full crawl.
 import { hash } from "node:crypto";
+import { stableCarry } from "../../spider/page/aging.ts";
 import type { Link } from "../../spider/request.ts";
 import { POLITENESS_KEYS } from "../../spider/task/revise.ts";
 import type { Task } from "../../spider/task/task.ts";
@@ -55,7 +56,7 @@ export function stampsOf(task: Task, code?: Code): Stamps {
       // A download is stored under its first URL, and a page without the parameters that the task drops.
       const asked = hop && (kind === "file" || hop.url !== url) ? hop.url : null;
       const isPlain = !carry && !previous && !fetcher && !asked;
-      return patterns + (isPlain ? plain : digest([plain, carry, previous, fetcher, asked]));
+      return patterns + (isPlain ? plain : digest([plain, stableCarry(carry), previous, fetcher, asked]));
     },
     mayAsk: ({ kind, method, rule }) =>
       asks && method === "GET" && kind !== "robots" && kind !== "login" && (recrawl.conditional ?? !coded.has(rule)),

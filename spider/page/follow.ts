@@ -4,6 +4,7 @@ import { memoize } from "../memo.ts";
 import { anyPattern } from "../pattern.ts";
 import type { Route, Router } from "../router.ts";
 import type { Extractor, Follow } from "../rule.ts";
+import { CARRIED_DATES, carriedForms, stableForms } from "./aging.ts";
 import { compileEach, compileExtractor, compileFields, type Extract, isEmpty } from "./extractor.ts";
 import { nextCount } from "./increment.ts";
 import { atKey, type Place, within } from "./key-path.ts";
@@ -59,6 +60,10 @@ export function compileFollow(follow: Follow, place: Place, probes: string[]): F
       const found = valuesIn(scope, visit);
       if (found.length === 0) continue;
       const carried: JsonObject = wellFormed({ ...page.request.carry, ...carryIn(scope, visit) });
+      if (visit.dates.length > 0) {
+        const forms = stableForms(carried, `${place.probe}.carry`, visit.dates.splice(0));
+        if (Object.keys(forms).length > 0) carried[CARRIED_DATES] = wellFormed({ ...carriedForms(carried), ...forms });
+      }
       const carry = Object.keys(carried).length > 0 ? carried : null;
       const payload = { method: follow.method, body: null, contentType: null };
       const way = { rule: follow.rule, priority: follow.priority, payload, carry, isBuilt };

@@ -1,6 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import type { Payload } from "../request.ts";
 import type { Router } from "../router.ts";
+import { withoutForms } from "./aging.ts";
 import type { FollowOptions, RuleFunction, RulePage } from "./coded.ts";
 import { PageError } from "./limits.ts";
 import { formBody, rawBodyType } from "./template.ts";
@@ -41,7 +42,7 @@ async function rulePage(visit: Visit, route: Router, ruleNames: readonly string[
     url: document.url,
     status,
     headers,
-    carry: structuredClone(request.carry ?? {}),
+    carry: structuredClone(withoutForms(request.carry)),
     get $() {
       // Asking for the base also settles it, before the function can change the tree.
       return ($ ??= load(document.tree ?? "", {

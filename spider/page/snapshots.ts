@@ -42,6 +42,7 @@ function completeRows({ rule, scopes, fields }: CompiledRule, visit: Visit): Ext
   const rows: ExtractedItem[] = [];
   for (const scope of rule.fields.length > 0 ? scopes(WHOLE_PAGE, visit) : []) {
     const { foundCount, missingCount } = visit;
+    visit.dates.length = 0;
     const own = fields(scope, visit);
     if (visit.foundCount > foundCount && visit.missingCount === missingCount)
       rows.push(makeItem(own, rule, true, visit));

@@ -1,5 +1,6 @@
 import type { Probe } from "../reading.ts";
 import type { Link } from "../request.ts";
+import type { NotedDate } from "./aging.ts";
 import type { PageDocument } from "./document.ts";
 import type { History } from "./history.ts";
 import { checkCount, checkValueDepth, MAX_LINKS, MAX_YIELD_CHARS } from "./limits.ts";
@@ -16,6 +17,8 @@ export class Visit {
   recording: History | null = null;
   /** Set on the visit of a final DOM that has snapshots. */
   history: History | null = null;
+  /** The dates read against the time of the fetch, until the item or link that has them takes them. */
+  readonly dates: NotedDate[] = [];
   readonly #links = new Map<string, Link>();
   readonly #probes: Map<string, Probe>;
   #yieldChars = 0;

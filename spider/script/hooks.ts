@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { InputError } from "../input-error.ts";
 import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { withoutForms } from "../page/aging.ts";
 import { PageDocument } from "../page/document.ts";
 import { checkValueDepth, PageError } from "../page/limits.ts";
 import { wellFormed, wellFormedText } from "../page/well-formed.ts";
@@ -86,7 +87,7 @@ async function postResponse(run: Run, page: Page): Promise<HookAnswer<"post_resp
     headers: page.headers,
     kind,
     rule,
-    carry: carry ?? {},
+    carry: withoutForms(carry),
   };
   const getters = { text: (): string => new PageDocument(page).text };
   const changed = subjectOf(await run({ values: { response }, subject: "response", getters, functions }));

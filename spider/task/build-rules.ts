@@ -1,3 +1,4 @@
+import { carriedCredentials } from "../page/carried.ts";
 import { pageSources } from "../page/content.ts";
 import type { FetcherName } from "../request.ts";
 import { type Extractor, type Field, type Follow, type Rule, runsCode, type Source } from "../rule.ts";
@@ -21,7 +22,8 @@ export function buildRules(task: TaskInput): Rule[] {
   const names = inputs.map(([name]) => name);
   const rules = inputs.map(([name, input]) => buildRule(name, input, names, task));
   checkKeys(rules, task);
-  return rules;
+  const credentials = carriedCredentials(rules, task.hooks?.pre_request !== undefined);
+  return credentials ? rules.map((rule) => ({ ...rule, credentials })) : rules;
 }
 
 export function ruleNamed(name: string | undefined, known: string[], path: Path): string | null {

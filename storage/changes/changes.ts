@@ -3,6 +3,9 @@
 // An item whose key has changed is compared under the keys that it had, which matcher.ts finds.
 import type { Change, ChangePage, Changes } from "../../engine/changes.ts";
 import { type Cursor, StateError } from "../../engine/store.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { agelessPart, type DatedItem } from "../../spider/page/aging.ts";
+import { hasOnlyAged } from "../../spider/page/items.ts";
 import type { RunLocker } from "../frontier/run-transaction.ts";
 import { allIn, type Sql } from "../sql/database.ts";
 import { Aliases, hexOf, isSuperseded, keysByAlias } from "./aliases.ts";
@@ -14,6 +17,10 @@ import { baseOf, findRun, type KnownRun } from "./reckoning.ts";
 
 const PAGE_BYTES = 2 * 1024 * 1024;
 const MAX_ROWS = 5000;
+/** How many of a key's contents an item with a relative date is compared with. */
+const MAX_AGES = 200;
+/** How many items are in memory at once for that. */
+const AGED_AT_ONCE = 20;
 
 /** A change before its texts are read. Items are named by their number in the log, and held ones by its negative. */
 interface Found {
@@ -73,6 +80,7 @@ async function compared(sql: Sql, found: (Found & Content)[], runId: number, bas
     aliases.of(key).length ? aliases.of(key).flatMap(({ baseKey }) => baseKey ?? []) : [key],
   );
   const [earlier, alike] = [new Map<string, number>(), new Set<string>()];
+  const aging = new Map<string, string[]>();
   const renamed = found.flatMap(({ content_hash }, index) =>
     bytesOf(formerKeys[index]!.filter((key) => key !== keys[index])).map((key) => [baseId, key, content_hash]),
   );
@@ -85,15 +93,64 @@ async function compared(sql: Sql, found: (Found & Content)[], runId: number, bas
       `${from} ORDER BY content_hash LIMIT 1`,
       bytesOf([...new Set(formerKeys.flat())]).map((key) => [baseId, key]),
     );
-    for (const { item_key, seq } of firsts) earlier.set(hexOf(item_key), sign * seq);
+    for (const { item_key, content_hash, seq } of firsts) {
+      const key = hexOf(item_key);
+      earlier.set(key, sign * seq);
+      if (agelessPart(hexOf(content_hash))) aging.set(key, [...(aging.get(key) ?? []), table]);
+    }
     for (const row of await sql.allEach<Content>(`${from} AND content_hash = ? LIMIT 1`, renamed))
       alike.add(hexOf(row.item_key) + hexOf(row.content_hash));
   }
+  const suspects = found.flatMap(({ item }, index) =>
+    formerKeys[index]!.flatMap((key) => (aging.get(key) ?? []).map((table) => ({ item, key, table }))),
+  );
+  const aged = await onlyAged(sql, suspects, runId, baseId);
   return found.flatMap((item, index) => {
     const former = formerKeys[index]!;
-    if (former.some((key) => alike.has(key + hexOf(item.content_hash)))) return [];
+    if (aged.has(item.item) || former.some((key) => alike.has(key + hexOf(item.content_hash)))) return [];
     return [{ ...item, was: earlier.get(former[0] ?? "") ?? null, keys: aliases.sinkKeysOf(keys[index]!) }];
   });
+}
+
+/** Those of these items that differ from one that the base had under `key` only in the age of their relative dates. */
+async function onlyAged(
+  sql: Sql,
+  suspects: { item: number; key: string; table: string }[],
+  runId: number,
+  baseId: number,
+): Promise<Set<number>> {
+  type Row = Content & { seq: number; data: string };
+  const dated = ({ content_hash, data }: Row): DatedItem => ({
+    contentHash: hexOf(content_hash),
+    data: JSON.parse(data) as JsonObject,
+  });
+  const select = "SELECT i.seq, i.item_key, i.content_hash, i.data";
+  const sources = {
+    itemkeys: `${select} FROM itemkeys k JOIN items i ON i.run_id = k.run_id AND i.seq = k.seq
+               WHERE k.run_id = ? AND k.item_key = ?`,
+    helditems: `${select} FROM helditems i WHERE i.run_id = ? AND i.item_key = ?`,
+  };
+  const aged = new Set<number>();
+  for (const [table, source] of Object.entries(sources)) {
+    const all = suspects.filter((suspect) => suspect.table === table);
+    for (let start = 0; start < all.length; start += AGED_AT_ONCE) {
+      const part = all.slice(start, start + AGED_AT_ONCE);
+      const keys = bytesOf([...new Set(part.map(({ key }) => key))]);
+      const olds = await sql.allEach<Row>(
+        `${source} LIMIT ${MAX_AGES}`,
+        keys.map((key) => [baseId, key]),
+      );
+      const seqs = part.map(({ item }) => item);
+      const news = await allIn<Row>(sql, `${select} FROM items i WHERE i.run_id = ? AND i.seq IN (?)`, [runId], seqs);
+      const before = olds.map((row) => ({ ...dated(row), key: hexOf(row.item_key) }));
+      for (const { item, key } of part) {
+        const row = news.find(({ seq }) => seq === item);
+        const after = row && dated(row);
+        if (after && before.some((old) => old.key === key && hasOnlyAged(old, after))) aged.add(item);
+      }
+    }
+  }
+  return aged;
 }
 
 /** The cursor counts through the base's own items, and on through those that it held. */

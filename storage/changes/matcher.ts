@@ -171,7 +171,7 @@ export class Matcher {
         [...asking].map(([text, group]) => [text, group.some(takesAll) ? NO_LIMIT : group.length]),
       );
       const taken = new Map<string, NewKey>();
-      for (const [signature, orphan] of await this.#orphans(limits, name === "content")) {
+      for (const [signature, orphan] of await this.#orphans(limits, name === "content" || name === "aged")) {
         const group = asking.get(signature)!;
         if (taken.has(orphan) || !group.length) continue;
         const key = takesAll(group[0]!) ? group[0]! : group.shift()!;

@@ -1,7 +1,8 @@
 // What an item is recognised by when its key is not the one that it had in the base.
 import { hash } from "node:crypto";
 import type { JsonObject } from "../../spider/json.ts";
-import { keyOfRequest, keyOfValues } from "../../spider/page/items.ts";
+import { agelessPart } from "../../spider/page/aging.ts";
+import { agelessHashOf, keyOfRequest, keyOfValues } from "../../spider/page/items.ts";
 import { PLAIN_GET } from "../../spider/request.ts";
 import { type Rule, runsCode } from "../../spider/rule.ts";
 
@@ -20,12 +21,14 @@ export interface Signatures {
   values: string | null;
   /** The same content on any page. */
   content: string | null;
+  /** The same content on any page, but for dates that were relative in the base. */
+  aged: string | null;
   /** The same item by the rule that the base had, if the `key` has been edited since. */
   former: string | null;
 }
 
 /** The surest first. */
-export const SIGNATURES = ["exact", "values", "content", "former"] as const;
+export const SIGNATURES = ["exact", "values", "content", "aged", "former"] as const;
 
 /** Of an item of the base. `now` and `before` are its rule in the run's task and in the base's. */
 export function signaturesOfOld(item: StoredItem, now: Rule, before: Rule | undefined): Signatures {
@@ -36,6 +39,7 @@ export function signaturesOfOld(item: StoredItem, now: Rule, before: Rule | unde
     exact: digest([rule, contentHash, urlOf(item)]),
     values: valuesOf(now.key, rule),
     content: now.key?.includes("_url") ? null : digest([rule, contentHash]),
+    aged: agedSignature(rule, now, agelessPart(contentHash)),
     former: before && isRekeyed(now, before) ? valuesOf(identifyingFields(before), `${rule}\nformer`) : null,
   };
 }
@@ -50,7 +54,13 @@ export function signaturesOfNew(item: StoredItem, now: Rule, before: Rule | unde
     (runsCode(now) && item.key !== keyOfRequest(item.rule, { ...PLAIN_GET, url: urlOf(item) }, null));
   // An item that stands for its whole page is another item on another page, however alike the two are.
   const mayMove = values !== null || isListed || (now.key !== null && before !== undefined && isRekeyed(now, before));
-  return { ...all, values, content: mayMove ? all.content : null };
+  const aged = mayMove ? agedSignature(item.rule, now, agelessHashOf(item)) : null;
+  return { ...all, values, content: mayMove ? all.content : null, aged };
+}
+
+/** Under a `key`, its values say which item is which. */
+function agedSignature(rule: string, { key }: Rule, agelessHash: string | null): string | null {
+  return key || agelessHash === null ? null : digest([rule, "aged", agelessHash]);
 }
 
 export function urlOf({ data }: StoredItem): string {

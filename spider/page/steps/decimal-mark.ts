@@ -225,7 +225,8 @@ function markOfPage(document: PageDocument): DecimalMark | null {
   return markOfLanguage(regional ?? tags[0] ?? "");
 }
 
-function declaredLanguages(document: PageDocument): string[] {
+/** The tags that a page gives for itself, the surest first. */
+export function declaredLanguages(document: PageDocument): string[] {
   let tags = languages.get(document);
   if (tags) return tags;
   const root = document.tree?.children.find(isTag);

@@ -4,7 +4,7 @@ import { parseJson } from "../parse/json.ts";
 import { embeddedJson } from "../parse/literals.ts";
 import { captures, compilePattern } from "../sources/regex.ts";
 import type { Visit } from "../visit.ts";
-import { dateParser, parseDate } from "./date.ts";
+import { dateStep } from "./date-step.ts";
 import type { Origin } from "./decimal-mark.ts";
 import { parseNumber } from "./number.ts";
 import type { DecimalMark } from "./numeral.ts";
@@ -41,7 +41,7 @@ const FALSE = /^(false|no|n|off|0)$/i;
 const MAKERS: Record<string, Maker> = {
   number: (argument) => numeric(decimalMark(argument), false),
   integer: (argument) => numeric(decimalMark(argument), true),
-  date: (argument) => onText(argument === undefined ? parseDate : dateParser(text(option(argument, "format")))),
+  date: (argument) => onText(dateStep(argument === undefined ? null : text(option(argument, "format")))),
   regex(argument) {
     const pattern = compilePattern(text(argument));
     return onText((value) => captures(pattern, value).next().value ?? null);

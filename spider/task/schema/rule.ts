@@ -80,7 +80,7 @@ const follow = table<FollowInput>({
   allow_patterns: patterns.describe("If there are any, a link must fit one of these RE2 patterns."),
   deny_patterns: patterns.describe("A link that fits one of these RE2 patterns is left out."),
   priority: values.linkPriority.describe("Higher goes first."),
-  carry: fields.describe("Values that join the items of the linked page."),
+  carry: z.record(values.carriedName, field).describe("Values that join the items of the linked page."),
   url: text.describe("A template with {value}, {url} and carried names."),
 });
 

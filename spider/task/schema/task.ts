@@ -11,7 +11,7 @@ import * as values from "./values.ts";
 const { oneOrMany, patterns, positive, text } = values;
 
 export const seedTable = z
-  .strictObject({ ...payload, rule: text, fetcher: values.fetcher, carry: z.record(values.fieldName, values.json) })
+  .strictObject({ ...payload, rule: text, fetcher: values.fetcher, carry: z.record(values.carriedName, values.json) })
   .partial()
   .extend({ url: values.seedUrl }) satisfies z.ZodType<SeedInput>;
 

@@ -157,6 +157,9 @@ export const taskName = checked(printable(100), (name) =>
   /[/\\]|^\.\.?$/.test(name) ? 'the name may not hold a slash, nor be "." or ".."' : null,
 );
 export const ruleName = checked(printable(64), ordered);
+export const carriedName = checked(printable(200), (name) =>
+  /^(_url|_rule|_fetched_at|_screenshot|__dates)$/.test(name) ? "this name is reserved" : ordered(name),
+);
 export const fieldName = checked(printable(200), (name) =>
   name.startsWith("_") ? 'names that begin with "_" are reserved' : ordered(name),
 );

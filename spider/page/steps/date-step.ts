@@ -1,0 +1,62 @@
+// The `date` step: gives the parser what the page shows, and notes the dates that depend on the time of the fetch.
+import type { PageDocument } from "../document.ts";
+import { visibleText } from "../tree.ts";
+import { dateParser, type Order, parseDate } from "./date.ts";
+import { declaredLanguages } from "./decimal-mark.ts";
+import type { StepContext } from "./steps.ts";
+
+const NUMERIC_DATE = /(?<![\w/.-])(\d\d?)(\\?\/|-)(\d\d?)\2(?:\d{4}|\d\d)(?![\d/-])/g;
+
+const orders = new WeakMap<PageDocument, Order | null>();
+
+export function dateStep(format: string | null): (text: string, context?: StepContext) => string | null {
+  const parse = format === null ? parseDate : dateParser(format);
+  return (text, context) => {
+    if (!context) return parse(text)?.value ?? null;
+    const { visit, field } = context;
+    const { document } = visit;
+    const { fetchedAt } = document.page;
+    const date = parse(text, {
+      fetchedAtMs: fetchedAt === undefined ? undefined : Date.parse(fetchedAt),
+      label: field,
+      language: () => languageOf(document),
+      order() {
+        if (!orders.has(document)) orders.set(document, orderOf(document));
+        return orders.get(document)!;
+      },
+    });
+    if (date?.written) visit.dates.push({ ...date, written: date.written, field });
+    return date?.value ?? null;
+  };
+}
+
+function languageOf(document: PageDocument): string {
+  const tags = declaredLanguages(document)
+    .map((tag) => tag.toLowerCase().replace("_", "-"))
+    .filter((tag) => /^[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?$/.test(tag));
+  // Another of them may add the region.
+  return tags.find((tag) => tag.startsWith(`${tags[0]}-`)) ?? tags[0] ?? "";
+}
+
+/** By the page's dates that can be read one way only, or else by its language. Null where it shows neither. */
+function orderOf(document: PageDocument): Order | null {
+  const usual = orderOfLanguage(languageOf(document));
+  const shown = new Set<Order>();
+  const text = document.tree ? visibleText(document.tree, !document.isHtml) : document.text;
+  for (const [whole, first, , other] of text.matchAll(NUMERIC_DATE)) {
+    const [low, high] = [Math.min(Number(first), Number(other)), Math.max(Number(first), Number(other))];
+    if (usual === "ymd" && !/\d{4}$/.test(whole)) continue;
+    if (low >= 1 && low <= 12 && high > 12 && high <= 31) shown.add(high === Number(first) ? "dmy" : "mdy");
+  }
+  return shown.size > 1 ? null : ([...shown][0] ?? usual);
+}
+
+function orderOfLanguage(tag: string): Order | null {
+  // English is written both ways, so it takes a region. Canada writes it both ways too.
+  if (/^(en(-ca)?|es-us|)$/.test(tag) || Intl.DateTimeFormat.supportedLocalesOf(tag).length === 0) return null;
+  const format = new Intl.DateTimeFormat(tag, { timeZone: "UTC" });
+  // A region that Intl does not know would be taken for the United States.
+  if (format.resolvedOptions().locale === "en") return null;
+  const first = format.formatToParts(0).find(({ type }) => type !== "literal")?.type;
+  return first === "day" ? "dmy" : first === "month" ? "mdy" : "ymd";
+}
