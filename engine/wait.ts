@@ -25,6 +25,7 @@ export type Wait =
   | { reason: "secret"; note: string }
   | { reason: "intake"; intakes: IntakeState[] }
   | { reason: "seeds" | "resume" | "cluster_paused" | "worker" | "run_command" | "responses" | "login" | "proxies" }
+  | { reason: "checks" }
   | { reason: "quota_runs" | "quota_storage" | "quota_tabs"; limit: number }
   | { reason: "network"; forMs: number }
   | { reason: "quota_pages"; limit: number; forMs: number }
@@ -58,6 +59,8 @@ function subject(wait: Wait): string {
       return "a proxy, as all are down";
     case "run_command":
       return "`spinneret run` to resume it";
+    case "checks":
+      return "its comparison with the last successful run";
     case "responses":
       return "responses";
     case "rate_limit":

@@ -18,6 +18,7 @@ const useText = defineText({
   ),
   login: on("its login", "登录完成"),
   proxies: on("a proxy, as all are down", "可用的代理（目前全部不可用）"),
+  checks: on("its comparison with the last successful run", "与上一次成功的运行比较"),
   run_command: on("“spinneret run” to resume it", "通过“spinneret run”继续"),
   responses: on("responses", "网站响应"),
   rate_limit: on("the rate limit on HOST", "HOST 的速率限制"),

@@ -155,7 +155,7 @@ export function changes(open) {
       const world = await open();
       const list = { each: "li", fields: { text: "b" } };
       const night = (rule, site) =>
-        crawlSite(world, site, { seeds: Object.keys(site), settings: { checks: false, rules: { page: rule } } });
+        crawlSite(world, site, { seeds: Object.keys(site), settings: { rules: { page: rule } } });
       const all = paths(2100).map((path) => `${path}=1`);
       await night(list, { "/1": { listed: all } });
       const moved = await night(list, { "/1": { listed: ["new=1"] }, "/2": { listed: all.slice(1) } });
@@ -169,6 +169,41 @@ export function changes(open) {
       await world.store.tasks.delete(moved.ref);
       for (const table of ["aliases", "orphans", "duplicates"])
         expect(await world.db.all(`SELECT run_id FROM ${table}`)).toEqual([]);
+    });
+
+    test("an item with a key is stored once, across two workers, a lost answer and a crash", async () => {
+      const world = await open();
+      const rules = { page: { each: "li", key: "text", fields: { text: "b" } } };
+      const run = await world.start({ rules, host_concurrency: 10 }, paths(4));
+      const [first, second] = [await run.worker("w1"), await run.worker("w2")];
+      const [[a], [b, c]] = [await first.leases({ max: 1 }), await second.leases({ max: 2 })];
+      await Promise.all([first.settle([run.page(a)]), second.settle([run.page(b)])]);
+      const [d] = await first.leases();
+      world.faults.loseNextAnswer = true;
+      await expect(first.settle([run.page(d)])).rejects.toThrow("the answer was lost");
+      await first.settle([run.page(d)]);
+
+      // The second worker dies with a page in hand, and answers after another has read that page.
+      world.clock.now += 600_000;
+      const heir = await run.worker("w3");
+      await world.store.processes.reap();
+      const taken = await heir.leases();
+      expect(taken.map(({ link }) => link.url)).toEqual([c.link.url]);
+      await heir.settle(taken.map((lease) => run.page(lease)));
+      await second.settle([run.page(c)]);
+      expect(await run.state()).toMatchObject({ status: "SUCCEEDED", counts: { items: 1, pagesDone: 4 } });
+      expect(await world.db.all("SELECT seq FROM duplicates")).toHaveLength(3);
+    });
+
+    test("a run that takes several transactions to end says that it waits for its checks", async () => {
+      const world = await open();
+      const many = Object.fromEntries(paths(700).map((path) => [path, { items: [`${path}=1`] }]));
+      const options = { seeds: ["/", "/ok"] };
+      await crawlSite(world, { "/": { links: paths(700) }, "/ok": {}, ...many }, options);
+      const run = await crawlSite(world, { "/": 403, "/ok": {} }, { ...options, rounds: 1 });
+      expect(await run.waitingFor()).toEqual({ reason: "checks" });
+      await run.work();
+      expect(await run.state()).toMatchObject({ status: "SUCCEEDED", held: { http_403: 700 } });
     });
 
     test("a page of changes is bounded in bytes, and thousands of held pages take several steps", async () => {
