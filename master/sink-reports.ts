@@ -27,7 +27,7 @@ function stateOf(delivery: DeliveryStatus): string {
     if (!runIsOver) return "waiting";
     // Removals are not in the lag.
     const mayHaveMore = lagOf(delivery) > 0 || (runFailsChecks && delivery.selection.take === "changes");
-    if (mayHaveMore) return runIsLatest && runFailsChecks ? "waiting" : "withheld";
+    if (mayHaveMore) return runIsLatest && delivery.runIsAcceptable ? "waiting" : "withheld";
   }
   if (!open) return "done";
   return error === null ? "delivering" : "down";

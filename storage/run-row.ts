@@ -76,6 +76,10 @@ export interface Progress {
   failure?: Run["failure"];
   failedChecks?: Run["failedChecks"];
   accepted?: boolean;
+  /** What later runs' checks compare with, where that is not `fills`. */
+  usualFills?: Run["fills"];
+  /** The part of `fills` that pages in doubt gave. */
+  fillsInDoubt?: Run["fills"];
   /** Whether any page has ended in doubt, having gone empty since the base. */
   doubted?: boolean;
   /** Only where the task tells somebody: whether the run has started, and how many of its notices are open. */
@@ -168,4 +172,9 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
 export async function getRun(sql: Sql, runId: number | null, lock = ""): Promise<Run | null> {
   const [row] = await sql.all<RunRow>(`SELECT * FROM runs WHERE id = ? ${lock}`, [runId]);
   return row ? runOf(row) : null;
+}
+
+/** Whether the run has reached its end, and failed only its checks. */
+export function isAcceptable(status: Run["status"], { failedChecks, tally }: Progress): boolean {
+  return status === "FAILED" && Boolean(failedChecks?.length) && openCount(tally) === 0;
 }

@@ -78,6 +78,8 @@ export interface Delivery extends DeliveryState {
   runIsLatest: boolean;
   runIsStanding: boolean;
   runFailsChecks: boolean;
+  /** It reached its end, and failed only its checks. */
+  runIsAcceptable: boolean;
   /** Of the run's items, or of its dead letters for a sink that takes those. */
   logLength: number;
 }

@@ -1,6 +1,6 @@
 // A run's checks, as plain functions of its figures and those of its base.
 import { isDeepStrictEqual } from "node:util";
-import type { Rule } from "../../spider/rule.ts";
+import { type Rule, runsCode } from "../../spider/rule.ts";
 import type { Limit } from "../../spider/task/checks.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { FailedCheck, Fill, Run } from "../run.ts";
@@ -67,9 +67,12 @@ function tooFewItems({ run, task }: Judged, base: Judged | null): string | null 
   const { minItems } = task.checks;
   const items = itemsOf(run);
   if (minItems !== "default") return items < minItems ? `it gave ${items} of at least ${minItems} items` : null;
-  if (items > 0 || !task.rules.some(({ fields }) => fields.length > 0)) return null;
+  // Whether a script is meant to give items shows only in the base.
+  const givesItems = (rule: Rule): boolean => rule.fields.length > 0 || (base !== null && runsCode(rule));
+  if (items > 0 || !task.rules.some(givesItems)) return null;
   // A run with no item can be a base only if the user has let it stand.
-  if (base && itemsOf(base.run) === 0 && !Object.keys(run.held).length) return null;
+  const hasFields = task.rules.some(({ fields }) => fields.length > 0);
+  if (base && itemsOf(base.run) === 0 && !(hasFields && Object.keys(run.held).length)) return null;
   const tried = run.fills.filter(({ path, tried }) => tried > 0 && (path === "each" || path.startsWith("fields.")));
   const stoppedEarly = tried.length === 0 && Boolean(run.counts.skipped.max_pages ?? run.counts.skipped.max_depth);
   const hooksMayDrop = tried.some(({ found }) => found > 0) && run.counts.pagesFailed === 0;
@@ -130,7 +133,7 @@ function failedFills({ run, task }: Judged, base: Judged | null, leastTries: num
     const name = `rules.${fill.rule}.${fill.path}`;
     const own = fieldFills.find(({ rule, field }) => rule === fill.rule && fill.path === `fields.${field}`);
     const least = own?.share ?? minFill;
-    if (least === null || !/^(fields|follow\[\d+\]\.carry)\./.test(fill.path)) return [];
+    if (least === null || !/^(fields|values|follow\[\d+\]\.carry)\./.test(fill.path)) return [];
     if (least === "default") {
       const before = base?.run.fills.find(({ rule, path }) => rule === fill.rule && path === fill.path);
       if (!base || !before || !hasCollapsed(fill, before, task, base.task)) return [];
@@ -150,7 +153,8 @@ function hasCollapsed(now: Fill, before: Fill, task: Task, baseTask: Task): bool
   if (was < WHOLE_FILL && !(sameScope(task, baseTask) && isSame(({ seeds }) => seeds))) return false;
   if (now.found === 0 && was >= WHOLE_FILL) return true;
   // An edited field may be meant to find less, but hardly nothing.
-  const isEdited = !isSame(({ rules }) => rules.find(({ name }) => name === now.rule)?.fields);
+  const source = now.path.startsWith("values.") ? "script" : "fields";
+  const isEdited = !isSame(({ rules }) => rules.find(({ name }) => name === now.rule)?.[source]);
   return (now.found === 0 || !isEdited) && fillDrops([now], [before]).length > 0;
 }
 

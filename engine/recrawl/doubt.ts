@@ -54,8 +54,12 @@ export function lossOf(before: PageBefore, now: PageNow): string | null {
   const values = hadNames.length > 0 || before.itemCount > 1 ? counted(before.itemCount, "item") : null;
   const lostLinks = linksBefore.length > 0 && links.length === 0 ? counted(linksBefore.length, "link") : null;
   const isBlank = !hasValues(now);
-  // A sitemap, or a page that now redirects to another kind of page.
-  if (!was || !rule || was.name !== rule.name) return isBlank && links.length === 0 ? (values ?? lostLinks) : null;
+  const reached = new Set([rule?.name, ...links.map((link) => link.rule)]);
+  const unreached = linksBefore.filter((link) => !reached.has(link.rule));
+  const lostRule = unreached.length > 0 ? `${counted(unreached.length, "link")} to ${unreached[0]!.rule}` : null;
+  if (!was || !rule) return isBlank && links.length === 0 ? (values ?? lostLinks) : null;
+  // It redirects to another kind of page now, such as a notice with the site's menu.
+  if (was.name !== rule.name) return isBlank ? (values ?? lostLinks ?? lostRule) : null;
 
   // What the user has edited since may find less on purpose.
   const same = (key: "each" | "follow" | "script" | "coded"): boolean => isDeepStrictEqual(was[key], rule[key]);
@@ -69,11 +73,7 @@ export function lossOf(before: PageBefore, now: PageNow): string | null {
   if (sameFollow && isBlank && lostLinks) return lostLinks;
   // A pager or a menu may outlive the entries of a list. The pager itself goes whenever the list gets shorter.
   const hasEmptyFollow = now.probes.some(({ path, tried, found }) => FOLLOW.test(path) && tried > 0 && found === 0);
-  if (sameFollow && (isBlank || hasEmptyFollow)) {
-    const reached = new Set([rule.name, ...links.map((link) => link.rule)]);
-    const unreached = linksBefore.filter((link) => !reached.has(link.rule));
-    if (unreached.length > (isBlank ? 0 : 1)) return `${counted(unreached.length, "link")} to ${unreached[0]!.rule}`;
-  }
+  if (sameFollow && (isBlank || hasEmptyFollow) && unreached.length > (isBlank ? 0 : 1)) return lostRule;
 
   // A notice has a heading too. So a record is also in doubt if it lacks its key, or lacks something and keeps nothing.
   if (rule.each || before.itemCount !== 1 || now.items.length !== 1 || comparable.length === 0) return null;
@@ -110,7 +110,7 @@ function namesOfValues(item: JsonObject, rule: Rule, { carry }: Link): string[] 
   });
 }
 
-function isEmpty(value: Json): boolean {
+export function isEmpty(value: Json): boolean {
   return value === null || value === "" || (typeof value === "object" && Object.values(value).every(isEmpty));
 }
 

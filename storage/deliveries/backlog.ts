@@ -1,18 +1,25 @@
 // A sink's backlog is its open deliveries. It follows the sink to a new name, and outlasts its removal for a while.
 import { isDeepStrictEqual } from "node:util";
 import { type Delivery, type DeliveryState, KEEP_BACKLOG_DAYS } from "../../engine/delivery/deliveries.ts";
+import { isFinished } from "../../engine/run.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
+import type { RunRow } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
-import { DELIVERIES, type DeliveryRow, stateOf } from "./delivery-row.ts";
+import { DELIVERIES, type DeliveryRow, lockDeliveries, stateOf } from "./delivery-row.ts";
 
 const DAY_MS = 86_400_000;
+/** Leaves room for a `take` within the 64 characters of a name. */
+const MAX_STEM = 51;
 
 type SinkRef = Pick<Delivery, "taskId" | "sink">;
 
 /** Under the task's lock, as a new version is saved. Moves all that is stored under a renamed sink's old name. */
 export async function followRenames(sql: Sql, taskId: number, before: JsonObject, now: JsonObject): Promise<void> {
   const [old, current] = [sinksOf(before), sinksOf(now)];
+  for (const sink of old)
+    if (current.some(({ name, selection }) => name === sink.name && selection.take !== sink.selection.take))
+      await setBacklogApart(sql, taskId, sink);
   const added = current.filter(({ name }) => !old.some((sink) => sink.name === name));
   for (const gone of old.filter(({ name }) => !current.some((sink) => sink.name === name))) {
     const index = added.findIndex((sink) => isSameSink(sink, gone));
@@ -29,6 +36,19 @@ export async function followRenames(sql: Sql, taskId: number, before: JsonObject
     await sql.run("UPDATE deliveries SET sink = ? WHERE is_open IN (0, 1) AND task_id = ? AND sink = ?", params);
     for (const table of ["refusals", "provisional"])
       await sql.run(`UPDATE ${table} SET sink = ? WHERE task_id = ? AND sink = ?`, params);
+  }
+}
+
+/**
+ * Items must not land where dead letters are now expected. So what the sink had yet to get of finished runs becomes the
+ * backlog of a sink `NAME-TAKE`, which the task lacks. An unfinished run starts afresh under the new `take`.
+ */
+async function setBacklogApart(sql: Sql, taskId: number, { name, selection }: SinkPlan): Promise<void> {
+  const apart = `${name.slice(0, MAX_STEM)}-${selection.take}`;
+  for (const { run_id: runId } of await lockBacklog(sql, { taskId, sink: name })) {
+    const [run] = await sql.all<Pick<RunRow, "status">>("SELECT status FROM runs WHERE id = ?", [runId]);
+    if (!run || !isFinished(run.status) || (await lockDeliveries(sql, runId, apart)).length) continue;
+    await sql.run("UPDATE deliveries SET sink = ? WHERE run_id = ? AND sink = ?", [apart, runId, name]);
   }
 }
 

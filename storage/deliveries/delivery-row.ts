@@ -1,7 +1,7 @@
 // A delivery's row is locked after its run's, and before its tenant's.
 import type { Delivery, DeliveryState } from "../../engine/delivery/deliveries.ts";
 import { isFinished } from "../../engine/run.ts";
-import type { Progress, RunRow } from "../run-row.ts";
+import { isAcceptable, type Progress, type RunRow } from "../run-row.ts";
 import type { Sql, Table } from "../sql/database.ts";
 
 export interface DeliveryRow {
@@ -52,6 +52,7 @@ export function deliveryOf(row: JoinedRow): Delivery {
     runIsLatest: row.run_id === row.latest_run_id,
     runIsStanding: progress.intakes !== undefined,
     runFailsChecks: Boolean(progress.failedChecks?.length),
+    runIsAcceptable: isAcceptable(row.status, progress),
     logLength: logLengthOf(state, progress),
   };
 }

@@ -1,12 +1,18 @@
 // Invariant: a run succeeds only once it knows what it holds back, and has passed its checks or been accepted.
 import { type Comparison, failedChecks, failedChecksSoFar } from "../../engine/recrawl/checks.ts";
-import { FAILED_CHECKS, NO_PAGE } from "../../engine/run.ts";
+import { type EarlierFills, fillsOfCode, usualFills } from "../../engine/recrawl/usual-fills.ts";
+import { FAILED_CHECKS, type Fill, NO_PAGE } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { runsCode } from "../../spider/rule.ts";
 import { holdAtEnd, isReckoned } from "../changes/hold.ts";
 import { endingOf } from "../changes/reckoning.ts";
 import { reopenDeliveries } from "../deliveries/enrol.ts";
-import { hasPages, openCount, runOf } from "../run-row.ts";
+import { hasPages, isAcceptable, runOf } from "../run-row.ts";
 import type { BaseRun, RunTransaction } from "./run-transaction.ts";
+
+/** What scripts give is judged by the start of the log. */
+const SAMPLE = { items: 1000, bytes: 4 * 1024 * 1024 };
 
 /** For a run with no open request. A large one takes several transactions, and its claims bring those. */
 export async function conclude(tx: RunTransaction): Promise<void> {
@@ -21,7 +27,8 @@ export async function conclude(tx: RunTransaction): Promise<void> {
   await tx.requests.flush();
   const isHeld = !base || (isReckoned(base) && (await holdAtEnd(tx)));
   if (!isHeld) return reviewRun(tx);
-  const failed = await failedChecks({ run: tx.run, task }, base && comparisonWith(tx, base));
+  const fills = await noteFills(tx, base && { task: base.task, fills: usualFillsOf(base) });
+  const failed = await failedChecks({ run: { ...tx.run, fills }, task }, base && comparisonWith(tx, base));
   if (failed.length > 0) progress.failedChecks = failed;
   const failure = `${FAILED_CHECKS}: ${failed.map(({ check, message }) => `${message} (${check})`).join("; ")}`;
   await (failed.length > 0 ? tx.setStatus("FAILED", failure) : tx.setStatus("SUCCEEDED", ""));
@@ -42,23 +49,40 @@ export async function reviewRun(tx: RunTransaction): Promise<void> {
 export async function acceptRun(tx: RunTransaction): Promise<void> {
   const { row, progress } = tx;
   if (row.status === "SUCCEEDED" && progress.accepted) return;
-  if (row.status !== "FAILED" || !progress.failedChecks || openCount(progress.tally) > 0) {
+  if (!isAcceptable(row.status, progress)) {
     const state = row.status === "FAILED" ? `it failed because ${progress.failure}` : `it is ${row.status}`;
     throw new StateError(`cannot accept "${row.task}": only a run that failed its checks can be, and ${state}`);
   }
   progress.failedChecks = undefined;
   progress.accepted = true;
+  await noteFills(tx, null);
   // Its empty pages are believed now, so it holds less.
   if (progress.holding) progress.holding.ending = "";
   await reopenDeliveries(tx);
   await tx.setStatus("SUCCEEDED", "it was accepted, although it failed its checks");
 }
 
+export function usualFillsOf({ progress }: BaseRun): Fill[] {
+  return progress.usualFills ?? progress.fills;
+}
+
+/** Returns the run's own fills with those of its scripts, and stores what the next run is to be compared with. */
+async function noteFills({ sql, row, task, progress }: RunTransaction, base: EarlierFills | null): Promise<Fill[]> {
+  const hasCode = task.rules.some(runsCode);
+  const text = "SELECT rule, data FROM items WHERE run_id = ? AND seq <= ? AND offset_bytes < ?";
+  const rows = hasCode ? await sql.all<{ rule: string; data: string }>(text, [row.id, SAMPLE.items, SAMPLE.bytes]) : [];
+  const items = rows.map(({ rule, data }) => ({ rule, data: JSON.parse(data) as JsonObject }));
+  const own = [...progress.fills, ...fillsOfCode(task, items, base)];
+  if (hasCode || !task.recrawl.reload || progress.fillsInDoubt)
+    progress.usualFills = usualFills(task, own, progress.fillsInDoubt ?? [], base);
+  return own;
+}
+
 function comparisonWith({ sql, row, progress }: RunTransaction, base: BaseRun): Comparison {
   const lacked = `SELECT id FROM requests b WHERE run_id = ? AND parent_id IS NULL AND kind IN ('page', 'sitemap')
     AND (SELECT 1 FROM requests r WHERE r.run_id = ? AND r.request_key = b.request_key) IS NULL LIMIT 1`;
   return {
-    run: runOf(base.row, base.progress),
+    run: { ...runOf(base.row, base.progress), fills: usualFillsOf(base) },
     task: base.task,
     removed: progress.holding?.removed ?? 0,
     lacksSeeds: async () => (await sql.all(lacked, [base.row.id, row.id])).length > 0,

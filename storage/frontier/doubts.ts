@@ -13,10 +13,12 @@ import {
   type PageNow,
 } from "../../engine/recrawl/doubt.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { runsCode } from "../../spider/rule.ts";
 import { hostOf } from "../../spider/url.ts";
 import { bytesOf, keysIn, knownPage, linksOf } from "../changes/known-pages.ts";
 import { historyOf, hopOf, keyOf, type RequestRow } from "../request-row.ts";
 import { allIn } from "../sql/database.ts";
+import { usualFillsOf } from "./conclude.ts";
 import { ITEMS_GIVEN } from "./harvest.ts";
 import type { BaseRun, RunTransaction } from "./run-transaction.ts";
 import { probesOf } from "./yields.ts";
@@ -129,15 +131,30 @@ function judge(
   const loss = before && lossOf(before, page);
   if (loss) return empty(`lacks what it had before: ${loss}`);
 
-  if (!rule?.fields.length || page.items.length === 0 || hasValues(page)) return null;
-  if (itemsBefore !== null) return itemsBefore === 0 || !task.recrawl.reload ? BLANK : null;
-  const isUsual = base?.progress.fills.some(
+  if (!rule?.fields.length || page.items.length === 0) return null;
+  const isBlank = !hasValues(page);
+  if (itemsBefore !== null) return isBlank && (itemsBefore === 0 || !task.recrawl.reload) ? BLANK : null;
+  const usual = (base ? usualFillsOf(base) : []).filter(
     (fill) => fill.rule === rule.name && fill.path.startsWith("fields.") && fill.found > USUAL_FILL * fill.tried,
   );
-  const sameRule = JSON.stringify(base?.task.rules.find(({ name }) => name === rule.name)) === JSON.stringify(rule);
-  if (task.recrawl.reload && !(isUsual && sameRule)) return null;
+  const isUsual = usual.length > 0;
   const isRecord = !rule.each && !request.previous && links.length === 0 && (isUsual || rule.follow.length === 0);
-  return isRecord ? empty("gives no value at all") : BLANK;
+  const sameRule = (): boolean =>
+    JSON.stringify(base?.task.rules.find(({ name }) => name === rule.name)) === JSON.stringify(rule);
+  if (isBlank) {
+    if (task.recrawl.reload && !(isUsual && sameRule())) return null;
+    return isRecord ? empty("gives no value at all") : BLANK;
+  }
+
+  // A notice has a heading too, and under `reload = false` it would be stored for good.
+  if (!isRecord || runsCode(rule)) return null;
+  const lacks = (path: string): boolean => page.probes.some((probe) => probe.path === path && probe.found === 0);
+  const lacked = usual.map(({ path }) => path).filter(lacks);
+  const keyPaths = rule.key?.map((name) => `fields.${name}`);
+  const mustHave = (path: string): boolean => (base ? lacked.includes(path) : lacks(path));
+  if (keyPaths?.every(mustHave) && (!base || sameRule())) return empty(`lacks its key ${rule.key!.join(", ")}`);
+  if (task.recrawl.reload || 2 * lacked.length <= usual.length || !sameRule()) return null;
+  return empty(`lacks ${lacked.length} of the ${usual.length} values that such pages nearly always have`);
 }
 
 async function baseRows({ sql }: RunTransaction, base: BaseRun, keys: string[]): Promise<Map<string, BaseRow>> {

@@ -81,7 +81,7 @@ export class Findings {
       request_id: final.id,
       stamp: this.#finder.stamps.of(target, lease.hop),
       links: storedLinks(links),
-      fills: countFills(tx, target.rule, probes),
+      fills: countFills(tx.progress.fills, target.rule, probes),
       ...NO_ITEMS,
     };
     this.#yields.push(given);
@@ -94,7 +94,7 @@ export class Findings {
     lease: Lease,
     { links, probes, footprint }: Pick<Read, "links" | "probes" | "footprint">,
   ): void {
-    countFills(this.#tx, targetOf(lease).rule, probes);
+    countFills(this.#tx.progress.fills, targetOf(lease).rule, probes);
     if (links.length) this.leadsOn(row, links, { stamp: null, links: storedLinks(links) }, footprint);
   }
 

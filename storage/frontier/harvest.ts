@@ -1,6 +1,7 @@
 // Invariant: under a rule with a `key`, the log has each key and content once. A page that gives such an item again
 // keeps its copy in `duplicates`, so that the next run knows all that the page had, whatever becomes of the first.
 import type { NewItem } from "../../engine/frontier.ts";
+import type { Fill } from "../../engine/run.ts";
 import type { Probe } from "../../spider/reading.ts";
 import { hexOf } from "../changes/aliases.ts";
 import { indexSome } from "../changes/item-keys.ts";
@@ -216,7 +217,7 @@ function identityOf({ key, contentHash }: Identity): string {
 }
 
 /** Answers with the page's own counts, as its yield keeps them. */
-export function countFills({ progress: { fills } }: RunTransaction, rule: string, probes: Probe[]): string {
+export function countFills(fills: Fill[], rule: string, probes: Probe[]): string {
   const counts: (number | string)[] = [];
   for (const { path, tried, found, assumed } of probes) {
     let place = fills.findIndex((known) => known.path === path && known.rule === rule);

@@ -1,5 +1,5 @@
 // What each kind of outcome makes of its request, its host and the run's session.
-import type { Failure, Outcome } from "../../engine/frontier.ts";
+import { type Failure, type Outcome, targetOf } from "../../engine/frontier.ts";
 import { CLOSED } from "../../engine/politeness/breaker.ts";
 import { refund } from "../../engine/politeness/budget.ts";
 import { judge } from "../../engine/politeness/retry.ts";
@@ -9,6 +9,7 @@ import type { Found } from "./discover.ts";
 import type { Doubt } from "./doubts.ts";
 import type { Kept } from "./earlier.ts";
 import { type Finder, Findings } from "./findings.ts";
+import { countFills } from "./harvest.ts";
 import { observe } from "./host-health.ts";
 import { closeCheck, Outages, type OutageVerdict } from "./outages.ts";
 import { acceptRobots, loseRobots } from "./robots.ts";
@@ -160,7 +161,10 @@ export class Settlement {
       tx.requests.queue(row);
       return tx.requests.wait(row, verdict.dueAt, reason, detail);
     }
-    if (result.kind === "page" || result.kind === "failed") this.#findings.failed(row, lease, result);
+    if (result.kind === "page" || result.kind === "failed") {
+      this.#findings.failed(row, lease, result);
+      countFills((tx.progress.fillsInDoubt ??= []), targetOf(lease).rule, result.probes);
+    }
     if (!doubt.partial) remember(row, { doubt: "raised" });
     tx.progress.doubted = true;
     tx.requests.close(row, result.kind === "skipped" ? "skipped" : "dead", reason, detail);

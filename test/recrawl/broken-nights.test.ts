@@ -38,6 +38,9 @@ const TO_NOTICE = { status: 302, headers: { location: "/maintenance.html" } };
 const fields = { sku: ".sku", title: "h1", price: { selector: ".price", post_process: ["number"] } };
 const product = { key: "sku", fields };
 const list = { follow: [{ selector: ".card a", rule: "product" }, { selector: "a[rel=next]" }] };
+const rowsBy = (name) => `for (const card of $(".card"))
+  emit({ sku: card.find(".sku").text(), ${name}: card.find(".price").text() || undefined });
+  for (const next of $("a[rel=next]")) follow(next.attr("href"));`;
 const TASKS = {
   details: (url) => ({ seeds: url("/list/1"), rules: { list, product } }),
   keyless: (url) => ({ seeds: url("/list/1"), rules: { list, product: { fields } } }),
@@ -46,6 +49,15 @@ const TASKS = {
     rules: { list, product: { key: "sku", fields: { ...fields, price: { ...fields.price, required: true } } } },
   }),
   rows: (url) => ({ seeds: url("/list/1"), rules: { list: { each: ".card", ...product, follow: "a[rel=next]" } } }),
+  script: (url) => ({ seeds: url("/list/1"), rules: { list: { key: "sku", script: rowsBy("price") } } }),
+  matched: (url) => ({
+    seeds: url("/list/1"),
+    rules: {
+      list: { match: "/list/", follow: "a" },
+      product: { match: "/p/", ...product },
+      other: { match: ".", follow: "a" },
+    },
+  }),
   sitemap: (url) => ({ sitemaps: url("/map"), rules: { product } }),
   api: (url) => ({
     seeds: url("/api?page=1"),
@@ -90,6 +102,8 @@ describe("a broken night tells nothing, and the next good one tells what has rea
     ["required", "a renamed price", shop(stock(), { price: "amount" }), ["min_items", "min_fill"]],
     ["rows", "a notice on every page", everywhere(NOTICE), ["min_items"]],
     ["rows", "a renamed price", shop(stock(), { price: "amount" }), ["min_fill"]],
+    ["script", "a notice on every page", everywhere(NOTICE), ["min_items"]],
+    ["script", "a renamed price", shop(stock(), { price: "amount" }), ["min_fill"]],
     ["details", "a notice that hides most lists", { ...good, "/list/2": NOTICE }, ["max_removed"]],
     [
       "details",
@@ -109,6 +123,8 @@ describe("a broken night tells nothing, and the next good one tells what has rea
     ["details", "/list/3", TO_NOTICE, { empty_page: 4 }],
     ["details", "/list/3", { status: 404 }, { http_404: 4 }],
     ["details", "/p/s2", NOTICE, { empty_page: 1 }],
+    ["matched", "/list/3", TO_NOTICE, { empty_page: 4 }],
+    ["matched", "/p/s2", TO_NOTICE, { empty_page: 1 }],
     ["keyless", "/p/s2", NOTICE, { empty_page: 1 }],
     ["required", "/p/s2", NOTICE, { missing_field: 1 }],
     ["rows", "/list/3", NOTICE, { empty_page: 4 }],
@@ -217,6 +233,36 @@ test("with reload = false, a notice is not stored, and nor does a run that faile
   expect((await night(shop(stock(6)))).told).toEqual(["added s1", "added s5", "added s6"]);
   expect((await night(shop(stock(8), { price: "amount" }))).checks).toEqual(["min_fill"]);
   expect((await night(shop(stock(8)))).stored.map(({ price }) => price).sort((a, b) => a - b)).toEqual([16, 17]);
+});
+
+test("with reload = false, a quiet night does not blind the checks, and a notice's heading is no item", async () => {
+  const { night } = await watch("details", { reload: false });
+  const notice = "<h1>Try later</h1>";
+  expect(await night({ ...shop(stock(4)), "/p/s1": notice })).toMatchObject({ items: 3, failed: { empty_page: 1 } });
+  expect((await night(shop(stock(4)))).told).toEqual(["added s1"]);
+  expect(await night(shop(stock(4)))).toMatchObject({ status: "SUCCEEDED", items: 0 });
+  expect((await night(shop(stock(8), { price: "amount" }))).checks).toEqual(["min_fill"]);
+  expect((await night({ ...shop(stock(8)), "/p/s8": notice })).told).toEqual(["added s5", "added s6", "added s7"]);
+  expect((await night(shop(stock(8)))).told).toEqual(["added s8"]);
+
+  const keyless = await watch("keyless", { reload: false });
+  await keyless.night(shop(stock(4)));
+  const soldOut = { ...shop(stock(7)), "/p/s5": "<h1>Ware s5</h1><i class=sku>s5</i>", "/p/s6": notice };
+  expect((await keyless.night(soldOut)).told).toEqual(["added s5", "added s7"]);
+});
+
+test("pages in doubt do not make a field look optional to the next run", async () => {
+  const { night } = await watch("details");
+  await night(shop(stock(4)));
+  expect((await night({ ...shop(stock(4)), "/p/s1": NOTICE })).held).toEqual({ empty_page: 1 });
+  expect((await night(shop(stock(4), { price: "amount" }))).checks).toEqual(["min_fill"]);
+});
+
+test("a value that is taken out of a script fails no check", async () => {
+  const { night } = await watch("script");
+  await night(shop(stock()));
+  const rules = { list: { key: "sku", script: rowsBy("cost") } };
+  expect((await night(shop(stock()), { rules })).status).toBe("SUCCEEDED");
 });
 
 test("a run that is accepted tells its removals, and is the next one's base", async () => {

@@ -251,15 +251,19 @@ export function deliveries(open) {
       });
     });
 
-    test("a sink with another `take` gets no more of the old one, and can have the latest run", async () => {
+    test("a sink with another `take` can have the latest run, and its old backlog is kept apart", async () => {
       const { crawl, feed, store, status, values } = await delivering(open);
       const run = await crawl(hook(), { "/a": { v: 1 }, "/b": 404 });
       await store.tasks.save(REF, { ...run.task.definition, ...hook({ take: "dead_letters" }) });
       await feed();
-      expect([await status(run), values()]).toMatchObject([{ state: "dropped", lag: 1 }, []]);
+      expect([await status(run), values()]).toMatchObject([{ name: "webhook-items", state: "missing", lag: 1 }, []]);
       expect(await store.deliveries.rewind(REF)).toBe(1);
       await feed();
       expect(values("reason")).toEqual(["http_404"]);
+      const sinks = [hook({ take: "dead_letters" }).sinks, hook({ name: "webhook-items" }).sinks];
+      await store.tasks.save(REF, { ...run.task.definition, sinks });
+      await feed();
+      expect(values()).toEqual([undefined, 1]);
     });
 
     test("changes go once the run has succeeded, with their old values", async () => {
@@ -324,6 +328,19 @@ export function deliveries(open) {
         expect(await states(run)).toEqual(["withheld", "done", "withheld"]);
         clock.now += 60_000;
         expect(await store.duties.prune(REF, NEVER)).toEqual([run.id]);
+      });
+
+      test("is withheld if it is cancelled, since it cannot be accepted then", async () => {
+        const { start, feed, status, store } = await delivering(open);
+        const run = await start({ ...hook(), host_concurrency: 500, checks: { min_fill: 0.5 } }, paths(30));
+        const worker = await run.worker();
+        const outcomes = (await worker.leases({ max: 25 })).map((lease) => run.page(lease));
+        for (const { result } of outcomes) result.probes = [{ path: "fields.title", tried: 1, found: 0 }];
+        await worker.settle(outcomes);
+        expect(await status(run)).toMatchObject({ state: "waiting" });
+        await store.runs.change(run.id, "cancel");
+        await feed();
+        expect(await status(run)).toMatchObject({ state: "withheld", lag: 25 });
       });
 
       test("stops even a begun batch of items while it is under way, until the check passes again", async () => {
