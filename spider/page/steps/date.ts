@@ -1,6 +1,6 @@
 // Finds the first date in a text. Neither the machine's clock nor its zone plays a part.
 import { type DateParts, DAY_MS, instant, LETTER, monthNumber, toIso, weekdaysNamed, ZONE } from "./calendar.ts";
-import { asciiDigits } from "./number.ts";
+import { asciiDigits } from "./numeral.ts";
 import { relativeDate, type Unit, weekdayDate } from "./relative-date.ts";
 import { timeAfter, timeBefore, UNTIL } from "./time-of-day.ts";
 

@@ -16,8 +16,6 @@ import {
   SURE_MARK,
 } from "./numeral.ts";
 
-export { asciiDigits } from "./numeral.ts";
-
 export interface NumberOptions {
   /** The decimal mark, if the task names it. */
   mark: DecimalMark | null;
