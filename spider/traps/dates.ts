@@ -23,7 +23,7 @@ const NAMED = new RegExp(
 const SHORT_YEAR = new RegExp(`[?&]y=${YEAR}(?!\\d)`);
 const SHORT_NAMED = /([?&](?:y|mo?|w|d)=)\d+/g;
 /** Seconds or milliseconds since 1970. They look like ids, so they count only under a fitting name or on a full hour. */
-const EPOCH = /(\w*[=/])(-?\d{8,13})(?![\w-])/g;
+const EPOCH = /(?<!\w)(\w*[=/])(-?\d{8,13})(?![\w-])/g;
 const EPOCH_NAME = /^(?:t|ts|d|at|on|when|from|to|since|until|before|after|\w*(?:time|start|end|stamp|epoch))[=/]$/i;
 const CALENDAR = /(?<![a-z])(?:cal|[ck]alend[a-z]+|agenda)(?![a-z])/i;
 
@@ -70,7 +70,7 @@ function namesOf(unit: "month" | "weekday"): Set<string> {
 }
 
 const TEXT_DATE =
-  /\d+(?:[-/.]\d\d?){2}(?:t[\d:.]+z?)?|(?:\d\d?[-/.]){1,2}\d{4}|\d{4}[-/]w?\d\d?|\d\d?\/\d\d?\b|\d\d?:(?:\d\d:\d\d|00)|\d+\s?[年月日년월일]|(?:星期|周)\S|\S曜日|\b(?:week|wk|kw|day)\s?-?\d+|\d(?:st|nd|rd|th)\b/g;
+  /(?<!\d)\d+(?:[-/.]\d\d?){2}(?:t[\d:.]+z?)?|(?:\d\d?[-/.]){1,2}\d{4}|\d{4}[-/]w?\d\d?|\d\d?\/\d\d?\b|\d\d?:(?:\d\d:\d\d|00)|(?<!\d)\d+\s?[年月日년월일]|(?:星期|周)\S|\S曜日|\b(?:week|wk|kw|day)\s?-?\d+|\d(?:st|nd|rd|th)\b/g;
 const WORD = /\d+(?:[.,:]\d+)?|[\p{L}\p{M}]+/gu;
 const MIN_DAY_RUN = 5;
 

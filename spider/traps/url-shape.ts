@@ -26,7 +26,7 @@ const PATH_PAGING = /\/(?:page[-/=_:]?|p)\d+(?:\.html?)?(?=\/|$)/i;
 const QUERY_PAGING = /^(?:p|pg|paged?|page_?(?:no|num|number|index)|offset|start|skip)=\d+$/i;
 const LIST_SEPARATOR = /[,+|;~_ ]|--/;
 /** As in `?returnto=` and share links, which quote the address of the page that they are on. */
-const QUOTED_URL = /^(?:\/|https?:).*|.*[?=].*/s;
+const QUOTED_URL = /^(?:\/|https?:|[^?=]*[?=]).*/s;
 
 export const shapeOf = memoize((url): UrlShape => {
   const [, origin = "", path = "", query = ""] = /^(\w+:\/\/[^/]*)?([^?]*)\??(.*)$/s.exec(url)!;
@@ -51,7 +51,9 @@ export function addedParts(own: UrlShape, link: UrlShape): string[] {
 }
 
 function lacking(parts: string[], others: string[]): string[] {
-  return parts.filter((part) => !others.includes(part));
+  // A URL may have thousands of parts, and a page thousands of links.
+  const known = others.length > 16 ? new Set(others) : null;
+  return parts.filter((part) => !(known ? known.has(part) : others.includes(part)));
 }
 
 /** Whether two URLs are pages of one list. */
