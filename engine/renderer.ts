@@ -11,6 +11,8 @@ export interface RenderRequest extends FetchRequest {
   actionsDone: number;
   /** The task's `cookie`, where this URL may have it. The site's cookie of the same name wins. */
   ownCookie: string | null;
+  /** The task's `charset`, in which the document is read. */
+  charset?: string | null;
   /** When the signal will abort, by `performance.now()`. A wait that `holdMs` asks for may move it. */
   deadlineAt: () => number;
 }

@@ -253,7 +253,8 @@ export class Sender {
         settings = { ...settings, actions: [...settings.actions, ...prepared.actions] };
       }
       const { ownCookie } = addressed;
-      return this.#session.render({ ...request, ownCookie, settings, actionsDone, deadlineAt }, signal);
+      const { charset } = task.fetching;
+      return this.#session.render({ ...request, ownCookie, charset, settings, actionsDone, deadlineAt }, signal);
     }
     const outcome = await fetcher.fetch(request, signal);
     if (outcome.kind === "failure") return outcome;

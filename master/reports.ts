@@ -1,4 +1,5 @@
 // What people and programs are told about runs and requests. The command line's --json and the API share these shapes.
+import { CHARSET_PATH } from "../spider/reading.ts";
 import type { RequestRecord } from "../engine/ledger.ts";
 import { heldCount, type Run, type RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
@@ -50,7 +51,9 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     failed: counts.failed,
     skipped: counts.skipped,
     warnings: await warningsOf(store, run),
-    fills: run.fills.map(({ rule, path, tried, found }) => ({ rule, path, tried, found })),
+    fills: run.fills
+      .filter(({ path }) => path !== CHARSET_PATH)
+      .map(({ rule, path, tried, found }) => ({ rule, path, tried, found })),
     base_run_id: run.baseId ?? 0,
     created_at: timeOf(run.createdAt),
     finished_at: timeOf(run.finishedAt),

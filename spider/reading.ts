@@ -43,13 +43,21 @@ export interface Probe {
   path: string;
   tried: number;
   found: number;
-  /** The first numeral, such as `1.234`, whose decimal mark had to be assumed. */
+  /** The first numeral, such as `1.234`, whose decimal mark had to be assumed; under `CHARSET_PATH`, a garbled page. */
   assumed?: string;
 }
 
-/** Tells a task's owner of a numeral whose decimal mark had to be assumed. */
+/** The path of a probe that stands for no source, but for a page that does not fit its charset. */
+export const CHARSET_PATH = "charset";
+
+/** Tells a task's owner of a decimal mark or a charset that had to be assumed. */
 export function assumptionWarning(rule: string, { path, assumed }: Probe): string[] {
   if (assumed === undefined) return [];
+  if (path === CHARSET_PATH) {
+    return [
+      `rules.${rule}: some text does not decode and may be garbled: ${assumed}; if the site uses another charset, name it in the task, as in charset = "gbk"`,
+    ];
+  }
   return [
     `rules.${rule}.${path}: had to assume the decimal mark of numbers such as ${assumed}, as the page does not settle it; name the mark in the step, as in { number = "," } or { number = "." }`,
   ];

@@ -58,6 +58,7 @@ export const CHINESE: Record<string, string> = {
   "For failures that may pass; by default 3 attempts and a backoff of \"1s\".": "用于暂时性的失败；默认尝试 3 次，退避 \"1s\"。",
   "Goes where a redirect leads; true by default.": "跟随重定向；默认 true。",
   "After decoding; \"20MB\" by default.": "解码后的大小上限；默认 \"20MB\"。",
+  "The charset of the pages, such as \"gbk\", whatever they declare.": "页面的字符集，如 \"gbk\"；优先于页面自己的声明。",
   "Among runs: 10 goes first.": "各运行之间的优先级：10 最优先。",
   "The most workers that share a run.": "分担一次运行的最大工作节点数。",
   "Labels that a worker must have.": "工作节点必须具有的标签。",

@@ -40,7 +40,8 @@ export async function admit(
   }
   const type = headers["content-type"];
   const isDownload = /^\s*attachment/i.test(headers["content-disposition"] ?? "");
-  if (type && HTML_TYPE.test(type) && !isDownload) {
+  const htmlType = isDownload ? undefined : HTML_TYPE.exec(type ?? "")?.[1];
+  if (htmlType && !request.charset) {
     await channel.send("Fetch.continueRequest", { requestId });
     return null;
   }
@@ -48,8 +49,14 @@ export async function admit(
   if (!headers["content-encoding"] && body.length < Number(headers["content-length"])) {
     throw new FetchFault("connection_lost", "the connection ended before the body did", true);
   }
-  if (type || isDownload || !HTML_START.test(body.toString("utf8", 0, 512))) return body;
-  const responseHeaders = [...(paused.responseHeaders ?? []), { name: "Content-Type", value: "text/html" }];
+  if (!htmlType && (type || isDownload || !HTML_START.test(body.toString("utf8", 0, 512)))) return body;
+  const responseHeaders = [
+    ...(paused.responseHeaders ?? []).filter(({ name }) => name.toLowerCase() !== "content-type"),
+    {
+      name: "Content-Type",
+      value: (htmlType ?? "text/html") + (request.charset ? `; charset=${request.charset}` : ""),
+    },
+  ];
   await channel.send("Fetch.fulfillRequest", {
     requestId,
     responseCode: status,

@@ -53,7 +53,10 @@ function shownResult(result: Result, { hide, hideInMessage }: Redactor): Result 
         ...item,
         json: JSON.stringify(hideInJson<unknown>(JSON.parse(item.json), hide)),
       }));
-      return { ...result, items };
+      const probes = result.probes.map((probe) =>
+        probe.assumed ? { ...probe, assumed: hideInMessage(probe.assumed) } : probe,
+      );
+      return { ...result, items, probes };
     }
     case "failed":
       return { ...result, failure: { ...result.failure, detail: hideInMessage(result.failure.detail) } };

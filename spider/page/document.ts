@@ -42,6 +42,7 @@ export class PageDocument {
   readonly markdownOf = markdownOf;
   readonly imageAddress = imageAddress;
   readonly largestInSrcset = largestInSrcset;
+  readonly #charset: string | null;
   readonly #final: PageDocument | null;
   /** Says which URLs keep their session ids. */
   keepsIds: (url: string) => boolean;
@@ -54,9 +55,10 @@ export class PageDocument {
   #resolver?: (link: string) => URL | null;
   #fragment?: { markup: string; tree: Document };
 
-  /** `final` is the document of which this one is a snapshot. */
-  constructor(page: Page, final: PageDocument | null = null) {
+  /** `charset` is the task's, which overrules the page's own. `final` is the document of which this one is a snapshot. */
+  constructor(page: Page, charset: string | null = null, final: PageDocument | null = null) {
     this.page = page;
+    this.#charset = charset;
     this.#final = final;
     this.keepsIds = final?.keepsIds ?? ((): boolean => true);
     this.longIntegers = final?.longIntegers ?? new Set();
@@ -76,6 +78,11 @@ export class PageDocument {
   get text(): string {
     if (this.kind !== "html" || this.page.rendering) return this.#decode().text;
     return (this.#text ??= assembleStream(this.#decode().text));
+  }
+
+  /** False as long as nothing has needed the text. */
+  get isDecoded(): boolean {
+    return this.#decoded !== undefined;
   }
 
   get encoding(): string {
@@ -110,7 +117,7 @@ export class PageDocument {
 
   /** The page as it was when a snapshot was taken. */
   earlier(snapshot: string): PageDocument {
-    return new PageDocument({ ...this.page, body: Buffer.from(snapshot) }, this);
+    return new PageDocument({ ...this.page, body: Buffer.from(snapshot) }, null, this);
   }
 
   /** Parses HTML that came as a string: in JSON, in an attribute, in a feed. */
@@ -156,7 +163,7 @@ export class PageDocument {
   }
 
   #decode(): Decoded {
-    const charset = this.page.rendering ? "utf-8" : (this.type?.charset ?? null);
+    const charset = this.page.rendering ? "utf-8" : (this.#charset ?? this.type?.charset ?? null);
     return (this.#decoded ??= decode(this.page.body, this.kind, charset));
   }
 

@@ -15,6 +15,7 @@ import { type CompiledRule, compileRule } from "./compile.ts";
 import { canRead, pageSources } from "./content.ts";
 import { obeyDirectives } from "./directives.ts";
 import { PageDocument } from "./document.ts";
+import { garbledProbe } from "./garbled.ts";
 import { PageError } from "./limits.ts";
 import { findRefresh } from "./refresh.ts";
 import { type CallFunction, runFunction } from "./run-function.ts";
@@ -119,9 +120,13 @@ export function createReader(
   }
 
   return async (page) => {
-    const document = new PageDocument(page);
+    const document = new PageDocument(page, task.fetching.charset);
     const reading = await read(document);
     if ("links" in reading) reading.links = markViewOptions(guard.mark(reading.links, document), document);
+    if ("probes" in reading && page.request.kind === "page" && !page.showChars) {
+      const garbled = garbledProbe(document, reading.kind === "read" ? reading.items : []);
+      if (garbled) reading.probes.push(garbled);
+    }
     return reading;
   };
 }

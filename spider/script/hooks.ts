@@ -46,7 +46,7 @@ export async function runHook(task: Task, sandbox: Sandbox, call: HookCall): Pro
   const run: Run = (given) => sandbox.call(use, given);
   try {
     if (call.hook === "pre_request") return await preRequest(run, call.request);
-    if (call.hook === "post_response") return await postResponse(run, call.page);
+    if (call.hook === "post_response") return await postResponse(run, call.page, task.fetching.charset);
     if (call.hook === "item_pipeline") return await changeItem(run, call.item);
     const { returned } = await run({ values: { ...call.request, navigated: call.navigated } });
     const list = [returned ?? []].flat();
@@ -78,7 +78,7 @@ async function preRequest(run: Run, request: HookRequest): Promise<HookAnswer<"p
   return { kind: "request", url: url === request.url ? url : target.href, headers, body: body && wellFormedText(body) };
 }
 
-async function postResponse(run: Run, page: Page): Promise<HookAnswer<"post_response">> {
+async function postResponse(run: Run, page: Page, charset: string | null): Promise<HookAnswer<"post_response">> {
   const { verdicts, functions } = verdictsOf(["fail", "retry"]);
   const { url, kind, rule, carry } = page.request;
   const response = {
@@ -89,7 +89,7 @@ async function postResponse(run: Run, page: Page): Promise<HookAnswer<"post_resp
     rule,
     carry: withoutForms(carry),
   };
-  const getters = { text: (): string => new PageDocument(page).text };
+  const getters = { text: (): string => new PageDocument(page, charset).text };
   const changed = subjectOf(await run({ values: { response }, subject: "response", getters, functions }));
   if (verdicts[0]) return verdicts[0];
   if (JSON.stringify(changed.headers ?? null).length > MAX_REQUEST_CHARS)

@@ -1,3 +1,4 @@
+import { normalizeEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { JsonObject } from "../json.ts";
 import { checkScripts } from "../script/check.ts";
 import { readDomain } from "./addresses.ts";
@@ -122,6 +123,7 @@ function buildFetching(input: TaskInput): Fetching {
     },
     followRedirects: input.follow_redirects ?? true,
     maxBodyBytes: sizeBytes(input.max_body_size ?? "20MB"),
+    charset: normalizeEncoding(input.charset ?? ""),
     urlFetchers: listOf(input.url_fetchers).map(({ pattern, fetcher }) => ({
       pattern,
       fetcher: fetcherOf(fetcher) ?? "http",

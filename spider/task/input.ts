@@ -73,6 +73,7 @@ export interface TaskInput extends AccessInput, LifecycleInput {
   timeout?: Duration;
   retry?: { max_attempts?: number; backoff?: Duration; outage_wait?: Duration; status_codes?: OneOrMany<number> };
   follow_redirects?: boolean;
+  charset?: string;
   /** After decoding; `"20MB"` by default. A number is bytes. */
   max_body_size?: string | number;
   /** Among runs: 1 to 10, 10 first. */

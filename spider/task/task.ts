@@ -101,6 +101,8 @@ export interface Fetching {
   retry: RetryPolicy;
   followRedirects: boolean;
   maxBodyBytes: number;
+  /** The Encoding standard's name of the charset that overrules what pages declare. */
+  charset: string | null;
   /** The first pattern that fits chooses a page's fetcher, unless its seed names one. */
   urlFetchers: { pattern: string; fetcher: FetcherName }[];
   proxy: ProxySettings | null;

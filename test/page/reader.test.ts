@@ -28,6 +28,27 @@ describe("charsets", () => {
   ])("%s", async (_name, type, body, expected) => {
     expect(await value("p", bytes(body), { type })).toBe(expected);
   });
+
+  test("the task's charset overrules the page's, but not a byte order mark", async () => {
+    const options = { type: "text/html; charset=utf-8", settings: { charset: "CP1251" } };
+    expect(await value("p", bytes(cyrillic), options)).toBe("да");
+    expect(await value("p", "\uFEFF<p>ñ", options)).toBe("ñ");
+    expect(() => taskOf({ fields: { a: "a" } }, { settings: { charset: "utf-9" } })).toThrow(/charset.*not a charset/);
+  });
+
+  test.each([
+    ["text/html", "<p>caf\xE9", "is not valid utf-8"],
+    ["text/html", `<p>1</p>${"\xE4\xE0 ".repeat(9)}`, "is not valid utf-8"],
+    ["text/html; charset=sjis", "<p>\x93 ", "is not valid shift_jis"],
+    ["text/html; charset=latin1", "<p>caf\xC3\xA9", "looks like utf-8, but was read as windows-1252"],
+    ["text/html; charset=latin1", "<p>caf\xE9", null],
+    ["text/html", "<p>1</p><!-- \xA9 -->", null],
+    ["text/html", "<p>\xEF\xBF\xBD", null],
+  ])("%s with %j is kept, and reported as %j", async (type, body, problem) => {
+    const reading = await read({ fields: { text: "p" } }, bytes(body), { type });
+    expect(reading.items).toHaveLength(1);
+    expect(reading.probes.flatMap(({ assumed }) => assumed ?? [])).toEqual(problem ? [`${HOME} ${problem}`] : []);
+  });
 });
 
 describe("content types", () => {

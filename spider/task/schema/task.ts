@@ -1,3 +1,4 @@
+import { normalizeEncoding } from "@exodus/bytes/encoding-lite.js";
 import { z } from "zod";
 import { OUTPUT_FORMATS } from "../../formats.ts";
 import type { SeedInput, TaskInput } from "../input.ts";
@@ -100,6 +101,13 @@ export const taskKeys = {
     .describe('For failures that may pass; by default 3 attempts and a backoff of "1s".'),
   follow_redirects: z.boolean().describe("Goes where a redirect leads; true by default."),
   max_body_size: values.bodySize.describe('After decoding; "20MB" by default.'),
+  charset: values
+    .checked(text, (label) =>
+      (normalizeEncoding(label) ?? "replacement") === "replacement"
+        ? 'is not a charset that browsers read, such as "windows-1252", "gbk" or "shift_jis"'
+        : null,
+    )
+    .describe('The charset of the pages, such as "gbk", whatever they declare.'),
 
   priority: positive.max(10).describe("Among runs: 10 goes first."),
   workers: positive.describe("The most workers that share a run."),
