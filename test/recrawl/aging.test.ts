@@ -5,7 +5,7 @@ import { recrawler, startCachingSite, told } from "./support.ts";
 shareReadingThreads();
 
 const posted = { selector: "i", post_process: ["date"] };
-const rows = (entries) =>
+const rows = (entries: Record<string, string>) =>
   Object.entries(entries)
     .map(([title, date]) => `<li><a href="/${title}">${title}</a><i>${date}</i></li>`)
     .join("");
