@@ -1,6 +1,5 @@
-import type { Omission, Probe } from "../spider/reading.ts";
+import type { Footprint, Omission, Probe } from "../spider/reading.ts";
 import type { Link } from "../spider/request.ts";
-import type { Footprint } from "../spider/traps/footprint.ts";
 import type { Entry, Place } from "./archive/archives.ts";
 import type { StoredCookie } from "./cookies.ts";
 import type { FailureReason, SkipReason } from "./ledger.ts";

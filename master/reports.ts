@@ -61,14 +61,14 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     archive_run_id: run.archiveRunId ?? 0,
     has_archive: run.archiveEntries > 0 || run.archiveRunId !== null,
     failure: withoutPasswords(run.failure),
-    failed_checks: run.failedChecks,
-    accepted: run.accepted,
-    items_held: heldCount(run),
-    held: run.held,
     retry: run.retry,
     next_run_at: "",
     schedule: null,
     sinks: await reportSinks(store, run),
+    failed_checks: run.failedChecks,
+    accepted: run.accepted,
+    items_held: heldCount(run),
+    held: run.held,
   };
 }
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from "./json.ts";
 import type { Link, Payload } from "./request.ts";
 import type { ScriptFailure } from "./script/limits.ts";
-import type { Footprint } from "./traps/footprint.ts";
+import type { TrapKind } from "./traps/url-shape.ts";
 
 /** A fetched document with the request that it answers. */
 export interface Page {
@@ -67,6 +67,24 @@ export function assumptionWarning(rule: string, { path, assumed }: Probe): strin
 export interface Omission {
   reason: "not_canonical" | "noindex";
   detail: string;
+}
+
+/** A page in a few hashes, by which the store tells whether it shows anything new. */
+export interface Footprint {
+  /** Of the body as it came. */
+  body: number;
+  /** Only on a page that could be part of a trap. */
+  trap?: {
+    kind: TrapKind;
+    /** Of all that the page shows, less what merely repeats its URL. */
+    content: number;
+    /** Of its words and passages, where a page may be no more than a new selection of those. */
+    pieces?: number[];
+    /** On a page that may prove to have no filters: its `content` as a possible duplicate. */
+    whole?: number;
+  };
+  /** The keys of the links that `allow_traps` names. */
+  allowed?: string[];
 }
 
 export type ReadFailure =

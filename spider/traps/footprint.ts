@@ -4,7 +4,7 @@ import { type AnyNode, type Element, isTag, isText } from "domhandler";
 import type { Json } from "../json.ts";
 import type { PageDocument } from "../page/document.ts";
 import { BREAKS, UNSEEN } from "../page/tree.ts";
-import type { ExtractedItem } from "../reading.ts";
+import type { ExtractedItem, Footprint } from "../reading.ts";
 import type { Link } from "../request.ts";
 import { isMarkdown, type Rule } from "../rule.ts";
 import { undatedWords, yearOf } from "./dates.ts";
@@ -20,23 +20,6 @@ import {
   trapKindOf,
   type UrlShape,
 } from "./url-shape.ts";
-
-export interface Footprint {
-  /** Of the body as it came. */
-  body: number;
-  /** Only on a page that could be part of a trap. */
-  trap?: {
-    kind: TrapKind;
-    /** Of all that the page shows, less what merely repeats its URL. */
-    content: number;
-    /** Of its words and passages, where a page may be no more than a new selection of those. */
-    pieces?: number[];
-    /** On a page that may prove to have no filters: its `content` as a possible duplicate. */
-    whole?: number;
-  };
-  /** The keys of the links that `allow_traps` names. */
-  allowed?: string[];
-}
 
 interface Content {
   /** Lower-case lines: paragraphs, rows of tables, the values of items. */

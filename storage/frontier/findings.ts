@@ -2,8 +2,8 @@
 import { type Lease, type Result, targetOf } from "../../engine/frontier.ts";
 import type { SkipReason } from "../../engine/ledger.ts";
 import type { Stamps } from "../../engine/recrawl/stamps.ts";
+import type { Footprint } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
-import type { Footprint } from "../../spider/traps/footprint.ts";
 import { extrasOf, type RequestRow } from "../request-row.ts";
 import { discover, type Found, saveLinks, shorten, type Way } from "./discover.ts";
 import type { Kept } from "./earlier.ts";

@@ -2,8 +2,8 @@
 // pattern has been given up. All the evidence is in the store, so it holds through restarts and across workers.
 import { crc32 } from "node:zlib";
 import { addToScore, type Novelty, noteRecent, type PatternState, stateOf, trapReason } from "../../engine/traps.ts";
+import type { Footprint } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
-import type { Footprint } from "../../spider/traps/footprint.ts";
 import {
   addedParts,
   differsInPaging,
