@@ -18,12 +18,20 @@ const sources = {
 /** The steps are checked where they are compiled. These are for editors to offer. */
 const step = z.union([
   text.meta({
-    examples: "number integer date trim lower upper title split join first last unique boolean json mask hash".split(
-      " ",
-    ),
+    examples:
+      "number integer date trim lower upper title split join first last unique boolean json entities mask hash".split(
+        " ",
+      ),
   }),
   values.jsonTable.meta({
-    examples: [{ regex: "(.+)" }, { replace: ["old", "new"] }, { split: "," }, { join: ", " }, { date: "DD/MM/YYYY" }],
+    examples: [
+      { regex: "(.+)" },
+      { replace: ["old", "new"] },
+      { map: { One: 1 } },
+      { split: "," },
+      { join: ", " },
+      { date: "DD/MM/YYYY" },
+    ],
   }),
 ]);
 
