@@ -2,7 +2,7 @@ import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { value } from "./read.ts";
 
-const as = (type) => async (html, expected) => expect(await value({ type }, html)).toBe(expected);
+const textOf = (type, html) => value({ type }, html);
 const math = (inside, attributes = "") => `<math${attributes}>${inside}</math>`;
 const annotated = (tex, attributes) =>
   math(`<semantics><mi>z</mi><annotation encoding="application/x-tex">${tex}</annotation></semantics>`, attributes);
@@ -44,7 +44,9 @@ describe("formulas", () => {
     [`<span class="math notranslate">\\(a_i\\)</span> <img class=latex src=/l alt="b^2">`, "$a_i$ $b^2$"],
     ["<script src=/mathjax.js></script><p>\\(a_i\\) or $b^2$ for $5 or $6", "$a_i$ or $b^2$ for $5 or $6"],
     ["<p>\\(a\\) <span class=math>easy</span>", "\\\\(a\\\\) easy"],
-  ])("%s", as("markdown"));
+  ])("%s", async (html, text) => {
+    expect(await textOf("markdown", html)).toBe(text);
+  });
 
   test("TeX makes no element in a reader that knows no formulas", async () => {
     const page = `${katex("&lt;img src=x> [a](b) `")} <code>&lt;img src=x></code>`;
@@ -67,7 +69,9 @@ describe("marks, lists and tables", () => {
       "<table><tr><th>a<th>b<tr><td rowspan=2>c<td rowspan=2>d<tr><tr><td rowspan=0>e<td>f<tr><td>g</table>",
       "| a | b |\n| --- | --- |\n| c | d |\n| e | f |\n|  | g |",
     ],
-  ])("%s", as("markdown"));
+  ])("%s", async (html, text) => {
+    expect(await textOf("markdown", html)).toBe(text);
+  });
 });
 
 describe("icons", () => {
@@ -84,7 +88,9 @@ describe("icons", () => {
     ["<label><input type=checkbox><i class=icon-check></i>Wifi</label>", "[ ] Wifi"],
     ["<svg aria-label=Yes></svg><span class=sr-only>Yes</span>", "Yes"],
     ["<button><svg aria-label=Search></svg>Go</button>", "Go"],
-  ])("%s", (icon, text) => as("markdown")(`<ul><li>${icon}</ul>`, `- ${text}`));
+  ])("%s", async (icon, text) => {
+    expect(await textOf("markdown", `<ul><li>${icon}</ul>`)).toBe(`- ${text}`);
+  });
 });
 
 describe("code languages", () => {
@@ -98,7 +104,9 @@ describe("code languages", () => {
     ["<div class='highlight-cfg notranslate'><div><table><tr><td class=linenos><pre>1</pre><td><div><pre>", "cfg"],
     ["<div class='highlight-box lang-en'><pre lang=en class=code>", ""],
     ["<pre><code class=lang-auto>", ""],
-  ])("%s", (start, language) => as("markdown")(`${start}x`, `\`\`\`${language}\nx\n\`\`\``));
+  ])("%s", async (start, language) => {
+    expect(await textOf("markdown", `${start}x`)).toBe(`\`\`\`${language}\nx\n\`\`\``);
+  });
 });
 
 describe("buttons", () => {
@@ -112,14 +120,14 @@ describe("buttons", () => {
       "<h2>Set up<button>Copy link</button></h2><button aria-haspopup=true aria-expanded=false>English</button>",
       "## Set up",
     ],
-  ])("%s", (html, text) => as("content")(`<main><p>Help</p>${html}</main>`, `Help\n\n${text}`));
+  ])("%s", async (html, text) => {
+    expect(await textOf("content", `<main><p>Help</p>${html}</main>`)).toBe(`Help\n\n${text}`);
+  });
 });
 
 test("an article behind a pop-up keeps its formulas, questions and folded answers", async () => {
   const prose = "The wall was mended, after many long months of work, by the harbour's own masons. ".repeat(4).trim();
   const story = `<h1>Wall</h1><p>${prose}<p>${wiki("h^2")}</p><button aria-controls=a>When?</button><p id=a hidden>In May.<p>${prose}`;
-  await as("article")(
-    `<div aria-hidden=true><article>${story}</article></div><div id=privacy-notice>${"We value your privacy, truly. ".repeat(30)}</div>`,
-    `# Wall\n\n${prose}\n\n$h^2$\n\nWhen?\n\nIn May.\n\n${prose}`,
-  );
+  const page = `<div aria-hidden=true><article>${story}</article></div><div id=privacy-notice>${"We value your privacy, truly. ".repeat(30)}</div>`;
+  expect(await textOf("article", page)).toBe(`# Wall\n\n${prose}\n\n$h^2$\n\nWhen?\n\nIn May.\n\n${prose}`);
 });
