@@ -165,6 +165,8 @@ test("the labels and the language around a number settle its suffix", async () =
 test("integer takes a mark for a group unless the page shows a fraction", async () => {
   const integer = { ...NUMBER, post_process: ["integer"] };
   expect(await outcome(page("2.750", "en"), integer)).toEqual([2750, undefined]);
+  const counted = await outcome('<p data-count="2.750">', { ...integer, selector: "p", attribute: "data-count" });
+  expect(counted).toEqual([2750, expect.anything()]);
   expect(await outcome(page("2.750 kg", "en"), integer)).toEqual([2, undefined]);
   expect(await outcome(page("2.75k", "en"), integer)).toEqual([2750, undefined]);
 });

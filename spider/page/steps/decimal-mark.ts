@@ -76,7 +76,10 @@ export function decideMark(doubt: Doubt, origin: Origin | null): Decision {
   const { numeral, text, tail, hasMagnitude, whole } = doubt;
   const written = lastMark(numeral.digits);
   const groups = { mark: otherMark(written) };
-  if (written === "." && origin && isForPrograms(doubt, origin)) return { mark: "." };
+  if (written === "." && origin && isForPrograms(doubt, origin)) {
+    // APIs also send counts as they are shown, and whoever asks for an integer expects no fraction.
+    return whole && origin.audience !== "edited" ? { ...groups, assumed: true } : { mark: "." };
+  }
   if (NO_CENTS.test(tail) || (!hasMagnitude && isIndivisible(tail))) return groups;
 
   // Millions of any currency may have three decimals.
