@@ -17,7 +17,7 @@ test.each(["http", "chrome"])(
       warnings,
       fills: [{ path: "fields.text" }],
     });
-    if (fetcher === "http") expect(await crawl()).toMatchObject({ pages_unchanged: 1, warnings });
+    expect(await crawl()).toMatchObject({ pages_unchanged: fetcher === "http" ? 1 : 0, warnings });
     expect(await crawl({ charset: "windows-1251" })).toMatchObject({ stored: [{ text: "да" }], warnings: [] });
   },
 );

@@ -36,6 +36,7 @@ test("fills in the defaults, and keeps them out of the definition", () => {
       statusCodes: [408, 429, 500, 502, 503, 504, 522, 524],
     },
     followRedirects: true,
+    charset: null,
     maxBodyBytes: 20 * 1024 * 1024,
   });
 });
