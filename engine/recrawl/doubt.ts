@@ -21,6 +21,8 @@ export interface PageNow {
   items: NewItem[];
   links: Link[];
   probes: Probe[];
+  /** It has begun to redirect to a page that the base read as well, such as the home page. */
+  isDiverted?: boolean;
 }
 
 /** Whether any value came from the page, and not from a default or the pages before it. */
@@ -54,6 +56,14 @@ export function lossOf(before: PageBefore, now: PageNow): string | null {
   const values = hadNames.length > 0 || before.itemCount > 1 ? counted(before.itemCount, "item") : null;
   const lostLinks = linksBefore.length > 0 && links.length === 0 ? counted(linksBefore.length, "link") : null;
   const isBlank = !hasValues(now);
+  if (now.isDiverted && isList(before)) {
+    const keys = new Set([now.request.key, ...links.map(({ key }) => key)]);
+    const lost = linksBefore.filter(({ key }) => !keys.has(key));
+    if (lost.length > 1) return counted(lost.length, "link");
+    const isFirst = (item: JsonObject): boolean =>
+      hadNames.every((name) => isDeepStrictEqual(item[name], before.firstItem![name]));
+    if (values && !now.items.some(({ json }) => isFirst(JSON.parse(json) as JsonObject))) return values;
+  }
   const reached = new Set([rule?.name, ...links.map((link) => link.rule)]);
   const unreached = linksBefore.filter((link) => !reached.has(link.rule));
   const lostRule = unreached.length > 0 ? `${counted(unreached.length, "link")} to ${unreached[0]!.rule}` : null;

@@ -76,7 +76,12 @@ export async function findDoubts(tx: RunTransaction, outcomes: Outcome[]): Promi
     // The base has a redirected page under its final URL.
     const key = own?.state === "redirected" ? hopOf(own)!.link.key : lease.link.key;
     const row = rows.get(key) ?? (own && (await baseRows(tx, base!, [key])).get(key));
-    const mayHaveLost = held.has(key) || (row && hasLess(candidate, row, base!));
+    const target = targetOf(lease).key;
+    // An `increment` ends in this way where its numbers wrap round, and so may a POST.
+    const isPlain = lease.link.method === "GET" && !lease.link.previous;
+    const isDiverted = isPlain && own?.state === "done" && target !== key && rows.get(target)?.state === "done";
+    candidate.page.isDiverted = isDiverted;
+    const mayHaveLost = isDiverted || held.has(key) || (row && hasLess(candidate, row, base!));
     const before = mayHaveLost ? await pageBefore(tx, base!, key, row?.rule ?? lease.link.rule) : null;
     const wasRead = row?.state === "done" || held.has(key);
     const doubt = judge(tx, base, candidate, before, wasRead ? (row?.item_count ?? 0) : null);

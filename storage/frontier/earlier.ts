@@ -28,12 +28,14 @@ export async function findEarlier(tx: RunTransaction, leases: Lease[], stamps: S
      JOIN yields y ON y.run_id = r.run_id AND y.request_id = r.id
      WHERE r.run_id = ? AND r.state = 'done' AND y.links IS NOT NULL AND r.request_key IN (?)`,
     [baseId],
-    bytesOf(asking.map(keyFor)),
+    bytesOf(asking.flatMap((lease) => (lease.hop ? [lease.link.key, keyFor(lease)] : lease.link.key))),
   );
   const byKey = new Map(rows.map((row) => [keyOf(row), row]));
   for (const lease of asking) {
     const row = byKey.get(keyFor(lease));
     if (!row || row.stamp !== stamps.of(targetOf(lease), lease.hop)) continue;
+    // A page that has begun to redirect to another known one is read in full, to see what it has lost.
+    if (keyFor(lease) !== lease.link.key && byKey.has(lease.link.key)) continue;
     const history = historyOf(row);
     // A rendered page depends on more than its own document.
     if (history.fetcher === "chrome" || (history.status !== 200 && history.status !== 304)) continue;

@@ -33,6 +33,7 @@ const everywhere = (reply) => ({
   ...Object.fromEntries(Object.keys(shop(stock())).map((path) => [path, reply])),
   "/maintenance.html": NOTICE,
 });
+const TO_START = { status: 302, headers: { location: "/list/1" } };
 const TO_NOTICE = { status: 302, headers: { location: "/maintenance.html" } };
 
 const fields = { sku: ".sku", title: "h1", price: { selector: ".price", post_process: ["number"] } };
@@ -123,6 +124,8 @@ describe("a broken night tells nothing, and the next good one tells what has rea
     ["details", "/list/3", TO_NOTICE, { empty_page: 4 }],
     ["details", "/list/3", { status: 404 }, { http_404: 4 }],
     ["details", "/p/s2", NOTICE, { empty_page: 1 }],
+    ["details", "/list/3", TO_START, { empty_page: 4 }],
+    ["rows", "/list/3", TO_START, { empty_page: 4 }],
     ["matched", "/list/3", TO_NOTICE, { empty_page: 4 }],
     ["matched", "/p/s2", TO_NOTICE, { empty_page: 1 }],
     ["keyless", "/p/s2", NOTICE, { empty_page: 1 }],
