@@ -76,10 +76,14 @@ export async function findDoubts(tx: RunTransaction, outcomes: Outcome[]): Promi
     // The base has a redirected page under its final URL.
     const key = own?.state === "redirected" ? hopOf(own)!.link.key : lease.link.key;
     const row = rows.get(key) ?? (own && (await baseRows(tx, base!, [key])).get(key));
-    const target = targetOf(lease).key;
+    const target = targetOf(lease);
     // An `increment` ends in this way where its numbers wrap round, and so may a POST.
     const isPlain = lease.link.method === "GET" && !lease.link.previous;
-    const isDiverted = isPlain && own?.state === "done" && target !== key && rows.get(target)?.state === "done";
+    const isDiverted =
+      isPlain &&
+      own?.state === "done" &&
+      target.key !== key &&
+      (rows.get(target.key)?.state === "done" || (isHome(target.url) && !isHome(lease.link.url)));
     candidate.page.isDiverted = isDiverted;
     const mayHaveLost = isDiverted || held.has(key) || (row && hasLess(candidate, row, base!));
     const before = mayHaveLost ? await pageBefore(tx, base!, key, row?.rule ?? lease.link.rule) : null;
@@ -97,6 +101,10 @@ export async function findDoubts(tx: RunTransaction, outcomes: Outcome[]): Promi
   // Another attempt starts from the first URL again.
   await tx.hosts.loadNames(outcomes.flatMap(({ lease }) => (doubts.has(lease.id) ? hostOf(lease.link.url) : [])));
   return doubts;
+}
+
+function isHome(url: string): boolean {
+  return new URL("/", url).href === url;
 }
 
 /** Null for a failure that is handled as such. */

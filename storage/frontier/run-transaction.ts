@@ -2,6 +2,7 @@
 // gaps, makes the counters exact, and lets the rest be read, changed in memory and written back in batches.
 import { LRUCache } from "lru-cache";
 import type { IntakeState } from "../../engine/intake/intakes.ts";
+import { usualFills } from "../../engine/recrawl/usual-fills.ts";
 import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
 import { StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
@@ -89,7 +90,13 @@ export class RunTransaction {
 
   async setStatus(status: RunStatus, note: string): Promise<void> {
     if (this.progress.last.event === 0) await openDeliveries(this);
-    else if (isFinished(this.row.status) && !isFinished(status)) await reopenDeliveries(this);
+    else if (isFinished(this.row.status) && !isFinished(status)) {
+      await reopenDeliveries(this);
+      // Pages in doubt that are read again count anew, so their notices must not fail `min_fill` once more.
+      const { fills, fillsInDoubt = [] } = this.progress;
+      this.progress.fills = usualFills(this.task, fills, fillsInDoubt, null);
+      this.progress.fillsInDoubt = undefined;
+    }
     const before = this.row.status;
     this.row.status = status;
     this.row.finished_at = isFinished(status) ? this.now : null;

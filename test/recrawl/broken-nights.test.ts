@@ -89,7 +89,11 @@ async function watch(kind, settings = {}) {
     const store = await openDataFolder(crawl.data, { create: false });
     return store.runs.accept(runId).finally(() => store.close());
   }
-  return { night, accept, url: site.url };
+  async function retry(runId) {
+    const store = await openDataFolder(crawl.data, { create: false });
+    return store.runs.retry(runId, null).finally(() => store.close());
+  }
+  return { night, accept, retry, url: site.url };
 }
 
 describe("a broken night tells nothing, and the next good one tells what has really changed", () => {
@@ -259,6 +263,24 @@ test("pages in doubt do not make a field look optional to the next run", async (
   await night(shop(stock(4)));
   expect((await night({ ...shop(stock(4)), "/p/s1": NOTICE })).held).toEqual({ empty_page: 1 });
   expect((await night(shop(stock(4), { price: "amount" }))).checks).toEqual(["min_fill"]);
+});
+
+test("a retry mends a night of notices", async () => {
+  const { night, retry } = await watch("details");
+  const good = shop(stock());
+  await night(good);
+  const broken = await night({ ...good, ...Object.fromEntries(stock().map(({ sku }) => [`/p/${sku}`, NOTICE])) });
+  expect(broken.checks).toContain("min_fill");
+  await retry(broken.run_id);
+  expect(await night(good)).toMatchObject({ run_id: broken.run_id, status: "SUCCEEDED", items: 12, told: [] });
+});
+
+test("a list that leads to the home page for a night loses nothing", async () => {
+  const { night } = await watch("details");
+  const good = shop(stock());
+  await night(good);
+  const diverted = { ...good, "/": good["/list/1"], "/list/3": { status: 302, headers: { location: "/" } } };
+  expect(await night(diverted)).toMatchObject({ told: [], held: { empty_page: 4 } });
 });
 
 test("a value that is taken out of a script fails no check", async () => {
