@@ -1,5 +1,6 @@
 import { statfsSync } from "node:fs";
 import { defineConfig } from "vitest/config";
+import { NO_PROXIES } from "./test/support/proxy-variables.ts";
 
 /** These judge rates and pauses by a site's log, so they run when the tests that fill the cores are over. */
 const PACED = [
@@ -28,7 +29,7 @@ function roomInMemory(): string {
 }
 
 /** The tests bring their own authorities, and reading the machine's can quadruple the start of each Node process. */
-const env = { TEST_SERVERS_DIR: roomInMemory(), NODE_EXTRA_CA_CERTS: "" };
+const env = { TEST_SERVERS_DIR: roomInMemory(), NODE_EXTRA_CA_CERTS: "", ...NO_PROXIES };
 const common = { testTimeout: 120_000, hookTimeout: 120_000, env };
 const first = { ...common, maxWorkers: 3, sequence: { groupOrder: 1 } };
 

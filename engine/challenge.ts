@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { FetchResponse, Fetcher } from "./fetcher.ts";
 import type { Guard } from "./guard.ts";
 import { proxyName } from "./proxy/address.ts";
+import { fetchByEnvironment } from "./proxy/environment.ts";
 import { takeBasicAuthorization } from "./request-headers.ts";
 
 export const CHALLENGE_TIMEOUT_MS = 120_000;
@@ -46,7 +47,8 @@ export async function handOver(
   });
   const target = new URL(service);
   const headers = { "Content-Type": "application/json", ...takeBasicAuthorization(target) };
-  const outcome = await fetcher.fetch(
+  const outcome = await fetchByEnvironment(
+    fetcher,
     { url: target.href, method: "POST", headers, body, guard, maxBodyBytes: MAX_ANSWER_BYTES, wantsBody: () => true },
     signal,
   );

@@ -3,6 +3,8 @@ import type { ChromeSettings } from "../spider/task/chrome.ts";
 import type { Cookies } from "./cookies.ts";
 import type { FetchFailure, FetchRequest, FetchResponse } from "./fetcher.ts";
 import type { Guard } from "./guard.ts";
+import type { EnvironmentProxies } from "./proxy/environment.ts";
+import type { TlsFor } from "./proxy/tls-bridge.ts";
 
 /** `headers` has no Cookie, and only the task's own User-Agent and Accept, if it names them. The URL may have a hash route. */
 export interface RenderRequest extends FetchRequest {
@@ -60,6 +62,10 @@ export interface SessionOptions {
   seed: string;
   /** Everything that its pages load must pass it. */
   guard?: Guard;
+  /** Set where the task has `tls`. */
+  tlsFor?: TlsFor;
+  /** For a session without a guard, where a request names no proxy. */
+  environmentProxies?: EnvironmentProxies | null;
   onReady: () => void;
 }
 

@@ -63,5 +63,6 @@ export function withoutCredentials(fetching: Fetching, { redirected = false } = 
   // A redirect may lead anywhere, so only harmless headers follow one to another origin.
   const maySend = (name: string): boolean => (redirected ? isHarmlessHeader(name) : !isCredentialHeader(name));
   const headers = Object.entries(fetching.headers).filter(([name]) => maySend(name));
-  return { ...fetching, cookie: null, headers: Object.fromEntries(headers) };
+  const tls = fetching.tls && { ...fetching.tls, client: null };
+  return { ...fetching, cookie: null, tls, headers: Object.fromEntries(headers) };
 }

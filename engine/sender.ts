@@ -1,7 +1,8 @@
 import { createFetcherChoice } from "../spider/fetcher-choice.ts";
 import type { Link } from "../spider/request.ts";
 import type { ChromeSettings } from "../spider/task/chrome.ts";
-import { hashRouteOf } from "../spider/url.ts";
+import type { TlsSettings } from "../spider/task/task.ts";
+import { hashRouteOf, type Origin, originOf } from "../spider/url.ts";
 import { AutoChoice } from "./auto-choice.ts";
 import { maxBodyBytes, wantsBody } from "./bodies.ts";
 import { NO_CHROME } from "./chrome/find.ts";
@@ -10,6 +11,7 @@ import type { Equipment } from "./equipment.ts";
 import type { FetchFailure, FetchFailureReason, FetchRequest } from "./fetcher.ts";
 import { type Lease, type Result, targetOf, type Via } from "./frontier.ts";
 import { type Log, messageOf } from "./log.ts";
+import { type EnvironmentProxies, environmentProxiesFor, fetchByEnvironment } from "./proxy/environment.ts";
 import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
 import { addConditions } from "./recrawl/conditional.ts";
 import type { RenderResponse, RenderSession } from "./renderer.ts";
@@ -65,6 +67,8 @@ export class Sender {
   readonly #options: SenderOptions;
   readonly #choose: ReturnType<typeof createFetcherChoice>;
   readonly #hooks: RequestHooks | null;
+  readonly #environmentProxies: EnvironmentProxies | null;
+  readonly #tlsFor: ((origin: Origin) => TlsSettings) | undefined;
   #session: RenderSession | undefined;
   #warnedAt = Number.NEGATIVE_INFINITY;
 
@@ -74,6 +78,13 @@ export class Sender {
     this.#choose = createFetcherChoice(task);
     this.#hooks = task.hooks.pre_request || task.hooks.page_interaction ? new RequestHooks(options) : null;
     this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, guard, onUp: onReady });
+    this.#environmentProxies = guard ? null : environmentProxiesFor(task);
+    const { tls } = task.fetching;
+    if (tls) {
+      // The client certificate is a credential, so only the seeds' origins are shown it.
+      const anonymous = { ...tls, client: null };
+      this.#tlsFor = (origin) => (options.scope.trusts(origin) ? tls : anonymous);
+    }
   }
 
   start(): void {
@@ -85,6 +96,8 @@ export class Sender {
       userAgent: task.fetching.userAgent,
       seed: `${task.name}/${runId}`,
       guard,
+      tlsFor: this.#tlsFor,
+      environmentProxies: this.#environmentProxies,
       onReady,
     });
   }
@@ -237,6 +250,7 @@ export class Sender {
       method: link.method,
       body: prepared ? prepared.body : link.body,
       proxy: proxy ?? undefined,
+      tls: this.#tlsFor?.(originOf(sent.url)),
       holdMs,
       reserveBody,
       guard,
@@ -256,7 +270,7 @@ export class Sender {
       const { charset } = task.fetching;
       return this.#session.render({ ...request, ownCookie, charset, settings, actionsDone, deadlineAt }, signal);
     }
-    const outcome = await fetcher.fetch(request, signal);
+    const outcome = await fetchByEnvironment(fetcher, request, signal, this.#environmentProxies);
     if (outcome.kind === "failure") return outcome;
     if (outcome.setCookies?.length) cookies.accept(sent.url, outcome.setCookies);
     const fits = outcome.body.length <= request.maxBodyBytes;

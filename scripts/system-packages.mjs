@@ -7,6 +7,7 @@ import { findProgram } from "./programs.mjs";
 const PACKAGES = [
   { name: "postgresql-doc-15", file: "/usr/share/doc/postgresql-doc-15/html/index.html" },
   { name: "openssl", program: "openssl" },
+  { name: "gnutls-bin", program: "gnutls-serv" },
   { name: "curl", program: "curl" },
   { name: "etcd-server", program: "etcd" },
   { name: "mariadb-server", program: "mariadb-install-db" },

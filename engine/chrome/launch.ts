@@ -1,6 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+import { connectTo } from "../http/connect.ts";
 import { FetchFault } from "../http/failure.ts";
+import { Names } from "../http/names.ts";
+import { messageOf } from "../log.ts";
+import { authorityOf, endpointOf } from "../proxy/address.ts";
 import { makeDataFolder, removeDataFolder } from "./data-folder.ts";
 import { findChrome, NO_CHROME } from "./find.ts";
 import { flagsFor } from "./flags.ts";
@@ -21,8 +25,7 @@ const START_MS = 30_000;
 const MAX_TMPDIR_LENGTH = 55;
 
 export async function launch(options: PoolOptions, headless: boolean): Promise<Launched> {
-  if (options.endpoint)
-    return { wire: await socketWire(await socketOf(options.endpoint)), pid: null, stop: async () => {} };
+  if (options.endpoint) return { wire: await remoteWire(options.endpoint), pid: null, stop: async () => {} };
   const path = findChrome(options.path);
   if (!path) throw new FetchFault("no_chrome", NO_CHROME, false);
   const major = headless ? await majorVersionOf(path) : null;
@@ -79,6 +82,23 @@ function kill(child: ChildProcess): void {
     else child.kill("SIGKILL");
   } catch {
     // All of its processes have gone already.
+  }
+}
+
+/**
+ * Chrome answers 500 to a Host header that is neither an IP address nor `localhost`, so it is then asked by its address.
+ * The name goes first, since a reverse proxy in front of it may need that.
+ */
+async function remoteWire(endpoint: string): Promise<Wire> {
+  try {
+    return await socketWire(await socketOf(endpoint));
+  } catch (error) {
+    const url = new URL(endpoint);
+    if (!/\b500$/.test(messageOf(error)) || !["http:", "ws:"].includes(url.protocol)) throw error;
+    const socket = await connectTo(endpointOf(url), { signal: AbortSignal.timeout(START_MS), names: new Names() });
+    url.host = authorityOf({ host: socket.remoteAddress ?? url.hostname, port: endpointOf(url).port });
+    socket.destroy();
+    return socketWire(await socketOf(url.href));
   }
 }
 

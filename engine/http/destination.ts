@@ -1,4 +1,5 @@
 // Invariant: under a guard, a socket is given only addresses that have passed it, and looks nothing up by itself.
+import type { LookupAddress } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
 import type { Guard } from "../guard.ts";
 import type { Endpoint } from "../proxy/address.ts";
@@ -7,6 +8,8 @@ import { lookupBy, type Names } from "./names.ts";
 
 /** RFC 6761 lets any resolver take these for loopback, whatever ours says. */
 const LOCALHOST = /(^|\.)localhost\.?$/i;
+/** Node gives up on an address when it tries the next, by default after 250 ms, which a distant server needs. */
+const DRIVER_ATTEMPT_MS = 2500;
 
 /** It never says what a name resolves to, which is the operator's to know. */
 export function refusalOf(host: string): FetchFault {
@@ -14,20 +17,23 @@ export function refusalOf(host: string): FetchFault {
   return new FetchFault("address_refused", detail, false);
 }
 
-/** The options for `net.connect`. Throws for a refused literal; a refused name is an error of the socket. */
+/** The addresses of a host that may be connected to: at least one, or it rejects. */
+export async function allowedAddresses(host: string, names: Names, guard: Guard | undefined): Promise<LookupAddress[]> {
+  const found = isIP(host) ? [{ address: host, family: isIP(host) }] : await names.addressesOf(host);
+  const allowed = guard ? found.filter(({ address }) => guard.allows(address)) : found;
+  if (!allowed.length) throw refusalOf(host);
+  return allowed;
+}
+
+/** The options for a driver's `net.connect`. Throws for a refused literal; a refused name is an error of the socket. */
 export function destination(
   { host, port }: Endpoint,
   names: Names,
   guard: Guard | undefined,
-): Endpoint & { lookup: LookupFunction } {
-  if (!guard) return { host, port, lookup: names.lookup };
-  if (isIP(host) && !guard.allows(host)) throw refusalOf(host);
-  const lookup = lookupBy(async (name) => {
-    const allowed = (await names.addressesOf(name)).filter(({ address }) => guard.allows(address));
-    if (!allowed.length) throw refusalOf(name);
-    return allowed;
-  });
-  return { host, port, lookup };
+): Endpoint & { lookup: LookupFunction; autoSelectFamilyAttemptTimeout: number } {
+  if (guard && isIP(host) && !guard.allows(host)) throw refusalOf(host);
+  const lookup = lookupBy((name) => allowedAddresses(name, names, guard));
+  return { host, port, lookup, autoSelectFamilyAttemptTimeout: DRIVER_ATTEMPT_MS };
 }
 
 /** For a host that a proxy is to reach. The proxy may pick any of its addresses, and may know a name that we do not. */

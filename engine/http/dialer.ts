@@ -1,9 +1,23 @@
-import { connect, isIP, type Socket } from "node:net";
-import { connect as connectTls, createSecureContext, type SecureContext } from "node:tls";
+import { constants, hash, X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { isIP, type Socket } from "node:net";
+import {
+  type ConnectionOptions,
+  connect as connectTls,
+  createSecureContext,
+  type DetailedPeerCertificate,
+  type SecureContext,
+  type TLSSocket,
+} from "node:tls";
 import { LRUCache } from "lru-cache";
+import type { TlsSettings } from "../../spider/task/task.ts";
+import type { Fetcher } from "../fetcher.ts";
 import type { Guard } from "../guard.ts";
-import { type Endpoint, endpointOf } from "../proxy/address.ts";
-import { destination } from "./destination.ts";
+import { endpointOf, type ProxyAddress } from "../proxy/address.ts";
+import { dialPlain, dialTunnel, secured } from "../proxy/dial.ts";
+import { connectTo } from "./connect.ts";
+import { FetchFault, failureOf } from "./failure.ts";
+import { Intermediates } from "./intermediates.ts";
 import { Names } from "./names.ts";
 
 /** Opens one socket, on which the origin's HTTP can be spoken. The function it returns closes it, at any stage. */
@@ -11,58 +25,116 @@ export type Opener = (onOpen: (socket: Socket) => void, onError: (error: unknown
 
 /** One way to one origin. Connections and TLS sessions pass only between requests with the same `key`. */
 export interface Way {
+  /** It must differ for each proxy, tenant and `tlsKey`. */
   key: string;
   url: URL;
   allowH2: boolean;
   guard: Guard | undefined;
+  tls?: TlsSettings;
 }
 
 const MAX_SESSION_BYTES = 8 * 1024 * 1024;
+const MAX_CONTEXTS = 64;
+const MAX_CHAIN_CHARS = 8 * 1024 * 1024;
+const MAX_SENT_CERTIFICATES = 10;
+const MISSING_ISSUER = /^UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT(_LOCALLY)?)$/;
+
+const tlsKeys = new WeakMap<TlsSettings, string>();
+
+/** A short text that is equal for equal settings, and empty for none. */
+export function tlsKey(tls: TlsSettings | undefined): string {
+  if (!tls) return "";
+  if (!tlsKeys.has(tls)) tlsKeys.set(tls, hash("sha256", JSON.stringify(tls)));
+  return tlsKeys.get(tls)!;
+}
 
 /** Connects to sites. Addresses and TLS sessions are kept, since a wide crawl opens a connection for most pages. */
 export class Dialer {
   readonly ca: string | undefined;
   readonly names: Names;
+  readonly #intermediates: Intermediates | undefined;
   readonly #sessions = new LRUCache<string, Buffer>({
     maxSize: MAX_SESSION_BYTES,
     sizeCalculation: (session) => session.length,
   });
-  #context: SecureContext | undefined;
+  /** The intermediates, in PEM, that each way's server leaves out. */
+  readonly #missing = new LRUCache<string, string>({ maxSize: MAX_CHAIN_CHARS, sizeCalculation: (pem) => pem.length });
+  readonly #contexts = new LRUCache<string, SecureContext>({ max: MAX_CONTEXTS });
 
-  constructor(ca: string | undefined, names = new Names()) {
+  /** `ca` takes the place of the usual authorities. `fetch` downloads missing intermediate certificates. */
+  constructor(ca: string | undefined, names = new Names(), fetch?: Fetcher["fetch"]) {
     this.names = names;
     this.ca = ca;
+    this.#intermediates = fetch && new Intermediates(fetch);
   }
 
-  /** Straight to the origin, or over `tunnel` if there is one. */
-  opener(way: Way, tunnel?: Socket): Opener {
-    const { url, guard } = way;
-    const secure = url.protocol === "https:";
+  opener(way: Way, proxy: ProxyAddress | null = null): Opener {
     return (onOpen, onError) => {
-      const address = tunnel ? endpointOf(url) : destination(endpointOf(url), this.names, guard);
-      const socket = secure ? this.#connectTls(way, address, tunnel) : connect(address);
-      let open = false;
-      socket.setNoDelay().on("error", (error) => open || onError(error));
-      socket.once(secure ? "secureConnect" : "connect", () => {
-        open = true;
-        onOpen(socket);
-      });
-      return () => socket.destroy();
+      const dialing = new AbortController();
+      let open: Socket | undefined;
+      this.connect(way, proxy, dialing.signal)
+        .then((socket) => (dialing.signal.aborted ? socket.destroy() : onOpen((open = socket))))
+        .catch((error: unknown) => dialing.signal.aborted || onError(error));
+      return () => (open ? open.destroy() : dialing.abort());
     };
   }
 
-  #connectTls({ key, allowH2 }: Way, address: Endpoint, tunnel?: Socket): Socket {
-    const socket = connectTls({
-      ...address,
-      socket: tunnel,
-      secureContext: (this.#context ??= createSecureContext({ ca: this.ca })),
-      servername: isIP(address.host) ? undefined : address.host,
-      ALPNProtocols: allowH2 ? ["http/1.1", "h2"] : ["http/1.1"],
+  /** A socket for the origin's HTTP, with the server verified if it is https. `signal` is heeded until then. */
+  async connect(way: Way, proxy: ProxyAddress | null, signal: AbortSignal): Promise<Socket> {
+    const options = { signal, ca: this.ca, names: this.names, guard: way.guard };
+    const site = endpointOf(way.url);
+    if (way.url.protocol !== "https:") return proxy ? dialPlain(proxy, site, options) : connectTo(site, options);
+    const handshake = async (missing: string, more?: ConnectionOptions): Promise<TLSSocket> => {
+      const secureContext = this.#context(way.tls, missing);
+      const socket = connectTls({
+        host: site.host,
+        socket: await (proxy ? dialTunnel(proxy, site, options) : connectTo(site, options)),
+        secureContext,
+        servername: isIP(site.host) ? undefined : site.host,
+        ALPNProtocols: way.allowH2 ? ["http/1.1", "h2"] : ["http/1.1"],
+        ...more,
+      });
       // A resumed session would show the site that two proxies carry one client.
-      session: tunnel ? undefined : this.#sessions.get(key),
-    });
-    if (tunnel) return socket;
-    // A session that is resumed is not checked against the name again, so only one that has passed is kept.
+      if (!proxy) this.#keepSessions(socket, way.key);
+      return secured(socket, signal);
+    };
+    try {
+      return await handshake(this.#missing.get(way.key) ?? "", { session: this.#sessions.get(way.key) });
+    } catch (error) {
+      if (!lacksIssuer(error) || !this.#intermediates) throw error;
+      // Node closes a connection that fails verification before its certificates can be read. This one carries nothing.
+      const probe = await handshake("", { rejectUnauthorized: false });
+      const top = topOf(probe.getPeerCertificate(true));
+      probe.destroy();
+      let missing = "";
+      try {
+        for await (const issuer of this.#intermediates.above(top, { proxy: proxy?.url, guard: way.guard })) {
+          signal.throwIfAborted();
+          missing += issuer.toString();
+          const socket = await handshake(missing).catch((next: unknown) => {
+            if (!lacksIssuer(next)) throw next;
+          });
+          if (!socket) continue;
+          this.#missing.set(way.key, missing);
+          return socket;
+        }
+      } catch (cause) {
+        if (!(cause instanceof FetchFault && cause.failure.reason === "tls")) throw cause;
+        throw new FetchFault("tls", `${failureOf(error).detail}; ${cause.message}`, cause.failure.transient);
+      }
+      throw error;
+    }
+  }
+
+  #context(tls: TlsSettings | undefined, missing: string): SecureContext {
+    const key = tlsKey(tls) + missing;
+    let context = this.#contexts.get(key);
+    if (!context) this.#contexts.set(key, (context = secureContextOf(this.ca, tls, missing)));
+    return context;
+  }
+
+  /** A session that is resumed is not checked against the name again, so only one that has passed is kept. */
+  #keepSessions(socket: TLSSocket, key: string): void {
     let latest: Buffer | undefined;
     const keep = (): void => {
       if (socket.authorized && latest?.length) this.#sessions.set(key, latest);
@@ -71,6 +143,43 @@ export class Dialer {
       latest = session;
       keep();
     });
-    return socket.once("secureConnect", keep).once("error", () => this.#sessions.delete(key));
+    socket.once("secureConnect", keep).once("error", () => this.#sessions.delete(key));
+  }
+}
+
+function lacksIssuer(error: unknown): boolean {
+  return MISSING_ISSUER.test((error as NodeJS.ErrnoException | undefined)?.code ?? "");
+}
+
+/** The last certificate that the server's own chain leads to. */
+function topOf(leaf: DetailedPeerCertificate): X509Certificate {
+  let top = leaf;
+  for (let depth = 0; depth < MAX_SENT_CERTIFICATES && top.issuerCertificate; depth++) top = top.issuerCertificate;
+  return new X509Certificate(top.raw);
+}
+
+function secureContextOf(roots: string | undefined, tls: TlsSettings | undefined, missing: string): SecureContext {
+  try {
+    const secure = createSecureContext({
+      ca: roots,
+      ...tls?.client,
+      // Browsers connect to TLS 1.2 servers that lack RFC 5746. Renegotiation with such a server stays refused.
+      secureOptions: constants.SSL_OP_LEGACY_SERVER_CONNECT,
+    });
+    // The `ca` option would replace the usual authorities. This adds to a copy of them, which on Node 20 lacks the extra ones.
+    const added = [tls?.ca, missing].filter(Boolean);
+    if (added.length) for (const pem of [...added, roots ?? extraAuthorities()]) secure.context.addCACert(pem);
+    return secure;
+  } catch (error) {
+    throw new FetchFault("tls", `the task's client certificate cannot be used: ${failureOf(error).detail}`, false);
+  }
+}
+
+function extraAuthorities(): string {
+  try {
+    return readFileSync(process.env.NODE_EXTRA_CA_CERTS ?? "", "latin1");
+  } catch {
+    // Node has warned at its start of a file that it cannot read.
+    return "";
   }
 }

@@ -25,9 +25,6 @@ export class Names {
     }
     return answer;
   }
-
-  /** For `net.connect`. */
-  readonly lookup = lookupBy((name) => this.addressesOf(name));
 }
 
 /** `resolve` answers with at least one address, or rejects. */

@@ -1,37 +1,10 @@
-import { endpointOf, loginHeaders, type ProxyAddress } from "../proxy/address.ts";
+import { loginHeaders, type ProxyAddress } from "../proxy/address.ts";
 import { forwardRefusal } from "../proxy/blame.ts";
-import { dialPlain, dialTunnel } from "../proxy/dial.ts";
 import type { Dialer, Opener, Way } from "./dialer.ts";
 import type { Outgoing, Receiver } from "./transport.ts";
 
 export function proxyOpener(way: Way, proxy: ProxyAddress, dialer: Dialer): Opener {
-  const { url, guard } = way;
-  const secure = url.protocol === "https:";
-  return (onOpen, onError) => {
-    const dialing = new AbortController();
-    let close = (): void => {};
-    (secure ? dialTunnel : dialPlain)(proxy, endpointOf(url), {
-      signal: dialing.signal,
-      ca: dialer.ca,
-      names: dialer.names,
-      guard,
-    })
-      .then((socket) => {
-        close = () => socket.destroy();
-        if (dialing.signal.aborted) return close();
-        if (!secure) return onOpen(socket);
-        const closeTls = dialer.opener(way, socket)(onOpen, onError);
-        close = () => {
-          closeTls();
-          socket.destroy();
-        };
-      })
-      .catch(onError);
-    return () => {
-      dialing.abort();
-      close();
-    };
-  };
+  return dialer.opener(way, proxy);
 }
 
 /** Whether the proxy takes the requests themselves, and not a tunnel that carries them. */

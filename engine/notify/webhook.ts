@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { signingKeyOf } from "../../spider/task/notify.ts";
 import type { Fetcher } from "../fetcher.ts";
 import type { Guard } from "../guard.ts";
+import { fetchByEnvironment } from "../proxy/environment.ts";
 import { takeBasicAuthorization } from "../request-headers.ts";
 import { unlessAborted } from "../waits.ts";
 import type { Attempt, Channel, Report } from "./notice.ts";
@@ -46,7 +47,7 @@ export function webhookChannel({ form, url, secret, fetcher, guard }: WebhookOpt
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), TIMEOUT_MS);
     stop.addEventListener("abort", () => late.abort(), { signal: late.signal });
-    const sending = fetcher.fetch({ ...request, wantsBody: () => false }, late.signal);
+    const sending = fetchByEnvironment(fetcher, { ...request, wantsBody: () => false }, late.signal);
     const outcome = await unlessAborted(sending, late.signal).finally(() => {
       clearTimeout(timer);
       late.abort();

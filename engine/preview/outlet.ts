@@ -116,7 +116,18 @@ export class Outlet {
   /** A request that one preview makes again, as after a new login, has a copy of its own. */
   #keyOf({ url, method, headers, body, maxBodyBytes, kind }: FetchRequest, { shape }: Way): string {
     const { tenant, task } = this.#options;
-    const parts = [tenant, kind, url, method, headers, body, maxBodyBytes, task.fetching.proxy, shape];
+    const parts = [
+      tenant,
+      kind,
+      url,
+      method,
+      headers,
+      body,
+      maxBodyBytes,
+      task.fetching.proxy,
+      task.fetching.tls,
+      shape,
+    ];
     const key = hash("sha256", JSON.stringify(parts));
     const count = (this.#asked.get(key) ?? 0) + 1;
     this.#asked.set(key, count);

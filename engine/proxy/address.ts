@@ -12,6 +12,8 @@ export interface ProxyAddress extends Endpoint {
   login: Login | null;
   /** Without the credentials, so fit for logs and the ledger. */
   name: string;
+  /** As it was given, with the credentials. */
+  url: string;
 }
 
 const KINDS = new Map<string, ProxyAddress["kind"]>([
@@ -28,7 +30,7 @@ export function parseProxy(text: string): ProxyAddress | null {
   if (!url?.hostname || !kind) return null;
   const endpoint = endpointOf(url, DEFAULT_PORTS[kind]);
   const name = `${url.protocol}//${authorityOf(endpoint)}`;
-  return { ...endpoint, kind, login: loginOf(url), name };
+  return { ...endpoint, kind, login: loginOf(url), name, url: text };
 }
 
 export function requireProxy(text: string): ProxyAddress {

@@ -1,10 +1,11 @@
 // Sockets to a proxy and through it. Each rejects with a FetchFault, or with the signal's reason, leaving nothing open.
 import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
-import { connect, isIP, type Socket } from "node:net";
-import { connect as connectTls } from "node:tls";
+import { isIP, type Socket } from "node:net";
+import { connect as connectTls, type TLSSocket } from "node:tls";
 import type { Guard } from "../guard.ts";
-import { checkBehindProxy, destination } from "../http/destination.ts";
+import { connectTo } from "../http/connect.ts";
+import { checkBehindProxy } from "../http/destination.ts";
 import { FetchFault, failureOf, localFault } from "../http/failure.ts";
 import { Names } from "../http/names.ts";
 import { messageOf } from "../log.ts";
@@ -39,23 +40,26 @@ export async function dialTunnel(proxy: ProxyAddress, site: Endpoint, options: D
 }
 
 /** Straight to `site`. Unlike the others it rejects with the socket's own error. */
-export async function dialDirect(site: Endpoint, { signal, names, guard }: DialOptions): Promise<Socket> {
-  return opened(connect(destination(site, names, guard)), "connect", signal);
-}
+export const dialDirect = connectTo;
 
 async function dialProxy(proxy: ProxyAddress, site: Endpoint, options: DialOptions): Promise<Socket> {
   const { signal, ca, guard, names } = options;
   if (guard) await checkBehindProxy(site.host, names, guard);
   signal.throwIfAborted();
-  const secure = proxy.kind === "https";
-  let timer: NodeJS.Timeout | undefined;
+  const greeting = new AbortController();
+  const giveUp = (): void => greeting.abort(new Error("no answer in time"));
+  const timer = setTimeout(giveUp, GREETING_MS);
+  signal.addEventListener("abort", giveUp);
   try {
     // A proxy's name is looked up afresh, since providers spread their load that way.
-    const address = destination(proxy, new Names(), guard?.trustsProxy(proxy.name) ? undefined : guard);
+    const socket = await connectTo(proxy, {
+      signal: greeting.signal,
+      names: new Names(),
+      guard: guard?.trustsProxy(proxy.name) ? undefined : guard,
+    });
+    if (proxy.kind !== "https") return socket;
     const servername = isIP(proxy.host) ? undefined : proxy.host;
-    const socket = secure ? connectTls({ ...address, ca, servername }) : connect(address);
-    timer = setTimeout(() => socket.destroy(new Error("no answer in time")), GREETING_MS);
-    return await opened(socket, secure ? "secureConnect" : "connect", signal);
+    return await secured(connectTls({ socket, host: proxy.host, ca, servername }), greeting.signal);
   } catch (error) {
     signal.throwIfAborted();
     const { reason, detail, local } = failureOf(error);
@@ -65,16 +69,18 @@ async function dialProxy(proxy: ProxyAddress, site: Endpoint, options: DialOptio
       : proxyFault(proxy, `cannot be reached: ${detail}`);
   } finally {
     clearTimeout(timer);
+    signal.removeEventListener("abort", giveUp);
   }
 }
 
-function opened(socket: Socket, event: "connect" | "secureConnect", signal: AbortSignal): Promise<Socket> {
+/** Resolves with the socket once its TLS handshake is done, or closes it. */
+export function secured(socket: TLSSocket, signal: AbortSignal): Promise<TLSSocket> {
   // An error between two owners must not end the process; the next owner finds the socket closed.
-  socket.setNoDelay().on("error", () => {});
-  return during(socket, signal, () => once(socket, event));
+  socket.on("error", () => {});
+  return during(socket, signal, () => once(socket, "secureConnect"));
 }
 
-async function during(socket: Socket, signal: AbortSignal, step: () => Promise<unknown>): Promise<Socket> {
+async function during<S extends Socket>(socket: S, signal: AbortSignal, step: () => Promise<unknown>): Promise<S> {
   const abort = (): void => void socket.destroy(new Error("aborted"));
   signal.addEventListener("abort", abort);
   try {

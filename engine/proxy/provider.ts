@@ -5,6 +5,7 @@ import { createHttpFetcher } from "../http/fetcher.ts";
 import { redirectOf } from "../redirect.ts";
 import { takeBasicAuthorization } from "../request-headers.ts";
 import { parseProxy } from "./address.ts";
+import { fetchByEnvironment } from "./environment.ts";
 
 const MAX_LIST_BYTES = 1024 * 1024;
 const MAX_PROXIES = 10_000;
@@ -25,7 +26,7 @@ async function download(first: URL, signal: AbortSignal, guard: Guard | undefine
   try {
     for (let url = first, redirects = 0; ; redirects++) {
       const headers = { "User-Agent": "Spinneret", Accept: "*/*", ...(url.origin === first.origin && login) };
-      const outcome = await fetcher.fetch({ ...request, url: url.href, headers }, signal);
+      const outcome = await fetchByEnvironment(fetcher, { ...request, url: url.href, headers }, signal);
       signal.throwIfAborted();
       if (outcome.kind === "failure") throw new FetchFault(outcome.reason, outcome.detail, outcome.transient);
       if (wantsBody(outcome.status)) return new TextDecoder().decode(outcome.body);

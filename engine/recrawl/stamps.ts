@@ -23,7 +23,10 @@ export interface Stamps {
   sharesPatterns(stamp: string): boolean;
 }
 
-/** A key that is not listed counts as deciding, so one that is forgotten here costs time and not truth. */
+/**
+ * A key that is not listed counts as deciding, so one that is forgotten here costs time and not truth. `tls` decides,
+ * since a site may show each client certificate other pages.
+ */
 // biome-ignore format: by kind
 const UNDECIDING = new Set([
   ...POLITENESS_KEYS,

@@ -12,7 +12,15 @@ import { Redactor } from "./redactor.ts";
 import { hiding } from "./shown.ts";
 import { Stored } from "./stored.ts";
 import { Tokens } from "./tokens.ts";
-import { cookieText, filled, loadSecrets, type SecretSource, type SecretValues, serviceUrl } from "./values.ts";
+import {
+  cookieText,
+  filled,
+  filledTls,
+  loadSecrets,
+  type SecretSource,
+  type SecretValues,
+  serviceUrl,
+} from "./values.ts";
 import { Wire } from "./wire.ts";
 import { cookiePairs, withoutConnections, writtenRedactor } from "./written.ts";
 
@@ -87,7 +95,7 @@ function partsOf(value: string): string[] {
 /** What goes to sites gets tokens. The cookie, which the engine gives to the seeds' origins alone, and the rest get values. */
 function workingTask(task: Task, tokens: Tokens, values: SecretValues): Task {
   const { fetching, login } = task;
-  const { proxy, cookie, challengeUrl } = fetching;
+  const { proxy, cookie, challengeUrl, tls } = fetching;
   const marked = <Part>(part: Part): Part =>
     mapTexts(part as Json, (text, path) =>
       path.at(-2) === "hash" && path.includes("steps") ? filled(text, values) : tokens.fromStored(text),
@@ -105,6 +113,7 @@ function workingTask(task: Task, tokens: Tokens, values: SecretValues): Task {
       headers: Object.fromEntries(headers),
       cookie: cookie && cookieText(cookie, values),
       challengeUrl: challengeUrl && serviceUrl(challengeUrl, values),
+      tls: tls && filledTls(tls, values),
       proxy: proxy && {
         ...proxy,
         list: proxy.list.map((url) => serviceUrl(url, values)),

@@ -2,6 +2,8 @@ import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { formatPath } from "../../spider/task/problem.ts";
 import { REFERENCE, referenceTo, type SecretUse, secretUses } from "../../spider/task/secrets.ts";
+import type { TlsSettings } from "../../spider/task/task.ts";
+import { checkedTls } from "../../spider/task/tls.ts";
 import { parseHttpUrl } from "../../spider/url.ts";
 import { parseProxy } from "../proxy/address.ts";
 import { StateError } from "../store.ts";
@@ -48,6 +50,20 @@ export async function loadSecrets(definition: JsonObject, source: SecretSource):
 
 export function filled(text: string, values: SecretValues): string {
   return text.replace(REFERENCE, (reference, name: string) => values.get(name) ?? reference);
+}
+
+/** Throws a SecretError if the values are not the certificates and the key that they stand for. */
+export function filledTls({ ca, client }: TlsSettings, values: SecretValues): TlsSettings {
+  const fill = (text: string): string => filled(text, values);
+  const passphrase = client?.passphrase && fill(client.passphrase);
+  try {
+    return checkedTls({
+      ca: ca && fill(ca),
+      client: client && { cert: fill(client.cert), key: fill(client.key), passphrase },
+    });
+  } catch (error) {
+    throw error instanceof InputError ? new SecretError(`with its secrets filled in, ${error.message}`) : error;
+  }
 }
 
 /** A secret at the very start is a URL itself. Elsewhere it is one component. */

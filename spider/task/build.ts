@@ -12,6 +12,7 @@ import { quote, refuse } from "./problem.ts";
 import { countUrls, MAX_INLINE_SEEDS } from "./ranges.ts";
 import { checkTimetable } from "./schedule/timetable.ts";
 import type { Fetching, Politeness, Scope, Seed, Task } from "./task.ts";
+import { buildTls } from "./tls.ts";
 import { durationMs, rateIntervalMs, sizeBytes } from "./units.ts";
 
 const USER_AGENT = "Spinneret/0.1";
@@ -130,6 +131,7 @@ function buildFetching(input: TaskInput): Fetching {
     })),
     proxy: buildProxy(input.proxy),
     challengeUrl: input.challenge_url ?? null,
+    tls: buildTls(input.tls),
   };
 }
 

@@ -21,6 +21,7 @@ export function hasCredentials({ login, fetching, seeds, sitemaps }: Task): bool
   return (
     login !== null ||
     Boolean(fetching.cookie) ||
+    Boolean(fetching.tls?.client) ||
     Object.keys(fetching.headers).some(isCredentialHeader) ||
     urls.some(hasUserInfo)
   );

@@ -14,6 +14,7 @@ import { within } from "./problem.ts";
 import { withScriptFiles } from "./script-files.ts";
 import { MAX_TASK_BYTES, parseTaskText, TOO_LARGE } from "./syntax.ts";
 import type { Task } from "./task.ts";
+import { withTlsFiles } from "./tls.ts";
 import { expandVariables } from "./variables.ts";
 
 export { parseTaskText };
@@ -68,6 +69,7 @@ async function readTaskFile(path: string): Promise<JsonObject> {
 async function flatten(input: unknown, folder: string, origin: string, trail: Trail): Promise<JsonObject> {
   const { extends: templates, ...own } = within(origin, () => layerOf(expandVariables(plainTask(input), process.env)));
   if (typeof own.seeds_file === "string") own.seeds_file = resolve(folder, own.seeds_file);
+  if (own.tls !== undefined) own.tls = await withTlsFiles(own.tls, folder, origin);
   let inherited: JsonObject = {};
   for (const template of listOf(templates as OneOrMany<string> | undefined)) {
     try {

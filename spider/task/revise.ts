@@ -19,6 +19,7 @@ export const PROCESS_KEYS = [
   "max_body_size",
   "conditional_requests",
   "proxy",
+  "tls",
   "login",
   "detect_login_pages",
   "challenge_url",

@@ -107,6 +107,14 @@ export interface Fetching {
   urlFetchers: { pattern: string; fetcher: FetcherName }[];
   proxy: ProxySettings | null;
   challengeUrl: string | null;
+  tls: TlsSettings | null;
+}
+
+/** Certificates and keys are PEM text. */
+export interface TlsSettings {
+  /** Trusted beside the usual authorities. */
+  ca: string | null;
+  client: { cert: string; key: string; passphrase?: string } | null;
 }
 
 export interface ProxySettings {

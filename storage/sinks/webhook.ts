@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { Parcel, Refusal, Shipment, Sink, SinkContext } from "../../engine/delivery/sink.ts";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
 import { signatureOf } from "../../engine/notify/webhook.ts";
+import { fetchByEnvironment } from "../../engine/proxy/environment.ts";
 import { takeBasicAuthorization } from "../../engine/request-headers.ts";
 import type { SinkAddress } from "../../spider/task/schema/sinks.ts";
 
@@ -30,7 +31,8 @@ export function openWebhookSink({ url, secret, headers: own }: SinkAddress<"webh
     const signed = secret === undefined ? {} : { "webhook-signature": signatureOf(secret, id, timestamp, body) };
     const headers = layered([standing, own ?? {}, { "webhook-id": id, "webhook-timestamp": timestamp }, signed]);
     const wantsBody = (status: number): boolean => BAD_CONTENT.includes(status);
-    const outcome = await fetcher.fetch(
+    const outcome = await fetchByEnvironment(
+      fetcher,
       { url: target.href, method: "POST", headers, body, guard: reach.guard, maxBodyBytes: MAX_REPLY_BYTES, wantsBody },
       signal,
     );

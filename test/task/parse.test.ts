@@ -25,6 +25,7 @@ test("fills in the defaults, and keeps them out of the definition", () => {
     urlFetchers: [],
     proxy: null,
     challengeUrl: null,
+    tls: null,
     headers: {},
     cookie: null,
     userAgent: "Spinneret/0.1",

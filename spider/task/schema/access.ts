@@ -50,9 +50,19 @@ const login = z
   })
   .partial();
 
+const tls = z
+  .strictObject({
+    ca: text.describe("Authorities to trust beside the usual ones: PEM text, or its file."),
+    cert: text.describe("A client certificate for the seeds' hosts: PEM text, or its file."),
+    key: text.describe("The client certificate's private key: PEM text, or its file."),
+    passphrase: text.describe("Opens a key that is encrypted."),
+  })
+  .partial();
+
 export const access = z
   .strictObject({
     proxy: proxy.describe("Proxy URLs, or a table with a strategy."),
+    tls: tls.describe("A private authority and a client certificate."),
     login: login.describe("A step that opens a session."),
     detect_login_pages: z.boolean().describe("False stores pages that ask for a login like any others."),
     blocked_when: oneOrMany(sign).describe("Signs of a block page."),

@@ -1,6 +1,13 @@
 // `npm run test:sinks`: the sinks whose servers only conda-forge has.
 import { defineConfig } from "vitest/config";
+import { LOOPBACK_DIRECT } from "../../support/proxy-variables.ts";
 
 export default defineConfig({
-  test: { include: ["test/sinks/conda/*.test.ts"], testTimeout: 60_000, hookTimeout: 200_000, maxWorkers: 1 },
+  test: {
+    include: ["test/sinks/conda/*.test.ts"],
+    env: LOOPBACK_DIRECT,
+    testTimeout: 60_000,
+    hookTimeout: 200_000,
+    maxWorkers: 1,
+  },
 });
