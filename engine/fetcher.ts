@@ -66,7 +66,7 @@ export interface FetchFailure {
   transient: boolean;
   /**
    * This was no attempt, as when a kept connection had just been closed: ask again as soon as the host's budget allows.
-   * Only given for an idempotent method.
+   * Only given for an idempotent method, or where the server is known not to have acted on the request.
    */
   again?: true;
   /** With the reason `proxy`: it is the address guard that refuses the proxy, so no rest will help. */

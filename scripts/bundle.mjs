@@ -9,8 +9,8 @@ import { noticesFor } from "./notices.mjs";
 
 const CHUNKS = "cmd/chunks";
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-/** Installed because the library's types name them. */
-const BUNDLED_TOO = ["cheerio", "zod"];
+/** Installed because the library's types name them, or, for undici, so that audits of an installation see it. */
+const BUNDLED_TOO = ["cheerio", "undici", "zod"];
 /** What is installed with the package stays outside. Whatever else the code imports is a dev dependency, and goes in. */
 const EXTERNAL = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED_TOO.includes(name));
 
@@ -18,6 +18,8 @@ const EXTERNAL = Object.keys({ ...dependencies, ...peerDependencies }).filter((n
 function stepsOf(roots) {
   const steps = new Map();
   return (id, graph) => {
+    // The commands that call a master need it too, but none of the crawl.
+    if (/node_modules.undici./.test(id)) return "undici";
     const visit = (module, step) => {
       if (steps.has(module)) return;
       steps.set(module, step);
@@ -33,7 +35,7 @@ function bundle(entries, roots) {
     input: Object.fromEntries(entries.map((entry) => [entry, `dist/${entry}.js`])),
     platform: "node",
     external: (id) => EXTERNAL.some((name) => id === name || id.startsWith(`${name}/`)),
-    // cheerio imports it for `fromURL` alone.
+    // cheerio imports all of it for `fromURL` alone.
     treeshake: { moduleSideEffects: [{ test: /node_modules.undici./, sideEffects: false }] },
     // Its default build hides its imports from a bundler.
     resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },

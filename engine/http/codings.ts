@@ -12,19 +12,36 @@ type Decoder = (bytes: Buffer, limit: Limit) => Promise<Buffer>;
 
 const MAX_CODINGS = 5;
 const GZIP_TRAILER_BYTES = 8;
+const ZSTD_MAGIC = 0xfd2f_b528;
+const ZSTD_SKIPPABLE_MAGIC = 0x184d_2a50;
+/** Each costs a turn on a worker thread, however small it is. */
+const MAX_ZSTD_FRAMES = 10_000;
 /** Few pages shrink by more than this. */
 const USUAL_RATIO = 12;
 const gunzip = promisify(zlib.gunzip);
 const inflate = promisify(zlib.inflate);
 const inflateRaw = promisify(zlib.inflateRaw);
+/** Node has it from 22.15 on. */
+const { zstdDecompress } = zlib as { zstdDecompress?: typeof zlib.brotliDecompress };
+const unzstd = zstdDecompress && promisify(zstdDecompress);
 
 const DECODERS = new Map<string, Decoder>([
   ["gzip", decodeGzip],
   ["x-gzip", decodeGzip],
   ["deflate", decodeDeflate],
   ["br", promisify(zlib.brotliDecompress)],
-  ["zstd", () => Promise.reject(new FetchFault("bad_response", "zstd is not supported: do not accept it", false))],
+  ["zstd", decodeZstd],
 ]);
+
+/** The Accept-Encoding to send. One that was copied from a browser may name codings that this Node cannot undo. */
+export function acceptedCodings(wanted: string | undefined): string {
+  if (wanted === undefined) return "gzip, deflate, br";
+  const kept = wanted.split(",").filter((entry) => {
+    const name = entry.split(";", 1)[0]!.trim().toLowerCase();
+    return name === "zstd" ? unzstd : name === "identity" || DECODERS.has(name);
+  });
+  return kept.join(",").trim() || "identity";
+}
 
 /** The codings to undo, the outermost first. Any other word ("none", "utf-8") says nothing about the bytes. */
 export function codingsOf(headers: Record<string, string>): string[] {
@@ -102,6 +119,53 @@ async function decodeDeflate(bytes: Buffer, limit: Limit): Promise<Buffer> {
     if (codeOf(error) !== "Z_BUF_ERROR") throw error;
     return inflateRaw(bytes.subarray(2), limit);
   });
+}
+
+/** Frame by frame, because Node stops after the first, and takes one that is cut short for whole. */
+async function decodeZstd(bytes: Buffer, limit: Limit): Promise<Buffer> {
+  if (!unzstd) throw new FetchFault("bad_response", "the body is in zstd, which needs Node 22.15 or later", false);
+  const parts: Buffer[] = [];
+  let leftBytes = limit.maxOutputLength;
+  for (const frame of zstdFrames(bytes)) {
+    const part = await unzstd(frame, { maxOutputLength: Math.max(1, leftBytes) });
+    leftBytes -= part.length;
+    if (leftBytes < 0) throw Object.assign(new RangeError("too large"), { code: "ERR_BUFFER_TOO_LARGE" });
+    parts.push(part);
+  }
+  return parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+}
+
+/** The frames that hold data (RFC 8878). Throws at one that is not whole; rubbish may follow the last. */
+export function zstdFrames(bytes: Buffer): Buffer[] {
+  const frames: Buffer[] = [];
+  const read = (at: number, size: number): number => {
+    if (at + size > bytes.length) throw new Error("unexpected end of file");
+    return bytes.readUIntLE(at, size);
+  };
+  for (let at = 0; at + 4 <= bytes.length; ) {
+    const start = at;
+    const magic = read(at, 4);
+    if (magic >>> 4 === ZSTD_SKIPPABLE_MAGIC >>> 4) {
+      at += 8 + read(at + 4, 4);
+      continue;
+    }
+    if (magic !== ZSTD_MAGIC) break;
+    // The flags tell the sizes of the window, dictionary and content size fields, and whether a checksum ends the frame.
+    const flags = read(at + 4, 1);
+    const singleSegment = (flags >> 5) & 1;
+    at += 5 + (1 - singleSegment) + [0, 1, 2, 4][flags & 3]! + [singleSegment, 2, 4, 8][flags >> 6]!;
+    for (let last = 0; !last; ) {
+      const block = read(at, 3);
+      const isOneByteRepeated = ((block >> 1) & 3) === 1;
+      last = block & 1;
+      at += 3 + (isOneByteRepeated ? 1 : block >> 3);
+    }
+    if (flags & 4) at += 4;
+    read(at - 1, 1);
+    if (frames.push(bytes.subarray(start, at)) > MAX_ZSTD_FRAMES) throw new Error("too many frames");
+  }
+  if (!frames.length) throw new Error("no frame");
+  return frames;
 }
 
 function isGzip(bytes: Buffer): boolean {

@@ -1,81 +1,117 @@
-import { originOf } from "../../spider/url.ts";
+import type { Socket } from "node:net";
 import type { Opener } from "./dialer.ts";
 import { Http1 } from "./http1.ts";
 import { Http2 } from "./http2.ts";
+import { LenientHttp1 } from "./lenient.ts";
 import type { Outgoing, Receiver, Transport } from "./transport.ts";
+import { closedByServer, isHttp2 } from "./undici.ts";
 
-/**
- * One socket to one origin, opened by its first request. It carries one exchange at a time, under HTTP/2 too,
- * so that giving up an exchange is just closing its socket, and no page's trouble reaches another.
- */
+/** One request on one connection, from `send` until `finish`. */
+export interface Call {
+  request: Outgoing;
+  receiver: Receiver;
+  holdMs: (() => number) | undefined;
+  /** Whether the request has been written. */
+  sent: boolean;
+  holdTimer?: NodeJS.Timeout;
+}
+
+/** What a connection asks its pool, and tells it. */
+export interface ConnectionOwner {
+  needsLenientReader(origin: string): boolean;
+  onRefusal(origin: string): void;
+  /** It is now known whether the connection can be shared. */
+  onProtocol(connection: Connection): void;
+  onClose(connection: Connection): void;
+}
+
+/** One socket to one origin, opened by its first request. Under HTTP/2 it carries several requests at once. */
 export class Connection {
-  readonly origin: string;
+  readonly url: URL;
   /** Equal for connections that can stand in for each other: to one origin, through one proxy or none, under one guard. */
   readonly route: string;
-  /** Whether it has carried an exchange before the one in hand. */
+  /** How many requests have it now. The pool counts them. */
+  users = 0;
+  /** Whether it has carried an exchange to its end. */
   reused = false;
+  /** It takes no more requests, and is closed when the last is over. */
+  retired = false;
   readonly #opener: Opener;
-  readonly #onClose: (connection: Connection) => void;
+  readonly #owner: ConnectionOwner;
+  readonly #calls = new Set<Call>();
   #closeSocket: (() => void) | null = null;
   #transport: Transport | null = null;
-  /** Not in a closure, through which an idle connection would keep its last response in memory. */
-  #unsent: { request: Outgoing; receiver: Receiver; holdMs: (() => number) | undefined } | null = null;
-  #holdTimer: NodeJS.Timeout | undefined;
 
-  constructor(origin: string, route: string, opener: Opener, onClose: (connection: Connection) => void) {
-    this.origin = origin;
+  constructor(url: URL, route: string, opener: Opener, owner: ConnectionOwner) {
+    this.url = url;
     this.route = route;
     this.#opener = opener;
-    this.#onClose = onClose;
+    this.#owner = owner;
   }
 
   get open(): boolean {
-    return this.#transport?.open ?? false;
+    return !this.retired && (this.#transport?.open ?? false);
   }
 
   get http2(): boolean {
     return this.#transport instanceof Http2;
   }
 
-  send(request: Outgoing, receiver: Receiver, holdMs?: () => number): void {
-    this.#unsent = { request, receiver, holdMs };
-    if (this.#transport) this.#sendWhenDue();
+  get hasRoom(): boolean {
+    const capacity = this.#transport instanceof Http2 ? (this.#transport.capacity ?? 1) : 1;
+    return this.users < capacity && this.open;
+  }
+
+  send(call: Call): void {
+    this.#calls.add(call);
+    if (this.#transport) this.#sendWhenDue(call);
     else this.#connect();
   }
 
-  #connect(): void {
-    const onError = (error: unknown): void => this.#unsent?.receiver.onError(error);
-    this.#closeSocket = this.#opener((socket) => {
-      socket.on("close", () => this.#onClose(this));
-      const http2 = "alpnProtocol" in socket && socket.alpnProtocol === "h2";
-      try {
-        this.#transport = http2 ? new Http2(this.origin, socket) : new Http1(originOf(this.origin).host, socket);
-      } catch (fault) {
-        return onError(fault);
-      }
-      this.#sendWhenDue();
-    }, onError);
-  }
-
-  #sendWhenDue(): void {
-    if (!this.#unsent) return;
-    const { request, receiver, holdMs } = this.#unsent;
-    const waitMs = holdMs?.() ?? 0;
-    if (waitMs > 0) {
-      this.#holdTimer = setTimeout(() => this.#sendWhenDue(), waitMs);
-      return;
-    }
-    this.#unsent = null;
-    try {
-      this.#transport?.send(request, receiver);
-    } catch (fault) {
-      receiver.onError(fault);
-    }
+  /** Ends the call, however far it has come. Under HTTP/1 only `destroy` stops a response that is still arriving. */
+  finish(call: Call): void {
+    this.#calls.delete(call);
+    clearTimeout(call.holdTimer);
+    if (this.#transport instanceof Http2) this.#transport.cancel(call.receiver);
   }
 
   destroy(): void {
-    clearTimeout(this.#holdTimer);
-    this.#transport?.destroy();
+    this.retired = true;
+    this.#fail(closedByServer());
     this.#closeSocket?.();
+  }
+
+  #connect(): void {
+    this.#closeSocket = this.#opener(
+      (socket) => {
+        socket.on("close", () => this.#owner.onClose(this));
+        this.#transport = this.#transportOn(socket);
+        if (!this.http2) this.#owner.onProtocol(this);
+        for (const call of this.#calls) this.#sendWhenDue(call);
+      },
+      (error) => this.#fail(error),
+    );
+  }
+
+  #transportOn(socket: Socket): Transport {
+    const { url } = this;
+    if (isHttp2(socket)) return new Http2(url, socket, () => this.#owner.onProtocol(this));
+    if (this.#owner.needsLenientReader(url.origin)) return new LenientHttp1(url.host, socket);
+    return new Http1(url, socket, () => this.#owner.onRefusal(url.origin));
+  }
+
+  /** undici may write a request some time after it is given one, so the host's pace is asked only then. */
+  #sendWhenDue(call: Call): void {
+    if (!this.#transport?.open) return call.receiver.onError(closedByServer());
+    this.#transport.send(call.request, call.receiver, () => {
+      if (!this.#calls.has(call)) return false;
+      const waitMs = call.holdMs?.() ?? 0;
+      if (waitMs > 0) call.holdTimer = setTimeout(() => this.#sendWhenDue(call), waitMs);
+      return (call.sent = waitMs <= 0);
+    });
+  }
+
+  #fail(error: unknown): void {
+    for (const { receiver } of this.#calls) receiver.onError(error);
   }
 }

@@ -56,7 +56,9 @@ export class Exchange implements Receiver {
     if (this.#seenBytes > this.#maxBytes) this.#overflow();
     if (this.#seenBytes > this.#maxBytes || !this.#body) return null;
     this.#body.append(piece);
-    return this.#request.reserveBody?.(this.#seenBytes, this.#announcedBytes ?? this.#maxBytes) ?? null;
+    const wait = this.#request.reserveBody?.(this.#seenBytes, this.#announcedBytes ?? this.#maxBytes) ?? null;
+    // After the last byte a pause saves nothing, and a close during it would lose the body.
+    return this.#seenBytes === this.#announcedBytes ? null : wait;
   }
 
   onEnd(): void {
@@ -67,7 +69,8 @@ export class Exchange implements Receiver {
 
   onError(error: unknown): void {
     if (!this.head) this.#reject(error);
-    else if (!this.#body) this.#finish(false);
+    // undici fails a 304 that gives the length of the body which it does not have.
+    else if (!this.#body || this.#announcedBytes === 0) this.#finish(false);
     else this.#reject(error instanceof FetchFault ? error : this.#cutShort());
   }
 

@@ -1,17 +1,21 @@
 import { LRUCache } from "lru-cache";
 import type { FetchFailure, Fetcher, FetchOutcome, FetchRequest } from "../fetcher.ts";
-import { requireProxy } from "../proxy/address.ts";
+import { type ProxyAddress, requireProxy } from "../proxy/address.ts";
 import { promisesKeepAlive } from "../proxy/blame.ts";
+import { unlessAborted } from "../waits.ts";
 import { standalone } from "./body.ts";
 import { decode } from "./codings.ts";
-import type { Connection } from "./connection.ts";
+import type { Call, Connection } from "./connection.ts";
 import { Dialer } from "./dialer.ts";
 import { Exchange, type Received } from "./exchange.ts";
-import { failureOf } from "./failure.ts";
+import { FetchFault, failureOf } from "./failure.ts";
+import { RefusedAnswer } from "./http1.ts";
+import { RefusedStream } from "./http2.ts";
 import type { Names } from "./names.ts";
-import { Pool } from "./pool.ts";
-import { outgoing } from "./request.ts";
+import { Pool, routeTo } from "./pool.ts";
+import { EXPECT_BODY, outgoing } from "./request.ts";
 import { forwardedReceiver, forwardedRequest, forwards } from "./route.ts";
+import type { Outgoing } from "./transport.ts";
 
 export interface HttpFetcherOptions {
   /** PEM certificates to trust, instead of the usual authorities. */
@@ -32,6 +36,8 @@ class HttpFetcher implements Fetcher {
   readonly #pool: Pool;
   /** URLs whose next request gets a new connection, so that a page which kills connections cannot ask forever. */
   readonly #askedAgain = new LRUCache<string, true>({ max: 4096 });
+  /** How often `close` has been called. */
+  #closings = 0;
 
   constructor(pool: Pool) {
     this.#pool = pool;
@@ -56,55 +62,100 @@ class HttpFetcher implements Fetcher {
   }
 
   close(): Promise<void> {
+    this.#closings += 1;
     this.#pool.close();
     return Promise.resolve();
   }
 
   async #exchange(request: FetchRequest, signal: AbortSignal): Promise<Received | FetchFailure> {
     const url = new URL(request.url);
-    const { origin } = url;
     const message = outgoing(request, url);
     const proxy = request.proxy === undefined ? null : requireProxy(request.proxy);
     const forwarder = proxy && forwards(proxy, url) ? proxy : null;
-    const connection = this.#pool.lend(origin, proxy, request.guard, this.#askedAgain.delete(request.url));
+    const route = routeTo(url.origin, proxy, request.guard);
+    // Over HTTP/2 undici cannot send a body with a method that usually has none.
+    const http1 = Boolean(message.body) && !EXPECT_BODY.has(message.method);
+    const needs = { fresh: this.#askedAgain.delete(request.url), http1 };
+    const closings = this.#closings;
+    for (let mayWait = true; ; ) {
+      signal.throwIfAborted();
+      if (this.#closings !== closings) throw new FetchFault("fetch_error", "the fetcher was closed", true);
+      const handshake: Promise<boolean> | null = mayWait ? this.#pool.handshakeFor(route, needs) : null;
+      if (handshake) {
+        mayWait = (await unlessAborted(handshake, signal)) === true;
+        continue;
+      }
+      const outcome = await this.#send(this.#pool.lend(route, needs), request, message, forwarder, signal);
+      if (outcome) return outcome;
+    }
+  }
+
+  /** Returns null if a connection that was open has closed before the request was written. */
+  async #send(
+    connection: Connection,
+    request: FetchRequest,
+    message: Outgoing,
+    forwarder: ProxyAddress | null,
+    signal: AbortSignal,
+  ): Promise<Received | FetchFailure | null> {
+    const wasOpen = connection.open;
     const exchange = new Exchange(request);
+    const call: Call = {
+      request: forwarder ? forwardedRequest(message, connection.url.origin, forwarder) : message,
+      receiver: forwarder ? forwardedReceiver(exchange, forwarder) : exchange,
+      holdMs: request.holdMs,
+      sent: false,
+    };
     const abort = (): void => exchange.abort(signal.reason);
     signal.addEventListener("abort", abort);
+    // An HTTP/2 connection that has failed a request or let it time out may be dead, so it gets no more either.
     let reusable = false;
     try {
-      if (forwarder)
-        connection.send(
-          forwardedRequest(message, origin, forwarder),
-          forwardedReceiver(exchange, forwarder),
-          request.holdMs,
-        );
-      else connection.send(message, exchange, request.holdMs);
+      connection.send(call);
       const received = await exchange.received;
+      const { http2, reused } = connection;
       // Some servers say goodbye to an idle connection with a 408, which then looks like the next request's answer.
-      if (received.head.status === 408 && connection.reused && IDEMPOTENT.has(request.method)) {
+      if (received.head.status === 408 && reused && !http2 && IDEMPOTENT.has(request.method)) {
         const detail = "the server had timed the connection out";
         return this.#again(request, { kind: "failure", reason: "connection_lost", detail, transient: true });
       }
-      reusable = received.drained && (!forwarder || promisesKeepAlive(received.head.headers));
+      reusable = http2 || (received.drained && (!forwarder || promisesKeepAlive(received.head.headers)));
+      connection.reused = true;
       return received;
     } catch (error) {
       if (signal.aborted) throw error;
-      return this.#judge(request, connection, failureOf(error), exchange.head !== null);
+      const failure = failureOf(error);
+      if (wasOpen && !call.sent && failure.reason === "connection_lost") return null;
+      reusable = connection.http2 && failure.reason === "too_large";
+      // A server that refuses a connection's very first stream may refuse them all.
+      if (error instanceof RefusedStream && wasOpen) return { ...failure, again: true };
+      if (error instanceof RefusedAnswer && IDEMPOTENT.has(request.method)) return this.#again(request, failure);
+      return this.#judge(request, connection, failure, { wasOpen, answered: exchange.head !== null });
     } finally {
       signal.removeEventListener("abort", abort);
-      if (reusable) this.#pool.keep(connection);
-      else this.#pool.discard(connection);
+      connection.finish(call);
+      if (!reusable) connection.retired = true;
+      this.#pool.release(connection);
     }
   }
 
   /** Tells a failure of the connection from a failure of the page. */
-  #judge(request: FetchRequest, connection: Connection, failure: FetchFailure, answered: boolean): FetchFailure {
+  #judge(
+    request: FetchRequest,
+    connection: Connection,
+    failure: FetchFailure,
+    { wasOpen, answered }: { wasOpen: boolean; answered: boolean },
+  ): FetchFailure {
+    const { origin } = connection.url;
     if (failure.local) this.#pool.closeIdle();
+    // The server speaks nothing but HTTP/2, and has not seen the request.
+    if (failure.reason === "tls" && /NO_APPLICATION_PROTOCOL/.test(failure.detail) && this.#pool.requireHttp2(origin))
+      return { ...failure, transient: true, again: true };
     if (!failure.transient || failure.local || failure.reason === "proxy") return failure;
     // HTTP/1.1 is the more forgiving: of odd headers, and of a server whose HTTP/2 is broken.
-    const http2Failed = connection.http2 && !connection.reused && failure.reason === "connection_lost";
-    if (http2Failed) this.#pool.avoidHttp2(connection.origin);
-    const noAttempt = !answered && (connection.reused || http2Failed);
+    const http2Failed = connection.http2 && !wasOpen && !connection.reused && failure.reason === "connection_lost";
+    if (http2Failed) this.#pool.avoidHttp2(origin);
+    const noAttempt = !answered && (wasOpen || connection.reused || http2Failed);
     return noAttempt && IDEMPOTENT.has(request.method) ? this.#again(request, failure) : failure;
   }
 

@@ -1,6 +1,8 @@
 import { memoize } from "../../spider/memo.ts";
 import { FetchFault } from "./failure.ts";
 
+export const MAX_HEAD_BYTES = 256 * 1024;
+
 /** A response's status and headers. Values are latin1: one character for each byte. */
 export interface Head {
   status: number;
@@ -24,7 +26,7 @@ export function addHeader({ headers, setCookies }: Head, name: string, value: st
 }
 
 /** In lower case, or "" where the text is no name. */
-const headerName = memoize((text) => {
+export const headerName = memoize((text) => {
   const name = trimBlanks(text).toLowerCase();
   return /^[\w!#$%&'*+.^`|~-]+$/.test(name) ? name : "";
 }, 64);
@@ -42,6 +44,10 @@ export function parseHead(text: string): { head: Head; framing: Framing } {
     if (name) addHeader(head, name, trimBlanks(line.slice(colon + 1)));
   }
   return { head, framing: framingOf(head, Number(version) > 1) };
+}
+
+export function headTooLarge(): FetchFault {
+  return new FetchFault("too_large", `the headers are larger than ${MAX_HEAD_BYTES} bytes`, false);
 }
 
 export function notHttp(start: string): FetchFault {
@@ -72,7 +78,7 @@ function framingOf(head: Head, persistent: boolean): Framing {
 }
 
 /** `trim` would also take 0xA0, which here is half of a UTF-8 character. */
-function trimBlanks(text: string): string {
+export function trimBlanks(text: string): string {
   let start = 0;
   let end = text.length;
   while (start < end && (text[start] === " " || text[start] === "\t")) start++;

@@ -1,96 +1,186 @@
 import type { Socket } from "node:net";
+import type { Client } from "undici";
 import { FetchFault } from "./failure.ts";
-import type { Head } from "./head.ts";
-import { ResponseParser } from "./response-parser.ts";
-import { type Outgoing, pauseUntil, type Receiver, type Transport } from "./transport.ts";
+import { headTooLarge, MAX_HEAD_BYTES } from "./head.ts";
+import { LenientHttp1, MAX_SAFE_PAUSE_MS } from "./lenient.ts";
+import { dispatchOptions, headOf, NOT_DUE, type Outgoing, type Receiver, type Transport } from "./transport.ts";
+import { clientOn, closedByServer, internals } from "./undici.ts";
 
-/** A server that says how long it keeps a connection is not asked in the last moments of that time. */
-const KEEP_ALIVE_MARGIN_MS = 1500;
-/** A server may give up on a client that reads nothing for this long, and its close then looks like the body's end. */
-const MAX_SAFE_PAUSE_MS = 25_000;
-const EXPECT_BODY = new Set(["POST", "PUT", "PATCH"]);
+/** A chunked body is kept as it came for this far, since a server that writes odd chunks does so from the start. */
+const MAX_REPLAY_BYTES = 64 * 1024;
 
-/** HTTP/1.1 straight on the socket. Node's and undici's parsers refuse answers that browsers take. */
+/** undici refused a body too late for the lenient reader to take it over. Asked again, the host gets that reader. */
+export class RefusedAnswer extends FetchFault {
+  constructor(cause: Error) {
+    super("bad_response", cause.message, true);
+  }
+}
+
+/** The response in hand. */
+interface Reading {
+  method: string;
+  receiver: Receiver;
+  /** All that has come of it, for as long as the lenient reader could start over. */
+  replay: Buffer[] | null;
+  hasHead: boolean;
+  wireBytes: number;
+  bodyBytes: number;
+  endsWithConnection: boolean;
+  pausedTooLong: boolean;
+}
+
+/**
+ * HTTP/1.1 by undici. Its parser refuses some answers that browsers take. The lenient reader then gets the socket and
+ * the bytes that have come, so the request need not be sent again.
+ */
 export class Http1 implements Transport {
   readonly #host: string;
   readonly #socket: Socket;
-  #exchange: { parser: ResponseParser; receiver: Receiver } | null = null;
-  #usableUntil = Number.POSITIVE_INFINITY;
-  #pausedTooLong = false;
+  readonly #client: Client;
+  readonly #onRefusal: () => void;
+  #reading: Reading | null = null;
+  #lenient: LenientHttp1 | null = null;
 
-  constructor(host: string, socket: Socket) {
-    this.#host = host;
+  constructor(url: URL, socket: Socket, onRefusal: () => void) {
+    this.#host = url.host;
     this.#socket = socket;
-    socket.on("data", (bytes: Buffer) => this.#receive(bytes));
-    socket.on("end", () => {
-      if (this.#exchange?.parser.endsWithConnection && !this.#pausedTooLong) this.#finish(false);
-      else this.#lose();
-    });
-    socket.on("pause", () => {
-      const pausedAt = performance.now();
-      socket.once("resume", () => (this.#pausedTooLong ||= performance.now() - pausedAt > MAX_SAFE_PAUSE_MS));
-    });
+    this.#client = clientOn(url.origin, socket);
+    this.#onRefusal = onRefusal;
+    // undici destroys the socket at what it cannot parse, before it tells anybody.
+    const destroy = socket.destroy.bind(socket);
+    socket.destroy = (error) => (error && this.#isRefusal(error) && this.#handOver() ? socket : destroy(error));
+    // These come before undici's listeners, which take a reset for the end of a body that has no length.
     socket.on("error", (error) => this.#fail(error));
-    socket.on("close", () => this.#lose());
+    socket.on("close", () => this.#fail(closedByServer()));
+    // Added after undici's `readable` listener, this one only watches what undici reads.
+    this.#client.once("connect", () => socket.on("data", (bytes: Buffer) => this.#record(bytes)));
   }
 
   get open(): boolean {
-    return !this.#socket.destroyed && performance.now() < this.#usableUntil;
+    return this.#lenient?.open ?? !this.#socket.destroyed;
   }
 
-  send({ method, path, headers, body }: Outgoing, receiver: Receiver): void {
-    let head = `${method} ${path} HTTP/1.1\r\nhost: ${headers.get("host") ?? this.#host}\r\nconnection: keep-alive\r\n`;
-    for (const [name, value] of headers) if (name !== "host") head += `${name}: ${value}\r\n`;
-    if (body || EXPECT_BODY.has(method)) head += `content-length: ${Buffer.byteLength(body ?? "")}\r\n`;
-    this.#pausedTooLong = false;
-    const listener = {
-      onHead: (received: Head) => receiver.onHead(received),
-      onData: (piece: Buffer) => pauseUntil(this.#socket, receiver.onData(piece)),
+  send(request: Outgoing, receiver: Receiver, isDue: () => boolean): void {
+    if (this.#lenient) return this.#lenient.send(request, receiver, isDue);
+    const reading: Reading = {
+      method: request.method,
+      receiver,
+      replay: [],
+      hasHead: false,
+      wireBytes: 0,
+      bodyBytes: 0,
+      endsWithConnection: false,
+      pausedTooLong: false,
     };
-    this.#exchange = { parser: new ResponseParser(listener, method === "HEAD"), receiver };
-    if (this.#socket.destroyed) return this.#lose();
-    this.#socket.ref();
-    if (body) this.#socket.write(Buffer.concat([Buffer.from(`${head}\r\n`, "latin1"), Buffer.from(body)]));
-    else this.#socket.write(`${head}\r\n`, "latin1");
+    let started = false;
+    let resume: () => void;
+    this.#client.dispatch(dispatchOptions(request), {
+      onConnect: () => {
+        if (!isDue()) throw NOT_DUE;
+        started = true;
+        this.#reading = reading;
+      },
+      onHeaders: (status, fields, resumeReading) => {
+        resume = resumeReading;
+        if (status >= 200 && this.#reading === reading) this.#takeHead(reading, status, fields);
+        return true;
+      },
+      onData: (piece) => this.#reading !== reading || this.#takeData(reading, piece, resume),
+      onComplete: () => {
+        if (this.#reading !== reading) return;
+        if (reading.endsWithConnection && reading.pausedTooLong) return this.#fail(closedByServer());
+        this.#reading = null;
+        receiver.onEnd();
+      },
+      onError: (error) => {
+        if (this.#reading === reading) this.#fail(error);
+        else if (!started && error !== NOT_DUE) receiver.onError(faultOf(error));
+      },
+    });
   }
 
-  destroy(): void {
-    this.#socket.destroy();
+  #record(bytes: Buffer): void {
+    const reading = this.#reading;
+    if (!reading?.replay) return;
+    // undici would take interim responses without end.
+    if (!reading.hasHead && reading.wireBytes > MAX_HEAD_BYTES) return this.#fail(headTooLarge());
+    reading.replay.push(bytes);
+    if (reading.hasHead && reading.wireBytes > MAX_REPLAY_BYTES) reading.replay = null;
+    reading.wireBytes += bytes.length;
   }
 
-  #receive(bytes: Buffer): void {
-    if (!this.#exchange) return this.destroy();
-    const { parser } = this.#exchange;
-    try {
-      const used = parser.write(bytes);
-      if (!parser.done) return;
-      this.#usableUntil = performance.now() + parser.keepAliveMs - KEEP_ALIVE_MARGIN_MS;
-      // Bytes left over on either side would be taken for part of the next exchange.
-      this.#finish(this.open && used === bytes.length && this.#socket.writableLength === 0);
-    } catch (error) {
-      this.#fail(error);
-    }
+  #takeHead(reading: Reading, status: number, fields: Buffer[]): void {
+    const head = headOf(status, fields, "latin1");
+    const coding = head.headers["transfer-encoding"] ?? "";
+    const chunked = /chunked/i.test(coding);
+    // Where "chunked" is not the last word, undici would pass the chunks' sizes on as part of the body.
+    if (chunked && !/(^|,)\s*chunked$/i.test(coding) && this.#handOver()) return;
+    if (!chunked) reading.replay = null;
+    reading.hasHead = true;
+    reading.endsWithConnection = !chunked && head.headers["content-length"] === undefined;
+    reading.receiver.onHead(head);
   }
 
-  #finish(keep: boolean): void {
-    if (keep) this.#socket.resume().unref();
-    else this.destroy();
-    this.#takeReceiver()?.onEnd();
+  /** Returns false to pause. */
+  #takeData(reading: Reading, piece: Buffer, resume: () => void): boolean {
+    reading.bodyBytes += piece.length;
+    const wait = reading.receiver.onData(piece);
+    if (!wait) return true;
+    // On a pause undici puts bytes back, which would be recorded twice.
+    reading.replay = null;
+    const pausedAt = performance.now();
+    void wait.then(() => {
+      reading.pausedTooLong ||= performance.now() - pausedAt > MAX_SAFE_PAUSE_MS;
+      if (this.#reading === reading) resume();
+    });
+    return false;
   }
 
-  #lose(): void {
-    if (this.#exchange) this.#fail(new FetchFault("connection_lost", "the server closed the connection", true));
-    else this.destroy();
+  #isRefusal(error: Error): boolean {
+    // At the end of the stream, the parser complains only of an answer that was cut short.
+    if (!this.#reading || this.#socket.readableEnded) return false;
+    if (error.name === "SocketError") return /^bad (response|upgrade)$/.test(error.message);
+    // Any fault after a Content-Length header is reported as a mismatch, and a status below 100 fails an assertion.
+    return /^(HTTPParser|ResponseContentLengthMismatch|Assertion)Error$/.test(error.name);
   }
 
-  #fail(error: unknown): void {
-    this.destroy();
-    this.#takeReceiver()?.onError(error);
+  /** Returns false if it is too late. */
+  #handOver(): boolean {
+    const reading = this.#reading;
+    this.#onRefusal();
+    if (!reading?.replay) return false;
+    this.#reading = null;
+    internals.detach(this.#socket);
+    this.#lenient = new LenientHttp1(this.#host, this.#socket);
+    this.#lenient.takeOver(reading.method, restOf(reading), reading.replay);
+    return true;
   }
 
-  #takeReceiver(): Receiver | undefined {
-    const receiver = this.#exchange?.receiver;
-    this.#exchange = null;
-    return receiver;
+  #fail(error: Error): void {
+    const receiver = this.#reading?.receiver;
+    const fault = this.#isRefusal(error) ? new RefusedAnswer(error) : faultOf(error);
+    this.#reading = null;
+    receiver?.onError(fault);
   }
+}
+
+/** Leaves out what the receiver has had already. */
+function restOf({ receiver, hasHead, bodyBytes }: Reading): Receiver {
+  let knownBytes = bodyBytes;
+  return {
+    onHead: (head) => hasHead || receiver.onHead(head),
+    onData(piece) {
+      const fresh = piece.subarray(knownBytes);
+      knownBytes -= piece.length - fresh.length;
+      return receiver.onData(fresh);
+    },
+    onEnd: () => receiver.onEnd(),
+    onError: (error) => receiver.onError(error),
+  };
+}
+
+function faultOf(error: Error): Error {
+  if (error.name === "HeadersOverflowError") return headTooLarge();
+  const isClose = /^(Socket|Informational|HTTPParser|ResponseContentLengthMismatch)Error$/.test(error.name);
+  return isClose ? closedByServer() : error;
 }

@@ -1,21 +1,59 @@
+// Invariant: every connection is either in use or idle, and is listed under its route until it is discarded.
 import { LRUCache } from "lru-cache";
 import type { Guard } from "../guard.ts";
 import type { ProxyAddress } from "../proxy/address.ts";
 import { processDescriptors } from "../resources/descriptors.ts";
-import { Connection } from "./connection.ts";
+import { Connection, type ConnectionOwner } from "./connection.ts";
 import type { Dialer } from "./dialer.ts";
 import { proxyOpener } from "./route.ts";
 
 const IDLE_MS = 10_000;
-const MAX_HTTP1_ORIGINS = 10_000;
+const MAX_ORIGINS = 10_000;
+/** How long requests wait for another's handshake, in the hope of sharing its connection. */
+const HANDSHAKE_WAIT_MS = 2000;
 
-/** Every open connection is either lent to one exchange or idle. A route with no idle connection has no entry. */
-export class Pool {
-  readonly #lent = new Set<Connection>();
+/** Where a request goes, and how. */
+export interface Route {
+  /** Requests share a connection only if their keys are equal. */
+  key: string;
+  origin: string;
+  proxy: ProxyAddress | null;
+  guard: Guard | undefined;
+}
+
+export function routeTo(origin: string, proxy: ProxyAddress | null, guard: Guard | undefined): Route {
+  // The credentials count, because providers choose the exit by the user name.
+  const path = proxy ? JSON.stringify([origin, proxy.name, proxy.login]) : origin;
+  // A kept connection is not checked again, so it stays with the guard that it has passed.
+  return { key: guard ? `${path} ${guard.tenant}` : path, origin, proxy, guard };
+}
+
+/** What a request asks of its connection. */
+export interface Needs {
+  /** One that has not been kept from an earlier exchange. */
+  fresh: boolean;
+  http1: boolean;
+}
+
+interface Handshake {
+  connection: Connection;
+  /** Resolves with whether the connection can be shared. */
+  shared: Promise<boolean>;
+  resolve: (shared: boolean) => void;
+  timer: NodeJS.Timeout;
+}
+
+export class Pool implements ConnectionOwner {
+  /** The one that was used last comes last. */
+  readonly #byRoute = new Map<string, Connection[]>();
   /** Each with the timer that closes it, the longest idle first. */
   readonly #idle = new Map<Connection, NodeJS.Timeout>();
-  readonly #idleByRoute = new Map<string, Connection[]>();
-  readonly #http1Origins = new LRUCache<string, true>({ max: MAX_HTTP1_ORIGINS });
+  /** By route: a connection that is being opened and may turn out to speak HTTP/2. */
+  readonly #handshakes = new Map<string, Handshake>();
+  /** The origins that did not choose HTTP/2, those where it failed, and those where it failed but nothing else works. */
+  readonly #http2 = new LRUCache<string, "declined" | "broken" | "required">({ max: MAX_ORIGINS });
+  /** The origins whose answers undici has refused. */
+  readonly #lenient = new LRUCache<string, true>({ max: MAX_ORIGINS });
   readonly #dialer: Dialer;
   readonly #maxIdle: number;
   readonly #descriptors = processDescriptors();
@@ -25,67 +63,117 @@ export class Pool {
     this.#dialer = dialer;
   }
 
-  /** The connection that was used last, being the least likely to have been closed; or a new one. */
-  lend(origin: string, proxy: ProxyAddress | null, guard: Guard | undefined, fresh: boolean): Connection {
-    // The credentials count, because providers choose the exit by the user name.
-    const path = proxy ? JSON.stringify([origin, proxy.name, proxy.login]) : origin;
-    // A kept connection is not checked again, so it stays with the guard that it has passed.
-    const route = guard ? `${path} ${guard.tenant}` : path;
-    const kept = fresh ? undefined : this.#idleByRoute.get(route)?.findLast((idle) => idle.open);
-    const connection = kept ?? this.#open(origin, proxy, guard, route);
+  /** A handshake that is worth waiting for before `lend`. It resolves with whether to ask again. */
+  handshakeFor(route: Route, needs: Needs): Promise<boolean> | null {
+    const handshake = this.#handshakes.get(route.key);
+    return handshake && !needs.http1 && !this.#find(route, needs) ? handshake.shared : null;
+  }
+
+  /** The connection with room that was used last, being the least likely to have been closed; or a new one. */
+  lend(route: Route, needs: Needs): Connection {
+    const connection = this.#find(route, needs) ?? this.#open(route, needs);
     this.#leaveIdle(connection);
-    this.#lent.add(connection);
+    connection.users += 1;
     return connection;
   }
 
-  keep(connection: Connection): void {
-    if (!this.#lent.delete(connection) || !connection.open) return connection.destroy();
-    connection.reused = true;
-    this.#idle.set(connection, setTimeout(() => this.discard(connection), IDLE_MS).unref());
-    const siblings = this.#idleByRoute.get(connection.route) ?? [];
-    siblings.push(connection);
-    this.#idleByRoute.set(connection.route, siblings);
+  release(connection: Connection): void {
+    connection.users -= 1;
+    if (connection.users > 0) return;
+    const siblings = this.#byRoute.get(connection.route);
+    if (!siblings || !connection.open) return this.#discard(connection);
+    siblings.push(...siblings.splice(siblings.lastIndexOf(connection), 1));
+    this.#idle.set(connection, setTimeout(() => this.#discard(connection), IDLE_MS).unref());
     this.#descriptors.idle += 1;
     for (const oldest of this.#idle.keys()) {
       if (this.#idle.size <= this.#maxIdle && !this.#descriptors.hasTooManyIdle) break;
-      this.discard(oldest);
+      this.#discard(oldest);
     }
-  }
-
-  discard(connection: Connection): void {
-    this.#lent.delete(connection);
-    this.#leaveIdle(connection);
-    connection.destroy();
   }
 
   /** New connections to this origin will not offer HTTP/2. */
   avoidHttp2(origin: string): void {
-    this.#http1Origins.set(origin, true);
+    if (this.#http2.get(origin) !== "required") this.#http2.set(origin, "broken");
+  }
+
+  /** Takes `avoidHttp2` back for good. Returns whether it had been called. */
+  requireHttp2(origin: string): boolean {
+    const known = this.#http2.get(origin);
+    if (known === "broken") this.#http2.set(origin, "required");
+    return known === "broken" || known === "required";
   }
 
   closeIdle(): void {
-    for (const connection of this.#idle.keys()) this.discard(connection);
+    for (const connection of this.#idle.keys()) this.#discard(connection);
   }
 
   close(): void {
-    for (const connection of this.#lent) this.discard(connection);
-    this.closeIdle();
+    for (const connection of [...this.#byRoute.values()].flat()) this.#discard(connection);
   }
 
-  #open(origin: string, proxy: ProxyAddress | null, guard: Guard | undefined, route: string): Connection {
-    const way = { key: route, url: new URL(origin), allowH2: !this.#http1Origins.get(origin), guard };
-    const open = proxy ? proxyOpener(way, proxy, this.#dialer) : this.#dialer.opener(way);
-    return new Connection(origin, route, open, (connection) => {
-      if (this.#idle.has(connection)) this.discard(connection);
-    });
+  needsLenientReader(origin: string): boolean {
+    return this.#lenient.get(origin) ?? false;
+  }
+
+  onRefusal(origin: string): void {
+    this.#lenient.set(origin, true);
+  }
+
+  onProtocol(connection: Connection): void {
+    const { url, http2 } = connection;
+    if (!this.#endHandshake(connection, http2)) return;
+    if (!http2 && !this.#http2.has(url.origin)) this.#http2.set(url.origin, "declined");
+  }
+
+  onClose(connection: Connection): void {
+    if (this.#idle.has(connection)) this.#discard(connection);
+  }
+
+  #find({ key }: Route, { fresh, http1 }: Needs): Connection | undefined {
+    return this.#byRoute
+      .get(key)
+      ?.findLast((each) => each.hasRoom && !(fresh && each.reused) && !(http1 && each.http2));
+  }
+
+  #open({ key, origin, proxy, guard }: Route, { http1 }: Needs): Connection {
+    const known = this.#http2.get(origin);
+    const way = { key, url: new URL(origin), allowH2: !http1 && known !== "broken", guard };
+    const opener = proxy ? proxyOpener(way, proxy, this.#dialer) : this.#dialer.opener(way);
+    const connection = new Connection(way.url, key, opener, this);
+    const siblings = this.#byRoute.get(key) ?? [];
+    siblings.push(connection);
+    this.#byRoute.set(key, siblings);
+    if (way.url.protocol === "https:" && way.allowH2 && known !== "declined" && !this.#handshakes.has(key)) {
+      let resolve!: Handshake["resolve"];
+      const shared = new Promise<boolean>((done) => (resolve = done));
+      const timer = setTimeout(() => this.#endHandshake(connection, false), HANDSHAKE_WAIT_MS).unref();
+      this.#handshakes.set(key, { connection, shared, resolve, timer });
+    }
+    return connection;
+  }
+
+  /** Returns false if no request could have been waiting for this connection. */
+  #endHandshake(connection: Connection, shared: boolean): boolean {
+    const handshake = this.#handshakes.get(connection.route);
+    if (handshake?.connection !== connection) return false;
+    this.#handshakes.delete(connection.route);
+    clearTimeout(handshake.timer);
+    handshake.resolve(shared);
+    return true;
+  }
+
+  #discard(connection: Connection): void {
+    this.#leaveIdle(connection);
+    this.#endHandshake(connection, false);
+    const siblings = this.#byRoute.get(connection.route) ?? [];
+    const index = siblings.lastIndexOf(connection);
+    if (index >= 0) siblings.splice(index, 1);
+    if (!siblings.length) this.#byRoute.delete(connection.route);
+    connection.destroy();
   }
 
   #leaveIdle(connection: Connection): void {
     clearTimeout(this.#idle.get(connection));
-    if (!this.#idle.delete(connection)) return;
-    this.#descriptors.idle -= 1;
-    const siblings = this.#idleByRoute.get(connection.route) ?? [];
-    siblings.splice(siblings.lastIndexOf(connection), 1);
-    if (!siblings.length) this.#idleByRoute.delete(connection.route);
+    if (this.#idle.delete(connection)) this.#descriptors.idle -= 1;
   }
 }

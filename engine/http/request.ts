@@ -1,5 +1,6 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import type { FetchRequest } from "../fetcher.ts";
+import { acceptedCodings } from "./codings.ts";
 import { FetchFault } from "./failure.ts";
 import type { Outgoing } from "./transport.ts";
 
@@ -16,6 +17,8 @@ const TRANSPORT_HEADERS = new Set([
   "upgrade",
 ]);
 
+export const EXPECT_BODY = new Set(["POST", "PUT", "PATCH"]);
+
 export function outgoing(request: FetchRequest, url: URL): Outgoing {
   if (!/^[A-Za-z-]+$/.test(request.method) || request.method === "CONNECT")
     throw new FetchFault("fetch_error", `${JSON.stringify(request.method)} is not a method for a request`, false);
@@ -27,7 +30,7 @@ export function outgoing(request: FetchRequest, url: URL): Outgoing {
     validateHeaderValue(name, bytes);
     if (!TRANSPORT_HEADERS.has(key)) headers.set(key, bytes);
   }
-  if (!headers.has("accept-encoding")) headers.set("accept-encoding", "gzip, deflate, br");
+  headers.set("accept-encoding", acceptedCodings(headers.get("accept-encoding")));
   // Cut from the whole address, because `search` drops a question mark that nothing follows.
   const [path = "/"] = url.href.slice(url.href.indexOf("/", url.protocol.length + 2)).split("#", 1);
   return { path, method: request.method, headers, body: request.body };

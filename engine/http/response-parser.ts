@@ -1,7 +1,6 @@
 import { FetchFault } from "./failure.ts";
-import { type Head, notHttp, parseHead } from "./head.ts";
+import { type Head, headTooLarge, MAX_HEAD_BYTES, notHttp, parseHead } from "./head.ts";
 
-export const MAX_HEAD_BYTES = 256 * 1024;
 const MAX_CHUNK_LINE_BYTES = 16 * 1024;
 /** Stray bytes before the status line, such as a byte order mark or the end of a miscounted body. */
 const MAX_STRAY_BYTES = 8;
@@ -13,7 +12,7 @@ interface Listener {
   onData(piece: Buffer): void;
 }
 
-/** Reads one HTTP/1 response as it arrives. Whatever a browser accepts is accepted at the first asking. */
+/** Reads one HTTP/1 response as it arrives. Whatever a browser accepts is accepted. */
 export class ResponseParser {
   /** How long the server will keep the connection afterwards; 0 if it will not. */
   keepAliveMs = 0;
@@ -61,9 +60,7 @@ export class ResponseParser {
       if (byte !== CR) this.#lineIsBlank = byte === LF;
     }
     this.#headBytes += at - from;
-    if (this.#headBytes > MAX_HEAD_BYTES) {
-      throw new FetchFault("too_large", `the headers are larger than ${MAX_HEAD_BYTES} bytes`, false);
-    }
+    if (this.#headBytes > MAX_HEAD_BYTES) throw headTooLarge();
     this.#text += bytes.toString("latin1", from, at);
     const opening = this.#text.slice(0, MAX_STRAY_BYTES + "HTTP".length);
     const start = opening.search(/HTTP/i);

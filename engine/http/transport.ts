@@ -1,5 +1,5 @@
-import type { Readable } from "node:stream";
-import type { Head } from "./head.ts";
+import type { Dispatcher } from "undici";
+import { addHeader, type Head, headerName, trimBlanks } from "./head.ts";
 
 /** A request as it goes out. Header names are in lower case, and values have one character for each byte. */
 export interface Outgoing {
@@ -22,12 +22,25 @@ export interface Receiver {
 export interface Transport {
   /** False once either side has closed it, or has said that it will. */
   readonly open: boolean;
-  send(request: Outgoing, receiver: Receiver): void;
-  destroy(): void;
+  /** `isDue` is asked just before the request is written. If it says no, the request is dropped without a word. */
+  send(request: Outgoing, receiver: Receiver, isDue: () => boolean): void;
 }
 
-export function pauseUntil(stream: Readable, wait: Promise<void> | null): void {
-  if (!wait || stream.isPaused()) return;
-  stream.pause();
-  void wait.then(() => stream.resume());
+/** Thrown from `onConnect`, it takes a request off undici's queue and leaves the socket open. */
+export const NOT_DUE = new Error("the request is not due");
+
+export function dispatchOptions({ method, path, headers, body }: Outgoing): Dispatcher.DispatchOptions {
+  // Left to itself, undici would have a POST wait for the other streams, and would reconnect for a Host header.
+  const options = { method, path, headers, body, idempotent: true, blocking: false, servername: "unused" };
+  return options;
+}
+
+/** `fields` has names and values in turn. `encoding` is the one that gives a character for each byte that was sent. */
+export function headOf(status: number, fields: Buffer[], encoding: BufferEncoding): Head {
+  const head: Head = { status, headers: {}, setCookies: [] };
+  for (let at = 0; at + 1 < fields.length; at += 2) {
+    const name = headerName(fields[at]!.toString("latin1"));
+    if (name) addHeader(head, name, trimBlanks(fields[at + 1]!.toString(encoding)));
+  }
+  return head;
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { Agent, type ClientRequestArgs, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
-import { MAX_HEAD_BYTES } from "../http/response-parser.ts";
+import { MAX_HEAD_BYTES } from "../http/head.ts";
 import { type Endpoint, endpointOf, loginHeaders, type ProxyAddress } from "./address.ts";
 import { forwardRefusal, promisesKeepAlive } from "./blame.ts";
 import { type DialOptions, dialPlain } from "./dial.ts";

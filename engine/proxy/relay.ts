@@ -9,7 +9,7 @@ import type { FetchFailure } from "../fetcher.ts";
 import { type Guard, RELAY_HOST } from "../guard.ts";
 import { failureOf } from "../http/failure.ts";
 import { Names } from "../http/names.ts";
-import { MAX_HEAD_BYTES } from "../http/response-parser.ts";
+import { MAX_HEAD_BYTES } from "../http/head.ts";
 import { authorityOf, type Endpoint, endpointOf, type ProxyAddress, requireProxy } from "./address.ts";
 import { type DialOptions, dialDirect, dialTunnel } from "./dial.ts";
 import { Forwarder } from "./forwarder.ts";

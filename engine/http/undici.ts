@@ -1,0 +1,100 @@
+// The parts of undici that we use. Its index would also load fetch, WebSocket and the mocks, and would install its own
+// dispatcher under the `fetch` of a program that uses us as a library.
+//
+// package.json pins the version, because `internals` names what undici does not publish. Before raising it, read what
+// has changed in its client-h1.js and client-h2.js, and run test/http.
+import type { ClientHttp2Session } from "node:http2";
+import type { Socket } from "node:net";
+import type * as undici from "undici";
+// @ts-expect-error Only the index has types.
+import request from "undici/lib/api/api-request.js";
+// @ts-expect-error Only the index has types.
+import symbols from "undici/lib/core/symbols.js";
+// @ts-expect-error Only the index has types.
+import util from "undici/lib/core/util.js";
+// @ts-expect-error Only the index has types.
+import UntypedAgent from "undici/lib/dispatcher/agent.js";
+// @ts-expect-error Only the index has types.
+import UntypedClient from "undici/lib/dispatcher/client.js";
+import { FetchFault } from "./failure.ts";
+import { MAX_HEAD_BYTES } from "./head.ts";
+
+/** A server that says how long it keeps a connection is not asked in the last moments of that time. */
+export const KEEP_ALIVE_MARGIN_MS = 1500;
+/** A paused HTTP/2 stream still takes in this much, which no budget counts. */
+const STREAM_WINDOW_BYTES = 256 * 1024;
+/** It costs no memory, since the streams' windows bound what comes. */
+const SESSION_WINDOW_BYTES = 8 * 1024 * 1024;
+
+const Client = UntypedClient as typeof undici.Client;
+const Agent = UntypedAgent as typeof undici.Agent;
+const { kHTTP2Session, kParser } = symbols as Record<"kHTTP2Session" | "kParser", symbol>;
+
+export const internals = {
+  sessionOf: (socket: Socket): ClientHttp2Session => Reflect.get(socket, kHTTP2Session) as ClientHttp2Session,
+  /** Takes an HTTP/1 socket away from its client, which must not be used again. */
+  detach(socket: Socket): void {
+    (util as { removeAllListeners(socket: Socket): void }).removeAllListeners(socket);
+    // The parser may be running now.
+    queueMicrotask(() => (Reflect.get(socket, kParser) as { destroy(): void }).destroy());
+  },
+};
+
+/**
+ * A client of one socket that the dialer has opened. It is never given another, so it cannot send a request twice.
+ * Deadlines and idle time are the caller's, who ends it by destroying the socket.
+ */
+export function clientOn(origin: string, socket: Socket): undici.Client {
+  let given = false;
+  return new Client(origin, {
+    // undici stalls if it is called back at once.
+    connect: (_, done) =>
+      queueMicrotask(() => {
+        if (given || socket.destroyed) return done(closedByServer(), null);
+        given = true;
+        done(null, socket);
+      }),
+    // undici counts HTTP/2 streams as a pipeline.
+    pipelining: isHttp2(socket) ? Number.MAX_SAFE_INTEGER : 1,
+    maxHeaderSize: MAX_HEAD_BYTES,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    pingInterval: 0,
+    keepAliveTimeout: 600_000,
+    keepAliveTimeoutThreshold: KEEP_ALIVE_MARGIN_MS,
+    initialWindowSize: STREAM_WINDOW_BYTES,
+    connectionWindowSize: SESSION_WINDOW_BYTES,
+  });
+}
+
+export function isHttp2(socket: Socket): boolean {
+  return "alpnProtocol" in socket && socket.alpnProtocol === "h2";
+}
+
+export function closedByServer(): FetchFault {
+  return new FetchFault("connection_lost", "the server closed the connection", true);
+}
+
+export type ServiceResponse = undici.Dispatcher.ResponseData;
+
+/** For calls to a service, as against pages: bodies are streams, and there are no budgets, proxies or redirects. */
+export class ServiceClient {
+  readonly #agent: undici.Agent;
+
+  constructor(options: undici.Agent.Options = {}) {
+    this.#agent = new Agent(options);
+  }
+
+  /** The caller reads the body to its end, or dumps it. */
+  request(options: undici.Dispatcher.RequestOptions): Promise<ServiceResponse> {
+    return (request as undici.Agent["request"]).call(this.#agent, options) as unknown as Promise<ServiceResponse>;
+  }
+
+  get(url: URL, options: Pick<undici.Dispatcher.RequestOptions, "headers" | "signal">): Promise<ServiceResponse> {
+    return this.request({ ...options, origin: url.origin, path: url.pathname + url.search, method: "GET" });
+  }
+
+  destroy(): Promise<void> {
+    return this.#agent.destroy();
+  }
+}
