@@ -32,7 +32,7 @@ test.each([
   [stepped({ number: ";" }), "post_process\\[0\\]: number"],
   [stepped({ upper: 1 }), "post_process\\[0\\]: upper"],
   [stepped({ date: "%Q" }), "post_process\\[0\\]: date"],
-  [stepped({ date: "DD/MM" }), "post_process\\[0\\]: date"],
+  [stepped({ date: "HH:mm" }), "post_process\\[0\\]: date"],
 ])("the field %j is refused", (price, message) => {
   expect(check({ fields: { price } })).toThrow(new RegExp(`^rules\\.page\\.fields\\.price\\.${message}`));
   expect(check({ fields: { price } })).toThrow(InputError);

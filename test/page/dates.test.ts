@@ -116,3 +116,28 @@ test("a format may leave out the year", async () => {
   const field = { selector: "p", post_process: [{ date: "MM/DD" }] };
   expect(await value(field, "<p>03/04 5pm</p>", { page: { fetchedAt: NOW } })).toBe("2026-03-04T17:00:00");
 });
+
+test.each(
+  table(`
+  2018-12-21 | 21.dez.2018 | 21Dec2018 | Dec.21,2018 | Dec/21/2018 | 21 Dec (2018) | Dec 21 · 2018 | December 21st of 2018 | 21 Dec , 2018 | 2018, 21 December
+  2018-12-21T12:55:00 | 21.dez.2018 às 12h55 | Dec 21, 2018 12:55p
+  2018-12-21T19:30:00 | Dec 21, 2018 7:30p
+  2018-12-21T00:30:00 | Dec 21, 2018 12:30a
+  2026-03-05 | 5 March · 2034 views | Mar 5 - 1200
+  2026-03-16 | a couple of days ago
+`),
+)("the less usual spelling %j is %j", (text, expected) => {
+  expect(read(text)).toBe(expected);
+});
+
+test.each([
+  ["<p>yesterday", "2026-03-17"],
+  ["<p>yesterday 14:30 JST", "2026-03-18T05:30:00Z"],
+  ['<html lang="zh-CN"><p>昨天 14:30', "2026-03-18T14:30:00"],
+  ['<html lang="zh-CN"><p>3小时前', "2026-03-18T17:00:00Z"],
+  ['<time datetime="2026-03-01T10:00:00+11:00"></time><p>Thursday', "2026-03-19"],
+  ['<html lang="zh"><time datetime="2026-03-01T10:00:00-08:00"></time><p>今天', "2026-03-18"],
+])("days are counted in the zone that %s shows", async (markup, expected) => {
+  const page = { fetchedAt: "2026-03-18T20:00:00Z" };
+  expect(await value({ selector: "p", post_process: ["date"] }, markup, { page })).toBe(expected);
+});

@@ -109,7 +109,7 @@ export function instant(epochMs: number): string {
   return new Date(epochMs).toISOString().replace(".000", "");
 }
 
-function offsetMs(zone: string, localMs: number): number {
+export function offsetMs(zone: string, localMs: number): number {
   const [, sign, hours, minutes = 0] = /([-+−–]) ?(\d\d??):?(\d\d)?$/.exec(zone) ?? [];
   if (sign) return (Number(hours) * 60 + Number(minutes)) * (sign === "+" ? 60_000 : -60_000);
   const named = ZONES[zone.toUpperCase()] ?? 0;

@@ -1,12 +1,16 @@
 // The `date` step: gives the parser what the page shows, and notes the dates that depend on the time of the fetch.
 import type { PageDocument } from "../document.ts";
-import { visibleText } from "../tree.ts";
+import { findElements, visibleText } from "../tree.ts";
 import { dateParser, type Order, parseDate } from "./date.ts";
 import { declaredLanguages } from "./decimal-mark.ts";
 import type { StepContext } from "./steps.ts";
 
 const NUMERIC_DATE = /(?<![\w/.-])(\d\d?)(\\?\/|-)(\d\d?)\2(?:\d{4}|\d\d)(?![\d/-])/g;
+const OFFSET_OF_TIME = /^\d{4}-\d\d-\d\d[T ][\d:.]{5,18}([-+]\d\d):?(\d\d)$/;
+/** The languages whose sites nearly all keep one time. */
+const ZONE_OF_LANGUAGE: Record<string, string> = { zh: "+08:00", ja: "+09:00", ko: "+09:00" };
 
+const zones = new WeakMap<PageDocument, string | null>();
 const orders = new WeakMap<PageDocument, Order | null>();
 
 export function dateStep(format: string | null): (text: string, context?: StepContext) => string | null {
@@ -20,6 +24,10 @@ export function dateStep(format: string | null): (text: string, context?: StepCo
       fetchedAtMs: fetchedAt === undefined ? undefined : Date.parse(fetchedAt),
       label: field,
       language: () => languageOf(document),
+      zone() {
+        if (!zones.has(document)) zones.set(document, zoneOf(document));
+        return zones.get(document)!;
+      },
       order() {
         if (!orders.has(document)) orders.set(document, orderOf(document));
         return orders.get(document)!;
@@ -36,6 +44,16 @@ function languageOf(document: PageDocument): string {
     .filter((tag) => /^[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?$/.test(tag));
   // Another of them may add the region.
   return tags.find((tag) => tag.startsWith(`${tags[0]}-`)) ?? tags[0] ?? "";
+}
+
+/** By the first time in the markup that has an offset, or else by the language. UTC says nothing of a site's place. */
+function zoneOf(document: PageDocument): string | null {
+  const marked = document.tree ? findElements(document.tree, ({ name }) => name === "time" || name === "meta") : [];
+  for (const { attribs } of marked) {
+    const [, hours, minutes] = OFFSET_OF_TIME.exec(attribs.datetime ?? attribs.content ?? "") ?? [];
+    if (Number(hours)) return `${hours}:${minutes}`;
+  }
+  return ZONE_OF_LANGUAGE[languageOf(document).split("-")[0]!] ?? null;
 }
 
 /** By the page's dates that can be read one way only, or else by its language. Null where it shows neither. */

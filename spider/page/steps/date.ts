@@ -1,5 +1,15 @@
 // Finds the first date in a text. Neither the machine's clock nor its zone plays a part.
-import { type DateParts, DAY_MS, instant, LETTER, monthNumber, toIso, weekdaysNamed, ZONE } from "./calendar.ts";
+import {
+  type DateParts,
+  DAY_MS,
+  instant,
+  LETTER,
+  monthNumber,
+  offsetMs,
+  toIso,
+  weekdaysNamed,
+  ZONE,
+} from "./calendar.ts";
 import { asciiDigits } from "./numeral.ts";
 import { relativeDate, type Unit, weekdayDate } from "./relative-date.ts";
 import { timeAfter, timeBefore, UNTIL } from "./time-of-day.ts";
@@ -15,6 +25,8 @@ export interface DatePage {
   /** A language tag in lower case, or empty. */
   language(): string;
   order(): Order | null;
+  /** The zone in which the site counts its days, if the page shows one. */
+  zone?(): string | null;
 }
 
 export interface ReadDate {
@@ -37,8 +49,10 @@ const YEAR = String.raw`(?<year>\d{4})`;
 const ORDINAL = String.raw`(?:st|nd|rd|th|er|\.?[ºo°]|-?го|\.)?`;
 const DAY = String.raw`(?<day>\d\d?)${ORDINAL}`;
 const DAY_MONTH = String.raw`${DAY}(?: (?:of|de))?[ /–-]?(?<month>${WORD})\.?`;
-const MONTH_DAY = String.raw`(?<month>${WORD})\.?[ -](?:the )?${DAY}`;
+const MONTH_DAY = String.raw`(?<month>${WORD})(?:\.?[ /-]|\.)(?:the )?${DAY}`;
 const AND = String.raw`${UNTIL}|[&+,]|(?<!${LETTER})(?:and|und|et|y|e|en|och|og|i|и|ve|dan)(?!${LETTER})`;
+/** After a wider gap, four digits may be a count: "5 March · 2034 views". */
+const BEFORE_YEAR = String.raw`(?:[ /–-]|(?: ?[/·|–-] ?| \()(?=(?:19|20)\d\d(?! ?${LETTER})))?`;
 const NUMERIC = String.raw`(?<first>\d\d?)(?<mark>[-–/.]) ?(?<other>\d\d?)`;
 /** In a longer text, only a date with a year is surely meant as the date. */
 const SHORT_TEXT_CHARS = 300;
@@ -59,13 +73,14 @@ function compile(): NonNullable<typeof forms> {
   return {
     full: all([
       String.raw`${YEAR} ?[-–−/.年년] ?(?<month>\d\d?|${WORD}) ?[-–−/.月월] ?(?<day>\d\d?)(?!\d)(?:[日号號일](?!曜|요)|\.(?= ))?`,
-      String.raw`${DAY_MONTH}(?: del?|,)?[ /–-]${YEAR}(?!\d)(?: ?(?:года|roku|[гr])(?!${LETTER})\.?)?`,
-      String.raw`${MONTH_DAY}(?: ?(?:${AND}) ?\d\d?${ORDINAL}){0,3}(?:, ?|[ -])${YEAR}(?!\d)`,
+      String.raw`${DAY_MONTH}(?: del?| of| ?,)?${BEFORE_YEAR}${YEAR}(?!\d)(?: ?(?:года|roku|[гr])(?!${LETTER})\.?)?`,
+      String.raw`${MONTH_DAY}(?: ?(?:${AND}) ?\d\d?${ORDINAL}){0,3}(?!\d)(?: of| ?,)?${BEFORE_YEAR}${YEAR}(?!\d)`,
       String.raw`${NUMERIC}\k<mark> ?${YEAR}(?!\d)(?: ?[гr](?!${LETTER})\.?)?`,
       String.raw`${DAY_MONTH}(?:-(?<=-${LETTER}+-)| ['’]| (?=\d\d(?:$|,? \d\d?:)))(?<year>\d\d)(?![\d:])`,
       String.raw`${MONTH_DAY},? ['’](?<year>\d\d)(?!\d)`,
       String.raw`(?<year>\d\d) ?[年년] ?(?<month>\d\d?) ?[月월] ?(?<day>\d\d?) ?[日号號일]`,
       String.raw`^${YEAR},? ${MONTH_DAY}(?!\d|,? \d{4})`,
+      String.raw`^${YEAR},? ${DAY_MONTH}(?!,? \d{4})`,
       String.raw`(?<![-/.:])${NUMERIC}\k<mark>(?<year>\d\d)(?![-/.:]?\d)`,
     ]),
     yearless: all([
@@ -129,8 +144,15 @@ export function parseDate(input: string, page?: DatePage): ReadDate | null {
   // "Today, 14 March" is surer of its day than we are of the site's.
   if (yearless && (!relative || relative.unit === "day" || yearless.index < relative.index))
     return read(text, yearless, page);
-  const { value, unit } = relative ?? weekdayDate(text, nowMs, FUTURE.test(`${page!.label} ${text}`)) ?? {};
-  if (!value) return null;
+  const isFuture = FUTURE.test(`${page!.label} ${text}`);
+  const inUtc = relative ?? weekdayDate(text, nowMs, isFuture);
+  if (!inUtc?.value) return null;
+  const { unit } = inUtc;
+  // "Yesterday" is the day before the site's today.
+  const zone = /second|minute|hour/.test(unit) ? null : (inUtc.zone ?? page!.zone?.());
+  const localMs = nowMs + (zone ? offsetMs(zone, nowMs) : 0);
+  const local = zone && (relativeDate(text, localMs, () => page!.language()) ?? weekdayDate(text, localMs, isFuture));
+  const value = (local && local.value) || inUtc.value;
   // What it would be at a fixed time tells date texts apart, and ignores the words around them.
   const fixed = relative ? relativeDate(text, 0, () => page!.language()) : weekdayDate(text, 0, false);
   return { value, unit, written: `${unit} ${fixed?.value}` };

@@ -10,6 +10,8 @@ export interface RelativeDate {
   value: string | null;
   /** The finest that the text counts in. */
   unit: Unit;
+  /** That of the time beside a day. */
+  zone?: string;
 }
 
 /** From the finest up, each with its length and its words. A `*` stands for any ending. */
@@ -70,7 +72,7 @@ let vocabulary: Vocabulary | undefined;
 
 function compile(): Vocabulary {
   const words = UNITS.map(([, , list]) => list.replaceAll("*", `${LETTER}{0,6}`).replaceAll(" ", "|"));
-  const count = String.raw`\d{1,4}(?:[.,]\d)?\+?|[二三四五]?十[一二三四五六七八九]?|${HALF}|${FEW}|${NUMBERS.flat().join("|")}`;
+  const count = String.raw`\d{1,4}(?:[.,]\d)?\+?|[二三四五]?十[一二三四五六七八九]?|${HALF}|(?:a )?couple(?: of)?|${FEW}|${NUMBERS.flat().join("|")}`;
   const unit = String.raw`(?:${words.join("|")})(?!${LETTER})\.?`;
   // Russian and Polish leave out a 1.
   const amount = `(?:(?:${count}) ?${unit}|(?=[а-я]{3}|godzinę|minutę|tydzień|miesiąc|rok|dzień)${unit})`;
@@ -102,7 +104,7 @@ function compile(): Vocabulary {
   };
 }
 
-/** The first relative date in a text. Days are those of UTC, since a page does not say where its clock stands. */
+/** The first relative date in a text. Days are those of UTC, so for another zone the caller moves `nowMs`. */
 export function relativeDate(text: string, nowMs: number, language: () => string): RelativeDate | null {
   vocabulary ??= compile();
   const now = NOW.exec(text);
@@ -135,7 +137,7 @@ function countedDate(text: string, nowMs: number, { counted, amount, units }: Vo
     // "2026年前" is before a year, not so many years ago.
     if (months > 12 * 200) continue;
     const unit = UNITS[finest]![0];
-    return { index, unit, value: withTime(shift(nowMs, sign * ms, sign * months, unit), unit, before, after) };
+    return { index, unit, ...withTime(shift(nowMs, sign * ms, sign * months, unit), unit, before, after) };
   }
   return null;
 }
@@ -151,6 +153,7 @@ function countOf(written = "1"): number {
   const [tens, ones] = written.split("十") as [string, string?];
   if (ones !== undefined) return 10 * countOf(tens || "1") + countOf(ones || "0");
   const word = written.toLowerCase();
+  if (word.includes("couple")) return 2;
   return NUMBERS.findIndex((words) => words.includes(word)) + 1 || (new RegExp(`^(?:${HALF})$`).test(word) ? 0.5 : 3);
 }
 
@@ -166,7 +169,7 @@ function namedDate(text: string, nowMs: number, language: () => string, words: V
     if (unit === "week" && /^[一二三四五六日天]|^[の ]?.(?:曜|요일)/u.test(after)) continue;
     const months = unit === "month" ? count : unit === "year" ? count * 12 : 0;
     const ms = unit === "day" ? count * DAY_MS : unit === "week" ? count * 7 * DAY_MS : 0;
-    return { index, unit, value: withTime(shift(nowMs, ms, months, unit), unit, before, after) };
+    return { index, unit, ...withTime(shift(nowMs, ms, months, unit), unit, before, after) };
   }
   return null;
 }
@@ -192,7 +195,7 @@ export function weekdayDate(input: string, nowMs: number, isFuture: boolean): Re
   if (week) days = ((day + 6) % 7) - ((today + 6) % 7) + (last ? -7 : next ? 7 : 0);
   else if (goesBack) days = -(back || 7);
   else if (goesOn) days = on || (/this/i.test(input) ? 0 : 7);
-  return { index: 0, unit: "day", value: withTime(shift(nowMs, days * DAY_MS, 0, "day"), "day", "", after) };
+  return { index: 0, unit: "day", ...withTime(shift(nowMs, days * DAY_MS, 0, "day"), "day", "", after) };
 }
 
 /** The time so far from now, cut to the unit, so that it claims no more than the text. */
@@ -207,7 +210,7 @@ function shift(nowMs: number, ms: number, months: number, unit: Unit): string {
   return stepMs < DAY_MS ? iso : iso.slice(0, unit === "year" ? 4 : unit === "month" ? 7 : 10);
 }
 
-function withTime(value: string, unit: Unit, before: string, after: string): string | null {
+function withTime(value: string, unit: Unit, before: string, after: string): Pick<RelativeDate, "value" | "zone"> {
   const time = unit === "day" ? (timeAfter(after)?.parts ?? timeBefore(before)) : null;
-  return time ? toIso({ ...partsOfDay(Date.parse(value)), ...time }) : value;
+  return time ? { value: toIso({ ...partsOfDay(Date.parse(value)), ...time }), zone: time.zone } : { value };
 }

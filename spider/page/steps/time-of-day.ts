@@ -24,14 +24,14 @@ function compile(): NonNullable<typeof patterns> {
     String.raw`| ?[hu] ?(?<lettered>\d\d)(?: ?min|m)?`,
     String.raw`| ?(?<sign>[时時点點시])(?![間间간])(?: ?(?<signed>\d\d?|[半반])[分분]?(?: ?(?<signedSecond>\d\d?)[秒초])?)?`,
     String.raw`)?(?!\d)(?: ?(?<unit>uhr|uur|u|h|hs|hrs|horas|heures?|o['’]clock|час(?:а|ов)?|ч)(?!${LETTER})\.?)?`,
-    String.raw`(?: ?(?<after>${PERIOD})(?![a-zа-я]))?`,
+    String.raw`(?: ?(?<after>${PERIOD}|(?<=:\d\d)[ap])(?![a-zа-я]))?`,
   ];
   return {
     lead: new RegExp(String.raw`^(?:T(?=\d)|${GAP}(?:(?<at>${AT})\.? ?(?=\d|noon|midn)|(?:${FROM}) (?=\d))?)`, "i"),
     clock: new RegExp(clock.join(""), "i"),
     until: new RegExp(`^ ?(?:${UNTIL}) ?`, "i"),
     zone: new RegExp(String.raw`^,? ?[(（[]?(${NAMED_ZONE})`, "i"),
-    morning: new RegExp(`^(?:${MORNING})$`, "i"),
+    morning: new RegExp(`^(?:${MORNING}|a)$`, "i"),
     midday: new RegExp(`^(?:${MIDDAY})$`, "i"),
     night: new RegExp(`^(?:${NIGHT})$`, "i"),
   };
