@@ -10,7 +10,7 @@ import {
 } from "../traps/session-ids.ts";
 import { originOf } from "../url.ts";
 import { type ContentKind, contentKind, type MediaType, mediaType } from "./content.ts";
-import { imageAddress, largestInSrcset } from "./image.ts";
+import { imageAddress, largestInSrcset, loadedSrc } from "./image.ts";
 import { PageError } from "./limits.ts";
 import { linkResolver, resolveLink } from "./link-url.ts";
 import { markdownOf } from "./markdown/markdown.ts";
@@ -42,6 +42,7 @@ export class PageDocument {
   readonly markdownOf = markdownOf;
   readonly imageAddress = imageAddress;
   readonly largestInSrcset = largestInSrcset;
+  readonly loadedSrc = loadedSrc;
   readonly #charset: string | null;
   readonly #final: PageDocument | null;
   /** Says which URLs keep their session ids. */

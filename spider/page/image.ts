@@ -10,7 +10,7 @@ const LAZY_SRC =
   );
 const LAZY_SRCSET = ["data-srcset", "data-lazy-srcset", "data-original-set", "data-lzl-srcset", "nitro-lazy-srcset"];
 /** These may name another picture, such as an enlargement, so they count only where `src` is a placeholder. */
-const OTHER_SRC = /(^|[-_])(src|original|image|img|url|bg|background)([-_]|$)/;
+const OTHER_SRC = /(^|[-_])(src|original|image|img|url|bg|background|lazy|lazyload)([-_]|$)/;
 const NOT_THE_IMAGE = /pin|post|link|href|share|fallback|error|placeholder|hover|title|caption|description|meta|alt/;
 const PLACEHOLDER_NAME =
   /(^|[-_.])(blank|spacer|pixel|placeholder|lazy|lazyload|loading|loader|spinner|transparent|trans|dummy|empty|1x1|1px|lqip)([-_.]|$)|^(gr[ae]y|clear|cleardot)\.(gif|png)$/i;
@@ -43,6 +43,13 @@ export function imageAddress(element: Element): string | null {
   ];
   const better = others.find((address) => address !== null && !isPlaceholder(address));
   return better ?? own ?? src ?? attribs["data-bg"] ?? BACKGROUND.exec(attribs.style ?? "")?.[1]?.trim() ?? null;
+}
+
+/** An element's `src`, unless that only stands in for an address that a lazy loader will put there. */
+export function loadedSrc(element: Element): string | null {
+  const src = element.attribs.src?.trim() ?? null;
+  const isLazy = MEDIA.has(element.name) && (src ? isPlaceholder(src) : element.name === "img");
+  return isLazy ? imageAddress(element) : src;
 }
 
 /** The address of the widest or densest candidate, split as the HTML standard says: an address may hold commas. */

@@ -40,6 +40,10 @@ function isElement(node: AnyNode): node is Element {
   return type !== "text" && (type === "tag" || isTag(node));
 }
 
+export function partsWords({ name, attribs }: Element): boolean {
+  return BREAKS.has(name) || (attribs.style !== undefined && BLOCK_STYLE.test(attribs.style));
+}
+
 /** The words that a reader sees, on one line: cells, paragraphs and line breaks do not run together. */
 export function visibleText(root: ParentNode, xml: boolean, removed?: ReadonlySet<AnyNode>): string {
   // The white space in a script belongs to its strings.
@@ -51,7 +55,7 @@ export function visibleText(root: ParentNode, xml: boolean, removed?: ReadonlySe
     else if (isText(node)) text += node.data;
     else if (isCDATA(node)) text += ownText(node);
     else if (isTag(node)) {
-      if (!xml && (BREAKS.has(node.name) || (node.attribs.style && BLOCK_STYLE.test(node.attribs.style)))) {
+      if (!xml && partsWords(node)) {
         text += " ";
         pending.push(" ");
       }

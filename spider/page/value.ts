@@ -29,6 +29,7 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
 
   function ofNode(match: NodeMatch, document: PageDocument): string | null {
     const { node, xml } = match;
+    if (wantsAddress && attribute === "src" && isTag(node)) return document.loadedSrc(node);
     if (attribute !== null) {
       const value = attributeOf(node, attribute, xml)?.trim() ?? null;
       return value !== null && namesSrcset ? document.largestInSrcset(value) : value;
@@ -65,7 +66,7 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
 
   function read(match: Match, document: PageDocument): Json {
     if (match.kind === "node") return ofNode(match, document);
-    if (match.kind === "text") return match.text;
+    if (match.kind === "text") return (wantsAddress && match.srcOf && document.loadedSrc(match.srcOf)) || match.text;
     if (match.kind === "json") return match.value;
     const tree = treeOf(match, document);
     if (tree) return ofNode(tree, document);

@@ -198,3 +198,27 @@ test.skipIf(!prices).each(["", "en"])("real price texts give their amounts on a 
   const byThousand = wrong.filter(({ got, amount }) => Math.round(Math.abs(Math.log10(got / amount))) === 3);
   expect(byThousand.filter(({ text }) => /[\p{L}\p{Sc}]/u.test(text))).toEqual([]);
 });
+
+test.each([
+  ["<b>-30%</b> <del>$70</del> $49", 49],
+  ["<del>$70</del> Save $21 <b>$49</b>", 49],
+  ["<del>$70</del> Save 30% <b>$49</b>", 49],
+  ["<del>5%</del> 3% for 12 months", 3],
+  ["Gift wrap ($4.99)", 4.99],
+  ["Net loss ($4.99)", -4.99],
+  ["Result: ($4.99)", -4.99],
+  ["45.000 km", 45000],
+  ["5.200 mAh", 5200],
+  ['<b style="display:block">12</b>34', 12],
+])("the words and parts around the number in %j make it %j", async (markup, expected) => {
+  expect(await value(NUMBER, page(markup))).toBe(expected);
+});
+
+test.each([
+  ["<p itemprop=price><del>$70</del> $49</p>", 49],
+  ["<p itemprop=price>$139<sup>95</sup></p>", 139.95],
+  ["<del><b itemprop=price>70</b></del> <b itemprop=price>49</b>", 49],
+  ["<p itemprop=price content=12.5>$1<sup>95</sup></p>", 12.5],
+])("the microdata %s is %j", async (markup, expected) => {
+  expect(await value({ meta: "price", post_process: ["number"] }, `<div itemscope>${markup}</div>`)).toBe(expected);
+});

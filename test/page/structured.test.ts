@@ -150,3 +150,35 @@ describe("state in a script", () => {
     expect(embeddedJson(piece.repeat(20_000))).toEqual([]);
   });
 });
+
+test.each([
+  ['<img src="data:image/gif;base64,R0" data-src="/a.jpg">', "/a.jpg"],
+  ['<img src="/blank.gif" data-flickity-lazyload="/a.jpg">', "/a.jpg"],
+  ['<img src="/small.jpg" data-src="/a.jpg">', "/small.jpg"],
+])("an address taken from the src of %s is no placeholder", async (markup, path) => {
+  for (const source of [{ selector: "img", attribute: "src" }, { xpath: "//img/@src" }]) {
+    expect(await value({ ...source, type: "url" }, markup)).toBe(`https://shop.example${path}`);
+    expect(await value(source, markup)).toBe(markup.split('"')[1]);
+  }
+});
+
+test.each([
+  ["offers.price", 49],
+  ["price", 49],
+  ["Product.offers.priceCurrency", "EUR"],
+  ["offers.priceSpecification.price", 70],
+  ["brand.name", "Lumo"],
+  ["manufacturer.name", null],
+  ["Article.headline", "Light"],
+])("in a shop's JSON-LD, %s is %j", async (json_ld, expected) => {
+  const priceSpecification = [
+    { "@type": "UnitPriceSpecification", priceType: "https://schema.org/StrikethroughPrice", price: 70 },
+    { "@type": "UnitPriceSpecification", price: 49, priceCurrency: "EUR" },
+  ];
+  const offers = { "@type": "Offer", priceSpecification };
+  const block = JSON.stringify([
+    { "@type": "Product", name: "Lamp", brand: "Lumo", manufacturer: "https://shop.example/#maker", offers },
+    { "@type": "NewsArticle", headline: "Light" },
+  ]);
+  expect(await value({ json_ld }, `<script type="application/ld+json">${block}</script>`)).toBe(expected);
+});

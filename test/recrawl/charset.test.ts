@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { project } from "../crawl/project.ts";
 import { shareReadingThreads } from "../support/shared-threads.ts";
 import { recrawler, startCachingSite } from "./support.ts";
 
@@ -21,3 +22,10 @@ test.each(["http", "chrome"])(
     expect(await crawl({ charset: "windows-1251" })).toMatchObject({ stored: [{ text: "да" }], warnings: [] });
   },
 );
+
+test("try warns of it too", async () => {
+  const site = await startCachingSite({ "/": PAGE });
+  const folder = project({ name: "site", seeds: [site.url()], rules: { page: { fields: { text: "p" } } } });
+  const { stdout } = await folder.command("try", "task.json", site.url());
+  expect(stdout.split("Warnings\n")[1]).toMatch(/some text does not decode.* charset = /);
+});

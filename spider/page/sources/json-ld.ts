@@ -8,7 +8,7 @@ import { findElements, ownText } from "../tree.ts";
 import { type Entities, Graph, typesOf } from "./json-ld-graph.ts";
 import { compileJsonPath } from "./json-path.ts";
 import { type Finder, type Match, treeOf, WHOLE_PAGE } from "./match.ts";
-import { isInherited, localName } from "./schema-org.ts";
+import { isInherited, isKindOf, localName } from "./schema-org.ts";
 
 const PREFIXES = ["", "schema:", "http://schema.org/", "https://schema.org/"];
 const HTML_TAG = /<\/[a-z][a-z\d]*>|<(br|p|li|img)[\s/>]/i;
@@ -59,13 +59,14 @@ function byDottedPath(path: string): Search {
   const [first = ""] = names;
   const type = /^\p{Lu}/u.test(localName(first)) ? localName(first).toLowerCase() : null;
   const hasType = (entity: JsonObject): boolean =>
-    type === null ? entity["@type"] === first : typesOf(entity).includes(type);
+    type === null ? entity["@type"] === first : typesOf(entity).some((name) => isKindOf(name, type));
 
   return function* (_blocks, { top, nested, related }, graph) {
     let found = false;
     function* ask(entities: JsonObject[]): Generator<Match> {
       for (const entity of entities) {
         const steps = hasType(entity) ? names.slice(1) : names;
+        if (type === null && first === "price" && !isCurrentPrice(entity)) continue;
         let values: Json[] = [entity];
         for (const name of steps) values = [...new Set(values)].flatMap((value) => step(value, name, graph));
         for (const written of values) {
@@ -89,13 +90,33 @@ function byDottedPath(path: string): Search {
 function step(value: Json, name: string, graph: Graph): Json[] {
   const values = [listed(value)].flat();
   if (/^\d+$/.test(name)) return values.slice(Number(name), Number(name) + 1);
-  return values.filter(isJsonObject).flatMap((written) => {
+  return values.flatMap((written) => {
+    // A brand or an author may be given by its name alone.
+    if (name === "name" && typeof written === "string" && !/^(https?:|[#/]|_:)/.test(written)) return [written];
+    if (!isJsonObject(written)) return [];
     const keyIn = (owner: JsonObject): string | undefined =>
       PREFIXES.map((prefix) => prefix + name).find((key) => Object.hasOwn(owner, key));
     const owner = keyIn(written) === undefined ? graph.resolve(written) : written;
     const key = keyIn(owner);
-    return key === undefined ? [] : [owner[key] ?? null];
+    if (key !== undefined) return [owner[key] ?? null];
+    if (name !== "price" && name !== "priceCurrency") return [];
+    const specifications = step(owner, "priceSpecification", graph).flat().filter(isJsonObject);
+    return specifications
+      .map((specification) => graph.resolve(specification))
+      .filter(isCurrentPrice)
+      .flatMap((specification) => specification[name] ?? [])
+      .slice(0, 1);
   });
+}
+
+/** False for a list price, a price for members and a delivery charge. */
+function isCurrentPrice(specification: JsonObject): boolean {
+  const { priceType, validForMemberTier } = specification;
+  if (typeof priceType === "string" && /list|strikethrough|srp|minimumadvertised|invoice/i.test(priceType))
+    return false;
+  return (
+    validForMemberTier === undefined && !typesOf(specification).some((type) => type.endsWith("chargespecification"))
+  );
 }
 
 function listed(value: Json): Json {

@@ -1,4 +1,4 @@
-import { isTag, type ParentNode } from "domhandler";
+import { type Element, isTag, type ParentNode } from "domhandler";
 import type { Json } from "../../json.ts";
 import type { PageDocument } from "../document.ts";
 import { ownText } from "../tree.ts";
@@ -9,11 +9,20 @@ export interface NodeMatch {
   xml: boolean;
 }
 
+export interface TextMatch {
+  kind: "text";
+  text: string;
+  /** The element whose text this is. */
+  textOf?: Element;
+  /** The element whose `src` this is. */
+  srcOf?: Element;
+}
+
 /** What a source finds, which is also the scope of the sources nested in it. */
 export type Match =
   | { kind: "page" }
   | NodeMatch
-  | { kind: "text"; text: string }
+  | TextMatch
   /** `list` marks an array that stands for its members wherever several values are wanted. */
   | { kind: "json"; value: Json; list?: boolean };
 

@@ -12,20 +12,20 @@ export function metaFinder(name: string): Finder {
   const isNamed = ({ attribs }: Element): boolean =>
     [attribs.name, attribs.property, attribs["http-equiv"]].some(lists);
 
-  function* contents(root: ParentNode, test: (element: Element) => boolean): Generator<string> {
+  function* contents(root: ParentNode, test: (element: Element) => boolean): Generator<Match> {
     for (const { attribs } of findElements(root, test, "meta")) {
       const text = collapse(attribs.content ?? "");
-      if (text) yield text;
+      if (text) yield { kind: "text", text };
     }
   }
 
   return function* (scope, document) {
     const root = treeOf(scope, document)?.node;
     let found = false;
-    function* matches(texts: Iterable<string>): Generator<Match> {
-      for (const text of texts) {
+    function* matches(values: Iterable<Match>): Generator<Match> {
+      for (const match of values) {
         found = true;
-        yield { kind: "text", text };
+        yield match;
       }
     }
     if (root) yield* matches(contents(root, isNamed));

@@ -1,6 +1,8 @@
 import { type Element, isTag, type ParentNode } from "domhandler";
 import type { PageDocument } from "../document.ts";
+import { isStruck } from "../steps/number-text.ts";
 import { collapse, findElements, visibleText } from "../tree.ts";
+import type { TextMatch } from "./match.ts";
 import { isInherited, localName, RELATED } from "./schema-org.ts";
 
 /** Where a property keeps its value, when not in `content` or the text. */
@@ -36,16 +38,19 @@ const knownProperties = new WeakMap<ParentNode, Map<string, Property[]>>();
 const knownReferences = new WeakMap<ParentNode, Map<string, Element>>();
 
 /** The values of a property, given in lower case, of the item or items in `scope`. `offers.price` steps into an item. */
-export function microdataValues(scope: ParentNode, path: string, document: PageDocument): string[] {
+export function microdataValues(scope: ParentNode, path: string, document: PageDocument): TextMatch[] {
   const [name = "", ...rest] = propertiesIn(scope).has(path) ? [path] : path.split(".");
-  const properties = propertiesIn(scope).get(name) ?? [];
+  const named = propertiesIn(scope).get(name) ?? [];
+  // A sale may mark both of its prices.
+  const current = name === "price" ? named.filter(({ element }) => !isStruck(element)) : named;
+  const properties = current.length > 0 ? current : named;
   for (const isBeside of [false, true]) {
     const found = properties
       .filter((property) => property.isBeside === isBeside && (property.item === property.subject || isInherited(name)))
       .map(({ element, item, subject }) => {
         const values =
           rest.length > 0 ? microdataValues(element, rest.join("."), document) : [valueOf(element, name, document)];
-        return { subject, isOwn: item === subject, values: values.filter((value) => value !== "") };
+        return { subject, isOwn: item === subject, values: values.filter(({ text }) => text !== "") };
       })
       .filter(({ values }) => values.length > 0);
     // A nested item's property counts only where its subject has none of that name.
@@ -60,12 +65,13 @@ export function isItem(node: ParentNode): node is Element {
   return isTag(node) && "itemscope" in node.attribs;
 }
 
-function valueOf(element: Element, property: string, document: PageDocument): string {
+function valueOf(element: Element, property: string, document: PageDocument): TextMatch {
   const { name, attribs } = element;
   // Sites put `name` on a link and mean its text.
   const attribute = name === "a" && property === "name" ? undefined : VALUE_ATTRIBUTES.get(name);
   const value = attribs.content ?? (name === "img" ? document.imageAddress(element) : attribs[attribute ?? "content"]);
-  return typeof value === "string" ? collapse(value) : visibleText(element, false);
+  if (typeof value === "string") return { kind: "text", text: collapse(value) };
+  return { kind: "text", text: visibleText(element, false), textOf: element };
 }
 
 function propertiesIn(scope: ParentNode): Map<string, Property[]> {

@@ -21,6 +21,12 @@ export function isInherited(property: string): boolean {
   return !GENERIC.test(property);
 }
 
+/** Whether a type, in lower case, is `wanted` or one of its usual kinds: a NewsArticle is an Article. */
+export function isKindOf(type: string, wanted: string): boolean {
+  if (wanted === "article" && type === "blogposting") return true;
+  return wanted === "article" || wanted === "event" ? type.endsWith(wanted) : type === wanted;
+}
+
 /** `Product` for `schema:Product` and `https://schema.org/Product`. */
 export function localName(term: string): string {
   return term.slice(Math.max(term.lastIndexOf("/"), term.lastIndexOf(":"), term.lastIndexOf("#")) + 1);

@@ -1,4 +1,4 @@
-import { Document } from "domhandler";
+import { Document, isTag } from "domhandler";
 import { collapse } from "../tree.ts";
 import { type Finder, type Match, type NodeMatch, treeOf } from "./match.ts";
 import { type ParsedXPath, xpathLibrary } from "./xpath-library.ts";
@@ -60,6 +60,8 @@ function evaluate(parsed: ParsedXPath, { node, xml }: NodeMatch): Match[] {
       .flatMap((found): Match[] => {
         if (found.origin) return [{ kind: "node", node: found.origin, xml }];
         const value = found.nodeValue ?? "";
+        const owner = found.nodeName === "src" ? found.ownerElement?.origin : null;
+        if (owner && isTag(owner)) return [{ kind: "text", text: value.trim(), srcOf: owner }];
         if (!found.isText) return [{ kind: "text", text: value.trim() }];
         return textMatch(found.parentNode?.nodeName === "script" ? value.trim() : collapse(value));
       });

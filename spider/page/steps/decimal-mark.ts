@@ -62,6 +62,8 @@ interface Survey {
 }
 
 const UNIT = /^ ?(?:%|°|(?:[kmµ]?g|[kcm]?m|[mc]?l|k?wh?|lbs?|oz|t|ha|ct|mi|кг|км|[гмл])(?!\p{L}))/iu;
+/** Nobody gives these to a thousandth. */
+const COARSE_UNIT = /^ ?(?:mah|rpm|u\/min|kcal|btu|dpi|px|lm|lumens?)(?!\p{L})/iu;
 /** Fuel and power are priced to a tenth of a cent. */
 const FINE_RATE =
   /(?:\/|\b(?:per|pro|par|por|al?|je|le|el) ) ?(?:l|ltr?|lit(?:er|re|ro)|gal|gallon|kwh|therm)(?!\p{L})/iu;
@@ -102,6 +104,7 @@ export function decideMark(doubt: Doubt, origin: Origin | null): Decision {
     return alike === written && shown === written ? { mark: written } : priceMark(doubt, currency, shown);
   }
   if (shown) return { mark: shown };
+  if (COARSE_UNIT.test(tail) || (numeral.digits.endsWith("00") && /^ ?(?:km|miles)\b/i.test(tail))) return groups;
   return { mark: whole && !hasMagnitude ? groups.mark : ".", assumed: true };
 }
 

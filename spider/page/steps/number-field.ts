@@ -36,7 +36,9 @@ export function compileNumberField(extractor: Extractor, steps: Step[]): NumberF
     ({ name }, index) => name === "replace" && replacesWithPoint(extractor.steps[index]!),
   );
 
-  function valueOf(match: Match, plain: Json): Json {
+  function valueOf(found: Match, plain: Json): Json {
+    const match: Match =
+      found.kind === "text" && found.textOf ? { kind: "node", node: found.textOf, xml: false } : found;
     if (match.kind !== "node" || match.xml || attribute || type !== "text" || readsJson) return plain;
     const { node } = match;
     if (!isTag(node) || !node.children.some(isTag)) return plain;

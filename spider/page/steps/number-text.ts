@@ -1,7 +1,7 @@
 // The text of an element as the steps `number` and `integer` need it: without struck and hidden parts and footnote
 // marks, and with a decimal mark before raised cents. The element that a field selects is itself never left out.
 import { type AnyNode, type Element, isTag, isText } from "domhandler";
-import { BREAKS, UNSEEN } from "../tree.ts";
+import { partsWords, UNSEEN } from "../tree.ts";
 import { currencyAfter } from "./currency.ts";
 import { currencyBeside, type DecimalMark, numeralsIn, plainText } from "./numeral.ts";
 
@@ -59,6 +59,9 @@ const NOTE_CLASS = /(?:^|[ -])(?:footnote|fn|fnref|noteref)(?:$|[ -])/;
 /** What may stand beside a struck price that a field is meant to read. */
 const OLD_LABEL =
   /^$|:$|\b(?:was|rrp|msrp|list|regular|original|old|before|compare|uvp|statt|vorher|avant|antes|prima)\b|原价|定価|정가/i;
+/** What a sale says between its two prices: "-30%", "Save $21". */
+const SAVING =
+  /(?<![\d.,])(?:[-−–] ?)?\d{1,3}(?:[.,]\d\d?)? ?%|\b(?:save|sparen?|économisez|ahorras?|risparmi):? ?\p{Sc}? ?\d[\d.,]{0,12}(?![\d.,]| ?%)/giu;
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
 /** `mark` is the decimal mark that the task names. */
@@ -73,7 +76,10 @@ export function numberText(root: Element, removed: ReadonlySet<AnyNode>, mark: D
   const keepsStruck = wantsStruck(root, seen);
   const isWanted = ({ struck }: Piece): boolean => keepsStruck || !struck;
 
-  const shown = join(seen.filter(isWanted));
+  const isSale = !keepsStruck && seen.some((piece) => piece.struck && hasDigit(piece) && !piece.text.includes("%"));
+  const left = join(seen.filter(isWanted));
+  const price = isSale ? left.replace(SAVING, "·") : left;
+  const shown = /\p{Nd}/u.test(price) ? price : left;
   const spoken = present.filter((piece) => piece.spoken && isWanted(piece));
   if (spoken.length === 0) return shown;
   // A screen reader's text may be about another number. It is used where it is all there is, or has the same digits.
@@ -82,6 +88,11 @@ export function numberText(root: Element, removed: ReadonlySet<AnyNode>, mark: D
   const figures = (text: string): string | undefined =>
     numeralsIn(plainText(text)).next().value?.digits.replace(/\D/g, "");
   return figures(said) === figures(shown) && !/\d[.,]\d/.test(shown) ? said : shown;
+}
+
+/** Whether an element is struck, by itself or by one of the two around it. */
+export function isStruck(element: Element): boolean {
+  return [element, element.parent, element.parent?.parent].some((at) => at && isTag(at) && lookOf(at, PLAIN).struck);
 }
 
 /** Whether the field is for the old price itself. */
@@ -118,7 +129,7 @@ function piecesOf(root: Element, removed: ReadonlySet<AnyNode>): Piece[] {
       pieces.push({ ...outer, text: node.data, parted });
       parted = false;
     } else if (isTag(node)) {
-      if (BREAKS.has(node.name)) {
+      if (partsWords(node)) {
         parted = true;
         pending.push("break");
       }

@@ -37,6 +37,8 @@ const RANGE = /^ ?(?:[-—~～〜至到]|to|bis|à|a|до) ?\p{Sc}?(\d+(?:[.,]\d
 const CENTS =
   /^(?:€(\d\d)(?![\d%]|[.,]\d| ?€)| ?€ ?(\d\d) ?\*?$|(?:[.,] | [.,] ?)(\d\d)(?= ?\p{Sc}|\s*$)|[.,]?([⁰¹²³⁴-⁹]{2})(?![⁰¹²³⁴-⁹]))/u;
 const TIMES_TEN = /^ ?[×x*·] ?10(?:\^(-?\d{1,3})|(⁻?[⁰¹²³⁴-⁹]{1,3}))/;
+const ACCOUNTS =
+  /loss|income|profit|earning|\beps\b|\bnet\b|balance|total|amount|cash|change|margin|expense|deficit|discount|saving|coupon|credit|refund/i;
 const FRACTION = /^ ?([¼-¾⅐-⅞])|^ ([1357])\/(2|4|8|16)(?![\d/])/;
 
 export function parseNumber(input: string, options: NumberOptions, origin: Origin | null): ParsedNumber | null {
@@ -163,7 +165,10 @@ function isNegative({ digits, before, after }: Numeral, fraction: string, node: 
   const closed = /^ ?(?:[kKmMB%]|bn|million|billion)? ?\)/.exec(after.slice(second?.length ?? 0));
   if (!opened || !closed) return false;
   const [left, right] = [lead.slice(0, opened.index), after.slice((second?.length ?? 0) + closed[0].length)];
-  if (first ?? second ?? currencyBefore(left) ?? currencyAfter(right)) return true;
+  if (currencyBefore(left)) return true;
+  // "Gift wrap ($5)" only names a price.
+  if (/\p{L} ?$/u.test(left) && !ACCOUNTS.test(left)) return false;
+  if (first ?? second ?? currencyAfter(right)) return true;
   const isCell = node !== null && isTag(node) && node.name === "td";
   return (left + right).trim() === "" && (isCell || (fraction.length === 2 && digits.length > 4));
 }
