@@ -46,11 +46,17 @@ function oidcOf(oidc: NonNullable<Settings["auth"]>["oidc"]): AccessSettings["oi
   if (oidc.issuer === undefined) refuse(["auth", "oidc", "issuer"], "is missing");
   if (!audiences.length)
     refuse(["auth", "oidc", "audience"], "is missing; without it, tokens made for other services would pass");
+  if (oidc.tenant !== undefined && (oidc.tenant_claim ?? oidc.tenant_map) !== undefined)
+    refuse(["auth", "oidc", "tenant"], "is every token's tenant, so tenant_claim and tenant_map would have no effect");
+  if (oidc.tenant_map && !Object.keys(oidc.tenant_map).length)
+    refuse(["auth", "oidc", "tenant_map"], "is empty, which would give no token a tenant");
   return {
     issuer: oidc.issuer,
     audiences,
     jwksUrl: oidc.jwks_url ?? null,
+    tenant: oidc.tenant ?? null,
     tenantClaim: oidc.tenant_claim ?? "tenant",
+    tenantMap: oidc.tenant_map ? new Map(Object.entries(oidc.tenant_map)) : null,
     roleClaim: oidc.role_claim ?? "role",
     allowClusterAdmin: oidc.allow_cluster_admin ?? false,
   };

@@ -97,6 +97,29 @@ test("the configuration names the keys' address and the claims, and may allow a 
   expect(issuer.asked).toEqual(["/keys"]);
 });
 
+test("a tenant claim may be a list of one", async () => {
+  const { sign, statusOf } = await start();
+  expect(await statusOf(sign({ tenant: ["acme"] }))).toBe(200);
+  for (const tenant of [[], ["acme", "default"], [["acme"]], ["acme", 7]])
+    expect(await statusOf(sign({ tenant })), JSON.stringify(tenant)).toBe(403);
+});
+
+test("a fixed tenant holds whatever the token claims", async () => {
+  const { sign, statusOf } = await start(() => ({ tenant: "acme" }));
+  expect(await statusOf(sign({ tenant: undefined }), { "spinneret-tenant": "acme" })).toBe(200);
+  expect(await statusOf(sign({ tenant: "default" }), { "spinneret-tenant": "default" })).toBe(403);
+  await expect(start(() => ({ tenant: "acme", tenant_claim: "tid" }))).rejects.toThrow(/would have no effect/);
+});
+
+test("a map turns the issuer's ids into tenants, and nothing else passes", async () => {
+  const tenant_map = { "72F9-88bf": "acme", "/crawl.team": "acme", 7: "acme", ops: "default" };
+  const { sign, statusOf } = await start(() => ({ tenant_claim: "tid", tenant_map }));
+  for (const tid of ["72F9-88bf", 7, ["staff", "/crawl.team", "72F9-88bf"]])
+    expect(await statusOf(sign({ tid }), { "spinneret-tenant": "acme" }), JSON.stringify(tid)).toBe(200);
+  for (const tid of ["acme", "constructor", ["ops", "72F9-88bf"], undefined])
+    expect(await statusOf(sign({ tid })), JSON.stringify(tid)).toBe(403);
+});
+
 test("a new key of the issuer is taken up, and a withdrawn one is dropped", async () => {
   const { sign, statusOf, issuer } = await start();
   const old = await sign();

@@ -36,7 +36,8 @@ export function createVerify(settings: OidcSettings, log: Log): Verify {
   };
 }
 
-function identityOf(payload: JWTPayload, { tenantClaim, roleClaim, allowClusterAdmin }: OidcSettings): Identity {
+function identityOf(payload: JWTPayload, settings: OidcSettings): Identity {
+  const { roleClaim, allowClusterAdmin } = settings;
   if (typeof payload.sub !== "string" || !payload.sub)
     throw new ApiError("UNAUTHENTICATED", 'the token is not valid: its "sub" claim must be text');
   const claimed = [claimOf(payload, roleClaim)].flat();
@@ -44,10 +45,19 @@ function identityOf(payload: JWTPayload, { tenantClaim, roleClaim, allowClusterA
   const role = granted.findLast((each) => claimed.includes(each));
   if (!role)
     throw new ApiError("PERMISSION_DENIED", `the token's "${roleClaim}" claim holds none of ${granted.join(", ")}`);
-  const tenant = role === "cluster_admin" ? DEFAULT_TENANT : claimOf(payload, tenantClaim);
-  if (typeof tenant !== "string")
-    throw new ApiError("PERMISSION_DENIED", `the token's "${tenantClaim}" claim must name one tenant`);
+  const tenant = role === "cluster_admin" ? DEFAULT_TENANT : (settings.tenant ?? tenantOf(payload, settings));
   return { tenant, role, actor: `oidc:${payload.sub}` };
+}
+
+/** The claim may be a list. With a map, values that are not in it count for nothing, as a user's other groups should. */
+function tenantOf(payload: JWTPayload, { tenantClaim, tenantMap }: OidcSettings): string {
+  const values = [claimOf(payload, tenantClaim)].flat();
+  const mapped = (value: unknown): string | string[] =>
+    typeof value === "string" || Number.isSafeInteger(value) ? (tenantMap?.get(String(value)) ?? []) : [];
+  const [tenant, ...others] = new Set(tenantMap ? values.flatMap(mapped) : values);
+  if (typeof tenant === "string" && !others.length) return tenant;
+  const how = tenantMap ? " through [auth.oidc] tenant_map" : "";
+  throw new ApiError("PERMISSION_DENIED", `the token's "${tenantClaim}" claim must name one tenant${how}`);
 }
 
 /** A claim's own name may have dots, as a URL does. Where there is none of that name, they lead into tables. */

@@ -12,7 +12,11 @@ export interface OidcSettings {
   audiences: string[];
   /** Null asks the issuer's discovery document. */
   jwksUrl: string | null;
+  /** Every token's tenant, whatever it claims. */
+  tenant: string | null;
   tenantClaim: string;
+  /** Tenants by the values of the claim. Null takes a value as the tenant's name. */
+  tenantMap: Map<string, string> | null;
   roleClaim: string;
   allowClusterAdmin: boolean;
 }
