@@ -3,25 +3,32 @@ import { extname } from "node:path";
 import { type FileFormat, isWarc } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { Task } from "../../spider/task/task.ts";
-import { checkWritable } from "../../storage/export/file.ts";
+import { checkWritable, namesFolder } from "../../storage/export/file.ts";
 import { formatOfPath, isBinary } from "../../storage/export/formats.ts";
 
 /** With no path, stdout. */
 export type Output = { path: string | null; format: FileFormat } | { path: string; format: "markdown" };
 
 export function outputOf(path: string | null, format: FileFormat | "markdown" | null): Output {
-  if (format === "markdown" || (format === null && path?.endsWith("/"))) {
+  refuseStrayQuote(path);
+  if (format === "markdown" || (format === null && path !== null && namesFolder(path))) {
     if (!path) throw new InputError("Markdown is written as a folder of files; name one with --out DIR/");
     return { path, format: "markdown" };
   }
   return { path, format: format ?? (path === null ? "jsonl" : formatOfPath(path)) };
 }
 
+/** Windows hands `"my guide\"` to a program as `my guide"`, with the rest of the command line after it. */
+function refuseStrayQuote(path: string | null): void {
+  if (process.platform === "win32" && path?.includes('"'))
+    throw new InputError(`Cannot write ${path}: Windows reads \\" as a quote; end a quoted folder with / instead`);
+}
+
 /** The path's ending goes before the task's format. A folder's name may have a dot in it too, as `example.com` has. */
 export function outputOfTask({ output }: Task, out: string | undefined): Output {
   const path = out ?? output.path;
   const named = output.format === "markdown" && out === undefined;
-  if (!named && path !== null && (path.endsWith("/") || extname(path))) return outputOf(path, null);
+  if (!named && path !== null && (namesFolder(path) || extname(path))) return outputOf(path, null);
   return outputOf(
     path,
     output.format === null || output.format === "markdown" ? output.format : formatOfPath(`items.${output.format}`),

@@ -34,6 +34,12 @@ export function counted(count: number, noun: string): string {
 
 /** A command that can be pasted into a shell, whatever its words hold. */
 export function shellCommand(words: string[]): string {
+  // cmd.exe knows no single quotes. Backslashes before a double quote are doubled, or they would escape it.
+  const forWindows = (word: string): string =>
+    /^[\p{L}\p{N}_./\\:+-]+$/u.test(word) ? word : `"${word.replace(/\\+$/, "$&$&")}"`;
+  // Windows's shells expand these inside double quotes, so such a command keeps the single quotes of PowerShell.
+  if (process.platform === "win32" && !/["$`%!\u201c-\u201e]/.test(words.join("")))
+    return words.map(forWindows).join(" ");
   return words
     .map((word) => (/^[\p{L}\p{N}_./:=@,+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
     .join(" ");

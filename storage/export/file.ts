@@ -18,12 +18,17 @@ const CAUSES: Record<string, string> = {
   EDQUOT: "the disk quota is used up",
 };
 
+/** Whether the path is written as a folder's. A backslash is an ordinary letter outside Windows. */
+export function namesFolder(path: string): boolean {
+  return (process.platform === "win32" ? /[/\\]\.?$/ : /\/\.?$/).test(path);
+}
+
 /** Finds a wrong path before a crawl rather than after it. Creates and changes nothing. */
 export async function checkWritable(path: string): Promise<void> {
   try {
     const entry = await lstat(path).catch(nullIfMissing);
     const target = await stat(path).catch(nullIfMissing);
-    if (target?.isDirectory() || path.endsWith("/")) throw Object.assign(new Error(path), { code: "EISDIR" });
+    if (target?.isDirectory() || namesFolder(path)) throw Object.assign(new Error(path), { code: "EISDIR" });
     if (entry && !target) return await checkWritable(resolve(dirname(path), await readlink(path)));
     if (target) await access(path, constants.W_OK);
     if (isReplaced(entry)) await access(dirname(path), constants.W_OK | constants.X_OK);
