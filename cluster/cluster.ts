@@ -65,6 +65,8 @@ export interface Registration {
 
 /** No call fails because the cluster is away: each says so in the log and keeps trying. */
 export interface Cluster {
+  /** Whether etcd is out of space and refuses writes, as a node that has joined last saw it. */
+  readonly full: boolean;
   /** Registers a master and campaigns, again after every term. `lead` is to end soon after its term; ending sooner resigns. */
   joinAsMaster(info: NodeInfo, lead: (term: Term) => Promise<void>, load?: () => Usage): Registration;
   /**
@@ -78,6 +80,10 @@ export interface Cluster {
   watch(onChange: () => void, until: AbortSignal): void;
   close(): Promise<void>;
 }
+
+/** What an operator does about a full etcd. */
+export const FULL_REMEDY =
+  "run `etcdctl compact REVISION`, `etcdctl defrag --cluster` and `etcdctl alarm disarm`; nodes then recover by themselves";
 
 export class ClusterError extends Error {
   override name = "ClusterError";

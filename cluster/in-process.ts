@@ -16,6 +16,7 @@ export function inProcessCluster(): Cluster {
 }
 
 class InProcessCluster implements Cluster {
+  readonly full = false;
   readonly #masters = new Map<string, { info: NodeInfo; load?: () => Usage }>();
   readonly #workers = new Map<string, { info: WorkerInfo; load: () => WorkerLoad }>();
   readonly #assignments = new Map<string, Resource[]>();

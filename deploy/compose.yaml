@@ -62,7 +62,7 @@ services:
       - --data-dir=/data
       - --listen-client-urls=http://0.0.0.0:2379
       - --advertise-client-urls=http://etcd:2379
-      # Nodes write their loads all the time, and etcd keeps every revision until it is full.
+      # etcd keeps every revision until it is compacted. The leader does that too, but only while there is one.
       - --auto-compaction-retention=10m
       - --logger=zap
     volumes: ["etcd:/data"]

@@ -100,10 +100,12 @@ export interface NewMark {
 /** Notes that something has been done, so that it is not done again. */
 export interface Marks {
   get(tenant: string, name: string): Promise<string | null>;
+  /** The values of those that are set, by name. */
+  getMany(tenant: string, names: string[]): Promise<Map<string, string>>;
   /** A mark that is set keeps its first value. */
   set(tenant: string, mark: NewMark, value: string): Promise<void>;
-  /** Sets a mark for ever, whatever value it had. */
-  replace(tenant: string, name: string, value: string): Promise<void>;
+  /** Sets a mark whatever value it had, for ever unless `keepMs` is given. */
+  replace(tenant: string, name: string, value: string, keepMs?: number): Promise<void>;
   dropExpired(): Promise<void>;
 }
 

@@ -25,7 +25,7 @@ export type Wait =
   | { reason: "secret"; note: string }
   | { reason: "intake"; intakes: IntakeState[] }
   | { reason: "seeds" | "resume" | "cluster_paused" | "worker" | "run_command" | "responses" | "login" | "proxies" }
-  | { reason: "checks" }
+  | { reason: "checks" | "etcd_full" }
   | { reason: "quota_runs" | "quota_storage" | "quota_tabs"; limit: number }
   | { reason: "network"; forMs: number }
   | { reason: "quota_pages"; limit: number; forMs: number }
@@ -53,6 +53,8 @@ function subject(wait: Wait): string {
     }
     case "worker":
       return "a worker that is not drained, with the labels that the task and its tenant require, Chrome if it needs it, and memory to spare";
+    case "etcd_full":
+      return "etcd, which is full: the operator must compact and defragment it, and disarm its alarm";
     case "login":
       return "its login";
     case "proxies":

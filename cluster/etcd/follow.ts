@@ -3,7 +3,7 @@
 import type { IKeyValue } from "etcd3";
 import { pause } from "../waiting.ts";
 import { type Connection, RETRY_MS } from "./connection.ts";
-import { found, get, type KeyRange } from "./keys.ts";
+import type { KeyRange } from "./keys.ts";
 
 const POLL_MS = 1000;
 
@@ -21,8 +21,8 @@ export async function follow(
   while (!until.aborted) {
     stirred = new AbortController();
     try {
-      const reply = await etcd.txn({ success: ranges.map(get) });
-      if (!until.aborted) await onRead(ranges.flatMap((_, index) => found(reply, index)));
+      const entries = await etcd.read(ranges);
+      if (!until.aborted) await onRead(entries.flat());
       await pause(POLL_MS, stirred.signal);
     } catch (error) {
       etcd.report(error);

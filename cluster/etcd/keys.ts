@@ -16,20 +16,23 @@ const under = (...parts: string[]): KeyRange => ({
   range_end: Buffer.from(`${pathOf(parts)}0`),
 });
 
-const LOADS = { master: "master-loads", worker: "loads" };
-
 export const keys = {
   /** A random word that is written once, so that a new one betrays a wipe. */
   generation: one("generation"),
   leader: one("leader"),
   nodes: (role: Role) => under(`${role}s`),
   node: (role: Role, id: string) => one(`${role}s`, id),
-  loads: (role: Role) => under(LOADS[role]),
-  load: (role: Role, id: string) => one(LOADS[role], id),
   assignments: under("assignments"),
   assignment: (id: string) => one("assignments", id),
   knocks: (role: Role, id: string) => under("knocks", role, id),
   knock: (role: Role, id: string, processId: string) => one("knocks", role, id, processId),
+  /** Never written. */
+  probe: one("probe"),
+  /** All that comes before and after our own keys. An end of "\0" means no end. */
+  foreign: [
+    { key: Buffer.from("\0"), range_end: Buffer.from("/crawler/") },
+    { key: Buffer.from("/crawler0"), range_end: Buffer.from("\0") },
+  ],
 };
 
 export const idOf = ({ key }: IKeyValue): string => decodeURIComponent(key.toString().split("/").at(-1) ?? "");

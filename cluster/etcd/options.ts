@@ -1,3 +1,5 @@
+import type { Usage } from "../usage.ts";
+
 type LogLine = (message: string, fields: Record<string, unknown>) => void;
 
 export interface ClusterLog {
@@ -5,6 +7,12 @@ export interface ClusterLog {
   info: LogLine;
   warn: LogLine;
   error: LogLine;
+}
+
+/** Where nodes keep their loads, by process id. etcd is no place for them, since it keeps every value ever written. */
+export interface LoadStore {
+  write(processId: string, load: Usage): Promise<void>;
+  read(processIds: string[]): Promise<Map<string, Usage>>;
 }
 
 export interface EtcdOptions {
@@ -22,5 +30,8 @@ export interface EtcdOptions {
   reportIntervalMs?: number;
   /** For one call to one endpoint; 2000 by default. */
   callTimeoutMs?: number;
+  /** How often the leader considers compacting; a minute by default. */
+  compactionIntervalMs?: number;
+  loads: LoadStore;
   log: ClusterLog;
 }

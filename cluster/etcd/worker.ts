@@ -1,16 +1,13 @@
-// What a listed worker does in etcd: it reports its load, and follows its own assignments key.
+// What a listed worker does in etcd: it follows its own assignments key.
 import type { IKeyValue } from "etcd3";
-import type { Resource, WorkerInfo, WorkerLoad } from "../cluster.ts";
+import type { Resource, WorkerInfo } from "../cluster.ts";
 import type { Connection } from "./connection.ts";
 import { follow } from "./follow.ts";
 import { decode, keys } from "./keys.ts";
 import type { Tenure } from "./membership.ts";
-import { keepReporting } from "./reporting.ts";
 
 export interface Worker {
   info: WorkerInfo;
-  reportIntervalMs: number;
-  load: () => WorkerLoad;
   onAssigned: (resources: Resource[]) => void;
 }
 
@@ -25,10 +22,5 @@ export function workerDuties(etcd: Connection, worker: Worker): (tenure: Tenure)
     onAssigned(decode(entry));
   }
 
-  return async (tenure) => {
-    await Promise.all([
-      keepReporting(etcd, "worker", worker, tenure),
-      follow(etcd, [keys.assignment(info.id)], deliver, tenure.signal),
-    ]);
-  };
+  return (tenure) => follow(etcd, [keys.assignment(info.id)], deliver, tenure.signal);
 }

@@ -1,5 +1,5 @@
-import type { Cluster } from "../../cluster/cluster.ts";
-import { etcdCluster } from "../../cluster/etcd/cluster.ts";
+import { type Cluster, FULL_REMEDY } from "../../cluster/cluster.ts";
+import { etcdCluster, type LoadStore } from "../../cluster/etcd/cluster.ts";
 import { type Heartbeat, startHeartbeat } from "../../engine/heartbeat.ts";
 import { type Log, messageOf } from "../../engine/log.ts";
 import { type Store, StoreError } from "../../engine/store.ts";
@@ -15,6 +15,9 @@ const RETRY_MS = 1000;
 /** A little over the time that a call to etcd gets by default. */
 const READY_MS = 2500;
 const TRIES_PER_LOG = 15;
+/** Loads are marks of no tenant. */
+const LOADS_OWNER = "";
+const LOAD_KEPT_MS = 60_000;
 
 /** The two servers that a node stands on, and whether it has them just now. */
 export class Backing {
@@ -34,7 +37,7 @@ export class Backing {
     this.#mysql = config.mysql;
     this.#timer = timer;
     this.#log = log;
-    this.cluster = etcdCluster({ ...node.etcd, log });
+    this.cluster = etcdCluster({ ...node.etcd, loads: loadsIn(() => this.store()), log });
   }
 
   store(): Store {
@@ -44,6 +47,7 @@ export class Backing {
 
   /** What keeps the node from its work, or null. A server that is frozen has only one question to leave unanswered. */
   async notReady(): Promise<string | null> {
+    if (this.cluster.full) return `etcd is full: ${FULL_REMEDY}`;
     this.#checking ??= this.#check().finally(() => (this.#checking = undefined));
     const trouble = await unlessAborted(this.#checking, AbortSignal.timeout(READY_MS));
     return trouble === "aborted" ? "MySQL does not answer" : trouble;
@@ -63,7 +67,7 @@ export class Backing {
     defer(() => this.#store?.close());
     for (let tries = 0; !stop.aborted; tries += 1) {
       try {
-        this.#store ??= await openStore(timed(await openMysql(this.#mysql), this.#timer));
+        this.#store ??= namingFullEtcd(await openStore(timed(await openMysql(this.#mysql), this.#timer)), this.cluster);
         const heartbeat = await startHeartbeat(this.#store.processes, name, this.#log);
         defer(() => heartbeat.stop());
         return heartbeat;
@@ -80,4 +84,24 @@ export class Backing {
     }
     return null;
   }
+}
+
+function loadsIn(store: () => Store): LoadStore {
+  return {
+    write: async (processId, load) => store().marks.replace(LOADS_OWNER, processId, JSON.stringify(load), LOAD_KEPT_MS),
+    async read(processIds) {
+      const marks = await store().marks.getMany(LOADS_OWNER, processIds);
+      return new Map([...marks].map(([processId, text]) => [processId, JSON.parse(text)]));
+    },
+  };
+}
+
+/** The store cannot tell that a run has no seeds or no worker yet because the leader cannot write to etcd. */
+function namingFullEtcd(store: Store, cluster: Cluster): Store {
+  const waitingFor: Store["runs"]["waitingFor"] = async (run) => {
+    const wait = await store.runs.waitingFor(run);
+    const needsLeader = !run.local && (wait?.reason === "worker" || wait?.reason === "seeds");
+    return cluster.full && needsLeader ? { reason: "etcd_full" } : wait;
+  };
+  return { ...store, runs: { ...store.runs, waitingFor } };
 }

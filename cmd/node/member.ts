@@ -37,6 +37,7 @@ export async function setUpMember(role: keyof typeof ROLES, flags: NodeFlags, de
   const backing = new Backing(config, config[role], table, metrics.timeStore, log);
   const { cluster } = backing;
   defer(() => cluster.close());
+  metrics.gauge("spinneret_etcd_full", "1 while etcd is out of space and refuses writes.", () => Number(cluster.full));
   const blobs = config.blobs && openBlobs(config.blobs);
   defer(() => blobs?.close());
   return { id, config, listeners, backing, cluster, blobs, metrics, log };

@@ -11,6 +11,10 @@ const useText = defineText({
   seeds: on("its seeds to be loaded", "种子加载完成"),
   resume: on("someone to resume it", "手动继续"),
   cluster_paused: on("the cluster, which its administrator has paused", "集群恢复（管理员已暂停集群）"),
+  etcd_full: on(
+    "etcd, which is full: the operator must compact and defragment it, and disarm its alarm",
+    "etcd 腾出空间（已满：运维人员需压缩、整理碎片并解除告警）",
+  ),
   intake: on("new requests from its intakes or the API", "来自接入队列或 API 的新请求"),
   worker: on(
     "a worker that is not drained, with the labels that it needs, Chrome if it needs it, and memory to spare",

@@ -154,3 +154,19 @@ tests:
               description: Workers go on with their runs, but none starts, and sinks and schedules wait. Look at etcd and MySQL.
       - { eval_time: 9m, alertname: SpinneretNoLeader }
       - { eval_time: 12m, alertname: SpinneretNoLeader, exp_alerts: *no-leader }
+
+  - name: etcd is full from 2m to 4m, and two nodes say so
+    interval: 1m
+    input_series:
+      - { series: 'spinneret_etcd_full{instance="m1"}', values: 0 0 1 1 0 0 }
+      - { series: 'spinneret_etcd_full{instance="w1"}', values: 0 0 1 1 0 0 }
+    alert_rule_test:
+      - { eval_time: 1m, alertname: SpinneretEtcdFull }
+      - eval_time: 3m
+        alertname: SpinneretEtcdFull
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: etcd is full
+              description: No run can start or move. Run etcdctl compact, defrag and alarm disarm; the nodes then recover by themselves.
+      - { eval_time: 5m, alertname: SpinneretEtcdFull }

@@ -78,3 +78,11 @@ groups:
         annotations:
           summary: "No master leads"
           description: "Workers go on with their runs, but none starts, and sinks and schedules wait. Look at etcd and MySQL."
+
+      - alert: SpinneretEtcdFull
+        expr: max(spinneret_etcd_full) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "etcd is full"
+          description: "No run can start or move. Run etcdctl compact, defrag and alarm disarm; the nodes then recover by themselves."

@@ -110,7 +110,7 @@ export async function workerOf(store: Store, cluster: Cluster, runId: number, un
       throw new StateError(`no worker has "${run.task}": its run ${state}`);
     }
     if (until.aborted) {
-      const wait = leader ? (await reportRun(store, run)).waiting_for || "a worker" : "a leader";
+      const wait = leader || cluster.full ? (await reportRun(store, run)).waiting_for || "a worker" : "a leader";
       throw new UnavailableError(`"${run.task}" is started, but no worker has it yet: it waits for ${wait}`);
     }
     await sleep(pauseMs, until);

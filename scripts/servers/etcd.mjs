@@ -31,7 +31,14 @@ async function requirePassword(url, ca, password) {
  * `members` has each member's own `pid`, `kill` and `start`, in the order of the endpoints.
  * `peerVia` is given each member's peer port, and answers with the port at which the others are to reach it.
  */
-export async function startEtcd({ dir, members: count = 1, tls = false, password, peerVia = (port) => port } = {}) {
+export async function startEtcd({
+  dir,
+  members: count = 1,
+  tls = false,
+  password,
+  quotaBytes,
+  peerVia = (port) => port,
+} = {}) {
   const program = requireProgram("etcd");
   const folder = makeFolder("etcd", dir);
   const { ca, cert, key } = tls ? await makeCertificates(folder) : {};
@@ -55,6 +62,7 @@ export async function startEtcd({ dir, members: count = 1, tls = false, password
       "election-timeout": 500,
       "bcrypt-cost": 4,
       logger: "zap",
+      ...(quotaBytes && { "quota-backend-bytes": quotaBytes }),
       ...(tls && { "cert-file": cert, "key-file": key }),
     };
     return daemon({

@@ -5,7 +5,8 @@ import { etcdCluster } from "../../dist/cluster/etcd/cluster.js";
 
 const [role, id, options] = process.argv.slice(2);
 const say = (message) => console.log(message);
-const cluster = etcdCluster({ ...JSON.parse(options), log: { debug: say, info: say, warn: say, error: say } });
+const loads = { write: async () => {}, read: async () => new Map() };
+const cluster = etcdCluster({ ...JSON.parse(options), loads, log: { debug: say, info: say, warn: say, error: say } });
 const info = { id, processId: randomUUID(), grpcAddress: "127.0.0.1:7001", httpAddress: "", startedAt: 1 };
 
 async function lead(term) {

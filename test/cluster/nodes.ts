@@ -26,13 +26,19 @@ export async function ownEtcd(options = {}) {
   return etcd;
 }
 
+const reported = new Map();
+const loads = {
+  write: async (processId, load) => void reported.set(processId, load),
+  read: async () => new Map(reported),
+};
+
 /** One process's connection, closed when the test ends. */
 export function connect({ endpoints }: { endpoints: string[] }, options: Partial<EtcdOptions> = {}) {
   const lines: string[] = [];
   const line = (level: string) => (message: string, fields: object) =>
     void lines.push(`${level} ${message} ${JSON.stringify(fields)}`);
   const log = { debug: line("debug"), info: line("info"), warn: line("warn"), error: line("error") };
-  const cluster = etcdCluster({ endpoints, masterTtlMs: TTL_MS, workerTtlMs: TTL_MS, log, ...options });
+  const cluster = etcdCluster({ endpoints, masterTtlMs: TTL_MS, workerTtlMs: TTL_MS, loads, log, ...options });
   onTestFinished(() => cluster.close());
   return Object.assign(cluster, { lines });
 }

@@ -1,0 +1,40 @@
+// The nodes' loads, which are kept outside etcd. A failure of their store fails no view, and is logged by its other users.
+import type { Usage } from "../usage.ts";
+import { pause, waitAtMost } from "../waiting.ts";
+import type { LoadStore } from "./options.ts";
+
+const READ_WAIT_MS = 500;
+
+export class Loads {
+  readonly #store: LoadStore;
+  readonly #intervalMs: number;
+  #known = new Map<string, Usage>();
+  #reading: Promise<unknown> | undefined;
+
+  constructor(store: LoadStore, intervalMs: number) {
+    this.#store = store;
+    this.#intervalMs = intervalMs;
+  }
+
+  /** Does not wait for a write under way once `until` aborts. */
+  async keepReporting(processId: string, load: () => Usage, until: AbortSignal): Promise<void> {
+    const write = async (): Promise<void> => this.#store.write(processId, load());
+    let writing: Promise<unknown> | undefined;
+    while (!until.aborted) {
+      writing ??= write()
+        .catch(() => {})
+        .finally(() => (writing = undefined));
+      await pause(this.#intervalMs, until);
+    }
+  }
+
+  /** The last answer stands in while the store is slow or away. */
+  async read(processIds: string[]): Promise<Map<string, Usage>> {
+    this.#reading ??= this.#store
+      .read(processIds)
+      .then((loads) => (this.#known = loads))
+      .finally(() => (this.#reading = undefined));
+    await waitAtMost(READ_WAIT_MS, this.#reading);
+    return this.#known;
+  }
+}
