@@ -3,6 +3,18 @@ import { InputError } from "./input-error.ts";
 import { fold } from "./task/names.ts";
 import { durationMs } from "./task/units.ts";
 
+/** The server's certificate and name are checked, unless `skipVerify` is set. */
+export interface MysqlTls {
+  ca?: Buffer;
+  cert?: Buffer;
+  key?: Buffer;
+  skipVerify?: boolean;
+  /** Any name will do in a certificate that `ca` signed. Without `ca`, the name is checked all the same. */
+  anyName?: boolean;
+  /** A server that has no TLS is used without. */
+  optional?: boolean;
+}
+
 export interface MysqlOptions {
   host: string;
   port: number;
@@ -11,8 +23,7 @@ export interface MysqlOptions {
   user: string;
   password: string;
   database: string;
-  /** The server's certificate and name are checked, unless `skipVerify` is set. */
-  tls?: { ca?: Buffer; cert?: Buffer; key?: Buffer; skipVerify?: boolean };
+  tls?: MysqlTls;
   connectTimeoutMs?: number;
   /** How long the server may take to answer a statement. */
   callTimeoutMs?: number;
@@ -23,9 +34,32 @@ const URL_FORM = /^(?:mysql|mariadb):\/\/(?:(.*)@)?([^@/]*)\/([^@/?]*)(?:\?([^@]
 const DSN_FORM = /^(?:(.*)@)?(?:(tcp[46]?|unix)(?:\(([^()]*)\))?)?\/([^@/?]*)(?:\?([^@]*))?$/s;
 /** These tune the Go driver. Text is always utf8mb4 here, and no column holds a date. */
 const GO_ONLY = /^(charset|collation|parsetime|loc|interpolateparams|multistatements|allownativepasswords)$/;
+/** The same for the drivers of Java, Ruby and Prisma. Lost connections are always replaced. */
+const OTHER_DRIVERS = /^(useunicode|characterencoding|encoding|servertimezone|timezone)$/;
+const ALWAYS_ON = /^(reconnect|autoreconnect|allowpublickeyretrieval)$/;
+const TLS_MODES: [RegExp, MysqlTls | undefined][] = [
+  [/^(false|0|disabled?)$/, undefined],
+  [/^(true|1|verifyidentity|verifyfull|strict|\{"rejectunauthorized":true\})$/, {}],
+  [/^verifyca$/, { anyName: true }],
+  [/^(skipverify|required?|acceptinvalidcerts|\{"rejectunauthorized":false\})$/, { skipVerify: true }],
+  [/^prefer(red)?$/, { skipVerify: true, optional: true }],
+];
 
 export function addressOf({ host, port, socketPath }: MysqlOptions): string {
   return socketPath ?? `${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
+
+/** Calls `open` again without TLS if that is optional and the server has none. */
+export async function withOptionalTls<T>(
+  options: MysqlOptions,
+  open: (options: MysqlOptions) => Promise<T>,
+): Promise<T> {
+  try {
+    return await open(options);
+  } catch (error) {
+    if (!options.tls?.optional || !String(error).includes("Server does not support secure connection")) throw error;
+    return open({ ...options, tls: undefined });
+  }
 }
 
 /** Reads a `mysql://` URL, whose parts are percent-decoded, or a Go DSN, whose password is taken as it stands. */
@@ -42,7 +76,11 @@ export function parseMysqlUrl(typed: string): MysqlOptions {
     throw new InputError("the name of a database has at most 64 printable characters, and no emoji");
   }
   const options = { ...parts.place, user: decode(user), password: decode(rest.join(":")), database };
-  for (const [name, value] of new URLSearchParams(parts.query)) Object.assign(options, parameter(name, value));
+  const parameters = [...new URLSearchParams(parts.query)];
+  // It modifies the other TLS parameters, wherever it stands.
+  const isLast = ([name]: [string, string]): number => Number(fold(name) === "verifyservercertificate");
+  for (const [name, value] of parameters.sort((a, b) => isLast(a) - isLast(b)))
+    Object.assign(options, parameter(name, value, options));
   return options;
 }
 
@@ -80,11 +118,25 @@ function decoded(text: string): string {
   }
 }
 
-function parameter(name: string, value: string): Partial<MysqlOptions> {
+function parameter(name: string, value: string, { tls }: MysqlOptions): Partial<MysqlOptions> {
   const key = fold(name);
-  if (GO_ONLY.test(key)) return {};
-  if (key === "socket" && value) return { socketPath: value };
-  if (["tls", "ssl", "sslmode"].includes(key)) return tlsParameter(name, fold(value));
+  if (GO_ONLY.test(key) || OTHER_DRIVERS.test(key)) return {};
+  if (ALWAYS_ON.test(key)) {
+    if (fold(value) === "true") return {};
+    throw new InputError(`${name} can only be true`);
+  }
+  if (["socket", "socketpath", "unixsocket"].includes(key) && value) return { socketPath: value };
+  if (/^(tls|ssl|sslmode|sslaccept|usessl|requiressl)$/.test(key)) return tlsParameter(name, fold(value));
+  if (key === "verifyservercertificate" && /^(true|false)$/.test(fold(value)))
+    return fold(value) === "true" ? { tls: {} } : tls ? { tls: { ...tls, skipVerify: true } } : {};
+  if (/^ssl(ca|cert|key|rootcert)$/.test(key))
+    throw new InputError(`${name}: certificates go in [storage] ca_file, or for a sink in NODE_EXTRA_CA_CERTS`);
+  if (key === "connecttimeout" || key === "sockettimeout") {
+    // Drivers that write connect_timeout count in seconds, and those that write connectTimeout in milliseconds.
+    const ms = /^\d+$/.test(value) ? Number(value) * (/[_-]/.test(name) ? 1000 : 1) : 0;
+    if (!(ms > 0 && ms <= 86_400_000)) throw new InputError(`${name} must be a whole number over 0, up to a day`);
+    return key === "connecttimeout" ? { connectTimeoutMs: ms } : { callTimeoutMs: ms };
+  }
   if (["timeout", "readtimeout", "writetimeout"].includes(key)) {
     const ms = Math.round(durationMs(value));
     if (!(ms > 0 && ms <= 86_400_000)) throw new InputError(`${name} must be a duration such as 5s, up to a day`);
@@ -95,8 +147,9 @@ function parameter(name: string, value: string): Partial<MysqlOptions> {
 }
 
 function tlsParameter(name: string, word: string): Partial<MysqlOptions> {
-  if (["false", "0", "disabled"].includes(word)) return {};
-  if (["true", "1", "verifyidentity"].includes(word)) return { tls: {} };
-  if (["skipverify", "required"].includes(word)) return { tls: { skipVerify: true } };
-  throw new InputError(`${name}: write tls=true, tls=skip-verify or tls=false; certificates go in [storage] ca_file`);
+  const mode = TLS_MODES.find(([words]) => words.test(word));
+  if (mode) return mode[1] ? { tls: { ...mode[1] } } : {};
+  throw new InputError(
+    `${name}: write tls=true, tls=skip-verify, tls=preferred or tls=false; certificates go in [storage] ca_file`,
+  );
 }

@@ -1,7 +1,7 @@
 import { connect } from "node:net";
 import { createConnection } from "mysql2";
 import type { Sink, SinkContext } from "../../engine/delivery/sink.ts";
-import { parseMysqlUrl } from "../../spider/mysql-url.ts";
+import { type MysqlOptions, parseMysqlUrl, withOptionalTls } from "../../spider/mysql-url.ts";
 import type { DatabaseSink } from "../../spider/task/schema/sink-databases.ts";
 import { notThroughApi, opening, readSetting } from "./database-opening.ts";
 import type { Column, SqlDatabase, TableShape } from "./sql/database.ts";
@@ -16,12 +16,14 @@ const LOCK_WAIT_S = 20;
 const SESSION = `SET NAMES utf8mb4, SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, lock_wait_timeout = ${LOCK_WAIT_S}`;
 
 export async function openMysqlSink(settings: DatabaseSink<"mysql">, context: SinkContext): Promise<Sink> {
-  const { reach, signal, task } = context;
-  const { host, port, socketPath, user, password, database, tls, ...times } = readSetting(
-    "url",
-    parseMysqlUrl,
-    settings.url,
+  return withOptionalTls(readSetting("url", parseMysqlUrl, settings.url), (options) =>
+    open(options, settings, context),
   );
+}
+
+async function open(options: MysqlOptions, settings: DatabaseSink<"mysql">, context: SinkContext): Promise<Sink> {
+  const { reach, signal, task } = context;
+  const { host, port, socketPath, user, password, database, tls, ...times } = options;
   if (socketPath && reach.guard) throw notThroughApi("a Unix socket");
   const socket = socketPath
     ? connect(socketPath)

@@ -1,15 +1,13 @@
-import { readFile } from "node:fs/promises";
-import { Socket } from "node:net";
 import type { Client } from "pg";
 import type { Sink, SinkContext } from "../../engine/delivery/sink.ts";
 import { parsePostgresUrl } from "../../spider/postgres-url.ts";
 import type { DatabaseSink } from "../../spider/task/schema/sink-databases.ts";
-import { notThroughApi, opening, readSetting } from "./database-opening.ts";
+import { readSetting } from "./database-opening.ts";
+import { connectPostgres } from "./postgres-connection.ts";
 import type { Column, SqlDatabase, TableShape } from "./sql/database.ts";
 import { postgresDialect as dialect } from "./sql/postgres-dialect.ts";
 import { sqlSink } from "./sql/sink.ts";
 import { digestOf } from "./targets.ts";
-import { containThrows, limitAnswers } from "./wary.ts";
 
 const MAX_STATEMENT_BYTES = 256 * 1024 * 1024;
 const COLUMNS = `
@@ -23,53 +21,7 @@ const COLUMNS = `
   WHERE t.oid = $1 ORDER BY a.attnum`;
 
 export async function openPostgresSink(settings: DatabaseSink<"postgres">, context: SinkContext): Promise<Sink> {
-  const { reach, signal, task } = context;
-  const { host, port, user, password, database, tls, files, options } = readSetting(
-    "url",
-    parsePostgresUrl,
-    settings.url,
-  );
-  const isLocal = host.startsWith("/");
-  if (reach.guard && isLocal) throw notThroughApi("a Unix socket");
-  if (reach.guard && Object.values(files).some(Boolean)) throw notThroughApi("a certificate or key file");
-  const [ca, cert, key] = await Promise.all(
-    [files.ca, files.cert, files.key].map(async (path) => path && readFile(path)),
-  );
-  const { default: pg } = await import("pg");
-
-  const place = isLocal ? { path: `${host}/.s.PGSQL.${port}` } : reach.to(host, port);
-  const socket = new Socket();
-  const connect = socket.connect.bind(socket);
-  socket.connect = () => connect(place);
-  // The driver fills whatever is missing or empty from PG* variables and ~/.pgpass, so nothing is left to it.
-  const client = new pg.Client({
-    stream: () => socket,
-    host,
-    port,
-    user,
-    database,
-    password: () => password,
-    ssl: tls !== "off" && { ca, cert, key, rejectUnauthorized: tls === "verified" },
-    sslnegotiation: "postgres",
-    application_name: "spinneret",
-    client_encoding: "utf8",
-    keepAlive: true,
-  });
-  Object.assign(Reflect.get(client, "connectionParameters") as object, { options, replication: undefined });
-  // The next query fails with it.
-  client.on("error", () => {});
-  const fail = (error: Error): void => void socket.destroy(error);
-  limitAnswers(socket);
-  containThrows(socket, "emit", fail);
-  client.connection.once("sslconnect", () => containThrows(client.connection.stream, "emit", fail));
-  async function close(): Promise<void> {
-    // The goodbye keeps a complaint out of the server's log. Nothing waits for an answer.
-    void client.end();
-    socket.destroy();
-  }
-  const abandon = (): unknown => socket.destroy();
-
-  await opening(signal, abandon, () => client.connect());
+  const { client, close } = await connectPostgres(readSetting("url", parsePostgresUrl, settings.url), context);
   const db: SqlDatabase = {
     dialect,
     maxStatementBytes: MAX_STATEMENT_BYTES,
@@ -84,7 +36,7 @@ export async function openPostgresSink(settings: DatabaseSink<"postgres">, conte
     },
     close,
   };
-  return sqlSink(db, task, settings.table);
+  return sqlSink(db, context.task, settings.table);
 }
 
 async function describe(client: Client, table: string): Promise<TableShape | null> {

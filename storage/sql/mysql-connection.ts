@@ -2,7 +2,7 @@
 import { connect, type Socket } from "node:net";
 import { type Connection as Driver, createConnection } from "mysql2";
 import { DEADLOCK, errnoOf, explain, isLoss, mysqlError } from "./mysql-errors.ts";
-import type { MysqlOptions } from "../../spider/mysql-url.ts";
+import { type MysqlOptions, withOptionalTls } from "../../spider/mysql-url.ts";
 
 /** The server drops a client that is silent for this long, and with it the locks of one that is frozen or cut off. */
 const SILENCE_S = 3;
@@ -28,6 +28,7 @@ export class Connection {
     // mysql2 names no host to TLS for an IP address, and Node would then check the certificate against "localhost".
     Object.assign(this.#socket, { _host: host });
     const verify = !tls?.skipVerify;
+    const verifyIdentity = verify && !(tls?.anyName && tls.ca);
     this.#driver = createConnection({
       stream: this.#socket,
       host,
@@ -36,7 +37,7 @@ export class Connection {
       user,
       password,
       database,
-      ssl: tls && { ca: tls.ca, cert: tls.cert, key: tls.key, rejectUnauthorized: verify, verifyIdentity: verify },
+      ssl: tls && { ca: tls.ca, cert: tls.cert, key: tls.key, rejectUnauthorized: verify, verifyIdentity },
       allowPublicKeyRetrieval: true,
       charset: "utf8mb4",
       decimalNumbers: true,
@@ -48,7 +49,11 @@ export class Connection {
   }
 
   /** Without `autocommit`, a transaction begins with its first statement. */
-  static async open(options: MysqlOptions, autocommit: boolean): Promise<Connection> {
+  static open(options: MysqlOptions, autocommit: boolean): Promise<Connection> {
+    return withOptionalTls(options, (tried) => Connection.#open(tried, autocommit));
+  }
+
+  static async #open(options: MysqlOptions, autocommit: boolean): Promise<Connection> {
     const connection = new Connection(options);
     const timeoutMs = options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS;
     try {

@@ -67,6 +67,11 @@ export function mysqlContract(start, jsonType: string) {
       );
   });
 
+  test("ssl-mode=PREFERRED takes the server with or without TLS", async () => {
+    const sink = await openSink(openMysqlSink, { url: `${here()}?ssl-mode=PREFERRED`, table: "preferred" });
+    expect(await sink.write([parcel(1, { n: 1 })])).toEqual([]);
+  });
+
   test("tls=true takes neither a plain server nor an unknown certificate", async () => {
     await expect(openSink(openMysqlSink, { url: `${here()}?tls=true` })).rejects.toThrow(
       /secure connection|certificate/,

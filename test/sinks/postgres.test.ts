@@ -1,6 +1,8 @@
-import { chmodSync } from "node:fs";
+import { once } from "node:events";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import pg from "pg";
-import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { createGuard } from "../../engine/guard.ts";
 import { startPostgres } from "../../scripts/servers/index.mjs";
 import { openPostgresSink } from "../../storage/sinks/postgres.ts";
@@ -53,6 +55,59 @@ test("TLS checks the certificate and the host", async () => {
     /altnames/,
   );
   expect(await (await open(`${here()}?sslmode=no-verify`, loopback)).write([parcel(1, { n: 1 })])).toEqual([]);
+});
+
+let sessions = 0;
+/** Whether the server sees TLS on the sink's connection, which it finds by the application's name. */
+async function usesTls(url: string) {
+  const name = `session${++sessions}`;
+  await open(`${url}&application_name=${name}`);
+  const [{ ssl }] = await query(
+    `SELECT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '${name}'`,
+  );
+  return ssl;
+}
+
+test("each sslmode does what it says, also where the server insists on TLS or refuses it", async () => {
+  const rules = `${server.folder}/data/pg_hba.conf`;
+  const own = ["hostnossl all secure all reject", "hostssl all bare all reject", "host all clear all password"];
+  for (const role of ["secure", "bare", "clear", "trusted"])
+    await query(`CREATE ROLE ${role} LOGIN SUPERUSER PASSWORD 'spinneret'`);
+  writeFileSync(rules, [...own, "host all trusted all trust", readFileSync(rules, "utf8")].join("\n"));
+  await query("SELECT pg_reload_conf()");
+  const as = (role: string) => here().replace("//spinneret", `//${role}`);
+  await expect.poll(() => open(`${as("secure")}?sslmode=disable`).then(String, String)).toMatch(/pg_hba/);
+
+  expect(await usesTls(`${here()}?sslmode=prefer`)).toBe(true);
+  expect(await usesTls(`${as("bare")}?sslmode=prefer`)).toBe(false);
+  expect(await usesTls(`${here()}?sslmode=prefer&host=${server.folder}`)).toBe(false);
+  expect(await usesTls(`${here()}?sslmode=allow`)).toBe(false);
+  expect(await usesTls(`${as("secure")}?`)).toBe(true);
+  expect(await usesTls(`${here()}?sslmode=require&uselibpqcompat=true`)).toBe(true);
+  await expect(open(`${here()}?ssl=true`)).rejects.toThrow(/certificate.*sslrootcert/);
+  await expect(open(`${here()}?sslmode=prefer&sslrootcert=system`)).rejects.toThrow(/certificate/);
+  const elsewhere = await startRelay(server.port, "127.0.0.2");
+  const renamed = here().replace(`127.0.0.1:${server.port}`, `127.0.0.2:${elsewhere.port}`);
+  expect(await usesTls(`${renamed}?sslmode=verify-ca&sslrootcert=${server.ca}`)).toBe(true);
+
+  expect(await usesTls(`${here()}?channel_binding=require`)).toBe(true);
+  expect(await usesTls(`${as("clear")}?sslmode=prefer&channel_binding=prefer`)).toBe(true);
+  for (const role of ["clear", "trusted"])
+    await expect(open(`${as(role)}?channel_binding=require`)).rejects.toThrow(/no channel binding/);
+});
+
+test("connect_timeout, target_session_attrs and schema take effect", async () => {
+  const silent = createServer((socket) => socket.resume()).listen(0, "127.0.0.1");
+  onTestFinished(() => void silent.close());
+  await once(silent, "listening");
+  const url = `postgres://user@127.0.0.1:${silent.address().port}/shop?connect_timeout=1`;
+  await expect(open(url)).rejects.toThrow(/connect_timeout \(1 s\)/);
+
+  const writable = `${here()}?target_session_attrs=read-write`;
+  await expect(open(`${writable}&options=-c%20default_transaction_read_only=on`)).rejects.toThrow(/is read-only/);
+  await query('CREATE SCHEMA "My Shop"');
+  await (await open(`${writable}&schema=My%20Shop`)).write([parcel(1, { title: "there" })]);
+  expect(await query('SELECT title FROM "My Shop".plain')).toEqual([{ title: "there" }]);
 });
 
 test("the operator may use a Unix socket and files, and a task under a guard may not", async () => {

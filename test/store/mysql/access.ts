@@ -50,6 +50,9 @@ export function access(place) {
       const { host, port } = await startRelay(place.server.port, "127.0.0.2");
       await expect(place.open({ host, port, tls: { ca } })).rejects.toMatchObject(lasting(/127.0.0.2 is not in/));
       expect(await cipherOf(await place.open({ host, port, tls: { skipVerify: true } }))).not.toBe("");
+      expect(await cipherOf(await place.open({ host, port, tls: { ca, anyName: true } }))).not.toBe("");
+      await expect(place.open({ tls: { anyName: true } })).rejects.toMatchObject(lasting(/certificate/));
+      expect(await cipherOf(await place.open({ tls: { skipVerify: true, optional: true } }))).not.toBe("");
     });
 
     test("a server that demands TLS or a client's certificate says so, and takes one", async () => {
