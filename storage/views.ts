@@ -1,8 +1,10 @@
 // Invariant: a view's name is in the table `views` for as long as the view may exist, because MySQL commits each
 // statement alone. Nothing that is not listed there is ever replaced or dropped.
-import { DEFAULT_TENANT, type TaskRef } from "../engine/store.ts";
+import { DEFAULT_TENANT, StoreError, type TaskRef } from "../engine/store.ts";
 import { type Rule, runsCode } from "../spider/rule.ts";
+import { parseTask } from "../spider/task/parse.ts";
 import type { Task } from "../spider/task/task.ts";
+import { definitionText } from "./frontier/run-transaction.ts";
 import type { Database, Sql, Table, ViewDialect } from "./sql/database.ts";
 import { itemColumns } from "./view-columns.ts";
 import { Names } from "./view-names.ts";
@@ -31,7 +33,6 @@ export function publishViews(
   const { tenant } = run;
   const rules = task.rules.filter((rule) => rule.fields.length > 0 || runsCode(rule));
   return db.changeSchema(async (sql) => {
-    const { views } = sql.dialect;
     const known = await viewsOf(sql, { tenant, name: run.task });
     if (known.some((view) => view.run_id > run.id)) return;
     for (const view of known) if (!rules.some(({ name }) => name === view.rule)) await drop(sql, view);
@@ -43,11 +44,31 @@ export function publishViews(
       if (!own && room-- <= 0) continue;
       const name = own?.name ?? names.take(wantedName(run, rule));
       await sql.upsert(VIEWS, [{ tenant, task: run.task, rule: rule.name, name, run_id: run.id }]);
-      const where = `run_id = ${run.id} AND rule = ${views.text(rule.name)}`;
-      const select = `SELECT ${columnsOf(views, task, rule).join(", ")} FROM items WHERE ${where}`;
-      for (const statement of views.replace(views.identifier(name), select)) await sql.run(statement);
+      await define(sql, name, run.id, task, rule);
     }
   });
+}
+
+/** A step of the upgrade from schema 1. Each view keeps its name and its run. */
+export async function redefineViews(sql: Sql): Promise<void> {
+  if (!sql.dialect.views.outdatedInSchema1) return;
+  for (const view of await sql.all<ViewRow>("SELECT * FROM views")) {
+    try {
+      const task = parseTask(JSON.parse(await definitionText(sql, view.run_id)));
+      const rule = task.rules.find(({ name }) => name === view.rule);
+      if (rule) await define(sql, view.name, view.run_id, task, rule);
+    } catch (error) {
+      // One view whose run is gone, or that cannot be made, must not keep the store from opening. It stays as it was.
+      if (error instanceof StoreError && error.transient) throw error;
+    }
+  }
+}
+
+async function define(sql: Sql, name: string, runId: number, task: Task, rule: Rule): Promise<void> {
+  const { views } = sql.dialect;
+  const where = `run_id = ${runId} AND rule = ${views.text(rule.name)}`;
+  const select = `SELECT ${columnsOf(views, task, rule).join(", ")} FROM items WHERE ${where}`;
+  for (const statement of views.replace(views.identifier(name), select)) await sql.run(statement);
 }
 
 export function dropViews(db: Database, ref: TaskRef): Promise<void> {

@@ -68,6 +68,8 @@ export interface ViewDialect {
   text(value: string): string;
   /** One member of the JSON object in `column`, with null as NULL. `numeric` is for databases whose columns have one type. */
   member(column: string, key: string, numeric: boolean): string;
+  /** Whether the views of schema 1 lose deeply nested items here, and so are made again by the upgrade. */
+  outdatedInSchema1?: boolean;
   /** The statements that make `identifier` a view of `select`, whether or not it is one already. */
   replace(identifier: string, select: string): string[];
 }

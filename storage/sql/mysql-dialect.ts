@@ -11,7 +11,7 @@ export function identifier(name: string): string {
 }
 
 /** `collation` compares bytes and counts trailing spaces. */
-export function mysqlDialect(collation: string): Dialect {
+export function mysqlDialect(collation: string, isMariaDb: boolean): Dialect {
   return {
     forUpdate: "FOR UPDATE",
     useIndex: (name) => `FORCE INDEX (${name})`,
@@ -34,7 +34,7 @@ export function mysqlDialect(collation: string): Dialect {
       );
       if (!found.length) await sql.run(`CREATE ${unique ? "UNIQUE " : ""}INDEX ${name} ON ${table} (${columns})`);
     },
-    views: viewDialect(collation),
+    views: viewDialect(collation, isMariaDb),
   };
 }
 
@@ -45,16 +45,33 @@ function extract(json: string, key: string): string {
   return extract(`REPLACE(${json}, ${before}, ${after})`, `_${key}`);
 }
 
-function viewDialect(collation: string): ViewDialect {
+/** Group 1 is a string, group 2 an array or object, and group 3 any value. Nothing backtracks. */
+const JSON_GRAMMAR = String.raw`(?(DEFINE)("(?:[^"\\]++|\\.)*+")([[{](?:[^][{}"]++|(?1)|(?2))*+[]}])((?1)|(?2)|[^,}]++))`;
+
+/** The text of a member of compact JSON, found without the JSON functions. `value` is a pattern that it must match. */
+function scan(json: string, key: string, value: string, collation: string): string {
+  const name = JSON.stringify(key).replace(/\W/gu, (char) => `\\x{${char.codePointAt(0)!.toString(16)}}`);
+  const pattern = String.raw`${JSON_GRAMMAR}\A\{(?:(?!${name}:)(?1):(?3),)*+${name}:\K${value}`;
+  return `NULLIF(REGEXP_SUBSTR(${json}, ${viewText(pattern)} COLLATE ${collation}), '')`;
+}
+
+function viewDialect(collation: string, isMariaDb: boolean): ViewDialect {
   return {
+    outdatedInSchema1: isMariaDb,
     namesInUse: "SELECT table_name AS name FROM information_schema.tables WHERE table_schema = DATABASE()",
     identifier,
     text: (value) => `${viewText(value)} COLLATE ${collation}`,
     member(column, key, numeric) {
       const json = extract(column, key);
-      return numeric
+      const parsed = numeric
         ? `IF(JSON_TYPE(${json}) IN ('INTEGER', 'UNSIGNED INTEGER', 'DOUBLE', 'DECIMAL'), CAST(${json} AS DOUBLE), NULL)`
         : `IF(JSON_TYPE(${json}) = 'NULL', NULL, JSON_UNQUOTE(${json}))`;
+      if (!isMariaDb) return parsed;
+      // To MariaDB's JSON functions, all of a document is invalid if any part of it is nested 32 deep.
+      const scanned = numeric
+        ? `CAST(${scan(column, key, "[-0-9][^,}]*+", collation)} AS DOUBLE)`
+        : `JSON_UNQUOTE(${scan(column, key, "(?!null)(?3)", collation)})`;
+      return `IF(JSON_VALID(${column}), ${parsed}, ${scanned})`;
     },
     replace: (name, select) => [`CREATE OR REPLACE VIEW ${name} AS ${select}`],
   };

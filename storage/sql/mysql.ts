@@ -68,8 +68,9 @@ async function meet(options: MysqlOptions): Promise<Server> {
   const [{ version, packet }] = await connection
     .query<[{ version: string; packet: number }]>("SELECT VERSION() AS version, @@max_allowed_packet AS packet")
     .finally(() => connection.close());
-  const collation = version.includes("MariaDB") ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
-  return { options, collation, dialect: mysqlDialect(collation), maxPacketBytes: packet };
+  const isMariaDb = version.includes("MariaDB");
+  const collation = isMariaDb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+  return { options, collation, dialect: mysqlDialect(collation, isMariaDb), maxPacketBytes: packet };
 }
 
 async function inTransaction<T>(connection: Connection, work: (sender: Sender) => Promise<T>): Promise<T> {

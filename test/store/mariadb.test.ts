@@ -1,4 +1,5 @@
 import { startMariaDb } from "../../scripts/servers/index.mjs";
+import { deepViews } from "./mysql/deep-views.ts";
 import { mysqlSuite } from "./mysql/suite.ts";
 
-mysqlSuite(startMariaDb);
+mysqlSuite(startMariaDb, deepViews);

@@ -31,6 +31,18 @@ export function viewsContract(openDatabase) {
   }
 
   describe("views", () => {
+    test("give every column of a deeply nested item", async () => {
+      const { publish, store, read } = await open();
+      const fields = { tree: "p", title: "h1", price: PRICE, none: "i", absent: "u", "-a é.": "a", empty: "s" };
+      await publish(1, "shop", { book: { fields } });
+      let tree = { title: 'inner ]}", "title":"', price: 1, absent: 1 };
+      for (let depth = 0; depth < 45; depth++) tree = { title: [tree, null] };
+      const plain = { title: 'A "🕷"\n\\', price: -1.5e-7, none: null, "-a é.": "null", empty: "" };
+      await store(1, "book", { tree, TITLE: "other", ...plain });
+      const [row] = await read("shop_book");
+      expect({ ...row, tree: JSON.parse(row.tree) }).toEqual({ tree, ...plain, absent: null, ...OURS });
+    });
+
     test("sort numbers as numbers, and give text and nulls as they were stored", async () => {
       const { db, publish, store } = await open();
       await publish(1, "shop", { book: { fields: { title: "h1", price: PRICE } } });
