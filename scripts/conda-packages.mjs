@@ -40,11 +40,21 @@ export function requireSinkServers() {
   return prefix;
 }
 
+/** The folder that holds RabbitMQ 4 and its Erlang, which is installed on first use. */
+export function requireRabbitMq4() {
+  const prefix = `${PREFIX}-rabbitmq`;
+  const present = () => existsSync(join(prefix, "bin", "rabbitmq-server"));
+  const command = present() || createEnvironment(prefix, ["rabbitmq-server=4"]);
+  if (!present()) throw new Error(`RabbitMQ 4 is not installed. Install micromamba and run:\n  ${command}`);
+  return prefix;
+}
+
 /** For `npm run test:sinks`, which skips nothing. */
 function installAll() {
   if (!complete()) install();
   if (!complete()) throw new Error("MySQL 8.4 and MinIO are not installed");
   requireSinkServers();
+  requireRabbitMq4();
 }
 
 function install() {

@@ -1,8 +1,9 @@
-// Invariant: a message is acknowledged only after the transaction that stored it, as a request or as set aside. Whatever
-// goes wrong before that, the source is closed, and the broker gives the message again.
+// Invariant: a message is acknowledged only after the transaction that stored it, as a request or as set aside. A broker
+// may drop a message that it has had to deliver too often, so the pump takes only what there is room for, stores what it
+// has taken even after a stop, and takes nothing more while the store refuses.
 import { setImmediate } from "node:timers/promises";
 import { type Log, messageOf } from "../log.ts";
-import { DeposedError, StateError, StoreError } from "../store.ts";
+import { DeposedError, QuotaError, StateError, StoreError } from "../store.ts";
 import { onAbort, sleep, unlessAborted } from "../waits.ts";
 import type { Taken } from "./intakes.ts";
 import type { Message, Source } from "./source.ts";
@@ -10,10 +11,10 @@ import type { Message, Source } from "./source.ts";
 const BATCH = 256;
 /** For a broker to answer any one call. */
 const CALL_MS = 20_000;
-/** For what is stored to be acknowledged, and the source closed, after a stop. */
+/** After a stop, for each of the last take, its acknowledgement and the closing. */
 const GRACE_MS = 1000;
 const HELD_POLL_MS = 500;
-/** Brokers drop a consumer that holds messages and asks for none, so a pump that is held for longer lets go. */
+/** Brokers drop idle connections, so a pump that has no room for this long disconnects. It holds no messages then. */
 const HELD_OPEN_MS = 10_000;
 const BACKOFF_MS = { first: 250, most: 30_000 };
 
@@ -30,52 +31,86 @@ export interface PumpParts {
 /** Moves one intake's messages into the ledger until `stop` aborts. It never throws. */
 export async function pump(parts: PumpParts, stop: AbortSignal): Promise<void> {
   let failures = 0;
-  const answered = (): Promise<void> => {
-    failures = 0;
-    return parts.report(null);
-  };
+  let wasRefused = false;
   while (!stop.aborted) {
     try {
-      if ((await parts.room()) > 0) await drain(parts, answered, stop);
-      else await sleep(HELD_POLL_MS, stop);
+      if ((await parts.room()) <= 0) {
+        await sleep(HELD_POLL_MS, stop);
+        continue;
+      }
+      // Asks with an empty batch, so that no message is handed back a second time for the same refusal.
+      if (wasRefused) await parts.accept({ links: [], unreadable: [] });
+      wasRefused = false;
+      await drain(parts, () => (failures = 0), stop);
     } catch (error) {
       if (stop.aborted) return;
-      // These are the run's or the store's doing, and say nothing of the broker.
-      const isOurs = error instanceof StateError || error instanceof StoreError || error instanceof DeposedError;
-      const skip = (cause: unknown): void =>
-        parts.log.debug("Cannot store an intake's work just now", { cause: messageOf(cause) });
-      if (isOurs) skip(error);
-      else await parts.report(messageOf(error)).catch(skip);
-      const windowMs = Math.min(BACKOFF_MS.first * 2 ** failures++, BACKOFF_MS.most);
-      await sleep(windowMs * (0.5 + Math.random() / 2), stop);
+      wasRefused ||= isFinal(error);
+      await complain(parts, error);
+      await backOff(failures++, stop);
+    }
+  }
+}
+
+/** Whether the run takes no more messages from this process, however long it waits. */
+function isFinal(error: unknown): boolean {
+  return error instanceof DeposedError || (error instanceof StateError && !(error instanceof QuotaError));
+}
+
+async function complain(parts: PumpParts, error: unknown): Promise<void> {
+  // These are the run's or the store's doing, and say nothing of the broker.
+  const isOurs = error instanceof StateError || error instanceof StoreError || error instanceof DeposedError;
+  const skip = (cause: unknown): void =>
+    parts.log.debug("Cannot store an intake's work just now", { cause: messageOf(cause) });
+  if (isOurs) skip(error);
+  else await parts.report(messageOf(error)).catch(skip);
+}
+
+function backOff(failures: number, stop: AbortSignal): Promise<void> {
+  const windowMs = Math.min(BACKOFF_MS.first * 2 ** failures, BACKOFF_MS.most);
+  return sleep(windowMs * (0.5 + Math.random() / 2), stop);
+}
+
+/** Keeps a batch until the store takes it. Handing it back and taking it again would use up its deliveries. */
+async function store(parts: PumpParts, taken: Taken, stop: AbortSignal): Promise<void> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await parts.accept(taken);
+    } catch (error) {
+      if (stop.aborted || isFinal(error)) throw error;
+      await complain(parts, error);
+      await backOff(failures, stop);
     }
   }
 }
 
 /** The life of one connection. */
-async function drain(parts: PumpParts, answered: () => Promise<void>, stop: AbortSignal): Promise<void> {
+async function drain(parts: PumpParts, answered: () => void, stop: AbortSignal): Promise<void> {
   const source = await inTime(stop, 0, async (signal) => {
     const opened = await parts.open(signal);
     if (signal.aborted) await opened.close();
     return opened;
   });
+  const forget = onAbort(stop, () => source.hurry?.());
+  const takeGraceMs = source.hurry ? GRACE_MS : 0;
   try {
     for (let roomAt = performance.now(); !stop.aborted && performance.now() - roomAt < HELD_OPEN_MS; ) {
       const room = await parts.room();
-      if (room <= 0) {
+      if (room <= 0 || stop.aborted) {
         await sleep(HELD_POLL_MS, stop);
         continue;
       }
-      const messages = await inTime(stop, 0, (signal) => source.take(Math.min(room, BATCH), signal));
+      const messages = await inTime(stop, takeGraceMs, (signal) => source.take(Math.min(room, BATCH), signal));
       if (messages.length) {
-        await parts.accept(parts.read(messages));
+        await store(parts, parts.read(messages), stop);
         await inTime(stop, GRACE_MS, () => source.acknowledge());
       }
-      await answered();
+      answered();
+      await parts.report(null);
       roomAt = performance.now();
       await setImmediate();
     }
   } finally {
+    forget();
     await inTime(stop, GRACE_MS, () => source.close()).catch(() => {});
   }
 }

@@ -9,6 +9,11 @@ export interface Message {
 export interface Source {
   /** Waits about a second at most, so it may answer with none. It throws when the broker is away, and is then closed. */
   take(max: number, signal: AbortSignal): Promise<Message[]>;
+  /**
+   * Makes a take answer at once with what it has, before the source is closed. For a broker that counts deliveries,
+   * where aborting the take would count against its messages.
+   */
+  hurry?: () => void;
   /** Acknowledges all that has been taken. What is not acknowledged comes again, to this source or the next. */
   acknowledge(): Promise<void>;
   /** Ends its connections, even in the middle of a call that hangs. */

@@ -18,10 +18,10 @@ async function listens(port) {
 
 /**
  * A RabbitMQ whose data outlives a kill. With `certificates` (from makeCertificates) it speaks TLS too, on `tlsPort`.
- * `settings` are further lines of rabbitmq.conf.
+ * `settings` are further lines of rabbitmq.conf. `prefix` is a conda environment to run it from, in place of Debian's.
  */
-export async function startRabbitMq({ dir, certificates, settings = {} } = {}) {
-  const epmdProgram = requireProgram("epmd");
+export async function startRabbitMq({ dir, certificates, settings = {}, prefix } = {}) {
+  const epmdProgram = prefix ? join(prefix, "bin/epmd") : requireProgram("epmd");
   const folder = makeFolder("rabbitmq", dir);
   const [port, tlsPort, epmdPort, nodePort] = [await freePort(), await freePort(), await freePort(), await freePort()];
   const lines = Object.entries({
@@ -46,9 +46,10 @@ export async function startRabbitMq({ dir, certificates, settings = {} } = {}) {
     answers: () => listens(epmdPort),
   });
   const server = daemon({
-    program: PROGRAM,
+    program: prefix ? join(prefix, "lib/rabbitmq/sbin/rabbitmq-server") : PROGRAM,
     args: ["-noinput"],
     env: {
+      ...(prefix && { PATH: `${join(prefix, "bin")}:${process.env.PATH}` }),
       HOME: folder,
       LANG: "C.UTF-8",
       ERL_EPMD_PORT: epmdPort,

@@ -9,12 +9,14 @@ export const TAKE_BYTES = 8 << 20;
 /** What is particular to one kind of queue. The link sees to aborting and closing. */
 export interface Reader {
   take(max: number): Promise<Uint8Array[]>;
+  hurry?: () => void;
   acknowledge(): Promise<void>;
 }
 
 export function sourceOn(link: Link, reader: Reader): Source {
   return {
     take: (max, signal) => link.call(async () => (await reader.take(max)).map((body) => ({ body })), signal),
+    hurry: reader.hurry,
     acknowledge: () => link.call(() => reader.acknowledge()),
     close: link.close,
   };

@@ -1,12 +1,12 @@
 import { connect } from "amqplib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startRabbitMq } from "../../scripts/servers/rabbitmq.mjs";
-import { PREFETCH } from "../../storage/intake/rabbitmq.ts";
 import { openRabbitMqSink } from "../../storage/sinks/rabbitmq.ts";
 import { intakeContract, numbered, openIntake } from "../intake/contract.ts";
 import { idOf, openSink, parcel, sinkContract } from "../sinks/contract.ts";
 import { startSinkRelay } from "../sinks/relay.ts";
 import { until } from "../support/cli.ts";
+import { quorumContract } from "./quorum-contract.ts";
 import { freshName, loopbackCertificates } from "./support.ts";
 
 const MAX_BYTES = 1_000_000;
@@ -108,12 +108,14 @@ describe("the intake", () => {
     },
   });
 
-  test("it leaves with the broker what is beyond its prefetch", async () => {
+  test("it leaves with the broker what it was not asked for", async () => {
     const queue = await freshQueue();
-    await put(queue, numbered(PREFETCH + 40));
-    await (await openIntake("rabbitmq", { url: rabbit.url, queue })).take(PREFETCH);
+    await put(queue, numbered(43));
+    await (await openIntake("rabbitmq", { url: rabbit.url, queue })).take(3);
     expect((await channel.checkQueue(queue)).messageCount).toBe(40);
   });
+
+  quorumContract(() => ({ url: rabbit.url, channel }));
 
   test("it makes a missing queue, and fails when that is deleted", async () => {
     const queue = freshName();

@@ -71,6 +71,19 @@ export function intakeContract(system: IntakeSystem) {
     expect(await until(async () => (await third.takeOnce()).join())).toBe("last");
   });
 
+  test("taking one message on each of many connections loses none of the rest", async () => {
+    const { queue, open } = await prepare();
+    await queue.put(numbered(30));
+    const taken = [];
+    for (let n = 0; n < 23; n++) {
+      const source = await open();
+      taken.push(...(await source.take(1)));
+      await source.acknowledge();
+      await source.close();
+    }
+    expect([...taken, ...(await (await open()).take(7))].sort()).toEqual(numbered(30));
+  });
+
   test("a long queue comes whole, each message once", async () => {
     const { queue, open } = await prepare();
     await queue.put(numbered(700));

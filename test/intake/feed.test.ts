@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createGuard } from "../../engine/guard.ts";
 import { SILENT } from "../../engine/log.ts";
+import { QuotaError, StateError, StoreError } from "../../engine/store.ts";
 import { listUnreadable } from "../../master/intake-reports.ts";
 import { feed } from "../../master/leader/feeder.ts";
 import { reportRun } from "../../master/reports.ts";
@@ -75,6 +76,20 @@ test("a deposed leader acknowledges nothing, and its successor takes over", asyn
   lead(second);
   await until(() => !queue.messages.length);
   expect((await report()).pages_queued).toBe(3);
+});
+
+test.each([
+  ["is full", new StoreError("disk full", { transient: false }), 0],
+  ["has no quota left", new QuotaError("add requests", 1), 0],
+  ["refuses for good", new StateError("no more"), 3],
+])("while the store %s, no message is taken again and again", async (_, error, handedBack) => {
+  const { store, queue, lead, report } = await standing();
+  const accept = vi.spyOn(store.intakes, "accept");
+  for (let n = 0; n < 4; n++) accept.mockRejectedValueOnce(error);
+  queue.push(...urls(3));
+  lead();
+  await until(() => !queue.messages.length);
+  expect([(await report()).intakes[0].taken, queue.handedBack]).toEqual([3, handedBack]);
 });
 
 test("a broker that is down shows without its password, and is tried again", async () => {

@@ -7,6 +7,7 @@ export function memoryQueue() {
     messages: [] as Buffer[],
     opened: [],
     open: 0,
+    handedBack: 0,
     down: null as string | null,
     beforeAcknowledging: async () => {},
     push: (...bodies: (string | Buffer)[]) => queue.messages.push(...bodies.map((body) => Buffer.from(body))),
@@ -31,7 +32,10 @@ export function memoryQueue() {
           queue.messages.splice(0, taken);
           taken = 0;
         },
-        close: async () => queue.open--,
+        async close() {
+          queue.handedBack += taken;
+          queue.open--;
+        },
       };
     },
   };
