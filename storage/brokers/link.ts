@@ -16,24 +16,16 @@ export interface Endpoint {
 const MAX_REPLY_MB = 128;
 export const MAX_REPLY_BYTES = MAX_REPLY_MB << 20;
 
-const guarded = new WeakMap<Socket, Link>();
-
 /** The connections of one sink or intake to its broker. Whatever a driver does, they end together and at once. */
 export class Link {
   readonly #reach: Reach;
   readonly #life = new AbortController();
   #receivedBytes = 0;
-  #keepsCount = false;
 
   constructor(reach: Reach) {
     this.#reach = reach;
     // A listener for each socket, and Kafka has a socket for each broker.
     setMaxListeners(0, this.#life.signal);
-  }
-
-  /** The link that has made a socket, if that is under a guard. */
-  static guarding(socket: Socket): Link | undefined {
-    return guarded.get(socket);
   }
 
   dial({ host, port, tls, ca }: Endpoint): Socket {
@@ -46,11 +38,10 @@ export class Link {
 
   /** What a broker sends can then cost no more than this link: neither the process's life nor all its memory. */
   #contain(socket: Socket): Socket {
-    if (this.#reach.guard) guarded.set(socket, this);
     const emit = socket.emit.bind(socket);
     socket.emit = (event: string, ...args: unknown[]): boolean => {
       try {
-        if (event === "data" && this.#reach.guard) this.spend((args[0] as Buffer).length);
+        if (event === "data") this.spend((args[0] as Buffer).length);
         return emit(event, ...args);
       } catch (cause) {
         this.cut(new Error("the server's answer cannot be read; is this the broker's port?", { cause }));
@@ -61,17 +52,12 @@ export class Link {
     return socket.on("error", () => {});
   }
 
-  /** Counts what a reply takes in memory. Past the limit it cuts the link, and throws. */
+  /** Counts what a reply takes in memory. Under a guard, past the limit it cuts the link, and throws. */
   spend(bytes: number): void {
     this.#receivedBytes += bytes;
-    if (this.#receivedBytes <= MAX_REPLY_BYTES) return;
+    if (!this.#reach.guard || this.#receivedBytes <= MAX_REPLY_BYTES) return;
     this.cut(new Error(`the broker sent more than ${MAX_REPLY_MB} MB at once; remove its oversized messages`));
     throw this.#life.signal.reason;
-  }
-
-  /** For a call that ends while a message may be on its way: what has come so far counts towards the next call. */
-  keepCount(): void {
-    this.#keepsCount = true;
   }
 
   /** The first reason stands, and is what every call then fails with. */
@@ -95,8 +81,7 @@ export class Link {
       this.cut(error);
       throw life.reason;
     } finally {
-      if (!this.#keepsCount) this.#receivedBytes = 0;
-      this.#keepsCount = false;
+      this.#receivedBytes = 0;
       life.removeEventListener("abort", stop);
       signal?.removeEventListener("abort", giveUp);
     }

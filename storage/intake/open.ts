@@ -5,7 +5,7 @@ import { type Driver, loadFrom } from "../sinks/peer.ts";
 const DRIVERS: { [Type in keyof typeof brokerIntakes]: Driver<SourceOpener<BrokerIntake<Type>>> } = {
   redis: { peer: "ioredis", load: async () => (await import("./redis.ts")).openRedisSource },
   rabbitmq: { peer: "amqplib", load: async () => (await import("./rabbitmq.ts")).openRabbitMqSource },
-  kafka: { peer: "kafkajs", load: async () => (await import("./kafka.ts")).openKafkaSource },
+  kafka: { load: async () => (await import("./kafka.ts")).openKafkaSource },
 };
 
 /** Throws if this installation cannot open an intake of the type. */

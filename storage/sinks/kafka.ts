@@ -1,6 +1,8 @@
 import type { Refusal, Shipment, SinkOpener } from "../../engine/delivery/sink.ts";
 import type { BrokerSink } from "../../spider/task/schema/brokers.ts";
-import { connectKafka, errorTypeOf } from "../brokers/kafka.ts";
+import { KafkaClient } from "../brokers/kafka/client.ts";
+import { type KeyedRecord, writeBatch } from "../brokers/kafka/records.ts";
+import { check, errorName } from "../brokers/kafka/wire.ts";
 import { Link } from "../brokers/link.ts";
 import { ownName } from "../brokers/own-name.ts";
 
@@ -11,36 +13,33 @@ const OVERHEAD_BYTES = 128;
 /** By default a broker hangs up on a request of 100 MiB, without saying why. */
 const MAX_BYTES = 100_000_000;
 const TOO_LARGE = ["MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE"];
-const ALL_REPLICAS = -1;
-
-interface KeyedMessage {
-  key: string;
-  value: Buffer;
-  headers: Record<string, string>;
-}
 
 export const openKafkaSink: SinkOpener<BrokerSink<"kafka">> = async (settings, context) => {
   const link = new Link(context.reach);
   const { topic = ownName(context) } = settings;
-  const producer = await link.call(
-    () =>
-      connectKafka(settings, link, async (kafka, { Partitioners }) => {
-        const made = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
-        await made.connect();
-        return made;
-      }),
-    context.signal,
-  );
+  const client = new KafkaClient(settings, link, topic, true);
+  await link.call(() => client.layout(), context.signal);
   let requestBytes = REQUEST_BYTES;
 
-  async function isTaken(messages: KeyedMessage[]): Promise<boolean> {
-    try {
-      await producer.send({ topic, messages, acks: ALL_REPLICAS });
-      return true;
-    } catch (error) {
-      if (TOO_LARGE.includes(errorTypeOf(error) ?? "")) return false;
-      throw error;
+  async function isTaken(messages: KeyedRecord[]): Promise<boolean> {
+    const { partitionCount, leaders, leaderless } = await client.layout();
+    const shares = new Map<number, KeyedRecord[]>();
+    for (const message of messages) {
+      const partition = partitionOf(message.key, partitionCount);
+      if (!shares.has(partition)) shares.set(partition, []);
+      shares.get(partition)!.push(message);
     }
+    const stranded = leaderless.find((partition) => shares.has(partition));
+    if (stranded !== undefined) throw new Error(`partition ${stranded} of the Kafka topic has no leader`);
+    const sent = Array.from(leaders, async ([leader, partitions]) => {
+      const batches = partitions
+        .filter((partition) => shares.has(partition))
+        .map((partition): [number, Buffer] => [partition, writeBatch(shares.get(partition)!, Date.now())]);
+      return batches.length ? client.produce(leader, batches) : [];
+    });
+    const failures = (await Promise.all(sent)).flat().filter(Boolean);
+    for (const code of failures) if (!TOO_LARGE.includes(errorName(code))) check(code, "store the items");
+    return !failures.length;
   }
 
   async function write({ runId, parcels }: Shipment): Promise<Refusal[]> {
@@ -65,7 +64,7 @@ export const openKafkaSink: SinkOpener<BrokerSink<"kafka">> = async (settings, c
 };
 
 /** At least one. */
-function firstWithin(messages: KeyedMessage[], maxBytes: number): { count: number; bytes: number } {
+function firstWithin(messages: KeyedRecord[], maxBytes: number): { count: number; bytes: number } {
   let [count, bytes] = [0, 0];
   for (const { value } of messages) {
     if (count && bytes + value.length + OVERHEAD_BYTES > maxBytes) break;
@@ -73,4 +72,19 @@ function firstWithin(messages: KeyedMessage[], maxBytes: number): { count: numbe
     count++;
   }
   return { count, bytes };
+}
+
+/** By MurmurHash2, as Kafka's own producer chooses, so that a key stays in one partition whoever writes it. */
+function partitionOf(key: string, partitionCount: number): number {
+  const mix = (value: number): number => Math.imul(value, 0x5bd1e995);
+  const data = Buffer.from(key);
+  const tail = data.length % 4;
+  let hash = 0x9747b28c ^ data.length;
+  for (let at = 0; at < data.length - tail; at += 4) {
+    const word = mix(data.readInt32LE(at));
+    hash = mix(hash) ^ mix(word ^ (word >>> 24));
+  }
+  if (tail) hash = mix(hash ^ data.readUIntLE(data.length - tail, tail));
+  hash = mix(hash ^ (hash >>> 13));
+  return ((hash ^ (hash >>> 15)) & 0x7fffffff) % partitionCount;
 }

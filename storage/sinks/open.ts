@@ -14,7 +14,7 @@ const DRIVERS: { [Type in DriverType]: Driver<SinkOpener<SinkAddress<Type>>> } =
   s3: { peer: "@aws-sdk/client-s3", load: async () => (await import("./s3.ts")).openS3Sink },
   redis: { peer: "ioredis", load: async () => (await import("./redis.ts")).openRedisSink },
   rabbitmq: { peer: "amqplib", load: async () => (await import("./rabbitmq.ts")).openRabbitMqSink },
-  kafka: { peer: "kafkajs", load: async () => (await import("./kafka.ts")).openKafkaSink },
+  kafka: { load: async () => (await import("./kafka.ts")).openKafkaSink },
   webhook: { load: async () => (await import("./webhook.ts")).openWebhookSink },
 };
 

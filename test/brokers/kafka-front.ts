@@ -1,4 +1,5 @@
 // Stands before the mock cluster's one broker, and plays the parts of Kafka that the mock lacks.
+import { createHash, createHmac, pbkdf2Sync } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -21,18 +22,50 @@ function onFrames(socket, handle: (frame: Buffer) => void) {
   });
 }
 
+/** The server's side of a login. It is given the client's messages, and yields its answers; null is a refusal. */
+function* loginServer(mechanism, [username, password]) {
+  const first = yield;
+  if (mechanism === "PLAIN") return first === `\0${username}\0${password}` ? "" : null;
+  const hash = `sha${mechanism.slice(-3)}`;
+  const hmac = (key, data) => createHmac(hash, key).update(data).digest();
+  const [, bare, name, nonce] = /^n,,(n=([^,]*),r=(.*))$/.exec(first);
+  const challenge = `r=${nonce}more,s=${btoa("salt")},i=4096`;
+  const [last, proof] = (yield challenge).split(",p=");
+  const salted = pbkdf2Sync(password, "salt", 4096, mechanism.slice(-3) / 8, hash);
+  const stored = createHash(hash).update(hmac(salted, "Client Key")).digest();
+  const signature = hmac(stored, [bare, challenge, last].join());
+  const key = Buffer.from(proof, "base64").map((byte, at) => byte ^ signature[at]);
+  if (name !== username || !createHash(hash).update(key).digest().equals(stored)) return null;
+  return `v=${hmac(hmac(salted, "Server Key"), [bare, challenge, last].join()).toString("base64")}`;
+}
+
 /**
  * `advertised` is the address that clients are told, by default its own; the host must be as long as `127.0.0.1`.
- * `login` is a user and password for SASL PLAIN. It ends with the test.
+ * `login` is a user and password for SASL. `newest` lowers the versions on offer, by API key. It ends with the test.
  */
-export async function startKafkaFront(mockPort: number, { maxBytes = 1_048_588, certificates, login } = {}) {
-  const front = { port: 0, advertised: { host: "127.0.0.1", port: 0 }, acks: new Set(), mechanisms: new Set() };
+export async function startKafkaFront(
+  mockPort: number,
+  { maxBytes = 1_048_588, certificates, login, newest = {} } = {},
+) {
+  const front = {
+    port: 0,
+    advertised: { host: "127.0.0.1", port: 0 },
+    acks: new Set(),
+    mechanisms: new Set(),
+    offered: ["PLAIN"],
+    hangUp,
+  };
   const sockets = new Set();
+
+  function hangUp() {
+    for (const socket of sockets) socket.destroy();
+  }
 
   function serve(client) {
     const mock = connect({ port: mockPort, host: "127.0.0.1", noDelay: true });
     const apiOf = new Map();
     let admitted = !login;
+    let exchange;
     for (const socket of [client, mock]) {
       sockets.add(socket);
       socket.on("error", () => {}).on("close", () => client.destroy() && mock.destroy());
@@ -45,10 +78,14 @@ export async function startKafkaFront(mockPort: number, { maxBytes = 1_048_588, 
       if (api === API.produce) front.acks.add(body.readInt16BE(2));
       if (api === API.saslHandshake) {
         front.mechanisms.add(String(body.subarray(2)));
-        answer(int(2, 0), int(4, 1), text("PLAIN"));
+        exchange = loginServer(String(body.subarray(2)), login);
+        exchange.next();
+        answer(int(2, 0), int(4, front.offered.length), ...front.offered.map(text));
       } else if (api === API.saslAuthenticate) {
-        admitted = String(body.subarray(4)) === `\0${login.join("\0")}`;
-        answer(int(2, admitted ? 0 : ERROR.saslFailed), text(admitted ? "" : "Authentication failed"), int(4, 0));
+        const { value, done } = exchange.next(String(body.subarray(4)));
+        admitted = done && value !== null;
+        if (value === null) answer(int(2, ERROR.saslFailed), text("Authentication failed"), int(4, 0));
+        else answer(int(2, 0), text(""), framed(Buffer.from(value)));
       } else if (!admitted && api !== API.apiVersions) client.end();
       else if (api === API.produce && body.length > maxBytes)
         answer(int(4, 1), text("t"), int(4, 1), int(4, 0), int(2, ERROR.messageTooLarge), Buffer.alloc(28));
@@ -56,6 +93,8 @@ export async function startKafkaFront(mockPort: number, { maxBytes = 1_048_588, 
     });
     onFrames(mock, (reply) => {
       if (apiOf.get(reply.readInt32BE()) === API.apiVersions) {
+        for (let at = 10; at < 10 + 6 * reply.readInt32BE(6); at += 6)
+          if (reply.readInt16BE(at) in newest) reply.writeInt16BE(newest[reply.readInt16BE(at)], at + 4);
         const more = [API.saslHandshake, 1, 1, API.saslAuthenticate, 0, 0].map((value) => int(2, value));
         const count = int(4, reply.readInt32BE(6) + 2);
         return client.write(framed(reply.subarray(0, 6), count, ...more, reply.subarray(10)));
@@ -72,7 +111,7 @@ export async function startKafkaFront(mockPort: number, { maxBytes = 1_048_588, 
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.close();
-    for (const socket of sockets) socket.destroy();
+    hangUp();
   });
   front.port = front.advertised.port = server.address().port;
   return front;

@@ -1,14 +1,20 @@
-// Against librdkafka's mock cluster, not a Kafka broker.
+// Against librdkafka's mock cluster, not a Kafka broker. kcat and kafkajs are the other clients.
+import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { CompressionCodecs, CompressionTypes, Kafka, logLevel } from "kafkajs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { createGuard } from "../../engine/guard.ts";
+import { reachUnder } from "../../engine/reach.ts";
 import { freePort } from "../../scripts/servers/free-port.mjs";
 import { startKafkaMock } from "../../scripts/servers/kafka-mock.mjs";
+import { KafkaClient } from "../../storage/brokers/kafka/client.ts";
+import { Link } from "../../storage/brokers/link.ts";
 import { openKafkaSink } from "../../storage/sinks/kafka.ts";
 import { intakeContract, numbered, openIntake } from "../intake/contract.ts";
 import { idOf, openSink, parcel, sinkContract } from "../sinks/contract.ts";
 import { startSinkRelay } from "../sinks/relay.ts";
+import { until } from "../support/cli.ts";
+import { batch, CONTROL } from "./kafka-batch.ts";
 import { startKafkaFront } from "./kafka-front.ts";
 import { freshName, loopbackCertificates } from "./support.ts";
 
@@ -34,7 +40,9 @@ const put = (topic, bodies, options?) =>
 
 /** With kcat, a client that shares no code with ours. */
 function recordsOf(topic, cluster = mock) {
-  const lines = String(cluster.kcat(["-C", "-e", "-X", "fetch.wait.max.ms=1", "-t", topic, "-f", "%k\t%h\t%s\n"]));
+  const lines = String(
+    cluster.kcat(["-C", "-e", "-X", "fetch.wait.max.ms=1", "-X", "check.crcs=true", "-t", topic, "-f", "%k\t%h\t%s\n"]),
+  );
   const records = lines.split("\n").slice(0, -1);
   return records
     .map((line) => line.split("\t"))
@@ -67,6 +75,20 @@ describe("the sink", () => {
     await (await openSink(openKafkaSink, { brokers: `127.0.0.1:${front.port}` })).write([parcel(1, { a: 1 })]);
     expect([...front.acks]).toEqual([-1]);
     expect(recordsOf("spinneret.default.site")).toEqual([{ id: idOf(1), headers: "rule=page,run=1", data: { a: 1 } }]);
+  });
+
+  test("a key goes to the partition that other producers choose", async () => {
+    const [ours, theirs] = [freshName(), freshName()];
+    const parcels = numbered(40).map((key, n) => ({ ...parcel(key, {}), id: idOf(key).slice(n % 8) }));
+    await (await openSink(openKafkaSink, { brokers, topic: ours })).write(parcels);
+    const lines = parcels.map(({ id }) => `${id}:{}\n`).join("");
+    mock.kcat(["-P", "-t", theirs, "-K", ":", "-X", "partitioner=murmur2"], lines);
+    const placesIn = (topic) =>
+      String(mock.kcat(["-C", "-e", "-X", "fetch.wait.max.ms=1", "-t", topic, "-f", "%k %p\n"]))
+        .split("\n")
+        .sort();
+    expect(placesIn(ours)).toHaveLength(41);
+    expect(placesIn(ours)).toEqual(placesIn(theirs));
   });
 
   test("a topic with a low limit refuses only what is too large by itself", async () => {
@@ -110,32 +132,62 @@ describe("the intake", () => {
     expect(await (await openIntake("kafka", { brokers, topic })).take(2)).toEqual(["", "packed"]);
   });
 
-  test.for(["snappy", "lz4", "zstd"])("a batch in %s gives an error that names it", async (codec) => {
+  test.for(["gzip", "snappy", "lz4", "zstd"])("batches in %s are read", async (codec) => {
     const topic = freshName();
-    mock.kcat(["-P", "-t", topic, "-z", codec], `${"compressible ".repeat(100)}\n`);
-    const source = await openIntake("kafka", { brokers, topic });
-    await expect(source.take(1)).rejects.toThrow(new RegExp(`holds ${codec} batches; only gzip or none`, "i"));
+    // Several blocks, of which some do not compress.
+    const bodies = numbered(3000).map((name) => `https://shop.example/${name}/${idOf(name)}/${"a".repeat(300)}`);
+    bodies.push(randomBytes(150_000).toString("base64"));
+    mock.kcat(["-P", "-t", topic, "-z", codec, "-X", "linger.ms=50"], `${bodies.join("\n")}\n`);
+    expect(await (await openIntake("kafka", { brokers, topic })).take(bodies.length)).toEqual(bodies.sort());
   });
 
-  test("a damaged batch gives a clear error", async () => {
+  test("it gets past emptied batches and markers, and commits past those at the end", async ({ onTestFinished }) => {
     const topic = freshName();
+    const link = new Link(reachUnder());
+    onTestFinished(link.close);
+    const client = new KafkaClient({ brokers }, link, topic, true);
+    const [leader] = (await client.layout()).leaders.keys();
+    const append = (fields) => client.produce(leader, [[0, batch(fields)]]);
+    // The mock gives a batch as many offsets as it has records. kafka-records.test.ts has the gaps of real compaction.
+    await append({ values: ["before"] });
+    await append({ values: [], lastDelta: -1 });
+    await append({ values: ["after"] });
+    await append({ values: ["marker"], attributes: CONTROL });
+    const source = await openIntake("kafka", { brokers, topic, group: topic });
+    expect(await source.take(2)).toEqual(["after", "before"]);
+    await source.acknowledge();
+    await until(async () => {
+      expect(await source.takeOnce()).toEqual([]);
+      return (await client.committed(leader, topic, [0])).get(0) === 3n;
+    });
+  });
+
+  test("a damaged batch gives a clear error, after the messages before it", async () => {
+    const topic = freshName();
+    await put(topic, ["sound"]);
     const damage = { compress: async () => Buffer.from("not gzip") };
     vi.spyOn(CompressionCodecs, CompressionTypes.GZIP).mockReturnValueOnce(damage);
     await put(topic, ["lost"], { compression: CompressionTypes.GZIP });
     const source = await openIntake("kafka", { brokers, topic });
-    await expect(source.take(1)).rejects.toThrow(/a batch of the Kafka topic cannot be decoded/);
+    expect(await source.take(1)).toEqual(["sound"]);
+    await expect(source.take(1)).rejects.toThrow(/cannot be decoded \(partition 0, offset 1\)/);
   });
 
-  test.for([
-    ["unpacks to 130 MB", () => Buffer.concat(Array(130).fill(gzipSync(Buffer.alloc(1 << 20))))],
-    // One record of 6 MB, with an empty key and value and three million empty headers.
-    ["decodes to millions of objects", () => gzipSync(Buffer.concat([HEADED, Buffer.alloc(6_000_000)]))],
-  ])("under a guard, a small batch that %s is cut off", async ([, packed]) => {
+  async function guardedIntakeOf(packed) {
     const topic = freshName();
-    vi.spyOn(CompressionCodecs, CompressionTypes.GZIP).mockReturnValueOnce({ compress: async () => packed() });
+    vi.spyOn(CompressionCodecs, CompressionTypes.GZIP).mockReturnValueOnce({ compress: async () => packed });
     await put(topic, ["any"], { compression: CompressionTypes.GZIP });
-    const source = await openIntake("kafka", { brokers, topic }, { guard: createGuard(["127.0.0.1"]) });
+    return openIntake("kafka", { brokers, topic }, { guard: createGuard(["127.0.0.1"]) });
+  }
+
+  test("under a guard, a small batch that unpacks to 130 MB is cut off", async () => {
+    const source = await guardedIntakeOf(Buffer.concat(Array(130).fill(gzipSync(Buffer.alloc(1 << 20)))));
     await expect(source.take(1)).rejects.toThrow(/more than 128 MB/);
+  });
+
+  test("a record with three million headers is read without them", async () => {
+    const source = await guardedIntakeOf(gzipSync(Buffer.concat([HEADED, Buffer.alloc(6_000_000)])));
+    expect(await source.take(1)).toEqual([""]);
   });
 
   test("where retention has passed its offset, it goes on from the oldest record", async () => {
@@ -174,6 +226,39 @@ describe("connecting", () => {
     expect(named.seen.connections).toBe(0);
     await deliver(settings, createGuard(["127.0.0.1"]));
     expect(named.seen.connections).toBe(1);
+  });
+
+  test("an older broker is spoken to in its versions", async () => {
+    const { port } = await startKafkaFront(mock.ports[0], { newest: { 0: 3, 1: 4, 3: 1 } });
+    const settings = { brokers: `127.0.0.1:${port}`, topic: freshName() };
+    await deliver(settings);
+    expect(await (await openIntake("kafka", settings)).take(1)).toEqual(["{}"]);
+  });
+
+  test("a connection that the broker closed while it was idle is made again", async () => {
+    const front = await startKafkaFront(mock.ports[0]);
+    const relayed = await startSinkRelay(front.port);
+    front.advertised.port = relayed.port;
+    const settings = { brokers: `127.0.0.1:${relayed.port}`, topic: freshName() };
+    const sink = await openSink(openKafkaSink, settings);
+    front.hangUp();
+    await until(() => relayed.openConnections() === 0);
+    await sink.write([parcel(1, {})]);
+    expect(recordsOf(settings.topic)).toHaveLength(1);
+  });
+
+  test.for(["scram-sha-256", "scram-sha-512"])("%s checks the password", async (sasl) => {
+    const front = await startKafkaFront(mock.ports[0], { login: ["ann", "hers"] });
+    front.offered = [sasl.toUpperCase()];
+    const settings = { brokers: `127.0.0.1:${front.port}`, sasl, username: "ann", password: "hers" };
+    // Another client shows that the front's side of the login is right.
+    const login = { mechanism: sasl, username: "ann", password: "hers" };
+    const other = new Kafka({ brokers: [settings.brokers], sasl: login, logLevel: logLevel.NOTHING }).producer();
+    await other.connect();
+    await other.disconnect();
+
+    await expect(deliver({ ...settings, password: "wrong" })).rejects.toThrow(/Authentication failed/);
+    expect(await deliver(settings)).toEqual([]);
   });
 
   test("TLS checks the certificate, and SASL the password", async ({ onTestFinished }) => {

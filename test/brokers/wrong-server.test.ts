@@ -5,7 +5,6 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { createGuard } from "../../engine/guard.ts";
 import { reachUnder } from "../../engine/reach.ts";
 import { freePort } from "../../scripts/servers/free-port.mjs";
-import { Link } from "../../storage/brokers/link.ts";
 import { openSource } from "../../storage/intake/open.ts";
 import { openIntake } from "../intake/contract.ts";
 import { until } from "../support/cli.ts";
@@ -61,17 +60,6 @@ test("a bad frame straight after RabbitMQ's handshake fails the opening", async 
   const [tune, openOk] = [method("000a001e000000020000000a"), method("000a002900")];
   const server = await startServer((socket) => socket.write(`${start}${tune}${openOk}0100000000000000`, "hex"));
   await expect(openIntake("rabbitmq", SETTINGS.rabbitmq(server.port))).rejects.toThrow(/Invalid frame/);
-});
-
-test("under a guard, a message that comes over several calls counts as one reply", async () => {
-  const link = new Link(reachUnder(createGuard([])));
-  const receive = (isWhole) =>
-    link.call(async () => {
-      link.spend(100 << 20);
-      if (!isWhole) link.keepCount();
-    });
-  for (const isWhole of [true, true, false]) await receive(isWhole);
-  await expect(receive(true)).rejects.toThrow(/more than 128 MB/);
 });
 
 test("under a guard, a reply of over 128 MB is cut off", async () => {

@@ -54,7 +54,6 @@ export function processContract(system: IntakeSystem) {
     const given = JSON.stringify([system.type, queue.settings(`127.0.0.1:${relay.port}`)]);
     const { ended } = startProcess(process.execPath, ["--input-type=module", "-e", CLOSE_IN_MID_TAKE, given], {
       cwd: ROOT,
-      env: { KAFKAJS_LOG_LEVEL: "debug" },
     });
     expect(await ended).toMatchObject({ code: 0, stdout: "the connection was closed\n", stderr: "" });
   });
