@@ -1,4 +1,5 @@
 import type { RequestKind } from "../spider/request.ts";
+import type { TlsSettings } from "../spider/task/task.ts";
 import type { Guard } from "./guard.ts";
 
 /** One exchange with one URL. Scope, robots.txt, budgets, cookies, redirects and retries are the engine's. */
@@ -12,6 +13,8 @@ export interface FetchRequest {
   body: string | null;
   /** The URL of the proxy to go through, with its credentials. */
   proxy?: string;
+  /** The task's private authorities, and its client certificate if this origin may be shown it. */
+  tls?: TlsSettings;
   /** Every address that is connected to for this request must pass it. */
   guard?: Guard;
   /** The most bytes that the body may have, once decoded. */
@@ -78,6 +81,8 @@ export interface FetchFailure {
 export type FetchOutcome = FetchResponse | FetchFailure;
 
 export interface Fetcher {
+  /** The settings of a request that it obeys. A plugged-in fetcher is given no request that needs one it lacks. */
+  readonly supports?: { proxy?: boolean; tls?: boolean };
   /**
    * Answers with the response as it came, whatever its status: a redirect is not followed.
    * `signal` aborts at the request's deadline and when the crawl stops; the outcome is then ignored.

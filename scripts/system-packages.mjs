@@ -8,6 +8,7 @@ const PACKAGES = [
   { name: "postgresql-doc-15", file: "/usr/share/doc/postgresql-doc-15/html/index.html" },
   { name: "openssl", program: "openssl" },
   { name: "gnutls-bin", program: "gnutls-serv" },
+  { name: "libnss3-tools", program: "certutil" },
   { name: "curl", program: "curl" },
   { name: "etcd-server", program: "etcd" },
   { name: "mariadb-server", program: "mariadb-install-db" },

@@ -6,7 +6,7 @@ import { ReadingThreads } from "../../engine/read/threads.ts";
 import { chromeNeed } from "../../spider/fetcher-choice.ts";
 import { type ChromeConfig, rendererFor } from "../chrome.ts";
 import { codeOf } from "../program/code.ts";
-import { hooksOf, type Program } from "../program/program.ts";
+import { checkedFetcher, hooksOf, type Program } from "../program/program.ts";
 
 export interface Surroundings {
   chrome: ChromeConfig | undefined;
@@ -30,7 +30,7 @@ export async function equip(
   const callHook = threads.hooksFor({ task, module: null });
   const read: PageReader = (page, signal) =>
     readHere && Object.hasOwn(functions, page.request.rule) ? readHere(page) : readThere(page, signal);
-  const fetcher = plugins.fetcher ?? createHttpFetcher();
+  const fetcher = plugins.fetcher ? checkedFetcher(plugins.fetcher) : createHttpFetcher();
   return {
     task,
     fetcher,

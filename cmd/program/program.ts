@@ -84,7 +84,9 @@ export function checkRunnable(program: Program): void {
   const bare = task.rules.find(({ name, coded }) => coded && !Object.hasOwn(functions, name));
   if (bare)
     throw new InputError(`${origin}: rules.${bare.name} needs its function, which only a module or a program can give`);
-  const { hooks = {} } = program.plugins;
+  const { hooks = {}, fetcher } = program.plugins;
+  const lacking = fetcher && unsupported(fetcher, task.fetching);
+  if (lacking) throw new InputError(`${origin}: the task has ${lacking}, but ${lackOf(lacking)}`);
   const unknown = missingScripts(task.definition).find(
     ({ path, text }) => path[0] === "item_pipeline" && !(Object.hasOwn(hooks, text) && hooks[text]),
   );
@@ -92,6 +94,28 @@ export function checkRunnable(program: Program): void {
     throw new InputError(
       `${origin}: item_pipeline names "${unknown.text}", but no hook of that name was given, and no script`,
     );
+}
+
+/** Gives a program's fetcher no request whose proxy or certificates it would ignore, such as one under HTTP_PROXY. */
+export function checkedFetcher(fetcher: Fetcher): Fetcher {
+  return {
+    async fetch(request, signal) {
+      const lacking = unsupported(fetcher, request);
+      if (!lacking) return fetcher.fetch(request, signal);
+      const need = lacking === "proxy" ? "a proxy (of the task, or of HTTP_PROXY or the like)" : "the task's tls";
+      const detail = `it needs ${need}, but ${lackOf(lacking)}`;
+      return { kind: "failure", reason: "fetch_error", detail, transient: false };
+    },
+    close: async () => fetcher.close?.(),
+  };
+}
+
+function unsupported({ supports }: Fetcher, needs: { proxy?: unknown; tls?: unknown }): "proxy" | "tls" | undefined {
+  return (["proxy", "tls"] as const).find((key) => needs[key] && !supports?.[key]);
+}
+
+function lackOf(key: string): string {
+  return `the plugged-in fetcher may ignore that; once it obeys request.${key}, give it supports: { ${key}: true }`;
 }
 
 /** A hook of the program goes before a script of the same name. */

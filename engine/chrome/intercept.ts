@@ -27,9 +27,9 @@ export function headerOf(headers: Record<string, string>, name: string): string 
 }
 
 /** Each pause costs a round trip, so only the requests that may be changed are paused. */
-export function patternsFor(request: RenderRequest): Protocol.Fetch.RequestPattern[] {
+export function patternsFor(request: RenderRequest, logsInToProxy: boolean): Protocol.Fetch.RequestPattern[] {
   // A proxy's challenge is only passed on for a request that was paused.
-  if (request.proxy?.includes("@") || sharedHeaders(request).length) return [{ urlPattern: "*" }];
+  if (logsInToProxy || sharedHeaders(request).length) return [{ urlPattern: "*" }];
   const types = new Set(request.settings.blockResources.flatMap((kind) => TYPES[kind]));
   return [
     { resourceType: "Document" },

@@ -66,7 +66,7 @@ export class Tab {
     const screenWidth = Math.max(width, profile?.screen.width ?? 0);
     const screenHeight = Math.max(height, profile?.screen.height ?? 0);
     const metrics = { width, height, screenWidth, screenHeight, deviceScaleFactor: 1, mobile: false };
-    const interception = { patterns: patternsFor(request), handleAuthRequests: true };
+    const interception = { patterns: patternsFor(request, this.context.logsInToProxy), handleAuthRequests: true };
     // A change of the hash alone would not load the document again.
     if (request.url.includes("#")) await this.#clear();
     await Promise.all(
@@ -179,6 +179,7 @@ export class Tab {
             channel.send("Emulation.setLocaleOverride", { locale: profile.locale }),
           ]
         : []),
+      ...(this.context.relayEndsTls ? [channel.send("Security.setIgnoreCertificateErrors", { ignore: true })] : []),
       // Our flags keep WebRTC behind the proxy, but a remote browser was started without them.
       ...(this.context.proxied && !this.context.relay
         ? [

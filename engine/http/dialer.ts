@@ -18,7 +18,7 @@ import { dialPlain, dialTunnel, secured } from "../proxy/dial.ts";
 import { connectTo } from "./connect.ts";
 import { FetchFault, failureOf } from "./failure.ts";
 import { Intermediates } from "./intermediates.ts";
-import { Names } from "./names.ts";
+import type { Names } from "./names.ts";
 
 /** Opens one socket, on which the origin's HTTP can be spoken. The function it returns closes it, at any stage. */
 export type Opener = (onOpen: (socket: Socket) => void, onError: (error: unknown) => void) => () => void;
@@ -52,7 +52,7 @@ export function tlsKey(tls: TlsSettings | undefined): string {
 export class Dialer {
   readonly ca: string | undefined;
   readonly names: Names;
-  readonly #intermediates: Intermediates | undefined;
+  readonly #intermediates: Intermediates;
   readonly #sessions = new LRUCache<string, Buffer>({
     maxSize: MAX_SESSION_BYTES,
     sizeCalculation: (session) => session.length,
@@ -62,13 +62,13 @@ export class Dialer {
   readonly #contexts = new LRUCache<string, SecureContext>({ max: MAX_CONTEXTS });
 
   /** `ca` takes the place of the usual authorities. `fetch` downloads missing intermediate certificates. */
-  constructor(ca: string | undefined, names = new Names(), fetch?: Fetcher["fetch"]) {
+  constructor(ca: string | undefined, names: Names, fetch: Fetcher["fetch"]) {
     this.names = names;
     this.ca = ca;
-    this.#intermediates = fetch && new Intermediates(fetch);
+    this.#intermediates = new Intermediates(fetch);
   }
 
-  opener(way: Way, proxy: ProxyAddress | null = null): Opener {
+  opener(way: Way, proxy: ProxyAddress | null): Opener {
     return (onOpen, onError) => {
       const dialing = new AbortController();
       let open: Socket | undefined;
@@ -101,7 +101,7 @@ export class Dialer {
     try {
       return await handshake(this.#missing.get(way.key) ?? "", { session: this.#sessions.get(way.key) });
     } catch (error) {
-      if (!lacksIssuer(error) || !this.#intermediates) throw error;
+      if (!lacksIssuer(error)) throw error;
       // Node closes a connection that fails verification before its certificates can be read. This one carries nothing.
       const probe = await handshake("", { rejectUnauthorized: false });
       const top = topOf(probe.getPeerCertificate(true));

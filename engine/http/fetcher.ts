@@ -11,7 +11,7 @@ import { Exchange, type Received } from "./exchange.ts";
 import { FetchFault, failureOf } from "./failure.ts";
 import { RefusedAnswer } from "./http1.ts";
 import { RefusedStream } from "./http2.ts";
-import type { Names } from "./names.ts";
+import { Names } from "./names.ts";
 import { Pool, routeTo } from "./pool.ts";
 import { EXPECT_BODY, outgoing } from "./request.ts";
 import { forwardedReceiver, forwardedRequest, forwards } from "./route.ts";
@@ -29,18 +29,20 @@ const IDEMPOTENT = new Set(["GET", "HEAD", "OPTIONS", "PUT", "DELETE"]);
 
 /** Each call of `fetch` sends at most one request: where a repeat is due, the outcome asks for it with `again`. */
 export function createHttpFetcher(options: HttpFetcherOptions = {}): Fetcher {
-  return new HttpFetcher(new Pool(new Dialer(options.ca, options.names), options.maxIdleConnections));
+  return new HttpFetcher(options);
 }
 
 class HttpFetcher implements Fetcher {
+  readonly supports = { proxy: true, tls: true };
   readonly #pool: Pool;
   /** URLs whose next request gets a new connection, so that a page which kills connections cannot ask forever. */
   readonly #askedAgain = new LRUCache<string, true>({ max: 4096 });
   /** How often `close` has been called. */
   #closings = 0;
 
-  constructor(pool: Pool) {
-    this.#pool = pool;
+  constructor({ ca, names = new Names(), maxIdleConnections }: HttpFetcherOptions) {
+    const dialer = new Dialer(ca, names, (request, signal) => this.fetch(request, signal));
+    this.#pool = new Pool(dialer, maxIdleConnections);
   }
 
   async fetch(request: FetchRequest, signal: AbortSignal): Promise<FetchOutcome> {
@@ -72,7 +74,7 @@ class HttpFetcher implements Fetcher {
     const message = outgoing(request, url);
     const proxy = request.proxy === undefined ? null : requireProxy(request.proxy);
     const forwarder = proxy && forwards(proxy, url) ? proxy : null;
-    const route = routeTo(url.origin, proxy, request.guard);
+    const route = routeTo(url.origin, proxy, request);
     // Over HTTP/2 undici cannot send a body with a method that usually has none.
     const http1 = Boolean(message.body) && !EXPECT_BODY.has(message.method);
     const needs = { fresh: this.#askedAgain.delete(request.url), http1 };

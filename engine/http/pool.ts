@@ -1,11 +1,12 @@
 // Invariant: every connection is either in use or idle, and is listed under its route until it is discarded.
 import { LRUCache } from "lru-cache";
+import type { TlsSettings } from "../../spider/task/task.ts";
+import type { FetchRequest } from "../fetcher.ts";
 import type { Guard } from "../guard.ts";
 import type { ProxyAddress } from "../proxy/address.ts";
 import { processDescriptors } from "../resources/descriptors.ts";
 import { Connection, type ConnectionOwner } from "./connection.ts";
-import type { Dialer } from "./dialer.ts";
-import { proxyOpener } from "./route.ts";
+import { type Dialer, tlsKey } from "./dialer.ts";
 
 const IDLE_MS = 10_000;
 const MAX_ORIGINS = 10_000;
@@ -19,13 +20,15 @@ export interface Route {
   origin: string;
   proxy: ProxyAddress | null;
   guard: Guard | undefined;
+  tls: TlsSettings | undefined;
 }
 
-export function routeTo(origin: string, proxy: ProxyAddress | null, guard: Guard | undefined): Route {
+export function routeTo(origin: string, proxy: ProxyAddress | null, { guard, tls }: FetchRequest): Route {
   // The credentials count, because providers choose the exit by the user name.
   const path = proxy ? JSON.stringify([origin, proxy.name, proxy.login]) : origin;
-  // A kept connection is not checked again, so it stays with the guard that it has passed.
-  return { key: guard ? `${path} ${guard.tenant}` : path, origin, proxy, guard };
+  // A kept connection is not checked again, so it stays with the guard and the certificates that it was made under.
+  const guarded = guard ? `${path} ${guard.tenant}` : path;
+  return { key: tls ? `${guarded}\n${tlsKey(tls)}` : guarded, origin, proxy, guard, tls };
 }
 
 /** What a request asks of its connection. */
@@ -135,11 +138,10 @@ export class Pool implements ConnectionOwner {
       ?.findLast((each) => each.hasRoom && !(fresh && each.reused) && !(http1 && each.http2));
   }
 
-  #open({ key, origin, proxy, guard }: Route, { http1 }: Needs): Connection {
+  #open({ key, origin, proxy, guard, tls }: Route, { http1 }: Needs): Connection {
     const known = this.#http2.get(origin);
-    const way = { key, url: new URL(origin), allowH2: !http1 && known !== "broken", guard };
-    const opener = proxy ? proxyOpener(way, proxy, this.#dialer) : this.#dialer.opener(way);
-    const connection = new Connection(way.url, key, opener, this);
+    const way = { key, url: new URL(origin), allowH2: !http1 && known !== "broken", guard, tls };
+    const connection = new Connection(way.url, key, this.#dialer.opener(way, proxy), this);
     const siblings = this.#byRoute.get(key) ?? [];
     siblings.push(connection);
     this.#byRoute.set(key, siblings);

@@ -1,11 +1,6 @@
 import { loginHeaders, type ProxyAddress } from "../proxy/address.ts";
 import { forwardRefusal } from "../proxy/blame.ts";
-import type { Dialer, Opener, Way } from "./dialer.ts";
 import type { Outgoing, Receiver } from "./transport.ts";
-
-export function proxyOpener(way: Way, proxy: ProxyAddress, dialer: Dialer): Opener {
-  return dialer.opener(way, proxy);
-}
 
 /** Whether the proxy takes the requests themselves, and not a tunnel that carries them. */
 export function forwards(proxy: ProxyAddress, url: URL): boolean {

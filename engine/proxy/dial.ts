@@ -39,9 +39,6 @@ export async function dialTunnel(proxy: ProxyAddress, site: Endpoint, options: D
   return during(socket, options.signal, () => handshake(proxy, site, socket));
 }
 
-/** Straight to `site`. Unlike the others it rejects with the socket's own error. */
-export const dialDirect = connectTo;
-
 async function dialProxy(proxy: ProxyAddress, site: Endpoint, options: DialOptions): Promise<Socket> {
   const { signal, ca, guard, names } = options;
   if (guard) await checkBehindProxy(site.host, names, guard);

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { Agent, type ClientRequestArgs, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream";
+import { connectTo } from "../http/connect.ts";
 import { MAX_HEAD_BYTES } from "../http/head.ts";
 import { type Endpoint, endpointOf, loginHeaders, type ProxyAddress } from "./address.ts";
 import { forwardRefusal, promisesKeepAlive } from "./blame.ts";
@@ -15,23 +16,27 @@ const HOP_HEADERS = /^(connection|keep-alive|proxy-(connection|authorization|aut
  * port 443. A failure closes the browser's connection: an error page of ours would be taken for the site's.
  */
 export class Forwarder {
-  readonly #proxy: ProxyAddress;
+  readonly #proxyFor: (site: Endpoint) => ProxyAddress | null;
   readonly #onFailure: (error: unknown, site: Endpoint) => void;
   readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
   readonly #closed = new AbortController();
 
   constructor(
-    proxy: ProxyAddress,
+    proxyFor: (site: Endpoint) => ProxyAddress | null,
     options: Omit<DialOptions, "signal">,
     onFailure: (error: unknown, site: Endpoint) => void,
   ) {
-    this.#proxy = proxy;
+    this.#proxyFor = proxyFor;
     this.#onFailure = onFailure;
     const dialing = { ...options, signal: this.#closed.signal };
     setMaxListeners(0, dialing.signal);
     const createConnection = (site: ClientRequestArgs, done: (error: unknown, socket?: Socket) => void): void => {
       const endpoint = { host: String(site.host), port: Number(site.port) };
-      dialPlain(proxy, endpoint, dialing).then((socket) => done(null, socket), done);
+      const proxy = proxyFor(endpoint);
+      (proxy ? dialPlain(proxy, endpoint, dialing) : connectTo(endpoint, dialing)).then(
+        (socket) => done(null, socket),
+        done,
+      );
     };
     Object.assign(this.#agent, { createConnection });
   }
@@ -58,8 +63,9 @@ export class Forwarder {
 
   #send(site: Endpoint, asked: IncomingMessage, response: ServerResponse, fail: (error: unknown) => void): void {
     const { method, url = "" } = asked;
-    const whole = this.#proxy.kind !== "socks5";
-    const login = whole ? Object.entries(loginHeaders(this.#proxy)).flat() : [];
+    const proxy = this.#proxyFor(site);
+    const whole = proxy !== null && proxy.kind !== "socks5";
+    const login = whole ? Object.entries(loginHeaders(proxy)).flat() : [];
     const outgoing = request({
       ...site,
       agent: this.#agent,
@@ -77,7 +83,7 @@ export class Forwarder {
     });
     outgoing.on("response", (answer) => {
       const { statusCode = 0, headers } = answer;
-      const refusal = whole && forwardRefusal(this.#proxy, statusCode, headers);
+      const refusal = whole && forwardRefusal(proxy, statusCode, headers);
       if (refusal) return fail(refusal);
       if (whole && !promisesKeepAlive(headers)) outgoing.shouldKeepAlive = false;
       try {

@@ -1,12 +1,15 @@
 import { spawn } from "node:child_process";
+import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { hostname } from "node:os";
 import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { makeDataFolder, removeDataFolder } from "../../engine/chrome/data-folder.ts";
 import { findChrome, NO_CHROME } from "../../engine/chrome/find.ts";
 import { freePort } from "../../scripts/servers/free-port.mjs";
 import { launch } from "../../engine/chrome/launch.ts";
+import { EnvironmentProxies } from "../../engine/proxy/environment.ts";
 import { startSite } from "../support/site.ts";
 import { openSession, ownPool, SETTINGS, scripted, shown } from "./support.ts";
 
@@ -54,11 +57,11 @@ test("a busy session shares its tab, and a proxy is never gone around", async ()
   expect([...site.hits("/far"), ...site.hits("/refused")]).toEqual([]);
 });
 
-test("a remote browser renders, and logs in to a proxy", async () => {
+test("a remote browser renders, logs in to proxies, and may be named by its host", async ({ annotate }) => {
   const port = await freePort();
   const remote = await launch({ args: [`--remote-debugging-port=${port}`] }, true);
   onTestFinished(() => remote.stop());
-  const { get } = ownPool({ endpoint: `http://127.0.0.1:${port}` });
+  const { get, renderer } = ownPool({ endpoint: `http://127.0.0.1:${port}` });
   const site = await startSite({});
   const proxy = await startSite(({ headers }) =>
     headers["proxy-authorization"] === `Basic ${btoa("me:pw")}`
@@ -66,6 +69,26 @@ test("a remote browser renders, and logs in to a proxy", async () => {
       : { status: 407, headers: { "proxy-authenticate": 'Basic realm="p"' } },
   );
   expect(shown(await get(site.url(), {}, { proxy: proxy.origin.replace("//", "//me:pw@") }))).toEqual(["in"]);
+
+  const exempt = await startSite(() => scripted("show('direct')"));
+  const variables = { HTTP_PROXY: proxy.origin.replace("//", "//me:pw@"), NO_PROXY: new URL(exempt.origin).host };
+  const ambient = openSession(renderer, { environmentProxies: EnvironmentProxies.read(variables) });
+  expect(shown(await ambient.get(site.url()))).toEqual(["in"]);
+  expect(shown(await ambient.get(exempt.url()))).toEqual(["direct"]);
+
+  const withTls = openSession(renderer, { tlsFor: () => ({ ca: null, client: null }) });
+  expect(await withTls.attempt(site.url())).toMatchObject({
+    detail: expect.stringContaining("cannot use the task's tls"),
+  });
+
+  // Chrome refuses every name but localhost, and the machine's own is the other that leads to it.
+  if (!(await lookup(hostname(), { all: true }).catch(() => [])).some(({ address }) => address === "127.0.0.1"))
+    return annotate("This machine's name does not resolve to 127.0.0.1, so no browser is asked for by name");
+  const { webSocketDebuggerUrl } = await (await fetch(`http://127.0.0.1:${port}/json/version`)).json();
+  for (const endpoint of [`http://127.0.0.1:${port}`, webSocketDebuggerUrl]) {
+    const named = ownPool({ endpoint: endpoint.replace("127.0.0.1", hostname()) });
+    expect(shown(await named.get(exempt.url()))).toEqual(["direct"]);
+  }
 });
 
 test("Chrome ends with a killed owner, whose folder the next start removes", async () => {

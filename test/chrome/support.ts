@@ -22,10 +22,10 @@ export const SETTINGS: ChromeSettings = {
 
 export function openSession(
   renderer: Renderer,
-  { seed = "seed", onReady = () => {}, guard }: Partial<SessionOptions> = {},
+  { seed = "seed", onReady = () => {}, ...more }: Partial<SessionOptions> = {},
 ) {
   const cookies = new Cookies();
-  const session = renderer.open({ cookies, userAgent: "Spinneret-test", seed, onReady, guard });
+  const session = renderer.open({ cookies, userAgent: "Spinneret-test", seed, onReady, ...more });
   const attempt = (
     url: string,
     settings: Partial<ChromeSettings> = {},
