@@ -50,7 +50,6 @@ export const CHINESE: Record<string, string> = {
   "Authorities to trust beside the usual ones: PEM text, or its file.": "额外信任的证书颁发机构：PEM 文本或其文件。",
   "A client certificate for the seeds' hosts: PEM text, or its file.": "向种子主机出示的客户端证书：PEM 文本或其文件。",
   "The client certificate's private key: PEM text, or its file.": "客户端证书的私钥：PEM 文本或其文件。",
-  "Opens a key that is encrypted.": "加密私钥的口令。",
   "A step that opens a session.": "用于建立会话的登录步骤。",
   "With credentials, links that act are skipped, unless they fit one of these RE2 patterns.": "带凭据抓取时会跳过执行操作的链接，除非它匹配其中一个 RE2 模式。",
   "False stores pages that ask for a login like any others.": "设为 false 时，要求登录的页面会像普通页面一样保存。",

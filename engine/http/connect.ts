@@ -4,6 +4,7 @@ import { connect, isIPv6, type Socket } from "node:net";
 import type { Guard } from "../guard.ts";
 import type { Endpoint } from "../proxy/address.ts";
 import { isShortage } from "../resources/shortage.ts";
+import { unlessAborted } from "../waits.ts";
 import { allowedAddresses } from "./destination.ts";
 import type { Names } from "./names.ts";
 
@@ -24,7 +25,8 @@ type Attempt = (address: string) => Socket;
 
 /** Rejects with the guard's refusal, the resolver's or a socket's error, or the signal's reason, leaving nothing open. */
 export async function connectTo({ host, port }: Endpoint, { signal, names, guard }: ConnectOptions): Promise<Socket> {
-  const addresses = await allowedAddresses(host, names, guard);
+  const addresses = await unlessAborted(allowedAddresses(host, names, guard), signal);
+  if (addresses === "aborted") throw signal.reason;
   const attempt: Attempt = (address) => connect({ host: address, port, noDelay: true });
   return race(alternating(addresses.map(({ address }) => address)), attempt, signal);
 }

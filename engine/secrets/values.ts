@@ -55,11 +55,10 @@ export function filled(text: string, values: SecretValues): string {
 /** Throws a SecretError if the values are not the certificates and the key that they stand for. */
 export function filledTls({ ca, client }: TlsSettings, values: SecretValues): TlsSettings {
   const fill = (text: string): string => filled(text, values);
-  const passphrase = client?.passphrase && fill(client.passphrase);
   try {
     return checkedTls({
       ca: ca && fill(ca),
-      client: client && { cert: fill(client.cert), key: fill(client.key), passphrase },
+      client: client && { cert: fill(client.cert), key: fill(client.key) },
     });
   } catch (error) {
     throw error instanceof InputError ? new SecretError(`with its secrets filled in, ${error.message}`) : error;

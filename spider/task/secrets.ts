@@ -27,7 +27,7 @@ const PLACES: [RegExp, Place][] = [
   [/^(cookie|headers\.cookie)$/i, "cookie"],
   [/^headers\.(?!user-agent$)/i, "header"],
   [/^(proxy(\.list|\.provider_url)?|challenge_url|webhook_url|notify\.url)$/, "service"],
-  [/^tls\.(ca|cert|key|passphrase)$/, "key"],
+  [/^tls\.(ca|cert|key)$/, "key"],
   [/^(webhook_secret|notify\.secret|rules\..*\.post_process\.hash\.key|(sinks|intake)\.(?!rules?$).*)$/, "key"],
 ];
 

@@ -114,7 +114,7 @@ export interface Fetching {
 export interface TlsSettings {
   /** Trusted beside the usual authorities. */
   ca: string | null;
-  client: { cert: string; key: string; passphrase?: string } | null;
+  client: { cert: string; key: string } | null;
 }
 
 export interface ProxySettings {

@@ -10,18 +10,20 @@ import { refuse } from "./problem.ts";
 import type { TlsSettings } from "./task.ts";
 
 const MAX_FILE_BYTES = 512 * 1024;
+const MAX_CERTIFICATES = 300;
+const MAX_RSA_BITS = 8192;
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----/;
 const NOT_PEM = "must be PEM text or ${secret:NAME}; a path works only in a task file, where the command reads it";
 
-const isSecret = (text: string | undefined): boolean => text?.includes("${secret:") ?? false;
+const isSecret = (text: string): boolean => text.includes("${secret:");
 
 export function buildTls(input: TaskInput["tls"]): TlsSettings | null {
-  const { ca, cert, key, passphrase } = input ?? {};
-  if (!cert && (key || passphrase)) refuse(["tls", "cert"], "is missing");
+  const { ca, cert, key } = input ?? {};
+  if (!cert && key) refuse(["tls", "cert"], "is missing");
   if (cert && !key) refuse(["tls", "key"], "is missing");
   if (!ca && !cert) return null;
-  return checkedTls({ ca: ca ?? null, client: cert && key ? { cert, key, passphrase } : null });
+  return checkedTls({ ca: ca ?? null, client: cert && key ? { cert, key } : null });
 }
 
 /** Refuses what a handshake could not use, and quotes none of it. What a secret stands for is checked once filled in. */
@@ -31,9 +33,9 @@ export function checkedTls({ ca, client }: TlsSettings): TlsSettings {
   if (!client) return tls;
   const [cert, key] = [unindented(client.cert), unindented(client.key)];
   const [own] = readCertificates(cert, "cert");
-  const privateKey = readKey(key, client.passphrase);
+  const privateKey = readKey(key);
   if (own && privateKey && !own.checkPrivateKey(privateKey)) refuse(["tls", "key"], "does not belong to tls.cert");
-  return { ...tls, client: { ...client, cert, key } };
+  return { ...tls, client: { cert, key } };
 }
 
 /** OpenSSL reads no block that is indented, as one in a TOML string often is. */
@@ -46,6 +48,7 @@ function readCertificates(pem: string, name: "ca" | "cert"): X509Certificate[] {
   if (PRIVATE_KEY.test(pem)) refuse(path, "holds a private key, which is kept out of sight only in tls.key");
   if (isSecret(pem)) return [];
   const blocks = pem.match(CERTIFICATE) ?? refuse(path, NOT_PEM);
+  if (blocks.length > MAX_CERTIFICATES) refuse(path, `may hold at most ${MAX_CERTIFICATES} certificates`);
   try {
     return blocks.map((block) => new X509Certificate(block));
   } catch {
@@ -53,15 +56,21 @@ function readCertificates(pem: string, name: "ca" | "cert"): X509Certificate[] {
   }
 }
 
-function readKey(key: string, passphrase: string | undefined): KeyObject | null {
-  if (isSecret(key)) return null;
-  if (!PRIVATE_KEY.test(key)) refuse(["tls", "key"], NOT_PEM);
-  if (isSecret(passphrase)) return null;
+/** An encrypted key states how much work opening it takes, so a tenant's could stall a server for hours. */
+function readKey(pem: string): KeyObject | null {
+  const path = ["tls", "key"];
+  if (isSecret(pem)) return null;
+  if (!PRIVATE_KEY.test(pem)) refuse(path, NOT_PEM);
+  if (pem.includes("ENCRYPTED")) refuse(path, "is encrypted; `openssl pkey -in FILE` prints it without its passphrase");
+  let key: KeyObject;
   try {
-    return createPrivateKey({ key, passphrase });
+    key = createPrivateKey(pem);
   } catch {
-    return refuse(["tls", "key"], key.includes("ENCRYPTED") ? "needs its tls.passphrase" : "is damaged");
+    return refuse(path, "is damaged");
   }
+  if ((key.asymmetricKeyDetails?.modulusLength ?? 0) > MAX_RSA_BITS)
+    refuse(path, `may have at most ${MAX_RSA_BITS} bits`);
+  return key;
 }
 
 /** Puts the text of the files that a task file's `tls` table names in the place of their paths. */

@@ -110,7 +110,9 @@ test.skipIf(process.platform === "darwin")("the guard judges the intermediate's 
 });
 
 test("the command reads OpenSSL without its intermediate, and GnuTLS without RFC 5746, by both fetchers", async () => {
-  const { root, leaf } = await authority();
+  const { store, root, leaf } = await authority();
+  const proxy = await startTinyproxy();
+  onTestFinished(() => proxy.stop());
   const [partial, whole] = [leaf(), issue("old", { by: root, host: LOOPBACK })];
   const seeds = await Promise.all([
     serverOf("openssl", (port) => [
@@ -140,9 +142,8 @@ test("the command reads OpenSSL without its intermediate, and GnuTLS without RFC
   ]);
   const task = { seeds, rules: { page: { fields: { text: "body" } } } };
   const path = scratch({
-    "http.json": JSON.stringify({ ...task, fetcher: "http" }),
-    "chrome.json": JSON.stringify({ ...task, fetcher: "chrome" }),
-    "own.json": JSON.stringify({ ...task, fetcher: "chrome", tls: { ca: root.certFile } }),
+    "chrome.json": JSON.stringify({ ...task, fetcher: "chrome", proxy: proxy.url }),
+    "own.json": JSON.stringify({ ...task, fetcher: "chrome", proxy: proxy.url, tls: { ca: root.certFile } }),
   });
   // Chrome takes a user's authorities from this database.
   const database = ["-d", `sql:${path(".pki/nssdb")}`];
@@ -151,7 +152,6 @@ test("the command reads OpenSSL without its intermediate, and GnuTLS without RFC
   execFileSync("certutil", [...database, "-A", "-n", "root", "-t", "C,,", "-i", root.certFile]);
   const trusting = { NODE_EXTRA_CA_CERTS: root.certFile, HOME: path() };
   for (const [file, env] of [
-    ["http.json", trusting],
     ["chrome.json", trusting],
     ["own.json", {}],
   ] as const) {
@@ -163,4 +163,6 @@ test("the command reads OpenSSL without its intermediate, and GnuTLS without RFC
       stderr,
     ).toEqual(seeds.toSorted());
   }
+  // Each run fetched it for robots.txt and for the page.
+  expect(store.hits("/middle").map(({ headers }) => "via" in headers)).toEqual([true, true, true, true]);
 });

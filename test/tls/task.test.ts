@@ -37,8 +37,8 @@ test("a task file's paths become text, a definition takes none, and only the key
   expect(parse({ cert: me.cert })).toThrow("tls.key: is missing");
   expect(parse({ cert: me.cert, key: server.key })).toThrow("tls.key: does not belong to tls.cert");
   expect(parse({ cert: me.cert + me.key, key: me.key })).toThrow("tls.cert: holds a private key");
-  expect(parse({ cert: me.cert, key: locked })).toThrow("needs its tls.passphrase");
-  expect(parse({ cert: me.cert.replaceAll("\n", "\n  "), key: locked, passphrase: "open" })).not.toThrow();
+  expect(parse({ cert: me.cert, key: locked })).toThrow("tls.key: is encrypted");
+  expect(parse({ cert: me.cert.replaceAll("\n", "\n  "), key: me.key })).not.toThrow();
 });
 
 test("a client certificate from a secret goes to the seeds' origins alone", async () => {

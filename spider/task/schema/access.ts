@@ -55,7 +55,6 @@ const tls = z
     ca: text.describe("Authorities to trust beside the usual ones: PEM text, or its file."),
     cert: text.describe("A client certificate for the seeds' hosts: PEM text, or its file."),
     key: text.describe("The client certificate's private key: PEM text, or its file."),
-    passphrase: text.describe("Opens a key that is encrypted."),
   })
   .partial();
 
