@@ -62,6 +62,17 @@ export function quorumContract(broker: () => { url: string; channel }) {
     expect(run).toMatchObject({ stored: numbered(40), troubles: [] });
   });
 
+  test("a long queue gives no more than there is room for", async () => {
+    const { run, start, ready } = await prepare(400);
+    for (run.room of [21, 400]) {
+      const { ended, stop } = start();
+      await until(async () => run.stored.length === run.room && (await ready()) === 400 - run.room);
+      stop();
+      await ended;
+    }
+    expect(run.stored.map(String).sort()).toEqual(numbered(400));
+  });
+
   test("a pause in the middle of a take hands nothing back", async () => {
     const { run, start } = await prepare(60);
     run.room = 60;
