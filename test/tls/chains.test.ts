@@ -158,7 +158,7 @@ test("the command reads OpenSSL without its intermediate, and GnuTLS without RFC
     const { stdout, stderr } = await cli(["run", file], { cwd: path(), env });
     expect(
       jsonLines(stdout)
-        .map(({ _url }) => _url)
+        .map(({ _url }) => String(_url))
         .sort(),
       stderr,
     ).toEqual(seeds.toSorted());
