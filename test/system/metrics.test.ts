@@ -121,7 +121,7 @@ test("Prometheus counts what the site saw, and has all that deploy/ asks for", {
   for (const text of dashboardQueries())
     await expect.poll(() => query(text), { timeout: 10_000, message: text }).not.toEqual([]);
   const [{ rules }] = (await prometheus.api("rules")).groups;
-  expect(rules.map(({ health }) => health)).toEqual(Array(6).fill("ok"));
+  expect(rules.map(({ health }) => health)).toEqual(Array(7).fill("ok"));
 
   const leader = await fleet.leader();
   for (const node of [leader, workers[0]]) expect(promtool(["check", "metrics"], await scrape(node))).toBe("passed");
