@@ -3,13 +3,15 @@ import { notifications } from "@mantine/notifications";
 import {
   keepPreviousData,
   QueryClient,
+  type UseMutationOptions,
   type UseMutationResult,
   type UseQueryResult,
   useInfiniteQuery,
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
+import { DOUBLE_PRESS_MS, notePressActed } from "../parts/double-press.ts";
 import { call, hasStatus } from "./client.ts";
 import type { Ask, Reply, RpcName } from "./wire.ts";
 
@@ -82,14 +84,39 @@ export function usePaged<Name extends ListName, Row>(
   return { rows, loading: isPending || (isFetching && hasNextPage), error, more: hasNextPage && !error ? more : null };
 }
 
+/**
+ * Every change goes through this, in the place of `useMutation`. It drops a `mutate` that repeats one which is under way,
+ * or which succeeded less than `restMs` ago.
+ */
+export function useAction<Result, Order = void>(
+  options: UseMutationOptions<Result, Error, Order>,
+  restMs = 0,
+): UseMutationResult<Result, Error, Order> {
+  const mutation = useMutation(options);
+  const [busy] = useState(() => new Set<string>());
+  const mutate: typeof mutation.mutate = (...args) => {
+    notePressActed();
+    const order = JSON.stringify([args[0]]);
+    if (busy.has(order)) return;
+    busy.add(order);
+    const release = (): void => void busy.delete(order);
+    // The failure is in the mutation's state.
+    mutation.mutateAsync(...args).then(() => setTimeout(release, restMs), release);
+  };
+  return { ...mutation, mutate };
+}
+
 /** A failure shows as a notification, unless the caller shows it `inPlace`. */
 export function useChange<Name extends RpcName>(
   name: Name,
   { inPlace = false } = {},
 ): UseMutationResult<Reply<Name>, Error, Ask<Name>> {
-  return useMutation<Reply<Name>, Error, Ask<Name>>({
-    mutationFn: (ask) => call(name, ask),
-    onError: inPlace ? undefined : ({ message }) => notifications.show({ color: "red", message, autoClose: 10_000 }),
-    onSuccess: () => void queries.invalidateQueries(),
-  });
+  return useAction<Reply<Name>, Ask<Name>>(
+    {
+      mutationFn: (ask) => call(name, ask),
+      onError: inPlace ? undefined : ({ message }) => notifications.show({ color: "red", message, autoClose: 10_000 }),
+      onSuccess: () => void queries.invalidateQueries(),
+    },
+    DOUBLE_PRESS_MS,
+  );
 }

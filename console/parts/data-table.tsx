@@ -1,7 +1,15 @@
 // Only the rows in sight are in the page, and the next page is read as the end comes near.
 import { Paper, VisuallyHidden } from "@mantine/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, type MouseEvent, type ReactNode, useEffect, useRef } from "react";
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  type ReactNode,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 import type { Paged } from "../api/queries.ts";
 import { useCommonText } from "../text/common.ts";
 import classes from "./data-table.module.css";
@@ -11,7 +19,7 @@ import { Problem } from "./problem.tsx";
 export interface Column<Row> {
   /** Empty for a column of buttons. */
   title: string;
-  /** In pixels. The columns with none share what is left. */
+  /** In pixels; it grows to fit its title, badges and short values. The columns with none share what is left. */
   width?: number;
   /** For one with no `width`: below this, the table scrolls sideways. */
   least?: number;
@@ -34,6 +42,30 @@ export interface DataTableProps<Row> {
 
 const LEAST_WIDTH = 140;
 const ROWS_AHEAD = 30;
+/** A value that lacks more than this many pixels is a long text, which is cut rather than given room. */
+const MOST_GROWTH = 48;
+
+/** The widths, by title, of the columns that must grow. How wide a text is depends on the language and on the fonts. */
+function widthsNeeded<Row>(table: HTMLTableElement, columns: Column<Row>[]): Record<string, number> {
+  const needed: Record<string, number> = {};
+  for (const { cells } of table.rows) {
+    for (const cell of cells) {
+      const { title, width } = columns[cell.cellIndex]!;
+      if (!width || cell.scrollWidth <= cell.clientWidth) continue;
+      const wanted = cell.scrollWidth + 1;
+      const mustFit = cell.tagName === "TH" || cell.querySelector(".mantine-Badge-root, button");
+      // The cap also ends the growth of a cell whose content is as wide as the cell, whatever that is.
+      if (wanted <= width + (mustFit ? 4 : 1) * MOST_GROWTH) needed[title] = Math.max(needed[title] ?? 0, wanted);
+    }
+  }
+  return needed;
+}
+
+/** A text that is cut shows whole under the pointer. */
+function titleIfCut({ target }: MouseEvent): void {
+  const cell = (target as Element).closest("td");
+  if (cell) cell.title = cell.scrollWidth > cell.clientWidth ? cell.innerText : "";
+}
 
 /** Not a click on a control in the row, nor the end of selecting its text. */
 function isForRow({ target, currentTarget }: MouseEvent): boolean {
@@ -43,10 +75,20 @@ function isForRow({ target, currentTarget }: MouseEvent): boolean {
 }
 
 export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
-  const { label, columns, list, empty, onOpen, rowHeight = 34, maxHeight } = props;
+  const { label, list, empty, onOpen, rowHeight = 34, maxHeight } = props;
   const { rows, loading, error, more } = list;
   const common = useCommonText();
   const frame = useRef<HTMLDivElement>(null);
+  const [grown, setGrown] = useState<Record<string, number>>({});
+  const columns = props.columns.map((column) =>
+    column.width ? { ...column, width: Math.max(column.width, grown[column.title] ?? 0) } : column,
+  );
+  useLayoutEffect(() => {
+    const table = frame.current?.querySelector("table");
+    const needed = Object.entries(table ? widthsNeeded(table, props.columns) : {});
+    const wider = needed.filter(([title, width]) => width > (grown[title] ?? 0));
+    if (wider.length) setGrown({ ...grown, ...Object.fromEntries(wider) });
+  });
   const virtual = useVirtualizer({
     count: rows.length,
     getScrollElement: () => frame.current,
@@ -80,7 +122,7 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
         tabIndex={0}
         role="region"
         aria-label={label}
-        hidden={Boolean(error) && !rows.length}
+        display={error && !rows.length ? "none" : undefined}
       >
         {rows.length > 0 && (
           <table
@@ -98,7 +140,7 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
                 ))}
               </tr>
             </thead>
-            <tbody>
+            <tbody onMouseOver={titleIfCut}>
               {gap(first)}
               {rows.slice(first, last + 1).map((row, offset) => (
                 <tr
@@ -122,7 +164,7 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
             </tbody>
           </table>
         )}
-        {loading || (more && !rows.length) ? <Loading size="xs" p="md" /> : !rows.length && empty}
+        {loading || (more && !rows.length) ? <Loading size="xs" p="md" /> : !rows.length && !error && empty}
       </Paper>
     </>
   );

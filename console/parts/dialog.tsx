@@ -1,6 +1,7 @@
 import { Modal } from "@mantine/core";
 import { type ReactNode, useEffect, useState } from "react";
 import { useCommonText } from "../text/common.ts";
+import { notePressActed } from "./double-press.ts";
 
 export interface DialogProps {
   title: string;
@@ -15,6 +16,10 @@ export interface DialogProps {
 export function Dialog({ title, size, firm, onClose, children }: DialogProps): ReactNode {
   const common = useCommonText();
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  useEffect(() => {
+    notePressActed();
+    return notePressActed;
+  }, []);
   useEffect(() => () => opener?.focus(), [opener]);
   return (
     <Modal.Root opened size={size} onClose={onClose} closeOnClickOutside={!firm} returnFocus={false}>

@@ -1,16 +1,13 @@
-import { Alert, Button, Code, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
+import { Alert, NativeSelect, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import { call } from "../../api/client.ts";
-import { queries } from "../../api/queries.ts";
+import { queries, useAction } from "../../api/queries.ts";
 import type { Ask } from "../../api/wire.ts";
-import { Copy } from "../../parts/copy.tsx";
-import { Dialog } from "../../parts/dialog.tsx";
 import { FormDialog } from "../../parts/form-dialog.tsx";
+import { TokenDialog } from "../../parts/token-dialog.tsx";
 import { credentials } from "../../session/credentials.ts";
 import { ROLES, useIdentity, useMay } from "../../session/identity.ts";
 import { useRoleText } from "../../session/role-text.ts";
-import { useCommonText } from "../../text/common.ts";
 import { defineText } from "../../text/language.ts";
 
 const useText = defineText({
@@ -25,15 +22,14 @@ const useText = defineText({
     "Once a key exists, every caller needs one. So the first is the cluster admin's, and this tab goes on with it.",
     "一旦有了密钥，所有调用都需要密钥。因此第一个密钥属于集群管理员，本标签页将改用它。",
   ],
-  once: ["Copy it now. It is not shown again.", "请立即复制，之后不会再显示。"],
 });
 
 export function NewKey({ title, onClose }: { title: string; onClose: () => void }): ReactNode {
-  const [text, common, roleNames] = [useText(), useCommonText(), useRoleText()];
+  const [text, roleNames] = [useText(), useRoleText()];
   const { actor, tenant } = useIdentity();
   const may = useMay();
   const isFirst = actor === "local";
-  const change = useMutation({
+  const change = useAction({
     async mutationFn(ask: Ask<"createKey">) {
       const { token } = await call("createKey", ask, isFirst ? { as: { key: "", tenant: "" } } : {});
       if (isFirst) credentials.adopt(token);
@@ -43,27 +39,13 @@ export function NewKey({ title, onClose }: { title: string; onClose: () => void 
     gcTime: 0,
   });
   const close = (): void => {
+    // The key is being made, and its token would be lost.
+    if (change.isPending) return;
     onClose();
     if (isFirst && change.data) credentials.signIn(change.data, false);
   };
 
-  if (change.data)
-    return (
-      <Dialog title={title} size="lg" firm onClose={close}>
-        <Stack gap="sm">
-          <Text>{text.once}</Text>
-          <Code block style={{ userSelect: "all", whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
-            {change.data}
-          </Code>
-          <Group justify="end" gap="xs">
-            <Copy value={change.data} />
-            <Button variant="default" onClick={close} autoFocus>
-              {common.close}
-            </Button>
-          </Group>
-        </Stack>
-      </Dialog>
-    );
+  if (change.data) return <TokenDialog title={title} token={change.data} onClose={close} />;
   const roles = ROLES.filter((role) =>
     role === "cluster_admin" ? isFirst || (may(role) && tenant === "default") : !isFirst,
   );

@@ -2,11 +2,10 @@
 import { Button, Text, TextInput } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 import { IconPlayerPlay } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import { call, hasStatus } from "../../api/client.ts";
-import { useChange } from "../../api/queries.ts";
+import { useAction, useChange } from "../../api/queries.ts";
 import { FormDialog } from "../../parts/form-dialog.tsx";
 import { taskPlace } from "../../shell/places.ts";
 import { defineText } from "../../text/language.ts";
@@ -37,7 +36,7 @@ export function Save({ draft, change }: Pick<Drafting, "draft" | "change">): Rea
       { task: { content_type: "", text: written } },
       { onSuccess: (saved) => void navigate(taskPlace(saved.name)) },
     );
-  const lookUp = useMutation({
+  const lookUp = useAction({
     mutationFn: () => call("getTask", { name }),
     onSuccess: () => setAsking(true),
     onError: (error) =>

@@ -1,11 +1,10 @@
 import { type EditorView, placeholder } from "@codemirror/view";
 import { Button, Stack, Text, TextInput } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
-import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { call, hasStatus } from "../../api/client.ts";
-import { queries } from "../../api/queries.ts";
+import { queries, useAction } from "../../api/queries.ts";
 import { useAssist } from "../../editor/assist.ts";
 import { CodeEditor } from "../../editor/code.tsx";
 import type { Draft } from "../../editor/draft.ts";
@@ -52,7 +51,7 @@ export function DocumentEditor({ name: savedName, draft, latestVersion }: Docume
   const language = isScript ? "javascript" : formatOf(draft.text);
   const extensions = useMemo(() => [isScript ? [] : assist, placeholder(words.blank)], [isScript, assist, words]);
 
-  const saving = useMutation({
+  const saving = useAction({
     async mutationFn({ source, replacing }: { source: string; replacing: number }): Promise<Clash | null> {
       const found = await readDocument(kind, name).catch((error: Error) =>
         hasStatus(error, "NOT_FOUND") ? null : Promise.reject(error),

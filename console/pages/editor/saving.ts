@@ -1,10 +1,10 @@
 import { notifications } from "@mantine/notifications";
-import { type UseMutationResult, useMutation } from "@tanstack/react-query";
+import type { UseMutationResult } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import type { Task } from "../../../proto/messages.ts";
 import type { JsonObject } from "../../../spider/json.ts";
 import { call } from "../../api/client.ts";
-import { queries } from "../../api/queries.ts";
+import { queries, useAction } from "../../api/queries.ts";
 import type { Wire } from "../../api/wire.ts";
 import type { Draft } from "../../editor/draft.ts";
 import type { Clash } from "../../editor/overwrite.tsx";
@@ -57,5 +57,5 @@ export function useSave(draft: Draft, task: Wire<Task> | null): UseMutationResul
     return {};
   }
 
-  return useMutation({ mutationFn: save, onSettled: () => void queries.invalidateQueries() });
+  return useAction({ mutationFn: save, onSettled: () => void queries.invalidateQueries() });
 }
