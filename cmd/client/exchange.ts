@@ -1,9 +1,7 @@
 // One HTTP exchange with a master, and what its failures mean to the user.
 import { readFile } from "node:fs/promises";
-import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
-import { request as httpsRequest } from "node:https";
-import { text } from "node:stream/consumers";
 import { createSecureContext } from "node:tls";
+import { requestOnce, type ServiceResponse } from "../../engine/http/service.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { ServerError } from "./server-error.ts";
 
@@ -11,7 +9,7 @@ export interface Exchange {
   method: string;
   /** With the query, escaped. */
   path: string;
-  headers: OutgoingHttpHeaders;
+  headers: Record<string, string>;
   body: string;
   /** For a call that may take longer than most to begin its answer. */
   answerMs?: number;
@@ -19,7 +17,6 @@ export interface Exchange {
 
 /** The longest that a master may take to begin its answer. */
 const ANSWER_MS = 30_000;
-const CONNECT_MS = 10_000;
 const TRANSIENT_STATUSES = [429, 502, 503, 504];
 const HINTS: [code: RegExp, hint: string][] = [
   [/^HPE_/, "; give the master's HTTP address, not its gRPC one"],
@@ -30,39 +27,26 @@ const HINTS: [code: RegExp, hint: string][] = [
 /** Answers with a successful response, whose body is yet to be read. */
 export async function exchange(
   server: URL,
-  { body, answerMs = ANSWER_MS, ...call }: Exchange,
+  { answerMs = ANSWER_MS, ...call }: Exchange,
   signal?: AbortSignal,
-): Promise<IncomingMessage> {
-  const certificate = server.protocol === "https:" && (await clientCertificate());
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const path = server.pathname.replace(/\/+$/, "") + call.path;
-    const send = server.protocol === "https:" ? httpsRequest : httpRequest;
-    const request = send(server, { ...call, ...certificate, path, signal, timeout: CONNECT_MS }, (answer) => {
-      // An export is silent for as long as its reader is slow.
-      request.setTimeout(0);
-      resolve(answer);
-    });
-    // It takes over from the option once there is a connection.
-    request.setTimeout(answerMs, () =>
-      request.destroy(
-        request.socket?.connecting
-          ? Object.assign(new Error(`no connection within ${CONNECT_MS / 1000} s`), { code: "ETIMEDOUT" })
-          : new Error(`no answer within ${answerMs / 1000} s`),
-      ),
-    );
-    request.on("error", (error) => reject(lost(server, error))).end(body || undefined);
-  });
+): Promise<ServiceResponse> {
+  const client = server.protocol === "https:" ? await clientCertificate() : null;
+  const path = server.pathname.replace(/\/+$/, "") + call.path;
+  const request = { ...call, origin: server.origin, path, answerMs, signal };
+  const response = await requestOnce(request, client ? { tls: { ca: null, client } } : {}).catch((error: unknown) =>
+    Promise.reject(lost(server, error)),
+  );
   if (response.statusCode === 200) return response;
   throw refusalOf(server, response, await readJson(server, response));
 }
 
 /** For a master whose `[tls]` has a `ca_file`. */
-async function clientCertificate(): Promise<{ cert: Buffer; key: Buffer } | null> {
+async function clientCertificate(): Promise<{ cert: string; key: string } | null> {
   const { SPINNERET_TLS_CERT: cert, SPINNERET_TLS_KEY: key } = process.env;
   if (!cert && !key) return null;
   if (!cert || !key) throw new InputError("SPINNERET_TLS_CERT and SPINNERET_TLS_KEY go together");
   try {
-    const files = { cert: await readFile(cert), key: await readFile(key) };
+    const files = { cert: await readFile(cert, "utf8"), key: await readFile(key, "utf8") };
     createSecureContext(files);
     return files;
   } catch (cause) {
@@ -71,8 +55,8 @@ async function clientCertificate(): Promise<{ cert: Buffer; key: Buffer } | null
 }
 
 /** Undefined where the body is not JSON. */
-export async function readJson(server: URL, response: IncomingMessage): Promise<unknown> {
-  const body = await text(response).catch((error: unknown) => Promise.reject(lost(server, error)));
+export async function readJson(server: URL, response: ServiceResponse): Promise<unknown> {
+  const body = await response.body.text().catch((error: unknown) => Promise.reject(lost(server, error)));
   try {
     return JSON.parse(body);
   } catch {
@@ -91,7 +75,7 @@ export function lost(server: URL, error: unknown): ServerError {
   return new ServerError(`cannot reach ${server.origin}: ${why}${hint}`, { transient, unreached, cause: error });
 }
 
-function refusalOf(server: URL, { statusCode: status = 0, headers }: IncomingMessage, body: unknown): Error {
+function refusalOf(server: URL, { statusCode: status, headers }: ServiceResponse, body: unknown): Error {
   const said = (body as { message?: unknown } | undefined)?.message;
   const message = typeof said === "string" ? said : `${server.origin} answered with HTTP ${status}; is it a master?`;
   const transient = TRANSIENT_STATUSES.includes(status);

@@ -1,5 +1,5 @@
 // A client of a master's gateway.
-import type { IncomingMessage } from "node:http";
+import type { ServiceResponse } from "../../engine/http/service.ts";
 import { sleep } from "../../engine/waits.ts";
 import type { RunReport } from "../../master/reports.ts";
 import { loadContract } from "../../proto/contract.ts";
@@ -47,7 +47,7 @@ export class Remote {
   }
 
   call<Name extends keyof Rpcs>(name: Name, request: Asked<Name>, retrying?: Retrying): Promise<Answer<Name>> {
-    const read = async (response: IncomingMessage, server: URL): Promise<Answer<Name>> => {
+    const read = async (response: ServiceResponse, server: URL): Promise<Answer<Name>> => {
       const reply = await readJson(server, response);
       if (!reply) throw new InputError(`${server.origin} did not answer in JSON; is it a master?`);
       return reply as Answer<Name>;
@@ -57,7 +57,8 @@ export class Remote {
 
   /** A download that breaks off goes on where it was. */
   async download(request: Partial<ExportItemsRequest>): Promise<AsyncIterable<Uint8Array>> {
-    const open = (): Promise<IncomingMessage> => this.#repeat("exportItems", request, async (response) => response);
+    const open = (): Promise<AsyncIterable<Uint8Array>> =>
+      this.#repeat("exportItems", request, async ({ body }) => body);
     return resumed(await open(), () => {
       this.#servers.push(this.#servers.shift()!);
       return open();
@@ -68,7 +69,7 @@ export class Remote {
   async #repeat<T>(
     name: keyof Rpcs,
     request: object,
-    read: (response: IncomingMessage, server: URL) => Promise<T>,
+    read: (response: ServiceResponse, server: URL) => Promise<T>,
     retrying: Retrying = {},
   ): Promise<T> {
     const { patienceMs = PATIENCE_MS, signal, onRetry = tellWhenSlow() } = retrying;

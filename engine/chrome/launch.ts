@@ -3,6 +3,7 @@ import type { Readable, Writable } from "node:stream";
 import { connectTo } from "../http/connect.ts";
 import { FetchFault } from "../http/failure.ts";
 import { Names } from "../http/names.ts";
+import { getJson } from "../http/service.ts";
 import { messageOf } from "../log.ts";
 import { authorityOf, endpointOf } from "../proxy/address.ts";
 import { makeDataFolder, removeDataFolder } from "./data-folder.ts";
@@ -107,9 +108,8 @@ async function socketOf(endpoint: string): Promise<string> {
   const url = new URL(endpoint);
   const base = url.pathname.replace(/\/$/, "");
   url.pathname = `${base}/json/version`;
-  const response = await fetch(url, { signal: AbortSignal.timeout(START_MS) });
-  if (!response.ok) throw new Error(`its endpoint answered ${response.status}`);
-  const { webSocketDebuggerUrl } = (await response.json()) as { webSocketDebuggerUrl: string };
+  const version = await getJson(url, { signal: AbortSignal.timeout(START_MS) });
+  const { webSocketDebuggerUrl } = version as { webSocketDebuggerUrl: string };
   // The browser names the address that it listens on, which need not be the one that reaches it.
   const socket = new URL(webSocketDebuggerUrl);
   return `${url.protocol === "https:" ? "wss" : "ws"}://${url.host}${socket.pathname}${socket.search || url.search}`;

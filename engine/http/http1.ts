@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import type { Client } from "undici";
 import { FetchFault } from "./failure.ts";
 import { headTooLarge, MAX_HEAD_BYTES } from "./head.ts";
-import { LenientHttp1, MAX_SAFE_PAUSE_MS } from "./lenient.ts";
+import { LenientHttp1, Pauses } from "./lenient.ts";
 import { dispatchOptions, headOf, NOT_DUE, type Outgoing, type Receiver, type Transport } from "./transport.ts";
 import { clientOn, closedByServer, internals } from "./undici.ts";
 
@@ -26,7 +26,7 @@ interface Reading {
   wireBytes: number;
   bodyBytes: number;
   endsWithConnection: boolean;
-  pausedTooLong: boolean;
+  pauses: Pauses;
 }
 
 /**
@@ -70,7 +70,7 @@ export class Http1 implements Transport {
       wireBytes: 0,
       bodyBytes: 0,
       endsWithConnection: false,
-      pausedTooLong: false,
+      pauses: new Pauses(),
     };
     let started = false;
     let resume: () => void;
@@ -85,10 +85,11 @@ export class Http1 implements Transport {
         if (status >= 200 && this.#reading === reading) this.#takeHead(reading, status, fields);
         return true;
       },
-      onData: (piece) => this.#reading !== reading || this.#takeData(reading, piece, resume),
+      // undici gives an empty piece after each pause.
+      onData: (piece) => this.#reading !== reading || !piece.length || this.#takeData(reading, piece, resume),
       onComplete: () => {
         if (this.#reading !== reading) return;
-        if (reading.endsWithConnection && reading.pausedTooLong) return this.#fail(closedByServer());
+        if (reading.endsWithConnection && reading.pauses.wereTooLong) return this.#fail(closedByServer());
         this.#reading = null;
         receiver.onEnd();
       },
@@ -128,11 +129,7 @@ export class Http1 implements Transport {
     if (!wait) return true;
     // On a pause undici puts bytes back, which would be recorded twice.
     reading.replay = null;
-    const pausedAt = performance.now();
-    void wait.then(() => {
-      reading.pausedTooLong ||= performance.now() - pausedAt > MAX_SAFE_PAUSE_MS;
-      if (this.#reading === reading) resume();
-    });
+    void reading.pauses.during(wait).then(() => this.#reading === reading && resume());
     return false;
   }
 

@@ -6,7 +6,24 @@ import type { Outgoing, Receiver, Transport } from "./transport.ts";
 import { closedByServer, KEEP_ALIVE_MARGIN_MS } from "./undici.ts";
 
 /** A server may give up on a client that reads nothing for this long, and its close then looks like the body's end. */
-export const MAX_SAFE_PAUSE_MS = 25_000;
+const MAX_SAFE_PAUSE_MS = 25_000;
+
+/** Times the pauses in reading one response. */
+export class Pauses {
+  #since: number | null = null;
+  #tooLong = false;
+
+  /** The pause that is under way counts too. */
+  get wereTooLong(): boolean {
+    return this.#tooLong || (this.#since !== null && performance.now() - this.#since > MAX_SAFE_PAUSE_MS);
+  }
+
+  async during(wait: Promise<void>): Promise<void> {
+    this.#since ??= performance.now();
+    await wait;
+    [this.#tooLong, this.#since] = [this.wereTooLong, null];
+  }
+}
 
 /** HTTP/1.1 as leniently as a browser reads it. Only for hosts whose answers undici has refused. */
 export class LenientHttp1 implements Transport {
@@ -14,19 +31,15 @@ export class LenientHttp1 implements Transport {
   readonly #socket: Socket;
   #exchange: { parser: ResponseParser; receiver: Receiver } | null = null;
   #usableUntil = Number.POSITIVE_INFINITY;
-  #pausedTooLong = false;
+  #pauses = new Pauses();
 
   constructor(host: string, socket: Socket) {
     this.#host = host;
     this.#socket = socket;
     socket.on("data", (bytes: Buffer) => this.#receive(bytes));
     socket.on("end", () => {
-      if (this.#exchange?.parser.endsWithConnection && !this.#pausedTooLong) this.#finish(false);
+      if (this.#exchange?.parser.endsWithConnection && !this.#pauses.wereTooLong) this.#finish(false);
       else this.#lose();
-    });
-    socket.on("pause", () => {
-      const pausedAt = performance.now();
-      socket.once("resume", () => (this.#pausedTooLong ||= performance.now() - pausedAt > MAX_SAFE_PAUSE_MS));
     });
     socket.on("error", (error) => this.#fail(error));
     socket.on("close", () => this.#lose());
@@ -54,7 +67,7 @@ export class LenientHttp1 implements Transport {
   }
 
   #expect(method: string, receiver: Receiver): void {
-    this.#pausedTooLong = false;
+    this.#pauses = new Pauses();
     const listener = {
       onHead: (received: Head) => receiver.onHead(received),
       onData: (piece: Buffer) => this.#pauseUntil(receiver.onData(piece)),
@@ -65,7 +78,7 @@ export class LenientHttp1 implements Transport {
   #pauseUntil(wait: Promise<void> | null): void {
     if (!wait) return;
     this.#socket.pause();
-    void wait.then(() => this.#socket.resume());
+    void this.#pauses.during(wait).then(() => this.#socket.resume());
   }
 
   #receive(bytes: Buffer): void {

@@ -27,7 +27,7 @@ const STREAM_WINDOW_BYTES = 256 * 1024;
 const SESSION_WINDOW_BYTES = 8 * 1024 * 1024;
 
 const Client = UntypedClient as typeof undici.Client;
-const Agent = UntypedAgent as typeof undici.Agent;
+export const Agent = UntypedAgent as typeof undici.Agent;
 const { kHTTP2Session, kParser } = symbols as Record<"kHTTP2Session" | "kParser", symbol>;
 
 export const internals = {
@@ -75,26 +75,10 @@ export function closedByServer(): FetchFault {
   return new FetchFault("connection_lost", "the server closed the connection", true);
 }
 
-export type ServiceResponse = undici.Dispatcher.ResponseData;
-
-/** For calls to a service, as against pages: bodies are streams, and there are no budgets, proxies or redirects. */
-export class ServiceClient {
-  readonly #agent: undici.Agent;
-
-  constructor(options: undici.Agent.Options = {}) {
-    this.#agent = new Agent(options);
-  }
-
-  /** The caller reads the body to its end, or dumps it. */
-  request(options: undici.Dispatcher.RequestOptions): Promise<ServiceResponse> {
-    return (request as undici.Agent["request"]).call(this.#agent, options) as unknown as Promise<ServiceResponse>;
-  }
-
-  get(url: URL, options: Pick<undici.Dispatcher.RequestOptions, "headers" | "signal">): Promise<ServiceResponse> {
-    return this.request({ ...options, origin: url.origin, path: url.pathname + url.search, method: "GET" });
-  }
-
-  destroy(): Promise<void> {
-    return this.#agent.destroy();
-  }
+/** `dispatcher.request`, which only the index installs. */
+export function requestBy(
+  dispatcher: undici.Dispatcher,
+  options: undici.Dispatcher.RequestOptions,
+): Promise<undici.Dispatcher.ResponseData> {
+  return (request as (options: unknown) => Promise<undici.Dispatcher.ResponseData>).call(dispatcher, options);
 }

@@ -1,6 +1,5 @@
 // Sockets to a proxy and through it. Each rejects with a FetchFault, or with the signal's reason, leaving nothing open.
 import { once } from "node:events";
-import { type IncomingMessage, request } from "node:http";
 import { isIP, type Socket } from "node:net";
 import { connect as connectTls, type TLSSocket } from "node:tls";
 import type { Guard } from "../guard.ts";
@@ -8,6 +7,7 @@ import { connectTo } from "../http/connect.ts";
 import { checkBehindProxy } from "../http/destination.ts";
 import { FetchFault, failureOf, localFault } from "../http/failure.ts";
 import { Names } from "../http/names.ts";
+import { clientOn } from "../http/undici.ts";
 import { messageOf } from "../log.ts";
 import { authorityOf, type Endpoint, loginHeaders, type ProxyAddress } from "./address.ts";
 import { loginRefused, proxyFault, proxyRefused, siteUnreached, tunnelRefusal } from "./blame.ts";
@@ -95,13 +95,14 @@ async function during<S extends Socket>(socket: S, signal: AbortSignal, step: ()
 
 async function connectHandshake(proxy: ProxyAddress, site: Endpoint, socket: Socket): Promise<void> {
   const path = authorityOf(site);
-  const headers = { host: path, connection: "keep-alive", ...loginHeaders(proxy) };
-  const asking = request({ method: "CONNECT", path, headers, createConnection: () => socket }).end();
-  const [{ statusCode = 0 }, , early] = (await once(asking, "connect").catch((error) => {
+  const options = { method: "CONNECT", path, headers: { host: path, ...loginHeaders(proxy) }, reset: false };
+  // undici lets go of the socket at any answer, and puts back the bytes that came after its head.
+  const statusCode = await new Promise<number>((onUpgrade, onError) => {
+    clientOn(`http://${authorityOf(proxy)}`, socket).dispatch(options, { onConnect() {}, onUpgrade, onError });
+  }).catch((error) => {
     throw proxyFault(proxy, `failed in the handshake: ${failureOf(error).detail}`);
-  })) as [IncomingMessage, Socket, Buffer];
+  });
   if (statusCode < 200 || statusCode > 299) throw tunnelRefusal(proxy, statusCode);
-  if (early.length) socket.unshift(early);
 }
 
 async function socksHandshake(proxy: ProxyAddress, site: Endpoint, socket: Socket): Promise<void> {

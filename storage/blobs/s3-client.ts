@@ -1,6 +1,12 @@
 import type { S3, S3ClientConfig } from "@aws-sdk/client-s3";
+import type { HttpHandlerOptions, HttpRequest, HttpResponse, RequestHandler } from "@smithy/types";
+import { ServiceClient, type ServiceOptions } from "../../engine/http/service.ts";
 import { importPeer } from "../sinks/peer.ts";
 import type { S3Options } from "./s3-options.ts";
+
+const MAX_CONNECTIONS = 50;
+/** The wait for an answer includes the upload, which is given time at this speed. */
+const SLOWEST_BYTES_PER_MS = 20;
 
 /** The SDK is large and optional, so it is loaded only here. */
 export async function makeClient(
@@ -18,7 +24,42 @@ export async function makeClient(
     forcePathStyle: endpoint !== undefined,
     requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: "WHEN_REQUIRED",
-    requestHandler: { connectionTimeout: 5000, socketTimeout: 30_000 },
+    // undici does not take the header.
+    expectContinueHeader: false,
+    requestHandler: overrides.requestHandler ?? requestHandler({ connectMs: 5000, silenceMs: 30_000 }),
     ...overrides,
   });
+}
+
+/** Has the SDK send its requests through undici. */
+export function requestHandler(options: ServiceOptions): RequestHandler<HttpRequest, HttpResponse, HttpHandlerOptions> {
+  const client = new ServiceClient({ ...options, maxConnections: MAX_CONNECTIONS });
+  return {
+    metadata: { handlerProtocol: "http/1.1" },
+    async handle({ protocol, hostname, port, path, query, method, headers, body }, { abortSignal } = {}) {
+      const uploadMs = Math.ceil(Number(headers["content-length"] ?? 0) / SLOWEST_BYTES_PER_MS);
+      const answer = await client.request({
+        origin: `${protocol}//${hostname}${port ? `:${port}` : ""}`,
+        path: path + queryString(query),
+        method,
+        headers,
+        body: body as string | Uint8Array | undefined,
+        answerMs: options.silenceMs && options.silenceMs + uploadMs,
+        signal: abortSignal as AbortSignal | undefined,
+      });
+      const fields = Object.entries(answer.headers).map(([name, value]) => [name, String(value)] as const);
+      return { response: { statusCode: answer.statusCode, headers: Object.fromEntries(fields), body: answer.body } };
+    },
+    destroy: () => client.destroy(),
+  };
+}
+
+/** Escaped as in the request's signature, which also escapes the marks that `encodeURIComponent` leaves. */
+function queryString(query: HttpRequest["query"] = {}): string {
+  const escape = (text: string): string =>
+    encodeURIComponent(text).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values].flat().map((value) => (value === null ? escape(name) : `${escape(name)}=${escape(value)}`)),
+  );
+  return pairs.length ? `?${pairs.join("&")}` : "";
 }

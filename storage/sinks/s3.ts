@@ -1,10 +1,6 @@
-import { Agent as HttpAgent, type ClientRequestArgs } from "node:http";
-import { Agent as HttpsAgent } from "node:https";
-import type { Socket } from "node:net";
 import type { Sink, SinkContext } from "../../engine/delivery/sink.ts";
-import type { Reach } from "../../engine/reach.ts";
 import { type DatabaseSink, parseServerUrl } from "../../spider/task/schema/sink-databases.ts";
-import { makeClient } from "../blobs/s3-client.ts";
+import { makeClient, requestHandler } from "../blobs/s3-client.ts";
 import { storeErrorOf } from "../blobs/s3-errors.ts";
 import { notThroughApi, readSetting } from "./database-opening.ts";
 import { digestOf } from "./targets.ts";
@@ -26,15 +22,14 @@ export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: 
   const credentials = accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined;
   if (reach.guard && !credentials)
     throw notThroughApi("this machine's credentials; set access_key_id and secret_access_key");
-  const [httpAgent, httpsAgent] = [HttpAgent, HttpsAgent].map((Agent) => bound(new Agent({ keepAlive: true }), reach));
   const s3 = await makeClient(
     { bucket, endpoint, region, credentials },
     {
       ...(reach.guard && NOTHING_AMBIENT),
-      requestHandler: { httpAgent, httpsAgent, connectionTimeout: 10_000 },
+      // Whatever host the SDK settles on, the connection passes the guard.
+      requestHandler: requestHandler({ guard: reach.guard, onSocket: limitAnswers }),
       // The delivery loop tries again.
       maxAttempts: 1,
-      expectContinueHeader: false,
     },
   );
   const closed = new AbortController();
@@ -55,15 +50,4 @@ export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: 
       s3.destroy();
     },
   };
-}
-
-/** Whatever host the SDK settles on, the connection goes by `reach`. */
-function bound(agent: HttpAgent, reach: Reach): HttpAgent {
-  const connect = agent.createConnection.bind(agent);
-  agent.createConnection = (options: ClientRequestArgs) => {
-    const socket = connect({ ...options, ...reach.to(options.host ?? "", Number(options.port)) }) as Socket;
-    limitAnswers(socket);
-    return socket;
-  };
-  return agent;
 }

@@ -1,5 +1,6 @@
-import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
+import zlib, { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { acceptedCodings, zstdFrames } from "../../engine/http/codings.ts";
 import { bytes, client, rawSite, reply } from "./servers.ts";
 
 const TEXT = "<p>A page that is long enough to be worth compressing.</p>".repeat(20);
@@ -34,7 +35,7 @@ test.each([
   ["gzip", "that is plain text", bytes(TEXT)],
   ["deflate", "cut short", deflateSync(TEXT).subarray(0, 30)],
   ["br", "cut short", brotliCompressSync(TEXT).subarray(0, 20)],
-  ["zstd", "which it never asks for", bytes("\x28\xB5\x2F\xFD")],
+  ["zstd", "cut short", bytes("\x28\xB5\x2F\xFD")],
   ["gzip,".repeat(6), "stacked too high", GZIP],
 ])("fails on %s %s", async (coding, _, body) => {
   expect(await fetchCoded(coding, body)).toMatchObject({ reason: "bad_response" });
@@ -46,4 +47,29 @@ test("the limit counts decoded bytes", async () => {
   expect(await fetchCoded("gzip, gzip", bomb, { maxBodyBytes: 5_000_000 })).toMatchObject(refused);
   expect(await fetchCoded("gzip", GZIP, { maxBodyBytes: TEXT.length - 1 })).toMatchObject(refused);
   expect(await fetchCoded("gzip", gzipSync("ok"), { maxBodyBytes: 2 })).toMatchObject({ text: "ok" });
+});
+
+const HAS_ZSTD = "zstdDecompress" in zlib;
+
+test.each([
+  ["gzip, deflate, br, zstd", HAS_ZSTD ? "gzip, deflate, br, zstd" : "gzip, deflate, br"],
+  ["dcb, GZIP;q=0.8, sdch, *", "GZIP;q=0.8"],
+  ["compress", "identity"],
+])("of %j it asks only for what it can undo", (wanted, sent) => {
+  expect(acceptedCodings(wanted)).toBe(sent);
+});
+
+test("a zstd body is split into its frames, which must be whole", () => {
+  const raw = bytes("\x28\xB5\x2F\xFD\x20\x02\x11\0\0ok");
+  const repeated = bytes("\x28\xB5\x2F\xFD\x04\0\x4B\0\0asums");
+  expect(zstdFrames(bytes(raw, "\x53\x2A\x4D\x18\x01\0\0\0x", repeated, "<!-- -->"))).toEqual([raw, repeated]);
+  for (let size = 0; size < repeated.length; size++) expect(() => zstdFrames(repeated.subarray(0, size))).toThrow();
+});
+
+test.runIf(HAS_ZSTD)("undoes zstd where Node can", async () => {
+  const body = bytes(zlib.zstdCompressSync(TEXT), zlib.zstdCompressSync(TEXT));
+  expect(await fetchCoded("zstd", body)).toMatchObject({ text: TEXT + TEXT });
+  expect(await fetchCoded("zstd", body.subarray(0, -3))).toMatchObject({ reason: "bad_response" });
+  const bomb = zlib.zstdCompressSync(Buffer.alloc(20_000_000));
+  expect(await fetchCoded("zstd", bomb)).toMatchObject({ reason: "too_large" });
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ResponseParser } from "../../engine/http/response-parser.ts";
+import { sleep } from "../../engine/waits.ts";
 import { bytes, client, rawSite, reply } from "./servers.ts";
 
 const CHUNKED = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n";
@@ -18,6 +19,7 @@ const SLOPPY = {
   "both length and chunks":
     "HTTP/1.1 200 OK\r\nContent-Length: 9\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n",
   "sloppy chunks": `${CHUNKED}01  \no\n1;a=b\r\nk\r\n0\r\nA trailer\r\n\r\n`,
+  "chunked before another word": "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked, identity\r\n\r\n2\r\nok\r\n0\r\n\r\n",
   "an offer to upgrade": reply("ok", "Upgrade: h2,h2c", "Connection: Upgrade, Keep-Alive"),
 };
 
@@ -28,6 +30,66 @@ test.each(Object.entries(SLOPPY))("takes %s at the first asking, and keeps the c
   expect(await get(site.url, { method: "POST", body: "x" })).toMatchObject({ status: 200, text: "ok" });
   expect([site.requests.length, site.sockets.length]).toEqual([2, 1]);
 });
+
+test.each(Object.entries(SLOPPY).filter(([, answer]) => answer.length < 1000))(
+  "takes %s in answer to a POST, byte by byte, and sends it once",
+  async (_, answer) => {
+    const site = await rawSite(async (socket) => {
+      for (const byte of bytes(answer))
+        await new Promise((done) => socket.write(Buffer.of(byte), () => setImmediate(done)));
+    });
+    expect(await client()(site.url, { method: "POST", body: "x" })).toMatchObject({ status: 200, text: "ok" });
+    expect(site.requests).toHaveLength(1);
+  },
+);
+
+test("the lenient reader serves only the hosts that need it", async () => {
+  const read = vi.spyOn(ResponseParser.prototype, "write");
+  onTestFinished(() => read.mockRestore());
+  const get = client();
+  const odd = await rawSite((socket) => socket.end(SLOPPY["bare LF"]));
+  expect(await get(odd.url)).toMatchObject({ text: "ok" });
+  expect(await get((await rawSite(reply("ok"))).url)).toMatchObject({ text: "ok" });
+  expect(read).toHaveBeenCalledOnce();
+});
+
+test.each([
+  ["GET", true],
+  ["POST", undefined],
+])("a %s whose chunks turn odd far into the body fails once, and is then read", async (method, again) => {
+  const site = await rawSite(`${CHUNKED}80000\r\n${"a".repeat(0x80000)}\r\n1 \nb\n0\n\n`);
+  const get = client();
+  const failure = await get(site.url, { method });
+  expect([failure.reason, failure.transient, failure.again]).toEqual(["bad_response", true, again]);
+  expect(site.requests).toHaveLength(1);
+  expect((await get(site.url, { method })).body).toHaveLength(0x80001);
+});
+
+test.each([
+  ["a length", reply("ok")],
+  ["chunks", `${CHUNKED}2\r\nok\r\n0\r\n\r\n`],
+  ["no length", "HTTP/1.0 200 OK\r\n\r\nok"],
+  ["odd headers", "HTTP/1.0 200 OK\n\nok"],
+])("a body with %s is whole, though the server closes while it waits for memory", async (_, answer) => {
+  const site = await rawSite((socket) => socket.end(answer));
+  expect(await client()(site.url, { reserveBody: () => sleep(20) })).toMatchObject({ text: "ok" });
+});
+
+test.each(["\r\n", "\n"])(
+  "a body with no length is lost after a long wait for memory (lines end in %j)",
+  async (end) => {
+    const site = await rawSite(`HTTP/1.0 200 OK${end}${end}half`);
+    const reserveBody = async () => {
+      await sleep(1);
+      const now = performance.now.bind(performance);
+      const clock = vi.spyOn(performance, "now").mockImplementation(() => now() + 30_000);
+      onTestFinished(() => clock.mockRestore());
+      site.sockets[0].end();
+      await sleep(20);
+    };
+    expect(await client()(site.url, { reserveBody })).toMatchObject({ reason: "connection_lost", transient: true });
+  },
+);
 
 test("how a response is split into packets changes nothing", () => {
   const parsed = (pieces: Buffer[]) => {
@@ -88,6 +150,7 @@ test.each([
   ["another protocol", "SSH-2.0-OpenSSH_9.2\r\n", "bad_response", true],
   ["an unasked upgrade", "HTTP/1.1 101 Switching\r\n\r\n", "bad_response", false],
   ["two lengths", reply("ok", "Content-Length: 3"), "bad_response", false],
+  ["endless hints", "HTTP/1.1 103 Early Hints\r\n\r\n".repeat(20_000), "too_large", false],
   ["too many headers", reply("ok", `Link: ${"x".repeat(270_000)}`), "too_large", false],
 ])("fails on %s", async (_, answer, reason, transient) => {
   const site = await rawSite((socket) => socket.end(bytes(answer)));

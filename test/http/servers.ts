@@ -1,13 +1,24 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
 import { createHttpFetcher } from "../../engine/http/fetcher.ts";
+import { scratch } from "../support/scratch.ts";
 
 export const bytes = (...parts: (string | Uint8Array)[]) =>
   Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part, "latin1") : part)));
 
 export const reply = (body: string | Uint8Array, ...headers: string[]) =>
   bytes(["HTTP/1.1 200 OK", `Content-Length: ${body.length}`, ...headers, "", ""].join("\r\n"), body);
+
+export function certificate(name = "IP:127.0.0.1") {
+  const path = scratch();
+  const options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test".split(" ");
+  const files = ["-keyout", path("key"), "-out", path("cert")];
+  execFileSync("openssl", [...options, "-addext", `subjectAltName=${name}`, ...files], { stdio: "pipe" });
+  return { key: readFileSync(path("key"), "utf8"), cert: readFileSync(path("cert"), "utf8") };
+}
 
 /** Listens on loopback until the test ends, and keeps every socket for the test to look at. */
 export async function listen(server, scheme = "http") {

@@ -1,20 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { constants, createSecureServer } from "node:http2";
 import { createServer } from "node:https";
 import { createServer as createPlainServer } from "node:http";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { scratch } from "../support/scratch.ts";
-import { client, listen } from "./servers.ts";
-
-function certificate(name = "IP:127.0.0.1") {
-  const path = scratch();
-  const options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test".split(" ");
-  const files = ["-keyout", path("key"), "-out", path("cert")];
-  execFileSync("openssl", [...options, "-addext", `subjectAltName=${name}`, ...files], { stdio: "pipe" });
-  return { key: readFileSync(path("key"), "utf8"), cert: readFileSync(path("cert"), "utf8") };
-}
+import { certificate, client, listen } from "./servers.ts";
 
 async function http2Site(handler) {
   const keys = certificate();

@@ -1,5 +1,6 @@
 // An OIDC issuer's public keys. Whatever tokens arrive, the issuer is asked for them about once a second at most.
 import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey } from "jose";
+import { getJson } from "../../../engine/http/service.ts";
 import { type Log, messageOf } from "../../../engine/log.ts";
 import { ApiError } from "../errors.ts";
 import { isSafeKeySource, type OidcSettings } from "./settings.ts";
@@ -16,7 +17,7 @@ export function issuerKeys({ issuer, jwksUrl }: OidcSettings, log: Log): JWTVeri
   // Discovery comes before each fetch, so keys that have moved are found.
   const fetchKeys = async (_: string, init: RequestInit): Promise<Response> => {
     if (isPaused()) throw new Error("the issuer has just failed");
-    return get(jwksUrl ?? (await discover(issuer, init)), init);
+    return Response.json(await get(jwksUrl ?? (await discover(issuer, init)), init));
   };
   const keys = createRemoteJWKSet(new URL(issuer), {
     timeoutDuration: TIMEOUT_MS,
@@ -37,16 +38,13 @@ export function issuerKeys({ issuer, jwksUrl }: OidcSettings, log: Log): JWTVeri
 }
 
 async function discover(issuer: string, init: RequestInit): Promise<string> {
-  const response = await get(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, init);
-  const { issuer: named, jwks_uri: url } = (await response.json()) as Record<string, unknown>;
+  const document = await get(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, init);
+  const { issuer: named, jwks_uri: url } = document as Record<string, unknown>;
   if (named !== issuer) throw new Error(`its discovery document is that of the issuer ${JSON.stringify(named)}`);
   if (typeof url !== "string" || !isSafeKeySource(url)) throw new Error("its jwks_uri is not an https URL");
   return url;
 }
 
-async function get(url: string, init: RequestInit): Promise<Response> {
-  const response = await fetch(url, init);
-  if (response.status === 200) return response;
-  await response.body?.cancel();
-  throw new Error(`${new URL(url).pathname} answered with HTTP ${response.status}`);
+function get(url: string, { headers, signal }: RequestInit): Promise<unknown> {
+  return getJson(new URL(url), { headers: Object.fromEntries(new Headers(headers)), signal: signal ?? undefined });
 }
