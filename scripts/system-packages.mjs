@@ -7,7 +7,7 @@ import { findProgram } from "./programs.mjs";
 const PACKAGES = [
   { name: "postgresql-doc-15", file: "/usr/share/doc/postgresql-doc-15/html/index.html" },
   { name: "openssl", program: "openssl" },
-  { name: "gnutls-bin", program: "gnutls-serv" },
+  { name: "lighttpd-mod-gnutls", file: "/usr/lib/lighttpd/mod_gnutls.so" },
   { name: "libnss3-tools", program: "certutil" },
   { name: "curl", program: "curl" },
   { name: "etcd-server", program: "etcd" },

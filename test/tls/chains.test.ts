@@ -3,6 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { connect } from "node:net";
+import { connect as connectTls } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { createGuard } from "../../engine/guard.ts";
 import { freePort } from "../../scripts/servers/free-port.mjs";
@@ -125,21 +126,25 @@ test("the command reads OpenSSL without its intermediate, and GnuTLS without RFC
       "-key",
       partial.keyFile,
     ]),
-    // OpenSSL cannot leave that extension out. This server has no option for its address, so it listens on all.
-    serverOf("gnutls-serv", (port) => [
-      ...[
-        "--http",
-        "--disable-client-cert",
-        "--port",
-        String(port),
-        "--x509certfile",
-        whole.certFile,
-        "--x509keyfile",
-        whole.keyFile,
-      ],
-      ...["--priority", "NORMAL:-VERS-ALL:+VERS-TLS1.2:%DISABLE_SAFE_RENEGOTIATION"],
-    ]),
+    // OpenSSL cannot leave that extension out.
+    serverOf("/usr/sbin/lighttpd", (port) => {
+      const priority = "NORMAL:-VERS-ALL:+VERS-TLS1.2:%DISABLE_SAFE_RENEGOTIATION";
+      const settings = `server.modules = ("mod_gnutls")
+        server.bind = "127.0.0.1"
+        server.port = ${port}
+        server.document-root = "${scratch({ "index.html": "<p>old" })()}"
+        index-file.names = ("index.html")
+        mimetype.assign = (".html" => "text/html")
+        ssl.engine = "enable"
+        ssl.pemfile = "${whole.certFile}"
+        ssl.privkey = "${whole.keyFile}"
+        ssl.openssl.ssl-conf-cmd = ("gnutls-override" => "${priority}")
+      `;
+      return ["-D", "-f", scratch({ conf: settings })("conf")];
+    }),
   ]);
+  const strict = connectTls({ host: "127.0.0.1", port: Number(new URL(seeds[1]).port), rejectUnauthorized: false });
+  await expect(once(strict, "secureConnect")).rejects.toThrow("unsafe legacy renegotiation");
   const task = { seeds, rules: { page: { fields: { text: "body" } } } };
   const path = scratch({
     "chrome.json": JSON.stringify({ ...task, fetcher: "chrome", proxy: proxy.url }),
