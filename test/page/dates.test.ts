@@ -132,6 +132,8 @@ test.each(
 
 test.each([
   ["<p>yesterday", "2026-03-17"],
+  ["<p>By Ann Lee, USA TODAY", null],
+  ["<p>Posted Today", "2026-03-18"],
   ["<p>yesterday 14:30 JST", "2026-03-18T05:30:00Z"],
   ['<html lang="zh-CN"><p>昨天 14:30', "2026-03-18T14:30:00"],
   ['<html lang="zh-CN"><p>3小时前', "2026-03-18T17:00:00Z"],

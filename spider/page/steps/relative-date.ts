@@ -58,6 +58,8 @@ const LAST =
   /(?<!\p{L})(?:last|letzten?|dernier|pasado|scors[oa]|passad[oa]|afgelopen|vorige|förra|sidste|zeszł\p{L}+|прошл\p{L}+|geçen|lalu)(?!\p{L})/iu;
 const NEXT =
   /(?<!\p{L})(?:next|this|nächsten?|kommenden?|prochain|próxim[oa]|prossim[oa]|volgende|nästa|næste|przyszł\p{L}+|следующ\p{L}+|gelecek|depan)(?!\p{L})/iu;
+const DATE_LABEL =
+  /(?:ed|ing|ends|starts|closes|expires|arrives|ships|due|new|sent|sold|seen|from|since|until|by|on|earlier|later|only|available|active|online|date) $/i;
 const WEEK = /^(?:(上|先週の?|지난 ?주 ?)|(下|来週の?|다음 ?주 ?)|(本|这|這|今週の?|이번 ?주 ?))/u;
 
 interface Vocabulary {
@@ -164,6 +166,14 @@ function namedDate(text: string, nowMs: number, language: () => string, words: V
     if (count === undefined || !unit) continue;
     // In German and Dutch, "hier" is "here".
     if (/^hier$/i.test(name) && (/^(de|nl)/.test(language()) || (/^ \p{L}{3}/u.test(after) && !/^fr/.test(language()))))
+      continue;
+    // In a name such as "USA Today" it is no date, unlike in "Posted Today" or "Sport Today 14:30".
+    if (
+      /^T(?:oday|ODAY)$/.test(name) &&
+      /\p{Lu}\p{L}* $/u.test(before.slice(-40)) &&
+      !DATE_LABEL.test(before.slice(-40)) &&
+      !timeAfter(after)
+    )
       continue;
     // "上周五" names a day of that week.
     if (unit === "week" && /^[一二三四五六日天]|^[の ]?.(?:曜|요일)/u.test(after)) continue;
