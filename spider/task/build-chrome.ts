@@ -26,7 +26,11 @@ export function defaultChrome(capture: boolean): ChromeSettings {
 export function layChrome(below: ChromeSettings, input: ChromeInput | undefined, path: Path): ChromeSettings {
   if (!input) return below;
   const { wait_for, wait_timeout, actions, block_resources, viewport, screenshot, capture } = input;
+  const blockUrls = input.block_urls === undefined ? below.blockUrls : [...listOf(input.block_urls)];
+  const initScript = input.init_script ?? below.initScript;
   return {
+    ...(blockUrls?.length && { blockUrls }),
+    ...(initScript && { initScript }),
     headless: input.headless ?? below.headless,
     waitFor: wait_for === undefined ? below.waitFor : checkBrowserSelector(wait_for, [...path, "wait_for"]),
     waitTimeoutMs: wait_timeout === undefined ? below.waitTimeoutMs : Math.round(durationMs(wait_timeout)),

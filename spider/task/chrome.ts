@@ -7,6 +7,10 @@ export interface ChromeSettings {
   waitTimeoutMs: number;
   actions: Action[];
   blockResources: ("image" | "stylesheet" | "font" | "media" | "script" | "xhr" | "fetch" | "other")[];
+  /** Patterns of the URLs that the page may not load. */
+  blockUrls?: string[];
+  /** Runs in each document before its own scripts. */
+  initScript?: string;
   /** Null for the default, or the profile's under `stealth`. */
   viewport: { width: number; height: number } | null;
   screenshot: { format: "png" | "jpeg" | "webp"; quality: number | null; fullPage: boolean } | null;

@@ -23,6 +23,7 @@ export interface SecretUse {
 const PLACES: [RegExp, Place][] = [
   [/^(seeds|sitemaps|(seeds|login|rules\.[^.]*\.follow)\.url)$/, "url"],
   [/^(seeds|login|rules\.[^.]*\.follow)\.(body|json|form)(\.|$)/, "body"],
+  [/^login\.accounts\./, "body"],
   [/^(login|chrome|rules\.[^.]*\.chrome)\.actions\.(input|select)$/, "input"],
   [/^(cookie|headers\.cookie)$/i, "cookie"],
   [/^headers\.(?!user-agent$)/i, "header"],

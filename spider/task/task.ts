@@ -121,19 +121,37 @@ export interface ProxySettings {
   strategy: "static" | "rotate" | "on_failure";
   list: string[];
   providerUrl: string | null;
+  /** The name of an operator's pool. The worker's configuration has its addresses, and the task never does. */
+  pool?: string;
+  /** How long one proxy is used before the next. */
+  rotationIntervalMs?: number;
+  /** The failures in a row after which a proxy rests. */
+  maxFailures?: number;
 }
 
-/** The step that opens a run's session. */
-export interface Login {
-  /** The first request: the page with the form, or the whole call where there is no form to fill in. */
-  url: string;
+/** How one account logs in. */
+export interface LoginAccount {
   payload: Payload;
   /** The values to fill that page's form with, by HTTP. */
   form: JsonObject | null;
   /** Set when the login is done by actions in Chrome. */
   chrome: ChromeSettings | null;
+}
+
+/** The step that opens a run's session, as its first account takes it. */
+export interface Login extends LoginAccount {
+  /** The first request: the page with the form, or the whole call where there is no form to fill in. */
+  url: string;
   /** A response that shows any of these was given to a visitor with no session. */
   expiredWhen: Sign[];
+  /** Set where the task lists `accounts`. */
+  rotation?: AccountRotation;
+}
+
+export interface AccountRotation {
+  accounts: LoginAccount[];
+  pagesPerAccount: number;
+  restMs: number;
 }
 
 /** A mark of a kind of response. Every part that is set must hold. */

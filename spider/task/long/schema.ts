@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { proxyUrl } from "../schema/access.ts";
+import { poolName, proxyUrl, rotationInterval } from "../schema/access.ts";
 import { chrome } from "../schema/chrome.ts";
 import { cron } from "../schema/schedule.ts";
 import { hooks, outputFormat, seedTable, taskKeys } from "../schema/task.ts";
@@ -64,6 +64,9 @@ const http = {
   proxy: taskKeys.proxy,
   proxy_strategy: z.enum(["none", "per_request", "on_failure"]),
   proxy_list: oneOrMany(proxyUrl),
+  proxy_pool: poolName,
+  rotation_interval: rotationInterval,
+  max_failures: values.positive,
   respect_robots_txt: z.boolean(),
   follow_redirects: z.boolean(),
   delay_between_requests: taskKeys.politeness_delay,

@@ -49,6 +49,9 @@ const TRANSLATORS: Translators = {
         : { enabled: true, strategy: strategy === "per_request" ? "rotate" : strategy },
   }),
   proxy_list: (list) => ({ proxy: { list } }),
+  proxy_pool: (pool) => ({ proxy: { pool } }),
+  rotation_interval: (rotation_interval) => ({ proxy: { rotation_interval } }),
+  max_failures: (max_failures) => ({ proxy: { max_failures } }),
 
   extraction_rules: (extract_rules) => ({ extract_rules }),
   cron_expression: (cron) => (cron ? { cron } : {}),

@@ -12,6 +12,9 @@ export const proxyUrl = checked(z.string(), (typed) =>
     : "must be an http://, https:// or socks5:// URL",
 );
 
+export const rotationInterval = values.durationOr(1000);
+export const poolName = z.string().regex(/^[\w-]{1,64}$/, "must be up to 64 letters, digits, _ and -");
+
 const proxy = z.union([
   oneOrMany(proxyUrl),
   z
@@ -20,6 +23,9 @@ const proxy = z.union([
       strategy: z.enum(["static", "rotate", "on_failure"]),
       list: oneOrMany(proxyUrl),
       provider_url: values.serviceUrl,
+      pool: poolName.describe("A pool of proxies that the operator has given the tenant."),
+      rotation_interval: rotationInterval.describe("How long one proxy is used before the next."),
+      max_failures: values.positive.describe("The failures in a row after which a proxy rests."),
     })
     .partial(),
 ]);
@@ -46,6 +52,9 @@ const login = z
     form: values.form.describe("The values to fill the page's form with."),
     json: values.jsonTable.describe("A body, sent as JSON."),
     actions,
+    accounts: z.array(values.jsonTable).min(1).max(100).describe("Each account's own values, used in turn."),
+    pages_per_account: values.positive.describe("The pages of one account's turn; 100 by default."),
+    account_rest: values.deadline.describe('How long a blocked account rests; "10m" by default.'),
     expired_when: oneOrMany(sign).describe("Signs of a page that a visitor with no session gets."),
   })
   .partial();

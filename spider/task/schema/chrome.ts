@@ -37,6 +37,8 @@ export const chrome = z
     wait_timeout: duration.describe('For each wait; "10s" by default.'),
     actions,
     block_resources: oneOrMany(z.enum(["image", "stylesheet", "font", "media", "script", "xhr", "fetch", "other"])),
+    block_urls: values.patterns.describe("RE2 patterns of URLs that the page may not load."),
+    init_script: z.string().describe("JavaScript to run in each document before its own scripts."),
     viewport: z.strictObject({ width: pixels, height: pixels }).partial(),
     screenshot: z.union([z.boolean(), screenshot]),
     capture: z.union([z.boolean(), values.patterns]).describe("The page's JSON responses that json_path reads."),
