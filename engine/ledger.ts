@@ -8,6 +8,8 @@ import type { Cursor } from "./store.ts";
 export const REQUEST_STATES = ["queued", "waiting", "leased", "done", "redirected", "skipped", "dead"] as const;
 export type RequestState = (typeof REQUEST_STATES)[number];
 
+export const OPEN_STATES: readonly RequestState[] = ["queued", "waiting", "leased"];
+
 export type SkipReason =
   | "out_of_scope"
   | "not_allowed"
@@ -70,7 +72,7 @@ export interface RequestRecord {
 }
 
 export interface RequestFilter {
-  state?: RequestState;
+  state?: RequestState | "open";
   reason?: string;
 }
 
@@ -128,4 +130,6 @@ export interface Ledger {
   requests(runId: number, filter: RequestFilter, page: { after: string; limit: number }): Promise<ListedRequest[]>;
   /** Every request for a normalised URL, whatever its rule, method and body. */
   trace(runId: number, url: string): Promise<Trace[]>;
+  /** The requests that were redirected to or through a normalised URL. Its own row is made only once it has been read. */
+  traceRedirects(runId: number, url: string): Promise<Trace[]>;
 }

@@ -1,3 +1,4 @@
+import type { Discovery } from "./estimate.ts";
 import type { IntakeState } from "./intake/intakes.ts";
 
 export type RunStatus =
@@ -87,6 +88,7 @@ export interface Run {
   heldTo: { intervalMs?: number; hostConcurrency?: number };
   /** On a re-extraction: the run whose archive it reads. */
   archiveRunId: number | null;
+  discovery?: Discovery;
   /** The entries in its own archive's index. */
   archiveEntries: number;
   createdAt: number;

@@ -18,7 +18,9 @@ export type HostWaitReason =
   | "robots_txt";
 
 /** Begins the note of a pause that a worker has made for want of a secret. */
-export const LACKS_SECRET = "a secret, and then a resume";
+export const LACKS_SECRET = "a secret";
+/** The note of the resume that ends such a pause. */
+export const SECRET_SAVED = "its secret was saved";
 
 /** What a run waits for. */
 export type Wait =

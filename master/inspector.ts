@@ -1,5 +1,5 @@
 import { readItems } from "../engine/item-log.ts";
-import { REQUEST_STATES, type RequestState } from "../engine/ledger.ts";
+import { OPEN_STATES, REQUEST_STATES, type RequestFilter } from "../engine/ledger.ts";
 import type { Run } from "../engine/run.ts";
 import { writtenRedactor } from "../engine/secrets/written.ts";
 import type { ListedTask, SavedTask, Store } from "../engine/store.ts";
@@ -99,8 +99,9 @@ export class Inspector {
     const { hide } = writtenRedactor(await this.#store.runs.definition(run.id));
     if (query.url) {
       const found = await this.#lookUp(run, query.url);
+      const states: readonly unknown[] = state === "open" ? OPEN_STATES : [state];
       const fits = (request: RequestReport): boolean =>
-        request.state === (state ?? request.state) && request.reason === (reason ?? request.reason);
+        (!state || states.includes(request.state)) && request.reason === (reason ?? request.reason);
       return { requests: fitting(hideInReports(found.filter(fits), hide)), next_cursor: "" };
     }
     const limit = limitOf(query);
@@ -153,19 +154,23 @@ export class Inspector {
     const url = parseHttpUrl(text);
     if (!url) throw new InputError(`url: "${text}" is not a whole http(s) URL`);
     const dropParams = [(await this.#store.runs.definition(run.id)).drop_params ?? []].flat() as string[];
-    const reports: RequestReport[] = [];
     const page = normalizeUrl(url, dropParams);
     // A rendered page keeps its hash route, and a sitemap the parameters that pages lose.
-    for (const normal of new Set([page + hashRouteOf(url.href), page, normalizeUrl(url, [])])) {
-      for (const { request, path } of await this.#store.ledger.trace(run.id, normal))
-        reports.push(reportRequest(request, path));
+    const spellings = new Set([page + hashRouteOf(url.href), page, normalizeUrl(url, [])]);
+    const reports = new Map<number, RequestReport>();
+    for (const way of ["trace", "traceRedirects"] as const) {
+      for (const normal of reports.size ? [] : spellings) {
+        for (const { request, path } of await this.#store.ledger[way](run.id, normal))
+          reports.set(request.id, reportRequest(request, path));
+      }
     }
-    return reports;
+    return [...reports.values()];
   }
 }
 
-function stateOf(text: string | undefined): RequestState | undefined {
-  const state = REQUEST_STATES.find((known) => known === text?.toLowerCase());
-  if (text && !state) throw new InputError(`state: "${text}" is none of ${REQUEST_STATES.join(", ")}`);
+function stateOf(text: string | undefined): RequestFilter["state"] {
+  const states = [...REQUEST_STATES, "open"] as const;
+  const state = states.find((known) => known === text?.toLowerCase());
+  if (text && !state) throw new InputError(`state: "${text}" is none of ${states.join(", ")}`);
   return state;
 }

@@ -1,5 +1,6 @@
 // What people and programs are told about runs and requests. The command line's --json and the API share these shapes.
 import { CHARSET_PATH } from "../spider/reading.ts";
+import { expectedPages, isStillFinding, knownPages, settledPages } from "../engine/estimate.ts";
 import type { RequestRecord } from "../engine/ledger.ts";
 import { heldCount, type Run, type RunStatus } from "../engine/run.ts";
 import type { Store } from "../engine/store.ts";
@@ -21,19 +22,26 @@ export function timeOf(at: number | null): string {
   return at === null ? "" : new Date(at).toISOString();
 }
 
+async function progressOf(store: Store, run: Run): Promise<Pick<RunReport, "progress" | "pages_expected">> {
+  const { counts, discovery = {}, baseId } = run;
+  const base = baseId && isStillFinding(counts, discovery) ? await store.runs.get(baseId) : null;
+  const expected = expectedPages(counts, discovery, base ? settledPages(base.counts) : 0);
+  const progress =
+    counts.pagesQueued === 0
+      ? Number(run.seeded)
+      : Math.floor((1e4 * settledPages(counts)) / (expected ?? knownPages(counts))) / 1e4;
+  return { progress, pages_expected: expected ?? 0 };
+}
+
 export async function reportRun(store: Store, run: Run): Promise<RunReport> {
   const { counts } = run;
-  const settled = counts.pagesDone + counts.pagesFailed;
   const wait = await store.runs.waitingFor(run);
   return {
     name: run.task,
     run_id: run.id,
     version: run.version,
     status: run.status,
-    progress:
-      counts.pagesQueued === 0
-        ? Number(run.seeded)
-        : Math.floor((1e4 * settled) / (settled + counts.pagesQueued)) / 1e4,
+    ...(await progressOf(store, run)),
     pages_done: counts.pagesDone,
     pages_unchanged: counts.pagesUnchanged,
     pages_failed: counts.pagesFailed,

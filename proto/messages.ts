@@ -207,6 +207,7 @@ export interface Run {
   accepted: boolean;
   items_held: number;
   held: Record<string, number>;
+  pages_expected: number;
 }
 
 export interface Schedule {

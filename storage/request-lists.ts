@@ -1,5 +1,11 @@
 // Lists follow an index from a cursor, so a page costs the same however long the ledger is.
-import { type ListedRequest, REQUEST_STATES, type RequestFilter, type RequestState } from "../engine/ledger.ts";
+import {
+  type ListedRequest,
+  OPEN_STATES,
+  REQUEST_STATES,
+  type RequestFilter,
+  type RequestState,
+} from "../engine/ledger.ts";
 import { InputError } from "../spider/input-error.ts";
 import { isOpen, NO_ERRAND, type RequestRow, recordOf } from "./request-row.ts";
 import { closedTurn } from "./request-turn.ts";
@@ -23,7 +29,7 @@ export async function listRequests(
     const text = `SELECT * FROM requests WHERE run_id = ? AND id > ? AND ${NO_ERRAND} ORDER BY id LIMIT ?`;
     rows.push(...(await sql.all<RequestRow>(text, [runId, place?.id ?? 0, limit])));
   } else {
-    const states: readonly RequestState[] = state ? [state] : WITH_REASONS;
+    const states: readonly RequestState[] = state === "open" ? OPEN_STATES : state ? [state] : WITH_REASONS;
     for (const each of states.slice(Math.max(0, place ? states.indexOf(place.state) : 0))) {
       const from = place?.state === each ? place : null;
       if (rows.length < limit)

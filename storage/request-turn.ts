@@ -5,7 +5,8 @@ import { extrasOf, historyOf, type RequestRow } from "./request-row.ts";
 
 /** After this many crashes in hand a request goes last, after one more it goes alone, and in the end it is given up. */
 export const CRASHES = { last: 2, alone: 3, dead: 8 };
-const [ERRAND_TURN, HOP_TURN, SUSPECT_TURN] = [-2e15, -1e15, 1e15];
+const [ERRAND_TURN, SUSPECT_TURN] = [-2e15, 1e15];
+export const HOP_TURN = -1e15;
 const DEPTHS = 1e6;
 
 /** Errands first, then redirects under way, then by priority, then by depth. Ties go to the first found. */

@@ -32,6 +32,7 @@ export interface Progress {
   fills: Fill[];
   /** Pages started, towards `max_pages`. */
   reserved: number;
+  discovery?: Run["discovery"];
   itemBytes: number;
   /** All that it counts for in its tenant's stored bytes, and how much of that the tenant's row has been told. */
   storedBytes: number;
@@ -164,6 +165,7 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     counts: countsOf(progress),
     fills: progress.fills,
     baseId: progress.baseId ?? null,
+    ...(progress.discovery && { discovery: progress.discovery }),
     ...(progress.duplicates && { duplicates: progress.duplicates }),
     ...(progress.intakes && { intakes: progress.intakes }),
   };

@@ -12,7 +12,7 @@ import { SecretError } from "../engine/secrets/values.ts";
 import { untilChanged } from "../engine/secrets/watch.ts";
 import type { Store } from "../engine/store.ts";
 import type { Vault } from "../engine/vault.ts";
-import { LACKS_SECRET } from "../engine/wait.ts";
+import { LACKS_SECRET, SECRET_SAVED } from "../engine/wait.ts";
 import { sleep } from "../engine/waits.ts";
 import { offlineTask } from "../spider/task/offline.ts";
 import { parseTask } from "../spider/task/parse.ts";
@@ -125,8 +125,11 @@ export class Worker {
     const task = run.archiveRunId ? offlineTask(defined) : defined;
     const source = { secrets: store.secrets, vault, tenant: run.tenant };
     const keeper = await keepSecrets(task, source).catch(async (error) => {
-      if (error instanceof SecretError && isWorkable(run.status))
+      if (error instanceof SecretError && isWorkable(run.status)) {
         await store.runs.change(runId, "pause", `${LACKS_SECRET} (${error.message})`);
+        // A secret that was saved just before the pause found no run to resume.
+        if (await keepSecrets(task, source).catch(() => null)) await store.runs.change(runId, "resume", SECRET_SAVED);
+      }
       throw error;
     });
     const capacity = (): number => (this.#vitals.read().throttled ? 0 : this.#fairness.capacityOf(member));

@@ -1,5 +1,7 @@
+import { afterBatch } from "../../engine/estimate.ts";
 import type { Batch, Outcome } from "../../engine/frontier.ts";
 import { hostOf } from "../../spider/url.ts";
+import { countsOf } from "../run-row.ts";
 import { reviewRun } from "./conclude.ts";
 import type { Found } from "./discover.ts";
 import { findDoubts } from "./doubts.ts";
@@ -29,6 +31,7 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
   );
   await tx.hosts.loadNames(outcomes.flatMap(otherHostsOf));
 
+  const before = countsOf(tx.progress);
   const settlement = new Settlement(tx, settler, await loadKept(tx, outcomes), await findDoubts(tx, outcomes));
   let superseded = outcomes.length > 0;
   for (const outcome of outcomes) {
@@ -43,6 +46,8 @@ export async function settle(tx: RunTransaction, batch: Batch, settler: Settler)
     if (holder) hold(tx, holder, Math.min(kept ?? holder.held, holder.held), kept ?? holder.demand);
   }
   const found = await settlement.finish();
+  const discovery = { ...tx.progress.discovery, maxPages: tx.task.scope.maxPages ?? undefined };
+  tx.progress.discovery = afterBatch(discovery, before, countsOf(tx.progress));
   if (!superseded) await reviewRun(tx);
   return { found, superseded };
 }

@@ -1,12 +1,31 @@
+import { loadSecrets, SecretError } from "../../../engine/secrets/values.ts";
+import { withoutConnections } from "../../../engine/secrets/written.ts";
 import { StateError } from "../../../engine/store.ts";
+import { SECRET_SAVED } from "../../../engine/wait.ts";
 import { quote, refuse } from "../../../spider/task/problem.ts";
 import { NotFoundError } from "../../inspector.ts";
 import { limitOf, pageOf } from "../../paging.ts";
 import { timeOf } from "../../reports.ts";
 import type { Service } from "../call.ts";
-import type { Methods } from "../methods.ts";
+import type { Methods, Scope } from "../methods.ts";
 
 const MAX_SECRET_BYTES = 64 * 1024;
+
+/** Resumes the runs that a worker paused for want of a secret, and that now have all theirs. A person's pause stays. */
+async function resumeRuns({ store, tenant, vault }: Scope): Promise<void> {
+  for (const run of await store.runs.unfinished()) {
+    if (run.tenant !== tenant || run.status !== "PAUSED") continue;
+    if ((await store.runs.waitingFor(run))?.reason !== "secret") continue;
+    try {
+      const definition = withoutConnections(await store.runs.definition(run.id));
+      await loadSecrets(definition, { secrets: store.secrets, vault, tenant });
+      await store.runs.change(run.id, "resume", SECRET_SAVED);
+    } catch (error) {
+      // It lacks another secret, or has been cancelled meanwhile.
+      if (!(error instanceof SecretError || error instanceof StateError)) throw error;
+    }
+  }
+}
 
 export function secretCalls(methods: Methods): Pick<Service, "setSecret" | "listSecrets" | "deleteSecret"> {
   return {
@@ -18,8 +37,10 @@ export function secretCalls(methods: Methods): Pick<Service, "setSecret" | "list
       if (!value) refuse(["value"], "is empty");
       if (Buffer.byteLength(value) > MAX_SECRET_BYTES) refuse(["value"], "may be at most 64 KB");
       if (!vault) throw new StateError("a secret is encrypted with [auth] secret_key, and the configuration has none");
-      const set = methods.changing("setSecret", async ({ store, tenant }, { name }: { name: string }) => {
+      const set = methods.changing("setSecret", async (scope, { name }: { name: string }) => {
+        const { store, tenant } = scope;
         await store.secrets.put(tenant, name, vault.seal(tenant, name, value));
+        await resumeRuns(scope);
         return {};
       });
       // A plain digest of the value would let whoever reads the store test guesses.

@@ -182,9 +182,27 @@ export function records(open) {
       expect(await list({ reason: "http_404" })).toEqual(["/p2", "/p3", "/p4"]);
       expect(await list({ state: "waiting" })).toEqual(["/p0"]);
       expect(await list({ state: "queued" })).toEqual(["/p5", "/deep"]);
+      expect(await list({ state: "open" })).toEqual(["/p5", "/deep", "/p0"]);
       expect(await store.ledger.trace(run.id, `${SITE}/deep`)).toMatchObject([
         { request: { depth: 2 }, path: [`${SITE}/`, `${SITE}/p1`] },
       ]);
+    });
+
+    test("finds the request that was redirected to a URL, while it is queued, waiting and dead", async () => {
+      const { store, start, clock } = await open();
+      const run = await start({ retry: { max_attempts: 2 } }, ["/old"]);
+      const worker = await run.worker();
+      const ledTo = async (path) =>
+        (await store.ledger.traceRedirects(run.id, SITE + path)).map(({ request }) => [request.url, request.state]);
+      await worker.settle([run.hop((await worker.leases())[0], "/new")]);
+      expect(await ledTo("/new")).toEqual([[`${SITE}/old`, "queued"]]);
+      await worker.settle([refused((await worker.leases())[0], 500)]);
+      expect(await ledTo("/new")).toEqual([[`${SITE}/old`, "waiting"]]);
+      clock.now += 600_000;
+      await store.processes.beat({ id: "w1", name: "w1" });
+      await worker.settle([refused((await worker.leases())[0], 404)]);
+      expect(await ledTo("/new")).toEqual([[`${SITE}/old`, "dead"]]);
+      expect(await ledTo("/other")).toEqual([]);
     });
 
     test("pages through several hosts and reasons, and retries them all", async () => {
