@@ -11,7 +11,7 @@ import { type Dialer, tlsKey } from "./dialer.ts";
 const IDLE_MS = 10_000;
 const MAX_ORIGINS = 10_000;
 /** How long requests wait for another's handshake, in the hope of sharing its connection. */
-const HANDSHAKE_WAIT_MS = 2000;
+const HANDSHAKE_WAIT_MS = 5000;
 
 /** Where a request goes, and how. */
 export interface Route {

@@ -63,7 +63,8 @@ test("a zstd body is split into its frames, which must be whole", () => {
   const raw = bytes("\x28\xB5\x2F\xFD\x20\x02\x11\0\0ok");
   const repeated = bytes("\x28\xB5\x2F\xFD\x04\0\x4B\0\0asums");
   expect(zstdFrames(bytes(raw, "\x53\x2A\x4D\x18\x01\0\0\0x", repeated, "<!-- -->"))).toEqual([raw, repeated]);
-  for (let size = 0; size < repeated.length; size++) expect(() => zstdFrames(repeated.subarray(0, size))).toThrow();
+  for (let size = 0; size < repeated.length; size++)
+    expect(() => zstdFrames(repeated.subarray(0, size))).toThrow(/no frame|end of file/);
 });
 
 test.runIf(HAS_ZSTD)("undoes zstd where Node can", async () => {

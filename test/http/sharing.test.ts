@@ -98,7 +98,7 @@ test("a stream that waits for memory holds up no other, and is whole though trai
     stream.on("wantTrailers", () => stream.sendTrailers({ sum: "1" }));
     stream.end(Buffer.alloc(path === "/held" ? 60_000 : 900_000));
   });
-  let wait;
+  let wait: ReturnType<typeof get> | undefined;
   const held = get(`${url}held`, { reserveBody: () => (wait ? null : (wait = get(url))) });
   expect([(await held).body.length, (await wait).body.length, sockets.length]).toEqual([60_000, 900_000, 1]);
 });
