@@ -10,7 +10,10 @@ export function master(flags: NodeFlags): Promise<void> {
     const { id, backing, ...member } = await setUpMember("master", flags, defer);
     const tools = toolsOf(member.config.chrome, member.log, defer);
     const options = { ...member, tools, store: () => backing.store(), notReady: () => backing.notReady() };
-    const role = await startMasterRole({ ...options, shutdownDelayMs: 1000 }, defer);
+    const role = await startMasterRole(
+      { ...options, shutdownDelayMs: 1000, storeOption: ["--config", flags.config ?? "config.toml"] },
+      defer,
+    );
     const heartbeat = await backing.connect(`master/${id}`, defer, stop);
     if (heartbeat) await serveUntil(stop, role.campaign(nodeInfo(id, heartbeat.processId, role, flags.podip)));
   });

@@ -42,7 +42,19 @@ export function serve(flags: NodeFlags & { data: string }): Promise<void> {
     const notReady = (): Promise<string | null> => store.leadership.epoch().then(() => null, messageOf);
     const tools = toolsOf(config.chrome, log, defer);
     const role = await startMasterRole(
-      { config, listeners, cluster, blobs, store: () => store, notReady, shutdownDelayMs: 0, tools, metrics, log },
+      {
+        config,
+        listeners,
+        cluster,
+        blobs,
+        store: () => store,
+        notReady,
+        shutdownDelayMs: 0,
+        storeOption: ["--data", flags.data],
+        tools,
+        metrics,
+        log,
+      },
       defer,
     );
     const info = nodeInfo(ID, heartbeat.processId, role);

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Cluster, NodeInfo, Registration } from "../../cluster/cluster.ts";
 import { usageMeter } from "../../cluster/usage.ts";
 import type { Blobs } from "../../engine/blobs.ts";
@@ -6,6 +7,7 @@ import type { Log } from "../../engine/log.ts";
 import { Previews } from "../../engine/preview/previews.ts";
 import type { Store } from "../../engine/store.ts";
 import { sleep } from "../../engine/waits.ts";
+import type { KeyCommand } from "../../master/api/backend.ts";
 import { startApi } from "../../master/api/server.ts";
 import { Leader } from "../../master/leader/leader.ts";
 import { NOTICE_PAUSES_MS } from "../../master/leader/notifier.ts";
@@ -17,6 +19,7 @@ import { openScratch } from "../../storage/scratch.ts";
 import type { Config } from "../config/config.ts";
 import { addLeaderMetrics } from "../metrics/leader.ts";
 import type { NodeMetrics } from "../metrics/node.ts";
+import { shellCommand } from "../print/terminal.ts";
 import type { Defer, Listeners } from "./node.ts";
 import type { Tools } from "./tools.ts";
 
@@ -29,6 +32,8 @@ export interface MasterRoleOptions {
   notReady: () => Promise<string | null>;
   /** How long it serves on once it says that it is not ready, unless the configuration says. */
   shutdownDelayMs: number;
+  /** The option by which the command line reaches the same store. */
+  storeOption: ["--data" | "--config", path: string];
   tools: Tools;
   metrics: NodeMetrics;
   log: Log;
@@ -39,6 +44,12 @@ export interface MasterRole {
   grpcAddress: string;
   /** Once the store is open. */
   campaign(info: NodeInfo): Registration;
+}
+
+function keyCommandOf([option, path]: MasterRoleOptions["storeOption"]): KeyCommand {
+  const command = (place: string): string =>
+    shellCommand(["spinneret", "key", "add", "default", "--role", "cluster_admin", option, place]);
+  return { local: command(resolve(path)), remote: command(option === "--data" ? "DATA_FOLDER" : "CONFIG_FILE") };
 }
 
 /** Serves the API at once, so that probes and callers hear what the master is still waiting for. */
@@ -78,6 +89,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     calls,
     tls,
     ready,
+    keyCommand: keyCommandOf(options.storeOption),
     graceMs: config.master.drainMs,
     metrics: metrics.forApi(ready),
     log,

@@ -7,6 +7,9 @@ export interface Credentials {
 }
 
 const [KEY, TENANT] = ["spinneret-key", "spinneret-tenant"];
+/** Every unsaved draft is kept in the tab under a name that begins so. */
+const DRAFT = "spinneret-draft";
+const DRAFTER = "spinneret-author";
 const listeners = new Set<() => void>();
 
 function stored(): Credentials {
@@ -28,6 +31,10 @@ function forget(): void {
   for (const name of [KEY, TENANT]) sessionStorage.removeItem(name);
 }
 
+function dropDrafts(): void {
+  for (const name of Object.keys(sessionStorage)) if (name.startsWith(DRAFT)) sessionStorage.removeItem(name);
+}
+
 // Signing out of a remembered key holds for every tab that has it.
 window.addEventListener("storage", () => stored().key === current.key || announce());
 
@@ -44,8 +51,21 @@ export const credentials = {
   },
   /** Goes on under a key without showing the page anew, for the moment in which that key is on display. */
   adopt(key: string): void {
-    sessionStorage.setItem(KEY, key);
+    (current.key && localStorage.getItem(KEY) === current.key ? localStorage : sessionStorage).setItem(KEY, key);
+    // The same person goes on, so the drafts pass to the new key.
+    sessionStorage.setItem(DRAFTER, `key:${key.split("_")[1]}`);
     current.key = key;
+  },
+  /** Before anything is shown to `actor`. Drafts may hold credentials, so those of anyone else go. */
+  admit(actor: string): void {
+    if (sessionStorage.getItem(DRAFTER) !== actor) dropDrafts();
+    sessionStorage.setItem(DRAFTER, actor);
+  },
+  /** Who was last admitted. Text that is kept in the browser's history is signed with it, and shown to nobody else. */
+  author: (): string | null => sessionStorage.getItem(DRAFTER),
+  /** A stored key that is refused never works again. The holder of an expired OIDC token may come back. */
+  refused(key: string): void {
+    if (key === current.key && key.startsWith("spk_")) dropDrafts();
   },
   actFor(tenant: string): void {
     sessionStorage.setItem(TENANT, tenant);

@@ -15,17 +15,23 @@ const isRefusal = (error: unknown): boolean => hasStatus(error, "UNAUTHENTICATED
 // Nothing that one key or tenant has read may show under another.
 credentials.subscribe(() => queries.clear());
 
-// A key may be revoked at any time. Asking again who we are then leads to the sign-in.
+// A key may be revoked at any time, or its tenant deleted. Asking again who we are then leads to the sign-in.
 queries.getQueryCache().subscribe(({ type, query: { state, queryKey } }) => {
-  if (type === "updated" && queryKey[0] !== "whoAmI" && hasStatus(state.error, "UNAUTHENTICATED"))
+  const lost = hasStatus(state.error, "UNAUTHENTICATED") || state.error?.message.startsWith("there is no tenant");
+  if (type === "updated" && queryKey[0] !== "whoAmI" && lost)
     void queries.invalidateQueries({ queryKey: ["whoAmI"] }, { cancelRefetch: false });
 });
 
 /** What is left from an earlier installation at this address must not lock anyone out of one that needs no key. */
 async function identify({ key, tenant }: Credentials, signal: AbortSignal): Promise<Identity> {
   try {
-    return await call("whoAmI", {}, { signal });
+    const identity = await call("whoAmI", {}, { signal });
+    credentials.admit(identity.actor);
+    return identity;
   } catch (error) {
+    if (hasStatus(error, "UNAUTHENTICATED")) credentials.refused(key);
+    // The tenant that the cluster's administrator acted for has been deleted.
+    if (tenant && hasStatus(error, "NOT_FOUND")) credentials.actFor("");
     if ((key || tenant) && isRefusal(error))
       await call("whoAmI", {}, { signal, as: { key: "", tenant: "" } }).then(
         () => credentials.signOut(),

@@ -22,6 +22,11 @@ const useText = defineText({
   ],
 });
 
+/** The server writes it into the page, since only it knows where its store is. */
+const KEY_COMMAND = decodeURIComponent(
+  document.querySelector<HTMLMetaElement>('meta[name="key-command"]')?.content ?? "",
+);
+
 export function SignIn({ refusal }: { refusal: Error | null }): ReactNode {
   const text = useText();
   const [typed, setTyped] = useState("");
@@ -68,8 +73,8 @@ export function SignIn({ refusal }: { refusal: Error | null }): ReactNode {
         </Paper>
         <Text c="dimmed" size="xs" component="div">
           {text.noKey}
-          <Code block mt={6}>
-            spinneret key add default --role cluster_admin
+          <Code block mt={6} style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+            {KEY_COMMAND}
           </Code>
         </Text>
       </Stack>

@@ -16,6 +16,14 @@ export interface ServerTls {
   ca?: Buffer;
 }
 
+/** The command that makes a `cluster_admin` key in this server's store. */
+export interface KeyCommand {
+  /** With the real path, for a browser on the server's machine. */
+  local: string;
+  /** With a placeholder, since strangers can load the sign-in page. */
+  remote: string;
+}
+
 /** What both protocols serve from. */
 export interface Backend {
   /** Null where only the probes are served. */
@@ -24,6 +32,7 @@ export interface Backend {
   /** What is not ready, or null. It never rejects. */
   ready: () => Promise<string | null>;
   metrics?: ApiMetrics;
+  keyCommand?: KeyCommand;
   /** The time that calls under way get to finish when the server closes. */
   graceMs: number;
   log: Log;

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyRequest } from "fastify";
 import { ApiError } from "./errors.ts";
 
 /** Found through the package, so that it is the same from the sources and from dist/. */
@@ -34,10 +34,13 @@ function read(name: string): Promise<Buffer> {
   });
 }
 
-export function serveConsole(app: FastifyInstance): void {
-  app.get("/", async (_, reply) => {
+export function serveConsole(app: FastifyInstance, keyCommandFor: (request: FastifyRequest) => string): void {
+  app.get("/", async (request, reply) => {
     const nonce = randomBytes(16).toString("base64");
-    const page = (await read("index.html")).toString().replace("STYLE_NONCE", nonce);
+    const page = (await read("index.html"))
+      .toString()
+      .replace("STYLE_NONCE", nonce)
+      .replace("KEY_COMMAND", encodeURIComponent(keyCommandFor(request)));
     reply.headers({ "content-security-policy": policyWith(nonce), "referrer-policy": "no-referrer" });
     return reply.type("text/html; charset=utf-8").send(page);
   });

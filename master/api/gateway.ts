@@ -7,7 +7,7 @@ import type { Rpc } from "../../proto/contract.ts";
 import type { Chunk } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { MAX_TASK_BYTES } from "../../spider/task/syntax.ts";
-import type { Caller } from "./access/caller.ts";
+import { type Caller, notLocal } from "./access/caller.ts";
 import { createScrapeCheck } from "./access/scrapers.ts";
 import type { Admit, Admitted } from "./access.ts";
 import { type Address, type Backend, type Listener } from "./backend.ts";
@@ -68,7 +68,7 @@ export async function startGateway(address: Address, backend: Backend): Promise<
   if (api) {
     const document = JSON.stringify(openApiOf(api.contract));
     app.get("/openapi.json", async (_, reply) => reply.type(JSON_TYPE).send(document));
-    serveConsole(app);
+    serveConsole(app, (request) => backend.keyCommand?.[notLocal(callerOf(request)) ? "remote" : "local"] ?? "");
     for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit, log, metrics);
   }
 

@@ -2,7 +2,14 @@ import { type Log, messageOf } from "../../engine/log.ts";
 import { loadContract } from "../../proto/contract.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { createAccess, type Guarded } from "./access.ts";
-import { type Address, type Backend, formatAddress, type Listener, type ServerTls } from "./backend.ts";
+import {
+  type Address,
+  type Backend,
+  formatAddress,
+  type KeyCommand,
+  type Listener,
+  type ServerTls,
+} from "./backend.ts";
 import { startGateway } from "./gateway.ts";
 import { startGrpc } from "./grpc.ts";
 import type { ApiMetrics } from "./metrics.ts";
@@ -17,6 +24,7 @@ export interface ApiOptions {
   ready: () => Promise<string | null>;
   /** Without them there is no /metrics. */
   metrics?: ApiMetrics;
+  keyCommand?: KeyCommand;
   /** The time that calls under way get to finish when the server closes. */
   graceMs?: number;
   log: Log;
@@ -37,6 +45,7 @@ export async function startApi(options: ApiOptions): Promise<Api> {
     tls,
     ready: () => Promise.resolve().then(ready).catch(messageOf),
     metrics,
+    keyCommand: options.keyCommand,
     graceMs,
     log,
   };

@@ -10,6 +10,7 @@ import { createIntake } from "./tables/intake.ts";
 import { createDeliveries } from "./tables/deliveries.ts";
 import { createDuties } from "./tables/duties.ts";
 import { createLedger } from "./tables/ledger.ts";
+import { addOwnership } from "./tables/ownership.ts";
 import { createRecrawls } from "./tables/recrawls.ts";
 import { createTenancy } from "./tables/tenancy.ts";
 import { createTraps } from "./tables/traps.ts";
@@ -41,5 +42,6 @@ async function extendRecrawls(sql: Sql): Promise<void> {
   await addHoldingReasons(builder);
   await createTraps(builder);
   await createIdentities(builder);
+  await addOwnership(builder);
   await redefineViews(sql);
 }

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 import type { JsonObject } from "../../../spider/json.ts";
 import { Empty } from "../../parts/empty.tsx";
+import { credentials } from "../../session/credentials.ts";
 import { defineText } from "../../text/language.ts";
 import { writeTask } from "../../toml/write.ts";
 import { type Draft, taskOf } from "./draft.ts";
@@ -77,7 +78,10 @@ export function Obstacle({ loaded, error, draft, onRetry }: ObstacleProps): Reac
     const task = taskOf(draft);
     const start = loaded?.rule && { [rule.name]: loaded.rule };
     void navigate("/write", {
-      state: { text: writeTask({ ...task, rules: { ...(task.rules as JsonObject), ...start } }) },
+      state: {
+        author: credentials.author(),
+        text: writeTask({ ...task, rules: { ...(task.rules as JsonObject), ...start } }),
+      },
     });
   }
   const quote = (words: string): ReactNode => (

@@ -8,6 +8,7 @@ import { call, hasStatus } from "../../api/client.ts";
 import { useAction, useChange } from "../../api/queries.ts";
 import { FormDialog } from "../../parts/form-dialog.tsx";
 import { taskPlace } from "../../shell/places.ts";
+import { credentials } from "../../session/credentials.ts";
 import { defineText } from "../../text/language.ts";
 import { writeTask } from "../../toml/write.ts";
 import { taskOf } from "./draft.ts";
@@ -52,7 +53,10 @@ export function Save({ draft, change }: Pick<Drafting, "draft" | "change">): Rea
         error={!name}
         onChange={({ target }) => change({ ...draft, name: target.value }, "name")}
       />
-      <Button variant="default" onClick={() => void navigate("/write", { state: { text: written } })}>
+      <Button
+        variant="default"
+        onClick={() => void navigate("/write", { state: { text: written, author: credentials.author() } })}
+      >
         {text.editor}
       </Button>
       <Button

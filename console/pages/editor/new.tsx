@@ -17,6 +17,7 @@ import { Empty } from "../../parts/empty.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Problem } from "../../parts/problem.tsx";
 import { Section } from "../../parts/section.tsx";
+import { credentials } from "../../session/credentials.ts";
 import { useMay } from "../../session/identity.ts";
 import { defineText } from "../../text/language.ts";
 import { writeTask } from "../../toml/write.ts";
@@ -121,7 +122,12 @@ function Choice({
 }): ReactNode {
   const isBuilder = text === undefined;
   return (
-    <Paper component={Link} to={isBuilder ? "/build" : "/write"} state={{ text }} className={classes.choice}>
+    <Paper
+      component={Link}
+      to={isBuilder ? "/build" : "/write"}
+      state={{ text, author: credentials.author() }}
+      className={classes.choice}
+    >
       <ThemeIcon variant={isBuilder ? "filled" : "light"} size={34}>
         <Symbol size={18} stroke={1.75} />
       </ThemeIcon>

@@ -41,17 +41,22 @@ export function isForwarded({ header }: Caller): boolean {
   return FORWARDING.some((name) => header(name) !== undefined);
 }
 
-/** Throws unless the caller is a program on this machine, or one of the server's own pages in a browser there. */
-export function checkLocal(caller: Caller): void {
+/** Null for a program on this machine, or one of the server's own pages in a browser there. Otherwise what it is. */
+export function notLocal(caller: Caller): string | null {
   const { peer, host, header } = caller;
-  const refuse = (whom: string): never => {
-    const message = `until it has a key or an [auth] admin_key, this server does not serve ${whom}`;
-    throw new ApiError("PERMISSION_DENIED", message);
-  };
-  if (!isIn(LOOPBACK, peer)) refuse("other machines");
-  if (isForwarded(caller)) refuse("calls through a proxy");
-  if (!OWN_HOST.test(host)) refuse("any host name but localhost");
+  if (!isIn(LOOPBACK, peer)) return "other machines";
+  if (isForwarded(caller)) return "calls through a proxy";
+  if (!OWN_HOST.test(host)) return "any host name but localhost";
   const [origin, site] = [header("origin"), header("sec-fetch-site")];
   const foreignOrigin = origin !== undefined && origin.toLowerCase().replace(/^https?:\/\//, "") !== host.toLowerCase();
-  if (foreignOrigin || (site !== undefined && site !== "same-origin" && site !== "none")) refuse("other web pages");
+  return foreignOrigin || (site !== undefined && site !== "same-origin" && site !== "none") ? "other web pages" : null;
+}
+
+export function checkLocal(caller: Caller): void {
+  const whom = notLocal(caller);
+  if (whom)
+    throw new ApiError(
+      "PERMISSION_DENIED",
+      `until it has a key or an [auth] admin_key, this server does not serve ${whom}`,
+    );
 }
