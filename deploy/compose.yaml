@@ -11,6 +11,7 @@ x-node: &node
     MYSQL_PASSWORD: ${MYSQL_PASSWORD:?set it in deploy/.env}
     SPINNERET_KEY: ${SPINNERET_KEY:?set it in deploy/.env}
     SPINNERET_SECRET_KEY: ${SPINNERET_SECRET_KEY:?set it in deploy/.env}
+    SPINNERET_METRICS_TOKEN: ${SPINNERET_METRICS_TOKEN:?set it in deploy/.env}
   volumes:
     - ./config.toml:/etc/spinneret/config.toml:ro
     - blobs:/blobs
@@ -96,13 +97,27 @@ services:
     image: prom/prometheus:v2.53.5
     restart: unless-stopped
     volumes:
-      - ./prometheus:/etc/prometheus:ro
+      - ./prometheus/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./helm/spinneret/alerts.yml:/etc/prometheus/alerts.yml:ro
       - prometheus:/prometheus
+    secrets: [metrics_token]
     ports: ["127.0.0.1:9090:9090"]
     logging: *logging
     healthcheck:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    restart: unless-stopped
+    command: [--config.file=/etc/alertmanager/spinneret.yml, --storage.path=/alertmanager, --cluster.listen-address=]
+    configs: [{ source: alertmanager, target: /etc/alertmanager/spinneret.yml }]
+    volumes: ["alertmanager:/alertmanager"]
+    ports: ["127.0.0.1:9093:9093"]
+    logging: *logging
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9093/-/ready"]
 
   grafana:
     image: grafana/grafana:12.1.1
@@ -120,7 +135,22 @@ services:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
 
+secrets:
+  metrics_token: { environment: SPINNERET_METRICS_TOKEN }
+
+configs:
+  # Alertmanager reads no variables, so Compose writes its file. Without a URL, alerts only show on its page.
+  alertmanager:
+    content: |
+      route:
+        receiver: webhook
+        group_by: [alertname, tenant, task]
+      receivers:
+        - name: webhook
+          ${ALERT_WEBHOOK_URL:+webhook_configs: [url: "$ALERT_WEBHOOK_URL"]}
+
 volumes:
+  alertmanager:
   blobs:
   etcd:
   mysql:

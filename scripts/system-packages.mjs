@@ -19,6 +19,7 @@ const PACKAGES = [
   { name: "redis-server", program: "redis-server" },
   { name: "rabbitmq-server", file: "/usr/lib/rabbitmq/bin/rabbitmq-server" },
   { name: "prometheus", program: "promtool" },
+  { name: "prometheus-alertmanager", program: "amtool" },
   { name: "kcat", program: "kcat" },
   { name: "python3.11-doc", file: "/usr/share/doc/python3.11/html/index.html", onRequest: true },
   { name: "nginx", program: "nginx", onRequest: true },

@@ -109,8 +109,13 @@ function addRoute(app: FastifyInstance, rpc: Rpc, admit: Admit, log: Log, metric
   });
 }
 
-function callerOf({ socket, headers }: FastifyRequest): Caller {
-  return { peer: socket.remoteAddress ?? "", host: headers.host ?? "", header: (name) => headers[name]?.toString() };
+function callerOf({ socket, headers, raw }: FastifyRequest): Caller {
+  return {
+    peer: socket.remoteAddress ?? "",
+    host: headers.host ?? "",
+    httpVersion: raw.httpVersion,
+    header: (name) => headers[name]?.toString(),
+  };
 }
 
 /** A failure after the first piece breaks the connection, so that a part cannot pass for the whole. */

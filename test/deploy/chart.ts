@@ -13,7 +13,12 @@ export const CHART = join(ROOT, "deploy/helm/spinneret");
 export const LEAST = {
   image: { repository: "team/spinneret" },
   etcd: { endpoints: ["127.0.0.1:2379"] },
-  secrets: { mysqlUrl: "mysql://crawler:pw@127.0.0.1/crawler", adminKey: "admin-key", secretKey: "s".repeat(32) },
+  secrets: {
+    mysqlUrl: "mysql://crawler:pw@127.0.0.1/crawler",
+    adminKey: "admin-key",
+    secretKey: "s".repeat(32),
+    metricsToken: "metrics-token",
+  },
 };
 
 export function helm(args: string[], values: object) {

@@ -27,6 +27,7 @@ export async function startNode({ args, env }: Container) {
   await until(() => /"Listening".*\n/.test(node.output.stderr) || node.child.exitCode !== null, { timeoutMs: 50_000 });
   expect(node.output.stderr).toContain("Listening");
   const [listening] = jsonLines(/.*"Listening".*/.exec(node.output.stderr)![0]);
-  const statusOf = async (path: string) => (await fetch(`http://${listening.http}${path}`)).status;
+  const statusOf = async (path: string, headers = {}) =>
+    (await fetch(`http://${listening.http}${path}`, { headers })).status;
   return { ...node, listening, statusOf };
 }

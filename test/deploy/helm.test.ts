@@ -3,8 +3,12 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { loadContract } from "../../proto/contract.ts";
+import { requireProgram } from "../../scripts/servers/daemon.mjs";
 import { freePort } from "../../scripts/servers/free-port.mjs";
-import { ROOT } from "../support/cli.ts";
+import { ROOT, startProcess, until } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
+import { startSite } from "../support/site.ts";
+import { startAlertmanager } from "./alertmanager.ts";
 import { CHART, HELM, helm, LEAST, render } from "./chart.ts";
 import { check, configOf, startNode } from "./container.ts";
 
@@ -25,10 +29,15 @@ describe.skipIf(!HELM)("the Helm chart", () => {
   test.each([
     ["master", "spinneret-master"],
     ["worker", "spinneret-worker-chrome"],
-  ])("starts a %s that answers its probes", async (role, name) => {
+  ])("starts a %s that answers its probes, and the PodMonitor alone its metrics", async (role, name) => {
     const nobody = `127.0.0.1:${await freePort()}`;
     const secrets = { ...LEAST.secrets, mysqlUrl: `mysql://crawler:pw@${nobody}/crawler` };
-    const pod = (await render({ etcd: { endpoints: [nobody] }, secrets })).podOf(name);
+    const { one, podOf } = await render({
+      etcd: { endpoints: [nobody] },
+      secrets,
+      prometheusOperator: { enabled: true },
+    });
+    const pod = podOf(name);
     const [facts, node, config] = await Promise.all([check(pod), startNode(pod), configOf(pod)]);
     expect(facts).toMatchObject({ etcd: [nobody], has_secret_key: true, has_admin_key: role === "master" });
     expect(node.listening[role]).toBe(`${name}-abc12`);
@@ -36,6 +45,57 @@ describe.skipIf(!HELM)("the Helm chart", () => {
     for (const port of ports) expect(config[role][port.name].port).toBe(port.containerPort);
     const statuses = [startupProbe, livenessProbe, readinessProbe].map(({ httpGet }) => node.statusOf(httpGet.path));
     expect(await Promise.all(statuses)).toEqual([200, 200, 503]);
+    const { credentials } = one("PodMonitor", "spinneret").spec.podMetricsEndpoints[0].authorization;
+    const authorization = `Bearer ${atob(one("Secret", credentials.name).data[credentials.key])}`;
+    expect([await node.statusOf("/metrics"), await node.statusOf("/metrics", { authorization })]).toEqual([401, 200]);
+  });
+
+  test.each([
+    [{}, ["ScheduleAnyway"]],
+    [{ zoneSpread: "required" }, ["DoNotSchedule"]],
+    [{ zoneSpread: "none" }, []],
+  ])("spreads each group's own pods over zones, given %j", async (values, expected) => {
+    const pods = (await render(values)).all("Deployment").map(({ spec }) => spec.template);
+    for (const pod of pods) {
+      const zones = pod.spec.topologySpreadConstraints.filter(
+        ({ topologyKey }) => topologyKey === "topology.kubernetes.io/zone",
+      );
+      expect(zones.map(({ whenUnsatisfiable }) => whenUnsatisfiable)).toEqual(expected);
+      for (const { labelSelector } of zones)
+        expect(pods.filter(({ metadata }) => selects(labelSelector.matchLabels, metadata.labels))).toEqual([pod]);
+    }
+  });
+
+  test("loads the alerts, and routes each of them and no others to the webhook", async () => {
+    const webhook = await startSite(() => ({ status: 200 }));
+    const alerts = { enabled: true, webhookUrl: webhook.url("/hook?key=hunter2") };
+    const { one } = await render({ prometheusOperator: { enabled: true }, alerts });
+    const { spec } = one("PrometheusRule", "spinneret");
+    const file = scratch({ "rules.yml": JSON.stringify(spec) })("rules.yml");
+    expect(await startProcess(requireProgram("promtool"), ["check", "rules", file]).ended).toMatchObject({ code: 0 });
+    expect(spec).toMatchObject(parse(readFileSync(join(ROOT, "deploy/prometheus/alerts.yml"), "utf8")));
+
+    // As the Prometheus Operator writes it: beneath its own route, and for the alerts of the namespace.
+    const { route, receivers } = one("AlertmanagerConfig", "spinneret").spec;
+    const matchers = route.matchers.map(({ name, matchType, value }) => `${name}${matchType}"${value}"`);
+    const ours = { receiver: route.receiver, group_by: route.groupBy, matchers: [...matchers, 'namespace="crawl"'] };
+    const [{ name, webhookConfigs }] = receivers;
+    const hooks = webhookConfigs.map(({ urlSecret }) => ({
+      url: atob(one("Secret", urlSecret.name).data[urlSecret.key]),
+    }));
+    const { fire } = await startAlertmanager(
+      JSON.stringify({
+        route: { receiver: "none", routes: [ours] },
+        receivers: [{ name: "none" }, { name, webhook_configs: hooks }],
+      }),
+    );
+    await fire({ alertname: "Other", namespace: "crawl" });
+    const { rules } = spec.groups[0];
+    for (const { alert, labels } of rules) await fire({ alertname: alert, ...labels });
+    await until(() => webhook.log.length >= rules.length);
+    const sent = webhook.log.map(({ body }) => JSON.parse(body).commonLabels.alertname);
+    expect(sent.toSorted()).toEqual(rules.map(({ alert }) => alert).toSorted());
+    expect(JSON.stringify(receivers)).not.toContain("hunter2");
   });
 
   test("fits a node's memory and drain into its pod's", async () => {
@@ -112,7 +172,7 @@ describe.skipIf(!HELM)("the Helm chart", () => {
       labels: { "app.kubernetes.io/instance": "true" },
     });
     expect(one("Ingress", "true-spinneret").metadata.annotations.note).toBe(AWKWARD);
-    expect(JSON.stringify([all("ConfigMap"), all("Deployment")])).not.toMatch(/hunter2|admin-key/);
+    expect(JSON.stringify([all("ConfigMap"), all("Deployment")])).not.toMatch(/hunter2|admin-key|metrics-token/);
   });
 
   test("takes an existing Secret, and keeps the longest names legal", async () => {
@@ -160,6 +220,9 @@ describe.skipIf(!HELM)("the Helm chart", () => {
     [{ workers: { http: { canary: { replicas: 1 } } } }, "workers.http.canary.tag"],
     [{ config: { GRPCServer: { memory_limit: "9GB" } } }, "memory_limit"],
     [{ config: { blobs: { bucket: "crawls" } }, blobs: { existingClaim: "blobs" } }, "keep one"],
+    [{ secrets: { ...LEAST.secrets, metricsToken: "" } }, "secrets.metricsToken"],
+    [{ alerts: { enabled: true } }, "prometheusOperator.enabled"],
+    [{ alerts: { webhookSecret: "hook" } }, "alerts.enabled"],
     [{ ingress: { enabled: true } }, "ingress.host"],
     [{ ...scaled, workers: { http: { autoscaling: { minReplicas: 11 } } } }, "above maxReplicas"],
     [{ ...scaled, workers: { http: { autoscaling: { scaleInBelow: 10_000 } } } }, "scaleInBelow"],

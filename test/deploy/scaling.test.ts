@@ -89,6 +89,20 @@ describe.skipIf(!HELM)("autoscaling", () => {
     expect(Object.fromEntries(rooms)).toEqual({ [POOL]: "200", "spinneret-worker-chrome": "10" });
   });
 
+  test("counts memory only in a pool that asks for it", async () => {
+    const workers = { http: { autoscaling: { memoryPercent: 120 } } };
+    const [hpa, keda] = await Promise.all([renderWith("hpa", { workers }), renderWith("keda", { workers })]);
+    const targets = (pool) => [
+      ...hpa.one("HorizontalPodAutoscaler", pool).spec.metrics.filter(({ resource }) => resource?.name === "memory"),
+      ...keda.one("ScaledObject", pool).spec.triggers.filter(({ type }) => type === "memory"),
+    ];
+    expect(targets(POOL)).toEqual([
+      { type: "Resource", resource: { name: "memory", target: { type: "Utilization", averageUtilization: 120 } } },
+      { type: "memory", metricType: "Utilization", metadata: { value: "120" } },
+    ]);
+    expect(targets("spinneret-worker-chrome")).toEqual([]);
+  });
+
   test("asks the same of KEDA and of an HPA, and leaves them the count of pods", async () => {
     const workers = { http: { canary: { replicas: 1, tag: "next" } }, chrome: { autoscaling: { enabled: false } } };
     const [hpa, keda] = await Promise.all([renderWith("hpa", { workers }), renderWith("keda", { workers })]);

@@ -1,3 +1,5 @@
+import { connect } from "node:net";
+import { text as textOf } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../cmd/config/load.ts";
 import { NodeMetrics } from "../../cmd/metrics/node.ts";
@@ -13,7 +15,7 @@ const BEARER = { authorization: "Bearer t0ken" };
 /** The function gives the HTTP status that a caller would get. Nothing is sent. */
 async function gate(toml: string) {
   const check = createScrapeCheck(await settingsOf(toml));
-  return (peer: string, headers = {}, host = "10.0.0.1:8081") => {
+  return (peer: string, headers = {}, host = "127.0.0.1:8081") => {
     try {
       check({ peer, host, header: (name) => headers[name] });
       return 200;
@@ -23,19 +25,37 @@ async function gate(toml: string) {
   };
 }
 
-test("by default private callers are served, unless they come through a proxy or a web page's name", async () => {
+test("by default loopback alone is served", async () => {
   const status = await gate("");
-  for (const peer of ["127.0.0.1", "::1", "10.1.2.3", "::ffff:172.18.0.2", "fd00::5"]) expect(status(peer)).toBe(200);
-  for (const peer of ["203.0.113.9", "2001:db8::1", ""]) expect(status(peer)).toBe(403);
-  expect(status("10.1.2.3", { "x-forwarded-for": "10.9.9.9" })).toBe(403);
-  expect(status("10.1.2.3", {}, "master-1:8081")).toBe(200);
-  const hosts = ["LocalHost:8081", "[::1]:8081", "page.example:8081"];
-  expect(hosts.map((host) => status("127.0.0.1", {}, host))).toEqual([200, 200, 403]);
+  for (const peer of ["127.0.0.1", "::1", "::ffff:127.0.0.1"]) expect(status(peer)).toBe(200);
+  for (const peer of ["10.1.2.3", "::ffff:172.18.0.2", "192.168.1.5", "100.64.0.1", "fd00::5", "203.0.113.9", ""])
+    expect(status(peer)).toBe(403);
 });
 
-test("allow_ips takes the place of the private ranges", async () => {
-  const status = await gate('[metrics]\nallow_ips = "203.0.113.0/24"');
-  expect([status("203.0.113.9"), status("10.1.2.3")]).toEqual([200, 403]);
+test("without a token, a proxy on this machine is not served", async () => {
+  const status = await gate("");
+  expect(status("127.0.0.1", { "x-forwarded-for": "127.0.0.1" })).toBe(403);
+  const hosts = ["LocalHost:8081", "[::1]:8081", "page.example:8081", "203.0.113.9"];
+  expect(hosts.map((host) => status("127.0.0.1", {}, host))).toEqual([200, 200, 403, 403]);
+  const behind = async (proxies) => (await gate(`[auth]\ntrusted_proxies = "${proxies}"`))("127.0.0.1");
+  expect([await behind("127.0.0.1"), await behind("10.0.0.2")]).toEqual([403, 200]);
+});
+
+test("a call as nginx passes it on by default, with no header of a proxy's, is not served", async () => {
+  const { url } = await startMaster({ metrics: new NodeMetrics(await settingsOf("")).forApi(async () => null) });
+  const { host, hostname, port } = new URL(url);
+  const statusIn = async (version) => {
+    const socket = connect(Number(port), hostname);
+    socket.write(`GET /metrics HTTP/${version}\r\nHost: ${host}\r\nConnection: close\r\n\r\n`);
+    return (await textOf(socket)).split(" ")[1];
+  };
+  expect([await statusIn("1.0"), await statusIn("1.1")]).toEqual(["403", "200"]);
+});
+
+test("allow_ips takes the place of loopback", async () => {
+  const status = await gate('[metrics]\nallow_ips = "10.1.0.0/16"');
+  expect([status("10.1.2.3", {}, "master-1:8081"), status("10.2.2.3"), status("127.0.0.1")]).toEqual([200, 403, 403]);
+  expect(status("10.1.2.3", { "x-forwarded-for": "10.1.9.9" })).toBe(403);
 });
 
 test("a token is asked of everyone, opens any way, and cannot be guessed at speed", async () => {

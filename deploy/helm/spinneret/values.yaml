@@ -13,12 +13,14 @@ etcd:
   endpoints: []
 
 secrets:
-  # The name of a Secret with the three keys below, in place of their values.
+  # The name of a Secret with the four keys below, in place of their values.
   existing: ""
   mysqlUrl: ""
   adminKey: ""
   # At least 32 characters. Saved secrets cannot be read without it.
   secretKey: ""
+  # What Prometheus sends to read /metrics.
+  metricsToken: ""
 
 # Any keys of docs/configuration.md, but for those that the chart sets. ${NAME} is a variable from env or envFrom.
 config: {}
@@ -34,6 +36,10 @@ volumes: []
 volumeMounts: []
 podAnnotations: {}
 serviceAccountName: ""
+
+# Whether the masters, and each pool, are spread evenly over zones: preferred, required or none.
+# Choose none if your nodes have no label topology.kubernetes.io/zone.
+zoneSpread: preferred
 
 # For pods with Chrome, whose sandbox cannot start under RuntimeDefault. With deploy/chrome-seccomp.json on the nodes,
 # use { type: Localhost, localhostProfile: chrome-seccomp.json }.
@@ -90,6 +96,8 @@ workerDefaults:
     minReplicas: 1
     maxReplicas: 10
     cpuPercent: 65
+    # Of the pods' memory request. With 0, memory does not count.
+    memoryPercent: 0
     # Claimable requests for each worker.
     scaleOutAbove: 10000
     scaleInBelow: 1000
@@ -108,8 +116,14 @@ prometheusOperator:
   enabled: false
   # Those by which your Prometheus selects them.
   labels: {}
-  # With a config.metrics.token: { credentials: { name: SECRET, key: KEY } }
-  authorization: {}
+
+# These need prometheusOperator.enabled.
+alerts:
+  # A PrometheusRule with the alerts of docs/metrics.md.
+  enabled: false
+  # An AlertmanagerConfig sends them to this URL, or to the one under the key `url` of the Secret of this name.
+  webhookUrl: ""
+  webhookSecret: ""
 
 ingress:
   enabled: false

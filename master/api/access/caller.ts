@@ -8,6 +8,8 @@ export interface Caller {
   peer: string;
   /** The Host header, or gRPC's authority. */
   host: string;
+  /** Such as "1.1". gRPC gives none. */
+  httpVersion?: string;
   /** The values of a repeated header have commas between them. */
   header: (name: string) => string | undefined;
 }
@@ -15,7 +17,7 @@ export interface Caller {
 export const LOOPBACK = rangesOf(["127.0.0.0/8", "::1"]);
 const FORWARDING = ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
 /** Names that no outsider's DNS can point at us. The unspecified addresses are what a server says it listens on. */
-const OWN_HOST = /^(localhost|127(\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]|)(:\d+)?$/i;
+export const OWN_HOST = /^(localhost|127(\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]|)(:\d+)?$/i;
 
 export function isIn(ranges: BlockList, address: string): boolean {
   return isIP(address) !== 0 && ranges.check(address, familyOf(address));

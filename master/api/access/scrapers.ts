@@ -1,36 +1,37 @@
 // Who may read /metrics, which names every tenant and task. It asks the store nothing, so it works while that is away.
-import { type BlockList, isIP } from "node:net";
-import { rangesOf } from "../../../engine/guard.ts";
+import type { BlockList } from "node:net";
 import { ApiError, TooManyCalls } from "../errors.ts";
 import { AdminKey } from "./admin-key.ts";
-import { addressOf, type Caller, isForwarded, isIn, LOOPBACK } from "./caller.ts";
+import { addressOf, type Caller, isForwarded, isIn, LOOPBACK, OWN_HOST } from "./caller.ts";
 import { TOO_MANY_GUESSES } from "./guesses.ts";
 
 export interface ScrapeSettings {
   token: string | null;
-  /** Null is every address where there is a token, and else the private ones. */
+  /** Null is every address where there is a token, and else loopback. */
   allowIps: BlockList | null;
   trustedProxies: BlockList | null;
 }
 
-const PRIVATE = rangesOf("127.0.0.0/8 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 ::1 fc00::/7".split(" "));
-
 /** The function throws unless the caller may read the metrics. */
 export function createScrapeCheck({ token, allowIps, trustedProxies }: ScrapeSettings): (caller: Caller) => void {
   const key = token === null ? null : new AdminKey(token);
-  const ranges = allowIps ?? (key ? null : PRIVATE);
+  const ranges = allowIps ?? (key ? null : LOOPBACK);
   const refuse = (whom: string, setting: string): never => {
     throw new ApiError("PERMISSION_DENIED", `the metrics are not served to ${whom}; see [metrics] ${setting}`);
   };
   return (caller) => {
-    // A gateway that is open to tenants has a proxy before it, whose own address is a private one.
+    // A gateway that is open to tenants has a proxy before it, whose own address may be an allowed one.
     if (!key && isForwarded(caller)) refuse("calls through a proxy", "token");
     const address = addressOf(caller, trustedProxies);
     if (ranges && !isIn(ranges, address)) refuse(`the address ${address}`, "allow_ips");
     if (!key) {
-      // A web page can point its own name at this machine.
-      if (isIn(LOOPBACK, address) && !isAddressOrLocalhost(caller.host))
-        refuse("callers on this machine that name it other than by an address or localhost", "token");
+      if (!isIn(LOOPBACK, address)) return;
+      // A proxy on this machine may add no header. nginx by default adds none, but speaks HTTP/1.0, as no scraper does.
+      if (caller.httpVersion === "1.0") refuse("calls in HTTP/1.0, which is how a proxy calls", "token");
+      if (!allowIps && trustedProxies && isIn(trustedProxies, address))
+        refuse("this machine while [auth] trusted_proxies says that a proxy runs on it", "token");
+      // A proxy may pass on the public name, and a web page can point its own name at this machine.
+      if (!OWN_HOST.test(caller.host)) refuse("callers on this machine that do not name it as localhost", "token");
       return;
     }
     const [, shown] = /^Bearer +(\S+)$/i.exec(caller.header("authorization") ?? "") ?? [];
@@ -39,9 +40,4 @@ export function createScrapeCheck({ token, allowIps, trustedProxies }: ScrapeSet
     if (verdict?.kind !== "right")
       throw new ApiError("UNAUTHENTICATED", "the metrics need the [metrics] token, as Authorization: Bearer TOKEN");
   };
-}
-
-function isAddressOrLocalhost(host: string): boolean {
-  const name = host.replace(/:\d+$/, "").replace(/^\[(.*)\]$/, "$1");
-  return name.toLowerCase() === "localhost" || isIP(name) !== 0;
 }

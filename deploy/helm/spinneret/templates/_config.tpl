@@ -8,6 +8,7 @@
 {{- $config := mergeOverwrite (dict "auth" (dict "secret_key" "${SPINNERET_SECRET_KEY}")) (deepCopy $values.config) -}}
 {{- $own := dict
   "storage" (dict "sqlURL" "${SPINNERET_MYSQL_URL}")
+  "metrics" (dict "token" "${SPINNERET_METRICS_TOKEN}")
   "MasterServer" (dict "RegistryAddress" $values.etcd.endpoints "HTTPListenAddress" ":8081" "GRPCListenAddress" ":9091")
   "GRPCServer" (dict "HTTPListenAddress" ":8080" "GRPCListenAddress" ":9090")
   "chrome" (dict "enabled" $group.chrome) -}}

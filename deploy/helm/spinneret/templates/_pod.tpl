@@ -35,6 +35,15 @@ topologySpreadConstraints:
     whenUnsatisfiable: ScheduleAnyway
     labelSelector:
       matchLabels: {{- include "spinneret.selector" . | nindent 8 }}
+  {{- if ne $values.zoneSpread "none" }}
+  - maxSkew: 1
+    topologyKey: topology.kubernetes.io/zone
+    whenUnsatisfiable: {{ eq $values.zoneSpread "required" | ternary "DoNotSchedule" "ScheduleAnyway" }}
+    labelSelector:
+      matchLabels: {{- include "spinneret.selector" . | nindent 8 }}
+    # The pods that an update is about to stop do not count.
+    matchLabelKeys: [pod-template-hash]
+  {{- end }}
 containers:
   - name: {{ $group.role }}
     image: {{ printf "%s:%s%s" $repository $group.tag (ternary "-chrome" "" $group.chrome) | quote }}
@@ -45,6 +54,7 @@ containers:
       - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
       - { name: SPINNERET_MYSQL_URL, valueFrom: { secretKeyRef: { name: {{ quote $secret }}, key: mysqlUrl } } }
       - { name: SPINNERET_SECRET_KEY, valueFrom: { secretKeyRef: { name: {{ quote $secret }}, key: secretKey } } }
+      - { name: SPINNERET_METRICS_TOKEN, valueFrom: { secretKeyRef: { name: {{ quote $secret }}, key: metricsToken } } }
       {{- if $isMaster }}
       - { name: SPINNERET_KEY, valueFrom: { secretKeyRef: { name: {{ quote $secret }}, key: adminKey } } }
       {{- end }}

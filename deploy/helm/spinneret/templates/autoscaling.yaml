@@ -36,6 +36,11 @@ spec:
         serverAddress: {{ required "keda needs autoscaler.prometheusUrl" $.Values.autoscaler.prometheusUrl | quote }}
         threshold: "1"
         query: |- {{- include "spinneret.pressure" $it | nindent 10 }}
+    {{- with $limits.memoryPercent }}
+    - type: memory
+      metricType: Utilization
+      metadata: { value: {{ int . | quote }} }
+    {{- end }}
 {{- else }}
 {{- if not $.Values.prometheusOperator.enabled }}
 {{- fail "hpa reads a recording rule, which needs prometheusOperator.enabled; keda does without" }}
@@ -72,6 +77,10 @@ spec:
       external:
         metric: { name: spinneret_scaling_pressure, selector: { matchLabels: { deployment: {{ $group.name }} } } }
         target: { type: Value, value: "1" }
+    {{- with $limits.memoryPercent }}
+    - type: Resource
+      resource: { name: memory, target: { type: Utilization, averageUtilization: {{ int . }} } }
+    {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -10,9 +10,8 @@ spec:
   podMetricsEndpoints:
     - port: http
       interval: 15s
-      {{- with .Values.prometheusOperator.authorization }}
-      authorization: {{ toJson . }}
-      {{- end }}
+      authorization:
+        credentials: { name: {{ .Values.secrets.existing | default (include "spinneret.name" .) | quote }}, key: metricsToken }
       relabelings:
         # The alerts and the dashboard go by the names of the jobs.
         - { sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_component], targetLabel: job, replacement: spinneret-$1 }

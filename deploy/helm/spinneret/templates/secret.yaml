@@ -6,7 +6,7 @@ metadata:
   name: {{ include "spinneret.name" . }}
   labels: {{- include "spinneret.labels" . | nindent 4 }}
 data:
-  {{- range $key := list "mysqlUrl" "adminKey" "secretKey" }}
+  {{- range $key := list "mysqlUrl" "adminKey" "secretKey" "metricsToken" }}
   {{ $key }}: {{ get $given $key | required (printf "set secrets.%s, or name a Secret in secrets.existing" $key) | b64enc | quote }}
   {{- end }}
 {{- else if values $given | compact }}
