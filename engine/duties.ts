@@ -28,6 +28,8 @@ export interface Tick {
 export interface Schedule {
   timetable: Timetable;
   stopped: boolean;
+  /** The owner whose revocation stopped it. */
+  revokedOwner?: string;
   lastTick: Tick | null;
   ticks: Record<TickOutcome, number>;
 }
@@ -53,8 +55,11 @@ export interface Duties {
   due(tenant: string, kinds: DutyKind[], limit: number): Promise<Duty[]>;
 
   outlook(ref: TaskRef): Promise<Outlook>;
-  /** Starts the latest version's schedule, which then follows later versions. One that is on keeps its next tick. */
-  startSchedule(ref: TaskRef): Promise<void>;
+  /**
+   * Starts the latest version's schedule, which then follows later versions. One that is on keeps its next tick.
+   * The actor `by` becomes its owner.
+   */
+  startSchedule(ref: TaskRef, by?: string): Promise<void>;
   /** Also drops a retry that is waiting. */
   stopSchedule(ref: TaskRef): Promise<void>;
   /** Does a tick or a retry. Null if it has been done, or if the task has a newer version than was cleared. */

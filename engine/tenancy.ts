@@ -1,7 +1,8 @@
 // What the store keeps so that people who do not trust each other can share a cluster.
 import type { Politeness } from "../spider/task/task.ts";
+import type { Blobs } from "./blobs.ts";
 import type { Run } from "./run.ts";
-import type { Cursor } from "./store.ts";
+import type { Cursor, TaskRef } from "./store.ts";
 
 /** Null, and an interval of 0, mean no limit. All of it holds for the whole cluster. */
 export interface Quota {
@@ -47,6 +48,8 @@ export interface Tenant {
   name: string;
   quota: Quota;
   createdAt: number;
+  /** It has been closed, and is not purged yet. */
+  deleting?: true;
 }
 
 export interface Usage {
@@ -55,10 +58,20 @@ export interface Usage {
   storedBytes: number;
 }
 
+/** How a tenant's runs stand against its quota. */
+export interface QuotaPressure {
+  /** Those with a place under `maxRuns`, and those that wait for one. */
+  workingRuns: number;
+  queuedRuns: number;
+  /** The limits that hold a run back now. */
+  heldBy: (keyof Quota)[];
+}
+
 /** The tenant `default` always exists. */
 export interface Tenants {
   /** Throws a StateError if the name is taken. */
   add(name: string, quota: Quota): Promise<Tenant>;
+  /** Null for one that has been closed, which only `list` still gives. */
   get(name: string): Promise<Tenant | null>;
   /** In the order of their names. */
   list(page: { after: string; limit: number }): Promise<Tenant[]>;
@@ -67,6 +80,13 @@ export interface Tenants {
   /** Changes the limits that are named. Runs that are under way take them with their next claim. */
   setQuota(name: string, change: Partial<Quota>): Promise<void>;
   usage(name: string): Promise<Usage>;
+  pressure(name: string): Promise<QuotaPressure>;
+  /** Ends a tenant's keys and schedules for good, and lets it store and start nothing more. False if there is none. */
+  close(name: string): Promise<boolean>;
+  /** Cancels a closed tenant's runs, and removes it with all that it has but its audit log. It can be repeated. */
+  purge(name: string, blobs: Blobs | null): Promise<void>;
+  /** The closed tenants whose purge has made no step for a while. */
+  unpurged(): Promise<string[]>;
 }
 
 /** Each may do all that those before it may. `cluster_admin` is the operator's, and reaches every tenant. */
@@ -84,20 +104,63 @@ export interface ApiKey {
   note: string;
   createdAt: number;
   revokedAt: number | null;
+  /** An actor, or "" if unknown. The key ends with its maker. */
+  madeBy: string;
+  /** Another actor who saw the token by rotating, or "". The key ends with that one too. */
+  rotatedBy: string;
+  /** The id of the key that replaced it, or "". */
+  successor: string;
+  /** The actor whose call rate it shares, or "" if it has its own. */
+  rateGroup: string;
+}
+
+/** A key as the audit log names it. */
+export function actorOf({ id }: Pick<ApiKey, "id">): string {
+  return `key:${id}`;
+}
+
+/** What ends with a key. A `cluster_admin` key's reaches into other tenants. */
+export interface Revocation {
+  key: ApiKey;
+  /** Its valid descendants, makers first. */
+  keys: ApiKey[];
+  schedules: (TaskRef & { owner: string })[];
+  /** No `cluster_admin` key is left after it. */
+  lastClusterAdmin: boolean;
+}
+
+export interface RevokeOptions {
+  /** True by default. False ends the one key, and stops no schedule. */
+  cascade?: boolean;
+  /** Throws a StateError where no `cluster_admin` key would be left. */
+  spareLastAdmin?: boolean;
 }
 
 export interface Keys {
   /** Only a hash of the token is kept, so this is the one time that it is known. */
-  add(key: Pick<ApiKey, "tenant" | "role" | "note">): Promise<{ key: ApiKey; token: string }>;
+  add(
+    key: Pick<ApiKey, "tenant" | "role" | "note">,
+    maker?: { actor: string; role: Role },
+  ): Promise<{ key: ApiKey; token: string }>;
   /** Revoked keys are found too. */
   find(token: string): Promise<ApiKey | null>;
+  /** Those of these ids that exist, in whatever tenant. */
+  get(ids: string[]): Promise<ApiKey[]>;
   /** In the order of their ids. */
   list(tenant: string, page: { after: string; limit: number }): Promise<ApiKey[]>;
-  /** Null if the tenant has no such key. A repeat changes nothing. */
-  revoke(tenant: string, id: string): Promise<ApiKey | null>;
+  /** These three give null if the tenant has no such key. */
+  previewRevocation(tenant: string, id: string, options?: RevokeOptions): Promise<Revocation | null>;
+  /** All of it in one transaction. A repeat changes nothing. */
+  revoke(tenant: string, id: string, options?: RevokeOptions): Promise<Revocation | null>;
+  /** Ends a valid key, and hands all that it answers for to a new one. `by` is the actor who gets the token. */
+  rotate(tenant: string, id: string, by: string): Promise<{ key: ApiKey; token: string } | null>;
   /** Whether a key has ever been made. */
   any(): Promise<boolean>;
 }
+
+/** In the place of a tenant, for the entries that only the cluster's administrator may read. */
+export const CLUSTER_LOG = "";
+export const CLUSTER_ACTIONS = ["PauseCluster", "ResumeCluster", "DrainWorker", "UndrainWorker", "DeleteTenant"];
 
 export interface AuditEntry {
   id: number;
@@ -113,14 +176,29 @@ export interface AuditEntry {
   target: string;
   /** `STARTED` until it is known; then `OK`, or the kind of the error. */
   outcome: string;
+  /** What changed, in names and counts. Never the value of a task's setting or of a secret. */
+  detail: string;
+}
+
+/** An entry must meet all that is given. */
+export interface AuditFilter {
+  /** Adds the cluster's entries to the tenant's. */
+  withCluster?: boolean;
+  actors?: string[];
+  action?: string;
+  targets?: string[];
+  /** `FAILED` stands for any error. */
+  outcome?: string;
+  since?: number;
+  until?: number;
 }
 
 /** An entry is written before its change, so that no change is without one. */
 export interface Audit {
-  begin(entry: Omit<AuditEntry, "id" | "at" | "outcome">): Promise<number>;
-  end(id: number, result: Pick<AuditEntry, "target" | "outcome">): Promise<void>;
+  begin(entry: Omit<AuditEntry, "id" | "at" | "outcome" | "detail">): Promise<number>;
+  end(id: number, result: Pick<AuditEntry, "target" | "outcome"> & { detail?: string }): Promise<void>;
   /** The newest first, from below the id `after`; 0 starts at the newest. A null tenant asks for those of all. */
-  list(tenant: string | null, page: Cursor): Promise<AuditEntry[]>;
+  list(tenant: string | null, page: Cursor, filter?: AuditFilter): Promise<AuditEntry[]>;
 }
 
 /** The store sees only what a Vault has sealed. */

@@ -41,7 +41,7 @@ export function reportOutlook(outlook: Outlook): OutlookReport {
 
 export function reportSchedule({ schedule, tickAt }: Outlook): Schedule | null {
   if (!schedule) return null;
-  const { timetable, stopped, lastTick, ticks } = schedule;
+  const { timetable, stopped, lastTick, ticks, revokedOwner } = schedule;
   return {
     state: stopped ? "STOPPED" : tickAt === null ? "ENDED" : "ON",
     cron: timetable.cron ?? "",
@@ -53,6 +53,7 @@ export function reportSchedule({ schedule, tickAt }: Outlook): Schedule | null {
     ticks_started: ticks.started,
     ticks_skipped: ticks.skipped,
     ticks_failed: ticks.failed,
+    revoked_key: revokedOwner?.replace(/^key:/, "") ?? "",
   };
 }
 

@@ -59,8 +59,11 @@ export interface Rpcs {
   listTenants: { request: ListRequest; response: ListTenantsResponse };
   getTenant: { request: GetTenantRequest; response: Tenant };
   setQuota: { request: ChangeTenantRequest; response: Tenant };
+  deleteTenant: { request: DeleteTenantRequest; response: Empty };
   createKey: { request: CreateKeyRequest; response: CreateKeyResponse };
   listKeys: { request: ListRequest; response: ListKeysResponse };
+  previewRevocation: { request: PreviewRevocationRequest; response: Revocation };
+  rotateKey: { request: RotateKeyRequest; response: CreateKeyResponse };
   revokeKey: { request: RevokeKeyRequest; response: Key };
   listAudit: { request: ListAuditRequest; response: ListAuditResponse };
 }
@@ -221,6 +224,7 @@ export interface Schedule {
   ticks_started: number;
   ticks_skipped: number;
   ticks_failed: number;
+  revoked_key: string;
 }
 
 export interface ReextractTaskRequest {
@@ -523,6 +527,7 @@ export interface Tenant {
   created_at: string;
   quota: Json | null;
   usage: Usage | null;
+  deleting: boolean;
 }
 
 export interface ListTenantsResponse {
@@ -532,6 +537,11 @@ export interface ListTenantsResponse {
 
 export interface GetTenantRequest {
   name: string;
+}
+
+export interface DeleteTenantRequest {
+  name: string;
+  request_id: string;
 }
 
 export interface CreateKeyRequest {
@@ -550,9 +560,28 @@ export interface ListKeysResponse {
   next_cursor: string;
 }
 
+export interface PreviewRevocationRequest {
+  id: string;
+  no_cascade: boolean;
+}
+
+export interface Revocation {
+  key: Key | null;
+  keys: Key[];
+  schedules: OwnedSchedule[];
+  last_cluster_admin: boolean;
+}
+
+export interface RotateKeyRequest {
+  id: string;
+  request_id: string;
+}
+
 export interface RevokeKeyRequest {
   id: string;
   request_id: string;
+  no_cascade: boolean;
+  force: boolean;
 }
 
 export interface Key {
@@ -562,12 +591,24 @@ export interface Key {
   note: string;
   created_at: string;
   revoked_at: string;
+  made_by: string;
+  made_by_name: string;
+  rotated_by: string;
+  successor: string;
+  ended_keys: string[];
+  stopped_schedules: OwnedSchedule[];
 }
 
 export interface ListAuditRequest {
   all: boolean;
   cursor: string;
   limit: number;
+  actor: string;
+  action: string;
+  target: string;
+  outcome: string;
+  since: string;
+  until: string;
 }
 
 export interface ListAuditResponse {
@@ -759,6 +800,15 @@ export interface Usage {
   unfinished_runs: number;
   pages_today: number;
   stored_bytes: number;
+  working_runs: number;
+  queued_runs: number;
+  held_by: string[];
+}
+
+export interface OwnedSchedule {
+  tenant: string;
+  name: string;
+  owner: string;
 }
 
 export interface AuditEntry {
@@ -770,6 +820,9 @@ export interface AuditEntry {
   action: string;
   target: string;
   outcome: string;
+  detail: string;
+  actor_name: string;
+  target_name: string;
 }
 
 export interface StyleSheet {

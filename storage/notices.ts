@@ -92,6 +92,11 @@ export async function isUntold(sql: Sql, { id }: { id: number }): Promise<boolea
   return Boolean(row && (JSON.parse(row.progress) as Progress).notices?.open);
 }
 
+export async function dropNoticesOf(sql: Sql, tenant: string): Promise<void> {
+  const files = [true, false].map((local) => `${folderOf({ local })}/${tenant}`);
+  await sql.run("DELETE FROM marks WHERE tenant IN (?)", [files]);
+}
+
 export function sqlNotices(locker: RunLocker): Notices {
   const { db } = locker;
   return {

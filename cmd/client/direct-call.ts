@@ -18,7 +18,7 @@ export async function recorded<Reply extends object>(
   { store, tenant }: OpenStore,
   name: keyof Rpcs,
   request: object,
-  work: () => Promise<Reply>,
+  work: (describe?: (detail: string) => void) => Promise<Reply>,
 ): Promise<Reply> {
   if (!PERMISSIONS[name].changes) return work();
   const change = { ...CALLER, tenant, address: "", rpc: RPCS.get(name)!, request };
@@ -51,7 +51,9 @@ export async function callDirectly<Name extends keyof Rpcs>(
   const request = messageOf(rpc, asked);
   const call = { ...CALLER, tenant, signal: new AbortController().signal };
   try {
-    const reply = await recorded<object>(opened, name, request, () => service[name](request as never, call));
+    const reply = await recorded<object>(opened, name, request, (describe) =>
+      service[name](request as never, { ...call, describe }),
+    );
     return JSON.parse(replyJson(rpc.response, reply)) as Answer<Name>;
   } finally {
     await blobs?.close();

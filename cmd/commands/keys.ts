@@ -1,20 +1,15 @@
 import { DEFAULT_TENANT } from "../../engine/store.ts";
+import type { CreateKeyResponse, Key, Revocation } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { allPages, type ClientFlags, withClient } from "../client/client.ts";
+import { confirm } from "../arguments/confirm.ts";
+import { allPages, type ClientFlags, type Plain, withClient } from "../client/client.ts";
 import { ServerError } from "../client/server-error.ts";
-import { printJson, printLines, StatusLine, table } from "../print/terminal.ts";
+import { counted, printJson, printLines, shellCommand, StatusLine, table } from "../print/terminal.ts";
 
 export function add(tenant: string, flags: ClientFlags & { role: string; note?: string }): Promise<void> {
   // A new folder has no other tenant, so its name would be a slip.
   return withClient({ ...forTenant(tenant, flags), create: tenant === DEFAULT_TENANT }, async (client) => {
-    const made = await client.call("createKey", { role: flags.role, note: flags.note });
-    if (!made.token) {
-      const lost = `the key ${made.key?.id} was made, but the answer with its token was lost; revoke it, and make another`;
-      throw new ServerError(lost, { transient: false });
-    }
-    if (flags.json) return printJson(made);
-    new StatusLine().say(`Key ${made.key?.id}: ${flags.role} of ${tenant}. It is not shown again.`);
-    return printLines([made.token]);
+    return printToken(await client.call("createKey", { role: flags.role, note: flags.note }), flags);
   });
 }
 
@@ -25,18 +20,55 @@ export function list(tenant: string | undefined, flags: ClientFlags): Promise<vo
       (page) => page.keys,
     );
     if (flags.json) return printJson({ keys });
-    const rows = keys.map((key) => [key.id, key.role, key.created_at, key.revoked_at || "-", key.note]);
-    return printLines(table([["KEY", "ROLE", "MADE", "REVOKED", "NOTE"], ...rows]));
+    const rows = keys.map((key) => [
+      key.id,
+      key.role,
+      key.created_at,
+      makerOf(key),
+      key.successor ? `${key.revoked_at} (now ${key.successor})` : key.revoked_at || "-",
+      key.note,
+    ]);
+    return printLines(table([["KEY", "ROLE", "MADE", "BY", "REVOKED", "NOTE"], ...rows]));
   });
 }
 
-export function revoke(given: string, flags: ClientFlags): Promise<void> {
-  // Whoever has found a token in the open pastes it whole. Only its id may go into a URL and the audit log.
-  const id = /^\s*spk_([\da-f]+)_/.exec(given)?.[1] ?? given;
+export function revoke(
+  given: string,
+  flags: ClientFlags & { cascade: boolean; dryRun?: boolean; yes?: boolean },
+): Promise<void> {
+  const asked = { id: idIn(given), no_cascade: !flags.cascade };
   return withClient(flags, async (client) => {
-    const key = await client.call("revokeKey", { id });
-    return flags.json ? printJson(key) : printLines([`Key ${key.id} of ${key.tenant} is revoked`]);
+    const plan = await client.call("previewRevocation", asked);
+    const lines = revocationLines(plan);
+    if (flags.dryRun)
+      return flags.json
+        ? printJson(plan)
+        : printLines(lines.length ? lines : [`Nothing else ends with key ${asked.id}`]);
+    const status = new StatusLine();
+    for (const line of lines) status.say(line);
+    const confirmed = flags.yes || (lines.length > 0 && (await confirm(`Revoke key ${asked.id}?`)));
+    const key = await client.call("revokeKey", {
+      ...asked,
+      force: flags.yes || (confirmed && plan.last_cluster_admin),
+    });
+    if (flags.json) return printJson(key);
+    const { ended_keys: ended, stopped_schedules: stopped } = key;
+    return printLines([
+      `Key ${key.id} of ${key.tenant} is revoked${ended.length ? `, and ${counted(ended.length, "key")} with it` : ""}`,
+      ...(key.successor ? [`It had been rotated. Its successor ${key.successor} is not affected`] : []),
+      ...stopped.map(({ tenant, name }) => {
+        const takeOver = shellCommand(["spinneret", "schedule", "start", name, "--tenant", tenant]);
+        return `The schedule of ${name} is stopped. To take it over: ${takeOver}`;
+      }),
+    ]);
   });
+}
+
+export function rotate(given: string, flags: ClientFlags): Promise<void> {
+  const id = idIn(given);
+  return withClient(flags, async (client) =>
+    printToken(await client.call("rotateKey", { id }), flags, `, in the place of ${id}`),
+  );
 }
 
 export function whoAmI(flags: ClientFlags): Promise<void> {
@@ -50,4 +82,45 @@ function forTenant(tenant: string | undefined, flags: ClientFlags): ClientFlags 
   if (tenant !== undefined && (flags.tenant ?? tenant) !== tenant)
     throw new InputError(`--tenant names "${flags.tenant}", and the command "${tenant}"; give one of them`);
   return { ...flags, tenant: tenant ?? flags.tenant };
+}
+
+/** Whoever has found a token in the open pastes it whole. Only its id may go into a URL and the audit log. */
+function idIn(given: string): string {
+  return /^\s*spk_([\da-f]+)_/.exec(given)?.[1] ?? given;
+}
+
+function printToken(made: Plain<CreateKeyResponse>, flags: ClientFlags, more = ""): Promise<void> {
+  const { key, token } = made;
+  if (!token) {
+    const lost = `the key ${key?.id} was made, but the answer with its token was lost; rotate it to get another`;
+    throw new ServerError(lost, { transient: false });
+  }
+  if (flags.json) return printJson(made);
+  new StatusLine().say(`Key ${key?.id}: ${key?.role} of ${key?.tenant}${more}. It is not shown again.`);
+  return printLines([token]);
+}
+
+function makerOf({ made_by, made_by_name }: Plain<Key>): string {
+  return made_by_name ? `${made_by} (${made_by_name})` : made_by || "-";
+}
+
+/** Empty where only the key itself ends. */
+function revocationLines({ keys, schedules, last_cluster_admin }: Plain<Revocation>): string[] {
+  const section = (title: string, rows: string[][]): string[] =>
+    rows.length ? [title, ...table(rows).map((row) => `  ${row}`)] : [];
+  return [
+    ...section(
+      "These keys end with it:",
+      keys.map((key) => [key.id, key.tenant, key.role, `made by ${makerOf(key)}`, key.note]),
+    ),
+    ...section(
+      "These schedules stop until someone takes them over:",
+      schedules.map(({ name, tenant, owner }) => [name, tenant, `saved by ${owner}`]),
+    ),
+    ...(last_cluster_admin
+      ? [
+          "Warning: this ends the last cluster_admin key. Without [auth] admin_key, a new one can only be made straight on the store.",
+        ]
+      : []),
+  ];
 }

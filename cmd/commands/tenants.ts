@@ -1,4 +1,5 @@
 import type { Tenant } from "../../proto/messages.ts";
+import { InputError } from "../../spider/input-error.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../spider/json.ts";
 import { parseLabels } from "../arguments/labels.ts";
 import { allPages, type ClientFlags, type Plain, withClient } from "../client/client.ts";
@@ -28,6 +29,17 @@ export function setQuota(name: string, flags: QuotaFlags): Promise<void> {
   return withClient(flags, async (client) => print(await client.call("setQuota", { name, quota }), flags));
 }
 
+export function remove(name: string, flags: ClientFlags & { yes?: boolean }): Promise<void> {
+  if (!flags.yes)
+    throw new InputError(
+      `this cancels the runs of "${name}" and removes its keys, tasks, items, schedules, secrets and blobs for good; give --yes to go ahead`,
+    );
+  return withClient(flags, async (client) => {
+    const answer = await client.call("deleteTenant", { name });
+    return flags.json ? printJson(answer) : printLines([`Tenant ${name} is deleted`]);
+  });
+}
+
 export function show(named: string | undefined, flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {
     const name = named ?? (await client.call("whoAmI", {})).tenant;
@@ -43,15 +55,16 @@ export function list(flags: ClientFlags): Promise<void> {
     );
     if (flags.json) return printJson({ tenants });
     const rows = tenants.map((tenant) => [
-      tenant.name,
+      tenant.deleting ? `${tenant.name} (being deleted)` : tenant.name,
       tenant.usage?.unfinished_runs ?? 0,
       tenant.usage?.pages_today ?? 0,
       megabytes(tenant.usage?.stored_bytes ?? 0),
+      tenant.usage?.held_by.join(", ") || "-",
       Object.entries(tenant.quota ?? {})
         .flatMap(([key, value]) => (value === "none" ? [] : `${key} ${written(value)}`))
         .join(", ") || "none",
     ]);
-    return printLines(table([["TENANT", "RUNS", "PAGES TODAY", "STORED", "QUOTA"], ...rows]));
+    return printLines(table([["TENANT", "RUNS", "PAGES TODAY", "STORED", "HELD BY", "QUOTA"], ...rows]));
   });
 }
 
@@ -68,12 +81,17 @@ function quotaOf(flags: QuotaFlags): JsonObject {
 function print(tenant: Plain<Tenant>, flags: ClientFlags): Promise<void> {
   if (flags.json) return printJson(tenant);
   const used: Record<string, string> = {
-    max_runs: `${tenant.usage?.unfinished_runs} unfinished`,
+    max_runs: `${tenant.usage?.working_runs} at work, ${tenant.usage?.queued_runs} waiting`,
     pages_per_day: `${tenant.usage?.pages_today} today`,
     stored_bytes: megabytes(tenant.usage?.stored_bytes ?? 0),
   };
-  const rows = Object.entries(tenant.quota ?? {}).map(([key, value]) => [`  ${key}`, written(value), used[key] ?? ""]);
-  return printLines(table([[tenant.name, "QUOTA", "USED"], ...rows]));
+  const rows = Object.entries(tenant.quota ?? {}).map(([key, value]) => [
+    `  ${key}`,
+    written(value),
+    used[key] ?? "",
+    tenant.usage?.held_by.includes(key) ? "holds runs back" : "",
+  ]);
+  return printLines(table([[tenant.name, "QUOTA", "USED", ""], ...rows]));
 }
 
 function written(value: Json): string {

@@ -8,7 +8,9 @@ function timeIn(time: string, timeZone = "UTC"): string {
   return timeZone === "UTC" ? time : `${time} (${showMoment(Date.parse(time), timeZone)})`;
 }
 
-export function scheduleText({ state, cron, timezone, next_tick_at }: Schedule): string {
+export function scheduleText({ state, cron, timezone, next_tick_at, revoked_key }: Schedule): string {
+  if (revoked_key)
+    return `its schedule is stopped, because the key ${revoked_key} was revoked; \`schedule start\` takes it over`;
   if (state === "STOPPED") return "its schedule is stopped";
   if (state === "ENDED") return "its schedule has ended";
   return `scheduled${cron && ` by "${cron}"`}; the next run is at ${timeIn(next_tick_at, timezone)}`;

@@ -27,6 +27,7 @@ export type Admit = (rpc: Rpc, caller: Caller, named?: object) => Promise<Admitt
 
 /** A caller can hold its message back, over gRPC for ever. One that comes later than this is checked again. */
 const FRESH_MS = 1000;
+const REVOKING = new Set(["previewRevocation", "revokeKey"]);
 
 /** `closing` aborts when the server begins to close. */
 export function createAccess({ service, store, access }: Guarded, log: Log, closing: AbortSignal): Admit {
@@ -36,11 +37,11 @@ export function createAccess({ service, store, access }: Guarded, log: Log, clos
     const address = addressOf(caller, access.trustedProxies);
     if (access.allowIps && !isIn(access.allowIps, address))
       throw new ApiError("PERMISSION_DENIED", `this server does not serve the address ${address}`);
-    const identity = await identify(caller, address);
+    const identity = await identify(caller, address, { revokes: REVOKING.has(rpc.name) });
     const tenant = await tenantFor(identity, caller, store);
     const permission = PERMISSIONS[rpc.name];
     const who = { ...identity, tenant };
-    const recorded = (request: object, work: () => Promise<object>): Promise<object> =>
+    const recorded = (request: object, work: (describe?: Call["describe"]) => Promise<object>): Promise<object> =>
       permission.changes ? audited(store().audit, { ...who, address, rpc, request }, work, log) : work();
 
     const refusal = refusalOf(identity, caller, rpc);
@@ -53,12 +54,15 @@ export function createAccess({ service, store, access }: Guarded, log: Log, clos
       if (performance.now() - admittedAt > FRESH_MS) return (await admit(rpc, caller, named))(request, signal);
       const call: Call = { ...who, address, requestId: caller.header("idempotency-key"), signal };
       // The contract has shaped the request, which the compiler cannot see.
-      const make = (until = signal): Promise<object> => service[rpc.name](request as never, { ...call, signal: until });
+      const make = (more: Partial<Call>): Promise<object> => service[rpc.name](request as never, { ...call, ...more });
       const task = rpc.path.startsWith("/api/tasks/{name}") ? (request as { name: string }).name : undefined;
       const about = { call: rpc.method.name, tenant, task };
-      if (!rpc.endless) return recorded(request, () => make()).catch((error: unknown) => rethrowAbout(error, about));
-      const bounds = { gone: signal, closing, check: () => identify(caller, address, true) };
-      return keepWithin(bounds, make as (until: AbortSignal) => Promise<AsyncIterable<object>>);
+      if (!rpc.endless)
+        return recorded(request, (describe) => make({ describe })).catch((error: unknown) =>
+          rethrowAbout(error, about),
+        );
+      const bounds = { gone: signal, closing, check: () => identify(caller, address, { counted: true }) };
+      return keepWithin(bounds, (until) => make({ signal: until }) as Promise<AsyncIterable<object>>);
     };
   };
   return admit;

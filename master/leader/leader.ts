@@ -11,7 +11,7 @@ import { feed } from "./feeder.ts";
 import { attend } from "./duties.ts";
 import { type Notifier, notify } from "./notifier.ts";
 import type { Demand, Strategy } from "./placement.ts";
-import { pruner } from "./pruner.ts";
+import { pruner, purgeTenants } from "./pruner.ts";
 import { Reconciler } from "./reconciler.ts";
 import { scheduler } from "./scheduler.ts";
 import { tidy } from "./tidy.ts";
@@ -121,6 +121,7 @@ export class Leader {
       over,
     );
     void attend(store, pruner(store, blobs, log, over), log, over);
+    void purgeTenants(store, blobs, log, over);
     return new Reconciler({ store, term, strategy, log, wake: () => this.wake() });
   }
 }

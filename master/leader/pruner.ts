@@ -1,7 +1,10 @@
 import type { Blobs } from "../../engine/blobs.ts";
-import type { Log } from "../../engine/log.ts";
+import { type Log, messageOf } from "../../engine/log.ts";
 import type { Store } from "../../engine/store.ts";
+import { sleep } from "../../engine/waits.ts";
 import type { Attendant } from "./duties.ts";
+
+const LOOK_MS = 2000;
 
 /** Deletes the runs that their tasks no longer keep. */
 export function pruner({ duties }: Store, blobs: Blobs | null, log: Log, stop: AbortSignal): Attendant {
@@ -13,4 +16,23 @@ export function pruner({ duties }: Store, blobs: Blobs | null, log: Log, stop: A
       if (runs.length) log.info("Pruned old runs", { tenant: duty.tenant, task: duty.name, runs: runs.length });
     },
   };
+}
+
+/** Finishes the deletions of tenants that a crash cut short, until `stop` aborts. It never throws. */
+export async function purgeTenants(
+  { tenants }: Store,
+  blobs: Blobs | null,
+  log: Log,
+  stop: AbortSignal,
+): Promise<void> {
+  for (; !stop.aborted; await sleep(LOOK_MS, stop)) {
+    // The leader's round already tells of a store that is away.
+    for (const tenant of await tenants.unpurged().catch(() => [])) {
+      await tenants.purge(tenant, blobs).then(
+        () => log.info("Finished deleting a tenant", { tenant }),
+        (error: unknown) =>
+          stop.aborted || log.warn("The deletion of a tenant has to wait", { tenant, cause: messageOf(error) }),
+      );
+    }
+  }
 }

@@ -12,6 +12,8 @@ export interface Call {
   address?: string;
   /** The Idempotency-Key header. A request's own `request_id` goes first. */
   requestId?: string;
+  /** Tells the audit log what changed. It must be given no value of a task's setting or of a secret. */
+  describe?: (detail: string) => void;
   /** Aborts when the caller has gone. */
   signal: AbortSignal;
 }

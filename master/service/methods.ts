@@ -44,6 +44,8 @@ export interface Scope extends Pick<ServiceOptions, "blobs" | "vault" | "smtp" |
   store: Store;
   tenant: string;
   role: Role;
+  actor: string;
+  describe: NonNullable<Call["describe"]>;
   inspector: Inspector;
   once?: NewMark;
 }
@@ -86,9 +88,21 @@ export class Methods {
     };
   }
 
-  #scopeOf({ tenant, role }: Call): Scope {
+  #scopeOf({ tenant, role, actor, describe = () => {} }: Call): Scope {
     const { blobs, vault, smtp, taskDefaults, grants } = this.options;
     const store = this.options.store();
-    return { store, blobs, vault, smtp, taskDefaults, grants, tenant, role, inspector: new Inspector(store, tenant) };
+    return {
+      store,
+      blobs,
+      vault,
+      smtp,
+      taskDefaults,
+      grants,
+      tenant,
+      role,
+      actor,
+      describe,
+      inspector: new Inspector(store, tenant),
+    };
   }
 }

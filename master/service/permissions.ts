@@ -72,8 +72,11 @@ export const PERMISSIONS: Record<keyof Service, Permission> = {
   listTenants: reads("cluster_admin"),
   getTenant: reads("viewer"),
   setQuota: changes("cluster_admin"),
+  deleteTenant: changes("cluster_admin"),
   createKey: changes("admin"),
   listKeys: reads("admin"),
+  previewRevocation: reads("admin"),
+  rotateKey: changes("admin"),
   revokeKey: changes("admin"),
   listAudit: reads("admin"),
 };

@@ -23,7 +23,9 @@ export async function saveTask(
 ): Promise<SubmitTaskResponse> {
   const { store, tenant, role } = scope;
   if (start) await checkStartable(scope, definition);
+  const before = await store.tasks.get({ tenant, name });
   const { version } = await store.tasks.save({ tenant, name }, definition, { trusted });
+  scope.describe(`version ${version}: ${changeFrom(before?.definition, definition)}`);
   const begin = isScheduled(definition) ? startSchedule : startRun;
   const begun =
     start &&
@@ -60,6 +62,14 @@ export async function saveTask(
   return { ...answer, applied, deferred: revise(began, definition, [...keys, "sinks"]).deferred };
 }
 
+/** Names the top-level settings that differ. Their values, and the names inside them, may be credentials. */
+function changeFrom(before: JsonObject | undefined, after: JsonObject): string {
+  if (!before) return "new";
+  const keys = Object.keys({ ...before, ...after });
+  const changed = keys.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
+  return changed.length ? `changed ${changed.join(", ")}` : "unchanged";
+}
+
 export async function startTask(scope: Scope, { name }: { name: string }): Promise<Run> {
   const saved = await scope.inspector.task(name);
   checkSaved(scope, saved);
@@ -86,10 +96,10 @@ export async function checkNamed(
 
 /** Answers as `startRun` does where a run is under way, and with null where none is. */
 async function startSchedule(
-  { store, tenant }: Scope,
+  { store, tenant, actor }: Scope,
   name: string,
 ): Promise<Awaited<ReturnType<Runs["start"]>> | null> {
-  await store.duties.startSchedule({ tenant, name });
+  await store.duties.startSchedule({ tenant, name }, actor);
   const run = await store.runs.latest({ tenant, name });
   return run && !isFinished(run.status) ? { run, created: false } : null;
 }

@@ -7,12 +7,13 @@ import { prune } from "../retention/prune.ts";
 import { sweep } from "../retention/sweep.ts";
 import type { Sql } from "../sql/database.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks.ts";
+import { lockActor } from "../tenancy/owners.ts";
 import { callOffRetry } from "./follow-run.ts";
 import { firstTickOf } from "./follow-task.ts";
 import { type DutyRow, getDuty, putDuty } from "./rows.ts";
 import { startDue } from "./start-due.ts";
 
-async function setSchedule(sql: Sql, ref: TaskRef, stopped: boolean): Promise<TaskRow> {
+async function setSchedule(sql: Sql, ref: TaskRef, stopped: boolean, revokedOwner?: string): Promise<TaskRow> {
   const task = await lockTask(sql, ref);
   if (!task) throw new StateError(`there is no task "${ref.name}"`);
   const definition = JSON.parse((await versionOf(sql, task))?.definition ?? "{}") as JsonObject;
@@ -20,9 +21,20 @@ async function setSchedule(sql: Sql, ref: TaskRef, stopped: boolean): Promise<Ta
   const known = await getDuty(sql, "tick", task.id);
   const blank = { timetable: timetableOf(definition), lastTick: null, ticks: { started: 0, skipped: 0, failed: 0 } };
   const state: Schedule = { ...(known?.state ?? blank), stopped };
+  if (!stopped) delete state.revokedOwner;
+  else if (revokedOwner) state.revokedOwner = revokedOwner;
   const dueAt = (stopped ? null : known?.dueAt) ?? firstTickOf(state, await sql.now());
   await putDuty(sql, "tick", { ...task, dueAt, state });
   return task;
+}
+
+/** With a `revokedOwner`, it returns false and leaves the schedule alone if someone else has taken it over meanwhile. */
+export async function stopSchedule(locker: RunLocker, sql: Sql, ref: TaskRef, revokedOwner?: string): Promise<boolean> {
+  if (revokedOwner && ((await lockTask(sql, ref)) as { owner?: string } | undefined)?.owner !== revokedOwner)
+    return false;
+  const { latest_run_id: runId } = await setSchedule(sql, ref, true, revokedOwner);
+  if (runId !== null) await locker.within(sql, runId, (tx) => callOffRetry(tx, "as the schedule was stopped"));
+  return true;
 }
 
 export function sqlDuties(locker: RunLocker): Duties {
@@ -53,15 +65,16 @@ export function sqlDuties(locker: RunLocker): Duties {
       return { schedule, tickAt: tick?.due_at ?? null, retryAt: retry?.due_at ?? null };
     },
 
-    async startSchedule(ref) {
-      await db.transaction((sql) => setSchedule(sql, ref, false));
-    },
-
-    stopSchedule: (ref) =>
+    startSchedule: (ref, by = "") =>
       db.transaction(async (sql) => {
-        const { latest_run_id: runId } = await setSchedule(sql, ref, true);
-        if (runId !== null) await locker.within(sql, runId, (tx) => callOffRetry(tx, "as the schedule was stopped"));
+        const owner = await lockActor(sql, by);
+        const { id } = await setSchedule(sql, ref, false);
+        await sql.run("UPDATE tasks SET owner = ? WHERE id = ?", [owner, id]);
       }),
+
+    async stopSchedule(ref) {
+      await db.transaction((sql) => stopSchedule(locker, sql, ref));
+    },
 
     startDue: (duty, clearance) => startDue(locker, duty, clearance),
     prune: (ref, stop) => prune(db, ref, stop),

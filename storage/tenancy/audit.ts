@@ -1,5 +1,5 @@
-import type { Audit, AuditEntry } from "../../engine/tenancy.ts";
-import type { Sql } from "../sql/database.ts";
+import { type Audit, type AuditEntry, type AuditFilter, CLUSTER_ACTIONS, CLUSTER_LOG } from "../../engine/tenancy.ts";
+import type { Param, Sql } from "../sql/database.ts";
 
 const MAX_TEXT_LENGTH = 300;
 
@@ -16,15 +16,41 @@ export function sqlAudit(sql: Sql): Audit {
       return insertId;
     },
 
-    async end(id, { target, outcome }) {
-      await sql.run("UPDATE audit SET target = ?, outcome = ? WHERE id = ?", [tidy(target), outcome, id]);
+    async end(id, { target, outcome, detail = "" }) {
+      const text = "UPDATE audit SET target = ?, outcome = ?, detail = ? WHERE id = ?";
+      await sql.run(text, [tidy(target), outcome, tidy(detail), id]);
     },
 
-    list: (tenant, { after, limit }) =>
-      sql.all<AuditEntry>(
-        `SELECT id, created_at AS at, tenant, actor, address, action, target, outcome FROM audit
-         WHERE ${tenant === null ? "" : "tenant = ? AND"} id < ? ORDER BY id DESC LIMIT ?`,
-        [...(tenant === null ? [] : [tenant]), after || Number.MAX_SAFE_INTEGER, limit],
-      ),
+    async list(tenant, { after, limit }, filter = {}) {
+      const conditions = conditionsOf(filter).concat([["id < ?", after || Number.MAX_SAFE_INTEGER]]);
+      const select = (more: Condition[]): Promise<AuditEntry[]> => {
+        const all = [...more, ...conditions];
+        return sql.all(
+          `SELECT id, created_at AS at, tenant, actor, address, action, target, outcome, COALESCE(detail, '') AS detail
+           FROM audit WHERE ${all.map(([text]) => text).join(" AND ")} ORDER BY id DESC LIMIT ?`,
+          [...all.map(([, param]) => param), limit],
+        );
+      };
+      if (tenant === null) return select([]);
+      // Older code logged these in whichever tenant the cluster's administrator had selected.
+      const own: Condition = ["(action NOT IN (?) OR outcome = 'PERMISSION_DENIED')", CLUSTER_ACTIONS];
+      if (!filter.withCluster) return select([["tenant = ?", tenant], own]);
+      const entries = [...(await select([["tenant = ?", tenant]])), ...(await select([["tenant = ?", CLUSTER_LOG]]))];
+      return entries.sort((a, b) => b.id - a.id).slice(0, limit);
+    },
   };
+}
+
+type Condition = [text: string, param: Param];
+
+function conditionsOf({ actors, action, targets, outcome, since, until }: AuditFilter): Condition[] {
+  const all: [string, Param | undefined][] = [
+    ["actor IN (?)", actors],
+    ["LOWER(action) = ?", action?.toLowerCase()],
+    ["target IN (?)", targets],
+    outcome === "FAILED" ? ["outcome NOT IN (?)", ["OK", "STARTED"]] : ["outcome = ?", outcome],
+    ["created_at >= ?", since],
+    ["created_at < ?", until],
+  ];
+  return all.filter((condition): condition is Condition => condition[1] !== undefined);
 }

@@ -5,6 +5,7 @@ import { DEFAULT_TENANT, StateError } from "../../engine/store.ts";
 import type { Quota } from "../../engine/tenancy.ts";
 import type { RunRow } from "../run-row.ts";
 import type { Sql } from "../sql/database.ts";
+import { checkTenantOpen } from "./deleting.ts";
 
 /** The leader reads every unfinished run four times a second, whether it works or waits. */
 const MAX_UNFINISHED = 1000;
@@ -15,6 +16,7 @@ const inLine = (sql: Sql): string =>
 /** Before a tenant gets one more unfinished run. */
 export async function checkLineLength(sql: Sql, tenant: string, action: string): Promise<void> {
   if (tenant === DEFAULT_TENANT) return;
+  await checkTenantOpen(sql, tenant);
   const [line] = await sql.all<{ total: number }>(`SELECT COUNT(*) AS total ${inLine(sql)}`, [tenant, [...UNFINISHED]]);
   if ((line?.total ?? 0) >= MAX_UNFINISHED)
     throw new StateError(`cannot ${action}: a tenant may have ${MAX_UNFINISHED} unfinished runs. Wait, or cancel one`);

@@ -1,11 +1,25 @@
-import { UNFINISHED } from "../../engine/run.ts";
+import { HORIZON_MS } from "../../engine/politeness/budget.ts";
+import { ACTIVE, UNFINISHED } from "../../engine/run.ts";
 import { DEFAULT_TENANT, StateError } from "../../engine/store.ts";
-import type { Tenant, Tenants } from "../../engine/tenancy.ts";
+import type { Quota, QuotaPressure, Tenant, Tenants } from "../../engine/tenancy.ts";
 import { wakeHosts } from "../frontier/change-run.ts";
 import type { RunLocker } from "../frontier/run-transaction.ts";
-import type { Progress } from "../run-row.ts";
-import type { Table } from "../sql/database.ts";
-import { dayOf, lockTenant, pagesOn, quotaOf, stateOf } from "./account.ts";
+import type { Progress, RunRow } from "../run-row.ts";
+import type { Sql, Table } from "../sql/database.ts";
+import {
+  Account,
+  dayOf,
+  lockTenant,
+  pagesOn,
+  quotaOf,
+  RUN_WITH_TENANT,
+  stateOf,
+  type TenantColumns,
+} from "./account.ts";
+import { closeTenant, purgeTenant } from "./delete-tenant.ts";
+
+/** A purge that has made no step for this long is taken to have been cut short. */
+const STALLED_MS = 3000;
 
 export interface TenantRow {
   name: string;
@@ -14,6 +28,8 @@ export interface TenantRow {
   /** A TenantState, as JSON. */
   state: string;
   created_at: number;
+  /** Set once it is closed, and renewed by each step of its purge. */
+  deleting_at?: number | null;
 }
 
 const NEW_TENANTS: Table<TenantRow> = {
@@ -23,8 +39,8 @@ const NEW_TENANTS: Table<TenantRow> = {
   mutable: [],
 };
 
-function tenantOf({ name, quota, created_at }: TenantRow): Tenant {
-  return { name, quota: quotaOf(quota), createdAt: created_at };
+function tenantOf({ name, quota, created_at, deleting_at }: TenantRow): Tenant {
+  return { name, quota: quotaOf(quota), createdAt: created_at, ...(deleting_at ? { deleting: true } : {}) };
 }
 
 /** Has each unfinished run post what it has used, and look again at whatever held it back. */
@@ -38,6 +54,30 @@ async function visitRuns(locker: RunLocker, tenant: string): Promise<void> {
   }
 }
 
+async function pressureOn(sql: Sql, tenant: string): Promise<QuotaPressure> {
+  const text = `${RUN_WITH_TENANT} WHERE tenant = ? AND status IN (?) AND is_local = 0 ORDER BY turn, id`;
+  const [line, now] = [await sql.all<RunRow & TenantColumns>(text, [tenant, [...ACTIVE]]), await sql.now()];
+  const working = line.slice(0, quotaOf(line[0]?.quota ?? null).maxRuns ?? line.length);
+  const heldBy = new Set<keyof Quota>(working.length < line.length ? ["maxRuns"] : []);
+  for (const row of working) {
+    const progress = JSON.parse(row.progress) as Progress;
+    const account = new Account(sql, row, progress, now);
+    if (account.isFull) heldBy.add("storedBytes");
+    if (
+      account.state.tabs.some(
+        ({ runId, held, demand, expiresAt }) => runId === row.id && demand > held && expiresAt > now,
+      )
+    )
+      heldBy.add("chromeTabs");
+    if (!progress.tally.queued) continue;
+    if (account.pagesLeft === 0) heldBy.add("pagesPerDay");
+    if (account.nextSlotAt > now + HORIZON_MS / 2) heldBy.add("intervalMs");
+    if (progress.heldTo.intervalMs) heldBy.add("hostIntervalMs");
+    if (progress.heldTo.hostConcurrency) heldBy.add("hostConcurrency");
+  }
+  return { workingRuns: working.length, queuedRuns: line.length - working.length, heldBy: [...heldBy] };
+}
+
 export function sqlTenants(locker: RunLocker): Tenants {
   const { db } = locker;
   return {
@@ -45,15 +85,18 @@ export function sqlTenants(locker: RunLocker): Tenants {
       db.transaction(async (sql) => {
         // Tenants are added one at a time, under the lock of the one that always exists.
         await lockTenant(sql, DEFAULT_TENANT);
-        if ((await sql.all("SELECT name FROM tenants WHERE name = ?", [name])).length)
-          throw new StateError(`there is a tenant "${name}" already`);
+        const [taken] = await sql.all<TenantRow>("SELECT * FROM tenants WHERE name = ?", [name]);
+        if (taken?.deleting_at) throw new StateError(`the tenant "${name}" is still being deleted`);
+        if (taken) throw new StateError(`there is a tenant "${name}" already`);
         const row = { name, quota: JSON.stringify(quota), state: "{}", created_at: await sql.now() };
         await sql.insert(NEW_TENANTS, [row]);
         return tenantOf(row);
       }),
 
     get: async (name) =>
-      (await db.all<TenantRow>("SELECT * FROM tenants WHERE name = ?", [name])).map(tenantOf)[0] ?? null,
+      (await db.all<TenantRow>("SELECT * FROM tenants WHERE name = ? AND deleting_at IS NULL", [name])).map(
+        tenantOf,
+      )[0] ?? null,
 
     list: async ({ after, limit }) =>
       (await db.all<TenantRow>("SELECT * FROM tenants WHERE name > ? ORDER BY name LIMIT ?", [after, limit])).map(
@@ -75,6 +118,16 @@ export function sqlTenants(locker: RunLocker): Tenants {
       });
       await visitRuns(locker, name);
     },
+
+    close: async (name) => closeTenant(db, name),
+    purge: (name, blobs) => purgeTenant(locker, name, blobs),
+
+    async unpurged() {
+      const text = "SELECT name FROM tenants WHERE ABS(deleting_at - ?) > ?";
+      return (await db.all<{ name: string }>(text, [await db.now(), STALLED_MS])).map(({ name }) => name);
+    },
+
+    pressure: (name) => pressureOn(db, name),
 
     async usage(name) {
       // One statement, so that nothing is seen both before and after it was posted.

@@ -2,10 +2,9 @@ import { Badge, Button, Code, Group, Text } from "@mantine/core";
 import { IconKey, IconPlus } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import type { Key } from "../../../proto/messages.ts";
-import { useChange, usePaged } from "../../api/queries.ts";
+import { usePaged } from "../../api/queries.ts";
 import { type Column, DataTable } from "../../parts/data-table.tsx";
 import { Empty } from "../../parts/empty.tsx";
-import { FormDialog } from "../../parts/form-dialog.tsx";
 import { Page } from "../../parts/page.tsx";
 import { When } from "../../parts/when.tsx";
 import { type Role, useIdentity, useMay } from "../../session/identity.ts";
@@ -13,6 +12,9 @@ import { useRoleText } from "../../session/role-text.ts";
 import { usePlaceText } from "../../shell/navigation.tsx";
 import { useCommonText } from "../../text/common.ts";
 import { defineText } from "../../text/language.ts";
+import { Faint } from "../tasks/cells.tsx";
+import { RevokeKey, RotateKey, useEndKeyText } from "./end-key.tsx";
+import { Named } from "./named.tsx";
 import { NewKey } from "./new-key.tsx";
 
 const useText = defineText({
@@ -21,11 +23,10 @@ const useText = defineText({
   note: ["Note", "备注"],
   role: ["Role", "角色"],
   yours: ["Yours", "当前使用"],
-  revoke: ["Revoke", "吊销"],
+  madeBy: ["Made by", "创建者"],
+  unknown: ["Not known", "未知"],
   revoked: ["Revoked", "已吊销"],
-  revokeTitle: [(id: string) => `Revoke the key ${id}`, (id: string) => `吊销密钥 ${id}`],
-  warning: ["It stops working at once, and for good.", "该密钥将立即永久失效。"],
-  ownWarning: ["You are signed in with this key, and will be signed out.", "你正在使用此密钥，吊销后将退出登录。"],
+  replaced: [(id: string) => `Replaced by ${id}`, (id: string) => `已由 ${id} 取代`],
   none: ["No keys", "没有密钥"],
   noneHint: [
     "Until there is one, anyone on the server's machine is its administrator.",
@@ -37,7 +38,8 @@ export default function Keys(): ReactNode {
   const [text, common, places, roles] = [useText(), useCommonText(), usePlaceText(), useRoleText()];
   const { actor } = useIdentity();
   const [adding, setAdding] = useState(false);
-  const [revoking, setRevoking] = useState<string | null>(null);
+  const ends = useEndKeyText();
+  const [ending, setEnding] = useState<{ kind: "rotate" | "revoke"; key: Key } | null>(null);
   const list = usePaged("listKeys", {}, ({ keys }) => keys);
   const idCell = ({ id }: Key): ReactNode => (
     <Group gap="xs" wrap="nowrap">
@@ -45,22 +47,45 @@ export default function Keys(): ReactNode {
       {actor === `key:${id}` && <Badge>{text.yours}</Badge>}
     </Group>
   );
-  const endCell = ({ id, revoked_at }: Key): ReactNode =>
-    revoked_at ? (
-      <Text span size="sm" c="dimmed">
-        {text.revoked} <When at={revoked_at} />
-      </Text>
-    ) : (
-      <Button size="compact-xs" variant="default" aria-label={text.revokeTitle(id)} onClick={() => setRevoking(id)}>
-        {text.revoke}
-      </Button>
-    );
+  const action = (kind: "rotate" | "revoke", key: Key): ReactNode => (
+    <Button
+      size="compact-xs"
+      variant="default"
+      aria-label={ends[`${kind}Title`](key.id)}
+      onClick={() => setEnding({ kind, key })}
+    >
+      {ends[kind]}
+    </Button>
+  );
+  const validMakers = new Set(list.rows.filter((key) => !key.revoked_at).map((key) => key.made_by));
+  const endCell = (key: Key): ReactNode => (
+    <Group gap="xs" justify="end" wrap="nowrap">
+      {key.revoked_at ? (
+        <Text span size="sm" c="dimmed">
+          {key.successor ? (
+            text.replaced(key.successor)
+          ) : (
+            <>
+              {text.revoked} <When at={key.revoked_at} />
+            </>
+          )}
+        </Text>
+      ) : (
+        action("rotate", key)
+      )}
+      {/* A key that was revoked alone can still take its keys with it. */}
+      {(!key.revoked_at || validMakers.has(`key:${key.id}`)) && action("revoke", key)}
+    </Group>
+  );
+  const makerCell = ({ made_by, made_by_name }: Key): ReactNode =>
+    made_by ? <Named id={made_by} name={made_by_name} /> : <Faint>{text.unknown}</Faint>;
   const columns: Column<Key>[] = [
     { title: "ID", width: 210, cell: idCell },
     { title: text.note, cell: ({ note }) => note },
     { title: text.role, width: 120, cell: ({ role }) => roles[role as Role] },
+    { title: text.madeBy, cell: makerCell },
     { title: common.created, width: 124, cell: ({ created_at }) => <When at={created_at} /> },
-    { title: "", width: 190, right: true, cell: endCell },
+    { title: "", width: 220, right: true, cell: endCell },
   ];
   const add = useMay()("admin") && (
     <Button leftSection={<IconPlus size={14} />} onClick={() => setAdding(true)}>
@@ -72,26 +97,8 @@ export default function Keys(): ReactNode {
     <Page title={places.keys} hint={text.hint} actions={add}>
       <DataTable label={places.keys} columns={columns} list={list} empty={empty} />
       {adding && <NewKey title={text.add} onClose={() => setAdding(false)} />}
-      {revoking && <Revoke id={revoking} own={actor === `key:${revoking}`} onClose={() => setRevoking(null)} />}
+      {ending?.kind === "revoke" && <RevokeKey subject={ending.key} onClose={() => setEnding(null)} />}
+      {ending?.kind === "rotate" && <RotateKey subject={ending.key} onClose={() => setEnding(null)} />}
     </Page>
-  );
-}
-
-function Revoke({ id, own, onClose }: { id: string; own: boolean; onClose: () => void }): ReactNode {
-  const text = useText();
-  const change = useChange("revokeKey", { inPlace: true });
-  const onSubmit = (): void => change.mutate({ id }, { onSuccess: onClose });
-  return (
-    <FormDialog
-      title={text.revokeTitle(id)}
-      action={text.revoke}
-      danger
-      change={change}
-      onSubmit={onSubmit}
-      onClose={onClose}
-    >
-      <Text>{text.warning}</Text>
-      {own && <Text fw={600}>{text.ownWarning}</Text>}
-    </FormDialog>
   );
 }

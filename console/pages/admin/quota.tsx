@@ -1,5 +1,5 @@
 // One tenant's limits, shown and edited in the words that the command line takes.
-import { Code, SimpleGrid, Text, TextInput } from "@mantine/core";
+import { Badge, Code, Group, SimpleGrid, Text, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Tenant } from "../../../proto/messages.ts";
 import { isJsonObject, type Json } from "../../../spider/json.ts";
@@ -24,6 +24,8 @@ const useText = defineText({
   key: ["Setting", "设置项"],
   limit: ["Limit", "限额"],
   used: ["In use", "已使用"],
+  holds: ["Holds runs back", "正在限制运行"],
+  queued: [(count: string) => `${count} waiting`, (count: string) => `${count} 个等待中`],
   unlimited: ["No limit", "不限"],
   blank: ["A field that is left empty has no limit.", "留空表示不限。"],
   example: [(value: string) => `such as ${value}`, (value: string) => `例如 ${value}`],
@@ -61,10 +63,24 @@ function read(limit: Limit, typed: string): Json {
   return pairs.every((pair) => pair !== undefined) ? (Object.fromEntries(pairs) as Json) : typed;
 }
 
+/** The limits that hold a tenant's runs back now. */
+export function HeldBy({ tenant }: { tenant: Wire<Tenant> }): ReactNode {
+  const text = useText();
+  return (
+    <Group gap={4} wrap="nowrap">
+      {tenant.usage?.held_by.map((limit) => (
+        <Badge key={limit} color="orange" flex="none">
+          {text[limit as Limit]}
+        </Badge>
+      ))}
+    </Group>
+  );
+}
+
 export function QuotaTable({ label, tenant }: { label: string; tenant: Wire<Tenant> }): ReactNode {
   const [text, format] = [useText(), useFormat()];
   const used: Partial<Record<Limit, string>> = {
-    max_runs: format.count(tenant.usage?.unfinished_runs ?? 0),
+    max_runs: format.count(tenant.usage?.working_runs ?? 0),
     pages_per_day: format.count(tenant.usage?.pages_today ?? 0),
     stored_bytes: format.bytes(tenant.usage?.stored_bytes ?? 0),
   };
@@ -78,9 +94,16 @@ export function QuotaTable({ label, tenant }: { label: string; tenant: Wire<Tena
     if (!/^\d+$/.test(value)) return value || unlimited;
     return format[limit === "stored_bytes" ? "bytes" : "count"](Number(value));
   };
+  const holding = (limit: Limit): ReactNode =>
+    tenant.usage?.held_by.includes(limit) && (
+      <Badge color="orange">
+        {limit === "max_runs" ? text.queued(format.count(tenant.usage.queued_runs)) : text.holds}
+      </Badge>
+    );
   const columns: Column<Limit>[] = [
     { title: text.what, cell: (limit) => text[limit] },
     { title: text.key, cell: (limit) => <Code>{limit}</Code> },
+    { title: "", cell: holding },
     { title: text.used, right: true, cell: (limit) => used[limit] },
     { title: text.limit, right: true, cell: shown },
   ];

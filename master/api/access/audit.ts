@@ -1,10 +1,10 @@
 import { type Log, messageOf } from "../../../engine/log.ts";
-import { type Audit, KEY_PREFIX } from "../../../engine/tenancy.ts";
+import { type Audit, CLUSTER_ACTIONS, CLUSTER_LOG, KEY_PREFIX } from "../../../engine/tenancy.ts";
 import type { Rpc } from "../../../proto/contract.ts";
 import { kindOf } from "../errors.ts";
 import type { Identity } from "./identity.ts";
 
-export interface Change extends Identity {
+export interface Change extends Pick<Identity, "tenant" | "role" | "actor"> {
   address: string;
   rpc: Rpc;
   request: object;
@@ -15,17 +15,24 @@ const NAMING = ["name", "id", "list"];
 const TENANT_NAME = /^[\w.-]{1,100}$/;
 
 /** The work is not begun unless its entry is written. */
-export async function audited(audit: Audit, change: Change, work: () => Promise<object>, log: Log): Promise<object> {
+export async function audited(
+  audit: Audit,
+  change: Change,
+  work: (describe: (detail: string) => void) => Promise<object>,
+  log: Log,
+): Promise<object> {
   const { actor, address, rpc, request } = change;
   const target = nameIn(request);
   const id = await audit.begin({ tenant: concerned(change), actor, address, action: rpc.method.name, target });
+  let detail = "";
   // The caller must hear what became of the change, even if the log cannot.
   const end = (result: { target: string; outcome: string }): Promise<void> =>
     audit
-      .end(id, result)
+      .end(id, { ...result, detail })
       .catch((error: unknown) => log.warn("An audit entry is left open", { id, ...result, cause: messageOf(error) }));
   try {
-    const reply = await work();
+    const reply = await work((told) => (detail = told));
+    detail ||= detailIn(reply);
     await end({ target: target || nameIn(reply) || nameIn((reply as { key?: object }).key ?? {}), outcome: "OK" });
     return reply;
   } catch (error) {
@@ -34,6 +41,13 @@ export async function audited(audit: Audit, change: Change, work: () => Promise<
     await end({ target: outcome === "INVALID_ARGUMENT" ? "" : target, outcome });
     throw error;
   }
+}
+
+/** For a call that has described nothing itself. Only numbers are taken from its reply. */
+function detailIn(reply: object): string {
+  const { run_id, version } = reply as Record<string, unknown>;
+  if (typeof run_id === "number") return `run ${run_id}`;
+  return typeof version === "number" ? `version ${version}` : "";
 }
 
 function nameIn(message: object): string {
@@ -46,6 +60,7 @@ function nameIn(message: object): string {
 /** What the cluster's administrator does to a tenant goes into that tenant's log. Nobody else can write there. */
 function concerned({ tenant, role, rpc, request }: Change): string {
   if (role !== "cluster_admin") return tenant;
+  if (CLUSTER_ACTIONS.includes(rpc.method.name)) return CLUSTER_LOG;
   const name = nameIn(request);
   return rpc.path.startsWith("/api/tenants") && TENANT_NAME.test(name) ? name : tenant;
 }

@@ -1,7 +1,7 @@
 // Who a caller is: the holder of the admin key, of a stored key or of an OIDC token, or someone on this machine.
 import type { Log } from "../../../engine/log.ts";
 import { DEFAULT_TENANT, type Store, StoreError } from "../../../engine/store.ts";
-import { type ApiKey, KEY_PREFIX } from "../../../engine/tenancy.ts";
+import { type ApiKey, actorOf, KEY_PREFIX } from "../../../engine/tenancy.ts";
 import type { Call } from "../../service/call.ts";
 import { ApiError, TooManyCalls } from "../errors.ts";
 import { AdminKey } from "./admin-key.ts";
@@ -13,14 +13,20 @@ import type { AccessSettings } from "./settings.ts";
 import { StoredKeys } from "./stored-keys.ts";
 
 export type Identity = Pick<Call, "tenant" | "role" | "actor">;
-/** Also counts the call against the caller's rate, unless it has been `counted`. */
-type Identify = (caller: Caller, address: string, counted?: boolean) => Promise<Identity>;
+/**
+ * Also counts the call against the caller's rate, unless it has been `counted`. An admin's call that `revokes` is counted
+ * apart, so that a runaway key cannot keep its maker from ending it.
+ */
+type Identify = (caller: Caller, address: string, how: { counted?: boolean; revokes?: boolean }) => Promise<Identity>;
+
+/** `group` is the actor whose rate the caller shares, if any. */
+type Charge = (identity: Identity, group?: string) => Identity;
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 const NEEDS_KEY = "this call needs a key, sent as Authorization: Bearer KEY";
 
 const administrator = (actor: string): Identity => ({ tenant: DEFAULT_TENANT, role: "cluster_admin", actor });
-const holderOf = ({ id, tenant, role }: ApiKey): Identity => ({ tenant, role, actor: `key:${id}` });
+const holderOf = (key: ApiKey): Identity => ({ tenant: key.tenant, role: key.role, actor: actorOf(key) });
 
 export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, store: () => Store, log: Log): Identify {
   const keys = new StoredKeys(() => store().keys);
@@ -29,14 +35,14 @@ export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, sto
   const configured = adminKey !== null || oidc !== null;
   let verifying: Promise<Verify> | undefined;
 
-  const charge = (identity: Identity): Identity => {
-    const waitMs = calls?.take(`${identity.tenant} ${identity.actor}`);
-    if (waitMs) throw new TooManyCalls("this key has made more calls than the server's rate allows", waitMs);
-    return identity;
-  };
-
-  const identify: Identify = async (caller, address, counted) => {
-    const charged = (identity: Identity): Identity => (counted ? identity : charge(identity));
+  const identify: Identify = async (caller, address, { counted, revokes }) => {
+    const charged: Charge = (identity, group) => {
+      const bucket = revokes && identity.role.endsWith("admin") ? "revoking" : "calling";
+      const waitMs = !counted && calls?.take(`${bucket} ${identity.tenant} ${group || identity.actor}`);
+      if (!waitMs) return identity;
+      const who = "this key, with the keys that share its rate,";
+      throw new TooManyCalls(`${who} has made more calls than the server's rate allows`, waitMs);
+    };
     if (!configured && !(await keys.any())) {
       checkLocal(caller);
       return administrator("local");
@@ -59,9 +65,10 @@ export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, sto
     }
   };
 
-  async function holderOfToken(token: string, address: string, charged: typeof charge): Promise<Identity> {
+  async function holderOfToken(token: string, address: string, charged: Charge): Promise<Identity> {
     const form = formOf(token);
-    if (form === "stored") return holderOf(await keys.check(token, address, (key) => charged(holderOf(key))));
+    if (form === "stored")
+      return holderOf(await keys.check(token, address, (key) => charged(holderOf(key), key.rateGroup)));
     if (!oidc || form !== "jwt") throw new ApiError("UNAUTHENTICATED", "the key is not valid");
 
     verifying ??= import("./oidc.ts").then(({ createVerify }) => createVerify(oidc, log));
@@ -71,8 +78,8 @@ export function createIdentify({ adminKey, oidc, callRate }: AccessSettings, sto
   }
 
   // The store's own words name its address, which is not for strangers.
-  return (caller, address, counted) =>
-    identify(caller, address, counted).catch((error: unknown) => {
+  return (caller, address, how) =>
+    identify(caller, address, how).catch((error: unknown) => {
       if (!(error instanceof StoreError && error.transient)) throw error;
       throw new ApiError("UNAVAILABLE", "access cannot be checked while the store is away");
     });

@@ -1,47 +1,99 @@
 import { DEFAULT_TENANT } from "../../../engine/store.ts";
-import { type ApiKey, ROLES, type Role } from "../../../engine/tenancy.ts";
-import type { CreateKeyRequest, Key } from "../../../proto/messages.ts";
+import { type ApiKey, actorOf, ROLES, type Role } from "../../../engine/tenancy.ts";
+import type { CreateKeyRequest, CreateKeyResponse, Key, RotateKeyRequest } from "../../../proto/messages.ts";
 import { quote, refuse } from "../../../spider/task/problem.ts";
 import { NotFoundError } from "../../inspector.ts";
 import { limitOf, pageOf } from "../../paging.ts";
 import { timeOf } from "../../reports.ts";
 import { ForbiddenError, type Service } from "../call.ts";
-import type { Methods, Scope } from "../methods.ts";
+import type { Method, Methods, Scope } from "../methods.ts";
 
 const BATCH = 1000;
+const MAX_DESCRIBED = 8;
 
-export function keyCalls(methods: Methods): Pick<Service, "createKey" | "listKeys" | "revokeKey"> {
-  return {
-    async createKey(request, call) {
-      // The token goes round the reply that is kept for repeats.
+type KeyCalls = Pick<Service, "createKey" | "listKeys" | "previewRevocation" | "rotateKey" | "revokeKey">;
+
+export function keyCalls(methods: Methods): KeyCalls {
+  /** The token goes round the reply that is kept for repeats. */
+  const issuing =
+    <Request extends { request_id?: string }>(
+      rpc: keyof KeyCalls,
+      issue: (scope: Scope, request: Request) => Promise<{ key: ApiKey; token: string }>,
+    ): Method<Request, CreateKeyResponse> =>
+    async (request, call) => {
       let token = "";
-      const create = methods.changing("createKey", async (scope, asked: CreateKeyRequest) => {
-        const made = await scope.store.keys.add(readKey(scope, asked));
+      const change = methods.changing(rpc, async (scope, asked: Request) => {
+        const made = await issue(scope, asked);
         token = made.token;
-        return report(made.key);
+        return (await report(scope, [made.key]))[0]!;
       });
-      const key = await create(request, call);
+      const key = await change(request, call);
       return { key, token };
-    },
+    };
+
+  return {
+    createKey: issuing("createKey", async (scope, request: CreateKeyRequest) => {
+      const made = await scope.store.keys.add(readKey(scope, request), scope);
+      scope.describe(`role ${made.key.role}`);
+      return made;
+    }),
+    rotateKey: issuing("rotateKey", async (scope, { id }: RotateKeyRequest) => {
+      const made = await onKey(scope, id, () => scope.store.keys.rotate(scope.tenant, id, scope.actor));
+      scope.describe(`replaced by ${made.key.id}`);
+      return made;
+    }),
     listKeys: methods.reading(async (scope, paging) => {
       const limit = limitOf(paging);
-      const found: Key[] = [];
-      for await (const key of visibleKeys(scope, paging.cursor)) if (found.push(report(key)) === limit) break;
-      const [keys, next] = pageOf(found, limit, ({ id }) => id);
+      const found: ApiKey[] = [];
+      for await (const key of visibleKeys(scope, paging.cursor)) if (found.push(key) === limit) break;
+      const [keys, next] = pageOf(await report(scope, found), limit, ({ id }) => id);
       return { keys, next_cursor: next };
     }),
-    revokeKey: methods.changing("revokeKey", async (scope, { id }) => {
-      if (!id) refuse(["id"], "give the id of a key");
-      // Ids are listed in order, so it is among the first that follow its own beginning.
-      for await (const key of visibleKeys(scope, id.slice(0, -1))) {
-        if (key.id > id) break;
-        if (key.id === id) return report((await scope.store.keys.revoke(scope.tenant, id)) ?? key);
-      }
-      // It is not quoted, since it may be a whole token.
-      const hint = scope.role === "cluster_admin" ? `; name its tenant, if that is not "${scope.tenant}"` : "";
-      throw new NotFoundError(`there is no key with this id${hint}`);
+    previewRevocation: methods.reading(async (scope, { id, no_cascade }) => {
+      const { store, tenant } = scope;
+      const plan = await onKey(scope, id, () => store.keys.previewRevocation(tenant, id, { cascade: !no_cascade }));
+      const [key, ...keys] = await report(scope, [plan.key, ...plan.keys]);
+      return { key: key!, keys, schedules: plan.schedules, last_cluster_admin: plan.lastClusterAdmin };
+    }),
+    revokeKey: methods.changing("revokeKey", async (scope, { id, no_cascade, force }) => {
+      // These callers have just shown that the server has another way in.
+      const needsNoKey = scope.actor === "admin_key" || scope.actor.startsWith("oidc:");
+      const options = { cascade: !no_cascade, spareLastAdmin: !force && !needsNoKey };
+      const done = await onKey(scope, id, () => scope.store.keys.revoke(scope.tenant, id, options));
+      const [ended, { schedules }] = [done.keys.map((key) => key.id), done];
+      const listed = (what: string, names: string[]): string[] =>
+        names.length ? [`${what} (${names.length}): ${names.slice(0, MAX_DESCRIBED).join(", ")}`] : [];
+      // A tenant's log names nothing of another tenant.
+      const own = ({ tenant }: { tenant: string }): boolean => tenant === scope.tenant;
+      const elsewhere = [...done.keys, ...schedules].filter((each) => !own(each)).length;
+      scope.describe(
+        [
+          ...(no_cascade ? ["this key alone"] : []),
+          ...listed(
+            "ended keys",
+            done.keys.filter(own).map((key) => key.id),
+          ),
+          ...listed(
+            "stopped schedules",
+            schedules.filter(own).map(({ name }) => name),
+          ),
+          ...(elsewhere ? [`${elsewhere} keys and schedules of other tenants`] : []),
+        ].join("; "),
+      );
+      return { ...(await report(scope, [done.key]))[0]!, ended_keys: ended, stopped_schedules: schedules };
     }),
   };
+}
+
+/** Does `work` if the caller's tenant has this key, in a role no higher than the caller's. */
+async function onKey<T>(scope: Scope, id: string, work: () => Promise<T | null>): Promise<T> {
+  if (!id) refuse(["id"], "give the id of a key");
+  const [key] = await scope.store.keys.get([id]);
+  const result = key && !isAbove(key.role, scope.role) ? await work() : null;
+  if (result) return result;
+  // It is not quoted, since it may be a whole token.
+  const hint = scope.role === "cluster_admin" ? `; name its tenant, if that is not "${scope.tenant}"` : "";
+  throw new NotFoundError(`there is no key with this id${hint}`);
 }
 
 function isAbove(role: Role, other: Role): boolean {
@@ -60,7 +112,7 @@ function readKey(scope: Scope, { role: asked, note }: CreateKeyRequest): Pick<Ap
 }
 
 /** A key above the caller's role is as one that does not exist. */
-async function* visibleKeys({ store, tenant, role }: Scope, after: string): AsyncGenerator<ApiKey> {
+export async function* visibleKeys({ store, tenant, role }: Scope, after: string): AsyncGenerator<ApiKey> {
   for (let cursor: string | undefined = after; cursor !== undefined; ) {
     const keys: ApiKey[] = await store.keys.list(tenant, { after: cursor, limit: BATCH });
     yield* keys.filter((key) => !isAbove(key.role, role));
@@ -68,6 +120,32 @@ async function* visibleKeys({ store, tenant, role }: Scope, after: string): Asyn
   }
 }
 
-function report({ id, tenant, role, note, createdAt, revokedAt }: ApiKey): Key {
-  return { id, tenant, role, note, created_at: timeOf(createdAt), revoked_at: timeOf(revokedAt) };
+/** Looks up the notes of those actors that are keys. One that the caller may not list has none. */
+export async function keyNotes({ store, tenant, role }: Scope, actors: string[]): Promise<(actor: string) => string> {
+  const ids = new Set(actors.flatMap((actor) => (actor.startsWith("key:") ? actor.slice(4) : [])));
+  const visible = (key: ApiKey): boolean =>
+    role === "cluster_admin" || (key.tenant === tenant && !isAbove(key.role, role));
+  const notes = new Map((await store.keys.get([...ids])).filter(visible).map((key) => [actorOf(key), key.note]));
+  return (actor) => notes.get(actor) ?? "";
+}
+
+async function report(scope: Scope, keys: ApiKey[]): Promise<Key[]> {
+  const noteOf = await keyNotes(
+    scope,
+    keys.map(({ madeBy }) => madeBy),
+  );
+  return keys.map(({ id, tenant, role, note, createdAt, revokedAt, madeBy, rotatedBy, successor }) => ({
+    id,
+    tenant,
+    role,
+    note,
+    created_at: timeOf(createdAt),
+    revoked_at: timeOf(revokedAt),
+    made_by: madeBy,
+    made_by_name: noteOf(madeBy),
+    rotated_by: rotatedBy,
+    successor,
+    ended_keys: [],
+    stopped_schedules: [],
+  }));
 }
