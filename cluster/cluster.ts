@@ -23,6 +23,9 @@ export interface WorkerLoad extends Usage {
   requestsInFlight: number;
   browsers: number;
   tabs: number;
+  /** How many browsers it can have, and how many of those do no work. A worker of an older release says neither. */
+  maxBrowsers?: number;
+  freeBrowsers?: number;
   /** It claims nothing, because its memory is high. */
   throttled: boolean;
   at: number;

@@ -3,6 +3,7 @@ import type { Blobs } from "./blobs.ts";
 import type { Fetcher } from "./fetcher.ts";
 import type { Guard } from "./guard.ts";
 import type { ItemHook } from "./items.ts";
+import type { ProxyPools } from "./proxy/operator.ts";
 import type { HookCaller, PageReader } from "./read/page-reader.ts";
 import type { Code } from "./recrawl/stamps.ts";
 import type { Renderer } from "./renderer.ts";
@@ -13,6 +14,8 @@ export interface Equipment {
   fetcher: Fetcher;
   /** Absent for the operator's own tasks. */
   guard?: Guard;
+  /** The pools that a task without a guard may name. A guard has its tenant's. */
+  proxyPools?: ProxyPools;
   /** Null where there is no Chrome, or the task cannot need it. */
   renderer: Renderer | null;
   read: PageReader;

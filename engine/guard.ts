@@ -1,7 +1,6 @@
 import { BlockList, isIP } from "node:net";
-import { LRUCache } from "lru-cache";
 import type { ProxySettings } from "../spider/task/task.ts";
-import { parseProxy } from "./proxy/address.ts";
+import { OperatorProxies, type ProxyPools, poolsFor } from "./proxy/operator.ts";
 
 /** Where a task that came through the API may connect to. */
 export interface Guard {
@@ -13,7 +12,9 @@ export interface Guard {
   trustsProxy(url: string): boolean;
   trustsProvider(url: string): boolean;
   /** Takes note of the proxies that a trusted provider has listed. */
-  vouchFor(proxies: string[]): void;
+  vouchFor(proxies: string[], providerUrl: string): void;
+  /** The pools that the tenant may name. A guard of no one tenant lists them all, and trusts none. */
+  readonly pools: ProxyPools;
 }
 
 /**
@@ -44,19 +45,16 @@ const INTERNAL_V4 = [
 const INTERNAL_V6 = ["::/3", "4000::/2", "8000::/1", "2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20"];
 /** Mapped and NAT64 addresses, as a URL writes them. */
 const CARRIES_V4 = /^\[(?:::ffff:|64:ff9b::)([\da-f]+):([\da-f]+)\]$/;
-const MAX_VOUCHED = 50_000;
 
 /** `allow` holds addresses and CIDR ranges. Throws at one that is neither. `own` is the operator's `[fetcher] proxy`. */
-export function createGuard(allow: string[], own: ProxySettings | null = null): Guard {
+export function createGuard(allow: string[], own: ProxySettings | null = null, pools: ProxyPools = new Map()): Guard {
   // A list for each family, since a BlockList also holds an IPv4 address against its IPv6 ranges.
   const internal = { ipv4: rangesOf(INTERNAL_V4), ipv6: rangesOf(INTERNAL_V6) };
   const allowed = {
     ipv4: rangesOf(allow.filter((range) => !range.includes(":"))),
     ipv6: rangesOf(allow.filter((range) => range.includes(":"))),
   };
-  const nameOf = (url: string): string => parseProxy(url)?.name ?? url;
-  const listed = new Set(own?.list.map(nameOf));
-  const vouched = new LRUCache<string, true>({ maxSize: MAX_VOUCHED, sizeCalculation: () => 1 });
+  const forAll = own && new OperatorProxies(own);
   return {
     tenant: "",
     allows(given) {
@@ -65,15 +63,28 @@ export function createGuard(allow: string[], own: ProxySettings | null = null): 
       const family = familyOf(address);
       return allowed[family].check(address, family) || !internal[family].check(address, family);
     },
-    trustsProxy: (url) => listed.has(nameOf(url)) || vouched.has(nameOf(url)),
+    trustsProxy: (url) => forAll?.has(url) ?? false,
     trustsProvider: (url) => url === own?.providerUrl,
-    vouchFor: (proxies) => proxies.forEach((url) => vouched.set(nameOf(url), true)),
+    vouchFor: (proxies, providerUrl) => forAll?.addProvided(proxies, providerUrl),
+    pools,
   };
 }
 
-/** The same rules, with connections of the tenant's own. */
+/** The same rules, with connections of the tenant's own, and trust in the pools that it has been given. */
 export function guardFor(guard: Guard, tenant: string): Guard {
-  return { ...guard, tenant };
+  const pools = poolsFor(guard.pools, tenant);
+  const given = [...pools.values()];
+  return {
+    ...guard,
+    tenant,
+    pools,
+    trustsProxy: (url) => guard.trustsProxy(url) || given.some((pool) => pool.has(url)),
+    trustsProvider: (url) => guard.trustsProvider(url) || given.some(({ addresses }) => addresses.providerUrl === url),
+    vouchFor(proxies, providerUrl) {
+      guard.vouchFor(proxies, providerUrl);
+      for (const pool of given) pool.addProvided(proxies, providerUrl);
+    },
+  };
 }
 
 /** Without its zone, and as IPv4 where that is what a packet would reach. Null for what is no address. */

@@ -69,10 +69,23 @@ export interface SessionOptions {
   onReady: () => void;
 }
 
+export interface BrowserCounts {
+  /** Both are those that are open, idle or not. */
+  browsers: number;
+  tabs: number;
+  /** Browsers that render a page, or open a tab for one. */
+  working: number;
+  /** Browsers that have started and could take a page, but have none. */
+  idle: number;
+  /** How many browsers there may be; 0 while Chrome does not start. */
+  capacity: number;
+  /** Since the process started. */
+  failedStarts: number;
+}
+
 /** The browsers of one process. */
 export interface Renderer {
   open(options: SessionOptions): RenderSession;
-  /** Those that are open, idle or not. */
-  count(): { browsers: number; tabs: number };
+  count(): BrowserCounts;
   close(): Promise<void>;
 }

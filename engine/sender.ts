@@ -12,6 +12,7 @@ import type { FetchFailure, FetchFailureReason, FetchRequest } from "./fetcher.t
 import { type Lease, type Result, targetOf, type Via } from "./frontier.ts";
 import { type Log, messageOf } from "./log.ts";
 import { type EnvironmentProxies, environmentProxiesFor, fetchByEnvironment } from "./proxy/environment.ts";
+import { hideProxy } from "./proxy/operator.ts";
 import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
 import { addConditions } from "./recrawl/conditional.ts";
 import type { RenderResponse, RenderSession } from "./renderer.ts";
@@ -77,7 +78,8 @@ export class Sender {
     this.#options = options;
     this.#choose = createFetcherChoice(task);
     this.#hooks = task.hooks.pre_request || task.hooks.page_interaction ? new RequestHooks(options) : null;
-    this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, guard, onUp: onReady });
+    const pools = guard?.pools ?? options.proxyPools;
+    this.proxies = task.fetching.proxy && createProxyPool(task.fetching.proxy, { log, guard, pools, onUp: onReady });
     this.#environmentProxies = guard ? null : environmentProxiesFor(task);
     const { tls } = task.fetching;
     if (tls) {
@@ -159,6 +161,7 @@ export class Sender {
         else if (outcome.kind === "failure" && outcome.reason === "connection_lost" && longestHoldMs > 0)
           outcome = { ...outcome, again: true };
         if (proxy && outcome.kind === "failure" && outcome.refused) this.proxies?.refuse(proxy, outcome.detail);
+        if (proxy && this.#options.guard?.trustsProxy(proxy)) outcome = hideProxy(outcome, proxy, targetOf(lease).url);
         resolve({ via, auto, proxy, outcome, instead, sent, conditional });
       };
       const giveUp = (): void => {

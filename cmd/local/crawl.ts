@@ -1,6 +1,7 @@
 import { Crawl } from "../../engine/crawl.ts";
 import { startHeartbeat } from "../../engine/heartbeat.ts";
 import type { Run } from "../../engine/run.ts";
+import { poolsFor } from "../../engine/proxy/operator.ts";
 import { keepSecrets } from "../../engine/secrets/keeper.ts";
 import { seedRun } from "../../engine/seeding.ts";
 import { localProcessName, type Store } from "../../engine/store.ts";
@@ -38,6 +39,7 @@ export async function crawlLocally(
     const work = new Crawl(
       keeper.protect({
         ...equipment,
+        proxyPools: poolsFor(config?.guard.pools, run.tenant),
         store,
         runId: run.id,
         processId,

@@ -5,6 +5,7 @@ import type { Equipment } from "../../engine/equipment.ts";
 import { guardFor } from "../../engine/guard.ts";
 import { itemScript } from "../../engine/item-scripts.ts";
 import type { Log } from "../../engine/log.ts";
+import { poolsFor } from "../../engine/proxy/operator.ts";
 import type { Run } from "../../engine/run.ts";
 import { type Store, StoreError } from "../../engine/store.ts";
 import type { Task } from "../../spider/task/task.ts";
@@ -12,7 +13,7 @@ import { Worker } from "../../worker/worker.ts";
 import type { Config } from "../config/config.ts";
 import { CrawlMetrics } from "../metrics/crawls.ts";
 import type { NodeMetrics } from "../metrics/node.ts";
-import { addWorkerMetrics } from "../metrics/worker.ts";
+import { addBrowserMetrics, addWorkerMetrics } from "../metrics/worker.ts";
 import { checkRunnable } from "../program/program.ts";
 import type { Defer } from "./node.ts";
 import type { Tools } from "./tools.ts";
@@ -49,7 +50,19 @@ export async function startWorkerRole(
     const guard = trusted ? undefined : guardFor(config.guard, tenant);
     const callHook = threads.hooksFor({ task, module: null, tenant }, until);
     const hooks = task.itemPipeline.map((_, index) => itemScript(callHook, index, until));
-    return { task, fetcher, guard, renderer, read, warm: threads.warm, callHook, hooks, blobs: blobs ?? NO_BLOBS };
+    const proxyPools = poolsFor(config.guard.pools, tenant);
+    return {
+      task,
+      fetcher,
+      guard,
+      proxyPools,
+      renderer,
+      read,
+      warm: threads.warm,
+      callHook,
+      hooks,
+      blobs: blobs ?? NO_BLOBS,
+    };
   };
 
   const { capacity, maxRequests, memoryLimitBytes, drainMs } = config.worker;
@@ -68,8 +81,12 @@ export async function startWorkerRole(
     drainMs,
     log,
   });
-  const load = (): WorkerLoad => ({ ...worker.load(), ...(renderer?.count() ?? { browsers: 0, tabs: 0 }) });
+  const load = (): WorkerLoad => {
+    const { browsers = 0, tabs = 0, capacity: maxBrowsers = 0, working = 0 } = renderer?.count() ?? {};
+    return { ...worker.load(), browsers, tabs, maxBrowsers, freeBrowsers: Math.max(0, maxBrowsers - working) };
+  };
   addWorkerMetrics(metrics, load, worker.memoryLimitBytes);
+  addBrowserMetrics(metrics, renderer);
   const registration = cluster.joinAsWorker(
     { ...info, labels: { ...labels, chrome: String(renderer !== null) }, capacity },
     load,

@@ -11,6 +11,7 @@ const RESTART_PAUSE_MS = 30_000;
 export class Fleet {
   readonly limits: PoolLimits;
   readonly berths = new Set<Berth>();
+  failedStarts = 0;
   readonly #options: PoolOptions;
   readonly #log: Log;
   readonly #onChange: () => void;
@@ -22,6 +23,12 @@ export class Fleet {
     this.#options = options;
     this.#log = log;
     this.#onChange = onChange;
+  }
+
+  /** How many browsers it can have: none while it has none and the last has just failed to start. */
+  get capacity(): number {
+    const hasFailed = performance.now() - this.#failedAt <= RESTART_PAUSE_MS;
+    return hasFailed && ![...this.berths].some(({ browser }) => browser) ? 0 : this.limits.maxBrowsers;
   }
 
   /** Null when there is no room for another. */
@@ -43,6 +50,7 @@ export class Fleet {
         if (now - this.#failedAt > RESTART_PAUSE_MS)
           this.#log.warn("Chrome is not available", { error: messageOf(error) });
         this.#failedAt = now;
+        this.failedStarts += 1;
         void this.remove(berth);
       },
     );

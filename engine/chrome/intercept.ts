@@ -1,5 +1,6 @@
 // Which of a page's requests are paused, and with what headers they go on.
 import type { Protocol } from "devtools-protocol";
+import { anyPattern } from "../../spider/pattern.ts";
 import type { ChromeSettings } from "../../spider/task/chrome.ts";
 import type { RenderRequest } from "../renderer.ts";
 
@@ -22,6 +23,9 @@ const CHROMES_OWN =
   /^(host|connection|content-length|cookie2?|expect|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|accept-encoding|user-agent|referer)$/i;
 const DOCUMENT_ONLY = /^(accept|content-type|if-.*|range|origin|sec-fetch-.*)$/i;
 
+/** Compiled once for each rule. */
+const urlTests = new WeakMap<string[], (url: string) => boolean>();
+
 export function headerOf(headers: Record<string, string>, name: string): string | undefined {
   return Object.entries(headers).find(([key]) => key.toLowerCase() === name)?.[1];
 }
@@ -29,7 +33,7 @@ export function headerOf(headers: Record<string, string>, name: string): string 
 /** Each pause costs a round trip, so only the requests that may be changed are paused. */
 export function patternsFor(request: RenderRequest, logsInToProxy: boolean): Protocol.Fetch.RequestPattern[] {
   // A proxy's challenge is only passed on for a request that was paused.
-  if (logsInToProxy || sharedHeaders(request).length) return [{ urlPattern: "*" }];
+  if (logsInToProxy || request.settings.blockUrls || sharedHeaders(request).length) return [{ urlPattern: "*" }];
   const types = new Set(request.settings.blockResources.flatMap((kind) => TYPES[kind]));
   return [
     { resourceType: "Document" },
@@ -40,7 +44,12 @@ export function patternsFor(request: RenderRequest, logsInToProxy: boolean): Pro
 
 export function isBlocked({ resourceType, request: { url } }: Paused, settings: ChromeSettings): boolean {
   if (!/^(https?|data|blob):/.test(url) || (resourceType === "Other" && url.endsWith("/favicon.ico"))) return true;
-  return settings.blockResources.some((kind) => TYPES[kind].includes(resourceType));
+  const { blockResources, blockUrls } = settings;
+  if (blockResources.some((kind) => TYPES[kind].includes(resourceType))) return true;
+  if (!blockUrls) return false;
+  const fits = urlTests.get(blockUrls) ?? anyPattern(blockUrls);
+  urlTests.set(blockUrls, fits);
+  return fits(url);
 }
 
 export function documentHeaders(paused: Paused, request: RenderRequest, mayBeCached: boolean): Entry[] {

@@ -1,7 +1,7 @@
 import type { FetchFailure } from "../fetcher.ts";
 import { FetchFault, failureOf } from "../http/failure.ts";
 import type { Log } from "../log.ts";
-import type { SessionOptions } from "../renderer.ts";
+import type { BrowserCounts, SessionOptions } from "../renderer.ts";
 import type { Berth } from "./berth.ts";
 import { Fleet } from "./fleet.ts";
 import type { PoolOptions } from "./options.ts";
@@ -35,8 +35,11 @@ export class Pool {
     this.#tend();
   }
 
-  count(): { browsers: number; tabs: number } {
-    return { browsers: this.#fleet.berths.size, tabs: this.#slots.size };
+  count(): BrowserCounts {
+    const { berths, capacity, failedStarts } = this.#fleet;
+    const working = [...berths].filter((berth) => this.#isWorking(berth)).length;
+    const idle = [...berths].filter((berth) => berth.browser && !berth.draining && !this.#isWorking(berth)).length;
+    return { browsers: berths.size, tabs: this.#slots.size, working, idle, capacity, failedStarts };
   }
 
   /** An idle tab, or why there will be none for now, or null if it is worth waiting. */
@@ -84,7 +87,7 @@ export class Pool {
   }
 
   #tend(): void {
-    this.#fleet.tend((berth) => this.#in(berth).some(({ state }) => state !== "idle"));
+    this.#fleet.tend((berth) => this.#isWorking(berth));
     const oldest = performance.now() - this.#fleet.limits.idleMs;
     for (const slot of this.#slots) if (slot.state === "idle" && slot.idleAt < oldest) this.#drop(slot);
     this.#balance();
@@ -166,6 +169,10 @@ export class Pool {
     const callbacks = this.#waiting.get(need) ?? [];
     this.#waiting.delete(need);
     for (const callback of callbacks) callback();
+  }
+
+  #isWorking(berth: Berth): boolean {
+    return this.#in(berth).some(({ state }) => state !== "idle");
   }
 
   #of(session: SessionOptions): Slot[] {

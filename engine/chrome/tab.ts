@@ -9,6 +9,7 @@ import { type Profile, profileOf, TOOLBAR_HEIGHT } from "./profile.ts";
 
 const VIEWPORT = { width: 1366, height: 768 };
 const RESET_MS = 3000;
+const PARSE_MS = 10_000;
 
 /** A tab that renders one page after another. Between two of them it makes no request, and it always answers dialogs. */
 export class Tab {
@@ -20,6 +21,7 @@ export class Tab {
   readonly #profile: Profile | null;
   /** The last parameters of each setting, so that a page like the one before costs no commands. */
   readonly #applied = new Map<string, string>();
+  #initScript: { source: string; identifier: string } | null = null;
   #blank = true;
   crashed = false;
   onLost: () => void = () => {};
@@ -75,6 +77,7 @@ export class Tab {
         this.#isNew("metrics", metrics) && channel.send("Emulation.setDeviceMetricsOverride", metrics),
         profile && this.#isNew("window", { width, height }) && this.#fitWindow(width, height),
         this.#isNew("interception", interception) && channel.send("Fetch.enable", interception),
+        this.#setInitScript(request.settings.initScript),
       ].map((step) => Promise.resolve(step)),
     );
     this.#blank = false;
@@ -120,6 +123,21 @@ export class Tab {
   async close(): Promise<void> {
     this.onRequest = null;
     await this.context.browser.channel.send("Target.closeTarget", { targetId: this.id }, RESET_MS).catch(() => {});
+  }
+
+  /** A tab serves one rule after another, so the script of the last is taken away. */
+  async #setInitScript(source: string | undefined): Promise<void> {
+    const last = this.#initScript;
+    if (source === last?.source) return;
+    this.#initScript = null;
+    if (last) await this.channel.send("Page.removeScriptToEvaluateOnNewDocument", { identifier: last.identifier });
+    if (source === undefined) return;
+    // Chrome would skip a script that does not parse, and say nothing.
+    const check = `try { new Function(${JSON.stringify(source)}); "" } catch (e) { e instanceof SyntaxError ? String(e) : "" }`;
+    const problem = await this.evaluate(check, PARSE_MS);
+    if (typeof problem === "string" && problem) throw new FetchFault("action_failed", `init_script: ${problem}`, false);
+    const { identifier } = await this.channel.send("Page.addScriptToEvaluateOnNewDocument", { source });
+    this.#initScript = { source, identifier };
   }
 
   /** A window that is smaller than its page gives the emulation away. */

@@ -5,6 +5,7 @@ import type { Log } from "../log.ts";
 import { proxyName } from "./address.ts";
 import { checkProxy } from "./health.ts";
 import { Listing } from "./listing.ts";
+import { noSuchPool, type ProxyPools } from "./operator.ts";
 import { readProvider } from "./provider.ts";
 import { type ProxyVerdict, Roster } from "./roster.ts";
 import { ProviderSchedule } from "./schedule.ts";
@@ -34,10 +35,16 @@ export interface ProxyPoolOptions {
   /** Called when a proxy can be taken that could not before, or when `refusal` is set. */
   onUp: () => void;
   guard?: Guard;
+  /** The operator's pools that the settings may name. */
+  pools?: ProxyPools;
 }
 
 export function createProxyPool(settings: ProxySettings, options: ProxyPoolOptions): ProxyPool {
-  return new TendedPool(settings, options);
+  if (settings.pool === undefined) return new TendedPool(settings, options);
+  const pool = options.pools?.get(settings.pool);
+  if (pool) return new TendedPool({ ...settings, ...pool.addresses }, options);
+  const refusal = noSuchPool(settings.pool);
+  return { refusal, peek: () => null, take: () => null, start() {}, report() {}, refuse() {}, close() {} };
 }
 
 /** Carries out what the roster and the provider's schedule decide. */
@@ -54,7 +61,7 @@ class TendedPool implements ProxyPool {
   constructor(settings: ProxySettings, options: ProxyPoolOptions) {
     this.#settings = settings;
     this.#options = options;
-    this.#roster = new Roster(settings.strategy);
+    this.#roster = new Roster(settings.strategy, settings);
     this.#listing = new Listing(settings);
     this.#roster.list(this.#listing.proxies);
   }
@@ -70,7 +77,7 @@ class TendedPool implements ProxyPool {
   }
 
   peek(): string | null {
-    return this.#roster.peek();
+    return this.#roster.peek(performance.now());
   }
 
   take(): string | null {
@@ -122,7 +129,7 @@ class TendedPool implements ProxyPool {
     this.#schedule.end(performance.now());
     if (this.#closed) return;
     if (Array.isArray(answer)) {
-      if (trusted) guard?.vouchFor(answer);
+      if (trusted) guard?.vouchFor(answer, providerUrl);
       this.#listing.provide(answer);
     } else {
       log.warn("Could not read the list of proxies", { cause: answer.detail });

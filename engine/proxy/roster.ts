@@ -26,12 +26,21 @@ const waiting = ({ state }: Standing): boolean => state === "resting" || state =
 /** Which proxy is next, and which rest. It does no I/O and is told the time. */
 export class Roster {
   readonly #strategy: ProxySettings["strategy"];
+  readonly #intervalMs: number | undefined;
+  readonly #maxFailures: number | undefined;
+  /** Whether it keeps to one proxy until that fails or its time is up. */
+  readonly #sticks: boolean;
+  /** The proxy that was taken last, and when its turn ends. */
+  #turn = { proxy: "", endsAt: Number.POSITIVE_INFINITY };
   #standings = new Map<string, Standing>();
   #order: string[] = [];
   #cursor = 0;
 
-  constructor(strategy: ProxySettings["strategy"]) {
+  constructor(strategy: ProxySettings["strategy"], { rotationIntervalMs, maxFailures }: Partial<ProxySettings> = {}) {
     this.#strategy = strategy;
+    this.#intervalMs = rotationIntervalMs;
+    this.#maxFailures = maxFailures;
+    this.#sticks = strategy !== "rotate" || rotationIntervalMs !== undefined;
   }
 
   /** Those that were listed before keep their standing, and their turn. */
@@ -42,16 +51,18 @@ export class Roster {
     this.#cursor = Math.max(0, this.#order.indexOf(current));
   }
 
-  peek(): string | null {
-    return this.#order[this.#nextIndex()] ?? null;
+  peek(now = 0): string | null {
+    return this.#order[this.#nextIndex(now)] ?? null;
   }
 
   take(now: number): string | null {
-    const index = this.#nextIndex();
+    const index = this.#nextIndex(now);
     const proxy = this.#order[index];
     const standing = this.#standings.get(proxy ?? "");
     if (proxy === undefined || !standing) return null;
-    this.#cursor = this.#strategy === "rotate" ? (index + 1) % this.#order.length : index;
+    this.#cursor = this.#sticks ? index : (index + 1) % this.#order.length;
+    if (this.#intervalMs && (proxy !== this.#turn.proxy || now >= this.#turn.endsAt))
+      this.#turn = { proxy, endsAt: now + this.#intervalMs };
     if (standing.state === "fit") [standing.state, standing.dueAt] = ["on_trial", now + TRIAL_MS];
     return proxy;
   }
@@ -65,10 +76,14 @@ export class Roster {
       Object.assign(standing, fresh());
       return onTrial ? "back" : null;
     }
-    if (this.#strategy === "on_failure" && this.#order[this.#cursor] === proxy) {
+    if (this.#sticks && this.#order[this.#cursor] === proxy) {
       this.#cursor = (this.#cursor + 1) % this.#order.length;
     }
-    const keepsFailing = ++standing.failures[verdict] >= FAILURES_TO_REST[verdict];
+    const { failures } = standing;
+    failures[verdict] += 1;
+    const keepsFailing = this.#maxFailures
+      ? failures.proxy_failed + failures.site_failed >= this.#maxFailures
+      : failures[verdict] >= FAILURES_TO_REST[verdict];
     const rests = verdict === "proxy_failed" ? keepsFailing || onTrial : keepsFailing && this.#anotherIsUp(standing);
     if (rests) this.#rest(standing, now);
     else standing.state = "up";
@@ -101,9 +116,10 @@ export class Roster {
     return [...this.#standings.values()].some((standing) => standing !== than && standing.state === "up");
   }
 
-  #nextIndex(): number {
+  #nextIndex(now: number): number {
+    const timeIsUp = now >= this.#turn.endsAt && this.#order[this.#cursor] === this.#turn.proxy;
     for (let step = 0; step < this.#order.length; step++) {
-      const index = (this.#cursor + step) % this.#order.length;
+      const index = (this.#cursor + Number(timeIsUp) + step) % this.#order.length;
       const standing = this.#standings.get(this.#order[index] ?? "");
       if (standing && usable(standing)) return index;
     }

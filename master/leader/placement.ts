@@ -16,6 +16,8 @@ export interface Candidate {
   id: string;
   labels: Record<string, string>;
   capacity: number;
+  /** From its last heartbeat. */
+  load?: { maxBrowsers?: number; freeBrowsers?: number } | null;
 }
 
 /** Run ids by worker id. */
@@ -47,13 +49,35 @@ export function matches({ labels }: Pick<Candidate, "labels">, run: Demand): boo
   return worksFor(labels, run) && hasAll(labels, run.requires);
 }
 
-/** Keeps what stands, fills up on the least loaded workers, and then moves runs while that evens the payloads. */
+const needsBrowser = (run: Demand): boolean => run.requires.chrome === "true";
+
+/**
+ * Keeps what stands, fills up on the least loaded workers, and then moves runs while that evens the payloads. For a run
+ * that needs Chrome, free browsers count before the payload.
+ */
 function byPayload(runs: Demand[], held: Held, current: Placement): void {
   const payload = (worker: Candidate, more: number): number => ((held.get(worker)?.size ?? 0) + more) / worker.capacity;
+  const chromeRuns = (worker: Candidate): number => [...(held.get(worker) ?? [])].filter(needsBrowser).length;
+  const maxBrowsers = ({ load }: Candidate): number => load?.maxBrowsers ?? Number.MAX_SAFE_INTEGER;
+  // A heartbeat lags behind the assignments, so each run counts for a browser even before it has one.
+  const free = (worker: Candidate): number =>
+    Math.max(0, Math.min(worker.load?.freeBrowsers ?? 1, maxBrowsers(worker) - chromeRuns(worker)));
+  /** Runs for each browser, where they have to share. It is very high for a worker whose Chrome does not start. */
+  const crowding = (worker: Candidate, more: number): number =>
+    Math.max(1, (chromeRuns(worker) + more) / Math.max(maxBrowsers(worker), 1e-6));
+  const byLoad = (a: Candidate, b: Candidate): number => payload(a, 1) - payload(b, 1);
+  const byBrowsers = (a: Candidate, b: Candidate): number =>
+    Math.sign(free(b)) - Math.sign(free(a)) || crowding(a, 1) - crowding(b, 1) || byLoad(a, b) || free(b) - free(a);
+  const isBetter = (run: Demand, from: Candidate, to: Candidate): boolean => {
+    const evens = payload(to, 1) < payload(from, 0);
+    if (!needsBrowser(run)) return evens;
+    // A worker that is busy is no reason to leave it: the run would make the next one busy, and move for ever.
+    return (evens && free(to) > 0) || (to.load?.maxBrowsers !== undefined && crowding(to, 1) < crowding(from, 0));
+  };
   const bestFor = (run: Demand): Candidate | undefined =>
     [...held.keys()]
       .filter((worker) => matches(worker, run) && !held.get(worker)?.has(run))
-      .sort((a, b) => payload(a, 1) - payload(b, 1))[0];
+      .sort(needsBrowser(run) ? byBrowsers : byLoad)[0];
 
   const missing = new Map(runs.map((run) => [run, run.workers ?? held.size]));
   const give = (worker: Candidate, run: Demand): void => {
@@ -68,12 +92,12 @@ function byPayload(runs: Demand[], held: Held, current: Placement): void {
     for (let worker = bestFor(run); worker && missing.get(run); worker = bestFor(run)) give(worker, run);
   }
 
-  // Each move lowers the higher of two payloads, so the moves end.
+  // Each move lowers the higher of two crowdings, or raises none and lowers the higher of two payloads, so the moves end.
   const moveOne = (): boolean => {
     for (const [from, own] of [...held].sort(([a], [b]) => payload(b, 0) - payload(a, 0))) {
       for (const run of own) {
         const to = bestFor(run);
-        if (!to || payload(to, 1) >= payload(from, 0)) continue;
+        if (!to || !isBetter(run, from, to)) continue;
         own.delete(run);
         held.get(to)?.add(run);
         return true;

@@ -5,8 +5,10 @@ import { refuse } from "../../spider/task/problem.ts";
 /** A task that names no proxies of its own gets the operator's, with its own `strategy`. */
 export function lendProxy(definition: JsonObject, { proxy: lent }: JsonObject): JsonObject {
   const { proxy: own = {} } = definition;
-  if (!lent || !isJsonObject(own) || own.list || own.provider_url || own.enabled === false) return definition;
-  const proxy = { ...(isJsonObject(lent) ? lent : { list: lent }), ...own };
+  if (!isJsonObject(own) || own.list || own.provider_url || own.enabled === false) return definition;
+  // A pool is looked up by the workers, so not even the run holds its addresses.
+  const proxy = own.pool ? own : lent && { ...(isJsonObject(lent) ? lent : { list: lent }), ...own };
+  if (!proxy) return definition;
   if (proxy.enabled !== false && definition.challenge_url)
     refuse(
       ["challenge_url"],
