@@ -1,7 +1,9 @@
-import { PasswordInput, Text, TextInput } from "@mantine/core";
+import { Text, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { useCall, useChange } from "../api/queries.ts";
+import { useCall } from "../api/queries.ts";
+import { useSaveSecret } from "../api/secrets.ts";
 import { FormDialog } from "../parts/form-dialog.tsx";
+import { SecretInput } from "../parts/secret-input.tsx";
 import { useCommonText } from "../text/common.ts";
 import { defineText } from "../text/language.ts";
 import type { Fault } from "./faults.ts";
@@ -27,17 +29,16 @@ export interface SaveAsSecretProps {
 export function SaveAsSecret({ fault, onSaved, onClose }: SaveAsSecretProps): ReactNode {
   const [text, common] = [useText(), useCommonText()];
   const [name, setName] = useState("");
-  const change = useChange("setSecret", { inPlace: true });
+  const change = useSaveSecret(onSaved);
   // Other tasks may depend on a secret, so this is no place to replace one.
-  const exists = useCall("listSecrets", { limit: 1000 }).data?.secrets.some((secret) => secret.name === name);
+  const isListed = useCall("listSecrets", { limit: 1000 }).data?.secrets.some((secret) => secret.name === name);
+  const exists = isListed || (change.data === "taken" && change.variables.name === name);
   return (
     <FormDialog
       title={text.title}
       action={exists ? text.use : common.save}
       change={change}
-      onSubmit={(field) =>
-        exists ? onSaved(name) : change.mutate({ name, value: field("value") }, { onSuccess: () => onSaved(name) })
-      }
+      onSubmit={(field) => (exists ? onSaved(name) : change.mutate({ name, value: field("value"), replace: false }))}
       onClose={onClose}
     >
       <Text>{text.body(fault.key)}</Text>
@@ -52,12 +53,7 @@ export function SaveAsSecret({ fault, onSaved, onClose }: SaveAsSecretProps): Re
       {exists ? (
         <Text size="sm">{text.exists}</Text>
       ) : (
-        <PasswordInput
-          name="value"
-          label={fault.mask?.isUrl ? text.url : text.value}
-          autoComplete="new-password"
-          required
-        />
+        <SecretInput label={fault.mask?.isUrl ? text.url : text.value} />
       )}
     </FormDialog>
   );

@@ -1,13 +1,15 @@
-import { Button, Code, PasswordInput, Text, TextInput } from "@mantine/core";
+import { Alert, Button, Code, Text, TextInput } from "@mantine/core";
 import { IconLock, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import type { Secret } from "../../../proto/messages.ts";
 import { useChange, usePaged } from "../../api/queries.ts";
+import { useSaveSecret } from "../../api/secrets.ts";
 import { type Column, DataTable } from "../../parts/data-table.tsx";
 import { Empty } from "../../parts/empty.tsx";
 import { FormDialog } from "../../parts/form-dialog.tsx";
 import { IconButton } from "../../parts/icon-button.tsx";
 import { Page } from "../../parts/page.tsx";
+import { SecretInput } from "../../parts/secret-input.tsx";
 import { When } from "../../parts/when.tsx";
 import { useMay } from "../../session/identity.ts";
 import { usePlaceText } from "../../shell/navigation.tsx";
@@ -23,6 +25,11 @@ const useText = defineText({
   replace: [(name: string) => `Replace ${name}`, (name: string) => `替换 ${name}`],
   remove: [(name: string) => `Delete ${name}`, (name: string) => `删除 ${name}`],
   warning: ["Runs that use it will pause until it is saved again.", "使用它的运行将暂停，直到重新保存该机密。"],
+  taken: [
+    (name: string) =>
+      `${name} already exists. If you replace it, its old value is lost, and every task that uses it gets this one.`,
+    (name: string) => `${name} 已存在。替换后旧值将丢失，所有使用它的任务都会改用新值。`,
+  ],
   use: ["In a task", "在任务中引用"],
   value: ["Value", "值"],
   none: ["No secrets", "没有机密"],
@@ -75,19 +82,35 @@ export default function Secrets(): ReactNode {
 
 function SetSecret({ name, onClose }: DialogProps): ReactNode {
   const [text, common] = [useText(), useCommonText()];
-  const change = useChange("setSecret", { inPlace: true });
+  const change = useSaveSecret(onClose);
+  const [typed, setTyped] = useState("");
+  const chosen = name || typed.trim();
+  const isTaken = change.data === "taken" && change.variables.name === chosen;
   return (
     <FormDialog
       title={name ? text.replace(name) : text.add}
-      action={common.save}
+      action={isTaken ? text.replace(chosen) : common.save}
+      danger={isTaken}
       change={change}
-      onSubmit={(field) =>
-        change.mutate({ name: name || field("name").trim(), value: field("value") }, { onSuccess: onClose })
-      }
+      onSubmit={(field) => change.mutate({ name: chosen, value: field("value"), replace: name !== "" || isTaken })}
       onClose={onClose}
     >
-      {!name && <TextInput name="name" label={common.name} placeholder="SHOP_PASSWORD" required data-autofocus />}
-      <PasswordInput name="value" label={text.value} autoComplete="new-password" required data-autofocus />
+      {!name && (
+        <TextInput
+          label={common.name}
+          placeholder="SHOP_PASSWORD"
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+          required
+          data-autofocus
+        />
+      )}
+      <SecretInput label={text.value} />
+      {isTaken && (
+        <Alert color="yellow" p="xs">
+          {text.taken(chosen)}
+        </Alert>
+      )}
     </FormDialog>
   );
 }

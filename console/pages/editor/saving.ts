@@ -18,9 +18,11 @@ export interface SaveOrder {
   start: boolean;
   /** A version that the author has seen and agreed to replace. */
   replacing?: number;
+  /** The author has agreed to save it under another name. */
+  renaming?: { stopsSchedule: boolean };
 }
 
-export type SaveResult = { refused?: true; clash?: Clash; outcome?: string };
+export type SaveResult = { refused?: true; newName?: string; clash?: Clash; outcome?: string };
 
 export function draftName(task: string): string {
   return `task\n${task}`;
@@ -29,10 +31,11 @@ export function draftName(task: string): string {
 export function useSave(draft: Draft, task: Wire<Task> | null): UseMutationResult<SaveResult, Error, SaveOrder> {
   const [navigate, outcomeOf] = [useNavigate(), useOutcome()];
 
-  async function save({ text, start, replacing }: SaveOrder): Promise<SaveResult> {
+  async function save({ text, start, replacing, renaming }: SaveOrder): Promise<SaveResult> {
     const { problems, name, saved_version: latest } = await call("checkTask", { task: documentOf(text) });
     if (problems.some(({ kind }) => start || kind !== "cannot_start")) return { refused: true };
     const isSame = name === task?.name;
+    if (task && !isSame && !renaming) return { newName: name };
     if (latest && latest !== replacing && !(isSame && latest === draft.base.version)) {
       const { definition } = await call("getTaskVersion", { name, version: latest });
       const theirs = {
@@ -48,6 +51,12 @@ export function useSave(draft: Draft, task: Wire<Task> | null): UseMutationResul
       notifications.show({ color: "red", message: error.message, autoClose: false });
       return { name, version, started: false, run: null, applied: [], deferred: [], next_run_at: "", schedule: null };
     });
+    // Only now, so that a save which is refused leaves the old task as it was.
+    if (task && renaming?.stopsSchedule) {
+      await call("stopSchedule", { name: task.name }).catch(({ message }: Error) =>
+        notifications.show({ color: "red", title: task.name, message, autoClose: false }),
+      );
+    }
     const outcome = outcomeOf(reply, { version: latest, status: isSame ? task.latest_run?.status : undefined });
     const leaves = reply.started || !isSame;
     draft.markSaved({ text, version: reply.version }, reply.started ? undefined : draftName(name));

@@ -19,6 +19,7 @@ import { formatOf } from "../../toml/write.ts";
 import { useChecked } from "./checking.ts";
 import classes from "./editor.module.css";
 import { PreviewPane } from "./preview-pane.tsx";
+import { Rename } from "./rename.tsx";
 import { type SaveOrder, useSave } from "./saving.ts";
 
 const useText = defineText({
@@ -45,7 +46,7 @@ export function TaskEditor({ draft, task }: { draft: Draft; task: Wire<Task> | n
   const language = formatOf(draft.text);
   const order = saving.variables;
   // What a save came to is said until the text changes.
-  const { refused, outcome, clash } = (order?.text === draft.text && saving.data) || {};
+  const { refused, outcome, clash, newName } = (order?.text === draft.text && saving.data) || {};
   const save = (asked: Omit<SaveOrder, "text">): void => {
     if (saving.isPending || !draft.text.trim()) return;
     const onSuccess = (result: { refused?: true }): void => result.refused && reveal(view.current, null);
@@ -100,11 +101,22 @@ export function TaskEditor({ draft, task }: { draft: Draft; task: Wire<Task> | n
         {mayEdit && <PreviewPane text={draft.text} checked={checked} viewRef={view} />}
       </div>
       <LeaveGuard draft={draft} />
+      {task && newName && (
+        <Rename
+          from={task.name}
+          to={newName}
+          isScheduled={task.schedule?.state === "ON"}
+          onAgree={(stopsSchedule) => save({ start: order?.start ?? false, renaming: { stopsSchedule } })}
+          onClose={() => saving.reset()}
+        />
+      )}
       {clash && (
         <Overwrite
           clash={clash}
           language={language}
-          onReplace={() => save({ start: order?.start ?? false, replacing: clash.theirs.version })}
+          onReplace={() =>
+            save({ start: order?.start ?? false, renaming: order?.renaming, replacing: clash.theirs.version })
+          }
           onClose={() => saving.reset()}
         />
       )}

@@ -73,7 +73,10 @@ function RunItems({ run }: { run: ShownRun }): ReactNode {
   return (
     <>
       <ItemsToolbar run={run} view={view} rules={rules} onChange={change} />
-      <StatusLine says={says} progress={filtered && list.searching ? list.looked / (list.span || 1) : null}>
+      <StatusLine
+        says={list.error && filtered ? "" : says}
+        progress={filtered && list.searching && !list.error ? list.looked / (list.span || 1) : null}
+      >
         {list.newer > 0 && (
           <Button variant="light" size="compact-xs" onClick={list.showNewer}>
             {text.newer(format.count(list.newer))}

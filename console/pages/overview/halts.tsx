@@ -25,6 +25,7 @@ const useText = defineText({
     "It finishes the requests under way and takes no more, even after a restart. Its runs move to other workers, or wait if none matches.",
     "它会完成在途请求，之后不再接收新请求，重启后也是如此。其运行将转移到其他工作节点；若没有合适的节点则等待。",
   ],
+  stopped: ["Drained, and not running:", "已排空且未运行："],
   undrain: [(id: string) => `Let ${id} work again`, (id: string) => `让 ${id} 恢复工作`],
 });
 
@@ -75,11 +76,34 @@ export function PauseButton(): ReactNode {
 /** The dialog is the table's, since a row may be drawn anew at any time. */
 export function DrainButton({ worker: { id, state }, onDrain }: { worker: Worker; onDrain: () => void }): ReactNode {
   const text = useText();
-  const undrain = useChange("undrainWorker");
   return state === "active" ? (
     <IconButton label={text.drain(id)} icon={IconDropletDown} onClick={onDrain} />
   ) : (
-    <IconButton label={text.undrain(id)} icon={IconArrowBackUp} onClick={() => undrain.mutate({ id })} />
+    <UndrainButton id={id} />
+  );
+}
+
+function UndrainButton({ id }: { id: string }): ReactNode {
+  const [text, undrain] = [useText(), useChange("undrainWorker")];
+  return <IconButton label={text.undrain(id)} icon={IconArrowBackUp} onClick={() => undrain.mutate({ id })} />;
+}
+
+/** Drained workers that are not running. They have no row among the nodes, and would come back drained. */
+export function StoppedDrained({ ids }: { ids: string[] }): ReactNode {
+  const text = useText();
+  if (!ids.length) return null;
+  return (
+    <Group gap="0 1rem" fz="sm">
+      <Text inherit c="dimmed">
+        {text.stopped}
+      </Text>
+      {ids.map((id) => (
+        <Group key={id} gap={4} wrap="nowrap" fw={550}>
+          {id}
+          <UndrainButton id={id} />
+        </Group>
+      ))}
+    </Group>
   );
 }
 

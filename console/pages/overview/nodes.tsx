@@ -7,7 +7,7 @@ import { useMay } from "../../session/identity.ts";
 import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
 import { Faint, Meter } from "../tasks/cells.tsx";
-import { DrainButton, DrainDialog } from "./halts.tsx";
+import { DrainButton, DrainDialog, StoppedDrained } from "./halts.tsx";
 import { Note, TABLE_HEIGHT } from "./runs.tsx";
 
 const useText = defineText({
@@ -92,7 +92,7 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
     throttled.length > 0 && text.high(throttled.join(", ")),
   ];
   const warning = cluster && troubles.some(Boolean) && (
-    <Badge color="yellow" maw="75%">
+    <Badge color="yellow" maw="75%" h="auto" styles={{ label: { whiteSpace: "normal" } }}>
       {troubles.filter(Boolean).join(" · ")}
     </Badge>
   );
@@ -105,6 +105,7 @@ export function Nodes({ cluster, wide }: { cluster: Cluster | null; wide?: boole
         empty={<Note>{cluster ? text.noWorker : text.away}</Note>}
         maxHeight={TABLE_HEIGHT}
       />
+      <StoppedDrained ids={cluster?.drained_absent ?? []} />
       {toDrain !== null && <DrainDialog id={toDrain} onClose={() => setToDrain(null)} />}
     </Section>
   );

@@ -11,9 +11,11 @@ import {
   IconRepeatOff,
   IconTrash,
 } from "@tabler/icons-react";
+import { useTimeout } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
-import { useNavigate } from "react-router";
+import { useNavigate, useSearchParams } from "react-router";
 import { useChange } from "../../api/queries.ts";
+import { DOUBLE_PRESS_MS } from "../../parts/double-press.ts";
 import { FormDialog } from "../../parts/form-dialog.tsx";
 import { taskPlace } from "../../shell/places.ts";
 import { defineText } from "../../text/language.ts";
@@ -59,7 +61,7 @@ const ICONS: Record<Offer, Icon> = {
 
 type Grave = "cancelTask" | "deleteTask";
 
-export function Actions({ task, run }: TaskContext): ReactNode {
+export function Actions({ task, run, tab }: TaskContext & { tab: string }): ReactNode {
   const [text, navigate] = [useText(), useNavigate()];
   const [asked, setAsked] = useState<Grave | null>(null);
   const changes = {
@@ -72,7 +74,13 @@ export function Actions({ task, run }: TaskContext): ReactNode {
   };
   const reextract = useChange("reextractTask");
   const { name } = task;
-  const showLatest = (): void => void (run?.run_id === task.latest_run?.run_id || navigate(taskPlace(name)));
+  // An address that names a run would stay on it, though it may be the latest no longer.
+  const [search] = useSearchParams();
+  const showLatest = (): void => void (search.has("run") && navigate(taskPlace(name, tab)));
+  // The main button rests after a press, since two taps need not count as a double click.
+  const [resting, setResting] = useState(false);
+  const endRest = useTimeout(() => setResting(false), DOUBLE_PRESS_MS);
+  const isBusy = resting || Object.values(changes).some(({ isPending }) => isPending);
   const act = (offer: Offer): void => {
     if (offer === "cancelTask" || offer === "deleteTask") setAsked(offer);
     else if (offer === "reextractTask")
@@ -95,7 +103,13 @@ export function Actions({ task, run }: TaskContext): ReactNode {
           variant={main === "pauseTask" ? "default" : "filled"}
           leftSection={icon(main)}
           miw={92}
-          onClick={() => changes[main].isPending || act(main)}
+          aria-disabled={isBusy}
+          onClick={() => {
+            if (isBusy) return;
+            setResting(true);
+            endRest.start();
+            act(main);
+          }}
         >
           {text[main]}
         </Button>

@@ -1,4 +1,4 @@
-import { Button, Code, Group, Paper, Stack, Text, UnstyledButton } from "@mantine/core";
+import { Alert, Button, Code, Group, Paper, Stack, Text, UnstyledButton } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 import { IconChevronDown, IconChevronRight, IconCircleCheck, IconRefresh } from "@tabler/icons-react";
 import type { ReactNode } from "react";
@@ -27,6 +27,14 @@ const useText = defineText({
   retry: ["Retry", "重试"],
   retryAll: ["Retry all", "全部重试"],
   retried: [(count: string) => `Queued again: ${count}`, (count: string) => `已重新排队 ${count} 个请求`],
+  noneLeft: ["They were queued again already.", "它们已经重新排队。"],
+  outdated: [
+    (own: number, latest: number) =>
+      `A retry uses the rules of version ${own}, with which this run began. To use version ${latest}, start a new run.`,
+    (own: number, latest: number) =>
+      `重试使用的是本次运行开始时的第 ${own} 版规则。如需使用第 ${latest} 版，请启动新的运行。`,
+  ],
+  retryWith: [(version: number) => `with version ${version}`, (version: number) => `（第 ${version} 版）`],
   none: ["No dead letters", "没有死信"],
   noneHint: ["Requests that fail for good are gathered here, by reason.", "彻底失败的请求会按原因汇总在这里。"],
   ledger: ["Open the ledger", "查看请求记录"],
@@ -51,9 +59,10 @@ export default function Failures(): ReactNode {
   }
   const hindrance =
     run.run_id !== task.latest_run?.run_id ? text.older : run.status.startsWith("CANCEL") && text.cancelled;
+  const isOutdated = !hindrance && run.version !== task.version;
   const opened = search.get("reason") ?? (groups.length === 1 ? groups[0]![0] : "");
   const onSuccess = ({ retried }: { retried: number }): void =>
-    void notifications.show({ message: text.retried(format.count(retried)) });
+    void notifications.show({ message: retried ? text.retried(format.count(retried)) : text.noneLeft });
   const retryButton = (reason: string): ReactNode =>
     mayChange &&
     !hindrance && (
@@ -66,10 +75,16 @@ export default function Failures(): ReactNode {
         onClick={() => retry.mutate({ name: task.name, reason }, { onSuccess })}
       >
         {reason ? text.retry : text.retryAll}
+        {isOutdated && ` ${text.retryWith(run.version)}`}
       </Button>
     );
   return (
     <Stack gap="xs" flex="none" pb="lg">
+      {isOutdated && (
+        <Alert color="yellow" p="xs" role="note">
+          {text.outdated(run.version, task.version)}
+        </Alert>
+      )}
       <Group justify="space-between" wrap="nowrap" pr={13}>
         <Text c="dimmed" size="sm">
           {hindrance || text.hint}

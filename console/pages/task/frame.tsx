@@ -15,6 +15,7 @@ import { defineText } from "../../text/language.ts";
 import { Actions } from "./actions.tsx";
 import type { TaskContext } from "./context.ts";
 import { RunPicker } from "./run-picker.tsx";
+import { ScheduleOff } from "./summary/schedule.tsx";
 import { useWatched } from "./watch.ts";
 
 const useTabText = defineText({
@@ -77,7 +78,7 @@ export default function TaskFrame(): ReactNode {
   const actions = (
     <>
       {run && <RunPicker task={task} run={run} placeOfRun={placeOfRun} />}
-      {mayChange && <Actions {...context} />}
+      {mayChange && <Actions {...context} tab={tab} />}
     </>
   );
   return (
@@ -90,6 +91,8 @@ export default function TaskFrame(): ReactNode {
           </Anchor>
         </Alert>
       )}
+      {/* The summary says by itself that a schedule was stopped. */}
+      {(!task.schedule || tab === "edit") && <ScheduleOff task={task} />}
       <TaskTabs {...context} tab={tab} />
       <Outlet key={name} context={context} />
     </Page>

@@ -18,6 +18,7 @@ const IN_CHINESE: [RegExp, string][] = [
   ],
   [/^through the API$/, "通过 API 操作"],
   [/^dead letters were queued again$/, "死信已重新排队"],
+  [/^its secret was saved$/, "所需机密已保存"],
   [/^a new run took its place$/, "已被新的运行取代"],
   [/^version (\d+) of the task$/, "任务的第 $1 版"],
   [/^version (\d+) of the task, on its schedule$/, "任务的第 $1 版，按定时计划启动"],

@@ -11,6 +11,7 @@ export const useColumnText = defineText({
   task: ["Task", "任务"],
   state: ["State", "状态"],
   progress: ["Progress", "进度"],
+  soFar: [(count: string) => `${count} so far`, (count: string) => `已处理 ${count}`],
   pages: ["Pages", "页面数"],
   items: ["Items", "数据"],
   failures: ["Dead letters", "死信"],
@@ -43,8 +44,15 @@ export function Meter({ part, label, calm }: { part: number; label: string; calm
   );
 }
 
+/** It is still finding pages, and nothing tells how many there will be. A percentage would mislead. */
+export function hasNoTotal(run: Run): boolean {
+  return run.pages_expected === 0 && run.pages_queued > 0;
+}
+
 export function RunProgress({ run }: { run: Run }): ReactNode {
-  return <Meter part={run.progress} label={useColumnText().progress} calm={run.status !== "RUNNING"} />;
+  const [text, format] = [useColumnText(), useFormat()];
+  if (hasNoTotal(run)) return <Faint>{text.soFar(format.count(run.pages_done + run.pages_failed))}</Faint>;
+  return <Meter part={run.progress} label={text.progress} calm={run.status !== "RUNNING"} />;
 }
 
 export function Failures({ run: { name, run_id, pages_failed } }: { run: Run }): ReactNode {

@@ -26,6 +26,7 @@ const useText = defineText({
   paste: ["Paste any URL to see what became of it", "粘贴任意 URL，查看它的处理结果"],
   lookUp: ["Look up", "查询"],
   anyState: ["All states", "全部状态"],
+  open: ["To do", "待处理"],
   anyReason: ["All reasons", "全部原因"],
   add: ["Add URLs", "添加 URL"],
   depth: ["Depth", "深度"],
@@ -113,7 +114,10 @@ function RunLedger({ run }: { run: Run }): ReactNode {
         <NativeSelect
           w={130}
           aria-label={words.state}
-          data={Object.entries({ "": text.anyState, ...states }).map(([value, label]) => ({ value, label }))}
+          data={Object.entries({ "": text.anyState, open: text.open, ...states }).map(([value, label]) => ({
+            value,
+            label,
+          }))}
           value={state}
           onChange={({ target }) => go({ state: target.value, reason: "" })}
         />

@@ -1,4 +1,4 @@
-import { CloseButton, Divider, Group, Paper, Stack, Title } from "@mantine/core";
+import { CloseButton, Divider, Group, Paper, Stack, Text, Title } from "@mantine/core";
 import { IconLinkOff, IconMapQuestion } from "@tabler/icons-react";
 import { Fragment, type ReactNode } from "react";
 import { useLocation } from "react-router";
@@ -18,6 +18,7 @@ const useText = defineText({
   title: ["What became of it", "处理结果"],
   noUrl: ["This is not a web address", "这不是有效的网址"],
   noUrlHint: ["Give the host too, as in example.com/page.", "请连同主机名一起输入，例如 example.com/page。"],
+  redirected: ["This request was redirected to that URL:", "以下请求被重定向到了该 URL："],
   never: ["This run never saw this URL", "本次运行从未遇到此 URL"],
   notYet: ["This run has not seen this URL yet", "本次运行尚未遇到此 URL"],
   neverHint: [
@@ -50,6 +51,11 @@ export function LookUp({ run, pasted, placeOf, onClose }: LookUpProps): ReactNod
       return found.map((request, at) => (
         <Fragment key={request.id}>
           {at > 0 && <Divider />}
+          {request.final_url && request.url !== pasted && urls.includes(request.final_url) && (
+            <Text size="sm" c="dimmed">
+              {text.redirected}
+            </Text>
+          )}
           <Story request={request} traced placeOf={placeOf} />
         </Fragment>
       ));

@@ -7,6 +7,7 @@ import { isOver } from "../../../parts/run-state.tsx";
 import { useFormat } from "../../../text/format.ts";
 import { defineText } from "../../../text/language.ts";
 import { useAwaited } from "../../../text/wait.ts";
+import { hasNoTotal } from "../../tasks/cells.tsx";
 import { useTask } from "../context.ts";
 import { useStateText } from "../ledger/request-state.tsx";
 import { RunDuration } from "../run-duration.tsx";
@@ -18,6 +19,14 @@ const useText = defineText({
   settled: [
     (part: string, all: string) => `${part} of ${all} known pages`,
     (part: string, all: string) => `已知 ${all} 个页面，已处理 ${part} 个`,
+  ],
+  expected: [
+    (part: string, all: string) => `${part} of an expected ${all} pages`,
+    (part: string, all: string) => `预计 ${all} 个页面，已处理 ${part} 个`,
+  ],
+  soFar: [
+    (part: string) => `Pages so far: ${part}. The total is not known yet.`,
+    (part: string) => `已处理 ${part} 个页面，总数尚不确定。`,
   ],
   rate: [(rate: string) => `${rate} pages/s`, (rate: string) => `${rate} 页/秒`],
   measuring: ["Measuring the pace…", "正在测算速度…"],
@@ -40,6 +49,8 @@ export function Progress({ run }: { run: Run }): ReactNode {
   const awaited = useAwaited()(run);
   const { status } = run;
   const settled = run.pages_done + run.pages_failed;
+  const [known, expected] = [settled + run.pages_queued, run.pages_expected];
+  const ofTotal = expected === known ? text.settled : text.expected;
   const origin = [
     `${words.started} ${format.time(run.created_at)}`,
     text.version(run.version),
@@ -50,7 +61,7 @@ export function Progress({ run }: { run: Run }): ReactNode {
   const counts: [string, number, string][] = [
     [words.items, run.items, place("items")],
     [text.done, run.pages_done, place("ledger", { state: "done" })],
-    [text.open, run.pages_queued, place("ledger", { state: "queued" })],
+    [text.open, run.pages_queued, place("ledger", { state: "open" })],
     [states.redirected, run.pages_redirected, place("ledger", { state: "redirected" })],
     [states.skipped, run.pages_skipped, place("ledger", { state: "skipped" })],
     [words.failures, run.pages_failed, place("failures")],
@@ -60,19 +71,25 @@ export function Progress({ run }: { run: Run }): ReactNode {
       <Stack gap={8}>
         <Group justify="space-between" gap="0 1rem">
           <Text size="sm">
-            <Text span fw={600} size="lg" mr={8}>
-              {format.percent(run.progress)}
-            </Text>
-            {text.settled(format.count(settled), format.count(settled + run.pages_queued))}
+            {!hasNoTotal(run) && (
+              <Text span fw={600} size="lg" mr={8}>
+                {format.percent(run.progress)}
+              </Text>
+            )}
+            {hasNoTotal(run)
+              ? text.soFar(format.count(settled))
+              : ofTotal(format.count(settled), format.count(expected))}
           </Text>
           {status === "RUNNING" && <Outlook key={run.run_id} run={run} />}
         </Group>
-        <Bar
-          value={100 * run.progress}
-          color={status === "RUNNING" || status === "SUCCEEDED" ? undefined : "var(--calm)"}
-          size="sm"
-          aria-label={text.progress}
-        />
+        {!hasNoTotal(run) && (
+          <Bar
+            value={100 * run.progress}
+            color={status === "RUNNING" || status === "SUCCEEDED" ? undefined : "var(--calm)"}
+            size="sm"
+            aria-label={text.progress}
+          />
+        )}
         {!isOver(status) && (
           <Text size="sm" mih="1lh" style={{ overflowWrap: "anywhere" }}>
             {awaited && text.waiting(awaited)}
@@ -108,7 +125,12 @@ function Outlook({ run }: { run: Run }): ReactNode {
     setSamples(withSample(samples, { atMs, settled: run.pages_done + run.pages_failed, open: run.pages_queued }));
   const settings = (task.version === run.version ? task.definition : {}) as { max_pages?: number; standing?: boolean };
   const [rate, forecast] = [rateOf(samples), forecastOf(samples, settings.max_pages || undefined)];
-  const left = "leftMs" in forecast ? text[forecast.kind](format.duration(forecast.leftMs)) : text[forecast.kind];
+  // A pause in finding pages is not yet the end of it.
+  const hasMore = hasNoTotal(run) || run.pages_expected > run.pages_done + run.pages_failed + run.pages_queued;
+  const left =
+    "leftMs" in forecast
+      ? text[hasMore ? "growing" : forecast.kind](format.duration(forecast.leftMs))
+      : text[forecast.kind];
   const isStanding = settings.standing === true || run.intakes.length > 0;
   return (
     <Text size="sm" c="dimmed">

@@ -1,14 +1,22 @@
-import { Badge, Code, Group, Paper, Text } from "@mantine/core";
-import { IconCalendarTime } from "@tabler/icons-react";
+import { Alert, Badge, Button, Code, Group, Paper, Text } from "@mantine/core";
+import { IconCalendarOff, IconCalendarTime } from "@tabler/icons-react";
 import type { ReactNode } from "react";
+import { useChange } from "../../../api/queries.ts";
 import { When } from "../../../parts/when.tsx";
+import { useMay } from "../../../session/identity.ts";
 import { useFormat } from "../../../text/format.ts";
 import { defineText } from "../../../text/language.ts";
-import { useTask } from "../context.ts";
+import { type TaskContext, useTask } from "../context.ts";
+import { offersFor } from "../offers.ts";
 
 const useText = defineText({
   next: ["Next run", "下次运行"],
   retry: ["Next retry", "下次自动重试"],
+  off: [
+    "This task's schedule is off, so no run starts by itself. Saving does not start it.",
+    "此任务的定时未启用，不会自动运行。仅保存不会启用定时。",
+  ],
+  start: ["Start the schedule", "启用定时"],
   missed: [
     (at: string, cause: string) => `No run started at ${at}: ${cause}`,
     (at: string, cause: string) => `${at} 未能启动运行：${cause}`,
@@ -20,6 +28,29 @@ const useStates = defineText({
   STOPPED: ["Schedule stopped", "定时已停用"],
   ENDED: ["Schedule ended", "定时已结束"],
 });
+
+/** Nothing unless the task has a `cron` or a `start_time` that is not in force. */
+export function ScheduleOff({ task }: Pick<TaskContext, "task">): ReactNode {
+  const [text, mayChange, start] = [useText(), useMay()("operator"), useChange("startSchedule")];
+  if (!offersFor(task, null).includes("startSchedule")) return null;
+  return (
+    <Alert color="yellow" p="xs" flex="none" role="status" icon={<IconCalendarOff size={16} />}>
+      <Group justify="space-between" gap="xs">
+        {text.off}
+        {mayChange && (
+          <Button
+            variant="default"
+            size="compact-xs"
+            loading={start.isPending}
+            onClick={() => start.mutate({ name: task.name })}
+          >
+            {text.start}
+          </Button>
+        )}
+      </Group>
+    </Alert>
+  );
+}
 
 /** Nothing for a task that is only ever started by hand. */
 export function NextRun(): ReactNode {
