@@ -2,6 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { call, hasStatus } from "../../api/client.ts";
+import { notePressActed } from "../../parts/double-press.ts";
 import type { Reply } from "../../api/wire.ts";
 import { fetchSettingsOf } from "./fetch-settings.ts";
 
@@ -56,6 +57,9 @@ export function usePreviewing(settled: string | null): Previewing {
   const follows = sameRequest && hasCopy;
   if (changed && follows && !isFetching) setOrder({ ...order!, task: settled, refetch: false });
 
-  const ask = (next: PreviewOrder): void => setOrder({ ...next, turn: (order?.turn ?? 0) + 1 });
+  const ask = (next: PreviewOrder): void => {
+    notePressActed();
+    setOrder({ ...next, turn: (order?.turn ?? 0) + 1 });
+  };
   return { order, result, error, busy: isFetching, behind: changed && !follows && !isFetching, ask };
 }
