@@ -127,6 +127,8 @@ export interface Lease {
   render: string | null;
   /** The number of the login whose cookies it goes out with. */
   session: number;
+  /** That login's place in the task's `accounts`, where it has some. */
+  account?: number;
   /** From the claim's answer to the booked start; null where no budget limits the host. */
   delayMs: number | null;
   /** The time of the claim, on the store's clock. */

@@ -1,5 +1,5 @@
 import { createFetcherChoice } from "../spider/fetcher-choice.ts";
-import type { Link } from "../spider/request.ts";
+import { loginAs } from "../spider/task/credentials.ts";
 import type { ChromeSettings } from "../spider/task/chrome.ts";
 import type { TlsSettings } from "../spider/task/task.ts";
 import { hashRouteOf, type Origin, originOf } from "../spider/url.ts";
@@ -71,6 +71,9 @@ export class Sender {
   readonly #environmentProxies: EnvironmentProxies | null;
   readonly #tlsFor: ((origin: Origin) => TlsSettings) | undefined;
   #session: RenderSession | undefined;
+  /** The account whose pages the session has rendered. */
+  #account: number | undefined;
+  #closingEarlier: Promise<unknown> | undefined;
   #warnedAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: SenderOptions) {
@@ -90,9 +93,13 @@ export class Sender {
   }
 
   start(): void {
-    const { renderer, task, cookies, runId, guard, onReady } = this.#options;
-    if (task.archive === "read") return;
+    if (this.#options.task.archive === "read") return;
     this.proxies?.start();
+    this.#openSession();
+  }
+
+  #openSession(): void {
+    const { renderer, task, cookies, runId, guard, onReady } = this.#options;
     this.#session = renderer?.open({
       cookies,
       userAgent: task.fetching.userAgent,
@@ -107,7 +114,7 @@ export class Sender {
   async close(): Promise<void> {
     this.proxies?.close();
     this.#hooks?.close();
-    await this.#session?.close();
+    await Promise.all([this.#session?.close(), this.#closingEarlier]);
   }
 
   /** A run with proxies never goes direct. */
@@ -124,7 +131,13 @@ export class Sender {
     if (this.lacksProxy) return false;
     if (this.#hooks?.ready(lease, this.#plan(lease).via.fetcher === "chrome") === false) return false;
     if (!this.#session || this.proxies?.refusal || this.#plan(lease).via.fetcher === "http") return true;
-    return this.#session.ready(this.#chromeSettings(targetOf(lease)), this.proxies?.peek() ?? null);
+    if (this.#account !== undefined && this.#account !== lease.account) {
+      // Pages keep tokens in their own storage too, so each account gets fresh browser contexts.
+      this.#closingEarlier = Promise.allSettled([this.#session.close(), this.#closingEarlier]).then(() => {});
+      this.#openSession();
+    }
+    this.#account = lease.account;
+    return this.#session.ready(this.#chromeSettings(lease), this.proxies?.peek() ?? null);
   }
 
   /**
@@ -263,7 +276,7 @@ export class Sender {
     if (task.archive || conditional) onSend(request, conditional);
     if (via.fetcher === "chrome") {
       if (!this.#session) return failure("no_chrome", NO_CHROME, false);
-      let [settings, actionsDone] = [this.#chromeSettings(link), lease.hop?.actionsDone ?? 0];
+      let [settings, actionsDone] = [this.#chromeSettings(lease), lease.hop?.actionsDone ?? 0];
       if (prepared?.actions) {
         // The hook is asked anew for each document, so none of its actions has been done.
         actionsDone = Math.min(actionsDone, settings.actions.length);
@@ -280,9 +293,13 @@ export class Sender {
     return fits ? outcome : failure("too_large", `the body is over ${request.maxBodyBytes} bytes`, false);
   }
 
-  #chromeSettings({ kind, rule }: Link): ChromeSettings {
+  #chromeSettings(lease: Lease): ChromeSettings {
+    const { kind, rule } = targetOf(lease);
     const { login, rules } = this.#options.task;
-    const settings = kind === "login" ? login?.chrome : rules.find(({ name }) => name === rule)?.chrome;
+    const settings =
+      kind === "login"
+        ? login && loginAs(login, lease.account).chrome
+        : rules.find(({ name }) => name === rule)?.chrome;
     if (!settings) throw new Error(`a ${kind} request for "${rule}" cannot be rendered`);
     return settings;
   }

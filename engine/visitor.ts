@@ -131,6 +131,7 @@ export class Visitor {
         body,
         rendering,
         submitted,
+        account: lease.account,
       },
       stop,
     );

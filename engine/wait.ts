@@ -29,7 +29,7 @@ export type Wait =
   | { reason: "seeds" | "resume" | "cluster_paused" | "worker" | "run_command" | "responses" | "login" | "proxies" }
   | { reason: "checks" | "etcd_full" }
   | { reason: "quota_runs" | "quota_storage" | "quota_tabs"; limit: number }
-  | { reason: "network"; forMs: number }
+  | { reason: "network" | "accounts"; forMs: number }
   | { reason: "quota_pages"; limit: number; forMs: number }
   | { reason: HostWaitReason; host: string; forMs: number };
 
@@ -59,6 +59,8 @@ function subject(wait: Wait): string {
       return "etcd, which is full: the operator must compact and defragment it, and disarm its alarm";
     case "login":
       return "its login";
+    case "accounts":
+      return "an account, as all rest after a block";
     case "proxies":
       return "a proxy, as all are down";
     case "run_command":

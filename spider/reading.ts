@@ -20,6 +20,8 @@ export interface Page {
   rendering?: { url?: string; snapshots: string[]; captured: { url: string; text: string }[] };
   /** On a login: whether its credentials have been sent, so that this page is the answer to them. */
   submitted?: boolean;
+  /** On a login: which of the task's `accounts` it is for. */
+  account?: number;
   /** Asks for so much of its `text`, with its style sheets as the links, in place of what a rule finds. */
   showChars?: number;
 }

@@ -46,6 +46,7 @@ export async function claimable(locker: RunLocker, runIds: number[], capMs: CapM
 
 async function mostOfRun({ sql, row, task, progress, account, now }: RunTransaction): Promise<number> {
   if (account.isFull || now - progress.lackedProxyAt < 2 * HEARTBEAT_MS) return 0;
+  if ((progress.session.accounts?.waitsUntil ?? 0) > now) return 0;
   if (!(await hasPlace(sql, row, account.quota))) return 0;
   const tabs = account.state.tabs.reduce((sum, { held, expiresAt }) => sum + (expiresAt > now ? held : 0), 0);
   if (chromeNeed(task) !== "never" && tabs >= (account.quota.chromeTabs ?? Number.POSITIVE_INFINITY)) return 0;

@@ -1,3 +1,4 @@
+import type { AccountState } from "../engine/accounts.ts";
 import type { IntakeState } from "../engine/intake/intakes.ts";
 import type { Counts, Fill, Run, RunStatus } from "../engine/run.ts";
 import type { Matching } from "./changes/matching.ts";
@@ -43,7 +44,7 @@ export interface Progress {
   /** The state of the task's `limits`. */
   fullAt: number[];
   /** Of a run with a login: how many it has had, how many since a page was read, and the request of the latest. */
-  session: { open: boolean; number: number; fruitless: number; requestId: number };
+  session: { open: boolean; number: number; fruitless: number; requestId: number; accounts?: AccountState };
   /** When a worker last said that it has no proxy. */
   lackedProxyAt: number;
   network?: NetworkHealth;

@@ -39,6 +39,7 @@ export async function callDirectly<Name extends keyof Rpcs>(
     blobs,
     vault: config?.vault ?? null,
     grants: config?.grants,
+    proxyPools: config?.guard.pools,
     smtp: config?.smtp ?? null,
     taskDefaults: config?.taskDefaults ?? {},
     encodeItems,

@@ -9,7 +9,7 @@ import { validate } from "../../spider/task/schema/validate.ts";
 import { oneOrMany } from "../../spider/task/schema/values.ts";
 import { fold } from "../../spider/task/names.ts";
 
-const tenant = z.string().regex(/^(\*|[a-z\d][a-z\d-]{0,31})$/, 'must be the name of a tenant, or "*" for all');
+export const tenant = z.string().regex(/^(\*|[a-z\d][a-z\d-]{0,31})$/, 'must be the name of a tenant, or "*" for all');
 const grant = tableOfType(SINK_ADDRESSES, z.strictObject({ tenants: oneOrMany(tenant) }));
 
 /** The key that must tell tenants apart. A webhook's every batch names its tenant. */

@@ -4,6 +4,7 @@ import type { Equipment } from "../../engine/equipment.ts";
 import { SILENT } from "../../engine/log.ts";
 import { startOf } from "../../engine/preview/start.ts";
 import { runTrial, type Tried } from "../../engine/preview/trial.ts";
+import { type ProxyPools, poolsFor } from "../../engine/proxy/operator.ts";
 import { keepSecrets } from "../../engine/secrets/keeper.ts";
 import { hideInJson } from "../../engine/secrets/shown.ts";
 import type { SecretSource } from "../../engine/secrets/values.ts";
@@ -29,6 +30,7 @@ export interface TrialArchive {
 
 export interface TrialOptions {
   chrome?: ChromeConfig;
+  proxyPools?: ProxyPools;
   secrets?: SecretSource;
   /** With one, no site is asked for anything. */
   archive?: TrialArchive;
@@ -41,7 +43,7 @@ export async function tryPage(
   program: Program,
   url: string,
   rule: string | undefined,
-  { chrome, secrets = NO_SECRETS, archive }: TrialOptions = {},
+  { chrome, proxyPools, secrets = NO_SECRETS, archive }: TrialOptions = {},
 ): Promise<Trial> {
   const task = archive ? offlineTask(program.task) : { ...program.task, archive: null };
   checkChrome(task, chrome, SILENT);
@@ -55,6 +57,7 @@ export async function tryPage(
     read: async (...asked) => archive?.blobs.read(...asked) ?? null,
   };
   const equipment = await equip({ ...program, task: keeper.task }, { chrome, blobs, log: SILENT });
+  equipment.proxyPools = poolsFor(proxyPools, DEFAULT_TENANT);
   try {
     const scratch = archive ? readingFrom(archive, store, task) : store;
     const stop = new AbortController().signal;

@@ -69,6 +69,7 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
     capMs: config.capMs,
     vault: config.vault,
     grants: config.grants,
+    proxyPools: config.guard.pools,
     smtp: config.smtp,
     previews,
     changed: () => leader?.wake(),

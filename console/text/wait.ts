@@ -21,6 +21,7 @@ const useText = defineText({
     "合适的工作节点（未排空、标签匹配、按需配有 Chrome、内存充足）",
   ),
   login: on("its login", "登录完成"),
+  accounts: on("an account, as all rest after a block", "可用的账号（全部因被封锁而暂停）"),
   proxies: on("a proxy, as all are down", "可用的代理（目前全部不可用）"),
   checks: on("its comparison with the last successful run", "与上一次成功的运行比较"),
   run_command: on("“spinneret run” to resume it", "通过“spinneret run”继续"),

@@ -1,6 +1,6 @@
 // One page, crawled on a store in memory, so that it meets robots.txt, redirects and logins just as in a run.
 import { withoutForms } from "../../spider/page/aging.ts";
-import type { JsonObject } from "../../spider/json.ts";
+import { isJsonObject, type JsonObject } from "../../spider/json.ts";
 import { assumptionWarning, type Probe } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
 import type { Task } from "../../spider/task/task.ts";
@@ -103,6 +103,9 @@ export async function runTrial(options: TrialOptions): Promise<Tried> {
 function trialDefinition({ definition, archive }: Task, paced: boolean): JsonObject {
   const { standing: _standing, intake: _intake, max_depth: _depth, max_pages: _pages, ...ending } = definition;
   const once: JsonObject = { ...ending, retry: { max_attempts: 1 } };
+  // A lone account never rests.
+  if (isJsonObject(once.login) && Array.isArray(once.login.accounts))
+    once.login = { ...once.login, accounts: once.login.accounts.slice(0, 1) };
   if (paced) return once;
   const { limits: _limits, ...unlimited } = once;
   const unpaced: JsonObject = {

@@ -56,7 +56,9 @@ export async function keepSecrets(
     echoes.addValue(values.get(name)!, token);
     for (const part of partsOf(values.get(name)!)) echoes.addValue(part, "***");
   }
-  const inputs = secretUses(task.definition).filter(({ place }) => place === "input");
+  const inputs = secretUses(task.definition).filter(
+    ({ place, path }) => place === "input" || (task.login?.chrome && path[0] === "login" && path[1] === "accounts"),
+  );
   const typed = new Map(inputs.map(({ name }) => [name, values.get(name)!]));
   const stored = new Stored({ tokens, echoes, typed, vault, tenant });
   const seeds = new RunScope(task);

@@ -88,7 +88,7 @@ export function cookiePairs(text: string): [name: string, value: string][] {
 function wholeCredential(path: Path, parent: Json): string | null {
   const [shape, place] = [shapeOf(path), placeOf(path)];
   const name = String(path.findLast((step) => typeof step === "string"));
-  if (place === "cookie" || /^login\.(form|json)\./.test(shape)) return name;
+  if (place === "cookie" || /^login\.(form|json|accounts)\./.test(shape)) return name;
   if (shape === "tls.ca" || shape === "tls.cert") return null;
   if (place === "key" && !CONNECTION.test(shape)) return "secret";
   if (place === "input") {

@@ -2,6 +2,7 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { Blobs } from "../../engine/blobs.ts";
 import type { Grants } from "../../engine/delivery/grants.ts";
+import type { ProxyPools } from "../../engine/proxy/operator.ts";
 import type { Log } from "../../engine/log.ts";
 import type { Smtp } from "../../engine/notify/smtp.ts";
 import type { Previews } from "../../engine/preview/previews.ts";
@@ -28,6 +29,7 @@ export interface ServiceOptions extends Encoders {
   taskDefaults: JsonObject;
   /** The sinks that the operator lends to tenants. */
   grants?: Grants;
+  proxyPools?: ProxyPools;
   /** The operator's least interval on a host, which ListHosts tells of. */
   capMs?: (host: string) => number;
   /** Absent where nothing may be fetched. */
@@ -40,7 +42,8 @@ export interface ServiceOptions extends Encoders {
 }
 
 /** One call's view of the store. */
-export interface Scope extends Pick<ServiceOptions, "blobs" | "vault" | "smtp" | "taskDefaults" | "grants"> {
+export interface Scope
+  extends Pick<ServiceOptions, "blobs" | "vault" | "smtp" | "taskDefaults" | "grants" | "proxyPools"> {
   store: Store;
   tenant: string;
   role: Role;
@@ -89,7 +92,7 @@ export class Methods {
   }
 
   #scopeOf({ tenant, role, actor, describe = () => {} }: Call): Scope {
-    const { blobs, vault, smtp, taskDefaults, grants } = this.options;
+    const { blobs, vault, smtp, taskDefaults, grants, proxyPools } = this.options;
     const store = this.options.store();
     return {
       store,
@@ -98,6 +101,7 @@ export class Methods {
       smtp,
       taskDefaults,
       grants,
+      proxyPools,
       tenant,
       role,
       actor,

@@ -61,11 +61,6 @@ export function buildLogin({ login, chrome }: TaskInput): Login | null {
   return { ...shared, ...accounts[0]!, rotation: { accounts, pagesPerAccount, restMs } };
 }
 
-/** The login as the account at `index` takes it. A revised task may have fewer accounts than it had. */
-export function loginAs(login: Login, index = 0): LoginAccount {
-  return login.rotation?.accounts[index] ?? login;
-}
-
 /** An account's values are fields of the form or the JSON, or the texts of `input` actions by their selectors. */
 function withAccount(login: LoginInput, own: JsonObject, path: Path): LoginInput {
   if (!Object.keys(own).length) refuse(path, "must not be empty");

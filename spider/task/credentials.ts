@@ -1,5 +1,5 @@
 // Which of a task's settings prove who is asking.
-import type { Task } from "./task.ts";
+import type { Login, LoginAccount, Task } from "./task.ts";
 
 /** Sites name their credential headers freely, so this goes by the words in the name. */
 const CREDENTIAL =
@@ -29,4 +29,9 @@ export function hasCredentials({ login, fetching, seeds, sitemaps }: Task): bool
 
 export function hasUserInfo(url: string): boolean {
   return url.includes("@") && /^https?:\/\/[^/?#]*@/i.test(url);
+}
+
+/** The login as the account at `index` takes it. A revised task may have fewer accounts than it had. */
+export function loginAs(login: Login, index = 0): LoginAccount {
+  return login.rotation?.accounts[index] ?? login;
 }

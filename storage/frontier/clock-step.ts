@@ -24,6 +24,11 @@ export async function followClock(tx: RunTransaction): Promise<void> {
 async function rewindRun({ sql, row, progress, task, budgets }: RunTransaction, stepMs: number): Promise<void> {
   progress.fullAt = progress.fullAt.map((at) => at - stepMs);
   rewind(progress, ["lackedProxyAt"], stepMs);
+  const { accounts } = progress.session;
+  if (accounts) {
+    accounts.restUntil = accounts.restUntil.map((at) => Math.max(0, at - stepMs));
+    rewind(accounts, ["waitsUntil"], stepMs);
+  }
   await sql.run(
     `UPDATE requests ${sql.dialect.useIndex("requests_by_turn")} SET turn = turn - ? WHERE run_id = ? AND state = 'waiting'`,
     [stepMs, row.id],

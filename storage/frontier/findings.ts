@@ -53,7 +53,9 @@ export class Findings {
     tx.progress.storedBytes += blobBytes;
     // A file is kept under the URL that its items name, wherever that led.
     let final = row;
-    if (row.kind !== "file") tx.progress.session.fruitless = 0;
+    const { session } = tx.progress;
+    if (row.kind !== "file") session.fruitless = 0;
+    if (row.kind !== "file" && session.accounts) session.accounts.pages += 1;
     const storedBefore = tx.requests.byKey(target.key)?.state === "done";
     if (!storedBefore && (await repeatsEarlierPage(tx, row, links)) && target.series)
       return tx.requests.close(row, "skipped", "end_of_pages", "it gives the same as an earlier page");

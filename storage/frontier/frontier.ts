@@ -179,9 +179,11 @@ export class SqlFrontier implements Frontier {
   }
 }
 
-async function idleMs({ sql, row, now, account, isConcluding }: RunTransaction): Promise<number> {
+async function idleMs({ sql, row, now, account, progress, isConcluding }: RunTransaction): Promise<number> {
   if (!isWorkable(row.status)) return Number.POSITIVE_INFINITY;
   if (isConcluding) return 0;
+  const restMs = (progress.session.accounts?.waitsUntil ?? 0) - now;
+  if (restMs > 0) return restMs;
   const [first] = await sql.all<{ due_at: number | null }>(
     "SELECT MIN(due_at) AS due_at FROM run_hosts WHERE run_id = ?",
     [row.id],

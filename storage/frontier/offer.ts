@@ -92,6 +92,7 @@ export class Offer {
       repeats,
       render,
       session: progress.session.number,
+      account: progress.session.accounts?.current,
       seed: row.parent_id === null,
       delayMs: paced || at > now ? at - now : null,
       bookedAt: now,

@@ -17,9 +17,10 @@ const soon = (check: () => void) => vi.waitFor(check, { timeout: 15_000 });
 
 test("a Chrome that is not there is one message", async () => {
   expect(findChrome("/no/such/chrome")).toBeNull();
-  const { attempt, session } = ownPool({ path: "/no/such/chrome" });
+  const { attempt, session, renderer } = ownPool({ path: "/no/such/chrome" });
   expect(await attempt("http://127.0.0.1/")).toMatchObject({ reason: "no_chrome", detail: NO_CHROME });
   expect(session.ready(SETTINGS, null)).toBe(true);
+  expect(renderer.count()).toMatchObject({ working: 0, idle: 0, capacity: 0, failedStarts: 1 });
 });
 
 test("a killed browser and a worn one are replaced, and the cookies stay", async () => {
@@ -105,4 +106,30 @@ test("Chrome ends with a killed owner, whose folder the next start removes", asy
   const fresh = await makeDataFolder();
   await removeDataFolder(fresh);
   expect([dirname(stale), existsSync(stale)]).toEqual([dirname(fresh), false]);
+});
+
+test("URLs are blocked and a script runs first, for just the pages that ask; and a browser works, then idles", async () => {
+  const { get, attempt, renderer } = ownPool({ maxBrowsers: 1, tabsPerBrowser: 1 });
+  const counts = [];
+  const site = await startSite({
+    "/": scripted(
+      "show(String(window.early)); fetch('/track?id=1'); fetch('/data')",
+      '<script src="/ads/a.js"></script>',
+    ),
+    "/data": () => (counts.push(renderer.count()), "data"),
+  });
+  const settings = { blockUrls: ["/ads/", "track\\?", "/$"], initScript: "window.early = document.body === null" };
+  expect(shown(await get(site.url(), settings))).toEqual(["true"]);
+  expect(site.paths()).toEqual(["/", "/data"]);
+  expect([counts[0], renderer.count()]).toMatchObject([
+    { working: 1, idle: 0 },
+    { working: 0, idle: 1, capacity: 1 },
+  ]);
+  expect(shown(await get(site.url()))).toEqual(["undefined"]);
+  expect(site.paths()).toContain("/ads/a.js");
+  expect(await attempt(site.url(), { initScript: "let = = 1" })).toMatchObject({
+    reason: "action_failed",
+    detail: expect.stringContaining("init_script: SyntaxError"),
+    transient: false,
+  });
 });

@@ -86,3 +86,38 @@ test("on a busy thread the tenant that asks most of it is cut, and only while an
   expect(after(1, { inHand: 500, effort: 90 })).toEqual([1024, 16]);
   expect(after(0.5, { inHand: 500, effort: 90 })).toEqual([1024, 1024]);
 });
+
+const rendered = (count) => singles(count).map((run) => ({ ...run, requires: { chrome: "true" } }));
+const withBrowsers = (...counts) =>
+  counts.map(([maxBrowsers, freeBrowsers], index) => ({
+    id: `w${index}`,
+    capacity: 1,
+    labels: { chrome: "true" },
+    load: { maxBrowsers, freeBrowsers },
+  }));
+const placed = (runs, candidates, current = new Map()) => place(runs, candidates, current, "least_payload");
+
+test("a run that needs Chrome goes where browsers are free, and others take no notice", () => {
+  expect(sizes(placed(rendered(1), withBrowsers([2, 0], [2, 1])))).toEqual([0, 1]);
+  expect(sizes(placed(rendered(8), withBrowsers([1, 1], [7, 7])))).toEqual([1, 7]);
+  expect(sizes(placed(rendered(8), withBrowsers([1, 0], [3, 0])))).toEqual([2, 6]);
+  expect(sizes(placed(singles(8), withBrowsers([1, 0], [7, 7])))).toEqual([4, 4]);
+});
+
+test("it leaves a worker whose Chrome does not start, but not one that it keeps busy", () => {
+  const current = new Map([["w0", [1]]]);
+  expect(sizes(placed(rendered(1), withBrowsers([0, 0], [2, 0]), current))).toEqual([0, 1]);
+  expect(sizes(placed(rendered(1), withBrowsers([2, 0], [8, 8]), current))).toEqual([1, 0]);
+  expect(sizes(placed(rendered(1), withBrowsers([0, 0])))).toEqual([1]);
+});
+
+test("a placement by browsers is stable", () => {
+  const counts = fc.array(fc.tuple(fc.nat(4), fc.nat(4)), { minLength: 1, maxLength: 5 });
+  const isStable = fc.property(counts, fc.array(fc.boolean()), (browsers, needs) => {
+    const runs = rendered(needs.length).map((run, n) => (needs[n] ? run : { ...run, requires: {} }));
+    const first = placed(runs, withBrowsers(...browsers));
+    expect([...first.values()].flat()).toHaveLength(runs.length);
+    expect(placed(runs, withBrowsers(...browsers), first)).toEqual(first);
+  });
+  fc.assert(isStable, { seed: 1 });
+});

@@ -61,6 +61,8 @@ test("a rendered page counts for Chrome, and its browser is shown", async () => 
   const { text } = await callHttp(`http://${address}`, "GET /metrics");
   expect(sumsBy(text, "spinneret_requests_total", "fetcher", "status")).toEqual({ "http 404": 1, "chrome 200": 1 });
   expect(sumsBy(text, "spinneret_browsers")).toEqual({ "": 1 });
+  const ofBrowsers = ["browsers_working", "browsers_idle", "browser_start_failures_total"];
+  expect(ofBrowsers.map((name) => sumsBy(text, `spinneret_${name}`)[""])).toEqual([0, 1, 0]);
 });
 
 test("a call that fails for an unforeseen cause is logged with its tenant and task", async () => {

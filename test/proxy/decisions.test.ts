@@ -3,8 +3,8 @@ import { parseProxyList } from "../../engine/proxy/provider.ts";
 import { Roster } from "../../engine/proxy/roster.ts";
 import { ProviderSchedule } from "../../engine/proxy/schedule.ts";
 
-function roster(strategy, proxies = "abc") {
-  const made = new Roster(strategy);
+function roster(strategy, proxies = "abc", limits = {}) {
+  const made = new Roster(strategy, limits);
   made.list(proxies.split(""));
   return made;
 }
@@ -105,3 +105,21 @@ test.each([
   ["[::1]:3128", ["http://[::1]:3128"]],
   ["<html>\nerror\n</html>", []],
 ])("reads the list %j", (text, proxies) => expect(parseProxyList(text)).toEqual(proxies));
+
+test.each(["rotate", "on_failure"])(
+  "with an interval, %s keeps to a proxy until its time is up or it fails",
+  (strategy) => {
+    const proxies = roster(strategy, "abc", { rotationIntervalMs: 1000 });
+    expect([takes(proxies, 2, 500), takes(proxies, 1, 1499), proxies.peek(1500)]).toEqual(["aa", "a", "b"]);
+    expect([takes(proxies, 2, 9000), takes(proxies, 1, 9999)]).toEqual(["bb", "b"]);
+    fail(proxies, "b", 1, "site_failed");
+    expect([takes(proxies, 1, 10_500), takes(proxies, 1, 11_499), takes(proxies, 1, 11_500)]).toEqual(["c", "c", "a"]);
+  },
+);
+
+test("max_failures counts failures of both kinds in a row", () => {
+  const proxies = roster("rotate", "ab", { maxFailures: 2 });
+  const verdicts = ["site_failed", "ok", "site_failed", "proxy_failed"];
+  expect(verdicts.map((verdict) => proxies.report("a", verdict, 0))).toEqual([null, null, null, "rests"]);
+  expect(fail(roster("rotate", "ab", { maxFailures: 7 }), "a", 7).indexOf("rests")).toBe(6);
+});

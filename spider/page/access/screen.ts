@@ -1,6 +1,6 @@
 import type { Reading } from "../../reading.ts";
-import { hasCredentials, hasUserInfo } from "../../task/credentials.ts";
-import type { Login, Task } from "../../task/task.ts";
+import { hasCredentials, hasUserInfo, loginAs } from "../../task/credentials.ts";
+import type { LoginAccount, Task } from "../../task/task.ts";
 import type { PageDocument } from "../document.ts";
 import { PageError } from "../limits.ts";
 import { FORM_TYPE } from "../template.ts";
@@ -15,7 +15,6 @@ export function createScreen(task: Task): (document: PageDocument) => Reading | 
   const isLoggedIn = hasCredentials(task);
   const blockedBy = compileSigns(blockedWhen, "blocked_when");
   const expiredBy = compileSigns(login?.expiredWhen ?? [], "login.expired_when");
-  const loginNames = login ? namesSent(login) : [];
 
   return (document) => {
     const { request, status, submitted, rendering } = document.page;
@@ -24,12 +23,15 @@ export function createScreen(task: Task): (document: PageDocument) => Reading | 
 
     const succeeded = status >= 200 && status < 300;
     const isLogin = request.kind === "login";
+    const account = login && loginAs(login, document.page.account);
     // The page with the form is what a visitor with no session gets, so the signs of that say nothing yet.
-    if (isLogin && succeeded && !submitted && login?.form) return fillLoginForm(document, login.form);
+    if (isLogin && succeeded && !submitted && account?.form) return fillLoginForm(document, account.form);
     const expiry = ifParsed(expiredBy, document);
     if (expiry) return { kind: "logged_out", detail: `the response fits ${expiry}` };
     const asksAgain = (): boolean =>
-      rendering ? !login?.expiredWhen.length && asksForPassword(document) : showsLoginForm(document, loginNames);
+      rendering
+        ? !login?.expiredWhen.length && asksForPassword(document)
+        : showsLoginForm(document, account ? namesSent(account) : []);
     if (isLogin && submitted && asksAgain()) {
       return { kind: "logged_out", detail: "the site answered with its login form again" };
     }
@@ -42,7 +44,7 @@ export function createScreen(task: Task): (document: PageDocument) => Reading | 
   };
 }
 
-function namesSent({ form, payload }: Login): string[] {
+function namesSent({ form, payload }: LoginAccount): string[] {
   if (form) return Object.keys(form);
   return payload.contentType === FORM_TYPE ? [...new Set(new URLSearchParams(payload.body ?? "").keys())] : [];
 }
