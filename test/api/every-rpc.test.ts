@@ -78,7 +78,7 @@ test("a viewer can change nothing, and each attempt is in the audit log", async 
   const { id, headers } = await keyFor(store, "owner", "viewer");
   const before = await owned();
   for (const { protocol, rpc, label } of CALLS) {
-    const mayRead = rpc.verb === "get" && !/^list(Keys|Audit|Tenants)$/.test(rpc.name);
+    const mayRead = rpc.verb === "get" && !/^(list(Keys|Audit|Tenants)|previewRevocation)$/.test(rpc.name);
     expect((await call(protocol, rpc, headers)).outcome, label).toBe(mayRead ? "OK" : "PERMISSION_DENIED");
   }
   expect(await owned()).toEqual(before);

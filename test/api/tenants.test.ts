@@ -28,6 +28,9 @@ test("a tenant starts polite, and a change of its quota touches only what it nam
   expect((await acme("GET /api/whoami")).body).toMatchObject({ tenant: "acme", role: "admin" });
   expect((await acme("GET /api/tenants/acme")).body.usage).toEqual({
     unfinished_runs: 0,
+    working_runs: 0,
+    queued_runs: 0,
+    held_by: [],
     pages_today: 0,
     stored_bytes: 0,
   });

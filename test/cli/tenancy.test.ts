@@ -73,3 +73,29 @@ test("a caller who is too fast waits as long as it is told", async () => {
   expect(JSON.parse(await asking({})("whoami", "--json", "--server", site.url("/")))).toEqual({ role: "viewer" });
   expect(times[1] - times[0]).toBeGreaterThan(900);
 });
+
+test("a revocation says what it ends, the last administrator's key needs --yes, and so does deleting a tenant", async () => {
+  const { data, store } = await startShared();
+  const run = (...args) => cli([...args, "--data", data]);
+  const { key } = await store.keys.add({ tenant: "default", role: "cluster_admin", note: "" });
+  const actor = { actor: `key:${key.id}`, role: "cluster_admin" };
+  const made = await store.keys.add({ tenant: "rival", role: "viewer", note: "robot" }, actor);
+  const [refused, unconfirmed] = await Promise.all([run("key", "revoke", key.id), run("tenant", "delete", "acme")]);
+  expect(refused.stderr).toMatch(
+    new RegExp(`${made.key.id} +rival +viewer.*robot.*last cluster_admin key.*--yes`, "s"),
+  );
+  expect([refused.code > 0, unconfirmed.code > 0, (await store.keys.find(made.token)).revokedAt]).toEqual([
+    true,
+    true,
+    null,
+  ]);
+  expect(await store.tenants.get("acme")).not.toBeNull();
+
+  const successor = await store.keys.find((await run("key", "rotate", key.id)).stdout.trim());
+  const [revoked] = await Promise.all([
+    run("key", "revoke", successor.id, "--yes"),
+    run("tenant", "delete", "acme", "--yes"),
+  ]);
+  expect(revoked.stdout).toBe(`Key ${successor.id} of default is revoked, and 1 key with it\n`);
+  expect(await store.tenants.get("acme")).toBeNull();
+});

@@ -25,7 +25,7 @@ test("the first key is made, quotas and secrets are set, and a viewer sees less 
     await page.mouse.click(5, 5);
     const token = await shown.innerText();
     await page.keyboard.press("Escape");
-    await page.getByRole("cell", { name: note }).waitFor();
+    await page.getByRole("cell", { name: note, exact: true }).waitFor();
     return token;
   };
   await makeKey("<b>mine</b>");
@@ -70,7 +70,8 @@ test("the first key is made, quotas and secrets are set, and a viewer sees less 
   expect(await button(viewer, "New secret").count()).toBe(0);
 
   await go(page, "Keys");
-  await page.getByRole("row", { name: "for reading" }).getByRole("button").click();
+  await page.getByRole("row", { name: "for reading" }).getByRole("button", { name: "Revoke" }).click();
+  await page.getByText("No other key or schedule ends with it.").waitFor();
   await button(page, "Revoke").click();
   await page.getByText("Revoked").waitFor();
   await viewer.getByRole("heading", { name: "Sign in" }).waitFor();

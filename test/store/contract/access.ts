@@ -30,7 +30,7 @@ export function access(open) {
       const revoked = { ...first.key, revokedAt: clock.now };
       for (const { key } of made) await store.keys.revoke(key.tenant, key.id);
       clock.now += 1000;
-      expect(await store.keys.revoke("acme", first.key.id)).toEqual(revoked);
+      expect(await store.keys.revoke("acme", first.key.id)).toMatchObject({ key: revoked, keys: [] });
       expect([await store.keys.find(first.token), await store.keys.any()]).toEqual([revoked, true]);
     });
 
@@ -43,7 +43,9 @@ export function access(open) {
       await store.audit.end(first, { target: "shop", outcome: "OK" });
 
       const [newest, oldest, ...rest] = await store.audit.list("acme", NEWEST);
-      expect([oldest, ...rest]).toEqual([{ ...entry, id: first, at: clock.now, target: "shop", outcome: "OK" }]);
+      expect([oldest, ...rest]).toEqual([
+        { ...entry, id: first, at: clock.now, target: "shop", outcome: "OK", detail: "" },
+      ]);
       expect(newest).toMatchObject({ id: last, actor: "oidc:a  [2J", outcome: "STARTED" });
       expect(newest.target).toBe(`x${"🕷".repeat(149)}\ufffd`);
       expect(await store.audit.list(null, { after: last, limit: 1 })).toMatchObject([{ id: other }]);

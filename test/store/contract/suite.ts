@@ -6,6 +6,7 @@ import { deliveries } from "./delivering.ts";
 import { duties } from "./duties.ts";
 import { halts } from "./halts.ts";
 import { hosts } from "./hosts.ts";
+import { leaving } from "./leaving.ts";
 import { migrating } from "./migrating.ts";
 import { neighbours } from "./neighbours.ts";
 import { outages } from "./outages.ts";
@@ -34,6 +35,7 @@ export function storeContract(openDatabase) {
     migrating,
     saved,
     access,
+    leaving,
     archives,
     quotas,
     neighbours,

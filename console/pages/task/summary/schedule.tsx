@@ -16,6 +16,11 @@ const useText = defineText({
     "This task's schedule is off, so no run starts by itself. Saving does not start it.",
     "此任务的定时未启用，不会自动运行。仅保存不会启用定时。",
   ],
+  revoked: [
+    (id: string) =>
+      `This task's schedule was stopped because the key ${id} was revoked. Check the task, and start the schedule to take it over.`,
+    (id: string) => `密钥 ${id} 已被吊销，此任务的定时因此停用。请检查任务，启用定时即可接管。`,
+  ],
   start: ["Start the schedule", "启用定时"],
   missed: [
     (at: string, cause: string) => `No run started at ${at}: ${cause}`,
@@ -36,7 +41,7 @@ export function ScheduleOff({ task }: Pick<TaskContext, "task">): ReactNode {
   return (
     <Alert color="yellow" p="xs" flex="none" role="status" icon={<IconCalendarOff size={16} />}>
       <Group justify="space-between" gap="xs">
-        {text.off}
+        {task.schedule?.revoked_key ? text.revoked(task.schedule.revoked_key) : text.off}
         {mayChange && (
           <Button
             variant="default"
