@@ -1,3 +1,4 @@
+import type { Link } from "../spider/request.ts";
 import { isCredentialHeader, isHarmlessHeader } from "../spider/task/credentials.ts";
 import type { Fetching } from "../spider/task/task.ts";
 import { originOf } from "../spider/url.ts";
@@ -22,7 +23,8 @@ export function address(lease: Lease, settings: Fetching, scope: RunScope): Addr
   const href = lease.hop?.url ?? lease.link.url;
   const redirected = lease.hop?.crossed ?? false;
   const trusted = !redirected && (kind === "login" || scope.trusts(originOf(href)));
-  const fetching = trusted ? settings : withoutCredentials(settings, { redirected });
+  const own = withSeedHeaders(settings, lease.link);
+  const fetching = trusted ? own : withoutCredentials(own, { redirected });
   if (!contentType && !href.includes("@") && Object.keys(fetching.headers).length === 0)
     return { url: href, headers: {}, ownCookie: fetching.cookie || null };
   const url = new URL(href);
@@ -33,6 +35,24 @@ export function address(lease: Lease, settings: Fetching, scope: RunScope): Addr
   const ownCookie = [fetching.cookie, byName.get("cookie")?.[1]].filter(Boolean).join("; ") || null;
   byName.delete("cookie");
   return { url: url.href, headers: Object.fromEntries(byName.values()), ownCookie };
+}
+
+/** Of two spellings of a name, `address` sends the later. */
+function withSeedHeaders(fetching: Fetching, { headers, credentialsId }: Link): Fetching {
+  if (!headers && !credentialsId) return fetching;
+  const credentials = credentialsId === undefined ? {} : fetching.seedCredentials?.[credentialsId];
+  return { ...fetching, headers: { ...fetching.headers, ...headers, ...credentials } };
+}
+
+/** Gives a rendered page Chrome's own agent in place of the task's. One that a seed or a hook has chosen stays. */
+export function withChromeAgent(
+  headers: Record<string, string>,
+  taskAgent: string,
+  agent: string | undefined,
+): Record<string, string> {
+  if (agent === undefined) return headers;
+  const name = Object.keys(headers).find((key) => key.toLowerCase() === "user-agent") ?? "User-Agent";
+  return (headers[name] ?? taskAgent) === taskAgent ? { ...headers, [name]: agent } : headers;
 }
 
 /** Adds what a browser would add by itself. */
@@ -64,5 +84,5 @@ export function withoutCredentials(fetching: Fetching, { redirected = false } = 
   const maySend = (name: string): boolean => (redirected ? isHarmlessHeader(name) : !isCredentialHeader(name));
   const headers = Object.entries(fetching.headers).filter(([name]) => maySend(name));
   const tls = fetching.tls && { ...fetching.tls, client: null };
-  return { ...fetching, cookie: null, tls, headers: Object.fromEntries(headers) };
+  return { ...fetching, cookie: null, seedCredentials: undefined, tls, headers: Object.fromEntries(headers) };
 }

@@ -16,7 +16,7 @@ import { hideProxy } from "./proxy/operator.ts";
 import { createProxyPool, type ProxyPool } from "./proxy/pool.ts";
 import { addConditions } from "./recrawl/conditional.ts";
 import type { RenderResponse, RenderSession } from "./renderer.ts";
-import { address, forHttp } from "./request-headers.ts";
+import { address, forHttp, withChromeAgent } from "./request-headers.ts";
 import { type Prepared, RequestHooks } from "./request-hooks.ts";
 import type { BodyReservation } from "./resources/body-budget.ts";
 import type { DescriptorBudget } from "./resources/descriptors.ts";
@@ -283,7 +283,8 @@ export class Sender {
         settings = { ...settings, actions: [...settings.actions, ...prepared.actions] };
       }
       const { ownCookie } = addressed;
-      const { charset } = task.fetching;
+      const { charset, userAgent } = task.fetching;
+      request.headers = withChromeAgent(request.headers, userAgent, settings.userAgent);
       return this.#session.render({ ...request, ownCookie, charset, settings, actionsDone, deadlineAt }, signal);
     }
     const outcome = await fetchByEnvironment(fetcher, request, signal, this.#environmentProxies);

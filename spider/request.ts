@@ -46,6 +46,9 @@ export interface Link extends Payload {
   /** Higher goes first; 0 unless the task says otherwise. */
   priority: number;
   fetcher: FetcherName | null;
+  /** On a seed: its own headers, and the id under which the task keeps those that are credentials. */
+  headers?: Record<string, string>;
+  credentialsId?: string;
   /** On the link of an `increment`: a hash of what the page before gave, to tell when a site repeats its last page. */
   previous?: string;
   /** On the link of an `increment` too: what tells when the count has wrapped round to an earlier page. */

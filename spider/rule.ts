@@ -40,7 +40,7 @@ export function runsCode({ coded, script }: Rule): boolean {
 }
 
 export interface Source {
-  kind: "selector" | "xpath" | "regex" | "json_path" | "json_ld" | "meta" | "header";
+  kind: "selector" | "xpath" | "regex" | "json_path" | "json_ld" | "meta" | "header" | "response";
   expression: string;
 }
 

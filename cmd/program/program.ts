@@ -12,6 +12,7 @@ import { importProgram, splitProgram, type TaskProgram } from "../../spider/prog
 import { missingScripts } from "../../spider/script/sources.ts";
 import { listOf } from "../../spider/task/input.ts";
 import { loadTask, resolveTask } from "../../spider/task/load.ts";
+import { isStage } from "../../spider/task/long/stages.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { sinksOf } from "../../spider/task/sinks.ts";
 import type { Task } from "../../spider/task/task.ts";
@@ -85,6 +86,8 @@ export function checkRunnable(program: Program): void {
   if (bare)
     throw new InputError(`${origin}: rules.${bare.name} needs its function, which only a module or a program can give`);
   const { hooks = {}, fetcher } = program.plugins;
+  const stage = Object.keys(hooks).find((name) => isStage(name) && !task.itemPipeline.includes(name));
+  if (stage) throw new InputError(`${origin}: "${stage}" is the name of a built-in stage, so give the hook another`);
   const lacking = fetcher && unsupported(fetcher, task.fetching);
   if (lacking) throw new InputError(`${origin}: the task has ${lacking}, but ${lackOf(lacking)}`);
   const unknown = missingScripts(task.definition).find(

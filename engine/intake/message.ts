@@ -26,7 +26,7 @@ const EXCERPT_CHARS = 200;
 const DETAIL_CHARS = 300;
 
 /** A seed's own `url` would be read for ranges. */
-const messageTable = seedTable.extend({ url: z.string() });
+const messageTable = seedTable.omit({ params: true, headers: true }).extend({ url: z.string() });
 
 /** `rule` is for the messages that name none. */
 export function messageReader(task: Task, rule: string | null): (messages: Message[]) => Taken {
@@ -83,6 +83,7 @@ function linkMaker(task: Task, otherwise: string | null): (seed: SeedInput) => L
     return route(new URL(defuse(url.href, IN_URL)), {
       rule: ruleNamed(seed.rule, rules, []) ?? otherwise,
       fetcher,
+      priority: seed.priority,
       payload: { ...payload, body: payload.body && defuse(payload.body, syntaxOf(payload.contentType)) },
       carry: seed.carry && (mapTexts(seed.carry, (text) => defuse(text, IN_TEXT)) as JsonObject),
     });

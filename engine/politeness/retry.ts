@@ -33,6 +33,9 @@ export function judge(attempt: Attempt, policy: RetryPolicy, now: number, jitter
   if (!excused && spent + 1 >= policy.maxAttempts) return { kind: "dead" };
   const doublings = excused ? Math.min(attempt.excused, MAX_EXCUSED_DOUBLINGS) : spent;
   const baseMs = backoffBaseMs(policy, answer);
-  const backoffMs = Math.min(baseMs * 2 ** Math.min(doublings, 30), Math.max(baseMs, MAX_BACKOFF_MS));
+  const backoffMs = Math.min(
+    baseMs * (policy.backoffFactor ?? 2) ** Math.min(doublings, 30),
+    Math.max(baseMs, MAX_BACKOFF_MS),
+  );
   return { kind: "retry", excused, dueAt: now + Math.max(backoffMs * (1 + jitter / 2), answer?.retryAfterMs ?? 0) };
 }

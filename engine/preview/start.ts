@@ -27,7 +27,7 @@ export interface StartOptions {
   uploads?: Uploads;
 }
 
-/** A URL that is one of the task's seeds keeps that seed's rule, method and body. */
+/** A URL that is one of the task's seeds keeps that seed's rule, method, body and headers. */
 export async function startOf(task: Task, options: StartOptions): Promise<Start> {
   const { url: address, rule, ruleLabel, maxSeeds = Number.POSITIVE_INFINITY, uploads } = options;
   const given = address === undefined ? undefined : parseHttpUrl(address);
@@ -56,6 +56,6 @@ export async function startOf(task: Task, options: StartOptions): Promise<Start>
   const url = given ?? new URL(chosen.url);
   const trusted = scope.trusts(url);
   scope.addSeedOrigins([url.origin]);
-  const seed = rule === undefined ? chosen : route(url, { rule, payload: known, carry: known?.carry });
+  const seed = rule === undefined ? chosen : { ...known, ...route(url, { rule, payload: known, carry: known?.carry }) };
   return { seed, scope, trusted };
 }

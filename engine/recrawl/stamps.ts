@@ -51,6 +51,8 @@ export function stampsOf(task: Task, code?: Code): Stamps {
     rules,
     fetching.userAgent,
     code?.digest,
+    ...task.seeds.flatMap(({ url, headers }) => (headers ? [url, headers] : [])),
+    ...Object.entries(fetching.seedCredentials ?? {}),
   ]);
   const coded = new Set(rules.filter((rule) => rule.coded || code?.hooksItems).map(({ name }) => name));
   const asks = recrawl.conditional !== false;

@@ -102,17 +102,18 @@ function workingTask(task: Task, tokens: Tokens, values: SecretValues): Task {
     mapTexts(part as Json, (text, path) =>
       path.at(-2) === "hash" && path.includes("steps") ? filled(text, values) : tokens.fromStored(text),
     ) as Part;
-  const headers = Object.entries(fetching.headers).map(([name, text]): [string, string] => [
-    name,
-    name.toLowerCase() === "cookie" ? cookieText(text, values) : tokens.fromStored(text),
-  ]);
+  const markedHeaders = <Table>(table: Table): Table =>
+    mapTexts(table as Json, (text, path) =>
+      String(path.at(-1)).toLowerCase() === "cookie" ? cookieText(text, values) : tokens.fromStored(text),
+    ) as Table;
   return {
     ...task,
     rules: marked(task.rules),
     login: login && { ...marked(login), url: tokens.urlFromStored(login.url) },
     fetching: {
       ...fetching,
-      headers: Object.fromEntries(headers),
+      headers: markedHeaders(fetching.headers),
+      seedCredentials: fetching.seedCredentials && markedHeaders(fetching.seedCredentials),
       cookie: cookie && cookieText(cookie, values),
       challengeUrl: challengeUrl && serviceUrl(challengeUrl, values),
       tls: tls && filledTls(tls, values),

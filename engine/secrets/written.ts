@@ -23,10 +23,10 @@ const PARAMETER = /(^|[?&;\s])([\w.%[\]-]{1,100})=([^&#\s]+)/g;
 const JSON_MEMBER = /"([\w.-]{1,100})"(\s*:\s*)("(?:[^"\\]|\\.)*"|\d+)/g;
 const XML_ELEMENT = /<([\w:.-]{1,100})>([^<]+)/g;
 const SERVICE_URL = /^(proxy\.provider_url|challenge_url|webhook_url|notify\.url)$/;
-const CONNECTION = /^(sinks|intake)\./;
+const CONNECTION = /^(sinks|intake|output)\./;
 /** Up to the last @, since a password may hold any sign unescaped, and a Go-style address has no scheme. */
 const CONNECTION_USER = /^(\s*[a-z][a-z\d+.-]*:\/\/|)(.*)@/is;
-const USERS_OWN = /^(metadata|seeds\.carry|sinks|intake)\./;
+const USERS_OWN = /^(metadata|seeds\.carry|sinks|intake|output(?!\.path))\./;
 /** References with no more around them than `Bearer ` or cookies' names; or a template's `{name}`. */
 const HOLDS_NOTHING = /^(|(\w{1,10} )?\0|([\w.-]+=\0;? *)+|\{[\p{L}_][\p{L}\p{N}_-]*\})$/u;
 
@@ -72,8 +72,13 @@ export function writtenRedactor(whole: JsonObject, redactor = new Redactor()): R
   return redactor;
 }
 
-/** No site sees the credentials of a sink or an intake. To hide a password like `postgres` in items would only spoil them. */
-export function withoutConnections({ sinks: _sinks, intake: _intake, ...crawl }: JsonObject): JsonObject {
+/** No site sees the credentials of a sink, an intake or the output. To hide a password like `postgres` in items would only spoil them. */
+export function withoutConnections({
+  sinks: _sinks,
+  intake: _intake,
+  output: _output,
+  ...crawl
+}: JsonObject): JsonObject {
   return crawl;
 }
 
@@ -96,13 +101,13 @@ function wholeCredential(path: Path, parent: Json): string | null {
     return shape === "login.actions.input" || isCredentialName(selector) ? selector : null;
   }
   if (shape.startsWith("sinks.headers.")) return name;
-  if (shape.startsWith("headers.")) return isCredentialHeader(name) ? name : null;
+  if (/^(seeds\.)?headers\./.test(shape)) return isCredentialHeader(name) ? name : null;
   return (place === "body" || USERS_OWN.test(shape)) && isCredentialName(name) ? name : null;
 }
 
 function within(text: string, path: Path, change: Change): string {
   const shape = shapeOf(path);
-  const isConnection = /^(sinks|intake)\.(url|endpoint)$/.test(shape);
+  const isConnection = /^(sinks|intake|output)\.(url|endpoint)$/.test(shape);
   const isWeb = /^\s*https?:/i.test(text);
   const shown = text.replace(
     isConnection && !isWeb ? CONNECTION_USER : USER_INFO,

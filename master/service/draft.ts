@@ -1,6 +1,4 @@
-import { isJsonObject } from "../../spider/json.ts";
 import { missingScripts, noSuchScript, withScripts } from "../../spider/script/sources.ts";
-import { translateWhole } from "../../spider/task/long/whole.ts";
 import { layerOf, merge } from "../../spider/task/merge.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { refuse, within } from "../../spider/task/problem.ts";
@@ -16,10 +14,7 @@ export async function readDraft(scope: Scope, text: string): Promise<Task> {
   const own = await flatten(scope, text.trim() ? readLayer({ content_type: "", text }, "the task") : {});
   const { proxy: _lent, ...defaults } = within("the operator's defaults", () => layerOf(scope.taskDefaults));
   const written = merge(defaults, { name: "preview", ...own });
-  const { rules = {} } = translateWhole(written);
-  const lacksRules = isJsonObject(rules) && Object.keys(rules).length === 0;
-  const whole = lacksRules ? { ...written, rules: { page: {} } } : written;
-  const task = await checkSubmitted(scope, whole, { needsSeeds: false });
+  const task = await checkSubmitted(scope, written, { needsSeeds: false });
   const { proxy: _proxy, ...rest } = task.definition;
   refuseMasks(own.proxy === undefined ? rest : { ...rest, proxy: own.proxy });
 

@@ -39,6 +39,8 @@ export async function addRequests(store: Store, run: Run, { urls, seeds, rule }:
   if (!entries.length) refuse(["urls"], "give at least one URL, in urls or seeds");
   const { seeds_file: _file, sitemaps: _sitemaps, ...definition } = await store.runs.definition(run.id);
   const task = withUrlsNamed(seeds.length, () => parseTask({ ...definition, seeds: entries }));
+  if (task.fetching.seedCredentials)
+    refuse(["seeds"], "an added request may have no credentials in its headers; put them in the task's headers");
   const rules = task.rules.map(({ name }) => name);
   if (rule && !rules.includes(rule)) refuse(["rule"], noSuch("rule", rule, rules));
   if (task.seeds.reduce((sum, { url }) => sum + countUrls(url), 0) > MAX_ADDED)

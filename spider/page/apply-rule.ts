@@ -12,9 +12,12 @@ import { checkCount, MAX_ITEMS, PageError } from "./limits.ts";
 import type { CallFunction, Returned } from "./run-function.ts";
 import { readSnapshots } from "./snapshots.ts";
 import { WHOLE_PAGE } from "./sources/match.ts";
+import { findElements, visibleText } from "./tree.ts";
 import type { Visit } from "./visit.ts";
 
 const FOLLOW_SOURCE = /^follow\[\d+\](\.each)?$/;
+/** A shell has a few words at most, such as a menu or "Loading". */
+const MIN_PAGE_CHARS = 200;
 
 export interface Applied {
   items: ExtractedItem[];
@@ -51,7 +54,10 @@ export async function applyRule(
     ({ path, tried, found }) => FOLLOW_SOURCE.test(path) && tried > 0 && found === 0,
   );
   const linksCount = links.length > 0 && (runsCode(rule) || (rule.fields.length === 0 && !someFollowIsEmpty));
-  const applied = { items, foundNothing: !declared.found && returned.length === 0 && !linksCount };
+  const applied = {
+    items,
+    foundNothing: (!declared.found && returned.length === 0 && !linksCount) || storesShell(rule, document),
+  };
   if (increments.length === 0) return applied;
 
   const onward = links.filter(({ url }) => url !== document.url);
@@ -68,6 +74,14 @@ export async function applyRule(
     });
   }
   return applied;
+}
+
+/** A rule that stores the body always finds one, even where that is only the shell which scripts fill. */
+function storesShell({ fields }: Rule, document: PageDocument): boolean {
+  if (!document.isHtml || !fields.some(({ source }) => source?.kind === "response" && source.expression === "body"))
+    return false;
+  const [body] = findElements(document.tree!, ({ name }) => name === "body");
+  return !body || visibleText(body, false, new Set()).length < MIN_PAGE_CHARS;
 }
 
 function checkJson(rule: Rule, document: PageDocument): void {

@@ -18,7 +18,6 @@ import { SOURCE_KINDS, sourceOf } from "./source.ts";
 
 export function buildRules(task: TaskInput): Rule[] {
   const inputs = Object.entries(task.rules ?? {});
-  if (!inputs.length) refuse(["rules"], "a task needs at least one rule, such as [rules.page] with fields or follow");
   const names = inputs.map(([name]) => name);
   const rules = inputs.map(([name, input]) => buildRule(name, input, names, task));
   checkKeys(rules, task);

@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { normalizeEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { JsonObject } from "../json.ts";
+import { requestKey } from "../request.ts";
 import { checkScripts } from "../script/check.ts";
 import { readDomain } from "./addresses.ts";
 import { buildLogin, buildProxy, buildSigns } from "./build-access.ts";
 import { buildRules, fetcherOf, ruleNamed } from "./build-rules.ts";
 import { buildChecks } from "./checks.ts";
-import { listOf, type TaskInput } from "./input.ts";
+import { isCredentialHeader } from "./credentials.ts";
+import { listOf, type SeedInput, type TaskInput } from "./input.ts";
 import { buildIntakes } from "./intake.ts";
 import { payloadOf } from "./payload.ts";
 import { quote, refuse } from "./problem.ts";
@@ -21,19 +24,20 @@ const RETRIED_STATUSES = [408, 429, 500, 502, 503, 504, 522, 524];
 /** Fills in the defaults of a valid short definition, and refuses keys that contradict each other. */
 export function buildTask(input: TaskInput): Task {
   const rules = buildRules(input);
+  const { seeds, seedCredentials } = buildSeeds(input);
   checkTimetable(input as JsonObject);
   checkScripts(input);
   return {
     name: input.name ?? "task",
     definition: structuredClone(input) as JsonObject,
-    seeds: buildSeeds(input),
+    seeds,
     seedsFile: input.seeds_file ?? null,
     sitemaps: listOf(input.sitemaps),
     standing: input.standing ?? listOf(input.intake).length > 0,
     intakes: buildIntakes(input),
     scope: buildScope(input),
     politeness: buildPoliteness(input),
-    fetching: buildFetching(input),
+    fetching: { ...buildFetching(input), ...(Object.keys(seedCredentials).length > 0 && { seedCredentials }) },
     login: buildLogin(input),
     detectLoginPages: input.detect_login_pages ?? true,
     blockedWhen: buildSigns(input.blocked_when, ["blocked_when"]),
@@ -50,24 +54,52 @@ export function buildTask(input: TaskInput): Task {
   };
 }
 
-function buildSeeds(input: TaskInput): Seed[] {
+function buildSeeds(input: TaskInput): { seeds: Seed[]; seedCredentials: NonNullable<Fetching["seedCredentials"]> } {
+  const seedCredentials: Fetching["seedCredentials"] = {};
   const names = Object.keys(input.rules ?? {});
   const seeds = listOf(input.seeds).map((entry, index): Seed => {
-    const seed = typeof entry === "string" ? { url: entry } : entry;
+    const seed: SeedInput = typeof entry === "string" ? { url: entry } : entry;
     const path = ["seeds", index];
     const rule = ruleNamed(seed.rule, names, path);
-    return {
+    const built: Seed = {
       url: seed.url,
       ...payloadOf(seed, path),
       rule,
       fetcher: fetcherOf(seed.fetcher),
       carry: seed.carry ?? null,
     };
+    if (seed.priority !== undefined) built.priority = seed.priority;
+    for (const [name, value] of Object.entries(seed.headers ?? {})) {
+      if (isCredentialHeader(name) || value.includes("${secret:"))
+        (seedCredentials[(built.credentialsId ??= idOf(built))] ??= {})[name] = value;
+      else (built.headers ??= {})[name] = value;
+    }
+    return built;
   });
+  if (seeds.some(({ headers, credentialsId }) => headers ?? credentialsId)) checkSeedHeaders(seeds, input);
   const count = seeds.reduce((sum, seed) => sum + countUrls(seed.url), 0);
   if (count > MAX_INLINE_SEEDS)
     refuse(["seeds"], `their ranges give more than ${MAX_INLINE_SEEDS} URLs; use seeds_file`);
-  return seeds;
+  return { seeds, seedCredentials };
+}
+
+function idOf({ rule, method, url, body }: Seed): string {
+  return requestKey("page", rule ?? "", method, url, body);
+}
+
+/** Headers are no part of a request's key, so the second of two such seeds would be dropped as a repeat. */
+function checkSeedHeaders(seeds: Seed[], input: TaskInput): void {
+  const written = listOf(input.seeds).map((seed) => (typeof seed === "string" ? {} : { ...seed.headers }));
+  const firsts = new Map<string, number>();
+  for (const [index, id] of seeds.map(idOf).entries()) {
+    const first = firsts.get(id) ?? index;
+    firsts.set(id, first);
+    if (!isDeepStrictEqual(written[first], written[index]))
+      refuse(
+        ["seeds", index],
+        `differs from seeds[${first}] only in its headers; give each a rule or params of its own`,
+      );
+  }
 }
 
 function buildScope(input: TaskInput): Scope {
@@ -119,6 +151,7 @@ function buildFetching(input: TaskInput): Fetching {
     retry: {
       maxAttempts: input.retry?.max_attempts ?? 3,
       backoffMs: Math.round(durationMs(input.retry?.backoff ?? "1s")),
+      backoffFactor: input.retry?.backoff_factor,
       outageWaitMs: Math.round(durationMs(input.retry?.outage_wait ?? (boundsRetries ? "0s" : "15m"))),
       statusCodes: [...listOf(input.retry?.status_codes ?? RETRIED_STATUSES)],
     },

@@ -1,6 +1,8 @@
 /** How a page is rendered: the task's `chrome` table, with a rule's or the login's own keys laid over it. */
 export interface ChromeSettings {
   headless: boolean;
+  /** Stands in for the task's. */
+  userAgent?: string;
   /** A CSS selector; null waits until the network and the DOM are quiet. */
   waitFor: string | null;
   /** How long each wait may take before the page is read as it is. */

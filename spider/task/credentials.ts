@@ -21,6 +21,9 @@ export function hasCredentials({ login, fetching, seeds, sitemaps }: Task): bool
   return (
     login !== null ||
     Boolean(fetching.cookie) ||
+    Object.values(fetching.seedCredentials ?? {})
+      .flatMap(Object.keys)
+      .some(isCredentialHeader) ||
     Boolean(fetching.tls?.client) ||
     Object.keys(fetching.headers).some(isCredentialHeader) ||
     urls.some(hasUserInfo)

@@ -5,6 +5,7 @@ import type { Extractor, Source } from "../rule.ts";
 import type { AccessInput } from "./schema/access.ts";
 import type { ChromeInput } from "./schema/chrome.ts";
 import type { LifecycleInput } from "./schema/lifecycle.ts";
+import type { S3Access } from "./schema/sinks.ts";
 
 export type OneOrMany<T> = T | T[];
 /** Such as `"500ms"`, `"30s"` or `"1h30m"`. */
@@ -71,7 +72,13 @@ export interface TaskInput extends AccessInput, LifecycleInput {
   user_agent?: string;
   /** For one exchange, from connect to last byte; `"30s"` by default. */
   timeout?: Duration;
-  retry?: { max_attempts?: number; backoff?: Duration; outage_wait?: Duration; status_codes?: OneOrMany<number> };
+  retry?: {
+    max_attempts?: number;
+    backoff?: Duration;
+    backoff_factor?: number;
+    outage_wait?: Duration;
+    status_codes?: OneOrMany<number>;
+  };
   follow_redirects?: boolean;
   charset?: string;
   /** After decoding; `"20MB"` by default. A number is bytes. */
@@ -89,7 +96,7 @@ export interface TaskInput extends AccessInput, LifecycleInput {
   /** The sources of scripts, by name. */
   scripts?: Record<string, string>;
   /** Where items go when the command line does not say. */
-  output?: { path?: string; format?: OutputFormat };
+  output?: { path?: string; format?: OutputFormat } & S3Access;
   /** By name, in order. A seed goes to the first whose `match` fits, or else to the first. */
   rules?: Record<string, RuleInput>;
 }
@@ -108,6 +115,12 @@ export interface SeedInput extends PayloadInput {
   fetcher?: FetcherInput;
   /** Values that join the items of this page and of the pages found from it. */
   carry?: JsonObject;
+  /** Query parameters. They replace those of the same name in the URL. */
+  params?: PayloadInput["form"];
+  /** Sent with this request alone, over the task's own. */
+  headers?: Record<string, string>;
+  /** Higher goes first. */
+  priority?: number;
 }
 
 /** Turns one kind of page into items and further requests. A string in place of a table is CSS, XPath or JSONPath. */
@@ -128,7 +141,7 @@ export interface RuleInput {
   coded?: boolean;
 }
 
-/** At most one of `selector` (CSS), `xpath`, `regex`, `json_path`, `json_ld`, `meta` and `header`. */
+/** At most one of `selector` (CSS), `xpath`, `regex`, `json_path`, `json_ld`, `meta`, `header` and `response`. */
 export type SourceInput = { [Kind in Source["kind"]]?: string };
 
 export interface ValueInput extends SourceInput {

@@ -25,9 +25,10 @@ const PLACES: [RegExp, Place][] = [
   [/^(seeds|login|rules\.[^.]*\.follow)\.(body|json|form)(\.|$)/, "body"],
   [/^login\.accounts\./, "body"],
   [/^(login|chrome|rules\.[^.]*\.chrome)\.actions\.(input|select)$/, "input"],
-  [/^(cookie|headers\.cookie)$/i, "cookie"],
-  [/^headers\.(?!user-agent$)/i, "header"],
+  [/^(cookie|(seeds\.)?headers\.cookie)$/i, "cookie"],
+  [/^(seeds\.)?headers\.(?!user-agent$)/i, "header"],
   [/^(proxy(\.list|\.provider_url)?|challenge_url|webhook_url|notify\.url)$/, "service"],
+  [/^output\.(endpoint|access_key_id|secret_access_key)$/, "key"],
   [/^tls\.(ca|cert|key)$/, "key"],
   [/^(webhook_secret|notify\.secret|rules\..*\.post_process\.hash\.key|(sinks|intake)\.(?!rules?$).*)$/, "key"],
 ];

@@ -28,6 +28,7 @@ export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<L
     batch.push(link);
     count += 1;
     chars += link.url.length + (link.body?.length ?? 0) + (link.carry ? JSON.stringify(link.carry).length : 0);
+    if (link.headers) chars += JSON.stringify(link.headers).length;
     if (batch.length < BATCH_SIZE && chars < BATCH_CHARS) continue;
     yield batch;
     [batch, chars] = [[], 0];
@@ -44,9 +45,10 @@ export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<L
 async function* eachLink(task: Task, uploads: Uploads | undefined): AsyncGenerator<Link> {
   const route = createRouter(task);
   for (const [index, seed] of task.seeds.entries()) {
-    const { rule, carry, fetcher } = seed;
+    const { rule, carry, fetcher, priority, headers, credentialsId } = seed;
     for (const text of expandRanges(seed.url)) {
-      yield route(urlOf(text, ["seeds", index]), { rule, carry, fetcher, payload: seed });
+      const link = route(urlOf(text, ["seeds", index]), { rule, carry, fetcher, priority, payload: seed });
+      yield headers || credentialsId ? { ...link, headers, credentialsId } : link;
     }
   }
   if (task.seedsFile?.startsWith(UPLOAD)) {

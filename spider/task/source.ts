@@ -2,7 +2,16 @@ import type { Source } from "../rule.ts";
 import type { SourceInput } from "./input.ts";
 import { oneOf, type Path } from "./problem.ts";
 
-export const SOURCE_KINDS = ["selector", "xpath", "regex", "json_path", "json_ld", "meta", "header"] as const;
+export const SOURCE_KINDS = [
+  "selector",
+  "xpath",
+  "regex",
+  "json_path",
+  "json_ld",
+  "meta",
+  "header",
+  "response",
+] as const;
 
 /** The source that a bare string means. No CSS selector begins like a JSONPath or an XPath. */
 export function shortSource(expression: string): Source {

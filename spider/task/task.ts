@@ -56,6 +56,11 @@ export interface Seed extends Payload {
   rule: string | null;
   fetcher: FetcherName | null;
   carry: JsonObject | null;
+  priority?: number;
+  /** Its headers, less the credentials. */
+  headers?: Record<string, string>;
+  /** Its entry in `seedCredentials`. */
+  credentialsId?: string;
 }
 
 export interface Scope {
@@ -95,6 +100,8 @@ export interface Fetching {
   fetcher: FetcherName;
   /** Names as typed. */
   headers: Record<string, string>;
+  /** The seeds' own credential headers. They stay in the task, and the ledger holds only their id. */
+  seedCredentials?: Record<string, Record<string, string>>;
   cookie: string | null;
   userAgent: string;
   timeoutMs: number;
@@ -168,6 +175,8 @@ export interface Sign {
 export interface RetryPolicy {
   maxAttempts: number;
   backoffMs: number;
+  /** Each pause is this many times the one before; 2 where absent. */
+  backoffFactor?: number;
   /** How long a host that has answered before is waited for. With 0, every attempt counts. */
   outageWaitMs: number;
   /** The statuses worth another attempt. */

@@ -1,5 +1,7 @@
 import { validateHeaderName } from "node:http";
+import { InputError } from "../../input-error.ts";
 import type { Source } from "../../rule.ts";
+import { withoutPasswords } from "../../url.ts";
 import { atKey } from "../key-path.ts";
 import { jsonLdFinder } from "./json-ld.ts";
 import { jsonPathFinder } from "./json-path.ts";
@@ -17,12 +19,20 @@ const FINDERS: Record<Source["kind"], (expression: string) => Finder> = {
   json_ld: jsonLdFinder,
   meta: metaFinder,
   header: headerFinder,
+  response: responseFinder,
 };
 
 /** No source finds the scope itself. `key` is the path of the table that holds the source. */
 export function compileSource(source: Source | null, key: string): Finder {
   if (!source) return (scope) => [scope];
   return atKey(`${key}.${source.kind}`, () => FINDERS[source.kind](source.expression));
+}
+
+function responseFinder(part: string): Finder {
+  if (part === "url") return (_scope, { url }) => [{ kind: "json", value: withoutPasswords(url) }];
+  if (part === "status") return (_scope, { page }) => [{ kind: "json", value: page.status }];
+  if (part === "body") return (_scope, { text }) => [{ kind: "json", value: text }];
+  throw new InputError('must be "url", "status" or "body"');
 }
 
 function headerFinder(name: string): Finder {

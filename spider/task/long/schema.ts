@@ -10,7 +10,7 @@ const seconds = z.number().min(0).max(86_400);
 
 const step = z.union([text, z.strictObject({ name: text, params: values.json.optional() })]);
 
-const field = z
+export const field = z
   .strictObject({
     description: z.string(),
     selector: z.string(),
@@ -32,12 +32,18 @@ const fieldMap = z.record(values.fieldName, z.union([text, field]));
 const fieldList = z.array(field.extend({ name: values.fieldName }));
 const urlTest = z.strictObject({ type: z.enum(["url"]).optional(), pattern: values.pattern });
 
+const extractionType = z.enum(["static_html", "dynamic_js", "json_api"]);
+
 const pageTypes = z
   .strictObject({
+    extraction_type: extractionType,
     page_type_patterns: z.array(
       z.strictObject({ type: values.ruleName, patterns: oneOrMany(z.union([values.pattern, urlTest])) }),
     ),
-    page_definitions: z.record(values.ruleName, z.strictObject({ fields: z.union([fieldList, fieldMap]).optional() })),
+    page_definitions: z.record(
+      values.ruleName,
+      z.strictObject({ fields: z.union([fieldList, fieldMap]), extraction_type: extractionType }).partial(),
+    ),
   })
   .partial();
 
@@ -53,6 +59,7 @@ const navigation = {
   deny_patterns: values.patterns,
   max_depth: taskKeys.max_depth,
   max_pages: taskKeys.max_pages,
+  follow_redirects: z.boolean(),
 };
 
 /** These stand in `http_config` or at the top. */
@@ -79,7 +86,9 @@ const http = {
     .strictObject({
       max_attempts: values.positive.max(100),
       backoff: values.durationOr(1000),
+      backoff_factor: values.backoffFactor,
       status_codes: values.statusCodes,
+      retry_status_codes: values.statusCodes,
     })
     .partial(),
 };
@@ -95,6 +104,8 @@ export const writtenSchema = z
     http_config: z.strictObject(http).partial(),
     task_id: z.string(),
     user_id: z.string(),
+    tenant_id: z.string(),
+    status: z.string(),
     creator: values.json,
     environment_vars: values.jsonTable,
     ext_options: values.jsonTable,
@@ -104,7 +115,7 @@ export const writtenSchema = z
     urls: oneOrMany(z.union([values.seedUrl, seedTable.extend({ mode: values.fetcher.optional() })])),
     depth_limit: taskKeys.max_depth,
     crawler_mode: values.fetcher,
-    extraction_type: z.enum(["static_html", "dynamic_js", "json_api"]),
+    extraction_type: extractionType,
     js_rendering: z.boolean(),
     chrome_config: chrome,
     browser_settings: chrome,

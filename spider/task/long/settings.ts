@@ -1,9 +1,11 @@
 import type { JsonObject } from "../../json.ts";
-import { listOf, type TaskInput } from "../input.ts";
-import { type Path, refuse } from "../problem.ts";
+import { oneOf, type Path, refuse } from "../problem.ts";
 import { validate } from "../schema/validate.ts";
 import { Draft } from "./draft.ts";
+import { fetcherFor } from "./pages.ts";
 import { type Written, writtenSchema } from "./schema.ts";
+import { translateSeeds, translateUrls } from "./seeds.ts";
+import { withFieldTables } from "./shapes.ts";
 import { sinkOfStorage } from "./storage.ts";
 
 type Translators = { [Key in keyof Written]?: (value: NonNullable<Written[Key]>, task: Written) => Written };
@@ -13,13 +15,16 @@ const TRANSLATORS: Translators = {
   $schema: () => ({}),
   task_id: (task_id) => ({ metadata: { task_id } }),
   user_id: (user_id) => ({ metadata: { user_id } }),
+  tenant_id: (tenant_id) => ({ metadata: { tenant_id } }),
+  status: (status) => ({ metadata: { ignored_status: status } }),
   creator: (creator) => ({ metadata: { creator } }),
   environment_vars: (environment_vars) => ({ metadata: { environment_vars } }),
   ext_options: (ext_options) => ({ metadata: { ext_options } }),
   template_id: (template) => ({ extends: template }),
 
-  start_urls: (seeds) => ({ seeds }),
-  urls: (urls) => ({ seeds: listOf(urls).map(seedOf) }),
+  seeds: (seeds) => ({ seeds: translateSeeds(seeds) }),
+  start_urls: (seeds) => ({ seeds: translateSeeds(seeds) }),
+  urls: (urls) => ({ seeds: translateUrls(urls) }),
   depth_limit: (max_depth) => ({ max_depth }),
   priority_strategy: (strategy) =>
     typeof strategy === "string"
@@ -28,7 +33,7 @@ const TRANSLATORS: Translators = {
 
   crawler_mode: (fetcher) => ({ fetcher }),
   js_rendering: (rendered) => ({ fetcher: rendered ? "chrome" : "http" }),
-  extraction_type: (type) => ({ fetcher: type === "dynamic_js" ? "chrome" : "http", extraction_type: type }),
+  extraction_type: (type) => ({ fetcher: fetcherFor(type), extraction_type: type }),
   chrome_config: (chrome) => ({ chrome }),
   browser_settings: (chrome) => ({ chrome }),
 
@@ -39,9 +44,14 @@ const TRANSLATORS: Translators = {
     const settings = [task.retry, task.retry_settings, task.http_config?.retry_settings];
     return settings.some((retry) => retry?.max_attempts) ? {} : { retry: { max_attempts: retries + 1 } };
   },
-  retry_settings: ({ backoff, ...rest }) => ({
-    retry: backoff === undefined ? rest : { ...rest, backoff: Number(backoff) ? `${backoff}s` : String(backoff) },
-  }),
+  retry_settings: (settings) => {
+    oneOf(settings, ["status_codes", "retry_status_codes"], ["retry_settings"]);
+    const { backoff, retry_status_codes: codes, ...same } = settings;
+    const rest = codes === undefined ? same : { ...same, status_codes: codes };
+    return {
+      retry: backoff === undefined ? rest : { ...rest, backoff: Number(backoff) ? `${backoff}s` : String(backoff) },
+    };
+  },
   proxy_strategy: (strategy) => ({
     proxy:
       strategy === "none"
@@ -54,6 +64,8 @@ const TRANSLATORS: Translators = {
   max_failures: (max_failures) => ({ proxy: { max_failures } }),
 
   extraction_rules: (extract_rules) => ({ extract_rules }),
+  start_time: (time) => ({ start_time: timeText(time) }),
+  end_time: (time) => ({ end_time: timeText(time) }),
   cron_expression: (cron) => (cron ? { cron } : {}),
   custom_scripts: (hooks) => ({ hooks }),
   output_path: (path) => ({ output: { path } }),
@@ -71,7 +83,7 @@ const TRANSLATORS: Translators = {
  * such as `link_selectors`, stay until the files of `extends` are merged; whole.ts translates those.
  */
 export function translateSettings(input: JsonObject): JsonObject {
-  const task = validate(writtenSchema, input);
+  const task = validate(writtenSchema, withFieldTables(input));
   const draft = new Draft();
   const take = (table: Written, at: Path): void => {
     for (const [key, value] of Object.entries(table)) {
@@ -84,11 +96,8 @@ export function translateSettings(input: JsonObject): JsonObject {
   return draft.settings;
 }
 
-type Seed = Exclude<NonNullable<TaskInput["seeds"]>, unknown[]>;
-
-function seedOf(entry: Exclude<NonNullable<Written["urls"]>, unknown[]>, index: number): Seed {
-  if (typeof entry === "string") return entry;
-  const { mode, ...seed } = entry;
-  if (mode && seed.fetcher) refuse(["urls", index], "mode and fetcher cannot be used together");
-  return mode ? { ...seed, fetcher: mode } : seed;
+/** A number is Unix time, in milliseconds where seconds would lie past the year 5000. Programs write 0 for none. */
+function timeText(time: string | number): string | undefined {
+  if (typeof time === "string") return time;
+  return time ? new Date(time < 1e11 ? time * 1000 : time).toISOString() : undefined;
 }

@@ -2,8 +2,9 @@ import type { JsonObject } from "../../json.ts";
 import { type FollowInput, listOf, type PayloadInput, type TaskInput } from "../input.ts";
 import { oneOf, refuse } from "../problem.ts";
 import { translateSelector } from "./fields.ts";
-import { translatePages } from "./pages.ts";
+import { hasPageTypes, translatePages, wholePageFields } from "./pages.ts";
 import type { Written } from "./schema.ts";
+import { translateStages } from "./stages.ts";
 
 const MAX_COPIED_BYTES = 4 * 2 ** 20;
 
@@ -18,10 +19,13 @@ export function translateWhole(settings: JsonObject): JsonObject {
     refuse(["schedule_type"], "ONCE and a cron_expression contradict each other");
 
   oneOf(written, ["rules", "extract_rules"], []);
-  const jsonApi = extraction_type === "json_api";
+  const jsonApi = ((hasPageTypes(extract_rules) && extract_rules.extraction_type) || extraction_type) === "json_api";
   const follow = followsOf(link_strategy, listOf(link_selectors), jsonApi);
-  if (!task.rules && (extract_rules || follow.length || parser)) task.rules = translatePages(extract_rules, jsonApi);
+  const hasOwnRules = Object.keys(task.rules ?? {}).length > 0;
+  if (!hasOwnRules) task.rules = translatePages(extract_rules, jsonApi);
   const rules = Object.values(task.rules ?? {});
+  if (!hasOwnRules && !parser && !rules.some(({ fields = {} }) => Object.keys(fields).length))
+    for (const rule of rules) rule.fields = wholePageFields();
   checkCopies("link_selectors", follow, rules.length, "rule");
   checkCopies("parser", parser, rules.length, "rule");
   for (const rule of rules) {
@@ -33,6 +37,7 @@ export function translateWhole(settings: JsonObject): JsonObject {
   const payload = payloadOf(http_method, request_body);
   checkCopies("request_body", request_body, listOf(task.seeds).length, "seed");
   if (Object.keys(payload).length) task.seeds = seedsWith(payload, task);
+  translateStages(task);
   return task as JsonObject;
 }
 

@@ -17,7 +17,9 @@ export interface Timetable {
 /** Of a valid definition. */
 export function timetableOf(definition: JsonObject): Timetable {
   const { cron = null, timezone: timeZone = "UTC", start_time, end_time } = definition as ScheduleInput;
-  const read = (text?: string): number | null => (text === undefined ? null : readMoment(text, timeZone));
+  // A number has become a text as the task was read.
+  const read = (text?: string | number): number | null =>
+    typeof text === "string" ? readMoment(text, timeZone) : null;
   return { cron, timeZone, startAt: read(start_time), endAt: read(end_time) };
 }
 

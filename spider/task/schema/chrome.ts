@@ -33,6 +33,7 @@ const screenshot = z
 export const chrome = z
   .strictObject({
     headless: z.boolean(),
+    user_agent: values.headerValue.min(1).describe("The User-Agent of rendered pages; by default the task's."),
     wait_for: text.describe("A CSS selector. By default, until the network and the DOM are quiet."),
     wait_timeout: duration.describe('For each wait; "10s" by default.'),
     actions,

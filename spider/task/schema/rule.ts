@@ -13,6 +13,7 @@ const sources = {
   json_ld: text.describe("A JSONPath or a dotted path into the page's JSON-LD."),
   meta: text.describe("The name or property of a meta element."),
   header: text.describe("The name of a response header."),
+  response: text.describe("A part of the response: url, status or body."),
 };
 
 /** The steps are checked where they are compiled. These are for editors to offer. */

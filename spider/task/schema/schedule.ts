@@ -31,8 +31,13 @@ const timezone = checked(z.string(), (timeZone) => {
   }
 });
 
-const moment = checked(z.string(), (typed) =>
-  Number.isNaN(readMoment(typed, "UTC")) ? `${quote(typed)} is not a time; write it like "2030-01-31T02:00:00Z"` : null,
+/** The end of the year 9999. */
+const MAX_UNIX_MS = 253_402_300_799_000;
+
+const moment = checked(z.union([z.string(), z.number().min(0).max(MAX_UNIX_MS)]), (typed) =>
+  typeof typed === "string" && Number.isNaN(readMoment(typed, "UTC"))
+    ? `${quote(typed)} is not a time; write it like "2030-01-31T02:00:00Z"`
+    : null,
 );
 
 /** No timer holds it, so it may be longer than other durations. */

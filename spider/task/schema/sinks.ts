@@ -23,6 +23,10 @@ export const SINK_ADDRESSES = {
   webhook: z.strictObject({ url: serviceUrl, secret: signingSecret.optional(), headers: headers.optional() }),
 };
 
+/** Which S3 server, and as whom. */
+export const s3Access = z.strictObject(databaseSinks.s3.shape).omit({ bucket: true, prefix: true });
+
+export type S3Access = z.output<typeof s3Access>;
 export type DriverType = keyof typeof SINK_ADDRESSES;
 export type SinkAddress<Type extends DriverType> = z.output<(typeof SINK_ADDRESSES)[Type]>;
 

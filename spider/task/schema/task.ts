@@ -7,12 +7,21 @@ import { access } from "./access.ts";
 import { chrome } from "./chrome.ts";
 import { lifecycle } from "./lifecycle.ts";
 import { payload, rule } from "./rule.ts";
+import { s3Access } from "./sinks.ts";
 import * as values from "./values.ts";
 
 const { oneOrMany, patterns, positive, text } = values;
 
 export const seedTable = z
-  .strictObject({ ...payload, rule: text, fetcher: values.fetcher, carry: z.record(values.carriedName, values.json) })
+  .strictObject({
+    ...payload,
+    rule: text,
+    fetcher: values.fetcher,
+    carry: z.record(values.carriedName, values.json),
+    params: values.form.describe("Query parameters to put into the URL."),
+    headers: values.headers.describe("Sent with this request alone, over the task's own."),
+    priority: values.linkPriority.describe("Higher goes first."),
+  })
   .partial()
   .extend({ url: values.seedUrl }) satisfies z.ZodType<SeedInput>;
 
@@ -92,6 +101,7 @@ export const taskKeys = {
     .strictObject({
       max_attempts: positive.max(100),
       backoff: values.duration,
+      backoff_factor: values.backoffFactor.describe("Each pause is this many times the one before; 2 by default."),
       outage_wait: values.duration.describe(
         'How long to wait for a host that is down: "15m" by default, or not at all if max_attempts or backoff is set.',
       ),
@@ -116,7 +126,7 @@ export const taskKeys = {
   hooks: hooks.describe("Scripts that see each request, response or rendered page: a name, or the source."),
   scripts: z.record(z.string(), z.string()).describe("The sources of scripts, by name."),
   output: z
-    .strictObject({ path: text, format: outputFormat })
+    .strictObject({ path: text, format: outputFormat, ...s3Access.shape })
     .partial()
     .describe("Where items go when the command line does not say."),
   rules: z.record(values.ruleName, rule).describe("What each kind of page yields. By name, in order."),

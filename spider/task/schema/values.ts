@@ -37,6 +37,7 @@ export const jsonTable = z.record(z.string(), json);
 export const form = z.record(z.string(), oneOrMany(z.union([z.string(), z.number(), z.boolean()])));
 export const text = z.string().regex(/\S/, "must not be empty");
 export const positive = z.int().min(1);
+export const backoffFactor = z.number().min(1).max(100);
 export const linkPriority = z.int().min(-1_000_000).max(1_000_000);
 export const fetcher = z
   .enum(["http", "chrome", "auto", "browser"])

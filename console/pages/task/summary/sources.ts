@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from "../../../../spider/json.ts";
 
-const SOURCES = ["selector", "xpath", "json_path", "regex", "json_ld", "meta", "header"];
+const SOURCES = ["selector", "xpath", "json_path", "regex", "json_ld", "meta", "header", "response"];
 
 /** What a task looks for at a fill's path, such as `follow[2].carry.stock`; empty where that is not written there. */
 export function sourceAt(place: Json | undefined, path: string): string {
