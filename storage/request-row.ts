@@ -1,7 +1,7 @@
 import type { Hop } from "../engine/frontier.ts";
 import type { RequestRecord, RequestState } from "../engine/ledger.ts";
 import type { OutageHistory } from "../engine/politeness/outage.ts";
-import type { FetcherName, Link, RequestKind } from "../spider/request.ts";
+import { type FetcherName, isErrand, type Link, type RequestKind } from "../spider/request.ts";
 import { MAX_URL_LENGTH } from "../spider/url.ts";
 import type { Table } from "./sql/database.ts";
 
@@ -26,7 +26,10 @@ export interface RequestRow {
   host_id: number;
   /** The lowest goes first. For a waiting request, the time of its retry; for a closed one, a hash of its reason. */
   turn: number;
-  /** 1 once it has been counted towards `max_pages`. */
+  /**
+   * 1 once it has been counted towards the tenant's day and, if it is a page, towards `max_pages`. Until then 0, or 2
+   * for a file, which `max_pages` does not stop.
+   */
   reserved: number;
   owner: string | null;
   lease: number | null;
@@ -47,6 +50,13 @@ export const REQUESTS: Table<RequestRow> = {
 
 /** The condition that leaves errands out. */
 export const NO_ERRAND = "kind NOT IN ('robots', 'login', 'health')";
+
+/** The condition on requests that cost the tenant's day no further page. */
+export const COUNTED = `(reserved = 1 OR NOT (${NO_ERRAND}))`;
+
+export function isCounted({ reserved, kind }: RequestRow): boolean {
+  return reserved === 1 || isErrand(kind);
+}
 
 type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous" | "series">>;
 
@@ -157,8 +167,7 @@ export function newRow(
     detail: null,
     host_id: 0,
     turn: 0,
-    // A file belongs to a page that has been counted already.
-    reserved: Number(link.kind === "file"),
+    reserved: link.kind === "file" ? 2 : 0,
     owner: null,
     lease: null,
     hop: null,

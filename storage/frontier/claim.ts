@@ -44,7 +44,7 @@ export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, ca
     claimant.stamps,
   );
   if (tx.pageLimitReached && !limitWasReached)
-    await tx.requests.closeAll("reserved = 0", [], "skipped", "max_pages", null);
+    await tx.requests.closeAll("(reserved = 0 OR kind = 'sitemap')", [], "skipped", "max_pages", null);
   return offers.flatMap((offer) => {
     const grant = offer.close();
     for (const lease of grant?.leases ?? []) lease.robots = robots.get(offer.host.id);

@@ -70,7 +70,8 @@ async function clearSuspects(tx: RunTransaction, found: Found[]): Promise<void> 
 /** Queues a request, unless it is refused or past a limit. Its host must have been loaded. */
 export function admit(tx: RunTransaction, row: RequestRow, refusal: SkipReason | null = null): void {
   const tooDeep = row.kind !== "file" && row.depth > (tx.task.scope.maxDepth ?? Number.POSITIVE_INFINITY);
-  const reason = refusal ?? (tooDeep ? "max_depth" : tx.pageLimitReached && !row.reserved ? "max_pages" : null);
+  const isPastLimit = tx.pageLimitReached && (!row.reserved || row.kind === "sitemap");
+  const reason = refusal ?? (tooDeep ? "max_depth" : isPastLimit ? "max_pages" : null);
   if (reason) tx.requests.close(row, "skipped", reason);
   else tx.requests.queue(row);
 }

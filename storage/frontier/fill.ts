@@ -2,14 +2,13 @@
 import { type Robots, robotsAllow } from "../../engine/robots.ts";
 import { isErrand } from "../../spider/request.ts";
 import { archivedOf } from "../archive/find-responses.ts";
-import { historyOf, hopOf, type RequestRow } from "../request-row.ts";
+import { COUNTED, historyOf, hopOf, isCounted, type RequestRow } from "../request-row.ts";
 import { CRASHES } from "../request-turn.ts";
 import type { AlreadyStored } from "./already-stored.ts";
 import { discover, type Found } from "./discover.ts";
 import type { Offer } from "./offer.ts";
 import { admitsInTurn, restartIfOvertaken } from "./posts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-import { COUNTED } from "./spent-day.ts";
 import { trapOf } from "./traps.ts";
 
 /** Bounds on the rows that one claim looks at for one host. */
@@ -91,14 +90,14 @@ function isUntried({ history, hop }: RequestRow): boolean {
   return history === null && hop === null;
 }
 
-/** Counts a page towards `max_pages` and the tenant's day, the first time that it is claimed. */
+/** At its first claim, counts a page, file or sitemap towards the tenant's day, and a page towards `max_pages`. */
 function reserve(tx: RunTransaction, row: RequestRow): boolean {
+  if (isCounted(row)) return true;
+  if ((row.kind === "page" && tx.pageLimitReached) || tx.account.pagesLeft === 0) return false;
+  row.reserved = 1;
+  if (row.kind === "page") tx.progress.reserved += 1;
   if (row.kind === "sitemap" && tx.task.scope.maxPages !== null && isUntried(row))
     tx.progress.sitemaps = (tx.progress.sitemaps ?? 0) + 1;
-  if (row.kind !== "page" || row.reserved) return true;
-  if (tx.pageLimitReached || tx.account.pagesLeft === 0) return false;
-  row.reserved = 1;
-  tx.progress.reserved += 1;
   if (!tx.progress.archiveRunId) tx.account.countPage();
   return true;
 }

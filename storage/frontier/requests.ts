@@ -3,7 +3,7 @@
 import type { RequestState } from "../../engine/ledger.ts";
 import { isErrand, type Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
-import { hopOf, isOpen, keyOf, newRow, NO_ERRAND, REQUESTS, type RequestRow } from "../request-row.ts";
+import { hopOf, isCounted, isOpen, keyOf, newRow, NO_ERRAND, REQUESTS, type RequestRow } from "../request-row.ts";
 import { closedTurn, turnOf } from "../request-turn.ts";
 import type { Progress } from "../run-row.ts";
 import { allIn, listsOf, type Param, type Sql } from "../sql/database.ts";
@@ -107,7 +107,7 @@ export class Requests {
   queue(row: RequestRow, host = this.hostFor(hopOf(row)?.link.url ?? row.url)): void {
     const turn = turnOf(row, this.#context.depthFirst);
     const [reason, detail] = isOpen(row.state) ? [row.reason, row.detail] : [null, null];
-    if (host.state.spentUntil && (row.reserved || row.kind !== "page")) host.state.spentUntil = undefined;
+    if (host.state.spentUntil && isCounted(row)) host.state.spentUntil = undefined;
     this.#change(row, { state: "queued", reason, detail, host_id: host.id, turn, owner: null, lease: null });
   }
 
@@ -116,7 +116,7 @@ export class Requests {
     const token = (this.#token ??= ++this.#context.progress.last.lease);
     const untouched = !this.#added.has(row) && !this.#changed.has(row);
     this.#change(row, { state: "leased", owner, lease: token });
-    if (untouched && row.reserved) {
+    if (untouched && row.reserved === 1) {
       this.#changed.delete(row);
       this.#leased.push(row);
     }

@@ -1,9 +1,7 @@
-// When a tenant's pages for the day are spent, what has been counted already goes on: hops, retries and files.
+// When a tenant's pages for the day are spent, what has been counted already goes on: hops and retries.
+import { COUNTED } from "../request-row.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-
-/** The condition on requests that cost no further page. */
-export const COUNTED = "(reserved = 1 OR kind <> 'page')";
 
 /** The hosts that still have something to give today. The others rest until the next day, so they are searched once. */
 export async function withWorkToday(tx: RunTransaction, hosts: RunHost[]): Promise<RunHost[]> {
