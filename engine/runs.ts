@@ -3,7 +3,7 @@ import type { Link } from "../spider/request.ts";
 import type { Task } from "../spider/task/task.ts";
 import type { HostList, HostQuery } from "./ledger.ts";
 import type { Run, RunChange, RunEvent } from "./run.ts";
-import type { Cursor, NewMark, TaskRef } from "./store.ts";
+import type { Cursor, NewMark, ReadOptions, TaskRef } from "./store.ts";
 import type { Wait } from "./wait.ts";
 
 export interface StartOptions {
@@ -48,7 +48,7 @@ export interface Runs {
   /** A tenant's unfinished runs, and those that ended lately. Its cost does not grow with the older ones. */
   survey(tenant: string, options: SurveyOptions): Promise<RunSurvey>;
   /** The version that the run started with, and whatever `revise` has changed since. */
-  definition(runId: number): Promise<JsonObject>;
+  definition(runId: number, options?: ReadOptions): Promise<JsonObject>;
   /** Workers take the new politeness settings with their next claim. */
   revise(runId: number, definition: JsonObject): Promise<void>;
   /** Points the task's SQL views at this run. */

@@ -54,14 +54,28 @@ export interface Store {
   bookings: Bookings;
   /** A process has one frontier on a run at a time. */
   frontier(options: FrontierOptions): Frontier;
+  /** Encrypts under the first `secret_key` whatever was stored with none, or under an earlier one. */
+  encryptStored(stop: AbortSignal): Promise<Encrypted>;
   close(): Promise<void>;
+}
+
+/** Counts of definitions and secrets. */
+export interface Encrypted {
+  encrypted: number;
+  /** Those that no key of this process opens. */
+  unreadable: number;
+}
+
+export interface ReadOptions {
+  /** Where the key is missing, returns the definition's public settings in place of a MissingKeyError. */
+  orPublic?: boolean;
 }
 
 export interface Tasks {
   /** Saving the latest definition again makes no new version. */
   save(ref: TaskRef, definition: JsonObject, options?: { trusted: boolean }): Promise<SavedTask>;
   /** The latest version, unless one is named. */
-  get(ref: TaskRef, version?: number): Promise<SavedTask | null>;
+  get(ref: TaskRef, version?: number, options?: ReadOptions): Promise<SavedTask | null>;
   /** The newest first, from below the version `after`; 0 starts at the newest. */
   versions(ref: TaskRef, page: Cursor): Promise<{ version: number; createdAt: number }[]>;
   /** Whether a version is trusted, or has the very definition of one that is. */
@@ -157,6 +171,17 @@ export class DeposedError extends Error {
 /** What was asked is impossible in the present state of the run or task. */
 export class StateError extends Error {
   override name = "StateError";
+}
+
+/** A stored task is encrypted under a key that this process lacks. */
+export class MissingKeyError extends StateError {
+  constructor(hasOtherKeys: boolean) {
+    super(
+      hasOtherKeys
+        ? "the stored task is encrypted under another [auth] secret_key; add that key to this configuration's list"
+        : "the stored task is encrypted; give a configuration (--config) with its [auth] secret_key",
+    );
+  }
 }
 
 /** The tenant has stored all that it may. */

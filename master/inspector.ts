@@ -2,7 +2,7 @@ import { readItems } from "../engine/item-log.ts";
 import { OPEN_STATES, REQUEST_STATES, type RequestFilter } from "../engine/ledger.ts";
 import type { Run } from "../engine/run.ts";
 import { writtenRedactor } from "../engine/secrets/written.ts";
-import type { ListedTask, SavedTask, Store } from "../engine/store.ts";
+import type { ListedTask, ReadOptions, SavedTask, Store } from "../engine/store.ts";
 import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
@@ -47,9 +47,9 @@ export class Inspector {
     this.#tenant = tenant;
   }
 
-  async task(name: string): Promise<SavedTask> {
+  async task(name: string, options?: ReadOptions): Promise<SavedTask> {
     if (!name) throw new InputError("name: give the name of a task");
-    const task = await this.#store.tasks.get({ tenant: this.#tenant, name });
+    const task = await this.#store.tasks.get({ tenant: this.#tenant, name }, undefined, options);
     if (task) return task;
     const hint = /\.(toml|json|m?js)$/i.test(name) ? "; give the task's name, not its file" : "";
     throw new NotFoundError(`there is no task "${name}"${hint}`);
@@ -58,7 +58,7 @@ export class Inspector {
   async run({ name, run_id: id }: RunChoice): Promise<Run> {
     const run = await (id ? this.#store.runs.get(id) : this.#store.runs.latest({ tenant: this.#tenant, name }));
     if (run?.tenant === this.#tenant && run.task === name) return run;
-    await this.task(name);
+    await this.task(name, { orPublic: true });
     throw new NotFoundError(id ? `task "${name}" has no run ${id}` : `task "${name}" has not run yet`);
   }
 
@@ -88,7 +88,8 @@ export class Inspector {
 
   async getStatus(choice: RunChoice): Promise<RunReport> {
     const outlook = await this.outlook(choice.name);
-    const task = outlook.schedule?.ticks_started === 0 && !choice.run_id ? await this.task(choice.name) : null;
+    const task =
+      outlook.schedule?.ticks_started === 0 && !choice.run_id ? await this.task(choice.name, { orPublic: true }) : null;
     if (task?.latestRunId === null) return { ...(await reportUnstarted(this.#store, task)), ...outlook };
     return { ...(await reportRun(this.#store, await this.run(choice))), ...outlook };
   }
@@ -96,7 +97,7 @@ export class Inspector {
   async listRequests(query: RequestQuery): Promise<{ requests: RequestReport[]; next_cursor: string }> {
     const run = await this.run(query);
     const [state, reason] = [stateOf(query.state), query.reason || undefined];
-    const { hide } = writtenRedactor(await this.#store.runs.definition(run.id));
+    const { hide } = writtenRedactor(await this.#store.runs.definition(run.id, { orPublic: true }));
     if (query.url) {
       const found = await this.#lookUp(run, query.url);
       const states: readonly unknown[] = state === "open" ? OPEN_STATES : [state];
@@ -117,7 +118,7 @@ export class Inspector {
   }
 
   async listRuns(query: Paging & { name: string }): Promise<ListRunsResponse> {
-    const { tenant, name } = await this.task(query.name);
+    const { tenant, name } = await this.task(query.name, { orPublic: true });
     const page = cursorOf(query);
     const reports: RunReport[] = [];
     for (const run of await this.#store.runs.list({ tenant, name }, page))
@@ -153,7 +154,9 @@ export class Inspector {
   async #lookUp(run: Run, text: string): Promise<RequestReport[]> {
     const url = parseHttpUrl(text);
     if (!url) throw new InputError(`url: "${text}" is not a whole http(s) URL`);
-    const dropParams = [(await this.#store.runs.definition(run.id)).drop_params ?? []].flat() as string[];
+    const dropParams = [
+      (await this.#store.runs.definition(run.id, { orPublic: true })).drop_params ?? [],
+    ].flat() as string[];
     const page = normalizeUrl(url, dropParams);
     // A rendered page keeps its hash route, and a sitemap the parameters that pages lose.
     const spellings = new Set([page + hashRouteOf(url.href), page, normalizeUrl(url, [])]);

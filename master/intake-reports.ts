@@ -13,7 +13,7 @@ export function reportIntakes({ intakes = [] }: Run): Intake[] {
 
 export async function listUnreadable(store: Store, run: Run, paging: Paging): Promise<ListUnreadableResponse> {
   const page = cursorOf(paging);
-  const { hide } = writtenRedactor(await store.runs.definition(run.id));
+  const { hide } = writtenRedactor(await store.runs.definition(run.id, { orPublic: true }));
   const listed = (await store.intakes.setAside(run.id, page)).map(({ at, sizeBytes, detail, excerpt, ...rest }) => {
     return {
       ...rest,

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import type { Blobs } from "../engine/blobs.ts";
 import type { Store } from "../engine/store.ts";
+import type { Vault } from "../engine/vault.ts";
 import { InputError } from "../spider/input-error.ts";
 import { type BlobOptions, openBlobs } from "./blobs/open.ts";
 import { isBusy } from "./sql/sqlite-errors.ts";
@@ -17,11 +18,11 @@ export const BLOB_FOLDER = "blobs";
 /** The embedded store in a data folder. Only `create` makes one, so that a mistyped path is an error. */
 export async function openDataFolder(
   folder: string,
-  { create, timer }: { create: boolean; timer?: StoreTimer },
+  { create, timer, vault }: { create: boolean; timer?: StoreTimer; vault?: Vault | null },
 ): Promise<Store> {
   if (create) makeFolder(folder);
   const db = await openSqlite(create ? join(folder, STORE_FILE) : existingStore(folder));
-  return openStore(timer ? timed(db, timer) : db);
+  return openStore(timer ? timed(db, timer) : db, vault);
 }
 
 export function existingStore(folder: string): string {

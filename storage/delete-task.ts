@@ -5,11 +5,12 @@ import { deleteReckoning } from "./changes/hold.ts";
 import { deleteDeliveries } from "./deliveries/of-run.ts";
 import { deleteAllOf } from "./deliveries/sized-rows.ts";
 import { dropDutiesOf } from "./duties/follow-task.ts";
+import { sizeOfDefinitions } from "./encryption/definitions.ts";
 import type { Progress, RunRow } from "./run-row.ts";
 import { dropUnlessNamed, listsNamedBy } from "./seed-lists.ts";
 import type { Database } from "./sql/database.ts";
 import { lockTask } from "./tasks.ts";
-import { addStored, sizeOfRows } from "./tenancy/stored.ts";
+import { addStored } from "./tenancy/stored.ts";
 import { dropViews } from "./views.ts";
 
 type Leftover = Pick<RunRow, "id" | "tenant" | "task_id" | "progress">;
@@ -38,7 +39,7 @@ export async function deleteTask(db: Database, ref: TaskRef): Promise<void> {
     if (open) throw new StateError(`cannot delete "${ref.name}": it is ${open.status}. Cancel it first`);
     const named = await listsNamedBy(sql, task.id);
     const versions = "FROM task_versions WHERE task_id = ?";
-    const sizeBytes = await sizeOfRows(sql, "definition", versions, [task.id]);
+    const sizeBytes = await sizeOfDefinitions(sql, "definition", versions, [task.id]);
     await sql.run(`DELETE ${versions}`, [task.id]);
     await sql.run("DELETE FROM tasks WHERE id = ?", [task.id]);
     await dropDutiesOf(sql, task.id);

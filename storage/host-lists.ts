@@ -39,7 +39,7 @@ export async function listHosts(locker: RunLocker, runId: number, query: HostQue
   const text = "SELECT host, state FROM budgets WHERE host IN (?)";
   const names = felt.map(({ host }) => host);
   const budgets = new Map((await allIn<RunHostRow>(sql, text, [], names)).map(({ host, state }) => [host, state]));
-  const { politeness } = await locker.taskOf(sql, run);
+  const { politeness } = await locker.taskOf(sql, run, { orPublic: true });
 
   const records = hosts.map(({ host, state }): HostRecord => {
     const stored = budgets.get(host);

@@ -35,6 +35,7 @@ function fenced(db: Database, epoch: number): Database {
     });
   return {
     dialect: db.dialect,
+    vault: db.vault,
     all: (text, params) => db.all(text, params),
     allEach: (text, paramSets) => db.allEach(text, paramSets),
     now: () => db.now(),

@@ -38,6 +38,8 @@ export interface RequestRow {
   /** A History, as JSON. */
   history: string | null;
   updated_at: number;
+  /** Set where an encrypted value could not be opened, and the row has its stand-in. */
+  lacksKey?: boolean;
 }
 
 export const REQUESTS: Table<RequestRow> = {

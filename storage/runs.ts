@@ -1,10 +1,11 @@
-import { type RunEvent, UNFINISHED } from "../engine/run.ts";
+import { type RunChange, type RunEvent, UNFINISHED } from "../engine/run.ts";
 import type { Runs } from "../engine/runs.ts";
 import { StateError } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { reckon } from "./changes/hold.ts";
 import { findRun } from "./changes/reckoning.ts";
 import { claimable } from "./claimable.ts";
+import { LABELS, sealDefinition } from "./encryption/definitions.ts";
 import { addSeeds } from "./frontier/add-seeds.ts";
 import { changeRun, retryAfter, wakeHosts } from "./frontier/change-run.ts";
 import { acceptRun } from "./frontier/conclude.ts";
@@ -17,6 +18,9 @@ import { startRun } from "./start-run.ts";
 import { lockTask } from "./tasks.ts";
 import { publishViews } from "./views.ts";
 import { waitingFor } from "./waiting-for.ts";
+
+/** Or else a run whose key is lost could never be ended, nor its task deleted. */
+const NEED_NO_KEY: RunChange[] = ["pause", "resume", "cancel", "abandon"];
 
 /** A newer run has been compared with another base, so only a task's latest run may end a second time. */
 async function onLatest<T>(
@@ -72,13 +76,14 @@ export function sqlRuns(locker: RunLocker): Runs {
 
     survey: (tenant, options) => surveyRuns(db, tenant, options),
 
-    definition: async (runId) => JSON.parse(await definitionText(db, runId)) as JsonObject,
+    definition: async (runId, options) => JSON.parse(await definitionText(db, runId, options?.orPublic)) as JsonObject,
 
     revise: (runId, definition) =>
       locker.transaction(runId, async (tx) => {
         const text = JSON.stringify(definition);
         if (text === (await definitionText(tx.sql, runId))) return;
-        await tx.sql.run("UPDATE run_definitions SET definition = ? WHERE run_id = ?", [text, runId]);
+        const stored = sealDefinition(tx.sql, LABELS.run(runId), text);
+        await tx.sql.run("UPDATE run_definitions SET definition = ? WHERE run_id = ?", [stored, runId]);
         tx.row.revision += 1;
         await wakeHosts(tx);
       }),
@@ -88,11 +93,15 @@ export function sqlRuns(locker: RunLocker): Runs {
     addSeeds: (runId, seeds) => locker.transaction(runId, (tx) => addSeeds(tx, seeds)),
 
     change: (runId, change, note = "") =>
-      locker.transaction(runId, async (tx) => {
-        await changeRun(tx, change, note);
-        await tx.save();
-        return tx.run;
-      }),
+      locker.transaction(
+        runId,
+        async (tx) => {
+          await changeRun(tx, change, note);
+          await tx.save();
+          return tx.run;
+        },
+        { orPublic: NEED_NO_KEY.includes(change) },
+      ),
 
     retry: (runId, reason) => retry(locker, runId, reason),
 

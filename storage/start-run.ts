@@ -5,6 +5,7 @@ import type { JsonObject } from "../spider/json.ts";
 import { lastSuccess } from "./changes/needed.ts";
 import { reextractionOf } from "./archive/sources.ts";
 import { dropDuty } from "./duties/rows.ts";
+import { LABELS, sealDefinition } from "./encryption/definitions.ts";
 import { changeRun } from "./frontier/change-run.ts";
 import type { RunLocker } from "./frontier/run-transaction.ts";
 import { sqlMarks } from "./marks.ts";
@@ -63,7 +64,8 @@ export async function createRun(
       await nextTurn(sql, task.tenant),
     ],
   );
-  await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [id, definition]);
+  const stored = sealDefinition(sql, LABELS.run(id), definition);
+  await sql.run("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [id, stored]);
   await sql.run("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
   await dropDuty(sql, "retry", task.id);
   return locker.within(sql, id, async (tx) => {

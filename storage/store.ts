@@ -1,9 +1,12 @@
 import type { Store } from "../engine/store.ts";
+import type { Vault } from "../engine/vault.ts";
 import { sqlChanges } from "./changes/changes.ts";
 import { sqlArchives } from "./archive/archives.ts";
 import { deleteTask } from "./delete-task.ts";
 import { sqlDeliveries } from "./deliveries/deliveries.ts";
 import { sqlDuties } from "./duties/duties.ts";
+import { encryptStored } from "./encryption/encrypt-stored.ts";
+import { withVault } from "./encryption/ledger.ts";
 import { sqlBookings } from "./frontier/bookings.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
 import { RunLocker } from "./frontier/run-transaction.ts";
@@ -26,17 +29,17 @@ import { sqlSecrets } from "./tenancy/secrets.ts";
 import { sqlTenants } from "./tenancy/tenants.ts";
 
 /** The store on a database, which it brings up to date and then owns. */
-export async function openStore(db: Database): Promise<Store> {
+export async function openStore(db: Database, vault: Vault | null = null): Promise<Store> {
   try {
     await migrate(db);
   } catch (error) {
     await db.close();
     throw error;
   }
-  return storeOn(db);
+  return storeOn(withVault(db, vault), (stop) => encryptStored(db, vault, stop));
 }
 
-function storeOn(db: Database): Store {
+function storeOn(db: Database, encrypt: Store["encryptStored"]): Store {
   const locker = new RunLocker(db);
   return {
     tasks: { ...sqlTasks(db), delete: (ref) => deleteTask(db, ref) },
@@ -51,7 +54,7 @@ function storeOn(db: Database): Store {
     intakes: sqlIntakes(locker),
     deliveries: sqlDeliveries(locker),
     seedLists: sqlSeedLists(db),
-    leadership: sqlLeadership(db, storeOn),
+    leadership: sqlLeadership(db, (fenced) => storeOn(fenced, encrypt)),
     halts: sqlHalts(db),
     tenants: sqlTenants(locker),
     keys: sqlKeys(db),
@@ -60,6 +63,7 @@ function storeOn(db: Database): Store {
     documents: sqlDocuments(db),
     bookings: sqlBookings(db),
     frontier: (options) => new SqlFrontier(locker, options),
+    encryptStored: encrypt,
     close: () => db.close(),
   };
 }

@@ -2,6 +2,7 @@ import type { SavedTask, TaskRef, Tasks } from "../engine/store.ts";
 import type { JsonObject } from "../spider/json.ts";
 import { followRenames } from "./deliveries/backlog.ts";
 import { followVersion } from "./duties/follow-task.ts";
+import { LABELS, openDefinition, sealDefinition } from "./encryption/definitions.ts";
 import type { Database, Sql, Table } from "./sql/database.ts";
 import { addStored, sizeOfRow } from "./tenancy/stored.ts";
 
@@ -32,9 +33,10 @@ export async function lockTask(sql: Sql, { tenant, name }: TaskRef): Promise<Tas
   return (await sql.all<TaskRow>(text, [tenant, name]))[0];
 }
 
-export async function versionOf(sql: Sql, task: TaskRow): Promise<Version | undefined> {
+export async function versionOf(sql: Sql, task: Pick<TaskRow, "id" | "version">): Promise<Version | undefined> {
   const text = "SELECT definition, trusted FROM task_versions WHERE task_id = ? AND version = ?";
-  return (await sql.all<Version>(text, [task.id, task.version]))[0];
+  const [row] = await sql.all<Version>(text, [task.id, task.version]);
+  return row && { ...row, definition: openDefinition(sql, LABELS.task(task.id), row.definition) };
 }
 
 function savedTaskOf(row: TaskRow & Version): SavedTask {
@@ -67,7 +69,8 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
           Object.assign(task, { version: task.version + 1, updated_at: now });
           const insert =
             "INSERT INTO task_versions (task_id, version, definition, trusted, created_at) VALUES (?, ?, ?, ?, ?)";
-          await sql.run(insert, [task.id, task.version, text, trusted, now]);
+          const stored = sealDefinition(sql, LABELS.task(task.id), text);
+          await sql.run(insert, [task.id, task.version, stored, trusted, now]);
           await sql.run("UPDATE tasks SET version = ?, updated_at = ? WHERE id = ?", [task.version, now, task.id]);
           await followVersion(sql, task, definition, now);
           if (latest) await followRenames(sql, task.id, JSON.parse(latest.definition) as JsonObject, definition);
@@ -76,14 +79,16 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
         return savedTaskOf({ ...task, definition: text, trusted });
       }),
 
-    async get({ tenant, name }, version) {
+    async get({ tenant, name }, version, options) {
       const [row] = await db.all<TaskRow & Version>(
         `SELECT t.id, t.tenant, t.name, t.latest_run_id, v.version, v.created_at AS updated_at, v.definition, v.trusted
          FROM tasks t JOIN task_versions v ON v.task_id = t.id AND v.version = COALESCE(?, t.version)
          WHERE t.tenant = ? AND t.name = ?`,
         [version ?? null, tenant, name],
       );
-      return row ? savedTaskOf(row) : null;
+      if (!row) return null;
+      const definition = openDefinition(db, LABELS.task(row.id), row.definition, options?.orPublic);
+      return savedTaskOf({ ...row, definition });
     },
 
     versions: ({ tenant, name }, { after, limit }) =>
@@ -94,15 +99,14 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
       ),
 
     async isOperators({ tenant, name }, version) {
-      // Compared here, because MySQL's texts need not be compared byte by byte.
-      const rows = await db.all<{ asked: string; trusted: string }>(
-        `SELECT v.definition AS asked, o.definition AS trusted FROM tasks t
-         JOIN task_versions v ON v.task_id = t.id AND v.version = ?
-         JOIN task_versions o ON o.task_id = t.id AND o.trusted = 1 AND o.definition = v.definition
-         WHERE t.tenant = ? AND t.name = ?`,
-        [version, tenant, name],
-      );
-      return rows.some(({ asked, trusted }) => asked === trusted);
+      const from = "FROM tasks t JOIN task_versions v ON v.task_id = t.id WHERE t.tenant = ? AND t.name = ?";
+      const trusted = await db.all<TaskRow>(`SELECT t.id, v.version ${from} AND v.trusted = 1`, [tenant, name]);
+      const asked = trusted[0] && (await versionOf(db, { id: trusted[0].id, version }));
+      if (!asked) return false;
+      if (asked.trusted) return true;
+      // Compared here, because equal definitions differ once they are encrypted.
+      for (const other of trusted) if ((await versionOf(db, other))?.definition === asked.definition) return true;
+      return false;
     },
 
     list: (tenant, { after, limit }) =>

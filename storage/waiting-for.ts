@@ -71,7 +71,7 @@ async function outageOf(locker: RunLocker, row: RunRow, { network }: Progress, n
   const leftMs = (limitMs: number, { waitedMs, at, maxGapMs }: Downtime): number =>
     Math.max(0, Math.round(limitMs - waitedMs - Math.min(Math.max(0, now - at), maxGapMs)));
   if (!network) return null;
-  const { retry } = (await locker.taskOf(sql, row)).fetching;
+  const { retry } = (await locker.taskOf(sql, row, { orPublic: true })).fetching;
   if (network.downtime) return { reason: "network", forMs: leftMs(networkWaitMs(retry), network.downtime) };
   const leased = `SELECT host_id FROM requests ${sql.dialect.useIndex("requests_by_turn")} WHERE run_id = ? AND state = 'leased' LIMIT 1`;
   const host =

@@ -10,7 +10,7 @@ import { isFinished, isWorkable, type Run } from "../engine/run.ts";
 import { keepSecrets } from "../engine/secrets/keeper.ts";
 import { SecretError } from "../engine/secrets/values.ts";
 import { untilChanged } from "../engine/secrets/watch.ts";
-import type { Store } from "../engine/store.ts";
+import { MissingKeyError, type Store } from "../engine/store.ts";
 import type { Vault } from "../engine/vault.ts";
 import { LACKS_SECRET, SECRET_SAVED } from "../engine/wait.ts";
 import { sleep } from "../engine/waits.ts";
@@ -121,7 +121,12 @@ export class Worker {
     const { id, store, processId, equip, meterFor, vault, capMs, drainMs } = this.#options;
     const run = await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
-    const defined = parseTask(await store.runs.definition(runId));
+    const definition = await store.runs.definition(runId).catch(async (error: unknown) => {
+      if (error instanceof MissingKeyError && isWorkable(run.status))
+        await store.runs.change(runId, "pause", `${LACKS_SECRET} (${error.message})`);
+      throw error;
+    });
+    const defined = parseTask(definition);
     const task = run.archiveRunId ? offlineTask(defined) : defined;
     const source = { secrets: store.secrets, vault, tenant: run.tenant };
     const keeper = await keepSecrets(task, source).catch(async (error) => {

@@ -70,8 +70,8 @@ async function open({ data, config: path, tenant = DEFAULT_TENANT, create = fals
   const mysql = data === undefined ? config?.mysql : null;
   const folder = data ?? DEFAULT_DATA;
   const store = mysql
-    ? await openStore(await (await import("../../storage/sql/mysql.ts")).openMysql(mysql))
-    : await openDataFolder(folder, { create });
+    ? await openStore(await (await import("../../storage/sql/mysql.ts")).openMysql(mysql), config?.vault)
+    : await openDataFolder(folder, { create, vault: config?.vault });
   try {
     if (!(await store.tenants.get(tenant))) throw new NotFoundError(`there is no tenant ${JSON.stringify(tenant)}`);
   } catch (error) {

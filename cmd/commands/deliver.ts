@@ -31,7 +31,7 @@ export async function deliver(file: string, flags: RunFlags & { drop?: string })
   await checkLocalSinks(program, options);
 
   const ref = { tenant: DEFAULT_TENANT, name };
-  const store = await openDataFolder(flags.data, { create: false });
+  const store = await openDataFolder(flags.data, { create: false, vault: config?.vault });
   const lock = lockInFolder(flags.data, localProcessName(ref));
   try {
     if (!lock) throw new InputError(`"${name}" is running on ${flags.data}, and delivers as it goes`);

@@ -1,3 +1,4 @@
+import { encryptStored } from "../encrypt-stored.ts";
 import { startMasterRole } from "../node/master-role.ts";
 import { setUpMember } from "../node/member.ts";
 import { closing, type NodeFlags, nodeInfo, serveUntil } from "../node/node.ts";
@@ -15,6 +16,9 @@ export function master(flags: NodeFlags): Promise<void> {
       defer,
     );
     const heartbeat = await backing.connect(`master/${id}`, defer, stop);
-    if (heartbeat) await serveUntil(stop, role.campaign(nodeInfo(id, heartbeat.processId, role, flags.podip)));
+    if (!heartbeat) return;
+    // In the background, since old ledgers may be large.
+    void encryptStored(backing.store(), member.log, stop);
+    await serveUntil(stop, role.campaign(nodeInfo(id, heartbeat.processId, role, flags.podip)));
   });
 }

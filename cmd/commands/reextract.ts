@@ -42,7 +42,7 @@ async function here(task: string, isFile: boolean, flags: ReextractFlags): Promi
 
 async function loadSaved(name: string, data: string, configPath?: string): ReturnType<typeof loadConfigured> {
   const config = configPath === undefined ? null : await usableConfig(configPath, { tasks: false });
-  const store = await openDataFolder(data, { create: false });
+  const store = await openDataFolder(data, { create: false, vault: config?.vault });
   const { definition } = await new Inspector(store, DEFAULT_TENANT).task(name).finally(() => store.close());
   const program = { task: parseTask(definition), origin: `task "${name}"`, functions: {}, module: null, plugins: {} };
   return { program, config };

@@ -3,6 +3,7 @@ import { startHeartbeat } from "../../engine/heartbeat.ts";
 import { messageOf } from "../../engine/log.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
+import { encryptStored } from "../encrypt-stored.ts";
 import { NodeMetrics } from "../metrics/node.ts";
 import { startMasterRole } from "../node/master-role.ts";
 import { closing, listenersOf, type NodeFlags, nodeInfo, nodeLog, serveUntil } from "../node/node.ts";
@@ -28,8 +29,9 @@ export function serve(flags: NodeFlags & { data: string }): Promise<void> {
     if (!lock) throw new InputError(`another \`spinneret serve\` is using ${flags.data}`);
     defer(() => lock.release());
     const metrics = new NodeMetrics(config.metrics);
-    const store = await openDataFolder(flags.data, { create: true, timer: metrics.timeStore });
+    const store = await openDataFolder(flags.data, { create: true, timer: metrics.timeStore, vault: config.vault });
     defer(() => store.close());
+    await encryptStored(store, log, stop);
     // With the lock in hand, any process of this name is dead.
     await store.processes.forget({ name: NAME });
     const heartbeat = await startHeartbeat(store.processes, NAME, log);

@@ -72,7 +72,8 @@ async function trialOf(file: string, url: string, flags: TryFlags): Promise<Show
   if (stray) throw new InputError(`--${stray} goes only with --server`);
   const { program, config } = await loadConfigured(file, flags.config);
   const vault = secretUses(program.task.definition).length ? config?.vault : null;
-  const store = vault || flags.archive ? await openDataFolder(flags.data, { create: false }) : null;
+  const store =
+    vault || flags.archive ? await openDataFolder(flags.data, { create: false, vault: config?.vault }) : null;
   const blobs = localBlobs(flags.data, config?.blobs);
   try {
     const ref = { tenant: DEFAULT_TENANT, name: program.task.name };

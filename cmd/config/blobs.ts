@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { refuse } from "../../spider/task/problem.ts";
+import { hasStrayKmsKey, KMS_KEY_ALONE } from "../../spider/task/schema/sink-databases.ts";
 import type { BlobOptions } from "../../storage/blobs/open.ts";
 import type { Settings } from "./schema.ts";
 
@@ -11,7 +12,10 @@ export function blobsOf(settings: Settings["blobs"], folder: string): BlobOption
     if (other) refuse(["blobs", other], "is for S3, and has no effect beside dir; keep one of them");
     return { kind: "folder", path: resolve(folder, dir) };
   }
-  const { bucket, access_key_id: accessKeyId, secret_access_key: secretAccessKey, ...place } = s3;
+  const { bucket, access_key_id: accessKeyId, secret_access_key: secretAccessKey, ...rest } = s3;
+  const { server_side_encryption: method, kms_key_id: kmsKeyId, ...where } = rest;
+  if (hasStrayKmsKey(s3)) refuse(["blobs", "kms_key_id"], KMS_KEY_ALONE);
+  const place = { ...where, ...(method && { encryption: { method, kmsKeyId } }) };
   if (bucket === undefined) refuse(["blobs"], "give dir for a folder, or bucket for S3");
   if (accessKeyId && secretAccessKey)
     return { kind: "s3", bucket, ...place, credentials: { accessKeyId, secretAccessKey } };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isSafeKeySource } from "../../master/api/access/settings.ts";
+import { s3Encryption } from "../../spider/task/schema/sink-databases.ts";
 import { sinkName } from "../../spider/task/schema/sinks.ts";
 import { mailAddress } from "../../spider/task/schema/notify.ts";
 import { taskKeys } from "../../spider/task/schema/task.ts";
@@ -104,6 +105,7 @@ export const configSchema = table({
     region: z.string().regex(/^[a-z\d-]+$/i, 'must be the name of a region, such as "eu-west-1"'),
     access_key_id: text,
     secret_access_key: text,
+    ...s3Encryption,
   }),
   chrome: table({
     enabled: z.boolean(),

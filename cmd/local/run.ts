@@ -6,6 +6,7 @@ import type { WarcFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
 import { checkChrome } from "../chrome.ts";
+import { encryptStored } from "../encrypt-stored.ts";
 import { checkRunnable, type Program, withOwnSinks } from "../program/program.ts";
 import { crawlLocally } from "./crawl.ts";
 import { awaitRetry, pruneLocally, warnOfSchedule } from "./duties.ts";
@@ -49,7 +50,8 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
     lock.release();
   };
   try {
-    const store = (opened = await openDataFolder(options.data, { create: true }));
+    const store = (opened = await openDataFolder(options.data, { create: true, vault: options.config?.vault }));
+    if (options.config?.vault) await encryptStored(store, options.log);
     // With the lock in hand, any process of this name is dead.
     await store.processes.forget({ name: localProcessName(ref) });
     await loadSecrets(given.task.definition, secretsOf(store, options));

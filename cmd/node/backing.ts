@@ -23,6 +23,7 @@ const LOAD_KEPT_MS = 60_000;
 export class Backing {
   readonly cluster: Cluster;
   readonly #mysql: MysqlOptions;
+  readonly #vault: Config["vault"];
   readonly #timer: StoreTimer;
   readonly #log: Log;
   #checking: Promise<string | null> | undefined;
@@ -35,6 +36,7 @@ export class Backing {
       throw new InputError(`${where} must name MySQL in [storage] sqlURL; \`spinneret serve\` needs no servers`);
     if (!node.etcd.endpoints.length) throw new InputError(`${where} must name etcd in [${table}] RegistryAddress`);
     this.#mysql = config.mysql;
+    this.#vault = config.vault;
     this.#timer = timer;
     this.#log = log;
     this.cluster = etcdCluster({ ...node.etcd, loads: loadsIn(() => this.store()), log });
@@ -67,7 +69,10 @@ export class Backing {
     defer(() => this.#store?.close());
     for (let tries = 0; !stop.aborted; tries += 1) {
       try {
-        this.#store ??= namingFullEtcd(await openStore(timed(await openMysql(this.#mysql), this.#timer)), this.cluster);
+        this.#store ??= namingFullEtcd(
+          await openStore(timed(await openMysql(this.#mysql), this.#timer), this.#vault),
+          this.cluster,
+        );
         const heartbeat = await startHeartbeat(this.#store.processes, name, this.#log);
         defer(() => heartbeat.stop());
         return heartbeat;

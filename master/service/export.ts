@@ -56,7 +56,7 @@ export async function formatOf(store: Store, run: Run, asked: string, changes = 
 }
 
 async function defaultFormat(store: Store, run: Run): Promise<string> {
-  const { output } = await store.runs.definition(run.id);
+  const { output } = await store.runs.definition(run.id, { orPublic: true });
   // A folder of Markdown is written by a client, from JSON Lines.
   return isJsonObject(output) && typeof output.format === "string" && output.format !== "markdown"
     ? output.format

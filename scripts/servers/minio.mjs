@@ -20,7 +20,7 @@ async function makeBucket(endpoint, Bucket) {
 }
 
 /** An S3 server with one empty `bucket`. Ask `condaProgram("minio")` first whether it is there. */
-export async function startMinio({ dir, bucket = "spinneret" } = {}) {
+export async function startMinio({ dir, bucket = "spinneret", env = {} } = {}) {
   const program = condaProgram("minio");
   if (!program) throw new Error("MinIO is not installed; `node scripts/conda-packages.mjs` installs it");
   const folder = makeFolder("minio", dir);
@@ -36,6 +36,7 @@ export async function startMinio({ dir, bucket = "spinneret" } = {}) {
       MINIO_BROWSER: "off",
       MINIO_UPDATE: "off",
       MINIO_CALLHOME_ENABLE: "off",
+      ...env,
     },
     log: join(folder, "server.log"),
     answers: () => isReady(endpoint),

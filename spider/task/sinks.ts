@@ -2,6 +2,7 @@ import type { JsonObject } from "../json.ts";
 import { listOf, type TaskInput } from "./input.ts";
 import { noSuch } from "./names.ts";
 import { type Path, quote, refuse } from "./problem.ts";
+import { hasStrayKmsKey, KMS_KEY_ALONE } from "./schema/sink-databases.ts";
 import { FEEDING_KEYS, type SinkInput } from "./schema/sinks.ts";
 import { durationMs } from "./units.ts";
 
@@ -54,7 +55,8 @@ export function sinksOf(definition: JsonObject): SinkPlan[] {
 export function checkSinks(definition: JsonObject, ruleNames: string[]): void {
   const sinks = sinksOf(definition);
   if (sinks.length > MAX_SINKS) refuse(["sinks"], `a task may have at most ${MAX_SINKS}`);
-  for (const [index, { name, selection, path }] of sinks.entries()) {
+  for (const [index, { name, selection, address, path }] of sinks.entries()) {
+    if (hasStrayKmsKey(address)) refuse([...path, "kms_key_id"], KMS_KEY_ALONE);
     if (sinks.findIndex((other) => other.name === name) < index)
       refuse(path, `another sink is called ${quote(name)} too; give each a name of its own`);
     if (selection.rules?.length === 0) refuse([...path, "rules"], "must name a rule; leave it out to take all");

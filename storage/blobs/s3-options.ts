@@ -9,6 +9,8 @@ export interface S3Options {
   endpoint?: string;
   /** us-east-1 by default, which is also what MinIO expects. */
   region?: string;
+  /** Asks the server to encrypt each object. Without it, the bucket's own setting holds. */
+  encryption?: { method: "AES256" | "aws:kms" | "aws:kms:dsse"; kmsKeyId?: string };
   /** Without them the SDK looks in its usual places: the environment, its files, the machine's role. */
   credentials?: AwsCredentialIdentity | AwsCredentialIdentityProvider;
 }

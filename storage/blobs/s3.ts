@@ -12,6 +12,7 @@ const MEDIA_TYPE = /^[\w.+-]{1,100}\/[\w.+-]{1,100}(; ?charset=[\w-]{1,40})?/i;
 export function s3Blobs(options: S3Options): Blobs {
   const { bucket: Bucket, prefix = "" } = options;
   const root = prefix.replace(/^\/+/, "").replace(/([^/])\/*$/, "$1/");
+  const encryption = { ServerSideEncryption: options.encryption?.method, SSEKMSKeyId: options.encryption?.kmsKeyId };
   let client: Promise<S3> | undefined;
 
   async function call<T>(work: (s3: S3) => Promise<T>): Promise<T> {
@@ -37,7 +38,7 @@ export function s3Blobs(options: S3Options): Blobs {
       const ContentType = MEDIA_TYPE.exec(contentType)?.[0] ?? UNKNOWN_TYPE;
       const name = withEnding(reference, ending)?.split("/")[1];
       const ContentDisposition = name && `attachment; filename=${name}`;
-      await call((s3) => s3.putObject({ Bucket, Key, Body: bytes, ContentType, ContentDisposition }));
+      await call((s3) => s3.putObject({ Bucket, Key, Body: bytes, ContentType, ContentDisposition, ...encryption }));
     },
     async get(runId, reference) {
       if (!isReference(reference)) return null;

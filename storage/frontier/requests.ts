@@ -1,6 +1,7 @@
 // Invariant: every change of a request's state goes through this class, which keeps the run's tally and its
 // hosts' counts in step with the rows.
 import type { RequestState } from "../../engine/ledger.ts";
+import { MissingKeyError } from "../../engine/store.ts";
 import { isErrand, type Link } from "../../spider/request.ts";
 import { hostOf } from "../../spider/url.ts";
 import { hopOf, isCounted, isOpen, keyOf, newRow, NO_ERRAND, REQUESTS, type RequestRow } from "../request-row.ts";
@@ -113,6 +114,7 @@ export class Requests {
 
   /** The leases of one transaction share a token, so that one statement can write them all. */
   lease(row: RequestRow, owner: string): number {
+    if (row.lacksKey) throw new MissingKeyError(Boolean(this.#context.sql.vault));
     const token = (this.#token ??= ++this.#context.progress.last.lease);
     const untouched = !this.#added.has(row) && !this.#changed.has(row);
     this.#change(row, { state: "leased", owner, lease: token });

@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import type { IntakeState } from "../../engine/intake/intakes.ts";
 import { usualFills } from "../../engine/recrawl/usual-fills.ts";
 import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
-import { StateError } from "../../engine/store.ts";
+import { MissingKeyError, type ReadOptions, StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
 import { offlineTask } from "../../spider/task/offline.ts";
 import { parseTask } from "../../spider/task/parse.ts";
@@ -13,6 +13,8 @@ import { findRun, type KnownRun } from "../changes/reckoning.ts";
 import { logDeadLetters } from "../deliveries/dead-letters.ts";
 import { openDeliveries, reopenDeliveries } from "../deliveries/enrol.ts";
 import { followStatus } from "../duties/follow-run.ts";
+import { LABELS, openDefinition } from "../encryption/definitions.ts";
+import { sealingFor } from "../encryption/ledger.ts";
 import { openNotices } from "../notices.ts";
 import { openCount, type Progress, type RunRow, runOf } from "../run-row.ts";
 import type { Database, Sql } from "../sql/database.ts";
@@ -28,6 +30,8 @@ export interface BaseRun extends KnownRun {
   task: Task;
 }
 
+type RunTask = Task & { lacksKey?: true };
+
 export class RunTransaction {
   readonly sql: Sql;
   readonly row: RunRow;
@@ -42,8 +46,12 @@ export class RunTransaction {
   readonly #before: RunRow;
   readonly #locker: RunLocker;
   #base: BaseRun | null | undefined;
+  /** Whether `task` has only the public settings, for want of the key. */
+  readonly #lacksKey: boolean;
 
-  constructor(locker: RunLocker, sql: Sql, row: RunRow & TenantColumns, defined: Task, now: number) {
+  constructor(locker: RunLocker, connection: Sql, row: RunRow & TenantColumns, defined: RunTask, now: number) {
+    const sql = sealingFor(connection, defined.definition);
+    this.#lacksKey = defined.lacksKey === true;
     this.#locker = locker;
     this.sql = sql;
     this.row = row;
@@ -56,7 +64,8 @@ export class RunTransaction {
     const held = offline ? {} : heldTo(task.politeness, this.account.quota);
     this.task = Object.keys(held).length ? { ...task, politeness: { ...task.politeness, ...held } } : task;
     if (!isFinished(row.status)) this.progress.heldTo = held;
-    if (task.standing || this.progress.intakes) this.progress.intakes = intakeStates(task, this.progress.intakes);
+    if (!this.#lacksKey && (task.standing || this.progress.intakes))
+      this.progress.intakes = intakeStates(task, this.progress.intakes);
     this.hosts = new RunHosts(sql, row.id);
     this.budgets = new Budgets(sql, { shared: !offline, now });
     const depthFirst = task.scope.order === "depth_first";
@@ -132,7 +141,7 @@ export class RunTransaction {
     if (isFinished(this.row.status)) return;
     if (this.row.status === "CANCELLING") {
       if (!tally.leased) await this.setStatus("CANCELLED", "");
-    } else if (this.isConcluding) {
+    } else if (this.isConcluding && !this.#lacksKey) {
       await conclude(this);
     }
   }
@@ -155,34 +164,44 @@ export class RunLocker {
     this.db = db;
   }
 
-  transaction<T>(runId: number, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
-    return this.db.transaction((sql) => this.within(sql, runId, work));
+  transaction<T>(runId: number, work: (tx: RunTransaction) => Promise<T>, options?: ReadOptions): Promise<T> {
+    return this.db.transaction((sql) => this.within(sql, runId, work, options));
   }
 
-  async within<T>(sql: Sql, runId: number, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
+  async within<T>(
+    sql: Sql,
+    runId: number,
+    work: (tx: RunTransaction) => Promise<T>,
+    options?: ReadOptions,
+  ): Promise<T> {
     const text = `${RUN_WITH_TENANT} WHERE id = ? ${sql.dialect.forUpdate}`;
     const [row] = await sql.all<RunRow & TenantColumns>(text, [runId]);
     if (!row) throw new StateError(`run ${runId} does not exist`);
-    const tx = new RunTransaction(this, sql, row, await this.taskOf(sql, row), await this.clock.read(sql));
+    const tx = new RunTransaction(this, sql, row, await this.taskOf(sql, row, options), await this.clock.read(sql));
     await followClock(tx);
     const result = await work(tx);
     await tx.save();
     return result;
   }
 
-  async taskOf(sql: Sql, { id, revision, created_at }: RunRow): Promise<Task> {
+  async taskOf(sql: Sql, { id, revision, created_at }: RunRow, options?: ReadOptions): Promise<RunTask> {
     // The time tells a run from one that was rolled back and had the same id.
     const key = `${id}/${revision}/${created_at}`;
-    const task = this.#tasks.get(key) ?? parseTask(JSON.parse(await definitionText(sql, id)));
-    this.#tasks.set(key, task);
-    return task;
+    try {
+      const task = this.#tasks.get(key) ?? parseTask(JSON.parse(await definitionText(sql, id)));
+      this.#tasks.set(key, task);
+      return task;
+    } catch (error) {
+      if (!(options?.orPublic && error instanceof MissingKeyError)) throw error;
+      return { ...parseTask(JSON.parse(await definitionText(sql, id, true))), lacksKey: true };
+    }
   }
 }
 
-export async function definitionText(sql: Sql, runId: number): Promise<string> {
+export async function definitionText(sql: Sql, runId: number, orPublic = false): Promise<string> {
   const [row] = await sql.all<{ definition: string }>("SELECT definition FROM run_definitions WHERE run_id = ?", [
     runId,
   ]);
   if (!row) throw new StateError(`run ${runId} does not exist`);
-  return row.definition;
+  return openDefinition(sql, LABELS.run(runId), row.definition, orPublic);
 }

@@ -1,6 +1,7 @@
 // Invariant: a request is skipped as a trap only if every page that has linked to it did so as a suspect, and its
 // pattern has been given up. All the evidence is in the store, so it holds through restarts and across workers.
 import { crc32 } from "node:zlib";
+import { writtenRedactor } from "../../engine/secrets/written.ts";
 import { addToScore, type Novelty, noteRecent, type PatternState, stateOf, trapReason } from "../../engine/traps.ts";
 import type { Footprint } from "../../spider/reading.ts";
 import type { Link } from "../../spider/request.ts";
@@ -19,7 +20,7 @@ import {
   type UrlShape,
   variesFilters,
 } from "../../spider/traps/url-shape.ts";
-import { hostOf } from "../../spider/url.ts";
+import { hostOf, withoutPasswords } from "../../spider/url.ts";
 import { historyOf, type RequestRow } from "../request-row.ts";
 import { allIn, type Table } from "../sql/database.ts";
 import type { RunHost } from "./run-hosts.ts";
@@ -258,6 +259,7 @@ function isComparedWhole({ trap }: Footprint): boolean {
   return trap?.kind === "duplicates" || trap?.kind === "growing";
 }
 
-function noteDuplicate({ progress }: RunTransaction, { url }: RequestRow): void {
-  (progress.duplicates ??= { count: 0, example: url.slice(0, 200) }).count += 1;
+function noteDuplicate({ progress, task }: RunTransaction, { url }: RequestRow): void {
+  const shown = (): string => withoutPasswords(writtenRedactor(task.definition).hide(url)).slice(0, 200);
+  (progress.duplicates ??= { count: 0, example: shown() }).count += 1;
 }

@@ -32,6 +32,7 @@ export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: 
       maxAttempts: 1,
     },
   );
+  const encryption = { ServerSideEncryption: settings.server_side_encryption, SSEKMSKeyId: settings.kms_key_id };
   const closed = new AbortController();
 
   return {
@@ -41,7 +42,7 @@ export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: 
       const Key = [...prefix.split("/").filter(Boolean), task, `run-${runId}`, file].join("/");
       const lines = parcels.map(({ id, data }) => `${JSON.stringify({ ...data, _id: id })}\n`);
       const object = { Bucket: bucket, Key, Body: Buffer.from(lines.join("")), ContentType: "application/x-ndjson" };
-      await s3.putObject(object, { abortSignal: closed.signal }).catch((cause: unknown) => {
+      await s3.putObject({ ...object, ...encryption }, { abortSignal: closed.signal }).catch((cause: unknown) => {
         throw new Error(storeErrorOf(cause, bucket).message.replace(" under [blobs]", ""), { cause });
       });
     },

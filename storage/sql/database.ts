@@ -1,3 +1,5 @@
+import type { Vault } from "../../engine/vault.ts";
+
 export type Value = null | number | string | Uint8Array;
 /** A list stands for the items of an `IN (?)`, and is never empty. */
 export type Param = Value | Value[];
@@ -25,6 +27,8 @@ export interface Sql {
   /** The database's clock in milliseconds: the only one that budgets and heartbeats use. */
   now(): Promise<number>;
   readonly dialect: Dialect;
+  /** What definitions and their credentials are encrypted with, where the store has a key. */
+  readonly vault?: Vault | null;
 }
 
 export interface Database extends Sql {
@@ -57,6 +61,8 @@ export interface Dialect {
   /** A query that takes the names of a table and a column, and has a row if there is such a column. */
   findColumn: string;
   createIndex(sql: Sql, index: { name: string; table: string; columns: string; unique?: boolean }): Promise<void>;
+  /** The statements that erase replaced values from the files, where the program owns those. */
+  eraseFreed?: string[];
   views: ViewDialect;
 }
 

@@ -19,6 +19,7 @@ export const DIALECT: Dialect = {
   async createIndex(sql, { name, table, columns, unique }) {
     await sql.run(`CREATE ${unique ? "UNIQUE " : ""}INDEX IF NOT EXISTS ${name} ON ${table} (${columns})`);
   },
+  eraseFreed: ["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"],
   views: {
     namesInUse: "SELECT name FROM sqlite_master",
     identifier: (name) => `"${name.replaceAll('"', '""')}"`,

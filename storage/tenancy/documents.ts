@@ -1,7 +1,8 @@
 import type { DocumentRef, Documents, DocumentVersion } from "../../engine/tenancy.ts";
+import { LABELS, openDefinition, sealDefinition, sizeOfDefinitions } from "../encryption/definitions.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { lockTenant } from "./account.ts";
-import { addStored, sizeOfRow, sizeOfRows } from "./stored.ts";
+import { addStored, sizeOfRow } from "./stored.ts";
 
 const COLUMNS = "name, version, created_at AS createdAt";
 const OF_ONE = "FROM documents WHERE tenant = ? AND kind = ? AND name = ?";
@@ -15,8 +16,10 @@ export async function getDocument(
     `SELECT ${COLUMNS}, content AS text ${OF_ONE} AND version = COALESCE(?, version) ORDER BY version DESC LIMIT 1`,
     [tenant, kind, name, version ?? null],
   );
+  if (!row) return null;
   // As JSON, because SQLite's driver cuts a text at NUL.
-  return row ? { ...row, text: JSON.parse(row.text) as string } : null;
+  const text = JSON.parse(row.text) as string;
+  return { ...row, text: kind === "template" ? openDefinition(sql, LABELS.template(tenant, name), text) : text };
 }
 
 export function sqlDocuments(db: Database): Documents {
@@ -27,8 +30,9 @@ export function sqlDocuments(db: Database): Documents {
         const latest = await getDocument(sql, ref);
         if (latest?.text === text) return { name: ref.name, version: latest.version, createdAt: latest.createdAt };
         const saved = { name: ref.name, version: (latest?.version ?? 0) + 1, createdAt: await sql.now() };
-        const content = JSON.stringify(text);
-        await addStored(sql, ref.tenant, sizeOfRow(content), `save the ${ref.kind} "${ref.name}"`);
+        const [label, sizeBytes] = [LABELS.template(ref.tenant, ref.name), sizeOfRow(JSON.stringify(text))];
+        const content = JSON.stringify(ref.kind === "template" ? sealDefinition(sql, label, text, sizeBytes) : text);
+        await addStored(sql, ref.tenant, sizeBytes, `save the ${ref.kind} "${ref.name}"`);
         await sql.run(
           "INSERT INTO documents (tenant, kind, name, version, content, created_at) VALUES (?, ?, ?, ?, ?, ?)",
           [ref.tenant, ref.kind, ref.name, saved.version, content, saved.createdAt],
@@ -57,7 +61,7 @@ export function sqlDocuments(db: Database): Documents {
     delete: ({ tenant, kind, name }) =>
       db.transaction(async (sql) => {
         await lockTenant(sql, tenant);
-        await addStored(sql, tenant, -(await sizeOfRows(sql, "content", OF_ONE, [tenant, kind, name])));
+        await addStored(sql, tenant, -(await sizeOfDefinitions(sql, "content", OF_ONE, [tenant, kind, name])));
         return (await sql.run(`DELETE ${OF_ONE}`, [tenant, kind, name])).changes > 0;
       }),
   };

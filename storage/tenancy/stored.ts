@@ -26,9 +26,3 @@ export async function addStored(
 export function sizeOfRow(text: string): number {
   return ROW_BYTES + Buffer.byteLength(text);
 }
-
-/** The same for the rows that `from` selects, with their text in `column`. */
-export async function sizeOfRows(sql: Sql, column: string, from: string, params: (string | number)[]): Promise<number> {
-  const text = `SELECT SUM(${ROW_BYTES} + OCTET_LENGTH(${column})) AS total ${from}`;
-  return (await sql.all<{ total: number | null }>(text, params))[0]?.total ?? 0;
-}

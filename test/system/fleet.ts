@@ -9,11 +9,11 @@ import { scratch } from "../support/scratch.ts";
 export const KEY = "the-admin-key-of-this-test";
 const SLOW = { timeoutMs: 40_000, everyMs: 50 };
 
-export async function startFleet({ config = "", files = {} } = {}) {
-  const [etcd, db] = await Promise.all([startEtcd(), startMariaDb()]);
+export async function startFleet({ config = "", files = {}, mariaDb = {}, secretKey = "" } = {}) {
+  const [etcd, db] = await Promise.all([startEtcd(), startMariaDb(mariaDb)]);
   onTestFinished(() => Promise.all([etcd.stop(), db.stop()]).then(() => {}));
   const path = scratch(files);
-  const common = `${config}\n[egress]\nallow = ["127.0.0.0/8"]\n[storage]\nsqlURL = "${db.url}crawl"\n[auth]\nadmin_key = "${KEY}"\n[MasterServer]\nRegistryAddress = ${JSON.stringify(etcd.endpoints)}\n`;
+  const common = `${config}\n[egress]\nallow = ["127.0.0.0/8"]\n[storage]\nsqlURL = "${db.url}crawl"\n[auth]\nadmin_key = "${KEY}"\n${secretKey && `secret_key = "${secretKey}"\n`}[MasterServer]\nRegistryAddress = ${JSON.stringify(etcd.endpoints)}\n`;
   const masters = [];
 
   async function node(role, id, flags = [], own = "", addresses?) {

@@ -18,7 +18,7 @@ export function clusterCalls(
       return workerOf(store(), cluster, run.run_id, until.signal).finally(() => clearTimeout(timer));
     },
     deleteResource: methods.changing("deleteResource", async ({ store: { runs }, inspector }, { name }) => {
-      const run = await runs.latest(await inspector.task(name));
+      const run = await runs.latest(await inspector.task(name, { orPublic: true }));
       if (run && !isFinished(run.status)) await runs.change(run.id, "cancel", "through the API");
       return {};
     }),

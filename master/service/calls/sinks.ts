@@ -9,7 +9,7 @@ const MAX_ITEM_BYTES = 1024 * 1024;
 export function sinkCalls(methods: Methods): Pick<Service, "listRefusals" | "resend"> {
   return {
     listRefusals: methods.reading(async ({ store, inspector }, query) => {
-      const [task, which] = [await inspector.task(query.name), { sink: query.sink || undefined }];
+      const [task, which] = [await inspector.task(query.name, { orPublic: true }), { sink: query.sink || undefined }];
       const found = await store.deliveries.setAside(task, which, cursorOf(query));
       const refusals = fitting(
         found.map(({ sink, runId, id, rule, reason, at, json }) => {

@@ -32,7 +32,7 @@ export function taskCalls(methods: Methods): TaskCalls {
       stored: await uploadSeeds(store, tenant, request),
     })),
     deleteTask: methods.changing("deleteTask", async ({ store, blobs, tenant, inspector }, { name }) => {
-      await inspector.task(name);
+      await inspector.task(name, { orPublic: true });
       if (blobs) await deleteBlobs(blobs, store, { tenant, name });
       await store.tasks.delete({ tenant, name });
       return {};
@@ -48,7 +48,7 @@ export function taskCalls(methods: Methods): TaskCalls {
       return { ...(await inspector.summarize(task)), definition: { text: JSON.stringify(masked(task.definition)) } };
     }),
     listTaskVersions: methods.reading(async ({ store, inspector }, query) => {
-      const { tenant, name } = await inspector.task(query.name);
+      const { tenant, name } = await inspector.task(query.name, { orPublic: true });
       const page = cursorOf(query);
       const found = await store.tasks.versions({ tenant, name }, page);
       const versions = found.map((version) => ({ name, ...version }));

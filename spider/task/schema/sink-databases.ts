@@ -39,6 +39,17 @@ const collection = nameLike(/^(?!system\.)\w[\w.-]{0,62}$/, "at most 63 letters,
 const index = nameLike(/^[a-z\d][a-z\d_.-]{0,62}$/, "at most 63 small letters, digits, _, - and dots");
 const search = z.strictObject({ url: urlFor(parseServerUrl), index, headers: headers.optional() });
 
+/** S3's server-side encryption, for the sink and for `[blobs]`. */
+export const s3Encryption = {
+  server_side_encryption: z.enum(["AES256", "aws:kms", "aws:kms:dsse"]),
+  kms_key_id: z.string().regex(/^[!-~]{1,2048}$/, "must be the id, alias or ARN of a key"),
+};
+export const KMS_KEY_ALONE = 'needs server_side_encryption = "aws:kms" or "aws:kms:dsse"';
+
+export function hasStrayKmsKey(settings: { server_side_encryption?: string; kms_key_id?: string }): boolean {
+  return settings.kms_key_id !== undefined && !settings.server_side_encryption?.startsWith("aws:kms");
+}
+
 const s3 = z.strictObject({
   bucket: z.string().regex(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, "must be 3 to 63 small letters, digits, - and dots"),
   prefix: checked(text.max(300), (prefix) =>
@@ -51,6 +62,8 @@ const s3 = z.strictObject({
     .optional(),
   access_key_id: text.optional(),
   secret_access_key: text.optional(),
+  server_side_encryption: s3Encryption.server_side_encryption.optional(),
+  kms_key_id: s3Encryption.kms_key_id.optional(),
 });
 
 export const databaseSinks = {

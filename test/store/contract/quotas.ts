@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { QuotaError } from "../../../engine/store.ts";
 import { NO_QUOTA } from "../../../engine/tenancy.ts";
 import { reportRun } from "../../../master/reports.ts";
+import { serviceLink } from "../../../spider/request.ts";
 import { drive, leastGap } from "./politeness.ts";
 import { copies, HOST, pathOf, paths, refused, returned, SITE } from "./world.ts";
 
@@ -93,6 +94,20 @@ export function quotas(open) {
       clock.now += 60_000;
       expect(await work([run, worker])).toBe(1);
       expect([(await run.items()).sort(), (await usage()).pagesToday]).toEqual([["/new", "/p1", "/p2"], 3]);
+    });
+
+    test.for(["file", "sitemap"] as const)("of pages a day counts each %s, once", async (kind) => {
+      const { clock, store, crawl, usage } = await withQuota(open, { pagesPerDay: 3 });
+      const [run, worker] = await crawl("a", paths(1));
+      const links = paths(5, `${SITE}/more`).map((url) => serviceLink(kind, url));
+      await store.runs.addSeeds((await store.runs.latest(run.ref)).id, links);
+      const leases = await worker.leases();
+      expect(leases).toHaveLength(3);
+      await worker.settle(leases.map(returned));
+      expect([await work([run, worker]), (await usage()).pagesToday]).toEqual([3, 3]);
+      expect(await run.waitingFor()).toMatchObject({ reason: "quota_pages" });
+      clock.now += DAY_MS;
+      expect(await work([run, worker])).toBe(3);
     });
 
     test("counts the pages from before it was set, and those of deleted tasks", async () => {
