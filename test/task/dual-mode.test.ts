@@ -99,7 +99,7 @@ test.for([
     { fields: { id: { json_path: "$.data.id" } }, fetcher: "http" },
   ],
   [
-    { extract_rules: { fields: { selector: "p" }, extraction_type: "b" } },
+    { extract_rules: { fields: { selector: "p" }, extraction_type: { selector: "b" } } },
     { fields: { fields: { selector: "p" }, extraction_type: { selector: "b" } } },
   ],
 ])("%j", ([settings, page]) => {

@@ -205,7 +205,7 @@ describe("refuses", () => {
     [{ extends: "base.toml" }, "extends: a template"],
     [{ timezone: "Mars/Base" }, 'timezone: "Mars/Base" is not a time zone'],
     [{ proxy: { enabled: true } }, "proxy: is enabled, but has no list"],
-    [{ rules: {} }, "rules: a task needs at least one rule"],
+    [{ rules: { page: { fields: [{ selector: "h1" }] } } }, "rules.page.fields[0]: a field in a list is a table"],
     [{ rules: { 404: {} } }, "rules.404: a name of digits alone"],
     [{ rules: JSON.parse('{"__proto__":{}}') }, "rules.__proto__: this name is reserved"],
     [page({ fields: { _id: "b" } }), 'rules.page.fields._id: names that begin with "_" are reserved'],

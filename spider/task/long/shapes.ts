@@ -5,7 +5,6 @@ import { type Path, quote, refuse } from "../problem.ts";
 import { field } from "./schema.ts";
 
 const FIELD_KEYS = Object.keys(field.shape).map(fold);
-const EXTRACTION_TYPES = ["static_html", "dynamic_js", "json_api"].map(fold);
 
 export function withFieldTables(task: JsonObject): JsonObject {
   return mapMembers(task, (value, key) => {
@@ -40,19 +39,16 @@ function byName(list: Json[], path: Path): JsonObject {
 
 /**
  * `{ extraction_type, fields }` becomes one page type. In a plain map either word may also be the name of a field,
- * which its value shows.
+ * whose value is then a field's table.
  */
 function asPageTypes(rules: JsonObject, at: string): Json {
   const members = Object.entries(rules).filter(([, value]) => value !== null);
   if (members.some(([key]) => is(key, "page_definitions") || is(key, "page_type_patterns"))) return rules;
-  const type = members.find(
-    ([key, value]) => is(key, "extraction_type") && typeof value === "string" && EXTRACTION_TYPES.includes(fold(value)),
-  );
+  const type = members.find(([key, value]) => is(key, "extraction_type") && typeof value === "string");
   const wrapped = members.find(([key, value]) => is(key, "fields") && isSetOfFields(value));
-  if (!type && !wrapped) return rules;
+  if (!wrapped && !members.some(([key]) => is(key, "extraction_type"))) return rules;
   const others = members.filter((member) => member !== type && member !== wrapped);
-  if (wrapped && others[0])
-    refuse([at, others[0][0]], "only extraction_type may stand beside fields: STATIC_HTML, DYNAMIC_JS or JSON_API");
+  if (wrapped && others[0]) refuse([at, others[0][0]], "only extraction_type may stand beside fields");
   const fields = wrapped ? wrapped[1] : Object.fromEntries(others);
   return { ...(type && { extraction_type: type[1] }), page_definitions: { page: { fields } } };
 }
