@@ -72,8 +72,8 @@ export interface ReadOptions {
 }
 
 export interface Tasks {
-  /** Saving the latest definition again makes no new version. */
-  save(ref: TaskRef, definition: JsonObject, options?: { trusted: boolean }): Promise<SavedTask>;
+  /** Saving the latest definition again makes no new version. A new one makes the actor `by` the owner of the schedule. */
+  save(ref: TaskRef, definition: JsonObject, options?: { trusted: boolean; by?: string }): Promise<SavedTask>;
   /** The latest version, unless one is named. */
   get(ref: TaskRef, version?: number, options?: ReadOptions): Promise<SavedTask | null>;
   /** The newest first, from below the version `after`; 0 starts at the newest. */

@@ -57,7 +57,7 @@ function storeOn(db: Database, encrypt: Store["encryptStored"]): Store {
     leadership: sqlLeadership(db, (fenced) => storeOn(fenced, encrypt)),
     halts: sqlHalts(db),
     tenants: sqlTenants(locker),
-    keys: sqlKeys(db),
+    keys: sqlKeys(locker),
     audit: sqlAudit(db),
     secrets: sqlSecrets(db),
     documents: sqlDocuments(db),

@@ -4,6 +4,7 @@ import { followRenames } from "./deliveries/backlog.ts";
 import { followVersion } from "./duties/follow-task.ts";
 import { LABELS, openDefinition, sealDefinition } from "./encryption/definitions.ts";
 import type { Database, Sql, Table } from "./sql/database.ts";
+import { lockActor } from "./tenancy/owners.ts";
 import { addStored, sizeOfRow } from "./tenancy/stored.ts";
 
 export interface TaskRow {
@@ -13,9 +14,11 @@ export interface TaskRow {
   version: number;
   latest_run_id: number | null;
   updated_at: number;
+  /** Who last saved a version or started the schedule. */
+  owner: string | null;
 }
 
-const NEW_TASKS: Table<Omit<TaskRow, "id" | "latest_run_id">> = {
+const NEW_TASKS: Table<Omit<TaskRow, "id" | "latest_run_id" | "owner">> = {
   name: "tasks",
   key: ["tenant", "name"],
   fixed: ["version", "updated_at"],
@@ -57,6 +60,7 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
   return {
     save: (ref, definition, options) =>
       db.transaction(async (sql) => {
+        const owner = await lockActor(sql, options?.by ?? "");
         const now = await sql.now();
         await sql.upsert(NEW_TASKS, [{ ...ref, version: 0, updated_at: now }]);
         const task = await lockTask(sql, ref);
@@ -71,7 +75,12 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
             "INSERT INTO task_versions (task_id, version, definition, trusted, created_at) VALUES (?, ?, ?, ?, ?)";
           const stored = sealDefinition(sql, LABELS.task(task.id), text);
           await sql.run(insert, [task.id, task.version, stored, trusted, now]);
-          await sql.run("UPDATE tasks SET version = ?, updated_at = ? WHERE id = ?", [task.version, now, task.id]);
+          await sql.run("UPDATE tasks SET version = ?, updated_at = ?, owner = ? WHERE id = ?", [
+            task.version,
+            now,
+            owner,
+            task.id,
+          ]);
           await followVersion(sql, task, definition, now);
           if (latest) await followRenames(sql, task.id, JSON.parse(latest.definition) as JsonObject, definition);
           await addStored(sql, ref.tenant, sizeOfRow(text), `save "${ref.name}"`);

@@ -29,7 +29,7 @@ export async function reextractTask(scope: Scope, { name, task, run_id }: Reextr
     if (unedited && latest.archiveRunId === archiveRunId) return reportRun(store, latest);
     throw underWay(name, latest.id);
   }
-  if (edited) await store.tasks.save(ref, definition, { trusted: false });
+  if (edited) await store.tasks.save(ref, definition, { trusted: false, by: scope.actor });
   const { run } = await store.runs.start(ref, { local: false, once, archiveRunId });
   // A schedule's tick may have come between.
   if (run.archiveRunId === null) throw underWay(name, run.id);

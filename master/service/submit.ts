@@ -24,7 +24,7 @@ export async function saveTask(
   const { store, tenant, role } = scope;
   if (start) await checkStartable(scope, definition);
   const before = await store.tasks.get({ tenant, name });
-  const { version } = await store.tasks.save({ tenant, name }, definition, { trusted });
+  const { version } = await store.tasks.save({ tenant, name }, definition, { trusted, by: scope.actor });
   scope.describe(`version ${version}: ${changeFrom(before?.definition, definition)}`);
   const begin = isScheduled(definition) ? startSchedule : startRun;
   const begun =

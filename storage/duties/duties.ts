@@ -30,8 +30,7 @@ async function setSchedule(sql: Sql, ref: TaskRef, stopped: boolean, revokedOwne
 
 /** With a `revokedOwner`, it returns false and leaves the schedule alone if someone else has taken it over meanwhile. */
 export async function stopSchedule(locker: RunLocker, sql: Sql, ref: TaskRef, revokedOwner?: string): Promise<boolean> {
-  if (revokedOwner && ((await lockTask(sql, ref)) as { owner?: string } | undefined)?.owner !== revokedOwner)
-    return false;
+  if (revokedOwner && (await lockTask(sql, ref))?.owner !== revokedOwner) return false;
   const { latest_run_id: runId } = await setSchedule(sql, ref, true, revokedOwner);
   if (runId !== null) await locker.within(sql, runId, (tx) => callOffRetry(tx, "as the schedule was stopped"));
   return true;

@@ -4,9 +4,9 @@ import { hash, randomBytes } from "node:crypto";
 import { StateError } from "../../engine/store.ts";
 import { type ApiKey, actorOf, KEY_PREFIX, type Keys, type Revocation } from "../../engine/tenancy.ts";
 import { stopSchedule } from "../duties/duties.ts";
-import { RunLocker } from "../frontier/run-transaction.ts";
+import type { RunLocker } from "../frontier/run-transaction.ts";
 import { sqlMarks } from "../marks.ts";
-import { allIn, type Database, type Sql } from "../sql/database.ts";
+import { allIn, type Sql } from "../sql/database.ts";
 import { checkTenantOpen } from "./deleting.ts";
 import { lockActor, traceOwners } from "./owners.ts";
 
@@ -19,8 +19,8 @@ export const KEYS_MADE = { tenant: "/keys", name: "made" };
 /** A token has 256 random bits, so a fast hash protects it as well as a slow one would. */
 const hashOf = (token: string): string => hash("sha256", token);
 
-export function sqlKeys(db: Database): Keys {
-  const locker = new RunLocker(db);
+export function sqlKeys(locker: RunLocker): Keys {
+  const { db } = locker;
 
   /** Keys that older code made get their makers when they are first read. */
   async function read(query: () => Promise<ApiKey[]>): Promise<ApiKey[]> {

@@ -2,6 +2,7 @@
 import { QuotaError } from "../../engine/store.ts";
 import type { Sql } from "../sql/database.ts";
 import { lockTenant, quotaOf, stateOf, writeState } from "./account.ts";
+import { checkTenantOpen } from "./deleting.ts";
 
 /** How far past its quota a tenant may save and start, so that a run at the quota waits and is not refused. */
 export const GRACE_BYTES = 10 * 2 ** 20;
@@ -16,6 +17,7 @@ export async function addStored(
   graceBytes = GRACE_BYTES,
 ): Promise<void> {
   const row = await lockTenant(sql, tenant);
+  if (sizeBytes > 0) await checkTenantOpen(sql, tenant);
   const [state, limit] = [stateOf(row.state), quotaOf(row.quota).storedBytes];
   state.storedBytes += sizeBytes;
   if (limit !== null && sizeBytes > 0 && state.storedBytes > limit + graceBytes) throw new QuotaError(action, limit);

@@ -16,7 +16,7 @@ export function scheduleCalls(methods: Methods): Pick<Service, "startSchedule" |
         checkSaved(scope, saved);
         await checkNamed(scope, saved.definition);
       }
-      await scope.store.duties.startSchedule(saved);
+      await scope.store.duties.startSchedule(saved, scope.actor);
       return scheduleOf(scope, name);
     }),
     stopSchedule: methods.changing("stopSchedule", async (scope, { name }: ChangeTaskRequest) => {
