@@ -9,6 +9,7 @@ import type { Config } from "./config.ts";
 import type { Settings } from "./schema.ts";
 
 const DEFAULT_CALL_RATE = "3000/10s";
+const DEFAULT_SCOPES = ["profile", "email"];
 const DEFAULT_MAX_TASKS = 500;
 
 export function accessOf(auth: Settings["auth"] = {}): Config["access"] {
@@ -50,6 +51,9 @@ function oidcOf(oidc: NonNullable<Settings["auth"]>["oidc"]): AccessSettings["oi
     refuse(["auth", "oidc", "tenant"], "is every token's tenant, so tenant_claim and tenant_map would have no effect");
   if (oidc.tenant_map && !Object.keys(oidc.tenant_map).length)
     refuse(["auth", "oidc", "tenant_map"], "is empty, which would give no token a tenant");
+  if (oidc.client_id === undefined && (oidc.client_secret ?? oidc.scopes) !== undefined)
+    refuse(["auth", "oidc", "client_id"], "is missing; without it, client_secret and scopes have no effect");
+  const scopes = listOf(oidc.scopes ?? DEFAULT_SCOPES);
   return {
     issuer: oidc.issuer,
     audiences,
@@ -59,6 +63,7 @@ function oidcOf(oidc: NonNullable<Settings["auth"]>["oidc"]): AccessSettings["oi
     tenantMap: oidc.tenant_map ? new Map(Object.entries(oidc.tenant_map)) : null,
     roleClaim: oidc.role_claim ?? "role",
     allowClusterAdmin: oidc.allow_cluster_admin ?? false,
+    client: oidc.client_id === undefined ? null : { id: oidc.client_id, secret: oidc.client_secret ?? null, scopes },
   };
 }
 

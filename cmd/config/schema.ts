@@ -73,6 +73,9 @@ export const configSchema = table({
       tenant_map: z.record(text, text),
       role_claim: text,
       allow_cluster_admin: z.boolean(),
+      client_id: text,
+      client_secret: z.string().min(1),
+      scopes: oneOrMany(text),
     }),
   }),
   metrics: table({

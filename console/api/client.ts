@@ -1,6 +1,7 @@
 // The console's only way to the server: the public routes, as the .proto files give them.
 import type { Document } from "../../proto/messages.ts";
 import { type Credentials, credentials } from "../session/credentials.ts";
+import { renewIfDue } from "../session/provider.ts";
 import { inLanguage } from "../text/language.ts";
 import type { Ask, Reply, RpcName } from "./wire.ts";
 
@@ -31,6 +32,7 @@ export interface CallOptions {
 /** Answers once the headers are there, so files and streams can be read as they come. */
 export async function send<Name extends RpcName>(name: Name, ask: Ask<Name>, options?: CallOptions): Promise<Response> {
   const { verb, path, body: bodyField } = ROUTES[name];
+  if (!options?.as) await renewIfDue();
   const { key, tenant } = options?.as ?? credentials.get();
   const fields = new Map<string, unknown>(Object.entries(ask).filter(([, value]) => value !== undefined));
   const take = (field: string): unknown => {

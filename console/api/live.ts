@@ -3,6 +3,7 @@
 import { useSyncExternalStore } from "react";
 import type { Run, Snapshot } from "../../proto/messages.ts";
 import { credentials } from "../session/credentials.ts";
+import { renewIfDue } from "../session/provider.ts";
 import { hasStatus } from "./client.ts";
 import { ratesOf, type Sample, statesOf, withSample } from "./live-history.ts";
 import { readSnapshots } from "./live-stream.ts";
@@ -45,8 +46,9 @@ async function follow(until: AbortSignal): Promise<void> {
   for (let pauseMs = FIRST_PAUSE_MS; !until.aborted; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
     const { key } = credentials.get();
     const error = await readSnapshots(take, until).catch((cause: Error) => cause);
+    await renewIfDue();
     if (until.aborted) return;
-    // Making the first key ends a stream that had none.
+    // Making the first key ends a stream that had none, and a token's expiry ends the stream that it opened.
     if (key !== credentials.get().key) continue;
     if (live.connection === "open") pauseMs = FIRST_PAUSE_MS;
     // That leads to the sign-in.

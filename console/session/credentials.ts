@@ -56,6 +56,11 @@ export const credentials = {
     sessionStorage.setItem(DRAFTER, `key:${key.split("_")[1]}`);
     current.key = key;
   },
+  /** Goes on under the same person's next OIDC token, without showing the page anew. */
+  renew(key: string): void {
+    sessionStorage.setItem(KEY, key);
+    current.key = key;
+  },
   /** Before anything is shown to `actor`. Drafts may hold credentials, so those of anyone else go. */
   admit(actor: string): void {
     if (sessionStorage.getItem(DRAFTER) !== actor) dropDrafts();

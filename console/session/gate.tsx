@@ -1,15 +1,19 @@
 import { Center, Loader, Stack, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useSyncExternalStore } from "react";
+import { type ReactNode, useMemo, useState, useSyncExternalStore } from "react";
 import type { Identity } from "../../proto/messages.ts";
 import { call, hasStatus } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { defineText } from "../text/language.ts";
 import { type Credentials, credentials } from "./credentials.ts";
 import { IdentityContext } from "./identity.ts";
+import { hasSession } from "./provider.ts";
 import { SignIn } from "./sign-in.tsx";
 
-const useText = defineText({ waiting: ["Waiting for the server", "正在等待服务器"] });
+const useText = defineText({
+  waiting: ["Waiting for the server", "正在等待服务器"],
+  ended: ["Your session has ended. Sign in again.", "会话已结束，请重新登录。"],
+});
 const isRefusal = (error: unknown): boolean => hasStatus(error, "UNAUTHENTICATED", "PERMISSION_DENIED", "NOT_FOUND");
 
 // Nothing that one key or tenant has read may show under another.
@@ -41,18 +45,25 @@ async function identify({ key, tenant }: Credentials, signal: AbortSignal): Prom
   }
 }
 
-/** Shows its children only to a caller whom the server knows. */
-export function Gate({ children }: { children: ReactNode }): ReactNode {
+/** Shows its children only to a caller whom the server knows. `problem` is why a sign-in at the provider failed. */
+export function Gate({ children, problem }: { children: ReactNode; problem?: Error }): ReactNode {
   const text = useText();
   const given = useSyncExternalStore(credentials.subscribe, credentials.get);
+  // A copy, so that a key which is renewed in place does not make it a new query.
+  const queryKey = useMemo(() => ["whoAmI", { ...given }], [given]);
   const { data, error, failureReason } = useQuery({
-    queryKey: ["whoAmI", given],
+    queryKey,
     queryFn: ({ signal }) => identify(given, signal),
     retry: (_, cause) => !isRefusal(cause),
     retryDelay: 2000,
     refetchOnWindowFocus: ({ state }) => !state.error,
   });
-  if (isRefusal(error)) return <SignIn refusal={given.key || !hasStatus(error, "UNAUTHENTICATED") ? error : null} />;
+  const [first] = useState(given);
+  if (isRefusal(error)) {
+    const unknown = hasStatus(error, "UNAUTHENTICATED");
+    const refusal = unknown && hasSession() ? new Error(text.ended) : given.key || !unknown ? error : null;
+    return <SignIn refusal={(given === first && problem) || refusal} />;
+  }
   if (data)
     return (
       <IdentityContext key={data.tenant} value={data}>

@@ -1,5 +1,17 @@
-import { Button, Center, Checkbox, Code, Group, Paper, PasswordInput, Stack, Text, Title } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
+import {
+  Button,
+  Center,
+  Checkbox,
+  Code,
+  Divider,
+  Group,
+  Paper,
+  PasswordInput,
+  Stack,
+  Text,
+  Title,
+} from "@mantine/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { call } from "../api/client.ts";
 import { Problem } from "../parts/problem.tsx";
@@ -7,9 +19,12 @@ import { Brand } from "../shell/brand.tsx";
 import { Preferences } from "../shell/preferences.tsx";
 import { defineText } from "../text/language.ts";
 import { credentials } from "./credentials.ts";
+import { goToProvider, hasProvider } from "./provider.ts";
 
 const useText = defineText({
   signIn: ["Sign in", "登录"],
+  withProvider: ["Sign in with your organisation", "使用组织账号登录"],
+  or: ["or", "或"],
   key: ["API key", "API 密钥"],
   remember: ["Remember it on this device", "在此设备上记住密钥"],
   notAKey: [
@@ -38,6 +53,8 @@ export function SignIn({ refusal }: { refusal: Error | null }): ReactNode {
       credentials.signIn(key, remember);
     },
   });
+  const { data: offered } = useQuery({ queryKey: ["hasProvider"], queryFn: hasProvider });
+  const departure = useMutation({ mutationFn: goToProvider });
   return (
     <Center mih="100dvh" p="md" component="main">
       <Stack w={400}>
@@ -55,6 +72,15 @@ export function SignIn({ refusal }: { refusal: Error | null }): ReactNode {
         >
           <Stack>
             <Title order={1}>{text.signIn}</Title>
+            {offered && (
+              <>
+                <Button size="sm" loading={departure.isPending} onClick={() => departure.mutate()}>
+                  {text.withProvider}
+                </Button>
+                <Problem error={departure.error} />
+                <Divider label={text.or} />
+              </>
+            )}
             <PasswordInput
               label={text.key}
               value={typed}
@@ -66,7 +92,7 @@ export function SignIn({ refusal }: { refusal: Error | null }): ReactNode {
             />
             <Checkbox label={text.remember} checked={remember} onChange={({ target }) => setRemember(target.checked)} />
             <Problem error={attempt.isIdle ? refusal : attempt.error} />
-            <Button type="submit" size="sm" loading={attempt.isPending}>
+            <Button type="submit" size="sm" variant={offered ? "default" : undefined} loading={attempt.isPending}>
               {text.signIn}
             </Button>
           </Stack>

@@ -6,6 +6,7 @@ import { useCall } from "../api/queries.ts";
 import { IconButton } from "../parts/icon-button.tsx";
 import { credentials } from "../session/credentials.ts";
 import { type Role, useIdentity, useMay } from "../session/identity.ts";
+import { signOut } from "../session/provider.ts";
 import { useRoleText } from "../session/role-text.ts";
 import { defineText } from "../text/language.ts";
 import { Preferences } from "./preferences.tsx";
@@ -42,9 +43,7 @@ export function Account(): ReactNode {
       </Text>
       <Group justify="space-between">
         <Preferences />
-        {actor !== "local" && (
-          <IconButton label={text.signOut} icon={IconLogout} onClick={() => credentials.signOut()} />
-        )}
+        {actor !== "local" && <IconButton label={text.signOut} icon={IconLogout} onClick={signOut} />}
       </Group>
     </Stack>
   );

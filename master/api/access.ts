@@ -6,7 +6,7 @@ import type { Rpc } from "../../proto/contract.ts";
 import type { Call, Service } from "../service/call.ts";
 import { PERMISSIONS } from "../service/permissions.ts";
 import { audited } from "./access/audit.ts";
-import { addressOf, type Caller, isIn } from "./access/caller.ts";
+import { allowedAddress, type Caller } from "./access/caller.ts";
 import { keepWithin } from "./access/endless.ts";
 import { createIdentify, type Identity } from "./access/identity.ts";
 import type { AccessSettings } from "./access/settings.ts";
@@ -34,9 +34,7 @@ export function createAccess({ service, store, access }: Guarded, log: Log, clos
   const identify = createIdentify(access, store, log);
 
   const admit: Admit = async (rpc, caller, named = {}) => {
-    const address = addressOf(caller, access.trustedProxies);
-    if (access.allowIps && !isIn(access.allowIps, address))
-      throw new ApiError("PERMISSION_DENIED", `this server does not serve the address ${address}`);
+    const address = allowedAddress(caller, access);
     const identity = await identify(caller, address, { revokes: REVOKING.has(rpc.name) });
     const tenant = await tenantFor(identity, caller, store);
     const permission = PERMISSIONS[rpc.name];

@@ -1,5 +1,6 @@
 import type { Log } from "../../engine/log.ts";
 import type { Contract } from "../../proto/contract.ts";
+import type { AccessSettings } from "./access/settings.ts";
 import type { Admit } from "./access.ts";
 import type { ApiMetrics } from "./metrics.ts";
 
@@ -27,7 +28,7 @@ export interface KeyCommand {
 /** What both protocols serve from. */
 export interface Backend {
   /** Null where only the probes are served. */
-  api: { contract: Contract; admit: Admit } | null;
+  api: { contract: Contract; admit: Admit; access: AccessSettings } | null;
   tls: ServerTls | null;
   /** What is not ready, or null. It never rejects. */
   ready: () => Promise<string | null>;

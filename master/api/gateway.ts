@@ -20,6 +20,7 @@ import { replyJson } from "./json-reply.ts";
 import { requestOf } from "./json-request.ts";
 import { type ApiMetrics, callTimer } from "./metrics.ts";
 import { openApiOf } from "./openapi.ts";
+import { serveSignIn } from "./sign-in.ts";
 
 const JSON_TYPE = "application/json; charset=utf-8";
 /** The status of each reply that is an error. */
@@ -69,6 +70,7 @@ export async function startGateway(address: Address, backend: Backend): Promise<
     const document = JSON.stringify(openApiOf(api.contract));
     app.get("/openapi.json", async (_, reply) => reply.type(JSON_TYPE).send(document));
     serveConsole(app, (request) => backend.keyCommand?.[notLocal(callerOf(request)) ? "remote" : "local"] ?? "");
+    serveSignIn(app, api.access, callerOf, log);
     for (const rpc of api.contract.rpcs) addRoute(app, rpc, api.admit, log, metrics);
   }
 

@@ -41,7 +41,7 @@ export async function startApi(options: ApiOptions): Promise<Api> {
   const { http, grpc, calls, tls, ready, metrics, graceMs = 1000, log } = options;
   const closing = new AbortController();
   const backend: Backend = {
-    api: calls && { contract: loadContract(), admit: createAccess(calls, log, closing.signal) },
+    api: calls && { contract: loadContract(), admit: createAccess(calls, log, closing.signal), access: calls.access },
     tls,
     ready: () => Promise.resolve().then(ready).catch(messageOf),
     metrics,

@@ -28,7 +28,7 @@ export async function startServe({ config = ALLOW_LOOPBACK, key = "" } = {}) {
 }
 
 /** The test fails if the page throws, breaks its content security policy, or asks anyone else for anything. */
-export async function openConsole(url: string, place = "/", options = {}) {
+export async function openConsole(url: string, place = "/", options = {}, otherOrigins = []) {
   launched ??= chromium.launch({ executablePath: findProgram("chromium"), args: ["--disable-quic"] });
   const settings = { viewport: { width: 1360, height: 820 }, locale: "en-GB", reducedMotion: "reduce", ...options };
   const context = await (await launched).newContext(settings);
@@ -41,7 +41,11 @@ export async function openConsole(url: string, place = "/", options = {}) {
     if (dialog.type() !== "beforeunload") faults.push(`a script opened a dialog: ${dialog.message()}`);
     void dialog.accept();
   });
-  page.on("request", (request) => new URL(request.url()).origin === url || faults.push(`asked for ${request.url()}`));
+  page.on(
+    "request",
+    (request) =>
+      [url, ...otherOrigins].includes(new URL(request.url()).origin) || faults.push(`asked for ${request.url()}`),
+  );
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);

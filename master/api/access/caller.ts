@@ -2,6 +2,7 @@
 import { type BlockList, isIP } from "node:net";
 import { familyOf, rangesOf } from "../../../engine/guard.ts";
 import { ApiError } from "../errors.ts";
+import type { AccessSettings } from "./settings.ts";
 
 export interface Caller {
   /** The IP address at the other end of the connection. */
@@ -30,6 +31,13 @@ export function addressOf({ peer, header }: Caller, proxies: BlockList | null): 
   const hops = header("x-forwarded-for")?.split(",") ?? [];
   while (hops.length && isIn(proxies, address)) address = plain(hops.pop()!.trim());
   return address;
+}
+
+/** The caller's address. Throws unless `[auth] allow_ips` covers it. */
+export function allowedAddress(caller: Caller, { allowIps, trustedProxies }: AccessSettings): string {
+  const address = addressOf(caller, trustedProxies);
+  if (!allowIps || isIn(allowIps, address)) return address;
+  throw new ApiError("PERMISSION_DENIED", `this server does not serve the address ${address}`);
 }
 
 /** Without the port that some proxies add, and with a mapped IPv4 address as itself. */

@@ -17,7 +17,9 @@ export function issuerKeys({ issuer, jwksUrl }: OidcSettings, log: Log): JWTVeri
   // Discovery comes before each fetch, so keys that have moved are found.
   const fetchKeys = async (_: string, init: RequestInit): Promise<Response> => {
     if (isPaused()) throw new Error("the issuer has just failed");
-    return Response.json(await get(jwksUrl ?? (await discover(issuer, init)), init));
+    const url = jwksUrl ?? (await discover(issuer, init)).jwks_uri;
+    if (typeof url !== "string" || !isSafeKeySource(url)) throw new Error("its jwks_uri is not an https URL");
+    return Response.json(await get(url, init));
   };
   const keys = createRemoteJWKSet(new URL(issuer), {
     timeoutDuration: TIMEOUT_MS,
@@ -37,12 +39,12 @@ export function issuerKeys({ issuer, jwksUrl }: OidcSettings, log: Log): JWTVeri
     });
 }
 
-async function discover(issuer: string, init: RequestInit): Promise<string> {
-  const document = await get(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, init);
-  const { issuer: named, jwks_uri: url } = document as Record<string, unknown>;
-  if (named !== issuer) throw new Error(`its discovery document is that of the issuer ${JSON.stringify(named)}`);
-  if (typeof url !== "string" || !isSafeKeySource(url)) throw new Error("its jwks_uri is not an https URL");
-  return url;
+/** The issuer's discovery document. */
+export async function discover(issuer: string, init: RequestInit): Promise<Record<string, unknown>> {
+  const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  const document = (await get(url, init)) as Record<string, unknown>;
+  if (document.issuer === issuer) return document;
+  throw new Error(`its discovery document is that of the issuer ${JSON.stringify(document.issuer)}`);
 }
 
 function get(url: string, { headers, signal }: RequestInit): Promise<unknown> {

@@ -1,5 +1,5 @@
 // What an OIDC bearer token says of its holder, once its issuer's keys have borne it out.
-import { errors, type JWTPayload, jwtVerify } from "jose";
+import { errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { Log } from "../../../engine/log.ts";
 import { DEFAULT_TENANT } from "../../../engine/store.ts";
 import { ROLES } from "../../../engine/tenancy.ts";
@@ -20,23 +20,30 @@ const CLOCK_TOLERANCE_S = 5;
 
 export function createVerify(settings: OidcSettings, log: Log): Verify {
   const keys = issuerKeys(settings, log);
+  return async (token) => identityOf(await verifiedClaims(token, keys, settings.issuer, settings.audiences), settings);
+}
+
+export async function verifiedClaims(
+  token: string,
+  keys: JWTVerifyGetKey,
+  issuer: string,
+  audience: string[],
+): Promise<JWTPayload> {
   const checks = {
-    issuer: settings.issuer,
-    audience: settings.audiences,
+    issuer,
+    audience,
     algorithms: ALGORITHMS,
     requiredClaims: ["exp", "sub"],
     clockTolerance: CLOCK_TOLERANCE_S,
   };
-  return async (token) => {
-    const { payload } = await jwtVerify(token, keys, checks).catch((error: unknown) => {
-      if (!(error instanceof errors.JOSEError)) throw error;
-      throw new ApiError("UNAUTHENTICATED", `the token is not valid: ${error.message}`);
-    });
-    return identityOf(payload, settings);
-  };
+  const { payload } = await jwtVerify(token, keys, checks).catch((error: unknown) => {
+    if (!(error instanceof errors.JOSEError)) throw error;
+    throw new ApiError("UNAUTHENTICATED", `the token is not valid: ${error.message}`);
+  });
+  return payload;
 }
 
-function identityOf(payload: JWTPayload, settings: OidcSettings): Identity {
+export function identityOf(payload: JWTPayload, settings: OidcSettings): Identity {
   const { roleClaim, allowClusterAdmin } = settings;
   if (typeof payload.sub !== "string" || !payload.sub)
     throw new ApiError("UNAUTHENTICATED", 'the token is not valid: its "sub" claim must be text');

@@ -6,6 +6,13 @@ export interface Rate {
   intervalMs: number;
 }
 
+/** What the console is registered as at the issuer. */
+export interface OidcClient {
+  id: string;
+  secret: string | null;
+  scopes: string[];
+}
+
 export interface OidcSettings {
   issuer: string;
   /** A token must be for one of these. */
@@ -19,6 +26,8 @@ export interface OidcSettings {
   tenantMap: Map<string, string> | null;
   roleClaim: string;
   allowClusterAdmin: boolean;
+  /** Null where the console only takes a token that is pasted in. */
+  client: OidcClient | null;
 }
 
 export interface AccessSettings {
