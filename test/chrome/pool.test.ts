@@ -121,6 +121,7 @@ test("URLs are blocked and a script runs first, for just the pages that ask; and
   const settings = { blockUrls: ["/ads/", "track\\?", "/$"], initScript: "window.early = document.body === null" };
   expect(shown(await get(site.url(), settings))).toEqual(["true"]);
   expect(site.paths()).toEqual(["/", "/data"]);
+  await soon(() => expect(renderer.count().working).toBe(0));
   expect([counts[0], renderer.count()]).toMatchObject([
     { working: 1, idle: 0 },
     { working: 0, idle: 1, capacity: 1 },
