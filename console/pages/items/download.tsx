@@ -4,6 +4,7 @@ import { notifications } from "@mantine/notifications";
 import type { ReactNode } from "react";
 import { CallError, send } from "../../api/client.ts";
 import type { Ask } from "../../api/wire.ts";
+import { notePressActed } from "../../parts/double-press.ts";
 import { useCommonText } from "../../text/common.ts";
 import { useFormat } from "../../text/format.ts";
 import { defineText } from "../../text/language.ts";
@@ -44,6 +45,7 @@ export async function download<Name extends "exportItems" | "getBlob">(
   ask: Ask<Name>,
   fileName: string,
 ): Promise<void> {
+  notePressActed();
   const cancel = new AbortController();
   let sizeBytes = 0;
   const note = { id: `download-${++downloads}`, title: fileName, autoClose: false, withCloseButton: false };
