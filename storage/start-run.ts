@@ -1,3 +1,4 @@
+import { newAccountState } from "../engine/accounts.ts";
 import { isFinished, type Run } from "../engine/run.ts";
 import type { StartOptions } from "../engine/runs.ts";
 import { QuotaError, StateError, type TaskRef } from "../engine/store.ts";
@@ -10,7 +11,7 @@ import { changeRun } from "./frontier/change-run.ts";
 import type { RunLocker } from "./frontier/run-transaction.ts";
 import { sqlMarks } from "./marks.ts";
 import { definitionForRun } from "./run-definition.ts";
-import { getRun, newProgress } from "./run-row.ts";
+import { getRun, newProgress, type Progress } from "./run-row.ts";
 import type { Sql } from "./sql/database.ts";
 import { lockTask, type TaskRow } from "./tasks.ts";
 import { checkLineLength, nextTurn } from "./tenancy/places.ts";
@@ -73,6 +74,10 @@ export async function createRun(
     if (tx.account.bytesLeft < -GRACE_BYTES)
       throw new QuotaError(`start "${task.name}"`, tx.account.quota.storedBytes ?? 0);
     tx.progress.retry = retry;
+    // A site remembers a block from one run to the next.
+    const [last] = await sql.all<{ progress: string }>("SELECT progress FROM runs WHERE id = ?", [task.latest_run_id]);
+    const accounts = last && tx.task.login?.rotation && (JSON.parse(last.progress) as Progress).session.accounts;
+    if (accounts) tx.progress.session.accounts = newAccountState(accounts);
     const cause = retry
       ? `as retry ${retry} after run ${task.latest_run_id} failed`
       : archiveRunId

@@ -45,6 +45,8 @@ export async function waitingFor(locker: RunLocker, run: Run): Promise<Wait | nu
   if (now - lackedProxyAt < 2 * HEARTBEAT_MS) return { reason: "proxies" };
   const outage = run.status === "RUNNING" && (await outageOf(locker, row, progress, now));
   if (outage) return outage;
+  const restMs = (session.accounts?.waitsUntil ?? 0) - now;
+  if (restMs > 0) return { reason: "accounts", forMs: restMs };
   if (session.requestId && !session.open) return { reason: "login" };
 
   const first = await firstDue(sql, run.id);

@@ -82,7 +82,12 @@ async function trialOf(file: string, url: string, flags: TryFlags): Promise<Show
       flags.archive && store
         ? { runId: await sourceFor(store, ref, null), archives: store.archives, blobs }
         : undefined;
-    return await tryPage(program, url, flags.rule, { chrome: config?.chrome, secrets, archive });
+    return await tryPage(program, url, flags.rule, {
+      chrome: config?.chrome,
+      proxyPools: config?.guard.pools,
+      secrets,
+      archive,
+    });
   } finally {
     await Promise.all([store?.close(), blobs.close()]);
   }

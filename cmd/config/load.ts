@@ -20,6 +20,7 @@ import { readConfigFile } from "./file.ts";
 import { grantsOf } from "./grants.ts";
 import { capsOf, refuseUnquotedHosts } from "./hosts.ts";
 import { masterOf, workerOf } from "./nodes.ts";
+import { proxyPoolsOf } from "./proxy-pools.ts";
 import { configSchema, type Settings } from "./schema.ts";
 import { smtpOf } from "./smtp.ts";
 import { loadTasks } from "./tasks.ts";
@@ -47,6 +48,7 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
   const folder = dirname(resolve(path ?? "."));
   const taskDefaults = taskDefaultsOf(settings.fetcher);
   const ownProxy = within("fetcher", () => buildProxy(settings.fetcher?.proxy));
+  const pools = proxyPoolsOf(settings.proxy_pools);
   const etcdTls = await readTls(settings.etcd ?? {}, "etcd", folder);
   const [sealing, ...earlier] = listOf(settings.auth?.secret_key);
   const access = accessOf(settings.auth);
@@ -62,7 +64,7 @@ async function buildConfig(settings: Settings, path: string | null): Promise<Con
     tls: await readServerTls(settings.tls, folder),
     vault: sealing === undefined ? null : new Vault([sealing, ...earlier]),
     smtp: await smtpOf(settings.smtp, folder),
-    guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow), ownProxy)),
+    guard: atKey("egress.allow", () => createGuard(listOf(settings.egress?.allow), ownProxy, pools)),
     grants: grantsOf(settings.sinks),
     capMs: capsOf(settings.hosts),
     master: masterOf(settings, etcdTls),

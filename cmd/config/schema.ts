@@ -7,6 +7,7 @@ import { taskKeys } from "../../spider/task/schema/task.ts";
 import { checked, durationOr, jsonTable, oneOrMany, positive, rate, text } from "../../spider/task/schema/values.ts";
 import { durationMs, sizeBytes } from "../../spider/task/units.ts";
 import { LOG_LEVELS } from "../logger.ts";
+import { proxyPools } from "./proxy-pools.ts";
 
 type Table<Shape extends z.ZodRawShape> = z.ZodObject<
   { -readonly [Key in keyof Shape]: z.ZodOptional<Shape[Key]> },
@@ -99,6 +100,7 @@ export const configSchema = table({
     drain_timeout: durationOr(1000),
   }),
   sinks: z.record(sinkName, jsonTable),
+  proxy_pools: proxyPools,
   egress: table({ allow: oneOrMany(text) }),
   blobs: table({
     dir: text,
