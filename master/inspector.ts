@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { readItems } from "../engine/item-log.ts";
 import { OPEN_STATES, REQUEST_STATES, type RequestFilter } from "../engine/ledger.ts";
 import type { Run } from "../engine/run.ts";
@@ -5,6 +6,7 @@ import { writtenRedactor } from "../engine/secrets/written.ts";
 import type { ListedTask, ReadOptions, SavedTask, Store } from "../engine/store.ts";
 import type { ListEventsResponse, ListItemsResponse, ListRunsResponse } from "../proto/messages.ts";
 import { InputError } from "../spider/input-error.ts";
+import { hasLabels, labelsOf } from "../spider/task/labels.ts";
 import { hashRouteOf, normalizeUrl, parseHttpUrl, withoutPasswords } from "../spider/url.ts";
 import { changesOf } from "./change-reports.ts";
 import { type ItemQuery, listItems } from "./item-list.ts";
@@ -37,6 +39,10 @@ export interface TaskSummary extends OutlookReport {
   latest_run: RunReport | null;
 }
 
+/** For one page of a filtered list. */
+const MAX_TASKS_SCANNED = 1000;
+const MAX_SELECTOR_CHARS = 1000;
+
 /** Answers one tenant's questions from the store alone, so it needs no leader. */
 export class Inspector {
   readonly #store: Store;
@@ -62,13 +68,30 @@ export class Inspector {
     throw new NotFoundError(id ? `task "${name}" has no run ${id}` : `task "${name}" has not run yet`);
   }
 
-  async listTasks(paging: Paging): Promise<{ tasks: TaskSummary[]; next_cursor: string }> {
-    const limit = limitOf(paging);
-    const saved = await this.#store.tasks.list(this.#tenant, { after: paging.cursor ?? "", limit });
-    const summaries: TaskSummary[] = [];
-    for (const task of saved) summaries.push(await this.summarize(task));
+  async listTasks(
+    query: Paging & { labels?: string },
+  ): Promise<{ tasks: (TaskSummary & { labels: string[] })[]; next_cursor: string }> {
+    const { cursor: after = "", labels: selector = "" } = query;
+    if (selector.length > MAX_SELECTOR_CHARS)
+      throw new InputError(`labels: may have at most ${MAX_SELECTOR_CHARS} characters`);
+    const limit = limitOf(query);
+    const scanned = selector ? MAX_TASKS_SCANNED : limit;
+    const listed = await this.#store.tasks.list(this.#tenant, { after, limit: scanned });
+    const summaries: (TaskSummary & { labels: string[] })[] = [];
+    for (const task of listed) {
+      if (summaries.length === limit) break;
+      const labels = await this.#labelsOf(task, { orPublic: !selector });
+      if (hasLabels(labels, selector)) summaries.push({ ...(await this.summarize(task)), labels });
+    }
     const [tasks, next] = pageOf(summaries, limit, ({ name }) => name);
-    return { tasks, next_cursor: next };
+    return { tasks, next_cursor: next || (listed[scanned - 1]?.name ?? "") };
+  }
+
+  /** Those of an encrypted task need its key, without which it can be listed but not filtered. */
+  async #labelsOf({ tenant, name }: ListedTask, options: ReadOptions): Promise<string[]> {
+    // A definition may be large, and the embedded store reads it without leaving the thread.
+    await setImmediate();
+    return labelsOf((await this.#store.tasks.get({ tenant, name }, undefined, options))?.definition ?? {});
   }
 
   async summarize({ name, version, updatedAt, latestRunId }: ListedTask): Promise<TaskSummary> {

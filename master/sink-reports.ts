@@ -26,7 +26,8 @@ function stateOf(delivery: DeliveryStatus): string {
   if (isOnHold(delivery)) {
     if (!runIsOver) return "waiting";
     // Removals are not in the lag.
-    const mayHaveMore = lagOf(delivery) > 0 || (runFailsChecks && delivery.selection.take === "changes");
+    const mayHaveMore =
+      lagOf(delivery) > 0 || delivery.type === "output" || (runFailsChecks && delivery.selection.take === "changes");
     if (mayHaveMore) return runIsLatest && delivery.runIsAcceptable ? "waiting" : "withheld";
   }
   if (!open) return "done";

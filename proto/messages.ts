@@ -145,6 +145,7 @@ export interface UploadSeedsResponse {
 export interface ListTasksRequest {
   cursor: string;
   limit: number;
+  labels: string;
 }
 
 export interface ListTasksResponse {
@@ -676,6 +677,7 @@ export interface TaskSummary {
   latest_run: Run | null;
   next_run_at: string;
   schedule: Schedule | null;
+  labels: string[];
 }
 
 export interface Wait {

@@ -60,7 +60,12 @@ export function isCounted({ reserved, kind }: RequestRow): boolean {
   return reserved === 1 || isErrand(kind);
 }
 
-type Extras = Partial<Pick<Link, "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous" | "series">>;
+type Extras = Partial<
+  Pick<
+    Link,
+    "body" | "contentType" | "carry" | "priority" | "ruleNamed" | "previous" | "series" | "headers" | "credentialsId"
+  >
+>;
 
 /** What has happened to a request so far. */
 export interface History {
@@ -115,6 +120,8 @@ export function linkOf(row: RequestRow): Link {
     ruleNamed = false,
     previous,
     series,
+    headers,
+    credentialsId,
   } = extrasOf(row);
   const link: Link = {
     key: keyOf(row),
@@ -130,6 +137,8 @@ export function linkOf(row: RequestRow): Link {
     fetcher,
   };
   if (series) link.series = series;
+  if (headers) link.headers = headers;
+  if (credentialsId) link.credentialsId = credentialsId;
   const { trap } = historyOf(row);
   if (trap) link.trap = trap;
   return previous === undefined ? link : { ...link, previous };
@@ -151,6 +160,8 @@ export function newRow(
   if (link.priority !== 0) extras.priority = link.priority;
   if (link.previous) extras.previous = link.previous;
   if (link.series) extras.series = link.series;
+  if (link.headers) extras.headers = link.headers;
+  if (link.credentialsId) extras.credentialsId = link.credentialsId;
   if (link.ruleNamed) extras.ruleNamed = true;
   return {
     run_id: place.runId,

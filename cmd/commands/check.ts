@@ -1,6 +1,8 @@
 import { masked } from "../../master/service/mask.ts";
 import { addressOf } from "../../spider/mysql-url.ts";
 import { missingScripts } from "../../spider/script/sources.ts";
+import { notesOf } from "../../spider/task/notes.ts";
+import { checkOutputSettings } from "../../spider/task/output.ts";
 import { within } from "../../spider/task/problem.ts";
 import type { Config } from "../config/config.ts";
 import { isConfigFile } from "../config/file.ts";
@@ -16,6 +18,8 @@ export async function check(file: string, flags: { json?: boolean }): Promise<vo
 
 async function checkTask(file: string, flags: { json?: boolean }): Promise<void> {
   const { task } = await loadProgram(file);
+  within(file, () => checkOutputSettings(task.definition));
+  const notes = notesOf(task.definition);
   const seeds = await countSeeds(task);
   const rules = task.rules.map(({ name }) => name);
   const next = within(file, () => nextRunsOf(task));
@@ -26,11 +30,13 @@ async function checkTask(file: string, flags: { json?: boolean }): Promise<void>
       seeds,
       rules,
       next_runs: next.times,
+      ...(notes.length > 0 && { notes }),
       definition: masked(task.definition),
     });
   return printLines([
     `${file} is a valid task: "${task.name}", with ${counted(seeds, "seed")} and ${counted(rules.length, "rule")}`,
     ...next.lines,
+    ...notes.map((note) => `Note: ${note}`),
     ...missingScripts(task.definition).map(
       ({ text }) => `It does not have "${text}", which must be saved before it runs`,
     ),

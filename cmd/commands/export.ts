@@ -1,8 +1,11 @@
 import { FILE_FORMATS, type FileFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
+import type { TaskInput } from "../../spider/task/input.ts";
+import { isS3Path, s3ObjectOf } from "../../spider/task/output.ts";
 import { canRewrite, writeExport } from "../../storage/export/file.ts";
 import { writeFolder } from "../../storage/export/folder/folder.ts";
 import { withSpooled } from "../../storage/export/folder/spool.ts";
+import { encodeItems } from "../../storage/export/formats.ts";
 import { checkOutput, outputOf } from "../arguments/output.ts";
 import { type Client, type ClientFlags, withClient } from "../client/client.ts";
 import { NotResumedError } from "../client/resumed.ts";
@@ -20,8 +23,10 @@ const MAX_TRIES = 5;
 
 export async function exportItems(name: string, flags: ExportFlags): Promise<void> {
   const named = formatOf(flags);
-  const output = outputOf(flags.out ?? null, named);
+  const { out = null } = flags;
   const choice = { name, run_id: runNumber(flags.run) ?? 0, changes: flags.changes };
+  if (isS3Path(out)) return withClient(flags, (client) => exportObject(client, choice, out, named));
+  const output = outputOf(out, named);
   await checkOutput(output);
   await withClient(flags, async (client) => {
     if (output.format === "markdown") return exportFolder(client, choice, output.path);
@@ -41,6 +46,26 @@ async function exportFile(path: string, open: () => ReturnType<Client["exportIte
       if (!(error instanceof NotResumedError && tries < MAX_TRIES && (await canRewrite(path)))) throw error;
     }
   }
+}
+
+/** With this machine's credentials, not the task's or the server's. */
+async function exportObject(
+  client: Client,
+  choice: { name: string; run_id: number; changes?: boolean },
+  path: string,
+  named: FileFormat | "markdown" | null,
+): Promise<void> {
+  const { name } = choice;
+  const { run_id, version } = await client.getStatus({ name, run_id: choice.run_id });
+  const { definition } = await client.call("getTaskVersion", { name, version });
+  const found = s3ObjectOf(path, name, named ?? (definition as TaskInput | null)?.output?.format);
+  const object = { ...found, format: named ?? found.format };
+  const { uploadExport } = await import("../../storage/export/s3.ts");
+  const upload = { object, access: {}, reach: (await import("../../engine/reach.ts")).reachUnder() };
+  const { format } = object;
+  const chunks = await client.exportItems({ ...choice, run_id, format: format === "markdown" ? "jsonl" : format });
+  if (format !== "markdown") return uploadExport(upload, chunks);
+  await withSpooled(chunks, (items) => uploadExport(upload, encodeItems(format, items, definition ?? {})));
 }
 
 /** A server writes no files, so the folder is made here from its JSON Lines. */

@@ -9,10 +9,10 @@ import { printJson, printLines, table, writeOut } from "../print/terminal.ts";
 /** So many dead letters of each reason are shown, unless one reason is asked for. */
 const EXAMPLES = 10;
 
-export function list(flags: ClientFlags): Promise<void> {
+export function list(flags: ClientFlags & { label?: string[] }): Promise<void> {
   return withClient(flags, async (client) => {
     const tasks = await allPages(
-      (cursor) => client.listTasks({ cursor }),
+      (cursor) => client.listTasks({ cursor, labels: flags.label?.join(",") }),
       (page) => page.tasks,
     );
     if (flags.json) return printJson({ tasks });

@@ -7,6 +7,7 @@ import { DEFAULT_TENANT } from "../../engine/store.ts";
 import { type RunReport, reportRequest } from "../../master/reports.ts";
 import { isWarc } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
+import { notesOf } from "../../spider/task/notes.ts";
 import { withoutPasswords } from "../../spider/url.ts";
 import { dataFlag } from "../arguments/data.ts";
 import { checkOutput, outputOfTask } from "../arguments/output.ts";
@@ -21,6 +22,7 @@ import { storyOf } from "../print/story.ts";
 import { StatusLine, shellCommand } from "../print/terminal.ts";
 import { loadConfigured } from "../program/configured.ts";
 import { type SiteFlags, siteProgram, siteWords } from "../program/site.ts";
+import type { RunOutput } from "../s3-output.ts";
 import { INTERRUPTED, stopSignal } from "../signals.ts";
 
 export interface RunFlags extends SiteFlags {
@@ -71,7 +73,16 @@ export async function run(
       task: program.task.name,
     });
 
+  for (const note of notesOf(program.task.definition, DEFAULT_TENANT)) log.info("A note on the task", { note });
+
+  let bucket: RunOutput | undefined;
   const local = await openLocalRun(program, {
+    async beforeStart({ secrets }) {
+      if (!output.object) return;
+      const source = { secrets, vault: config?.vault ?? null, tenant: DEFAULT_TENANT };
+      bucket = (await import("../s3-output.ts")).runOutput(output.object, program.task, source, config);
+      await bucket.check();
+    },
     data: flags.data,
     fresh: flags.fresh ?? false,
     log,
@@ -97,8 +108,8 @@ export async function run(
     const report = await local.report();
     // A site that is down or broken for a night must not cost the user the last good file.
     const isBad = report.failed_checks.length > 0 || (report.status === "FAILED" && report.items === 0);
-    const spared = output.path !== null && isBad && existsSync(output.path);
-    if (!streams && !spared) await writeItems(local, report, output, flags);
+    const spared = bucket ? report.status !== "SUCCEEDED" : output.path !== null && isBad && existsSync(output.path);
+    if (!streams && !spared) await writeItems(local, report, output, flags, bucket);
     const where =
       output.path === null
         ? []

@@ -1,4 +1,5 @@
 // How the items of a local run get out: as they come, or all at its end.
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { followItems, readItems } from "../../engine/item-log.ts";
 import { DEFAULT_TENANT } from "../../engine/store.ts";
@@ -10,6 +11,7 @@ import { dataFlag } from "../arguments/data.ts";
 import type { Output } from "../arguments/output.ts";
 import { type StatusLine, shellCommand, writeOut } from "../print/terminal.ts";
 import type { RunHistory } from "../removed-pages.ts";
+import type { RunOutput } from "../s3-output.ts";
 import type { LocalRun } from "./run.ts";
 
 export async function streamItems(local: LocalRun, line: StatusLine, over: AbortSignal): Promise<void> {
@@ -24,6 +26,7 @@ export async function writeItems(
   report: RunReport,
   output: Output,
   flags: { data: string },
+  bucket?: RunOutput,
 ): Promise<void> {
   const items = (): AsyncIterable<string[]> => readItems(local.store.ledger, local.runId, report.items);
   const advise =
@@ -32,6 +35,13 @@ export async function writeItems(
       const command = shellCommand(["spinneret", "export", report.name, ...dataFlag(flags), "--out", out]);
       throw Object.assign(error, { message: `${error.message}. The items are safe; get them with: ${command}` });
     };
+  if (bucket) {
+    const { format } = output;
+    const definition = await local.store.runs.definition(local.runId);
+    const whole = isWarc(format) ? await local.warc(format) : encodeItems(format, items, definition);
+    return bucket.write(whole).catch(advise(output.path!));
+  }
+  if (output.folder) await mkdir(output.folder, { recursive: true }).catch(advise(output.path!));
   if (output.format === "markdown") {
     const { writeFolder } = await import("../../storage/export/folder/folder.ts");
     const definition = await local.store.runs.definition(local.runId);

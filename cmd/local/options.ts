@@ -17,6 +17,8 @@ export interface LocalOptions {
   reextraction?: Reextraction;
   /** After the crawl, how long to go on trying sinks that take nothing. */
   sinkWaitMs?: number;
+  /** May refuse the task, once the store is open and before a run is made. */
+  beforeStart?: (store: Store) => Promise<void>;
   /** Which retry of a failed run a new run would be. */
   retry?: number;
 }

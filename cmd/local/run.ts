@@ -55,6 +55,7 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
     // With the lock in hand, any process of this name is dead.
     await store.processes.forget({ name: localProcessName(ref) });
     await loadSecrets(given.task.definition, secretsOf(store, options));
+    await options.beforeStart?.(store);
     if (!options.reextraction) warnOfSchedule(given.task, options.log);
     let { run, program } = await startOrResume(store, ref, given, options);
     const { vault = null, smtp = null } = options.config ?? {};

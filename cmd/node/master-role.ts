@@ -16,6 +16,7 @@ import { contentTypeOf, encodeItems } from "../../storage/export/formats.ts";
 import { openSource } from "../../storage/intake/open.ts";
 import { openDriver } from "../../storage/sinks/open.ts";
 import { openScratch } from "../../storage/scratch.ts";
+import { runUploader } from "../s3-output.ts";
 import type { Config } from "../config/config.ts";
 import { addLeaderMetrics } from "../metrics/leader.ts";
 import type { NodeMetrics } from "../metrics/node.ts";
@@ -124,7 +125,13 @@ export async function startMasterRole(options: MasterRoleOptions, defer: Defer):
           log,
         },
         feeder: { openSource, vault: config.vault, guard: config.guard, log },
-        ways: { openDriver, grants: config.grants, guard: config.guard, vault: config.vault },
+        ways: {
+          openDriver,
+          uploadRun: runUploader(store(), blobs),
+          grants: config.grants,
+          guard: config.guard,
+          vault: config.vault,
+        },
         bootTasks: config.tasks,
         blobs,
         smtp: config.smtp,

@@ -28,7 +28,9 @@ export function addTaskCommands(program: Command): void {
       exitWith(await (await import("../commands/start.ts")).start(name, flags)),
     );
 
-  clientCommand(program, "list", "list the tasks").action(async (flags: ClientFlags) => (await inspect()).list(flags));
+  clientCommand(program, "list", "list the tasks")
+    .option("--label <label...>", "only those with all of these labels, each a word or name=value")
+    .action(async (flags: ClientFlags) => (await inspect()).list(flags));
 
   clientCommand(program, "status <name>", "show a task's latest run").action(async (name: string, flags: ClientFlags) =>
     (await inspect()).status(name, flags),

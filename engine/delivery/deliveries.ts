@@ -139,8 +139,8 @@ export interface Deliveries {
   /** Moves the cursor, and sets the refused aside. An earlier refusal of any of these parcels is forgotten. */
   advance(delivery: Delivery, progression: Progression, receipt: Receipt): Promise<Delivery | null>;
   fail(delivery: Delivery, error: string): Promise<Delivery | null>;
-  /** It stays open if it has been woken since it was read. */
-  close(delivery: Delivery, how: { dropped: boolean }): Promise<Delivery | null>;
+  /** It stays open if it has been woken since it was read. `written` counts the items of an output that went whole. */
+  close(delivery: Delivery, how: { dropped: boolean; written?: number }): Promise<Delivery | null>;
   /** Notes that the task lacks the sink, and drops its backlog if that has been so for too long. Returns the runs dropped. */
   noteMissing(delivery: Delivery): Promise<number>;
   /** Notes that the task has the sink again. */
@@ -171,6 +171,8 @@ export function sentOf({ cursors, pending, sentTo = 0 }: DeliveryState): number 
  * ends is closed, so that it blocks neither later runs nor pruning. Accepting or retrying the run opens it again.
  */
 export function isOnHold(delivery: Delivery): boolean {
+  // It replaces that of the last good run.
+  if (delivery.type === "output") return !delivery.runSucceeded;
   const { take } = delivery.selection;
   if (take === "dead_letters" || delivery.runIsStanding || delivery.runSucceeded) return false;
   return delivery.runFailsChecks || (take === "changes" && (!delivery.runIsOver || delivery.needsSuccess === true));

@@ -1,12 +1,14 @@
 // Invariant: a cursor moves only after the sink has answered, and a batch is noted before it is written. So whenever
 // the process dies, the next one repeats at most that one batch, exactly.
 import { setImmediate } from "node:timers/promises";
-import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
+import { s3AccessOf, s3ObjectOf } from "../../spider/task/output.ts";
+import { destinationsOf, type SinkPlan } from "../../spider/task/sinks.ts";
 import { type Log, messageOf } from "../log.ts";
 import type { Store } from "../store.ts";
 import { nextBatch } from "./batch.ts";
 import { type Delivery, hasRepeats, isOnHold, KEEP_BACKLOG_DAYS, lagOf } from "./deliveries.ts";
 import { Outlet, SinkError, type Ways } from "./outlet.ts";
+import { withUpload } from "./output.ts";
 
 /** The batch size while finding out whether a run has anything for a sink that the task lacks. */
 const PROBE_SIZE = 500;
@@ -31,7 +33,7 @@ export class Feed {
   /** In a row. */
   failures = 0;
   readonly #options: FeedOptions;
-  #known: { version: number; plan: SinkPlan | undefined; connect: () => Outlet } | undefined;
+  #known: { version: number; plan: SinkPlan | undefined; trusted: boolean; connect: () => Outlet } | undefined;
   #outlet: Outlet | undefined;
   #retryAt = 0;
   #waitingSince: number | undefined;
@@ -109,9 +111,9 @@ export class Feed {
       const saved = await store.tasks.get({ tenant: delivery.tenant, name: delivery.task });
       if (!saved) throw new Error("the task has been deleted");
       const { version, definition, tenant, name, trusted } = saved;
-      const plan = sinksOf(definition).find((sink) => sink.name === delivery.sink);
+      const plan = destinationsOf(definition).find((sink) => sink.name === delivery.sink);
       const connect = (): Outlet => new Outlet(plan!, { tenant, name, trusted }, ways, store.secrets);
-      [this.#known, this.#retryAt, this.#stranded] = [{ version, plan, connect }, 0, undefined];
+      [this.#known, this.#retryAt, this.#stranded] = [{ version, plan, trusted, connect }, 0, undefined];
     }
     return this.#known?.plan;
   }
@@ -120,6 +122,7 @@ export class Feed {
   async #step(before: Delivery, plan: SinkPlan | undefined, stop: AbortSignal): Promise<Delivery | null> {
     const { store, log } = this.#options;
     const { deliveries } = store;
+    if (before.type === "output" || plan?.type === "output") return this.#writeOutput(before, plan, stop);
     const batch = await nextBatch(store, before, plan?.batchSize ?? PROBE_SIZE);
     if (!batch) {
       if (!before.runIsOver) throw new Error("the run's log is shorter than its count");
@@ -146,6 +149,28 @@ export class Feed {
     if (first)
       log.warn("A sink refused items", { ...fieldsOf(delivery), count: receipt.refused.length, first: first.reason });
     return after;
+  }
+
+  /** Writes the run in one piece. After a crash it is written again, to the same object. */
+  async #writeOutput(delivery: Delivery, plan: SinkPlan | undefined, stop: AbortSignal): Promise<null> {
+    const { store, ways } = this.#options;
+    const { tenant, task: name, runId, logLength } = delivery;
+    if (plan?.type !== delivery.type || isOnHold(delivery)) {
+      await store.deliveries.close(delivery, { dropped: plan?.type !== delivery.type });
+      return null;
+    }
+    const { uploadRun, grants, guard, vault } = ways;
+    if (!uploadRun) throw new SinkError("the output of a server's run is written by that server");
+    const { path, format } = plan.address as { path: string; format?: string };
+    const owner = { tenant, name, trusted: this.#known!.trusted };
+    await withUpload(
+      { object: s3ObjectOf(path, name, format), own: s3AccessOf({ output: plan.address }), owner },
+      { grants, guard, source: { secrets: store.secrets, vault, tenant } },
+      (upload) => uploadRun(runId, upload, stop),
+    );
+    await store.deliveries.close(delivery, { dropped: false, written: logLength });
+    this.failures = 0;
+    return null;
   }
 
   /** Follows what has become of the sink in the task. Returns true if the delivery has been dropped. */

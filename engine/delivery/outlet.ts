@@ -10,6 +10,7 @@ import type { SavedTask } from "../store.ts";
 import { unlessAborted } from "../waits.ts";
 import type { Receipt } from "./deliveries.ts";
 import { type Grants, grantedAddress } from "./grants.ts";
+import type { Upload } from "./output.ts";
 import type { Shipment, Sink, SinkContext, SinkOpener } from "./sink.ts";
 
 const CLOSE_MS = 2000;
@@ -19,6 +20,8 @@ export interface Ways {
   openDriver(type: string, address: JsonObject, context: SinkContext): Promise<Sink>;
   /** The program's own sinks, by name. */
   custom?: ReadonlyMap<string, SinkOpener>;
+  /** Writes a whole run as one object. Only a server has it. */
+  uploadRun?: (runId: number, upload: Upload, stop: AbortSignal) => Promise<void>;
   grants: Grants;
   guard: Guard;
   vault: SecretSource["vault"];

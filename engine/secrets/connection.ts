@@ -16,9 +16,9 @@ export interface Connection<Settings> {
   hide: (text: string) => string;
 }
 
-/** `table` is one table of the task's `sinks` or `intake`. Throws a SecretError if it cannot have its secrets. */
+/** `table` is one table of the task's `sinks` or `intake`, or its `output`. Throws a SecretError if it cannot have its secrets. */
 export async function fillConnection<Settings extends object>(
-  key: "sinks" | "intake",
+  key: "sinks" | "intake" | "output",
   table: Settings,
   source: SecretSource,
 ): Promise<Connection<Settings>> {

@@ -5,8 +5,10 @@ import { checkMail, type Smtp } from "../../engine/notify/smtp.ts";
 import { DEFAULT_TENANT, type Store } from "../../engine/store.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { isS3Path } from "../../spider/task/output.ts";
 import { checkNotOver, isScheduled } from "../../spider/task/schedule/timetable.ts";
 import type { Task } from "../../spider/task/task.ts";
+import { checkOutput } from "../service/granted.ts";
 import { usesBlobs } from "../service/uses-blobs.ts";
 
 export interface BootOptions {
@@ -26,7 +28,7 @@ export async function startBootTasks(
   for (const task of tasks) {
     const unavailable = [
       ...(!hasBlobs && usesBlobs(task) ? ["screenshots or files, with no [blobs]"] : []),
-      ...(task.output.path ? ["output.path"] : []),
+      ...(task.output.path && !isS3Path(task.output.path) ? ["output.path"] : []),
     ];
     if (unavailable.length) {
       log.error("A task of the configuration is not started, because this cluster cannot run these settings", {
@@ -37,6 +39,7 @@ export async function startBootTasks(
     }
     try {
       checkMail(task.definition, smtp);
+      checkOutput({ tenant: DEFAULT_TENANT }, task, { trusted: true });
       await load(store, task, defaults, log);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

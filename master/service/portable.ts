@@ -1,6 +1,7 @@
 // What a task may not ask of a server: its files, its display, or code of the task's author.
 import { isJsonObject, type JsonObject } from "../../spider/json.ts";
 import { listOf } from "../../spider/task/input.ts";
+import { isS3Path } from "../../spider/task/output.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { ForbiddenError } from "./call.ts";
@@ -16,8 +17,11 @@ export function checkPortable({ rules, output, sinks }: JsonObject): void {
   for (const [name, rule] of Object.entries(isJsonObject(rules) ? rules : {}))
     if (isJsonObject(rule) && rule.coded)
       refuse(["rules", name], "a rule written in code runs only with `spinneret run`");
-  if (isJsonObject(output) && output.path !== undefined)
-    refuse(["output", "path"], "a server writes no files for a task; get the items with `spinneret export`");
+  if (isJsonObject(output) && output.path !== undefined && !isS3Path(output.path))
+    refuse(
+      ["output", "path"],
+      "a server writes no files for a task; give an s3:// path, or get the items with `spinneret export`",
+    );
   if (listOf(sinks).some((sink) => isJsonObject(sink) && sink.type === "custom"))
     refuse(["sinks"], "a custom sink is code, and runs only with `spinneret run` or the library");
 }

@@ -8,7 +8,7 @@ import { parseTask } from "../../spider/task/parse.ts";
 import { refuse, within } from "../../spider/task/problem.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { checkBlobStore } from "./blobs.ts";
-import { checkGranted } from "./granted.ts";
+import { checkGranted, checkOutput } from "./granted.ts";
 import { lendProxy } from "./lent-proxy.ts";
 import { refuseMasks } from "./mask.ts";
 import type { Scope } from "./methods.ts";
@@ -41,6 +41,7 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject, { nee
   checkPortable(task.definition);
   checkHeadless(scope, task);
   checkGranted(scope, task);
+  checkOutput(scope, task);
   if (needsSeeds && !task.standing && !task.seeds.length && !task.sitemaps.length && task.seedsFile === null)
     refuse(["seeds"], "the task has no seeds; give seeds, seeds_file or sitemaps");
   await checkSeedsFile(scope, task.definition);

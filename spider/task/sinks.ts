@@ -1,12 +1,14 @@
 import type { JsonObject } from "../json.ts";
 import { listOf, type TaskInput } from "./input.ts";
 import { noSuch } from "./names.ts";
+import { isS3Path } from "./output.ts";
 import { type Path, quote, refuse } from "./problem.ts";
 import { hasStrayKmsKey, KMS_KEY_ALONE } from "./schema/sink-databases.ts";
 import { FEEDING_KEYS, type SinkInput } from "./schema/sinks.ts";
 import { durationMs } from "./units.ts";
 
 const MAX_SINKS = 10;
+export const OUTPUT_NAME = "output";
 
 /** What a sink gets of a run. */
 export interface Selection {
@@ -19,7 +21,8 @@ export interface Selection {
 /** One of a task's sinks, with its defaults filled in. */
 export interface SinkPlan {
   name: string;
-  type: SinkInput["type"];
+  /** `output` stands for an `output.path` on S3, which a server writes whole once the run has succeeded. */
+  type: SinkInput["type"] | "output";
   selection: Selection;
   batchSize: number;
   batchWaitMs: number;
@@ -50,6 +53,15 @@ export function sinksOf(definition: JsonObject): SinkPlan[] {
     ) as JsonObject,
     path: Array.isArray(sinks) ? ["sinks", index] : ["sinks"],
   }));
+}
+
+/** All that a server delivers to: the sinks, and the output if that is on S3. */
+export function destinationsOf(definition: JsonObject): SinkPlan[] {
+  const { output } = definition as TaskInput;
+  const sinks = sinksOf(definition);
+  if (!isS3Path(output?.path) || sinks.some(({ name }) => name === OUTPUT_NAME)) return sinks;
+  const [plain] = sinksOf({ sinks: { type: "custom", name: OUTPUT_NAME } });
+  return [...sinks, { ...plain!, type: "output", address: output as JsonObject, path: ["output"] }];
 }
 
 export function checkSinks(definition: JsonObject, ruleNames: string[]): void {

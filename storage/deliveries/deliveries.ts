@@ -2,7 +2,7 @@ import { type Deliveries, type Delivery, type DeliveryState, sentOf } from "../.
 import { StateError, type TaskRef } from "../../engine/store.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { noSuch } from "../../spider/task/names.ts";
-import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
+import { destinationsOf, type SinkPlan } from "../../spider/task/sinks.ts";
 import type { RunLocker } from "../frontier/run-transaction.ts";
 import type { Sql } from "../sql/database.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks.ts";
@@ -44,7 +44,7 @@ export function sqlDeliveries(locker: RunLocker): Deliveries {
       const task = await lockTask(sql, ref);
       const version = task && (await versionOf(sql, task));
       if (!version) throw new StateError(`there is no task "${ref.name}"`);
-      const sinks = sinksOf(JSON.parse(version.definition) as JsonObject);
+      const sinks = destinationsOf(JSON.parse(version.definition) as JsonObject);
       const names = sinks.map(({ name }) => name);
       if (only !== undefined && !names.includes(only)) throw new StateError(noSuch("sink", only, names));
       const chosen = sinks.filter(({ name }) => name === (only ?? name));
@@ -78,10 +78,12 @@ export function sqlDeliveries(locker: RunLocker): Deliveries {
 
     fail: (delivery, error) => edit(delivery, () => ({ error })),
 
-    close: (delivery, { dropped }) =>
-      edit(delivery, ({ wakes, cursors }) => {
+    close: (delivery, { dropped, written }) =>
+      edit(delivery, async ({ wakes, cursors }, sql) => {
         if (wakes !== delivery.wakes) return {};
         const closed = { open: false, dropped, error: null, missingSince: undefined };
+        if (written !== undefined)
+          return { ...closed, cursors: { ...cursors, log: written }, delivered: written, deliveredAt: await sql.now() };
         return dropped ? closed : { ...closed, cursors: { ...cursors, ...PAST_THE_END } };
       }),
 

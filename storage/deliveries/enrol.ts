@@ -1,6 +1,6 @@
 // Gives a run's deliveries something to do. All of it happens under the lock on the run.
 import { type DeliveryState, NO_END, sentOf } from "../../engine/delivery/deliveries.ts";
-import { type SinkPlan, sinksOf } from "../../spider/task/sinks.ts";
+import { destinationsOf, type SinkPlan } from "../../spider/task/sinks.ts";
 import type { RunTransaction } from "../frontier/run-transaction.ts";
 import { startDeadLetterLog } from "./dead-letters.ts";
 import { DELIVERIES, type DeliveryRow, lockDeliveries, stateOf, woken } from "./delivery-row.ts";
@@ -12,8 +12,7 @@ export const PAST_THE_END = { removed: NO_END, provisional: NO_END, corrections:
 
 /** As a run is made. */
 export async function openDeliveries(tx: RunTransaction): Promise<void> {
-  const sinks = sinksOf(tx.task.definition);
-  if (sinks.length) await enrol(tx, sinks);
+  await enrol(tx, destinationsOf(tx.task.definition));
 }
 
 /** As a run that had ended goes on, or is accepted. What depends on its end is read afresh. */
@@ -30,8 +29,11 @@ export async function reopenDeliveries({ sql, row }: RunTransaction): Promise<vo
   await sql.update(DELIVERIES, reopened);
 }
 
-export async function enrol(tx: RunTransaction, sinks: SinkPlan[]): Promise<void> {
-  const { id: run_id, task_id } = tx.row;
+export async function enrol(tx: RunTransaction, plans: SinkPlan[]): Promise<void> {
+  const { id: run_id, task_id, is_local } = tx.row;
+  // `spinneret run` writes the output itself, where its --out says.
+  const sinks = plans.filter(({ type }) => type !== "output" || !is_local);
+  if (!sinks.length) return;
   if (sinks.some(({ selection }) => selection.take === "dead_letters")) await startDeadLetterLog(tx);
   const known = await lockDeliveries(tx.sql, run_id);
   const rows = sinks.map(({ name: sink, type, selection }): DeliveryRow => {

@@ -1,4 +1,6 @@
+import type { S3 } from "@aws-sdk/client-s3";
 import type { Sink, SinkContext } from "../../engine/delivery/sink.ts";
+import type { Reach } from "../../engine/reach.ts";
 import { type DatabaseSink, parseServerUrl } from "../../spider/task/schema/sink-databases.ts";
 import { makeClient, requestHandler } from "../blobs/s3-client.ts";
 import { storeErrorOf } from "../blobs/s3-errors.ts";
@@ -15,23 +17,32 @@ const NOTHING_AMBIENT = {
   authSchemePreference: ["sigv4"],
 };
 
-export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: SinkContext): Promise<Sink> {
-  const { bucket, prefix = "", region, access_key_id: accessKeyId, secret_access_key: secretAccessKey } = settings;
+/** One attempt by default, since the delivery loop tries again. */
+export async function connectS3(
+  settings: DatabaseSink<"s3">,
+  reach: Reach,
+  { maxAttempts = 1, ...timeouts }: { maxAttempts?: number; connectMs?: number; silenceMs?: number } = {},
+): Promise<S3> {
+  const { bucket, region, access_key_id: accessKeyId, secret_access_key: secretAccessKey } = settings;
   const endpoint = settings.endpoint && readSetting("endpoint", parseServerUrl, settings.endpoint).href;
   if (!accessKeyId !== !secretAccessKey) throw new Error("set both access_key_id and secret_access_key");
   const credentials = accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined;
   if (reach.guard && !credentials)
     throw notThroughApi("this machine's credentials; set access_key_id and secret_access_key");
-  const s3 = await makeClient(
+  return makeClient(
     { bucket, endpoint, region, credentials },
     {
       ...(reach.guard && NOTHING_AMBIENT),
       // Whatever host the SDK settles on, the connection passes the guard.
-      requestHandler: requestHandler({ guard: reach.guard, onSocket: limitAnswers }),
-      // The delivery loop tries again.
-      maxAttempts: 1,
+      requestHandler: requestHandler({ ...timeouts, guard: reach.guard, onSocket: limitAnswers }),
+      maxAttempts,
     },
   );
+}
+
+export async function openS3Sink(settings: DatabaseSink<"s3">, { reach, task }: SinkContext): Promise<Sink> {
+  const { bucket, prefix = "" } = settings;
+  const s3 = await connectS3(settings, reach);
   const encryption = { ServerSideEncryption: settings.server_side_encryption, SSEKMSKeyId: settings.kms_key_id };
   const closed = new AbortController();
 

@@ -1,5 +1,5 @@
-import { Button, Group, SegmentedControl, TextInput } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
+import { Badge, Button, Group, SegmentedControl, TextInput } from "@mantine/core";
+import { IconSearch, IconTag } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 import type { Run, TaskSummary } from "../../../proto/messages.ts";
@@ -21,6 +21,7 @@ import { FILTERS, type Filter, rowsOf } from "./rows.ts";
 const useText = defineText({
   hint: ["Each with its latest run.", "每个任务及其最近一次运行。"],
   search: ["Filter by name", "按名称筛选"],
+  byLabel: ["Filter by label", "按标签筛选"],
   all: ["All", "全部"],
   unfinished: ["Unfinished", "未完成"],
   failed: ["Failed", "已失败"],
@@ -36,6 +37,7 @@ const useText = defineText({
 const NAMES = Object.keys(FILTERS) as Filter[];
 /** The stream tells of runs. This is for a task that someone else has only saved, or deleted. */
 const READ_EVERY_MS = 15_000;
+const SHOWN_LABELS = 3;
 
 export default function Tasks(): ReactNode {
   const [text, places, titles] = [useText(), usePlaceText(), useColumnText()];
@@ -43,16 +45,23 @@ export default function Tasks(): ReactNode {
   const [search, setSearch] = useSearchParams();
   // The router answers too late for a box that is being typed in.
   const [words, setWords] = useState(search.get("q") ?? "");
+  const [labels, setLabels] = useState(search.get("labels") ?? "");
   const filter = NAMES.find((name) => name === search.get("state")) ?? "all";
-  const choose = (q: string, state: string): void => {
+  const choose = (q: string, state: string, wanted = labels): void => {
     setWords(q);
-    setSearch({ ...(q && { q }), ...(state !== "all" && { state }) }, { replace: true });
+    setLabels(wanted);
+    setSearch(
+      { ...(q && { q }), ...(state !== "all" && { state }), ...(wanted && { labels: wanted }) },
+      { replace: true },
+    );
   };
-  const list = usePaged("listTasks", { limit: 200 }, ({ tasks }) => tasks, { everyMs: READ_EVERY_MS });
+  const list = usePaged("listTasks", { limit: 200, ...(labels && { labels }) }, ({ tasks }) => tasks, {
+    everyMs: READ_EVERY_MS,
+  });
   const rows = rowsOf(list.rows, useLive().snapshot, words, filter);
-  const columns = useColumns();
+  const columns = useColumns((label) => choose(words, filter, label));
 
-  if (!list.loading && !list.error && !list.rows.length)
+  if (!list.loading && !list.error && !list.rows.length && !labels)
     return (
       <Page title={places.tasks} hint={text.hint} actions={<NewTask />}>
         <FirstTask />
@@ -60,7 +69,7 @@ export default function Tasks(): ReactNode {
     );
   const empty = (
     <Empty icon={IconSearch} title={text.none}>
-      <Button variant="default" onClick={() => choose("", "all")}>
+      <Button variant="default" onClick={() => choose("", "all", "")}>
         {text.clear}
       </Button>
     </Empty>
@@ -76,6 +85,15 @@ export default function Tasks(): ReactNode {
           w={260}
           value={words}
           onChange={({ target }) => choose(target.value, filter)}
+        />
+        <TextInput
+          aria-label={text.byLabel}
+          placeholder={text.byLabel}
+          leftSection={<IconTag size={14} />}
+          w={200}
+          maxLength={1000}
+          value={labels}
+          onChange={({ target }) => choose(words, filter, target.value)}
         />
         <SegmentedControl
           aria-label={titles.state}
@@ -95,7 +113,7 @@ export default function Tasks(): ReactNode {
   );
 }
 
-function useColumns(): Column<TaskSummary>[] {
+function useColumns(onLabel: (label: string) => void): Column<TaskSummary>[] {
   const [text, titles, format] = [useText(), useColumnText(), useFormat()];
   const ofRun =
     (cell: (run: Run) => ReactNode) =>
@@ -104,7 +122,31 @@ function useColumns(): Column<TaskSummary>[] {
   const next = ({ next_run_at: at, schedule }: TaskSummary): ReactNode =>
     at ? <When at={at} /> : <Faint>{schedule?.state === "STOPPED" ? text.stopped : "–"}</Faint>;
   return [
-    { title: titles.task, cell: ({ name }) => <TaskLink name={name} to={taskPlace(name)} /> },
+    {
+      title: titles.task,
+      cell: ({ name, labels }) => (
+        <Group gap={6} wrap="nowrap">
+          <TaskLink name={name} to={taskPlace(name)} />
+          {labels.slice(0, SHOWN_LABELS).map((label) => (
+            <Badge
+              key={label}
+              component="button"
+              variant="default"
+              tt="none"
+              maw={140}
+              title={labels.join(", ")}
+              tabIndex={-1}
+              onClick={(event) => {
+                event.stopPropagation();
+                onLabel(label);
+              }}
+            >
+              {label}
+            </Badge>
+          ))}
+        </Group>
+      ),
+    },
     {
       title: titles.state,
       width: 110,

@@ -1,0 +1,51 @@
+// Who writes output to S3: a command with this machine's rights, or the leader for a task's run.
+import type { Blobs } from "../engine/blobs.ts";
+import type { Ways } from "../engine/delivery/outlet.ts";
+import { type Upload, withUpload } from "../engine/delivery/output.ts";
+import { createGuard } from "../engine/guard.ts";
+import type { SecretSource } from "../engine/secrets/values.ts";
+import { DEFAULT_TENANT, type Store } from "../engine/store.ts";
+import { exportItems } from "../master/service/export.ts";
+import { InputError } from "../spider/input-error.ts";
+import { type S3Object, s3AccessOf, s3UrlOf } from "../spider/task/output.ts";
+import type { Task } from "../spider/task/task.ts";
+import { contentTypeOf, encodeItems } from "../storage/export/formats.ts";
+import { checkBucket, uploadExport } from "../storage/export/s3.ts";
+import type { Config } from "./config/config.ts";
+
+/** The object that `spinneret run` ends with. */
+export interface RunOutput {
+  check(): Promise<void>;
+  write(chunks: AsyncIterable<string | Uint8Array>): Promise<void>;
+}
+
+export function runOutput(
+  object: S3Object,
+  { name, definition }: Task,
+  source: SecretSource,
+  config: Config | null,
+): RunOutput {
+  const wanted = { object, own: s3AccessOf(definition), owner: { tenant: DEFAULT_TENANT, name, trusted: true } };
+  const ways = { grants: config?.grants ?? new Map(), guard: createGuard([]), source };
+  const use = (work: (upload: Upload) => Promise<void>, Fault: new (message: string) => Error): Promise<void> =>
+    withUpload(wanted, ways, work).catch(({ message }: Error) => {
+      throw new Fault(`Cannot write ${s3UrlOf(object)}: ${message}`);
+    });
+  return {
+    check: () => use(checkBucket, InputError),
+    write: (chunks) => use((upload) => uploadExport(upload, chunks), Error),
+  };
+}
+
+export function runUploader(store: Store, blobs: Blobs | null): NonNullable<Ways["uploadRun"]> {
+  return async (runId, upload, stop) => {
+    const run = await store.runs.get(runId);
+    if (!run) throw new Error("the run has been deleted");
+    const asked = { format: upload.object.format, changes: false };
+    const messages = await exportItems(store, run, asked, { encodeItems, contentTypeOf, blobs });
+    async function* bytes(): AsyncGenerator<Uint8Array> {
+      for await (const { data } of messages) yield data;
+    }
+    await uploadExport(upload, bytes(), stop);
+  };
+}

@@ -1,0 +1,70 @@
+// Invariant: a task that came through the API writes to S3 either with keys of its own and under the guard, or with a
+// grant and below that grant's prefix. It never has this machine's credentials.
+import type { JsonObject } from "../../spider/json.ts";
+import type { S3Object } from "../../spider/task/output.ts";
+import type { S3Access } from "../../spider/task/schema/sinks.ts";
+import { type Guard, guardFor } from "../guard.ts";
+import { messageOf } from "../log.ts";
+import { type Reach, reachUnder } from "../reach.ts";
+import { fillConnection } from "../secrets/connection.ts";
+import type { SecretSource } from "../secrets/values.ts";
+import type { SavedTask } from "../store.ts";
+import { addressFor, type Grants } from "./grants.ts";
+import { SinkError } from "./outlet.ts";
+
+type Owner = Pick<SavedTask, "tenant" | "name" | "trusted">;
+
+/** `access` holds the values of secrets, and must not be stored or shown. */
+export interface Upload {
+  object: S3Object;
+  access: S3Access;
+  reach: Reach;
+}
+
+/** The settings with which a task reaches its object, or why it may not. */
+export function outputAccess(
+  object: S3Object,
+  own: S3Access,
+  owner: Owner,
+  grants: Grants,
+): { access: S3Access; granted: boolean } | string {
+  const lent = own.access_key_id || own.endpoint ? undefined : grantFor(object, owner, grants);
+  // The grant's encryption is the operator's to choose.
+  if (lent) return { access: lent.server_side_encryption ? lent : { ...own, ...lent }, granted: true };
+  if (owner.trusted || own.access_key_id) return { access: own, granted: false };
+  return "the server's own credentials are not lent to tasks; set access_key_id and secret_access_key under output, or have the operator grant an s3 sink for this bucket and prefix";
+}
+
+function grantFor({ bucket, key }: S3Object, owner: Owner, grants: Grants): S3Access | undefined {
+  for (const { type, address, tenants } of grants.values()) {
+    if (type !== "s3" || !tenants.some((tenant) => tenant === "*" || tenant === owner.tenant)) continue;
+    const { bucket: lent, prefix, ...access } = addressFor(address, owner) as JsonObject & { prefix: string };
+    const folders = prefix.split("/").flatMap((folder) => (folder ? `${folder}/` : []));
+    if (lent === bucket && key.startsWith(folders.join(""))) return access as S3Access;
+  }
+  return undefined;
+}
+
+/** Runs `work` with the way to the object. It throws a SinkError, whose message is fit for the task's owner. */
+export async function withUpload(
+  { object, own, owner }: { object: S3Object; own: S3Access; owner: Owner },
+  { grants, guard, source }: { grants: Grants; guard: Guard; source: SecretSource },
+  work: (upload: Upload) => Promise<void>,
+): Promise<void> {
+  const found = outputAccess(object, own, owner, grants);
+  if (typeof found === "string") throw new SinkError(found);
+  let hide = (text: string): string => text;
+  try {
+    const connection = await fillConnection("output", found.access, source);
+    hide = connection.hide;
+    const reach = reachUnder(owner.trusted || found.granted ? undefined : guardFor(guard, owner.tenant));
+    await work({ object, access: connection.settings, reach });
+  } catch (error) {
+    const detail = hide(messageOf(error));
+    const isOperators = found.granted && !owner.trusted;
+    throw new SinkError(
+      isOperators ? "the output could not be written to the granted bucket; the server's log says why" : detail,
+      detail,
+    );
+  }
+}

@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { startMaster } from "./master.ts";
+
+test("labels filter the list of tasks, page by page", async () => {
+  const { submit, http } = await startMaster();
+  const tasks = {
+    a: ["daily", "team=shop"],
+    b: undefined,
+    c: { team: "shop", 地区: "中国" },
+    d: "daily",
+    e: { team: "shop-2" },
+  };
+  for (const [name, labels] of Object.entries(tasks)) await submit({ name, labels }, "?start=false");
+  async function names(labels: string) {
+    const found = [];
+    let cursor = "";
+    do {
+      const { body } = await http(`GET /api/tasks?${String(new URLSearchParams({ labels, cursor, limit: "1" }))}`);
+      found.push(...body.tasks.map(({ name }) => name));
+      cursor = body.next_cursor;
+    } while (cursor);
+    return found.join("");
+  }
+  const selectors = {
+    "": "abcde",
+    daily: "ad",
+    team: "ace",
+    "team=shop": "ac",
+    "daily, team = shop": "a",
+    "地区=中国": "c",
+    shop: "",
+    dai: "",
+  };
+  for (const [selector, wanted] of Object.entries(selectors))
+    expect([selector, await names(selector)]).toEqual([selector, wanted]);
+  expect((await http("GET /api/tasks?labels=地区")).body.tasks[0].labels).toEqual(["team=shop", "地区=中国"]);
+});
