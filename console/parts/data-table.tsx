@@ -83,12 +83,6 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
   const columns = props.columns.map((column) =>
     column.width ? { ...column, width: Math.max(column.width, grown[column.title] ?? 0) } : column,
   );
-  useLayoutEffect(() => {
-    const table = frame.current?.querySelector("table");
-    const needed = Object.entries(table ? widthsNeeded(table, props.columns) : {});
-    const wider = needed.filter(([title, width]) => width > (grown[title] ?? 0));
-    if (wider.length) setGrown({ ...grown, ...Object.fromEntries(wider) });
-  });
   const virtual = useVirtualizer({
     count: rows.length,
     getScrollElement: () => frame.current,
@@ -97,6 +91,12 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
   });
   const shown = virtual.getVirtualItems();
   const [first, last] = [shown[0]?.index ?? 0, shown.at(-1)?.index ?? -1];
+  useLayoutEffect(() => {
+    const table = frame.current?.querySelector("table");
+    const needed = Object.entries(table ? widthsNeeded(table, props.columns) : {});
+    const wider = needed.filter(([title, width]) => width > (grown[title] ?? 0));
+    if (wider.length) setGrown({ ...grown, ...Object.fromEntries(wider) });
+  }, [props.columns, rows, first, last, grown]);
   useEffect(() => {
     if (last >= rows.length - ROWS_AHEAD) more?.();
   });

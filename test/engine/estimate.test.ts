@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { afterBatch, expectedPages } from "../../engine/estimate.ts";
 
 /** What is expected after `settled` pages of a crawl in which page n leads to `found(n)` new ones. */
-function expectedAfter(settled, found, { seeds = 1, maxPages = undefined, basePages = 0 } = {}) {
+function expectedAfter(settled, found, { seeds = 1, maxPages, basePages = 0 } = {}) {
   let counts = { pagesDone: 0, pagesFailed: 0, pagesQueued: seeds };
   let discovery = { maxPages };
   for (let page = 0; page < settled; page++) {
