@@ -86,6 +86,8 @@ export interface History {
   render?: string;
   /** Sessions that it was the first to find ended. */
   logouts?: number;
+  /** Accounts that it was the first to find blocked. */
+  blockedAccounts?: number;
   /** It had gone empty since the base: `raised` in the first run to find it so, and `believed` in the next. */
   doubt?: "raised" | "believed";
   /** The pattern under which it is suspected of being part of a trap. */

@@ -1,10 +1,12 @@
 import { checkMail } from "../../engine/notify/smtp.ts";
+import { noSuchPool } from "../../engine/proxy/operator.ts";
 import { loadSecrets } from "../../engine/secrets/values.ts";
 import { DEFAULT_TENANT, localProcessName, type Store } from "../../engine/store.ts";
 import { type RunReport, reportRun } from "../../master/reports.ts";
 import type { WarcFormat } from "../../spider/formats.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { localBlobs, lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
+import { refuse } from "../../spider/task/problem.ts";
 import { checkChrome } from "../chrome.ts";
 import { encryptStored } from "../encrypt-stored.ts";
 import { checkRunnable, type Program, withOwnSinks } from "../program/program.ts";
@@ -36,6 +38,9 @@ export async function openLocalRun(loaded: Program, options: LocalOptions): Prom
   const given = withOwnSinks(loaded);
   checkRunnable(given);
   if (!options.reextraction) checkChrome(given.task, options.config?.chrome, options.log);
+  const pool = options.reextraction ? undefined : given.task.fetching.proxy?.pool;
+  if (pool && !options.config?.guard.pools.get(pool)?.isFor(DEFAULT_TENANT))
+    refuse(["proxy", "pool"], noSuchPool(pool));
   checkMail(given.task.definition, options.config?.smtp);
   if (given.task.definition.sinks) await (await localSinks()).checkLocalSinks(given, options);
   await checkLocalIntakes(given.task);

@@ -12,26 +12,30 @@ import { dropLongPaused, longPause } from "./retry-after.ts";
 import { askForRobots, type RobotsCache } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-import { loginRequest, loseLogin } from "./session.ts";
+import { loginRequest, loseLogin, roomInTurn } from "./session.ts";
 import { withWorkToday } from "./spent-day.ts";
 
 /** Leases the best requests of the hosts that are due. */
 export async function claim(tx: RunTransaction, ask: Ask, claimant: Claimant, cache: RobotsCache): Promise<Grant[]> {
   const nextAt = Math.max(nextTokenAt(tx.progress.fullAt, tx.task.politeness), tx.account.nextSlotAt);
   if (nextAt > tx.now + HORIZON_MS) return [];
-  if (tx.task.login && !tx.progress.session.open)
-    return claimLogin(tx, await loginRequest(tx, tx.task.login), ask, claimant);
+  const max = Math.min(ask.max, roomInTurn(tx));
+  if (tx.task.login && !tx.progress.session.open) {
+    const login = await loginRequest(tx, tx.task.login);
+    return login ? claimLogin(tx, login, ask, claimant) : [];
+  }
+  if (max === 0) return [];
   const { hostConcurrency } = tx.task.politeness;
   const full = new Set<string>();
   for (const [host, { permits, spare }] of ask.lanes) if (permits > 0 && hostConcurrency + spare <= 0) full.add(host);
-  const due = await withWorkToday(tx, await tx.hosts.loadDue(tx.now, ask.max, full));
+  const due = await withWorkToday(tx, await tx.hosts.loadDue(tx.now, max, full));
   if (!due.length) return [];
   await lockBudgets(tx, due, claimant);
   const hosts = await dropLongPaused(tx, due);
   await askForRobots(tx, hosts);
   await queueDueRetries(tx, hosts);
 
-  const each = Math.floor(ask.max / hosts.length);
+  const each = Math.floor(max / hosts.length);
   const offers = hosts.map((host) => new Offer(tx, host, claimant, ask.lanes.get(host.name), each));
   const limitWasReached = tx.pageLimitReached;
   const robots = await cache.of(tx, hosts);

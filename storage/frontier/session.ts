@@ -1,10 +1,16 @@
 // Invariant: while a run with a login has no open session, its login is the only request that is claimed. So one
-// worker logs in for all, and the cookies that it gets are committed before any page goes out.
-import type { Failure, Lease } from "../../engine/frontier.ts";
-import { requestKey, serviceLink } from "../../spider/request.ts";
+// worker logs in for all, and the cookies that it gets are committed before any page goes out. A run changes its account
+// only while no page is in hand, so no late answer brings the last account's cookies back.
+import { type AccountState, newAccountState, nextAccount, restCurrent } from "../../engine/accounts.ts";
+import { siteOf } from "../../engine/cookie.ts";
+import { type Failure, type Lease, type Outcome, targetOf } from "../../engine/frontier.ts";
+import { isErrand, requestKey, serviceLink } from "../../spider/request.ts";
+import { loginAs } from "../../spider/task/credentials.ts";
 import type { Login } from "../../spider/task/task.ts";
 import { hostOf } from "../../spider/url.ts";
 import { historyOf, isOpen, type RequestRow, remember } from "../request-row.ts";
+import { countsOf, openCount } from "../run-row.ts";
+import { storeCookies } from "./cookies.ts";
 import type { RunTransaction } from "./run-transaction.ts";
 
 /** A page that ends this many sessions is one that the account may not see, or one that logs out. */
@@ -14,17 +20,75 @@ const MAX_FRUITLESS = 10;
 /** How long a page steps back, so that a row of forbidden pages does not use up those logins. */
 const STEP_BACK_MS = 2000;
 
-/** The login's request, made or renewed if none is under way. */
-export async function loginRequest(tx: RunTransaction, { url, payload }: Login): Promise<RequestRow> {
+/** A page that has been blocked for this many accounts may be blocked for all. */
+const SUSPECT_BLOCKS = 2;
+
+/** The accounts of a run that has several to choose from. */
+function accountsOf({ task, progress }: RunTransaction): { state: AccountState; count: number; restMs: number } | null {
+  const rotation = task.login?.rotation;
+  if (!rotation || rotation.accounts.length < 2) return null;
+  const state = (progress.session.accounts ??= newAccountState());
+  return { state, count: rotation.accounts.length, restMs: rotation.restMs };
+}
+
+/** How many more requests the account's turn has room for. A turn that is over closes the session, if another may follow. */
+export function roomInTurn(tx: RunTransaction): number {
+  const accounts = accountsOf(tx);
+  const { session, tally } = tx.progress;
+  if (!accounts || !session.open || openCount(tally) === 0) return Number.POSITIVE_INFINITY;
+  const { state, count } = accounts;
+  const { pagesPerAccount } = tx.task.login!.rotation!;
+  if (state.pages >= pagesPerAccount && !tally.leased) {
+    const next = nextAccount(state, count, tx.now);
+    if (next && "account" in next && next.account !== state.current) session.open = false;
+    state.pages = 0;
+  }
+  return Math.max(0, pagesPerAccount - state.pages - (tally.leased ?? 0));
+}
+
+/** Gives the next login to the next account. False while pages are in hand, or all accounts rest. */
+async function beginTurn(tx: RunTransaction): Promise<boolean> {
+  const { session, tally } = tx.progress;
+  const accounts = accountsOf(tx);
+  if (!accounts) return true;
+  if (tally.leased) return false;
+  const { state, count } = accounts;
+  const next = nextAccount(state, count, tx.now);
+  if (!next) {
+    // The task has been revised, and has only refused accounts left.
+    session.accounts = newAccountState(state);
+    return false;
+  }
+  state.waitsUntil = "dueAt" in next ? next.dueAt : 0;
+  if ("dueAt" in next) return false;
+  [state.current, state.pages] = [next.account, 0];
+  const text = "SELECT id FROM cookies WHERE run_id = ? AND cookie IS NOT NULL";
+  const held = await tx.sql.all<{ id: string }>(text, [tx.row.id]);
+  // No process is the writer, so each hears of the deletions.
+  await storeCookies(
+    tx,
+    held.map(({ id }) => ({ id, cookie: null })),
+    "",
+    false,
+  );
+  return true;
+}
+
+/** The login's request, made or renewed if none is under way. Null while it has to wait for an account. */
+export async function loginRequest(tx: RunTransaction, login: Login): Promise<RequestRow | null> {
   const { session } = tx.progress;
   if (session.requestId) await tx.requests.loadIds([session.requestId]);
   const current = tx.requests.byId(session.requestId);
   if (current && isOpen(current.state)) return current;
+  if (!(await beginTurn(tx))) return null;
 
+  const { url } = login;
+  const account = accountsOf(tx)?.state.current;
+  const { payload } = loginAs(login, account);
   const link = {
     ...serviceLink("login", url),
     ...payload,
-    key: requestKey("login", "", payload.method, url, payload.body),
+    key: requestKey("login", String(account ?? ""), payload.method, url, payload.body),
   };
   await tx.requests.loadKeys([link.key]);
   await tx.hosts.loadNames([hostOf(url)]);
@@ -37,7 +101,57 @@ export async function loginRequest(tx: RunTransaction, { url, payload }: Login):
 export function openSession(tx: RunTransaction, row: RequestRow): void {
   const { session } = tx.progress;
   Object.assign(session, { open: true, number: session.number + 1, fruitless: session.fruitless + 1 });
-  tx.requests.close(row, "done", "login", `session ${session.number}`);
+  const state = accountsOf(tx)?.state;
+  if (state) state.blockedLogins = 0;
+  tx.requests.close(row, "done", "login", `session ${session.number}${state ? `, account ${state.current + 1}` : ""}`);
+}
+
+const isBlock = ({ reason }: Failure): boolean => reason === "blocked" || reason === "http_429";
+
+/** Closes a failed login if another account may fare better, and answers with whether one may. */
+export function passOverAccount(tx: RunTransaction, row: RequestRow, failure: Failure): boolean {
+  const accounts = accountsOf(tx);
+  if (!accounts) return false;
+  const { state, count, restMs } = accounts;
+  if (isBlock(failure)) {
+    restCurrent(state, count, tx.now + restMs);
+    state.blockedLogins += 1;
+  } else if (/^(login_failed|http_4\d\d)$/.test(failure.reason)) state.refused.push(state.current);
+  else return false;
+  if (state.refused.length + state.blockedLogins >= count) {
+    tx.progress.session.accounts = newAccountState(state);
+    return false;
+  }
+  tx.requests.close(row, "done", "login", `account ${state.current + 1} is passed over: ${failure.detail}`);
+  return true;
+}
+
+/** Whether a block is put down to the account, and not to the page. If so, it costs the page no attempt. */
+export function blocksAccount(tx: RunTransaction, row: RequestRow, { lease, result }: Outcome): boolean {
+  if (result.kind !== "failed" || !isBlock(result.failure) || isErrand(row.kind)) return false;
+  const accounts = accountsOf(tx);
+  if (!accounts) return false;
+  const siteAt = (url: string): string => siteOf(new URL(url).hostname);
+  // Files often come from a host that knows nothing of the account.
+  if (row.kind !== "page" && siteAt(targetOf(lease).url) !== siteAt(tx.task.login!.url)) return false;
+  const { blockedAccounts = 0 } = historyOf(row);
+  // Until some page has been read, nothing shows that any account works.
+  const noneWorks = countsOf(tx.progress).pagesDone === 0;
+  return blockedAccounts < SUSPECT_BLOCKS || (noneWorks && blockedAccounts <= accounts.count);
+}
+
+/** The page goes back to the queue. Only the first to be blocked rests the account and ends its session. */
+export function restAccount(tx: RunTransaction, row: RequestRow, { lease, answer }: Outcome, detail: string): void {
+  const { session } = tx.progress;
+  const { state, count, restMs } = accountsOf(tx)!;
+  tx.requests.queue(row, tx.hosts.byId(row.host_id));
+  if (!session.open || lease.session !== session.number) return;
+  session.open = false;
+  restCurrent(state, count, tx.now + (answer?.retryAfterMs ?? restMs));
+  const blockedAccounts = (historyOf(row).blockedAccounts ?? 0) + 1;
+  remember(row, { blockedAccounts });
+  // Other pages go first, so that it is they who rest the next account if that is blocked too.
+  if (blockedAccounts >= SUSPECT_BLOCKS) tx.requests.wait(row, tx.now + STEP_BACK_MS, "blocked", detail);
 }
 
 /** Answers with the failure of all the run's requests. */

@@ -15,7 +15,7 @@ import { closeCheck, Outages, type OutageVerdict } from "./outages.ts";
 import { acceptRobots, loseRobots } from "./robots.ts";
 import type { RunHost } from "./run-hosts.ts";
 import type { RunTransaction } from "./run-transaction.ts";
-import { endSession, loseLogin, openSession } from "./session.ts";
+import { blocksAccount, endSession, loseLogin, openSession, passOverAccount, restAccount } from "./session.ts";
 
 export interface Settler extends Finder {
   processId: string;
@@ -58,6 +58,9 @@ export class Settlement {
     if (again) remember(row, { repeats: lease.repeats + 1 });
     if (result.kind === "returned" || again) return tx.requests.queue(row, host);
 
+    const accountBlock = result.kind === "failed" && blocksAccount(tx, row, outcome) ? result.failure : null;
+    // The host is slowed as for any block, but an account's block is no sign that the host is failing.
+    if (accountBlock) outcome = { ...outcome, result: { kind: "logged_out", detail: accountBlock.detail } };
     const suspect = this.#outages.suspect(outcome);
     const outage = suspect && (await this.#outages.failed(row, host, outcome, suspect));
     if (!suspect) this.#outages.answered(host, outcome);
@@ -72,6 +75,7 @@ export class Settlement {
     if (failure) this.#givenUp.set(host, failure);
     else if (outage?.kind === "give_up") this.#givenUp.set(host, outage.failure);
     if (row.kind === "health") return closeCheck(tx, row);
+    if (accountBlock) return restAccount(tx, row, outcome, accountBlock.detail);
     if (result.kind === "render") {
       remember(row, { render: result.why });
       return tx.requests.queue(row, host);
@@ -199,7 +203,7 @@ export class Settlement {
   #lose(row: RequestRow, failure: Failure): void {
     const tx = this.#tx;
     if (row.kind === "login") {
-      this.#allFail = loseLogin(tx, row, failure);
+      if (!passOverAccount(tx, row, failure)) this.#allFail = loseLogin(tx, row, failure);
     } else if (row.kind === "robots") {
       const lost = loseRobots(tx, row, failure);
       if (lost) this.#givenUp.set(lost.host, lost.failure);

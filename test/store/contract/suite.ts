@@ -1,6 +1,7 @@
 import { access } from "./access.ts";
 import { archives } from "./archives.ts";
 import { changes } from "./changes.ts";
+import { severalAccounts } from "./accounts.ts";
 import { claimable } from "./claimable.ts";
 import { deliveries } from "./delivering.ts";
 import { duties } from "./duties.ts";
@@ -49,6 +50,7 @@ export function storeContract(openDatabase) {
     changes,
     halts,
     claimable,
+    severalAccounts,
   ])
     part(() => openWorld(openDatabase));
 }
