@@ -92,7 +92,7 @@ export default function TaskFrame(): ReactNode {
         </Alert>
       )}
       {/* The summary says by itself that a schedule was stopped. */}
-      {(!task.schedule || tab === "edit") && <ScheduleOff task={task} />}
+      {(!task.schedule || task.schedule.revoked_key || tab === "edit") && <ScheduleOff task={task} />}
       <TaskTabs {...context} tab={tab} />
       <Outlet key={name} context={context} />
     </Page>

@@ -19,7 +19,7 @@ async function rowCounts(db) {
   for (const { name } of await db.all(db.dialect.views.namesInUse)) {
     // An index has a name too, and cannot be read.
     const rows = await db.all(`SELECT 1 FROM ${name}`).catch(() => []);
-    if (rows.length) counts[name] = rows.length;
+    if (rows.length && name !== "sqlite_sequence") counts[name] = rows.length;
   }
   return counts;
 }
