@@ -33,5 +33,8 @@ test("labels filter the list of tasks, page by page", async () => {
   };
   for (const [selector, wanted] of Object.entries(selectors))
     expect([selector, await names(selector)]).toEqual([selector, wanted]);
-  expect((await http("GET /api/tasks?labels=地区")).body.tasks[0].labels).toEqual(["team=shop", "地区=中国"]);
+  expect((await http(`GET /api/tasks?labels=${encodeURIComponent("地区")}`)).body.tasks[0].labels).toEqual([
+    "team=shop",
+    "地区=中国",
+  ]);
 });
