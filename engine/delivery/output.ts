@@ -29,8 +29,9 @@ export function outputAccess(
   grants: Grants,
 ): { access: S3Access; granted: boolean } | string {
   const lent = own.access_key_id || own.endpoint ? undefined : grantFor(object, owner, grants);
-  // The grant's encryption is the operator's to choose.
-  if (lent) return { access: lent.server_side_encryption ? lent : { ...own, ...lent }, granted: true };
+  // A task may add encryption to a grant that has none, but has no say in where the grant leads.
+  const { region: _region, ...encryption } = own;
+  if (lent) return { access: lent.server_side_encryption ? lent : { ...encryption, ...lent }, granted: true };
   if (owner.trusted || own.access_key_id) return { access: own, granted: false };
   return "the server's own credentials are not lent to tasks; set access_key_id and secret_access_key under output, or have the operator grant an s3 sink for this bucket and prefix";
 }

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { cli } from "../support/cli.ts";
 import { startMaster } from "./master.ts";
 
 test("labels filter the list of tasks, page by page", async () => {
-  const { submit, http } = await startMaster();
+  const { submit, http, url } = await startMaster();
   const tasks = {
     a: ["daily", "team=shop"],
     b: undefined,
@@ -37,4 +38,6 @@ test("labels filter the list of tasks, page by page", async () => {
     "team=shop",
     "地区=中国",
   ]);
+  const { stdout } = await cli(["list", "--server", url, "--json", "--label", "team", "--label", "daily"]);
+  expect(JSON.parse(stdout).tasks.map(({ name }) => name)).toEqual(["a"]);
 });

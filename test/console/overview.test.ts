@@ -50,7 +50,7 @@ test("an empty installation leads to a first task, whose run is followed live th
   await page.getByRole("link", { name: "All tasks" }).click();
   await row("Tasks", /shop Running/).waitFor();
   // No run tells of this one, so it shows once the list is read again.
-  await serve.call("POST /api/tasks?start=false", { ...task, name: "saved" });
+  await serve.call("POST /api/tasks?start=false", { ...task, name: "saved", labels: { team: "books" } });
   await serve.kill();
   const lost = page.getByText("The connection is lost");
   await lost.waitFor();
@@ -63,10 +63,16 @@ test("an empty installation leads to a first task, whose run is followed live th
   // Nothing asks for the tenants on a timer.
   await Promise.all([page.waitForRequest(/\/api\/tenants\?/), serve.start()]);
   await lost.waitFor({ state: "detached" });
-  await row("Tasks", /saved Not run yet/).waitFor();
+  await row("Tasks", /saved team=books Not run yet/).waitFor();
 
   await serve.call("POST /api/tasks/shop/cancel");
   await row("Tasks", /shop Cancelled/).waitFor();
+  await page.getByRole("button", { name: "team=books" }).click();
+  await page.waitForURL(/#\/tasks\?labels=team%3Dbooks$/);
+  await row("Tasks", /shop/).waitFor({ state: "detached" });
+  await row("Tasks", /saved/).waitFor();
+  await page.getByLabel("Filter by label").fill("");
+  await row("Tasks", /shop/).waitFor();
   await page.getByLabel("Filter by name").fill("sav");
   await row("Tasks", /shop/).waitFor({ state: "detached" });
   await page.waitForURL(/#\/tasks\?q=sav$/);

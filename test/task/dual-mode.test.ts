@@ -8,6 +8,8 @@ import { hasCredentials } from "../../spider/task/credentials.ts";
 import { notesOf } from "../../spider/task/notes.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { seedLinks } from "../../spider/task/seeds.ts";
+import { crawlWith } from "../secrets/support.ts";
+import { startSite } from "../support/site.ts";
 
 const url = "https://a.example/";
 
@@ -143,6 +145,27 @@ test("the stages become keys and downloads", () => {
   });
   const storage = { type: "database", path: "mysql://u:p@db.example/shop" };
   expect(notesOf(parse({ storage, item_pipeline: "MysqlWriter" }).definition)).toEqual([]);
+});
+
+test("in a crawl, equal items are stored once and their images downloaded", async () => {
+  const card = '<h1>Emma</h1><img src="/cover.png">';
+  const site = await startSite({
+    "/a": card,
+    "/b": card,
+    "/cover.png": { headers: { "content-type": "image/png" }, body: "png" },
+  });
+  const { items } = await crawlWith(
+    {},
+    {
+      urls: [site.url("/a"), site.url("/b")],
+      extract_rules: { name: "h1", photo: { selector: "img", type: "ImageUrl" } },
+      item_pipeline: ["Deduplicator", "ImageDownloader"],
+    },
+  );
+  expect(items).toMatchObject([
+    { name: "Emma", photo: site.url("/cover.png"), photo_file: expect.stringMatching(/^files\/\w+\.png$/) },
+  ]);
+  expect(site.paths().sort()).toEqual(["/a", "/b", "/cover.png"]);
 });
 
 test("a task's own script goes before a stage of its name", () => {
