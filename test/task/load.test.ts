@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
 import { loadTask, parseTaskText, resolveTask } from "../../spider/task/load.ts";
+import { wholePageFields } from "../../spider/task/long/pages.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { scratch } from "../support/scratch.ts";
 import { sharedPath } from "../support/shared.ts";
@@ -89,6 +90,7 @@ test("expands variables once, and leaves secrets and escapes", async () => {
   expect(await resolveTask(input, ".", "t")).toEqual({
     max_pages: 12,
     headers: { A: "Bearer ${PAGES}", B: "${TOKEN}", C: "${secret:KEY}" },
+    rules: { page: { fields: wholePageFields() } },
   });
   await expect(resolveTask({ cookie: "${SPINNERET_UNSET}" }, ".", "t")).rejects.toThrow(
     "t: cookie: the environment variable SPINNERET_UNSET is not set",
