@@ -1,10 +1,13 @@
 // The hooks that come before an exchange. They run while the request waits in its lane, which starts it only once they
 // are done and gives it back if its slot has passed by then. So a slow hook cannot bring two requests closer.
+import { InputError } from "../spider/input-error.ts";
 import { withoutForms } from "../spider/page/aging.ts";
 import { LRUCache } from "lru-cache";
+import { withPatterns } from "../spider/pattern.ts";
 import type { HookRequest } from "../spider/script/hook-call.ts";
 import type { Action } from "../spider/task/chrome.ts";
 import { failed, type Lease, type Result, targetOf } from "./frontier.ts";
+import type { SkipReason } from "./ledger.ts";
 import { messageOf } from "./log.ts";
 import { type Addressed, address } from "./request-headers.ts";
 import { robotsAllow } from "./robots.ts";
@@ -18,7 +21,7 @@ export interface Prepared {
   actions: Action[] | null;
 }
 
-type Preparation = { kind: "prepared"; request: Prepared } | Result;
+type Preparation = { kind: "prepared"; request: Prepared; outside: SkipReason | null } | Result;
 
 /** A request that was given back keeps its preparation this long, or a slow hook would make it miss every slot. */
 const KEEP = { ttl: 30_000, maxSize: 16 * 1024 * 1024 };
@@ -63,7 +66,11 @@ export class RequestHooks {
     if (!held) return null;
     this.#recent.delete(held.key);
     const { preparation } = held;
-    return (preparation.kind === "prepared" && this.#refusal(lease, preparation.request.addressed.url)) || preparation;
+    return (
+      (preparation.kind === "prepared" &&
+        this.#refusal(lease, preparation.request.addressed.url, preparation.outside)) ||
+      preparation
+    );
   }
 
   #applies(lease: Lease, rendered: boolean): boolean {
@@ -103,17 +110,22 @@ export class RequestHooks {
       if (answer.kind === "failed") return failed(answer.reason, answer.detail);
       prepared.actions = answer.actions;
     }
-    return { kind: "prepared", request: prepared };
+    // The hook is the task's own, so it may add a token or a nonce.
+    const changed = { ...targetOf(lease), url: prepared.addressed.url, verdict: undefined, effect: "none" as const };
+    const judge = (): SkipReason | null => scope.refusal(changed, { fromSeed: lease.seed });
+    try {
+      const outside = changed.url === url || kind === "login" ? null : await withPatterns(task, judge);
+      return { kind: "prepared", request: prepared, outside };
+    } catch (error) {
+      if (error instanceof InputError) return failed("fetch_error", error.message);
+      throw error;
+    }
   }
 
   /** The URL that is sent must pass what the one in the ledger has passed. */
-  #refusal(lease: Lease, url: string): Result | null {
+  #refusal(lease: Lease, url: string, outside: SkipReason | null): Result | null {
     const { task, scope } = this.#options;
-    const link = targetOf(lease);
     if (url === address(lease, task.fetching, scope).url) return null;
-    // The hook is the task's own, so it may add a token or a nonce.
-    const changed = { ...link, url, verdict: undefined, effect: "none" as const };
-    const outside = link.kind === "login" ? null : scope.refusal(changed, { fromSeed: lease.seed });
     const reason = outside ?? (lease.robots && !robotsAllow(lease.robots, url) ? "robots" : null);
     // The query is left out, since it may hold a signature.
     return (

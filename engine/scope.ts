@@ -66,7 +66,8 @@ export class RunScope {
     }
     const effect = link.effect ?? this.#actions.effectOf(link.url, from);
     if (effect !== "none") return effect;
-    return link.isTrap && !this.allowsTraps(link.url) ? "trap" : null;
+    // A link with a verdict has met `allow_traps` too.
+    return link.isTrap && (link.verdict || !this.allowsTraps(link.url)) ? "trap" : null;
   }
 
   /** A seed's origin, or its upgrade to https. */

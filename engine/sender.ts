@@ -1,4 +1,6 @@
-import { createFetcherChoice } from "../spider/fetcher-choice.ts";
+import { LRUCache } from "lru-cache";
+import { createFetcherChoice, type FetcherChoice } from "../spider/fetcher-choice.ts";
+import { withPatterns } from "../spider/pattern.ts";
 import { loginAs } from "../spider/task/credentials.ts";
 import type { ChromeSettings } from "../spider/task/chrome.ts";
 import type { TlsSettings } from "../spider/task/task.ts";
@@ -22,6 +24,10 @@ import type { BodyReservation } from "./resources/body-budget.ts";
 import type { DescriptorBudget } from "./resources/descriptors.ts";
 import type { RunScope } from "./scope.ts";
 import { onAbort } from "./waits.ts";
+
+interface Choosing {
+  choice: FetcherChoice | Error | null;
+}
 
 export interface SenderOptions extends Equipment {
   runId: number;
@@ -66,6 +72,8 @@ export class Sender {
   readonly auto = new AutoChoice();
   readonly proxies: ProxyPool | null;
   readonly #options: SenderOptions;
+  /** By URL, so that a request that was handed back while it waited finds its answer. */
+  readonly #choices = new LRUCache<string, Choosing>({ max: 10_000 });
   readonly #choose: ReturnType<typeof createFetcherChoice>;
   readonly #hooks: RequestHooks | null;
   readonly #environmentProxies: EnvironmentProxies | null;
@@ -128,7 +136,7 @@ export class Sender {
 
   /** Whether the request would go out at once. */
   ready(lease: Lease): boolean {
-    if (this.lacksProxy) return false;
+    if (this.lacksProxy || this.#choiceFor(lease) === null) return false;
     if (this.#hooks?.ready(lease, this.#plan(lease).via.fetcher === "chrome") === false) return false;
     if (!this.#session || this.proxies?.refusal || this.#plan(lease).via.fetcher === "http") return true;
     if (this.#account !== undefined && this.#account !== lease.account) {
@@ -147,6 +155,9 @@ export class Sender {
   async send(lease: Lease, hold: () => number | null, memory: BodyReservation, stop: AbortSignal): Promise<Exchange> {
     const { timeoutMs } = this.#options.task.fetching;
     const { via, auto } = this.#plan(lease);
+    const choice = this.#choiceFor(lease);
+    if (choice instanceof Error)
+      return { via, auto, proxy: null, outcome: failure("fetch_error", choice.message, false) };
     const refusal = this.proxies?.refusal;
     if (refusal) return { via, auto, proxy: null, outcome: failure("address_refused", refusal, false) };
     const hooked = this.#hooks?.take(lease);
@@ -236,9 +247,33 @@ export class Sender {
     return reason === "connection_lost" && longestHoldMs >= LONG_HOLD_MS;
   }
 
+  /** Null while a thread matches the URL against costly `url_fetchers`, and an error if it could not. */
+  #choiceFor(lease: Lease): FetcherChoice | Error | null {
+    const { task, onReady } = this.#options;
+    const link = targetOf(lease);
+    if (!task.fetching.urlFetchers.length) return this.#choose(link);
+    const key = `${link.kind} ${link.fetcher} ${link.rule} ${link.url}`;
+    const known = this.#choices.get(key);
+    if (known) return known.choice;
+    const made = withPatterns(task, () => this.#choose(link));
+    const entry: Choosing = { choice: made instanceof Promise ? null : made };
+    this.#choices.set(key, entry);
+    if (made instanceof Promise)
+      void made
+        .catch((error: Error) => error)
+        .then((choice) => {
+          entry.choice = choice;
+          onReady();
+        });
+    return entry.choice;
+  }
+
   #plan(lease: Lease): Pick<Exchange, "via" | "auto"> {
     const link = targetOf(lease);
-    const { fetcher, by } = this.#choose(link);
+    const choice = this.#choiceFor(lease);
+    // Such a request is not sent.
+    if (choice === null || choice instanceof Error) return { auto: false, via: { fetcher: "http", why: null } };
+    const { fetcher, by } = choice;
     if (fetcher !== "auto") return { auto: false, via: { fetcher, why: by === "task" ? null : `named by its ${by}` } };
     const why =
       lease.render ??

@@ -1,4 +1,6 @@
+import { InputError } from "../spider/input-error.ts";
 import { isLoginUrl } from "../spider/page/access/login-wall.ts";
+import { withPatterns } from "../spider/pattern.ts";
 import type { Reading } from "../spider/reading.ts";
 import { downloadEnding, UNKNOWN_TYPE } from "../spider/file-types.ts";
 import { fileReference, type Link } from "../spider/request.ts";
@@ -177,19 +179,29 @@ export class Visitor {
     return result;
   }
 
-  #redirect({ lease, via, auto }: Visit, redirect: Redirect): Result {
-    const { task, scope } = this.#options;
+  async #redirect({ lease, via, auto }: Visit, redirect: Redirect): Promise<Result> {
+    const { task } = this.#options;
     const from = targetOf(lease);
     if (this.#leadsToLogin(from, redirect.location)) return this.#loggedOut(lease, "it redirects to the login page");
     if (!task.fetching.followRedirects && from.kind !== "login" && !redirect.actionsDone) {
       return skipped("redirect_not_followed", `redirects to ${redirect.location}`);
     }
-    const result = follow(lease, redirect, this.#route, scope);
+    const result = await this.#follow(lease, redirect);
     if (this.#endsAtLogin(lease, result)) return this.#loggedOut(lease, "it redirects to a login page");
     // A way that has needed a browser stays in it.
     return result.kind === "hop" && auto && via.fetcher === "chrome" && via.why
       ? { ...result, render: via.why }
       : result;
+  }
+
+  async #follow(lease: Lease, redirect: Redirect): Promise<Result> {
+    const { task, scope } = this.#options;
+    try {
+      return await withPatterns(task, () => follow(lease, redirect, this.#route, scope));
+    } catch (error) {
+      if (error instanceof InputError) return failed("bad_redirect", error.message);
+      throw error;
+    }
   }
 
   /** A login page that may be fetched shows for itself what it is: it may also send its visitor straight back. */
@@ -219,12 +231,12 @@ export class Visitor {
   }
 
   /** RFC 9309, 2.3.1: a file that is not there allows everything, and a server in trouble allows nothing. */
-  #robots(lease: Lease, response: FetchResponse): Result {
+  async #robots(lease: Lease, response: FetchResponse): Promise<Result> {
     const { status, body } = response;
     if (status >= 500 || status === 429) return statusFailure(status, true);
     if (status < 300) return { kind: "robots", robots: parseRobots(body, this.#options.task.fetching.userAgent) };
     const redirect = redirectOf(response);
-    const hop = redirect && follow(lease, redirect, this.#route, this.#options.scope);
+    const hop = redirect && (await this.#follow(lease, redirect));
     return hop?.kind === "hop" ? hop : { kind: "robots", robots: ALLOW_ALL };
   }
 

@@ -1,4 +1,4 @@
-// Makes what the package ships out of what tsc has built: the command, the library and the reading thread as bundles,
+// Makes what the package ships out of what tsc has built: the command, the library and the threads as bundles,
 // their licence notices and the library's types. Node spends more of a start on finding and reading hundreds of small
 // files than on running them, and a bundled package need not be installed.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -57,6 +57,7 @@ const steps = { usage: "cmd/main.js", threads: "engine/read/threads.js", crawl: 
 const bundles = [
   await bundle(["cmd/main", "cmd/index"], steps),
   await bundle(["engine/read/thread"], { reader: "engine/read/thread.js" }),
+  await bundle(["spider/offload/thread"], { parser: "spider/offload/thread.js" }),
 ];
 const files = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
 writeFileSync("dist/licenses.md", noticesFor(files));

@@ -14,8 +14,8 @@ import { MissingKeyError, type Store } from "../engine/store.ts";
 import type { Vault } from "../engine/vault.ts";
 import { LACKS_SECRET, SECRET_SAVED } from "../engine/wait.ts";
 import { sleep } from "../engine/waits.ts";
+import { parseOnNode } from "../spider/offload/parse.ts";
 import { offlineTask } from "../spider/task/offline.ts";
-import { parseTask } from "../spider/task/parse.ts";
 import type { Task } from "../spider/task/task.ts";
 import { Fairness, type Member } from "./fairness.ts";
 import { Vitals } from "./vitals.ts";
@@ -126,7 +126,7 @@ export class Worker {
         await store.runs.change(runId, "pause", `${LACKS_SECRET} (${error.message})`);
       throw error;
     });
-    const defined = parseTask(definition);
+    const defined = await parseOnNode(definition);
     const task = run.archiveRunId ? offlineTask(defined) : defined;
     const source = { secrets: store.secrets, vault, tenant: run.tenant };
     const keeper = await keepSecrets(task, source).catch(async (error) => {

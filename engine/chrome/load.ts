@@ -1,4 +1,5 @@
 import type { Protocol } from "devtools-protocol";
+import { withPatterns } from "../../spider/pattern.ts";
 import { FetchFault, tooLarge } from "../http/failure.ts";
 import { messageOf } from "../log.ts";
 import type { RenderRequest, RenderResponse } from "../renderer.ts";
@@ -93,7 +94,9 @@ export class Load {
     const { requestId } = event;
     if (event.resourceType !== "Document" || event.frameId !== id) {
       // Until our document has come, a request can only be the last page's.
-      if (!this.#head || isBlocked(event, this.#request.settings)) {
+      const blocked = !this.#head || withPatterns(null, () => isBlocked(event, this.#request.settings));
+      // What the patterns take too long on is not let through.
+      if (blocked instanceof Promise ? await blocked.catch(() => true) : blocked) {
         channel.tell("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
       } else {
         const headers = subrequestHeaders(event, this.#request);

@@ -1,5 +1,5 @@
 import type { Protocol } from "devtools-protocol";
-import { anyPattern } from "../../spider/pattern.ts";
+import { anyPattern, withPatterns } from "../../spider/pattern.ts";
 import { FetchFault } from "../http/failure.ts";
 import type { Rendering, RenderRequest } from "../renderer.ts";
 import type { Channel } from "./channel.ts";
@@ -29,11 +29,16 @@ export class Traffic {
   readonly #channel: Channel;
   readonly #maxBytes: number;
   readonly #wanted: ((url: string) => boolean) | null;
-  readonly #open = new Map<string, Call & { awaited: boolean; asks: boolean; jsonUrl?: string }>();
+  readonly #open = new Map<
+    string,
+    Call & { awaited: boolean; asks: boolean; jsonUrl?: string; isWanted?: Promise<boolean | Error> }
+  >();
   readonly #repeats = new Map<string, number>();
   readonly #captured: Promise<Rendering["captured"]>[] = [];
   #capturedBytes = 0;
   #overflow = false;
+  /** Why a response could not be matched against `capture`. */
+  #unmatched: Error | null = null;
   #roundAt = 0;
   #activeAt = 0;
 
@@ -62,7 +67,10 @@ export class Traffic {
     else if (open.asks) this.setbacks.worked(open);
     if (mimeType === "text/event-stream") this.#open.delete(requestId);
     const mayBeJson = /json|text\/(plain|html)|javascript/.test(mimeType);
-    if (open.asks && mayBeJson && status < 300 && this.#wanted?.(url)) open.jsonUrl = url;
+    if (!open.asks || !mayBeJson || status >= 300) return;
+    const wanted = withPatterns(null, () => this.#wanted?.(url) ?? false);
+    if (wanted) open.jsonUrl = url;
+    if (wanted instanceof Promise) open.isWanted = wanted.catch((error: Error) => error);
   }
 
   failed({ requestId, errorText, canceled, blockedReason }: Protocol.Network.LoadingFailedEvent): void {
@@ -79,7 +87,8 @@ export class Traffic {
     this.#open.delete(requestId);
     if (open.awaited) this.#activeAt = performance.now();
     if (!whole || !open.jsonUrl || this.#overflow) return;
-    if (this.#captured.push(this.#capture(requestId, open.jsonUrl)) > MAX_CAPTURED) this.#overflow = true;
+    if (this.#captured.push(this.#capture(requestId, open.jsonUrl, open.isWanted)) > MAX_CAPTURED)
+      this.#overflow = true;
   }
 
   beginRound(): void {
@@ -106,6 +115,7 @@ export class Traffic {
 
   async captured(): Promise<Rendering["captured"]> {
     const captured = (await Promise.all(this.#captured)).flat();
+    if (this.#unmatched) throw new FetchFault("fetch_error", this.#unmatched.message, false);
     if (!this.#overflow) return captured;
     throw new FetchFault(
       "too_large",
@@ -114,7 +124,10 @@ export class Traffic {
     );
   }
 
-  async #capture(requestId: string, url: string): Promise<Rendering["captured"]> {
+  async #capture(requestId: string, url: string, isWanted?: Promise<boolean | Error>): Promise<Rendering["captured"]> {
+    const wanted = isWanted ? await isWanted : true;
+    if (wanted instanceof Error) this.#unmatched = wanted;
+    if (wanted !== true) return [];
     try {
       const { body, base64Encoded } = await this.#channel.send("Network.getResponseBody", { requestId });
       const text = base64Encoded ? Buffer.from(body, "base64").toString() : body;

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../spider/json.ts";
+import { parseOnNode } from "../../spider/offload/parse.ts";
 import type { Intake } from "../../spider/task/intake.ts";
-import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { type Guard, guardFor } from "../guard.ts";
 import { aboutRun, type Log, withFields } from "../log.ts";
@@ -11,7 +11,7 @@ import { fillConnection } from "../secrets/connection.ts";
 import type { Store } from "../store.ts";
 import { Turns } from "../turns.ts";
 import type { Vault } from "../vault.ts";
-import { messageReader } from "./message.ts";
+import { patientReader } from "./message.ts";
 import { type PumpParts, pump } from "./pump.ts";
 import type { Source, SourceContext } from "./source.ts";
 
@@ -35,7 +35,7 @@ export async function feedRun(
 ): Promise<void> {
   if (!run.trusted && !feeder.guard) throw new Error("a run that came through the API needs the address guard");
   const own = { ...feeder, log: withFields(feeder.log, aboutRun(run)) };
-  const task = parseTask(await persist(() => store.runs.definition(run.id), stop, own.log));
+  const task = await parseOnNode(await persist(() => store.runs.definition(run.id), stop, own.log));
   await Promise.all(task.intakes.map((intake) => pump(partsOf({ store, run, task, turns }, intake, own), stop)));
 }
 
@@ -57,7 +57,7 @@ function partsOf(
       return openSource(type, filled.settings, { tenant, task: run.task, reach, signal });
     },
     room: () => store.intakes.room(id, task.scope.maxPages),
-    read: messageReader(task, rule),
+    read: patientReader(task, rule),
     accept: (taken) => turns.take(tenant, () => store.intakes.accept(id, name, taken)),
     async report(cause) {
       const trouble = cause === null ? null : hide(cause).slice(0, TROUBLE_CHARS) || "it failed";

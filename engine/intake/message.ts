@@ -1,9 +1,11 @@
 // Invariant: a message is data. It expands no range and no variable, and what looks like a secret stays text.
 import { isUtf8 } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import { chromeNeed } from "../../spider/fetcher-choice.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { withPatterns } from "../../spider/pattern.ts";
 import type { Link } from "../../spider/request.ts";
 import { createRouter } from "../../spider/router.ts";
 import { readUrl } from "../../spider/task/addresses.ts";
@@ -15,6 +17,7 @@ import { refuse } from "../../spider/task/problem.ts";
 import { seedTable } from "../../spider/task/schema/task.ts";
 import { validate } from "../../spider/task/schema/validate.ts";
 import { ENCODED_REFERENCE, secretUses } from "../../spider/task/secrets.ts";
+import { denialMarker } from "../../spider/task/seeds.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { withoutPasswords } from "../../spider/url.ts";
 import { IN_TEXT, IN_URL, type Syntax, syntaxOf } from "../secrets/tokens.ts";
@@ -24,6 +27,8 @@ import type { Message } from "./source.ts";
 export const MAX_MESSAGE_BYTES = 64 * 1024;
 const EXCERPT_CHARS = 200;
 const DETAIL_CHARS = 300;
+
+const TURN_MS = 20;
 
 /** A seed's own `url` would be read for ranges. */
 const messageTable = seedTable.omit({ params: true, headers: true }).extend({ url: z.string() });
@@ -40,6 +45,31 @@ export function messageReader(task: Task, rule: string | null): (messages: Messa
         const detail = printable(read.detail, DETAIL_CHARS);
         taken.unreadable.push({ reason: read.reason, detail, excerpt: excerptOf(body), sizeBytes: body.length });
       }
+    }
+    return taken;
+  };
+}
+
+/** The same for a node's main thread, which costly patterns must not hold. */
+export function patientReader(task: Task, rule: string | null): (messages: Message[]) => Promise<Taken> {
+  const [read, judge] = [messageReader(task, rule), denialMarker(task)];
+  return async (messages) => {
+    const taken: Taken = { links: [], unreadable: [] };
+    let turnAt = performance.now();
+    for (const message of messages) {
+      try {
+        const one = await withPatterns(task, () => {
+          const { links, unreadable } = read([message]);
+          return { links: links.map(judge), unreadable };
+        });
+        taken.links.push(...one.links);
+        taken.unreadable.push(...one.unreadable);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        const [excerpt, sizeBytes] = [excerptOf(message.body), message.body.length];
+        taken.unreadable.push({ reason: "bad_request", detail: error.message, excerpt, sizeBytes });
+      }
+      if (performance.now() - turnAt > TURN_MS) turnAt = await setImmediate().then(() => performance.now());
     }
     return taken;
   };

@@ -21,7 +21,7 @@ const BACKOFF_MS = { first: 250, most: 30_000 };
 export interface PumpParts {
   open(signal: AbortSignal): Promise<Source>;
   room(): Promise<number>;
-  read(messages: Message[]): Taken;
+  read(messages: Message[]): Taken | Promise<Taken>;
   accept(taken: Taken): Promise<void>;
   /** Null says that the broker answers. */
   report(trouble: string | null): Promise<void>;
@@ -101,7 +101,7 @@ async function drain(parts: PumpParts, answered: () => void, stop: AbortSignal):
       }
       const messages = await inTime(stop, takeGraceMs, (signal) => source.take(Math.min(room, BATCH), signal));
       if (messages.length) {
-        await store(parts, parts.read(messages), stop);
+        await store(parts, await parts.read(messages), stop);
         await inTime(stop, GRACE_MS, () => source.acknowledge());
       }
       answered();

@@ -1,4 +1,5 @@
 import { InputError } from "../../spider/input-error.ts";
+import { withPatterns } from "../../spider/pattern.ts";
 import type { Link } from "../../spider/request.ts";
 import { createRouter } from "../../spider/router.ts";
 import { expandRanges } from "../../spider/task/ranges.ts";
@@ -37,7 +38,7 @@ export async function startOf(task: Task, options: StartOptions): Promise<Start>
     throw new InputError(`${ruleLabel}: "${rule.slice(0, 200)}" is none of ${names.join(", ")}`);
 
   const route = createRouter(task);
-  const plain = given && route(given);
+  const plain = given && (await withPatterns(task, () => route(given)));
   const scope = new RunScope(task);
   let known: Link | undefined;
   let count = 0;
@@ -56,6 +57,7 @@ export async function startOf(task: Task, options: StartOptions): Promise<Start>
   const url = given ?? new URL(chosen.url);
   const trusted = scope.trusts(url);
   scope.addSeedOrigins([url.origin]);
-  const seed = rule === undefined ? chosen : { ...known, ...route(url, { rule, payload: known, carry: known?.carry }) };
+  const ruled = (): Link => ({ ...known, ...route(url, { rule, payload: known, carry: known?.carry }) });
+  const seed = rule === undefined ? chosen : await withPatterns(task, ruled);
   return { seed, scope, trusted };
 }

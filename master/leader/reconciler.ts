@@ -1,4 +1,5 @@
 // Invariant: it keeps nothing that it cannot read again from the store and the cluster, so any master can take over.
+import { setImmediate } from "node:timers/promises";
 import type { ClusterView, Resource, Term } from "../../cluster/cluster.ts";
 import { aboutRun, type Log, messageOf } from "../../engine/log.ts";
 import type { Run, RunChange } from "../../engine/run.ts";
@@ -6,7 +7,7 @@ import { seedRun } from "../../engine/seeding.ts";
 import { GONE_AFTER_MS, StateError, type Store } from "../../engine/store.ts";
 import { Turns } from "../../engine/turns.ts";
 import { InputError } from "../../spider/input-error.ts";
-import { parseTask } from "../../spider/task/parse.ts";
+import { parseOnNode } from "../../spider/offload/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { demandsOf, outOfTurn } from "./demands.ts";
 import { type Demand, type Placement, place, type Strategy } from "./placement.ts";
@@ -30,6 +31,7 @@ export class Reconciler {
   demands: Demand[] | null = null;
   readonly #options: ReconcilerOptions;
   readonly #runs = new Map<number, { task: Task; seeding: boolean; staffedAt: number }>();
+  readonly #parsing = new Set<number>();
   /** Worker ids by process, for those that have been seen in this term. */
   readonly #seen = new Map<string, string>();
   /** The leader's writes go one at a time, so a tenant gets one batch of seeds into that line, not one for each run. */
@@ -68,17 +70,21 @@ export class Reconciler {
     const runs = (await store.runs.unfinished()).filter((run) => !run.local);
     const ids = new Set(runs.map(({ id }) => id));
     for (const id of this.#runs.keys()) if (!ids.has(id)) this.#runs.delete(id);
-    for (const run of runs.filter(({ id }) => !this.#runs.has(id))) {
+    for (const run of runs.filter(({ id }) => !this.#runs.has(id) && !this.#parsing.has(id))) {
       const definition = await unlessDeleted(store.runs.definition(run.id));
       if (!definition) continue;
-      try {
-        this.#runs.set(run.id, { task: parseTask(definition), seeding: false, staffedAt: performance.now() });
-      } catch (error) {
+      this.#parsing.add(run.id);
+      const parsed = parseOnNode(definition)
+        .then((task) => void this.#runs.set(run.id, { task, seeding: false, staffedAt: performance.now() }))
         // A newer master may have accepted it. It must not hold up the others.
-        log.debug("This master cannot read a run's task", { ...aboutRun(run), cause: messageOf(error) });
-      }
+        .catch((error) =>
+          log.debug("This master cannot read a run's task", { ...aboutRun(run), cause: messageOf(error) }),
+        )
+        .finally(() => this.#parsing.delete(run.id));
+      // A large task joins a later round.
+      await Promise.race([parsed, setImmediate()]);
     }
-    return runs;
+    return runs.filter(({ id }) => !this.#parsing.has(id));
   }
 
   async #buryDead({ workers }: ClusterView, silence: Map<string, number>): Promise<void> {

@@ -22,7 +22,7 @@ export function scheduler(store: Store, options: SchedulerOptions): Attendant {
   async function obstacleOf(saved: SavedTask): Promise<string | null> {
     const scope = { ...options, store, tenant: saved.tenant };
     try {
-      checkSaved(scope, saved);
+      await checkSaved(scope, saved);
       await checkNamed(scope, saved.definition);
       return null;
     } catch (error) {

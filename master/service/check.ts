@@ -2,8 +2,7 @@
 import type { CheckTaskResponse, Document, TaskProblem } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
 import { isJsonObject, type JsonObject } from "../../spider/json.ts";
-import { locate, positionOf } from "../../spider/outline/locate.ts";
-import { outlineOf } from "../../spider/outline/outline.ts";
+import { placesOnNode } from "../../spider/offload/parse.ts";
 import { MAX_TASK_BYTES } from "../../spider/task/syntax.ts";
 import { MASK_REFUSAL, maskRefusals } from "./mask.ts";
 import type { Scope } from "./methods.ts";
@@ -22,7 +21,7 @@ export async function checkTask(scope: Scope, given: Document | null): Promise<C
   let stage = "invalid";
   let own: JsonObject = {};
   try {
-    own = readLayer(document, "the task");
+    own = await readLayer(document, "the task");
     const { name, definition } = await submissionOf(scope, own);
     answer.name = name;
     answer.saved_version = (await scope.store.tasks.get({ tenant: scope.tenant, name }))?.version ?? 0;
@@ -37,15 +36,12 @@ export async function checkTask(scope: Scope, given: Document | null): Promise<C
     if (!masks.includes(error.message)) findings.push({ message: error.message, kind });
     for (const message of masks.slice(0, MAX_PROBLEMS - 1)) findings.push({ message, kind: "masked" });
   }
-  return { ...answer, problems: findings.length ? placed(findings, document) : [] };
+  return { ...answer, problems: findings.length ? await placed(findings, document) : [] };
 }
 
-function placed(findings: Finding[], document: Document): TaskProblem[] {
+async function placed(findings: Finding[], document: Document): Promise<TaskProblem[]> {
   const text = document.text.length > MAX_TASK_BYTES ? "" : document.text.replace(/^\uFEFF/, "");
-  const { root } = outlineOf(text, formatOf(document));
-  return findings.map((finding) => {
-    const { key, span } = locate(finding.message, text, root);
-    const position = span ? positionOf(text, span.from) : { line: 0, column: 0 };
-    return { ...finding, key, ...position, length: span ? span.to - span.from : 0 };
-  });
+  const messages = findings.map(({ message }) => message);
+  const places = await placesOnNode(text, formatOf(document), messages);
+  return findings.map((finding, index) => ({ ...finding, ...places[index]! }));
 }

@@ -1,6 +1,6 @@
+import { parseOnNode } from "../../spider/offload/parse.ts";
 import { missingScripts, noSuchScript, withScripts } from "../../spider/script/sources.ts";
 import { layerOf, merge } from "../../spider/task/merge.ts";
-import { parseTask } from "../../spider/task/parse.ts";
 import { refuse, within } from "../../spider/task/problem.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { refuseMasks } from "./mask.ts";
@@ -11,7 +11,7 @@ import { readPin } from "./versions.ts";
 
 /** A task that is still being written, as a run would have it. It may lack its name, its seeds and its rules. */
 export async function readDraft(scope: Scope, text: string): Promise<Task> {
-  const own = await flatten(scope, text.trim() ? readLayer({ content_type: "", text }, "the task") : {});
+  const own = await flatten(scope, text.trim() ? await readLayer({ content_type: "", text }, "the task") : {});
   const { proxy: _lent, ...defaults } = within("the operator's defaults", () => layerOf(scope.taskDefaults));
   const written = merge(defaults, { name: "preview", ...own });
   const task = await checkSubmitted(scope, written, { needsSeeds: false });
@@ -25,5 +25,5 @@ export async function readDraft(scope: Scope, text: string): Promise<Task> {
     const saved = await scope.store.documents.get({ tenant: scope.tenant, kind: "script", name }, version);
     found.set(use.text, saved?.text ?? refuse([], noSuchScript(use)));
   }
-  return found.size ? parseTask(withScripts(task.definition, found)) : task;
+  return found.size ? parseOnNode(withScripts(task.definition, found), "submitted") : task;
 }

@@ -18,7 +18,7 @@ export async function reextractTask(scope: Scope, { name, task, run_id }: Reextr
   if (!scope.blobs) throw new StateError(`cannot read the archive: ${NO_STORE}`);
   const edited = task?.text.trim() ? await readSubmission(scope, task) : null;
   if (edited && edited.name !== name) refuse(["name"], `the task is ${quote(edited.name)}, not ${quote(name)}`);
-  if (!edited) checkSaved(scope, saved);
+  if (!edited) await checkSaved(scope, saved);
   const { definition } = edited ?? saved;
   await checkNamed(scope, definition);
 

@@ -3,9 +3,9 @@ import type { Run } from "../../engine/run.ts";
 import type { Store } from "../../engine/store.ts";
 import type { AddRequestsRequest, UploadSeedsRequest } from "../../proto/messages.ts";
 import { isJsonObject, type Json } from "../../spider/json.ts";
+import { parseOnNode } from "../../spider/offload/parse.ts";
 import { readUrl } from "../../spider/task/addresses.ts";
 import { noSuch } from "../../spider/task/names.ts";
-import { parseTask } from "../../spider/task/parse.ts";
 import { refuse } from "../../spider/task/problem.ts";
 import { countUrls } from "../../spider/task/ranges.ts";
 import { seedLinks } from "../../spider/task/seeds.ts";
@@ -38,7 +38,7 @@ export async function addRequests(store: Store, run: Run, { urls, seeds, rule }:
   const entries = [...seeds.map(({ text }, index) => parseSeed(text, index)), ...urls];
   if (!entries.length) refuse(["urls"], "give at least one URL, in urls or seeds");
   const { seeds_file: _file, sitemaps: _sitemaps, ...definition } = await store.runs.definition(run.id);
-  const task = withUrlsNamed(seeds.length, () => parseTask({ ...definition, seeds: entries }));
+  const task = await withUrlsNamed(seeds.length, parseOnNode({ ...definition, seeds: entries }, "submitted"));
   if (task.fetching.seedCredentials)
     refuse(["seeds"], "an added request may have no credentials in its headers; put them in the task's headers");
   const rules = task.rules.map(({ name }) => name);
@@ -46,9 +46,9 @@ export async function addRequests(store: Store, run: Run, { urls, seeds, rule }:
   if (task.seeds.reduce((sum, { url }) => sum + countUrls(url), 0) > MAX_ADDED)
     refuse(["urls"], `one call may add at most ${MAX_ADDED} requests`);
 
-  for (const seed of task.seeds) seed.rule ??= rule || null;
+  const ruled = task.seeds.map((seed) => ({ ...seed, rule: seed.rule ?? (rule || null) }));
   let added = 0;
-  for await (const links of seedLinks(task)) added += await store.runs.addSeeds(run.id, links);
+  for await (const links of seedLinks({ ...task, seeds: ruled })) added += await store.runs.addSeeds(run.id, links);
   return added;
 }
 
@@ -63,9 +63,9 @@ function parseSeed(text: string, index: number): Json {
 }
 
 /** The entries from number `first` on came in `urls`, and a message must say so. */
-function withUrlsNamed<T>(first: number, parse: () => T): T {
+async function withUrlsNamed<T>(first: number, parsed: Promise<T>): Promise<T> {
   try {
-    return parse();
+    return await parsed;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const rename = (path: string, index: string): string =>

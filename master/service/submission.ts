@@ -3,8 +3,8 @@ import { checkMail } from "../../engine/notify/smtp.ts";
 import type { SavedTask } from "../../engine/store.ts";
 import type { Document } from "../../proto/messages.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { parseOnNode } from "../../spider/offload/parse.ts";
 import { layerOf, merge } from "../../spider/task/merge.ts";
-import { parseTask } from "../../spider/task/parse.ts";
 import { refuse, within } from "../../spider/task/problem.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { checkBlobStore } from "./blobs.ts";
@@ -18,7 +18,7 @@ import { flatten, readLayer } from "./templates.ts";
 export type Submission = Pick<SavedTask, "name" | "definition">;
 
 export async function readSubmission(scope: Scope, document: Document | null): Promise<Submission> {
-  return submissionOf(scope, readLayer(document ?? { content_type: "", text: "" }, "the task"));
+  return submissionOf(scope, await readLayer(document ?? { content_type: "", text: "" }, "the task"));
 }
 
 export async function submissionOf(scope: Scope, layer: JsonObject): Promise<Submission> {
@@ -36,7 +36,7 @@ export async function submissionOf(scope: Scope, layer: JsonObject): Promise<Sub
 export async function checkSubmitted(scope: Scope, definition: JsonObject, { needsSeeds = true } = {}): Promise<Task> {
   // First to be quick, and again because the long spelling becomes rules only as it is parsed.
   checkRuleCount(definition);
-  const task = parseTask(lendProxy(definition, scope.taskDefaults));
+  const task = await parseOnNode(lendProxy(definition, scope.taskDefaults), "submitted");
   checkRuleCount(task.definition);
   checkPortable(task.definition);
   checkHeadless(scope, task);
@@ -51,12 +51,12 @@ export async function checkSubmitted(scope: Scope, definition: JsonObject, { nee
 }
 
 /** Before a start. `spinneret run` saves tasks in the same store, and those may need its code. */
-export function checkSaved(
+export async function checkSaved(
   { blobs, smtp, taskDefaults }: Pick<Scope, "blobs" | "smtp" | "taskDefaults">,
   saved: SavedTask,
-): void {
+): Promise<void> {
   const { output: _output, ...definition } = saved.definition;
-  const task = parseTask(saved.trusted ? definition : lendProxy(definition, taskDefaults));
+  const task = await parseOnNode(saved.trusted ? definition : lendProxy(definition, taskDefaults));
   checkPortable(task.definition);
   checkBlobStore(blobs, task);
   checkMail(task.definition, smtp);

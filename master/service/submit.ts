@@ -72,7 +72,7 @@ function changeFrom(before: JsonObject | undefined, after: JsonObject): string {
 
 export async function startTask(scope: Scope, { name }: { name: string }): Promise<Run> {
   const saved = await scope.inspector.task(name);
-  checkSaved(scope, saved);
+  await checkSaved(scope, saved);
   await checkNamed(scope, saved.definition);
   return reportRun(scope.store, (await startRun(scope, name)).run);
 }

@@ -1,12 +1,11 @@
 // Parts of tasks, and what `extends` means on a server: a saved template or task of the caller's tenant.
 import type { Document } from "../../proto/messages.ts";
 import { isJsonObject, type JsonObject } from "../../spider/json.ts";
-import { checkScripts } from "../../spider/script/check.ts";
+import { checkScriptsOnNode, layerOnNode, parseOnNode } from "../../spider/offload/parse.ts";
 import { listOf, type OneOrMany } from "../../spider/task/input.ts";
-import { layerOf, merge } from "../../spider/task/merge.ts";
-import { parseTask } from "../../spider/task/parse.ts";
+import { merge } from "../../spider/task/merge.ts";
 import { quote, refuse } from "../../spider/task/problem.ts";
-import { MAX_TASK_BYTES, parseTaskText, TOO_LARGE } from "../../spider/task/syntax.ts";
+import { MAX_TASK_BYTES, TOO_LARGE } from "../../spider/task/syntax.ts";
 import { ForbiddenError } from "./call.ts";
 import { masked, refuseMasks } from "./mask.ts";
 import type { Scope } from "./methods.ts";
@@ -16,8 +15,8 @@ import { readPin } from "./versions.ts";
 const MAX_TEMPLATES = 32;
 
 /** A document's own settings, under their short keys. */
-export function readLayer(document: Document, origin: string): JsonObject {
-  return layerOf(parseTaskText(document.text, formatOf(document), origin));
+export function readLayer(document: Document, origin: string): Promise<JsonObject> {
+  return layerOnNode(document.text, formatOf(document), origin);
 }
 
 export function formatOf({ content_type: type, text }: Document): "toml" | "json" {
@@ -73,19 +72,22 @@ export async function mayBuildOn({ store, tenant, role }: Scope, name: string, v
 
 /** Checks all that does not depend on the task which the template will be part of. */
 export async function readTemplate(scope: Scope, document: Document, name: string): Promise<JsonObject> {
-  const { name: _name, ...layer } = readLayer(document, "the template");
+  const { name: _name, ...layer } = await readLayer(document, "the template");
   const whole = await flatten(scope, layer, [name]);
   checkRuleCount(whole);
   refuseMasks(whole);
   checkPortable(whole);
   await checkSeedsFile(scope, whole);
-  checkScripts(whole);
+  await checkScriptsOnNode(whole);
   const { rules, chrome = {} } = whole;
   const fieldsAlone = Object.entries(isJsonObject(rules) ? rules : {}).map(([rule, settings]) => [
     rule,
     { fields: isJsonObject(settings) ? settings.fields : undefined },
   ]);
-  parseTask({ name: "template", chrome, rules: { page: {}, ...Object.fromEntries(fieldsAlone) } });
+  await parseOnNode(
+    { name: "template", chrome, rules: { page: {}, ...Object.fromEntries(fieldsAlone) } } as JsonObject,
+    "submitted",
+  );
   return layer;
 }
 

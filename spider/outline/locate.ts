@@ -1,5 +1,5 @@
 // From a message about a task to the place that it means. Every such message begins with a key's path or a line.
-import type { Entry, Step } from "./outline.ts";
+import { type Entry, outlineOf, type Step } from "./outline.ts";
 import type { Span } from "./tokens.ts";
 
 export interface Location {
@@ -32,6 +32,20 @@ export function locate(message: string, text: string, root: Entry): Location {
 }
 
 /** Lines and columns count from 1. */
+/** Where each message points in a task's text. The line is 0 where the text lacks the key. */
+export function placesOf(
+  text: string,
+  format: "toml" | "json",
+  messages: string[],
+): { key: string; line: number; column: number; length: number }[] {
+  const { root } = outlineOf(text, format);
+  return messages.map((message) => {
+    const { key, span } = locate(message, text, root);
+    const position = span ? positionOf(text, span.from) : { line: 0, column: 0 };
+    return { key, ...position, length: span ? span.to - span.from : 0 };
+  });
+}
+
 export function positionOf(text: string, offset: number): { line: number; column: number } {
   const lines = text.slice(0, offset).split(/\r\n|\r|\n/);
   return { line: lines.length, column: lines.at(-1)!.length + 1 };

@@ -26,7 +26,7 @@ export function checkRepeats(settings: Json): void {
 }
 
 /** A class or an escape counts as one character. */
-function addedByRepeats(pattern: string): number {
+export function addedByRepeats(pattern: string): number {
   const groupStarts: number[] = [];
   let [size, added, last, inClass] = [0, 0, 0, false];
   for (const [token, least, most] of pattern.matchAll(TOKEN)) {

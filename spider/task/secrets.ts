@@ -1,5 +1,6 @@
 // Where a task may say `${secret:NAME}`. engine/secrets/ puts the values in.
 import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { memoize } from "../memo.ts";
 import { type Path, refuse } from "./problem.ts";
 
 const NAME = String.raw`[A-Za-z_][\w-]{0,99}`;
@@ -33,19 +34,24 @@ const PLACES: [RegExp, Place][] = [
   [/^(webhook_secret|notify\.secret|rules\..*\.post_process\.hash\.key|(sinks|intake)\.(?!rules?$).*)$/, "key"],
 ];
 
+const placeOfShape = memoize((shape) => PLACES.find(([pattern]) => pattern.test(shape))?.[1] ?? null);
+
 export function referenceTo(name: string): string {
   return `${OPENING}${name}}`;
 }
 
 /** The keys of a path without its list positions, since a lone member needs no list around it. */
 export function shapeOf(path: Path): string {
-  return path.flatMap((step) => (typeof step === "string" ? step.replaceAll(".", "_") : [])).join(".");
+  // A loop, since this is asked several times for each value of a task.
+  let shape = "";
+  for (const step of path)
+    if (typeof step === "string") shape += `.${step.includes(".") ? step.replaceAll(".", "_") : step}`;
+  return shape.slice(1);
 }
 
 /** Of a key path in the short spelling; null where a secret cannot take effect. */
 export function placeOf(path: Path): Place | null {
-  const shape = shapeOf(path);
-  const place = PLACES.find(([pattern]) => pattern.test(shape))?.[1] ?? null;
+  const place = placeOfShape(shapeOf(path));
   // The first of an action's pair is its selector.
   return place === "input" && path.at(-1) !== 1 ? null : place;
 }

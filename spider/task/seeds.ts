@@ -1,7 +1,9 @@
+import { setImmediate } from "node:timers/promises";
 import { InputError } from "../input-error.ts";
+import { anyPattern, withPatterns } from "../pattern.ts";
 import { type Link, serviceLink } from "../request.ts";
-import { createRouter } from "../router.ts";
-import { normalizeUrl } from "../url.ts";
+import { createRouter, type Route } from "../router.ts";
+import { MAX_URL_LENGTH, normalizeUrl } from "../url.ts";
 import { readUrl } from "./addresses.ts";
 import { type Path, refuse } from "./problem.ts";
 import { expandRanges } from "./ranges.ts";
@@ -11,6 +13,9 @@ import type { Task } from "./task.ts";
 const BATCH_SIZE = 1000;
 /** Every URL of a range has the seed's body and carried values, so a small task can make large batches. */
 const BATCH_CHARS = 4_000_000;
+
+/** Costly patterns make seeds slow, so the thread is given up after a while, and a batch is not kept waiting. */
+const [TURN_MS, BATCH_MS] = [20, 5000];
 
 const UPLOAD = "upload:";
 
@@ -24,14 +29,17 @@ export type Uploads = (list: string) => AsyncIterable<string>;
 export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<Link[]> {
   let batch: Link[] = [];
   let [count, chars] = [0, 0];
+  let [turnAt, batchAt] = [performance.now(), performance.now()];
   for await (const link of eachLink(task, uploads)) {
     batch.push(link);
     count += 1;
     chars += link.url.length + (link.body?.length ?? 0) + (link.carry ? JSON.stringify(link.carry).length : 0);
     if (link.headers) chars += JSON.stringify(link.headers).length;
-    if (batch.length < BATCH_SIZE && chars < BATCH_CHARS) continue;
+    const now = performance.now();
+    if (now - turnAt > TURN_MS) turnAt = await setImmediate().then(() => performance.now());
+    if (batch.length < BATCH_SIZE && chars < BATCH_CHARS && now - batchAt < BATCH_MS) continue;
     yield batch;
-    [batch, chars] = [[], 0];
+    [batch, chars, batchAt] = [[], 0, performance.now()];
   }
   if (batch.length) yield batch;
   // A re-extraction also starts from what was added to the archived run.
@@ -43,11 +51,13 @@ export async function* seedLinks(task: Task, uploads?: Uploads): AsyncIterable<L
 }
 
 async function* eachLink(task: Task, uploads: Uploads | undefined): AsyncGenerator<Link> {
-  const route = createRouter(task);
+  const router = createRouter(task);
+  const judge = denialMarker(task);
+  const route = (url: URL, how?: Route): Link | Promise<Link> => withPatterns(task, () => judge(router(url, how)));
   for (const [index, seed] of task.seeds.entries()) {
     const { rule, carry, fetcher, priority, headers, credentialsId } = seed;
     for (const text of expandRanges(seed.url)) {
-      const link = route(urlOf(text, ["seeds", index]), { rule, carry, fetcher, priority, payload: seed });
+      const link = await route(urlOf(text, ["seeds", index]), { rule, carry, fetcher, priority, payload: seed });
       yield headers || credentialsId ? { ...link, headers, credentialsId } : link;
     }
   }
@@ -58,8 +68,18 @@ async function* eachLink(task: Task, uploads: Uploads | undefined): AsyncGenerat
     for await (const url of seedFileUrls(task.seedsFile)) yield route(url);
   }
   for (const [index, text] of task.sitemaps.entries()) {
-    yield serviceLink("sitemap", normalizeUrl(urlOf(text, ["sitemaps", index]), []));
+    const link = serviceLink("sitemap", normalizeUrl(urlOf(text, ["sitemaps", index]), []));
+    yield withPatterns(task, () => judge(link));
   }
+}
+
+/** Gives a first request the verdict of `deny_patterns`, so that the store need not match it in a transaction. */
+export function denialMarker({ scope: { denyPatterns } }: Task): (link: Link) => Link {
+  const denies = anyPattern(denyPatterns);
+  return (link) =>
+    denyPatterns.length && link.url.length <= MAX_URL_LENGTH
+      ? { ...link, verdict: denies(link.url) ? "denied" : "allowed" }
+      : link;
 }
 
 function urlOf(text: string, path: Path): URL {

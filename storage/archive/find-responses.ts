@@ -1,6 +1,7 @@
 // Which record of an archive answers a request.
 import { archiveKey, type Asked, askedOf, type Place, postedKey } from "../../engine/archive/archives.ts";
 import { createFetcherChoice } from "../../spider/fetcher-choice.ts";
+import { withPatterns } from "../../spider/pattern.ts";
 import type { Link } from "../../spider/request.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { bytesOf } from "../changes/known-pages.ts";
@@ -60,10 +61,12 @@ export async function findResponses(
       ),
     );
   }
-  return links.map((link, index) => {
+  const best: (ResponseRow | undefined)[] = [];
+  for (const [index, link] of links.entries()) {
     const rows = byKey.get(keys[index]!) ?? [];
-    return rows.length > 1 ? bestOf(rows, link, task) : rows[0];
-  });
+    best.push(rows.length > 1 ? await withPatterns(task, () => bestOf(rows, link, task)) : rows[0]);
+  }
+  return best;
 }
 
 /** In a re-extraction, the places of those requests that its archive has. */

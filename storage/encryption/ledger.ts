@@ -43,8 +43,8 @@ export function sealerFor(vault: Vault, definition: JsonObject): Sealer {
       if (shown.includes("@")) shown = withoutPasswords(shown);
       return shown === value ? value : seal(value, shown);
     }
-    // Any part of a body may be a credential.
-    if (shown === value && !/"body":"|:\/\/[^/"]*@/.test(value)) return value;
+    // Any part of a body, and any header, may be a credential.
+    if (shown === value && !/"body":"|"headers":\{|:\/\/[^/"]*@/.test(value)) return value;
     if (column === "extras") return seal(value, "");
     // The ledger finds a redirect by the keys in its hop.
     const { link, url, trail } = JSON.parse(value) as Hop;

@@ -6,8 +6,9 @@ import { usualFills } from "../../engine/recrawl/usual-fills.ts";
 import { isFinished, type Run, type RunStatus } from "../../engine/run.ts";
 import { MissingKeyError, type ReadOptions, StateError } from "../../engine/store.ts";
 import { heldTo } from "../../engine/tenancy.ts";
+import type { JsonObject } from "../../spider/json.ts";
+import { parseOnNode } from "../../spider/offload/parse.ts";
 import { offlineTask } from "../../spider/task/offline.ts";
-import { parseTask } from "../../spider/task/parse.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { findRun, type KnownRun } from "../changes/reckoning.ts";
 import { logDeadLetters } from "../deliveries/dead-letters.ts";
@@ -188,12 +189,12 @@ export class RunLocker {
     // The time tells a run from one that was rolled back and had the same id.
     const key = `${id}/${revision}/${created_at}`;
     try {
-      const task = this.#tasks.get(key) ?? parseTask(JSON.parse(await definitionText(sql, id)));
+      const task = this.#tasks.get(key) ?? (await parseOnNode(JSON.parse(await definitionText(sql, id)) as JsonObject));
       this.#tasks.set(key, task);
       return task;
     } catch (error) {
       if (!(options?.orPublic && error instanceof MissingKeyError)) throw error;
-      return { ...parseTask(JSON.parse(await definitionText(sql, id, true))), lacksKey: true };
+      return { ...(await parseOnNode(JSON.parse(await definitionText(sql, id, true)) as JsonObject)), lacksKey: true };
     }
   }
 }

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { openLocalRun } from "../../cmd/local/run.ts";
 import { loadProgram } from "../../cmd/program/program.ts";
+import { createGuard } from "../../engine/guard.ts";
 import { SILENT } from "../../engine/log.ts";
 import { Vault } from "../../engine/vault.ts";
 import { Inspector } from "../../master/inspector.ts";
@@ -44,7 +45,7 @@ async function crawl(task: object, data: string, key: Vault | null) {
     data,
     fresh: false,
     log: SILENT,
-    config: { vault: key },
+    config: { vault: key, guard: createGuard([]) },
   });
   await local.crawl(NEVER).finally(() => local.close());
 }
@@ -65,7 +66,7 @@ test("a crawl sends its credentials and stores none, and its status and items ar
   expect(leaked(data)).toEqual([]);
 
   const inspector = new Inspector(await open(data, null), "default");
-  expect(await inspector.getStatus(REF)).toMatchObject({ status: "SUCCESS", pages_done: 3 });
+  expect(await inspector.getStatus(REF)).toMatchObject({ status: "SUCCEEDED", pages_done: 3 });
   expect((await inspector.listRequests(REF)).requests.map((request) => request.url)).toContain(`${url}/?api_key=***`);
   expect((await cli(["export", "site", "--data", data])).stdout).toContain("The shop's title");
   await expect(crawl(taskOn(url), data, null)).rejects.toThrow("is encrypted; give a configuration (--config)");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { DEFAULT_DATA, openLocalRun } from "../../cmd/local/run.ts";
 import { loadProgram } from "../../cmd/program/program.ts";
+import { createGuard } from "../../engine/guard.ts";
 import { SILENT } from "../../engine/log.ts";
 import { Vault } from "../../engine/vault.ts";
 import { Inspector } from "../../master/inspector.ts";
@@ -31,7 +32,12 @@ export async function crawlWith(secrets: Record<string, string>, settings: objec
   const data = scratch()(DEFAULT_DATA);
   await saveSecrets(data, secrets);
   const task = { name: "site", rate_limit: "none", respect_robots_txt: false, retry: { max_attempts: 1 }, ...settings };
-  const local = await openLocalRun(await loadProgram(task), { data, fresh: false, log: SILENT, config: { vault } });
+  const local = await openLocalRun(await loadProgram(task), {
+    data,
+    fresh: false,
+    log: SILENT,
+    config: { vault, guard: createGuard([]) },
+  });
   onTestFinished(() => local.close());
   await local.crawl(new AbortController().signal);
   const inspector = new Inspector(local.store, "default");

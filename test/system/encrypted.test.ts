@@ -29,7 +29,7 @@ test("a crawl on encrypted tables leaves no item in the server's files, and no c
     rules: { page: { fields: { title: "title" } } },
   };
   await fleet.call("POST", "/api/tasks", task);
-  await fleet.when("/api/tasks/shop/status", ({ status }) => status === "SUCCESS");
+  await fleet.when("/api/tasks/shop/status", ({ status }) => status === "SUCCEEDED");
   expect(await fleet.call("GET", "/api/tasks/shop/export")).toMatchObject([{ title: TITLE }]);
   expect(site.hits("/?api_key=k3yInTheSeed")[0].headers.authorization).toBe("Bearer t0kenInAHeader");
 

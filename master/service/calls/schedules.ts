@@ -13,7 +13,7 @@ export function scheduleCalls(methods: Methods): Pick<Service, "startSchedule" |
       const saved = await scope.inspector.task(name);
       if (isScheduled(saved.definition)) {
         checkNotOver(saved.definition, Date.now());
-        checkSaved(scope, saved);
+        await checkSaved(scope, saved);
         await checkNamed(scope, saved.definition);
       }
       await scope.store.duties.startSchedule(saved, scope.actor);

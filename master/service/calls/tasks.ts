@@ -73,6 +73,6 @@ async function taskVersion({ store, tenant, inspector }: Scope, name: string, ve
 async function rollBack(scope: Scope, old: SavedTask, start: boolean): Promise<SubmitTaskResponse> {
   const trusted = old.trusted && scope.role === "cluster_admin";
   if (!trusted) await checkSubmitted(scope, old.definition);
-  else if (start) checkSaved(scope, old);
+  else if (start) await checkSaved(scope, old);
   return saveTask(scope, old, { start, trusted });
 }

@@ -1,0 +1,63 @@
+// How a node reads a task: a small one at once, and a large or costly one in a thread.
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { Json, JsonObject } from "../json.ts";
+import { placesOf } from "../outline/locate.ts";
+import { weightOf } from "../pattern.ts";
+import { checkScripts } from "../script/check.ts";
+import { layerOf } from "../task/merge.ts";
+import { parseTask } from "../task/parse.ts";
+import { parseTaskText } from "../task/syntax.ts";
+import type { Task } from "../task/task.ts";
+import { offload, type ThreadName } from "./offload.ts";
+
+const INLINE = { chars: 8000, weight: 12_000 };
+
+/** The tasks that a thread has parsed, by their JSON. The API, the leader, the store and a worker all ask for the same. */
+const parsed = new LRUCache<string, Promise<Task>>({ maxSize: 8_000_000 });
+
+/** As `parseTask`. The task may be shared, so it must not be changed. */
+export async function parseOnNode(definition: JsonObject, thread: ThreadName = "stored"): Promise<Task> {
+  const json = JSON.stringify(definition);
+  if (json.length <= INLINE.chars && weightOfTexts(definition) <= INLINE.weight) return parseTask(definition);
+  const key = hash("sha256", json);
+  const known = parsed.get(key);
+  if (known) return known;
+  const pending = offload(thread, "parse", json);
+  // A run must not wait in the line of what is being submitted.
+  if (thread === "stored") parsed.set(key, pending, { size: json.length });
+  try {
+    const task = await pending;
+    parsed.set(hash("sha256", JSON.stringify(task.definition)), pending, { size: json.length });
+    return task;
+  } catch (error) {
+    parsed.delete(key);
+    throw error;
+  }
+}
+
+/** A submitted text's own settings, under their short keys. */
+export async function layerOnNode(text: string, format: "toml" | "json", origin: string): Promise<JsonObject> {
+  // Checking the long spelling compiles its patterns, which may be escaped in any way.
+  const own = text.length <= INLINE.chars && parseTaskText(text, format, origin);
+  return own && weightOfTexts(own) <= INLINE.weight
+    ? layerOf(own)
+    : offload("submitted", "layer", text, format, origin);
+}
+
+/** As `checkScripts`. */
+export async function checkScriptsOnNode(part: JsonObject): Promise<void> {
+  return JSON.stringify(part).length <= INLINE.chars ? checkScripts(part) : offload("submitted", "scripts", part);
+}
+
+/** As `placesOf`. */
+export async function placesOnNode(...args: Parameters<typeof placesOf>): Promise<ReturnType<typeof placesOf>> {
+  return args[0].length <= INLINE.chars ? placesOf(...args) : offload("submitted", "places", ...args);
+}
+
+/** Any text may be a pattern. */
+function weightOfTexts(value: Json): number {
+  if (typeof value === "string") return weightOf(value);
+  if (value === null || typeof value !== "object") return 0;
+  return Object.entries(value).reduce((sum, [key, member]) => sum + weightOf(key) + weightOfTexts(member), 0);
+}
