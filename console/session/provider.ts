@@ -73,7 +73,8 @@ export function hasSession(): boolean {
 
 export async function goToProvider(): Promise<void> {
   // The provider may still know whoever signed out or was refused, and would let the next person in under that name.
-  const request = { redirect_uri: REDIRECT_URI, ask_again: localStorage.getItem(SIGNED_OUT) !== null };
+  const refused = Date.now() < (read<Session>(SESSION)?.expiresAt ?? 0);
+  const request = { redirect_uri: REDIRECT_URI, ask_again: refused || localStorage.getItem(SIGNED_OUT) !== null };
   const { url, ...secrets } = await ask<Omit<Attempt, "place"> & { url: string }>("/start", request);
   sessionStorage.setItem(ATTEMPT, JSON.stringify({ ...secrets, place: location.hash }));
   location.assign(url);

@@ -15,12 +15,13 @@ async function start(place: string) {
     await button("Continue").click();
     await page.getByTitle(`oidc:${user}`).waitFor();
   }
-  const stored = () => page.evaluate(() => JSON.stringify([{ ...sessionStorage }, { ...localStorage }]));
+  const stored = () =>
+    page.evaluate(() => JSON.stringify([Object.values(sessionStorage), Object.values(localStorage)]));
   return { ...provider, url, page, button, leave, signIn, stored };
 }
 
 test("a member signs in on the provider's page, comes back to the same place, and signs out of both", async () => {
-  const { url, page, button, leave, signIn, stored, asked } = await start("/keys");
+  const { url, page, button, leave, signIn, stored, asked, settings } = await start("/keys");
   await button("Sign in with your organisation").waitFor();
   expect(await barriersOn(page)).toEqual([]);
   await leave();
@@ -37,13 +38,21 @@ test("a member signs in on the provider's page, comes back to the same place, an
   await signIn("ann");
   expect(page.url()).toBe(`${url}/#/keys`);
   await button("New key").first().waitFor();
-  expect(await page.evaluate(() => JSON.stringify({ ...localStorage }))).not.toContain("eyJ");
+  expect(await page.evaluate(() => JSON.stringify(Object.values(localStorage)))).not.toContain("eyJ");
   expect(await page.context().cookies()).toEqual([]);
   expect(asked("/authorize").at(-1).path).not.toContain("prompt=");
 
   await Promise.all([page.waitForEvent("load"), button("Sign out").click()]);
   expect(asked("/logout")).toHaveLength(1);
   expect(await stored()).not.toContain("eyJ");
+  // Whoever has just been refused can choose another account too.
+  settings.claims.tenant = "gone";
+  await leave();
+  await page.getByLabel("User").fill("eve");
+  expect(asked("/authorize").at(-1).path).toContain("prompt=login");
+  await button("Continue").click();
+  await page.getByText("tenant does not exist").waitFor();
+  settings.claims.tenant = "default";
   await signIn("bob");
   expect(asked("/authorize").at(-1).path).toContain("prompt=login");
 }, 90_000);

@@ -93,7 +93,7 @@ describe.skipIf(!HELM)("the Helm chart", () => {
     const { rules } = spec.groups[0];
     for (const { alert, labels } of rules) await fire({ alertname: alert, ...labels });
     await until(() => webhook.log.length >= rules.length);
-    const sent = webhook.log.map(({ body }) => JSON.parse(body).commonLabels.alertname);
+    const sent: string[] = webhook.log.map(({ body }) => JSON.parse(body).commonLabels.alertname);
     expect(sent.toSorted()).toEqual(rules.map(({ alert }) => alert).toSorted());
     expect(JSON.stringify(receivers)).not.toContain("hunter2");
   });
