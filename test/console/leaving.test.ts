@@ -67,7 +67,7 @@ test("a member's whole access is taken away, with the draft in their tab, and a 
   await signIn(anns, boss.token);
   expect(await anns.locator(".cm-content").innerText()).not.toContain("hunter2");
 
-  await anns.evaluate(() => (location.hash = "/tasks/yearly"));
+  await anns.evaluate(() => (location.hash = "/task/summary?name=yearly"));
   await anns
     .getByRole("status")
     .filter({ hasText: `the key ${spare.id} was revoked` })
@@ -92,10 +92,18 @@ test("a member's whole access is taken away, with the draft in their tab, and a 
     .waitFor();
   await page.getByLabel("Who").fill("spare");
   await page.getByText("No entry matches these filters").waitFor();
+
+  // Nor does a draft pass to someone else where its key was never refused.
+  await page.evaluate(() => (location.hash = "/write"));
+  await page.locator(".cm-content").fill('cookie = "hunter3"');
+  await expect.poll(() => kept(page)).toContain("hunter3");
+  await page.evaluate((key) => sessionStorage.setItem("spinneret-key", key), (await make(as(token), "bob")).token);
+  await page.reload();
+  expect((await page.locator(".cm-content").innerText()) + (await kept(page))).not.toContain("hunter3");
 });
 
 test("the operator sees a tenant held by its quota, deletes it mid-crawl, and can get back in after the last key", async () => {
-  const { root, boss, open, path } = await startTeam();
+  const { root, boss, open, path, url } = await startTeam();
   const site = await startSite(linkedPages(5000));
   for (const name of ["a", "b", "c"]) await boss("POST /api/tasks", task(name, site.url("/p/0"), { archive: true }));
   const blobs = () => readdirSync(path("data"), { recursive: true }).filter((name) => /archive\/./.test(name));
@@ -126,5 +134,7 @@ test("the operator sees a tenant held by its quota, deletes it mid-crawl, and ca
   await signedOut(page);
   const [, ...recovery] = (await page.locator("pre").innerText()).split(" ");
   await signIn(page, (await cli(recovery)).stdout.trim());
+  const forStrangers = await callHttp(url, "GET /", "", { "x-forwarded-for": "192.0.2.1" });
+  expect(forStrangers.text).toContain("--data%20DATA_FOLDER");
   expect([blobs(), site.log.length]).toEqual([[], fetched]);
 });

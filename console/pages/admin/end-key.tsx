@@ -132,7 +132,9 @@ export function RotateKey({ subject: { id, note }, onClose }: Props): ReactNode 
     gcTime: 0,
   });
   // While the key is being made, closing would lose its token.
-  const close = (): void => void (change.isPending || onClose());
+  const close = (): void => {
+    if (!change.isPending) onClose();
+  };
   if (change.data) return <TokenDialog title={text.rotateTitle(id)} token={change.data} onClose={close} />;
   return (
     <FormDialog
