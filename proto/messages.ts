@@ -97,6 +97,7 @@ export interface SubmitTaskResponse {
   deferred: string[];
   next_run_at: string;
   schedule: Schedule | null;
+  notes: string[];
 }
 
 export interface CheckTaskRequest {

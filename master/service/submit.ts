@@ -7,9 +7,11 @@ import type { Run, SubmitTaskResponse } from "../../proto/messages.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
 import { missingScripts, noSuchScript } from "../../spider/script/sources.ts";
+import { notesOf } from "../../spider/task/notes.ts";
 import { refuse } from "../../spider/task/problem.ts";
 import { POLITENESS_KEYS, revise } from "../../spider/task/revise.ts";
 import { checkNotOver, isScheduled } from "../../spider/task/schedule/timetable.ts";
+import { destinationsOf } from "../../spider/task/sinks.ts";
 import { reportRun } from "../reports.ts";
 import { lendProxy } from "./lent-proxy.ts";
 import type { Scope } from "./methods.ts";
@@ -41,6 +43,7 @@ export async function saveTask(
     run: null,
     applied: [],
     deferred: [],
+    notes: notesOf(definition, tenant),
     ...(await scope.inspector.outlook(name)),
   };
   if (!begun) return saved;
@@ -58,8 +61,9 @@ export async function saveTask(
   // Against the run's version, because the run's own definition also holds what was put in as it started.
   const began = (await store.tasks.get({ tenant, name }, run.version))?.definition ?? running;
   // The leader takes the sinks from the latest version, so they stay out of the run's definition.
-  if (JSON.stringify(began.sinks) !== JSON.stringify(definition.sinks)) applied.push("sinks");
-  return { ...answer, applied, deferred: revise(began, definition, [...keys, "sinks"]).deferred };
+  const delivered = ["sinks", ...(destinationsOf(definition).some(({ type }) => type === "output") ? ["output"] : [])];
+  applied.push(...delivered.filter((key) => JSON.stringify(began[key]) !== JSON.stringify(definition[key])));
+  return { ...answer, applied, deferred: revise(began, definition, [...keys, ...delivered]).deferred };
 }
 
 /** Names the top-level settings that differ. Their values, and the names inside them, may be credentials. */

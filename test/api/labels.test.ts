@@ -2,6 +2,15 @@ import { expect, test } from "vitest";
 import { cli } from "../support/cli.ts";
 import { startMaster } from "./master.ts";
 
+test("tenant_id does not choose the tenant, and the answer says so", async () => {
+  const { submit, store } = await startMaster();
+  expect((await submit({ tenant_id: "acme", status: "DONE" })).body).toMatchObject({
+    run: { status: "PENDING" },
+    notes: [expect.stringMatching(/^status is ignored/), expect.stringMatching(/belongs to default$/)],
+  });
+  expect(await store.tasks.get({ tenant: "acme", name: "shop" })).toBeNull();
+});
+
 test("labels filter the list of tasks, page by page", async () => {
   const { submit, http, url } = await startMaster();
   const tasks = {
