@@ -33,6 +33,11 @@ async function identify({ key, tenant }: Credentials, signal: AbortSignal): Prom
     credentials.admit(identity.actor);
     return identity;
   } catch (error) {
+    // Making the first key, or rotating one's own, locks this tab out a moment before the new token arrives. Going to the
+    // sign-in then would lose that token.
+    while (isRefusal(error) && queries.isMutating() && !signal.aborted)
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    if (credentials.get().key !== key && !signal.aborted) return identify(credentials.get(), signal);
     if (hasStatus(error, "UNAUTHENTICATED")) credentials.refused(key);
     // The tenant that the cluster's administrator acted for has been deleted.
     if (tenant && hasStatus(error, "NOT_FOUND")) credentials.actFor("");

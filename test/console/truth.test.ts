@@ -189,6 +189,13 @@ test("secrets, drains and keys survive a slip of the hand, in a low window", asy
   const posts = postsOf(page);
   await go(page, "/keys");
   await button(page, "New key").click();
+  // The first key locks the tab out at once, and here its token arrives only after the tab has noticed.
+  await page.route("**/api/keys", async (route) => {
+    const refused = page.waitForResponse((answer) => answer.url().includes("/whoami") && answer.status() === 401);
+    const response = await route.fetch();
+    await refused;
+    await route.fulfill({ response });
+  });
   await button(page, "Create").dblclick();
   await see(page, "Copy it now");
   await page.keyboard.press("Enter");

@@ -1,5 +1,5 @@
 import { Alert, NativeSelect, TextInput } from "@mantine/core";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { call } from "../../api/client.ts";
 import { queries, useAction } from "../../api/queries.ts";
 import type { Ask } from "../../api/wire.ts";
@@ -28,7 +28,7 @@ export function NewKey({ title, onClose }: { title: string; onClose: () => void 
   const [text, roleNames] = [useText(), useRoleText()];
   const { actor, tenant } = useIdentity();
   const may = useMay();
-  const isFirst = actor === "local";
+  const [isFirst] = useState(actor === "local");
   const change = useAction({
     async mutationFn(ask: Ask<"createKey">) {
       const { token } = await call("createKey", ask, isFirst ? { as: { key: "", tenant: "" } } : {});
