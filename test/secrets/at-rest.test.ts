@@ -34,7 +34,7 @@ function taskOn(url: string) {
 async function startShop() {
   const seen: string[] = [];
   const site = await startSite(({ path, headers }) => {
-    seen.push(`${path} ${headers.cookie} ${headers["x-region"]}`);
+    seen.push(`${path} ${headers.cookie} ${String(headers["x-region"])}`);
     return "<!doctype html><title>The shop's title</title><i>next</i>";
   });
   return { url: site.url(""), seen };
