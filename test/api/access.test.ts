@@ -1,3 +1,5 @@
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { status } from "@grpc/grpc-js";
 import { expect, test, vi } from "vitest";
 import { rangesOf } from "../../engine/guard.ts";
@@ -44,6 +46,13 @@ test("with no key set, every RPC refuses a call that came through a proxy", asyn
     expect((await master.http(routeOf(rpc), "", headers)).status, rpc.name).toBe(403);
     expect(await codeOf(master.grpc(rpc.method.name, {}, headers)), rpc.name).toBe(status.PERMISSION_DENIED);
   }
+});
+
+test("with no key set, a call in HTTP/1.0 is taken for a proxy's", async () => {
+  const { port } = new URL((await startMaster()).url);
+  const socket = connect(Number(port), "127.0.0.1");
+  socket.write("GET /api/tasks HTTP/1.0\r\nHost: localhost\r\n\r\n");
+  expect(await text(socket)).toContain("does not serve calls through a proxy");
 });
 
 test("with no key set, only the server's own pages may call it", async () => {

@@ -47,8 +47,9 @@ function plain(written: string): string {
   return isIP(address) ? address : "unknown";
 }
 
-export function isForwarded({ header }: Caller): boolean {
-  return FORWARDING.some((name) => header(name) !== undefined);
+/** By default nginx adds no header, but speaks HTTP/1.0, as no browser or client library does. */
+export function isForwarded({ header, httpVersion }: Caller): boolean {
+  return httpVersion === "1.0" || FORWARDING.some((name) => header(name) !== undefined);
 }
 
 /** Null for a program on this machine, or one of the server's own pages in a browser there. Otherwise what it is. */

@@ -26,8 +26,6 @@ export function createScrapeCheck({ token, allowIps, trustedProxies }: ScrapeSet
     if (ranges && !isIn(ranges, address)) refuse(`the address ${address}`, "allow_ips");
     if (!key) {
       if (!isIn(LOOPBACK, address)) return;
-      // A proxy on this machine may add no header. nginx by default adds none, but speaks HTTP/1.0, as no scraper does.
-      if (caller.httpVersion === "1.0") refuse("calls in HTTP/1.0, which is how a proxy calls", "token");
       if (!allowIps && trustedProxies && isIn(trustedProxies, address))
         refuse("this machine while [auth] trusted_proxies says that a proxy runs on it", "token");
       // A proxy may pass on the public name, and a web page can point its own name at this machine.
