@@ -47,8 +47,10 @@ export async function uploadExport(upload: Upload, chunks: Chunks, abortSignal?:
   let UploadId: string | undefined;
   try {
     for await (const Body of partsOf(chunks, abortSignal)) {
-      if (!Parts.length && Body.length < PART_BYTES)
-        return void (await sent(s3.putObject({ ...head, Body }, { abortSignal })));
+      if (!Parts.length && Body.length < PART_BYTES) {
+        await sent(s3.putObject({ ...head, Body }, { abortSignal }));
+        return;
+      }
       UploadId ??= (await sent(s3.createMultipartUpload(head, { abortSignal }))).UploadId;
       const PartNumber = Parts.length + 1;
       const { ETag } = await sent(s3.uploadPart({ ...place, UploadId, PartNumber, Body }, { abortSignal }));
@@ -56,7 +58,7 @@ export async function uploadExport(upload: Upload, chunks: Chunks, abortSignal?:
     }
     await sent(s3.completeMultipartUpload({ ...place, UploadId, MultipartUpload: { Parts } }, { abortSignal }));
   } catch (error) {
-    // The parts would be stored, and paid for, until then.
+    // Or else the parts would stay in the bucket, and be paid for.
     if (UploadId)
       await s3
         .abortMultipartUpload({ ...place, UploadId }, { abortSignal: AbortSignal.timeout(ABORT_MS) })

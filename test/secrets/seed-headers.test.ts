@@ -5,7 +5,7 @@ import { contentsOf, crawlWith, ref } from "./support.ts";
 test("a seed's secret header goes with that seed alone, and is stored nowhere", async () => {
   const token = "tok-4f9a81c2d7e3";
   const site = await startSite(({ path, headers }) =>
-    page(`${path} ${headers["x-plain"]}`, path === "/first" ? ["/linked"] : []),
+    page(`${path} ${String(headers["x-plain"])}`, path === "/first" ? ["/linked"] : []),
   );
   const { items, data } = await crawlWith(
     { TOKEN: token },

@@ -26,7 +26,7 @@ async function linksOf(task) {
   return links;
 }
 
-test.for([
+test.for<[string, object, string]>([
   ["p", { q: "书 & a", n: [1, 2] }, "p?q=%E4%B9%A6+%26+a&n=1&n=2"],
   ["p?page=1&x=%20#/top", { page: 2 }, "p?x=%20&page=2#/top"],
   ["{1..2}", { key: "${secret:KEY}", f: "{1..9}" }, "{1..2}?key=${secret:KEY}&f=%7B1..9%7D"],
