@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { CLUSTER_LOG } from "../../engine/tenancy.ts";
 import { openDataFolder } from "../../storage/data-folder.ts";
 import { cli, startCli, until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
@@ -52,7 +51,7 @@ test("drain --wait ends when the worker has no run left, and the commands are au
   expect(waiting.child.exitCode).toBeNull();
   await term.assign(new Map([["w1", []]]));
   expect(await waiting.ended).toMatchObject({ code: 0, stdout: "w1: drained\n" });
-  const logged = await store.audit.list(CLUSTER_LOG, { after: 0, limit: 9 });
+  const logged = await store.audit.list("default", { after: 0, limit: 9 }, { withCluster: true });
   expect(logged.map(({ action, target, outcome }) => [action, target, outcome])).toEqual([
     ["PauseCluster", "", "OK"],
     ["DrainWorker", "w1", "OK"],

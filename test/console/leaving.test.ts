@@ -90,6 +90,9 @@ test("a member's whole access is taken away, with the draft in their tab, and a 
       name: new RegExp(`boss key:.* ann ${ann.id} ended keys \\(1\\): ${spare.id}; stopped schedules \\(1\\): yearly`),
     })
     .waitFor();
+  await page.getByRole("cell", { name: "RevokeKey" }).click();
+  expect(await page.getByRole("dialog").innerText()).toContain("stopped schedules (1): yearly");
+  await page.keyboard.press("Escape");
   await page.getByLabel("Who").fill("spare");
   await page.getByText("No entry matches these filters").waitFor();
 

@@ -1,10 +1,11 @@
-import { Badge, Button, Group, NativeSelect, Switch, TextInput } from "@mantine/core";
+import { Badge, Button, Group, NativeSelect, Switch, Table, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconHistory } from "@tabler/icons-react";
 import { type ChangeEventHandler, type ReactNode, useState } from "react";
 import type { AuditEntry } from "../../../proto/messages.ts";
 import { usePaged } from "../../api/queries.ts";
 import { type Column, DataTable } from "../../parts/data-table.tsx";
+import { Dialog } from "../../parts/dialog.tsx";
 import { Empty } from "../../parts/empty.tsx";
 import { Page } from "../../parts/page.tsx";
 import { useMay } from "../../session/identity.ts";
@@ -56,6 +57,7 @@ function startOf(date: string, daysLater = 0): string {
 export default function Audit(): ReactNode {
   const [text, places, format] = [useText(), usePlaceText(), useFormat()];
   const [all, setAll] = useState(false);
+  const [opened, setOpened] = useState<AuditEntry | null>(null);
   const [typed, setTyped] = useState(NO_FILTER);
   const [{ from, to, actor, target, ...chosen }] = useDebouncedValue(typed, 250);
   const ask = {
@@ -117,8 +119,25 @@ export default function Audit(): ReactNode {
         label={places.audit}
         columns={columns}
         list={list}
+        onOpen={setOpened}
         empty={<Empty icon={IconHistory} title={filtered ? text.noMatch : text.none} />}
       />
+      {opened && (
+        <Dialog title={opened.action} size="lg" onClose={() => setOpened(null)}>
+          <Table variant="vertical" style={{ overflowWrap: "anywhere" }}>
+            <Table.Tbody>
+              {columns.map(({ title, cell }) => (
+                <Table.Tr key={title}>
+                  <Table.Th w={140} scope="row">
+                    {title}
+                  </Table.Th>
+                  <Table.Td>{cell(opened)}</Table.Td>
+                </Table.Tr>
+              ))}
+            </Table.Tbody>
+          </Table>
+        </Dialog>
+      )}
     </Page>
   );
 }
