@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { outputOfTask } from "../../cmd/arguments/output.ts";
 import { siteProgram } from "../../cmd/program/site.ts";
+import { parseTask } from "../../spider/task/parse.ts";
 import { cli, jsonLines } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 import { json, page, redirect, startSite } from "../support/site.ts";
@@ -77,7 +78,7 @@ test.each([
 });
 
 test("a task's own output may be a folder", () => {
-  const output = (path, out?) => outputOfTask({ output: { path, format: "markdown" } }, out).format;
+  const output = (path, out?) => outputOfTask(parseTask({ output: { path, format: "markdown" } }), out).format;
   expect([output("a.example"), output(null, "docs"), output("docs", "a.csv")]).toEqual(["markdown", "markdown", "csv"]);
   expect(() => output(null)).toThrow("--out DIR/");
 });

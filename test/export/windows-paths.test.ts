@@ -1,6 +1,7 @@
 import { afterEach, expect, test } from "vitest";
 import { outputOf, outputOfTask } from "../../cmd/arguments/output.ts";
 import { shellCommand } from "../../cmd/print/terminal.ts";
+import { parseTask } from "../../spider/task/parse.ts";
 import { checkWritable } from "../../storage/export/file.ts";
 
 const { platform } = process;
@@ -13,15 +14,15 @@ test.each(["guide\\", ".\\guide\\", "guide/", "guide\\.", "C:\\example.com\\", "
     runOn("win32");
     const folder = { path, format: "markdown" };
     expect(outputOf(path, null)).toEqual(folder);
-    expect(outputOfTask({ output: { path: null, format: "csv" } }, path)).toEqual(folder);
-    expect(outputOfTask({ output: { path, format: null } }, undefined)).toEqual(folder);
+    expect(outputOfTask(parseTask({ output: { path: null, format: "csv" } }), path)).toEqual(folder);
+    expect(outputOfTask(parseTask({ output: { path, format: null } }), undefined)).toEqual(folder);
     await expect(checkWritable(path)).rejects.toThrow("it is a directory");
   },
 );
 
 test("a backslash ends no folder elsewhere, and a file stays a file", () => {
   runOn("linux");
-  expect(outputOfTask({ output: { path: null, format: "csv" } }, "guide\\").format).toBe("csv");
+  expect(outputOfTask(parseTask({ output: { path: null, format: "csv" } }), "guide\\").format).toBe("csv");
   runOn("win32");
   expect(outputOf("guide\\items.csv", null).format).toBe("csv");
 });
