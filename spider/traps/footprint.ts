@@ -16,7 +16,6 @@ import {
   mayBeAlias,
   mostRepeats,
   shapeOf,
-  type TrapKind,
   trapKindOf,
   type UrlShape,
 } from "./url-shape.ts";

@@ -1,11 +1,12 @@
 // What a store tells its users. No leader or worker runs meanwhile, so nothing moves on.
 import { hash } from "node:crypto";
 import { onTestFinished } from "vitest";
+import { Vault } from "../../engine/vault.ts";
 import { folderBlobs } from "../../storage/blobs/folder.ts";
 import { openStore } from "../../storage/store.ts";
 import { startMaster } from "../api/master.ts";
 import { jsonLines } from "../support/cli.ts";
-import { ADMIN_KEY } from "./installation.ts";
+import { ADMIN_KEY, SECRET_KEY } from "./installation.ts";
 
 /** These follow the clock, or are advice for the present. */
 const OF_THE_MOMENT = new Set(["waiting_for", "pages_today"]);
@@ -13,7 +14,7 @@ const OF_THE_MOMENT = new Set(["waiting_for", "pages_today"]);
 /** A question is a view's name, or a key's name and a route: "acme /api/tasks". */
 async function open(place, keys) {
   const db = await place.database();
-  const store = await openStore(db);
+  const store = await openStore(db, new Vault([SECRET_KEY]));
   onTestFinished(() => store.close());
   const { url } = await startMaster({ adminKey: ADMIN_KEY, store: () => store, blobs: folderBlobs(place.blobs) });
   const ask = async (question: string) => {

@@ -49,7 +49,17 @@ export function useSave(draft: Draft, task: Wire<Task> | null): UseMutationResul
       const version = Number(/^saved as version (\d+)/.exec(error.message)?.[1]);
       if (!version) throw error;
       notifications.show({ color: "red", message: error.message, autoClose: false });
-      return { name, version, started: false, run: null, applied: [], deferred: [], next_run_at: "", schedule: null };
+      return {
+        name,
+        version,
+        started: false,
+        run: null,
+        applied: [],
+        deferred: [],
+        next_run_at: "",
+        schedule: null,
+        notes: [],
+      };
     });
     // Only now, so that a save which is refused leaves the old task as it was.
     if (task && renaming?.stopsSchedule) {
