@@ -35,13 +35,14 @@ async function progressOf(store: Store, run: Run): Promise<Pick<RunReport, "prog
 
 export async function reportRun(store: Store, run: Run): Promise<RunReport> {
   const { counts } = run;
+  const { progress, pages_expected } = await progressOf(store, run);
   const wait = await store.runs.waitingFor(run);
   return {
     name: run.task,
     run_id: run.id,
     version: run.version,
     status: run.status,
-    ...(await progressOf(store, run)),
+    progress,
     pages_done: counts.pagesDone,
     pages_unchanged: counts.pagesUnchanged,
     pages_failed: counts.pagesFailed,
@@ -77,6 +78,7 @@ export async function reportRun(store: Store, run: Run): Promise<RunReport> {
     accepted: run.accepted,
     items_held: heldCount(run),
     held: run.held,
+    pages_expected,
   };
 }
 

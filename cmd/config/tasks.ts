@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
-import { listOf } from "../../spider/task/input.ts";
+import { listOf, type RuleInput } from "../../spider/task/input.ts";
+import { wholePageFields } from "../../spider/task/long/pages.ts";
 import { loadTask, resolveTask } from "../../spider/task/load.ts";
 import { layerOf } from "../../spider/task/merge.ts";
 import { parseTask } from "../../spider/task/parse.ts";
@@ -11,6 +13,8 @@ import type { Task } from "../../spider/task/task.ts";
 import { expandVariables } from "../../spider/task/variables.ts";
 import { withDefaults } from "./defaults.ts";
 import type { Settings } from "./schema.ts";
+
+const STARTS = ["seeds", "seeds_file", "sitemaps", "intake", "standing"];
 
 /** The entries of `Tasks`, whose variables are not yet expanded: the task loader does that. */
 export async function loadTasks(settings: Settings, folder: string, defaults: JsonObject): Promise<Task[]> {
@@ -32,6 +36,10 @@ async function loadEntry(entry: JsonObject, origin: string, folder: string, task
   if (twin) throw new InputError(`${origin}: both ${file} and ${twin} exist; keep one of them`);
   if (file) return loadTask(file, entry);
   const definition = await resolveTask(entry, folder, origin);
-  if (definition.rules) return parseTask(definition, origin);
+  // A task with no rules stores whole pages, but an entry that has no pages either has most likely lost its file.
+  const hasRules = Object.values(definition.rules ?? {}).some(
+    ({ fields }: RuleInput) => !isDeepStrictEqual(fields, wholePageFields()),
+  );
+  if (hasRules || STARTS.some((key) => definition[key])) return parseTask(definition, origin);
   throw new InputError(`${origin}: ${quote(name)} has no rules, and there is no file ${files[0]}`);
 }

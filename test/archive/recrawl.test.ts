@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openDataFolder } from "../../storage/data-folder.ts";
 import { shareReadingThreads } from "../support/shared-threads.ts";
+import { vault } from "../secrets/support.ts";
 import { page, startSite } from "../support/site.ts";
 import { archiving, BOOKS, bookRules, bookshop, booksOf, readWarc, TITLES, workplace } from "./support.ts";
 
@@ -97,7 +98,7 @@ test("the items of a page that the archive lacks, and of those behind it, are no
   expect((await run({ ...task, archive: false })).items).toHaveLength(3);
   const { report } = await reextract(task);
   expect(report).toMatchObject({ status: "SUCCEEDED", items: 1, skipped: { not_archived: 1 } });
-  const store = await openDataFolder(data, { create: false });
+  const store = await openDataFolder(data, { create: false, vault });
   const removed = await store.changes.removed(report.run_id, { after: 0, limit: 10 }).finally(() => store.close());
   expect(removed.changes).toEqual([]);
 });

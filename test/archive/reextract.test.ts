@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { createRouter } from "../../spider/router.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { openDataFolder } from "../../storage/data-folder.ts";
+import { vault } from "../secrets/support.ts";
 import { titlesOf } from "../crawl/project.ts";
 import { shareReadingThreads } from "../support/shared-threads.ts";
 import { json, linkedPages, page, redirect, startSite } from "../support/site.ts";
@@ -137,7 +138,7 @@ test("pages that were added to the crawl are read too, and a lost segment is a d
   const { data, run, reextract } = workplace();
   const task = archiving(site.url("/seed"));
   const { run_id: id } = (await run(task, {}, AbortSignal.abort())).report;
-  const store = await openDataFolder(data, { create: false });
+  const store = await openDataFolder(data, { create: false, vault });
   await store.runs.addSeeds(
     id,
     ["/seed", "/added"].map((path) => createRouter(parseTask(task))(new URL(site.url(path)))),

@@ -2,6 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { WARCParser } from "warcio";
 import { openLocalRun } from "../../cmd/local/run.ts";
 import { loadProgram } from "../../cmd/program/program.ts";
+import { createGuard } from "../../engine/guard.ts";
 import { SILENT } from "../../engine/log.ts";
 import { Inspector } from "../../master/inspector.ts";
 import { vault } from "../secrets/support.ts";
@@ -50,8 +51,8 @@ export function workplace(data = scratch()("data")) {
       data,
       fresh: false,
       log: SILENT,
-      config: { vault },
       ...options,
+      config: { vault, guard: createGuard([]), ...options.config },
     });
     try {
       await local.crawl(stop);

@@ -56,7 +56,7 @@ const packagesImported = () =>
 
 test("it holds the entries, the console, the contract and the notices, and nothing else", () => {
   const { bin, exports, imports: own } = manifest;
-  const named = [bin.spinneret, ...Object.values(exports["."]), own["#read-thread"]].map((path) =>
+  const named = [bin.spinneret, ...Object.values(exports["."]), ...Object.values(own)].map((path) =>
     posix.normalize(path),
   );
   const single = [...named, "README.md", "package.json", "task.schema.json", "dist/licenses.md"];
@@ -88,7 +88,9 @@ test("code imports only dependencies and optional peers, and types only dependen
 test("every dependency and peer is imported", () => {
   const used = new Set(packagesImported().map(({ name }) => name));
   const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
-  expect(declared.filter((name) => !used.has(name))).toEqual([]);
+  // undici is bundled, and installed too so that audits see it. So the two must be the same version.
+  expect(declared.filter((name) => !used.has(name))).toEqual(["undici"]);
+  expect(read("dist/licenses.md")).toContain(`undici ${manifest.dependencies.undici}`);
 });
 
 test("every package that the sources import and nobody installs has its notice", () => {
