@@ -90,7 +90,7 @@ test("every dependency and peer is imported", () => {
   const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
   // undici is bundled, and installed too so that audits see it. So the two must be the same version.
   expect(declared.filter((name) => !used.has(name))).toEqual(["undici"]);
-  expect(read("dist/licenses.md")).toContain(`undici ${manifest.dependencies.undici}`);
+  expect(read("dist/licenses.md")).toContain(`undici - ${manifest.dependencies.undici}`);
 });
 
 test("every package that the sources import and nobody installs has its notice", () => {
