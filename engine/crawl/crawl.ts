@@ -35,7 +35,7 @@ import { GarbageMeter } from "../resources/garbage.ts";
 import { isFinished, isWorkable, type RunStatus } from "../ports/run.ts";
 import type { Rest } from "../ports/rests.ts";
 import { RunScope } from "../request/scope.ts";
-import { Downloader } from "../request/downloader.ts";
+import { Downloader, type SendGate } from "../request/downloader.ts";
 import type { Store } from "../ports/store.ts";
 import { StoreError } from "../ports/errors.ts";
 import { TabPermits } from "./tab-permits.ts";
@@ -122,7 +122,9 @@ export class Crawl {
       !this.#bodies.isCongested &&
       !(this.#tabs.allInUse && this.#downloader.needsTab(lease)) &&
       this.#downloader.ready(lease),
-    start: (lease, lane) => void this.#fetchAndHandle(lease, lane),
+    needsTab: (lease) => this.#downloader.needsTab(lease),
+    start: (lease, lane, gate) => void this.#fetchAndHandle(lease, lane, gate),
+    claimSoon: () => this.#alarm.ringWithin(0),
     giveBack: (lease) => this.#queueOutcome({ lease, answer: null, result: { kind: "returned", sent: false } }),
   };
 
@@ -235,6 +237,7 @@ export class Crawl {
     this.#scope.addSeedOrigins(claim.seedOrigins);
     this.#cookies.load(claim.cookies);
     for (const { host, at } of claim.calmed) this.#lanes.get(host)?.giveBack(at);
+    for (const slot of claim.rebooked ?? []) this.#lanes.get(slot.host)?.rebooked(slot);
     for (const grant of claim.grants) {
       const lane = this.#lanes.get(grant.host) ?? new Lane(this.#owner);
       this.#lanes.set(grant.host, lane);
@@ -253,7 +256,7 @@ export class Crawl {
     return claim;
   }
 
-  async #fetchAndHandle(lease: Lease, lane: Lane): Promise<void> {
+  async #fetchAndHandle(lease: Lease, lane: Lane, gate: SendGate): Promise<void> {
     const { signal } = this.#abandon;
     const tabs = Number(this.#downloader.needsTab(lease));
     const descriptors = tabs ? DESCRIPTORS_PER_TAB : 1;
@@ -266,7 +269,7 @@ export class Crawl {
     const memory = this.#bodies.reserve();
     const startedAt = performance.now();
     // Step 3. The archivist, if there is one, wraps the downloader and the handler.
-    const download = await (this.#archivist ?? this.#downloader).send(lease, lane.sendGate(), memory, signal);
+    const download = await (this.#archivist ?? this.#downloader).send(lease, gate, memory, signal);
     const tookMs = performance.now() - startedAt;
     this.#tabs.inUse -= tabs;
     const answer = answerOf(download.outcome);

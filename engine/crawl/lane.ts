@@ -1,21 +1,30 @@
-// Invariant: a lane has at most `permits` connections open, starts nothing before its booked time, and never starts
-// two requests much closer than the host's interval, however late it is.
-import type { HostGrant, LaneReport, Lease } from "../ports/frontier.ts";
-import { HORIZON_MS } from "../politeness/budget.ts";
+// Invariant: a lane has at most `permits` connections open, sends nothing before its booked time, and never sends two
+// requests much closer than the host's interval, however late it is. On a shared host it sends only within a booked slot.
+import type { HostGrant, LaneReport, LateRequest, Lease, Rebooking } from "../ports/frontier.ts";
+import { HORIZON_MS, MAX_LATE_MS } from "../politeness/budget.ts";
 import type { SendGate } from "../request/downloader.ts";
 
 export interface LaneOwner {
   mayStart(lease: Lease): boolean;
-  /** The owner calls `finished` when the connection is free again. */
-  start(lease: Lease, lane: Lane): void;
+  needsTab(lease: Lease): boolean;
+  /** The request asks `gate` at the last moment before it leaves. The owner calls `finished` when its connection is free. */
+  start(lease: Lease, lane: Lane, gate: SendGate): void;
   giveBack(lease: Lease): void;
+  /** The lane's report has a late request. */
+  claimSoon(): void;
 }
 
-/**
- * A request that misses its booked time by more than this is given back. A lane spaces only its own starts, so the
- * limit is tighter on a host that others crawl too.
- */
-const MAX_LATE_MS = { alone: 200, shared: 40 };
+/** When a started request is to be sent. */
+interface Turn {
+  /** By `performance.now()`. Null where no budget limits the host. */
+  at: number | null;
+  booking: Lease["booking"];
+  /** The store has no other slot for it. */
+  isRefused: boolean;
+}
+
+/** How often a late request looks for its new slot, and how long at most. */
+const REBOOKING_MS = { poll: 10, most: 5000 };
 /** Timers fire a little late; without this much catching up a high rate could not be reached. */
 const CATCH_UP_MS = 5;
 const MAX_LOOKAHEAD = 512;
@@ -24,9 +33,11 @@ const MAX_LOOKAHEAD = 512;
 export class Lane {
   readonly #owner: LaneOwner;
   #waiting: { lease: Lease; startAt: number | null }[] = [];
+  /** The started requests that wait for a new slot, by their ids. */
+  readonly #late = new Map<number, { request: LateRequest; turn: Turn; since: number }>();
   /** The most permits that the store may still count as this lane's. */
   #held = 0;
-  #maxLateMs = MAX_LATE_MS.alone;
+  #shared = false;
   #permits = 0;
   #connections = 0;
   #intervalMs = 0;
@@ -47,7 +58,7 @@ export class Lane {
     const now = performance.now();
     this.#held = Math.max(this.#held, permits);
     [this.#permits, this.#intervalMs] = [permits, intervalMs];
-    this.#maxLateMs = shared ? MAX_LATE_MS.shared : MAX_LATE_MS.alone;
+    this.#shared = shared;
     this.#unsettled += leases.length;
     for (const lease of leases)
       this.#waiting.push({ lease, startAt: lease.delayMs === null ? null : now + lease.delayMs });
@@ -62,33 +73,11 @@ export class Lane {
     this.pump();
   }
 
-  /**
-   * Called once a request has its connection. Returns 0 if it must be sent now, or else how long to wait before calling
-   * again. Connections take unequal times to open, so evenly spaced starts alone would not reach the site evenly.
-   */
-  readonly holdMs = (): number => {
-    if (this.#intervalMs === 0) return 0;
-    const now = performance.now();
-    const earlyMs = this.#nextSendAt - 2 * CATCH_UP_MS - now;
-    if (earlyMs > 0) return Math.ceil(earlyMs);
-    this.#nextSendAt = Math.max(this.#nextSendAt, now) + this.#intervalMs;
-    return 0;
-  };
-
-  /**
-   * Returns `holdMs` for one request. That gives null, for "don't send", if the lane gave its leases back while the
-   * request waited. It does so too for an `overdue` request to a shared host, which could meet another process's.
-   */
-  sendGate(): SendGate {
-    const recalls = this.#recalls;
-    let waited = false;
-    return (overdue = false) => {
-      if (overdue && this.#intervalMs > 0 && this.#maxLateMs === MAX_LATE_MS.shared) return null;
-      if (waited && recalls !== this.#recalls) return null;
-      const waitMs = this.holdMs();
-      waited = waitMs > 0;
-      return waitMs;
-    };
+  rebooked({ id, delayMs, booking }: Rebooking): void {
+    const turn = this.#late.get(id)?.turn;
+    this.#late.delete(id);
+    if (turn)
+      Object.assign(turn, delayMs === null ? { isRefused: true } : { at: performance.now() + delayMs, booking });
   }
 
   /** Stops the lane when the host pushes back, until that outcome is settled. */
@@ -126,7 +115,9 @@ export class Lane {
   report(strict: boolean): LaneReport {
     const ahead = Math.min(Math.floor(this.#recent(performance.now())), MAX_LOOKAHEAD);
     const spare = this.#halts > 0 ? -Number.MAX_SAFE_INTEGER : strict ? -this.#unsettled : ahead - this.#load;
-    return { permits: this.#permits, connections: this.#connections, load: this.#load, spare };
+    const report: LaneReport = { permits: this.#permits, connections: this.#connections, load: this.#load, spare };
+    if (this.#late.size) report.late = [...this.#late.values()].map(({ request }) => request);
+    return report;
   }
 
   /** Whether the lane can be dropped: it holds nothing, and its spacing no longer matters. */
@@ -151,18 +142,59 @@ export class Lane {
       if (startAt !== null) {
         const now = performance.now();
         const at = Math.max(startAt, this.#nextStartAt - CATCH_UP_MS);
-        if (Math.max(now, at) > startAt + this.#maxLateMs) {
+        if (Math.max(now, at) > startAt + (this.#shared ? MAX_LATE_MS.shared : MAX_LATE_MS.alone)) {
           this.#waiting.shift();
           this.#owner.giveBack(lease);
           continue;
         }
-        if (at > now) return this.#pumpIn(at - now);
-        this.#nextStartAt = Math.max(this.#nextStartAt, now) + this.#intervalMs;
+        // A tab takes a while to get to its request, so it starts ahead of its slot and waits at the gate.
+        const startsEarly = this.#keepsToSlots && this.#owner.needsTab(lease);
+        if (at > now && !startsEarly) return this.#pumpIn(at - now);
+        this.#nextStartAt = Math.max(this.#nextStartAt, now, startAt) + this.#intervalMs;
       }
       this.#waiting.shift();
       this.#connections += 1;
-      this.#owner.start(lease, this);
+      this.#owner.start(lease, this, this.#gateFor(lease, startAt));
     }
+  }
+
+  /** The gate refuses a request if the lane gave its leases back while it waited. */
+  #gateFor(lease: Lease, startAt: number | null): SendGate {
+    const turn: Turn = { at: startAt, booking: lease.booking, isRefused: false };
+    const recalls = this.#recalls;
+    let waited = false;
+    return () => {
+      if (turn.isRefused || (waited && recalls !== this.#recalls)) return null;
+      const waitMs = this.#waitMs(lease, turn);
+      waited = waitMs !== 0;
+      return waitMs;
+    };
+  }
+
+  /** Connections and tabs take unequal times to get ready, so evenly spaced starts alone would not reach the site evenly. */
+  #waitMs(lease: Lease, turn: Turn): number | null {
+    if (turn.at === null) return 0;
+    const now = performance.now();
+    if (this.#keepsToSlots && now > turn.at + MAX_LATE_MS.shared) return this.#awaitNewSlot(lease, turn, now);
+    const earlyMs = Math.max(turn.at, this.#nextSendAt - 2 * CATCH_UP_MS) - now;
+    if (earlyMs > 0) return Math.ceil(earlyMs);
+    this.#nextSendAt = Math.max(this.#nextSendAt, now) + this.#intervalMs;
+    // The slot is spent, and must not be freed if the request comes to the gate again.
+    turn.booking = undefined;
+    return 0;
+  }
+
+  #awaitNewSlot({ id, host }: Lease, turn: Turn, now: number): number | null {
+    const asked = this.#late.get(id);
+    if (asked?.turn === turn) return now - asked.since < REBOOKING_MS.most ? REBOOKING_MS.poll : null;
+    this.#late.set(id, { request: { id, host, booking: turn.booking }, turn, since: now });
+    this.#owner.claimSoon();
+    return REBOOKING_MS.poll;
+  }
+
+  /** Whether a request that left after its slot could meet another lane's. */
+  get #keepsToSlots(): boolean {
+    return this.#shared && this.#intervalMs > 0;
   }
 
   get #load(): number {

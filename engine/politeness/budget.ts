@@ -35,6 +35,8 @@ export function newBudget(): Budget {
 
 /** How far ahead a claim books. Short, so that a change of pace is felt soon and a crash wastes few slots. */
 export const HORIZON_MS = 250;
+/** How long after its slot a request may start. A lane spaces only its own starts, so a shared host allows less. */
+export const MAX_LATE_MS = { alone: 200, shared: 40 };
 /** A run slower than its neighbours books less far ahead than they do, so that it leaves no hole they could fill. */
 const SLOW_HORIZON_MS = 100;
 

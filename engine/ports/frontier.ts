@@ -67,6 +67,15 @@ export interface LaneReport {
   load: number;
   /** How many requests it wants beyond one for each permit; negative for those it already has. */
   spare: number;
+  late?: LateRequest[];
+}
+
+/** A request that is ready to be sent, but has missed its slot and needs another. */
+export type LateRequest = Pick<Lease, "id" | "host" | "booking">;
+
+export interface Rebooking extends LateRequest {
+  /** From the claim's answer to the new slot; null if there is none soon, and the request is to be given back. */
+  delayMs: number | null;
 }
 
 export interface Claim {
@@ -74,6 +83,8 @@ export interface Claim {
   /** The cluster is paused or the worker drained: what has not been started is to be handed back. */
   halted: boolean;
   grants: HostGrant[];
+  /** One for each `late` request of the lanes. */
+  rebooked?: Rebooking[];
   /** The most pages that the process may render at a time for this run, from now on. Null for any number. */
   tabs: number | null;
   /** Hosts that asked for a rest at that time on the store's clock. Earlier bookings on them are void. */

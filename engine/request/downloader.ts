@@ -5,7 +5,6 @@ import { type Origin, originOf } from "../../spider/url.ts";
 import type { AutoChoice } from "./auto-choice.ts";
 import { maxBodyBytes, wantsBody } from "./body-limits.ts";
 import { NO_CHROME } from "../chrome/browser/find.ts";
-import { SendDelays } from "../chrome/send-delays.ts";
 import type { CookieJar } from "./cookie-jar.ts";
 import { Deadline } from "./deadline.ts";
 import { FetcherPlanner, type Plan } from "./fetcher-planner.ts";
@@ -54,8 +53,8 @@ export interface Download extends Plan {
   fetchedAt?: string;
 }
 
-/** How many ms a request must still wait, or null if it must not be sent. `overdue` says that it is unusually late. */
-export type SendGate = (overdue?: boolean) => number | null;
+/** How many ms a request must still wait, or null if it must not be sent. */
+export type SendGate = () => number | null;
 
 interface Sending extends Pick<Download, "via" | "proxy"> {
   holdMs: () => number;
@@ -75,7 +74,6 @@ export class Downloader {
   readonly proxies: ProxyPool | null;
   readonly #options: DownloaderOptions;
   readonly #planner: FetcherPlanner;
-  readonly #sendDelays = new SendDelays();
   /** Those of answered requests, to be used again: making one costs as much as sending a request. */
   readonly #spareControllers: AbortController[] = [];
   readonly #hooks: RequestHooks | null;
@@ -197,11 +195,8 @@ export class Downloader {
         controller.abort();
       };
       const deadline = new Deadline(timeoutMs, giveUp);
-      let isUnjudged = via.fetcher === "chrome";
       const holdMs = (): number => {
-        const overdue = isUnjudged && this.#sendDelays.isOverdue(performance.now() - startedAt);
-        isUnjudged = false;
-        const waitMs = controller.signal.aborted ? null : hold(overdue);
+        const waitMs = controller.signal.aborted ? null : hold();
         if (waitMs === null) {
           end(fetchFailure("fetch_error", "it was not sent"), { kind: "returned", sent: true });
           controller.abort();

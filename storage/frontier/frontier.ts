@@ -28,6 +28,7 @@ import { hasRunSlot } from "../tenancy/run-queue.ts";
 import { calmedSince } from "../transaction/budgets.ts";
 import type { RunTransaction } from "../transaction/run-transaction.ts";
 import { claim } from "./claim/claim.ts";
+import { rebook } from "./claim/rebook.ts";
 import { grantTabs } from "./hosts/holders.ts";
 import { RobotsCache } from "./hosts/robots.ts";
 import { freeLeasesOfDead, freeLostLeases } from "./recover.ts";
@@ -90,9 +91,9 @@ export class SqlFrontier implements Frontier {
     for (const row of rows) this.#leasedRows.set(row.id, row);
 
     const tookMs = performance.now() - clockReadAt;
-    const leases = answer.grants.flatMap((grant) => grant.leases);
-    for (const lease of leases) if (lease.delayMs !== null) lease.delayMs -= tookMs;
-    if (leases.length) this.#leadMs = Math.min(0.7 * this.#leadMs + 0.3 * tookMs, MAX_LEAD_MS);
+    const booked = [...answer.grants.flatMap((grant) => grant.leases), ...(answer.rebooked ?? [])];
+    for (const request of booked) if (request.delayMs !== null) request.delayMs -= tookMs;
+    if (booked.length) this.#leadMs = Math.min(0.7 * this.#leadMs + 0.3 * tookMs, MAX_LEAD_MS);
     return answer;
   }
 
@@ -135,6 +136,7 @@ export class SqlFrontier implements Frontier {
     const offline = !sourceOf(tx.task).contactsSites;
     const capMs = offline ? (): number => 0 : this.#options.capMs;
     const before = this.#cursor;
+    const late = [...ask.lanes.values()].flatMap((lane) => lane.late ?? []);
 
     // 1. Free the leases of claims whose answer was lost, and those of dead processes.
     const checksForDead = Math.abs(tx.now - before.deadCheckedAt) >= HEARTBEAT_MS / 2;
@@ -142,7 +144,7 @@ export class SqlFrontier implements Frontier {
     // The next steps' reads share this round trip.
     const [halt, alive, calmed] = await Promise.all([
       haltOn(tx.sql, tx.row, this.#options.workerId),
-      ask.max > 0 ? livingProcesses(tx.sql) : new Set<string>(),
+      ask.max > 0 || late.length ? livingProcesses(tx.sql) : new Set<string>(),
       ask.idle || offline ? [] : calmedSince(tx.sql, before.at - CALM_OVERLAP_MS),
       checksForDead && freeLeasesOfDead(tx, processId),
     ]);
@@ -160,18 +162,17 @@ export class SqlFrontier implements Frontier {
       await changeRun(tx, "fail", `it reached its max_runtime of ${tx.task.definition.max_runtime as string}`);
     const mayWork = hasTurn && !halt && isWorkable(tx.row.status);
     // The permits of a process that was declared dead are not counted, so it gets none until its heartbeat is back.
-    const wanted = mayWork && ask.max > 0 && alive.has(processId);
+    const mayBook = mayWork && alive.has(processId);
+    const wanted = mayBook && ask.max > 0;
 
-    // 3. Lease requests, and grant Chrome tabs.
+    // 3. Book again for the requests that are late, lease new ones, and grant Chrome tabs.
+    const booker = { processId, alive, capMs, leadMs: this.#leadMs };
+    const rebooked =
+      mayBook && late.length ? await rebook(tx, late, booker) : late.map((one) => ({ ...one, delayMs: null }));
     const { refusal } = this.#options;
     const context = { stamps: this.#stampsFor(tx), refusal, knowsScope: before.origin === tx.progress.last.origin };
     const grants = wanted
-      ? await claim(
-          tx,
-          ask,
-          { processId, alive, capMs, leadMs: this.#leadMs, linkingPages: this.#linkingPages, ...context },
-          this.#robots,
-        )
+      ? await claim(tx, ask, { ...booker, linkingPages: this.#linkingPages, ...context }, this.#robots)
       : [];
     const tabs = ask.tabs ? await grantTabs(tx, processId, ask.tabs) : null;
 
@@ -188,6 +189,7 @@ export class SqlFrontier implements Frontier {
       status: tx.row.status,
       halted: halt !== null,
       grants,
+      ...(late.length > 0 && { rebooked }),
       tabs,
       calmed,
       idleMs: grants.length ? 0 : next.inMs,

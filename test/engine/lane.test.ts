@@ -1,20 +1,21 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { SendDelays } from "../../engine/chrome/send-delays.ts";
 import { Lane } from "../../engine/crawl/lane.ts";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
-function laneWith(delays, { permits = 8, intervalMs = 50, shared = false } = {}) {
-  const seen = { starts: [], givenBack: 0, open: true };
+function laneWith(delays, { permits = 8, intervalMs = 50, shared = false, tabs = false } = {}) {
+  const seen = { starts: [], gates: [], claims: 0, givenBack: 0, open: true };
   const zero = performance.now();
   const lane = new Lane({
     mayStart: () => seen.open,
-    start: () => seen.starts.push(performance.now() - zero),
+    needsTab: () => tabs,
+    start: (_lease, _lane, gate) => seen.starts.push(performance.now() - zero) && seen.gates.push(gate),
+    claimSoon: () => (seen.claims += 1),
     giveBack: () => (seen.givenBack += 1),
   });
-  const grant = () =>
-    lane.take({ host: "h", permits, intervalMs, shared, leases: delays.map((delayMs) => ({ delayMs, bookedAt: 1 })) });
+  const leases = delays.map((delayMs, id) => ({ id, host: "h", delayMs, bookedAt: 1 }));
+  const grant = () => lane.take({ host: "h", permits, intervalMs, shared, leases });
   grant();
   return { lane, seen, grant };
 }
@@ -36,13 +37,13 @@ test("after a stall it keeps the interval, and gives back the slots that are lon
 });
 
 test("a request that was slow to connect holds back the next", () => {
-  const { lane } = laneWith([0, 1000], { intervalMs: 1000 });
+  const { seen } = laneWith([0, 1000], { intervalMs: 1000 });
   vi.advanceTimersByTime(600);
-  expect(lane.holdMs()).toBe(0);
+  expect(seen.gates[0]()).toBe(0);
   vi.advanceTimersByTime(400);
-  expect(lane.holdMs()).toBe(590);
+  expect(seen.gates[1]()).toBe(590);
   vi.advanceTimersByTime(590);
-  expect(lane.holdMs()).toBe(0);
+  expect(seen.gates[1]()).toBe(0);
 });
 
 test("opens no more connections than it has permits, and gives up those that it has no work for", () => {
@@ -67,10 +68,26 @@ test("a halted lane gives back what it has and what it is granted, until the rea
   expect(seen.starts).toEqual([0, 100]);
 });
 
-test("a page whose tab was unusually slow is not sent to a shared host, but a slow machine gets its turn", () => {
-  const gates = [true, false].map((shared) => laneWith([0], { shared }).lane.sendGate());
-  expect(gates.map((gate) => gate(true))).toEqual([null, 0]);
-  const delays = new SendDelays();
-  const verdicts = [20, 5000, 25, 400, 400, 400, 400].map((ms) => delays.isOverdue(ms));
-  expect(verdicts).toEqual([false, true, false, true, true, false, false]);
+test("on a shared host a tab starts ahead of its slot, and its request waits for the slot", () => {
+  const { seen } = laneWith([200], { shared: true, tabs: true });
+  vi.advanceTimersByTime(120);
+  expect([seen.starts, seen.gates[0]()]).toEqual([[0], 80]);
+  vi.advanceTimersByTime(80);
+  expect(seen.gates[0]()).toBe(0);
+});
+
+test("a request that is ready too late for its slot on a shared host is sent in a new one, or not at all", () => {
+  const { lane, seen } = laneWith([0, 50, 100], { shared: true });
+  vi.advanceTimersByTime(180);
+  for (const gate of seen.gates) expect(gate()).toBeGreaterThan(0);
+  const { late } = lane.report(false);
+  expect([late.map(({ id }) => id), seen.claims]).toEqual([[0, 1, 2], 3]);
+  lane.rebooked({ ...late[0], delayMs: 300 });
+  lane.rebooked({ ...late[1], delayMs: null });
+  expect([seen.gates[0](), seen.gates[1]()]).toEqual([300, null]);
+  vi.advanceTimersByTime(300);
+  expect(seen.gates[0]()).toBe(0);
+  // The store has not answered for the third.
+  vi.advanceTimersByTime(5000);
+  expect(seen.gates[2]()).toBeNull();
 });

@@ -10,6 +10,7 @@ import { createRouter } from "../../spider/router.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { openSqlite } from "../../storage/sql/sqlite.ts";
 import { openStore } from "../../storage/store.ts";
+import { until } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 
 const urls = (host, count) => Array.from({ length: count }, (_, index) => `http://${host}/${index}`);
@@ -20,14 +21,19 @@ const answer = (status = 200, headers = {}) => ({
   body: Buffer.from("<h1>a</h1>"),
 });
 
+async function newStore() {
+  const store = await openStore(await openSqlite(scratch()("store.db")));
+  onTestFinished(() => store.close());
+  return store;
+}
+
 async function crawl(
   settings,
   seeds,
   fetch,
-  { capacity = 16, stop = new AbortController(), adapt = null, ...own } = {},
+  { capacity = 16, stop = new AbortController(), adapt = null, store = null, ...own } = {},
 ) {
-  const store = await openStore(await openSqlite(scratch()("store.db")));
-  onTestFinished(() => store.close());
+  store ??= await newStore();
   const rules = { page: { fields: { title: "h1" } } };
   const task = parseTask({ name: "t", rate_limit: "none", respect_robots_txt: false, rules, ...settings });
   const ref = { tenant: "default", name: task.name };
@@ -77,6 +83,27 @@ test("the wait for a host's pace is no part of the time-out", async () => {
   };
   const settings = { rate_limit: "1/800ms", timeout: "1s", retry: { max_attempts: 1 } };
   expect(await crawl(settings, urls("a.test", 2), fetch)).toMatchObject({ pagesDone: 2 });
+});
+
+test("two runs keep one host's interval, though every request of one takes longer than that to get ready", async () => {
+  const [store, sentAt] = [await newStore(), []];
+  const run = (name, readyMs, count) =>
+    crawl(
+      { name, rate_limit: "1/200ms", host_concurrency: 2 },
+      urls("a.test", count),
+      async (request, signal) => {
+        await sleep(readyMs);
+        await hold(request, signal);
+        sentAt.push(performance.now());
+        return answer();
+      },
+      { store },
+    );
+  const quick = run("quick", 0, 5);
+  await until(() => sentAt.length > 0);
+  const slow = run("slow", 380, 2);
+  expect(await Promise.all([quick, slow])).toMatchObject([{ pagesDone: 5 }, { pagesDone: 2 }]);
+  expect(Math.min(...sentAt.slice(1).map((at, index) => at - sentAt[index]))).toBeGreaterThan(100);
 });
 
 test("a request that waits for its host's pace is not sent after a Retry-After", async () => {

@@ -6,6 +6,7 @@ import {
   HORIZON_MS,
   isPaced,
   lastSlots,
+  MAX_LATE_MS,
   nextSlot,
   type Pace,
 } from "../../../engine/politeness/budget.ts";
@@ -63,6 +64,9 @@ export class Offer {
     const domain = domainOn(tx, domainLimit(host.name, politeness, context.capMs));
     this.#buckets = { budget, part, own: state, fullAt: tx.progress.fullAt, tenant: tx.account.state, domain };
     this.#pace = pace;
+    // The last slot was booked by a process that took itself to be alone on the host, and so may use it later.
+    const joins = this.#holder.expiresAt === 0 && budget.holders.length === 2;
+    if (joins && pace.sharedMs > 0) budget.lastSlotAt += MAX_LATE_MS.alone - MAX_LATE_MS.shared;
     // A login has its own attempts, and ignores robots.txt because the user asked for it.
     this.probe = max !== "login" && state.breaker.restUntil !== null;
     this.gated = max !== "login" && isGated(state, politeness.respectRobotsTxt);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { reportRun } from "../../../service/reports/runs.ts";
-import { drive, leastGap, robotsOf } from "./politeness.ts";
+import { drive, driveTogether, leastGap, robotsOf } from "./politeness.ts";
 import { HOST, paths, refused } from "./world.ts";
 
 const crawlOf = async (run) => [run, await run.worker(`w${run.id}`)];
@@ -45,7 +45,7 @@ export function neighbours(open) {
       const crawls = [await crawlOf(await start({ rate_limit: "20/1s" }, paths(60), "modest"))];
       for (const name of ["a", "b", "c", "d"])
         crawls.push(await crawlOf(await start({ name, rate_limit: "20/1s" }, paths(60), "greedy")));
-      const starts = await drive(clock, crawls, 3000);
+      const starts = await driveTogether(clock, crawls, 3000);
       expect([leastGap(starts.flat()), starts.flat().length]).toEqual([50, 60]);
       expect(starts[0].length).toBeGreaterThanOrEqual(25);
       expect(JSON.stringify(await reportRun(store, await crawls[0][0].state()))).not.toMatch(/greedy|tenant/);

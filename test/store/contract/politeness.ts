@@ -1,5 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { HORIZON_MS } from "../../../engine/politeness/budget.ts";
 import { HOST, OK, pathOf, paths, refused, returned, startOf } from "./world.ts";
+
+const JOIN_MS = 250;
 
 /** Claims in turn every 50 ms of the store's clock, answers every request well, and gives each run's start times. */
 export async function drive(clock, crawls, forMs) {
@@ -17,6 +20,15 @@ export async function drive(clock, crawls, forMs) {
   return starts;
 }
 
+/** As `drive`, once all have joined the host. The second to join leaves a gap. */
+export async function driveTogether(clock, crawls, forMs) {
+  const before = (await drive(clock, crawls, JOIN_MS)).flat();
+  const from = clock.now + HORIZON_MS;
+  const starts = await drive(clock, crawls, HORIZON_MS + forMs);
+  expect(leastGap([...before, ...starts.flat()])).toBeGreaterThanOrEqual(leastGap(starts.flat()));
+  return starts.map((times) => times.filter((at) => at >= from));
+}
+
 export function leastGap(times) {
   const sorted = times.toSorted((a, b) => a - b);
   return Math.min(...sorted.slice(1).map((at, index) => at - sorted[index]));
@@ -29,7 +41,7 @@ export function politeness(open) {
     test("workers share one rate, and use all of it", async () => {
       const { clock, start } = await open();
       const run = await start({ rate_limit: "20/1s" }, paths(100));
-      const starts = await drive(
+      const starts = await driveTogether(
         clock,
         [
           [run, await run.worker("a")],
@@ -41,11 +53,19 @@ export function politeness(open) {
       expect(starts.flat()).toHaveLength(60);
     });
 
+    test("a worker that joins a host leaves room for a late start by the one that was alone there", async () => {
+      const { clock, start } = await open();
+      const run = await start({ rate_limit: "2/1s" }, paths(3));
+      const [first] = await (await run.worker("a")).leases();
+      const [joining] = await drive(clock, [[run, await run.worker("b")]], 1000);
+      expect(joining).toEqual([startOf(first) + 660]);
+    });
+
     test("tasks on one host keep to the highest rate together and their own alone, and the slow one costs only its slots", async () => {
       const { clock, start } = await open();
       const fast = await start({ name: "fast", rate_limit: "20/1s" }, paths(200));
       const slow = await start({ name: "slow", rate_limit: "2/1s" }, paths(200));
-      const [ofFast, ofSlow] = await drive(
+      const [ofFast, ofSlow] = await driveTogether(
         clock,
         [
           [fast, await fast.worker("a")],

@@ -189,6 +189,29 @@ export function rests(open) {
       expect((await worker.leases()).map(startOf)).toEqual([clock.now + 250]);
     });
 
+    test("a late request's slot moves, or comes after those that others have booked since", async () => {
+      const { clock, start } = await open();
+      const run = await start({ rate_limit: "1/2s", domain_rate_limit: "none" }, paths(3));
+      const [slow, other] = [await run.worker("w1"), await run.worker("w2")];
+      const bookAgain = async ({ id, host, booking }) => {
+        const lane = { permits: 1, connections: 1, load: 1, spare: 0, late: [{ id, host, booking }] };
+        const [slot] = (await slow.claim({ max: 0, lanes: new Map([[host, lane]]) })).rebooked;
+        return slot;
+      };
+      const [lease] = await slow.leases();
+      clock.now += 500;
+      const moved = await bookAgain(lease);
+      expect(moved.delayMs).toBeLessThan(600);
+      clock.now += 1400;
+      expect(await other.leases()).toEqual([]);
+      clock.now += 1400;
+      expect(await other.leases()).toHaveLength(1);
+      const after = await bookAgain(moved);
+      expect(after.delayMs).toBeGreaterThan(1000);
+      await slow.settle([refused(lease, 429, 60_000)]);
+      expect((await bookAgain(after)).delayMs).toBeNull();
+    });
+
     test("the list of unfinished runs follows every change, and keeps the runs that had none", async () => {
       const { store, db, clock, start } = await open();
       const [still, changed, deleted, ofOldNode] = [
