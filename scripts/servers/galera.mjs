@@ -1,4 +1,4 @@
-// A Galera cluster of MariaDB nodes. Its timeouts are Galera's defaults; only its buffers are small.
+// A Galera cluster of MariaDB nodes. It has the timeouts that docs/database.md recommends, and small buffers.
 import { execFile } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -24,6 +24,13 @@ const SETTINGS = {
   "binlog-format": "ROW",
   "innodb-autoinc-lock-mode": 2,
 };
+const TIMEOUTS = [
+  "evs.suspect_timeout=PT3S",
+  "evs.inactive_timeout=PT6S",
+  "evs.install_timeout=PT3S",
+  "evs.keepalive_period=PT0.5S",
+  "evs.join_retrans_period=PT0.5S",
+].join(";");
 /** As Debian's service does: after a crash, asks InnoDB how far it got, so that the node is sent only what it lacks. */
 const RECOVER_AND_RUN = `
   state=$1; shift
@@ -111,7 +118,7 @@ function configure({ config, disk, data, port, group, ist, sst }, peers) {
     "wsrep-node-name": `node-${port}`,
     "wsrep-node-address": `127.0.0.1:${group}`,
     "wsrep-sst-receive-address": `127.0.0.1:${sst}`,
-    "wsrep-provider-options": `"gmcast.listen_addr=tcp://127.0.0.1:${group};ist.recv_addr=127.0.0.1:${ist};gcache.size=32M;gcache.page_size=8M"`,
+    "wsrep-provider-options": `"gmcast.listen_addr=tcp://127.0.0.1:${group};ist.recv_addr=127.0.0.1:${ist};gcache.size=32M;gcache.page_size=8M;${TIMEOUTS}"`,
   };
   const lines = Object.entries(settings).map(([name, value]) => `${name} = ${value}\n`);
   writeFileSync(config, `[mysqld]\n${lines.join("")}`, { mode: 0o644 });
