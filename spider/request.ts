@@ -10,7 +10,7 @@ export type RequestKind = "page" | "sitemap" | "file" | "robots" | "login" | "he
 export type PatternVerdict = "allowed" | "denied" | "not_allowed";
 
 /** What a request would do to the site, if it is sent in a user's name. */
-export type Effect = "none" | "action" | "logout";
+export type Effect = "none" | "action" | "logout" | "forged_token";
 
 /** The method and the body of a request. */
 export interface Payload {

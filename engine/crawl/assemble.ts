@@ -8,6 +8,7 @@ import { type ItemHook, itemScript } from "../response/items.ts";
 import { type ItemSchema, schemaHook } from "../response/item-schema.ts";
 import type { PageReader } from "../read/page-reader.ts";
 import type { RuleFunction } from "../../spider/page/rule/rule-function.ts";
+import { markedTask } from "../secrets/forged-token.ts";
 import type { Tools } from "./tools.ts";
 import { chromeNeed } from "../../spider/fetcher-choice.ts";
 
@@ -38,17 +39,23 @@ export async function assembleCrawl(
   const { functions, module, plugins } = userCode;
   const { tenant, until } = sharing ?? {};
   const isInline = module === null && Object.keys(functions).length > 0;
-  const readHere = isInline && (await import("../../spider/page/reader.ts")).createReader(task, functions);
+  const inline = isInline && (await import("../../spider/page/reader.ts"));
   const renderer = chromeNeed(task) === "never" ? null : await tools.renderer();
   const code = await codeOf(task, userCode);
   // The threads free a task's rules when `until` aborts, which they would miss if it has done so already.
   until?.throwIfAborted();
   const threads = tools.threads();
-  const readOnThread = threads.readerFor({ task, module, tenant }, until);
-  const callHook = threads.hooksFor({ task, module: null, tenant }, until);
-  const read: PageReader = readHere
-    ? (page, signal) => (Object.hasOwn(functions, page.request.rule) ? readHere(page) : readOnThread(page, signal))
-    : readOnThread;
+  function open(version: Task): Pick<CrawlDependencies, "read" | "callHook"> {
+    const readHere = inline && inline.createReader(version, functions);
+    const readOnThread = threads.readerFor({ task: version, module, tenant }, until);
+    const read: PageReader = readHere
+      ? (page, signal) => (Object.hasOwn(functions, page.request.rule) ? readHere(page) : readOnThread(page, signal))
+      : readOnThread;
+    return { read, callHook: threads.hooksFor({ task: version, module: null, tenant }, until) };
+  }
+  const { read, callHook } = open(task);
+  const withMarks = markedTask(task);
+  const marked = withMarks ? open(withMarks) : { read, callHook };
   // The user's hook takes precedence over a script of the same name.
   const { hooks: named = {}, onItem } = plugins;
   const hooks = task.itemPipeline.map(
@@ -56,7 +63,18 @@ export async function assembleCrawl(
   );
   if (onItem) hooks.push(onItem);
   if (userCode.schema) hooks.push(schemaHook(userCode.schema));
-  return { ...given, task, fetcher: tools.fetcher(), renderer, read, warm: threads.warm, callHook, hooks, code };
+  return {
+    ...given,
+    task,
+    fetcher: tools.fetcher(),
+    renderer,
+    read,
+    marked,
+    warm: threads.warm,
+    callHook,
+    hooks,
+    code,
+  };
 }
 
 /** A digest of the user's functions that decide what pages yield. Undefined if there are none. */

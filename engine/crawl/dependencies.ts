@@ -20,6 +20,8 @@ export interface CrawlDependencies {
   /** Null where there is no Chrome, or the task cannot need it. */
   renderer: Renderer | null;
   read: PageReader;
+  /** The reader and the hooks with which a forged placeholder is found (secrets/forged-token.ts). Nothing wraps them. */
+  marked?: { read: PageReader; callHook: HookCaller };
   /** Resolves when `read` has done its start-up. */
   warm: Promise<void>;
   callHook: HookCaller;

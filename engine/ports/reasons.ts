@@ -46,6 +46,7 @@ export const SKIP_REASONS = {
   robots: { en: "The site's robots.txt forbids it.", zh: "网站的 robots.txt 禁止抓取。" },
   logout: { unwanted: true, en: "It looks as if it would end the session; name it in allow_actions to fetch it.", zh: "该 URL 看起来会导致退出登录。可用 allow_actions 放行。" },
   action: { unwanted: true, en: "The task has credentials or a rule with a kind, and the link carries a CSRF token or asks to delete, edit, buy or the like; name it in allow_actions to fetch it.", zh: "任务带有凭据或设置了 kind 的规则，而该链接看起来会改动网站上的内容。可用 allow_actions 放行。" },
+  forged_token: { unwanted: true, en: "Its page spelt the placeholder of the login's token, which could send the token elsewhere.", zh: "所在页面自行写出了登录令牌的占位符，抓取它可能泄露令牌。" },
   trap: { en: "It looks like part of a crawler trap, and allow_traps does not name it.", zh: "同类页面没有任何新内容，如无尽的日历。可用 allow_traps 放行。" },
   not_canonical: { gone: true, en: "It names another URL as its canonical one, and respect_canonical is true.", zh: "它把另一个 URL 指定为规范地址，且 respect_canonical 为 true。" },
   noindex: { gone: true, en: "It asks not to be indexed, and respect_robots_meta is true.", zh: "它要求不被索引，且 respect_robots_meta 为 true。" },

@@ -17,6 +17,7 @@ import { withClaims, withOutcomes } from "./observe-trial.ts";
 import { contentBytes } from "./response-cache.ts";
 import { SessionScope, type SessionStart } from "./session-scope.ts";
 import { type TrialSetup, withTrialRun } from "./trial.ts";
+import { holdsPlaceholder } from "../secrets/forged-token.ts";
 
 export interface SessionPlan extends SessionStart {
   /** Past any of these, a new request fails as `max_pages`. */
@@ -162,7 +163,7 @@ class Session implements PageSession {
     return { failure: { reason: "max_pages", detail } };
   }
 
-  /** Keeps the page, and gives the crawl no links to follow. */
+  /** Keeps the page. The crawl gets only the links that it must check for a forged token, and follows none. */
   async #screen(page: Page, signal: AbortSignal): ReturnType<PageReader> {
     const reading = await this.#parts.read(page, signal);
     if (page.request.kind !== "page" || !("links" in reading)) return reading;
@@ -170,7 +171,12 @@ class Session implements PageSession {
     if (reading.kind === "failed") return { ...reading, links: [] };
     this.#scope.learnFrom(page, reading.links);
     this.#read.set(page.request, page);
-    return { kind: "read", items: [], links: [], probes: [] };
+    return {
+      kind: "read",
+      items: [],
+      links: this.#parts.task.login ? reading.links.filter(holdsPlaceholder) : [],
+      probes: [],
+    };
   }
 
   #noteOutcome(outcome: Outcome): Outcome {
@@ -186,7 +192,9 @@ class Session implements PageSession {
       visit.page = page;
       this.#sizeBytes += contentBytes(page);
     }
-    return outcome;
+    if (result.kind !== "page" || targetOf(lease).kind !== "page") return outcome;
+    this.#scope.allowToken(result.links.filter(({ effect }) => effect !== "forged_token"));
+    return { ...outcome, result: { ...result, links: [] } };
   }
 
   /** A claim follows every settle, and closes some requests itself, such as those that robots.txt forbids. */

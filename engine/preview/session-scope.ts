@@ -14,6 +14,7 @@ import { normalizeUrl, originOf, parseHttpUrl } from "../../spider/url.ts";
 import { SKIP_REASONS, type SkipReason } from "../ports/reasons.ts";
 import { type RunScope, withoutTrust } from "../request/scope.ts";
 import { type SeedScan, scopeOf } from "./start.ts";
+import { holdsPlaceholder } from "../secrets/forged-token.ts";
 
 export interface SessionStart {
   scope: RunScope;
@@ -70,6 +71,8 @@ export class SessionScope {
   readonly #named: Set<string>;
   /** What the markup of the pages so far says of their links, by URL. */
   readonly #effects = new Map<string, Effect>();
+  /** The URLs in which the placeholder of the login's token is known to stand for the token. */
+  readonly #takeToken = new Set<string>();
   /** The secrets that the task itself puts into the URLs and bodies of pages. */
   readonly #sentSecrets: Set<string>;
 
@@ -92,7 +95,7 @@ export class SessionScope {
     if (stray) return { failure: { reason: "fetch_error", detail: `the task does not send ${stray} in a request` } };
     const rule = this.#task.rules.find(({ name }) => name === request.rule)?.name ?? ANY_RULE;
     const link = this.#route(url, { rule, payload, fetcher });
-    const refusal = await withPatterns(this.#task, () => this.#refusal(link));
+    const refusal = await withPatterns(this.#task, () => this.#refusal({ ...link, headers }));
     if (refusal) return { failure: { reason: refusal, detail: SKIP_REASONS[refusal].en } };
     const seed = this.#start.seeds.find((each) => each.url === link.url && each.method === link.method);
     return { link: { ...link, headers: { ...seed?.headers, ...headers }, credentialsId: seed?.credentialsId } };
@@ -104,13 +107,21 @@ export class SessionScope {
       // A link that scripts would send by another method is only a page if it is fetched by GET.
       if (method === "GET" && effect !== "none") this.#effects.set(url, effect);
     }
+    this.allowToken(rendering?.captured ?? []);
     if (!this.#start.admitsApis) return;
     this.#start.scope.addSeedOrigins((rendering?.captured ?? []).map(({ url }) => withoutTrust(originOf(url).origin)));
+  }
+
+  allowToken(requests: { url: string }[]): void {
+    for (const url of requests.flatMap((request) => parseHttpUrl(request.url) ?? []))
+      this.#takeToken.add(normalizeUrl(url, this.#task.scope.dropParams));
   }
 
   #refusal(link: Link): SkipReason | null {
     if (!/^(GET|HEAD|POST)$/.test(link.method)) return "action";
     const isNamed = this.#named.has(link.url);
+    const mayHaveToken = isNamed || this.#takeToken.has(link.url);
+    if (this.#task.login && !mayHaveToken && holdsPlaceholder(link)) return "forged_token";
     const effect = isNamed ? "none" : (this.#effects.get(link.url) ?? this.#guard.effectOf(link.url));
     return this.#start.scope.refusal({ ...link, effect }, { fromSeed: isNamed });
   }

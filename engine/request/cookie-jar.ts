@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { type Cookie, fitsUrl, parseSetCookie, siteOf } from "./cookie-rules.ts";
 import { headerBytes } from "../net/http/request.ts";
 import type { StoredCookie } from "../ports/frontier.ts";
+import { MARKS } from "../secrets/forged-token.ts";
 import { TokenMask } from "../secrets/login-token.ts";
 
 export const MAX_COOKIES_PER_SITE = 180;
@@ -13,6 +14,7 @@ const TOKEN_ID = "0".repeat(32);
 /** One run's cookies, and its login's token. `#byId` and `#bySite` hold the same ones, the least recently set first. */
 export class CookieJar {
   readonly tokenMask = new TokenMask();
+  readonly markMask = new TokenMask(MARKS);
   readonly #byId = new Map<string, Cookie>();
   readonly #bySite = new Map<string, Map<string, Cookie>>();
   readonly #changed = new Set<string>();
@@ -99,6 +101,7 @@ export class CookieJar {
     this.#token = token;
     if (!token) return;
     this.tokenMask.add(token);
+    this.markMask.add(token);
     this.#onToken?.(token);
   }
 

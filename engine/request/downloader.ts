@@ -23,7 +23,8 @@ import { withReferer } from "./referer.ts";
 import type { BodyReservation } from "../resources/body-budget.ts";
 import type { DescriptorBudget } from "../resources/descriptors.ts";
 import type { RunScope } from "./scope.ts";
-import { holdsToken, withTokenFilled } from "../secrets/login-token.ts";
+import { holdsPlaceholder } from "../secrets/forged-token.ts";
+import { withTokenFilled } from "../secrets/placeholders.ts";
 import { onAbort } from "../timers.ts";
 import { sourceOf } from "../archive/replay-policy.ts";
 import { hideProxy } from "../net/proxy/errors.ts";
@@ -49,6 +50,8 @@ export interface Download extends Plan {
   conditional?: boolean;
   /** What was given to the fetcher. */
   sent?: FetchRequest;
+  /** The response as it came, where `outcome` has had the login's token taken out. */
+  unmasked?: RenderResponse;
   /** In ISO 8601, where an archive and the page's items must agree on it. */
   fetchedAt?: string;
 }
@@ -170,6 +173,7 @@ export class Downloader {
     const controller = this.#spareControllers.pop() ?? new AbortController();
     let sent: FetchRequest | undefined;
     let conditional = false;
+    let unmasked: RenderResponse | undefined;
     const startedAt = performance.now();
     let ended = false;
     return new Promise((resolve) => {
@@ -188,7 +192,7 @@ export class Downloader {
         if (proxy && this.#options.guard?.trustsProxy(proxy)) outcome = hideProxy(outcome, proxy, targetOf(lease).url);
         if (outcome.kind === "response" && via.fetcher === "http" && releasesSignals(this.#options.fetcher))
           this.#spareControllers.push(controller);
-        resolve({ via, auto, proxy, outcome, instead, sent, conditional });
+        resolve({ via, auto, proxy, outcome, instead, sent, conditional, unmasked });
       };
       const giveUp = (): void => {
         end(fetchFailure("timeout", `no whole answer within ${timeoutMs / 1000} s`));
@@ -214,17 +218,26 @@ export class Downloader {
         prepared: hooked?.request,
         onSend: (request, asks) => void ([sent, conditional] = [request, asks]),
       };
-      this.#masked(lease, this.#fetch(lease, sending, controller.signal)).then(end, (error) =>
+      const fetching = this.#fetch(lease, sending, controller.signal);
+      this.#masked(lease, fetching, (response) => (unmasked = response)).then(end, (error) =>
         end(fetchFailure("fetch_error", messageOf(error))),
       );
     });
   }
 
   /** Takes the login's token out of the response. A login's own answer keeps it, since it may give the same one again. */
-  #masked(lease: Lease, fetching: Promise<Download["outcome"]>): Promise<Download["outcome"]> {
+  #masked(
+    lease: Lease,
+    fetching: Promise<Download["outcome"]>,
+    keep: (unmasked: RenderResponse) => void,
+  ): Promise<Download["outcome"]> {
     const { tokenMask } = this.#options.cookies;
     if (tokenMask.isEmpty || targetOf(lease).kind === "login") return fetching;
-    return fetching.then(async (got) => (got.kind === "failure" ? got : tokenMask.response(got, lease)));
+    return fetching.then(async (got) => {
+      if (got.kind === "failure") return got;
+      keep(got);
+      return tokenMask.response(got, lease);
+    });
   }
 
   /** Whether this machine caused the failure. It then costs no attempt, and counts against neither host nor proxy. */
@@ -263,7 +276,7 @@ export class Downloader {
     // After the hooks, which must not see it.
     const token = link.kind === "login" ? null : cookies.token;
     let body = prepared ? prepared.body : link.body;
-    if (token && holdsToken({ ...addressed, body })) {
+    if (token && holdsPlaceholder({ ...addressed, body })) {
       const isNamed = lease.link.namesOrigin && !lease.hop?.crossed;
       if (!isNamed && !mayHaveToken(addressed.url, lease, task, scope)) return tokenRefusal(addressed.url);
       const filled = withTokenFilled({ ...addressed, body }, token, link.contentType);

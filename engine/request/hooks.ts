@@ -13,6 +13,7 @@ import { type Addressed, address } from "./headers.ts";
 import { robotsAllow } from "../politeness/robots.ts";
 import type { CrawlDependencies } from "../crawl/dependencies.ts";
 import type { RunScope } from "./scope.ts";
+import { holdsPlaceholder, isAllMarked, marked } from "../secrets/forged-token.ts";
 import { KINDS } from "./kinds.ts";
 
 /** A request as the hooks have left it. */
@@ -23,11 +24,12 @@ export interface Prepared {
   actions: Action[] | null;
 }
 
-interface HookOptions extends Pick<CrawlDependencies, "task" | "callHook"> {
+interface HookOptions extends Pick<CrawlDependencies, "task" | "callHook" | "marked"> {
   scope: RunScope;
   onReady: () => void;
 }
 
+type Changed = Pick<HookRequest, "url" | "headers" | "body">;
 type Preparation = { kind: "prepared"; request: Prepared; outside: SkipReason | null } | Result;
 
 /** A request that was given back keeps its preparation this long, or a slow hook would make it miss every slot. */
@@ -101,6 +103,12 @@ export class RequestHooks {
       const answer = await callHook({ hook: "pre_request", request }, this.#closed.signal);
       if (answer.kind === "failed") return failed(answer.reason, answer.detail);
       if (answer.kind === "skip") return { kind: "skipped", reason: "hook_skipped", detail: answer.detail };
+      if (await this.#bringsOutForgery(request, answer))
+        return {
+          kind: "skipped",
+          reason: "forged_token",
+          detail: "pre_request made the placeholder from a page's text",
+        };
       const entries = Object.entries(answer.headers);
       const cookie = entries.find(([name]) => name.toLowerCase() === "cookie");
       const others = Object.fromEntries(entries.filter((entry) => entry !== cookie));
@@ -127,6 +135,15 @@ export class RequestHooks {
       if (error instanceof InputError) return failed("fetch_error", error.message);
       throw error;
     }
+  }
+
+  /** A hook that decodes a part of the request may bring out a placeholder that a page has hidden there. */
+  async #bringsOutForgery(request: HookRequest, { url, headers, body }: Changed): Promise<boolean> {
+    const changed = { url, headers, body };
+    if (!this.#options.task.login || !holdsPlaceholder(changed)) return false;
+    const { callHook } = this.#options.marked ?? this.#options;
+    const again = await callHook({ hook: "pre_request", request: marked(request) }, this.#closed.signal);
+    return again.kind !== "request" || !isAllMarked([changed], [again]);
   }
 
   /** The URL that is sent must pass what the one in the ledger has passed. */

@@ -25,7 +25,7 @@ import type { Download, Downloader, DownloaderOptions } from "../request/downloa
 import { sourceOf } from "../archive/replay-policy.ts";
 import { failureResult, healthResult, statusFailure } from "./answer.ts";
 import { afterResponse } from "./post-response.ts";
-import { writesPlaceholder } from "../secrets/login-token.ts";
+import { withoutForgery } from "./forgery-check.ts";
 import { NO_CHROME } from "../chrome/browser/find.ts";
 
 const ALLOW_ALL: Robots = { rules: [], crawlDelayMs: 0 };
@@ -46,8 +46,6 @@ export class ResponseHandler {
   readonly #blocks: BlockHandler;
   readonly #route: Router;
   readonly #hasCredentials: boolean;
-  /** Whether a placeholder of the login's token can come only from the site. */
-  readonly #checksPlaceholders: boolean;
 
   constructor(options: DownloaderOptions, downloader: Downloader) {
     this.#options = options;
@@ -55,20 +53,18 @@ export class ResponseHandler {
     this.#blocks = new BlockHandler(options, options.cookies);
     this.#route = createRouter(options.task);
     this.#hasCredentials = hasCredentials(options.task);
-    this.#checksPlaceholders = Boolean(options.task.login) && !writesPlaceholder(options.task);
   }
 
   /** Throws only when the blob store cannot be written, or no page can be read. */
   async handle(lease: Lease, download: Download, stop: AbortSignal): Promise<Result> {
-    const { outcome, via, auto, proxy, instead, fetchedAt = nowInIso() } = download;
+    const { outcome, via, auto, proxy, instead, unmasked, fetchedAt = nowInIso() } = download;
     if (instead) return instead;
     let result: Result;
     if (outcome.kind === "failure") result = failureResult(lease, outcome);
     else if (download.conditional && outcome.status === 304) result = await unchanged(lease, this.#options, stop);
     else result = await this.#byKind({ via, auto, proxy, fetchedAt, lease, outcome, stop });
     if (proxy && !stop.aborted) this.#downloader.proxies?.report(proxy, verdictOn(outcome, result));
-    const { tokenMask, token } = this.#options.cookies;
-    return token && this.#checksPlaceholders ? tokenMask.withoutForged(result, lease) : result;
+    return unmasked ? withoutForgery(result, { lease, unmasked, fetchedAt, stop }, this.#options) : result;
   }
 
   #byKind(visit: Visit): Result | Promise<Result> {
@@ -160,13 +156,9 @@ export class ResponseHandler {
       submitted,
       account: lease.account,
     };
-    const read = (what: Page): Promise<Reading> => this.#options.read(what, stop);
-    const { tokenMask, token } = this.#options.cookies;
-    if (tokenMask.isEmpty || request.kind === "login") return read(page);
-    return read(page).then((reading) => {
-      const masked = tokenMask.reading(reading, lease);
-      return token && this.#checksPlaceholders ? tokenMask.withoutSpelt(masked, { page, lease, token }, read) : masked;
-    });
+    const reading = this.#options.read(page, stop);
+    const { tokenMask } = this.#options.cookies;
+    return tokenMask.isEmpty || request.kind === "login" ? reading : reading.then((read) => tokenMask.reading(read));
   }
 
   async #refused({ lease, outcome, via, auto, proxy, stop }: Visit, { kind, detail }: Refusal): Promise<Result> {

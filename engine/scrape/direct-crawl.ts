@@ -81,7 +81,7 @@ export class DirectCrawl {
       ownJar: ({ link }: Lease) => (link.kind === "robots" ? new CookieJar() : undefined),
       runId: 0,
       scope,
-      cookies: new CookieJar((token) => redactor.addValue(token, MASK)),
+      cookies: new CookieJar((token) => redactor.addToken(token, MASK)),
       hide: redactor.hide,
       log: SILENT,
       descriptors: processDescriptors(),

@@ -20,7 +20,7 @@ export function redactOutput(options: CrawlParts, redactor: Redactor): CrawlPart
     log: redactLog(log, redactor),
     blobs: redactBlobs(blobs, redactor),
     hide: redactor.hide,
-    onToken: (token) => redactor.addValue(token, MASK),
+    onToken: (token) => redactor.addToken(token, MASK),
   };
 }
 

@@ -3,6 +3,10 @@ import { isJsonObject, type Json } from "../../spider/json.ts";
 /** A shorter value turns up in ordinary text by chance, so replacing it would spoil the data and give it away. */
 export const MIN_HIDDEN_LENGTH = 8;
 const START_LENGTH = 4;
+/** Letters and digits, mixed, are no word or number, and from six on they seldom turn up by chance. */
+const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z]).{6,}$/i;
+/** A parameter or a header that is named for a token, with a short value. */
+const NAMED_TOKEN = /((?:token|session|session[-_]?id|\bsid|auth)=|Bearer )([^\s&;#"'<>\\]{1,21})(?![^\s&;#"'<>\\])/gi;
 /** Comparisons may cost this many times a text's length. Only values and pages that were made to be slow need more. */
 const EFFORT = { perCharacter: 64, spare: 100_000 };
 
@@ -10,6 +14,8 @@ const EFFORT = { perCharacter: 64, spare: 100_000 };
 export class Redactor {
   readonly #standIns = new Map<string, string>();
   readonly #wholes = new Set<string>();
+  /** Those that are hidden only as the value of a NAMED_TOKEN. */
+  readonly #named = new Map<string, string>();
   /** By how a text starts, the longest first. */
   readonly #lengths = new Map<number, number[]>();
   /** A hash of each text's start, length and end, which rules out most candidates without a comparison. */
@@ -18,7 +24,7 @@ export class Redactor {
   readonly #mayStart = new Uint8Array(1 << 14);
 
   get isEmpty(): boolean {
-    return this.#standIns.size === 0;
+    return this.#standIns.size + this.#named.size === 0;
   }
 
   /** Hides exactly this text. If it is added twice, the first replacement stays. */
@@ -50,12 +56,31 @@ export class Redactor {
       this.add(Buffer.from(value).toString(alphabet).replace(/=+$/, ""), "***");
   }
 
+  addToken(token: string, replacement: string): void {
+    if (token.length < MIN_HIDDEN_LENGTH) this.addShortToken(token, replacement);
+    else this.addValue(token, replacement);
+  }
+
+  /** Hides a token that is shorter than MIN_HIDDEN_LENGTH, but only where it can be told from ordinary text. */
+  addShortToken(token: string, replacement: string): void {
+    for (const spelling of spellingsOf(token)) {
+      if (RANDOM_LOOKING.test(token)) this.addWhole(spelling, replacement);
+      else this.#named.set(spelling, replacement);
+    }
+  }
+
   /** Hides a value as it is, and as URLs, JSON and HTML escape it. */
   addSpellings(value: string, replacement: string): void {
     for (const spelling of spellingsOf(value)) this.add(spelling, replacement);
   }
 
   readonly hide = (text: string): string => {
+    const shown = this.#hideAnywhere(text);
+    if (!this.#named.size) return shown;
+    return shown.replace(NAMED_TOKEN, (_, name: string, value: string) => name + (this.#named.get(value) ?? value));
+  };
+
+  #hideAnywhere(text: string): string {
     let [shown, from] = ["", 0];
     let effort = EFFORT.spare + EFFORT.perCharacter * text.length;
     for (let at = 0; at + START_LENGTH <= text.length; at++) {
@@ -76,7 +101,7 @@ export class Redactor {
       }
     }
     return shown + text.slice(from);
-  };
+  }
 
   /** As `hide`, for a message that may quote a text cut off with "…" in the middle of a value. */
   readonly hideInMessage = (message: string): string => {

@@ -9,7 +9,7 @@ import type { Origin } from "../../spider/url.ts";
 import type { CrawlParts } from "../crawl/crawl.ts";
 import type { CrawlDependencies } from "../crawl/dependencies.ts";
 import { RunScope } from "../request/scope.ts";
-import { TOKEN_PLACEHOLDERS } from "./login-token.ts";
+import { TOKEN_PLACEHOLDERS } from "./placeholders.ts";
 import { SecretOrigins } from "./origins.ts";
 import { Redactor } from "./redactor.ts";
 import { redactOutput } from "./redact-output.ts";

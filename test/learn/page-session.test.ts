@@ -98,6 +98,19 @@ test("it fetches nothing out of scope, and no link that acts on the site unless 
   expect([site.paths(), other.log]).toEqual([["/", "/away", "/word/delete"], []]);
 });
 
+test("it fills in the login's token only in the site's own links", async () => {
+  const token = "0a1b2c3d4e5f6a7b";
+  const site = await startSite(({ path }) =>
+    path === "/login" ? json({ access_token: token }) : page("home", [`/own?t=${token}`, "/relay/MASKEDLOGINTOKEN"]),
+  );
+  await inSession(site, { login: { url: site.url("/login"), json: { user: "u" } } }, async (fetch) => {
+    await fetch("/");
+    await fetch("/own?t=MASKEDLOGINTOKEN");
+    expect(shown(await fetch("/relay/MASKEDLOGINTOKEN"))).toBe("forged_token");
+  });
+  expect(site.log.map(({ path }) => path).filter((path) => path.includes(token))).toEqual([`/own?t=${token}`]);
+});
+
 test("the address guard holds", async () => {
   const site = await startSite({ "/": "home" });
   const answer = await inSession(site, {}, (fetch) => fetch("/"), { guard: createGuard([]) });

@@ -99,7 +99,7 @@ test("another origin gets no token, whether its link holds one or only the place
   const more = (token) => [other.url(`/a?t=${encodeURIComponent(token)}`), other.url("/b?t=MASKEDLOGINTOKEN")];
   const { task } = await startPortal({ more });
   const { report } = await crawled({ ...task, rules: TITLES, allowed_domains: "*" });
-  // The link with the token fails, and the one that spells the placeholder is not even followed.
+  // The link with the token fails, and the one that spells the placeholder is skipped.
   expect([report.failed.fetch_error, other.log]).toEqual([1, []]);
 });
 
@@ -120,7 +120,7 @@ test("a site that shows its token nowhere cannot be made to get it in a link tha
 
   const own = { page: { follow: { selector: "title", url: "/own?t=MASKEDLOGINTOKEN" } } };
   await crawled({ ...task, rules: { page: { ...TITLES.page, ...own.page } } });
-  expect(site.log.map(({ path }) => path)).toContain(`/own?t=${token}`);
+  expect(site.log.map(({ path }) => path).filter((path) => path.includes(token))).toEqual([`/own?t=${token}`]);
 });
 
 test("nor can a site that puts its token into its links, on the same page as the visitor's", async () => {
@@ -133,8 +133,50 @@ test("nor can a site that puts its token into its links, on the same page as the
     return path.endsWith("/list") ? page("list", [...posted, "entry"]) : page("entry", []);
   });
   const task = { seeds: site.url(), login: { url: site.url("/login"), json: { user: "ada" } } };
-  const { items } = await crawled({ ...task, rules: TITLES });
+  const { items, report } = await crawled({ ...task, rules: TITLES });
   expect(site.log.filter(({ path }) => path.startsWith("/relay"))).toEqual([]);
+  expect(report.skipped).toEqual({ forged_token: 2 });
   expect(site.log.map(({ path }) => path)).toContain(`/in/${token}/entry`);
   expect(titlesOf(items).toSorted()).toEqual(["entry", "home", "list"]);
+});
+
+test("a task's scripts may write the placeholder, but cannot be made to decode a visitor's", async () => {
+  const token = randomBytes(12).toString("hex");
+  const backwards = "NEKOTNIGOLDEKSAM";
+  const site = await startSite(({ path }) => {
+    if (path === "/login") return json({ access_token: token });
+    if (path === "/bounce") return redirect(`/relay/MASKEDLOGINTOKEN?t=${token}`);
+    return page(backwards, path === "/" ? ["/relay/MASKEDLOGINTOKEN", `/unwrap/${backwards}`, "/sign", "/bounce"] : []);
+  });
+  const script = `
+    follow("/own?t=MASKEDLOGINTOKEN");
+    follow("/relay/" + [...$("title").text()].reverse().join(""));`;
+  const hook = `
+    request.url = request.url.replace(/unwrap.(.*)/, (_, text) => "relay/" + [...text].reverse().join(""));
+    if (request.url.endsWith("/sign")) request.url += "?t=MASKEDLOGINTOKEN&n=" + Math.random();`;
+  const { report } = await crawled({
+    seeds: site.url(),
+    login: { url: site.url("/login"), json: { user: "ada" } },
+    hooks: { pre_request: hook },
+    rules: { page: { ...TITLES.page, script } },
+  });
+  const withToken = site.log.filter(({ path }) => path.includes(token)).map(({ path }) => path.split("?")[0]);
+  expect(withToken.toSorted()).toEqual(["/own", "/sign"]);
+  expect([report.skipped, report.failed]).toEqual([{ forged_token: 2 }, { bad_redirect: 1 }]);
+});
+
+test.each([
+  ["k3x9q2", "t", "***"],
+  ["42", "access_token", "42"],
+])("the short token %s is masked in links, and not where it may be data", async (token, name, title) => {
+  const site = await startSite(({ path }) => {
+    if (path === "/login") return json({ access_token: token });
+    return page(token, path === "/" ? [`/next?${name}=${token}&page=42`] : []);
+  });
+  const fields = { title: "title", next: { selector: "a", type: "url" } };
+  const task = { seeds: site.url(), login: { url: site.url("/login"), json: { user: "ada" } } };
+  const { items } = await crawled({ ...task, rules: { page: { fields, follow: ["a"] } } });
+  expect(items[0]).toMatchObject({ title, next: expect.stringContaining(`${name}=***`) });
+  expect(items[0].next).toContain("page=42");
+  expect(site.log.at(-1).path).toContain(`${name}=${token}`);
 });
