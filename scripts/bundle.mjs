@@ -55,7 +55,7 @@ function bundle(entries, roots, checks = {}) {
 }
 
 rmSync(`dist/${CHUNKS}`, { recursive: true, force: true });
-const steps = { usage: "cmd/main.ts", threads: "engine/read/threads.ts", crawl: "cmd/commands/run.ts" };
+const steps = { usage: "cmd/main.ts", threads: "engine/read/threads.ts", crawl: "cmd/commands/local/run.ts" };
 const bundles = [
   await bundle(["cmd/main", "library/index"], steps),
   // Learning shares the reader's chunks, and always needs some of those that the reader loads only on demand.

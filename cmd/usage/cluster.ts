@@ -2,12 +2,12 @@
 import type { Command } from "commander";
 import { clientCommand, serverCommand } from "./kinds.ts";
 
-const halts = (): Promise<typeof import("../commands/nodes.ts")> => import("../commands/nodes.ts");
+const halts = (): Promise<typeof import("../commands/admin/nodes.ts")> => import("../commands/admin/nodes.ts");
 
 export function addClusterCommands(program: Command): void {
   // `nodes` takes the flags that it shares with its subcommands, wherever they stand.
   const nodes = serverCommand(program, "nodes", "list a cluster's masters and workers, or drain a worker").action(
-    async (flags) => (await import("../commands/nodes.ts")).nodes(flags),
+    async (flags) => (await import("../commands/admin/nodes.ts")).nodes(flags),
   );
   serverCommand(nodes, "drain <id>", "move a worker's runs to others, and give it no more")
     .option("--wait", "wait until it has finished what is under way")

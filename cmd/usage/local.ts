@@ -1,9 +1,9 @@
 // The commands that work with a task file or a data folder, and need no server.
 import { type Command, Option } from "commander";
-import type { LearnFlags, MendFlags } from "../commands/learning.ts";
-import type { LinksFlags } from "../commands/links.ts";
-import type { RunFlags } from "../commands/run.ts";
-import type { TryFlags } from "../commands/try.ts";
+import type { LearnFlags, MendFlags } from "../commands/local/learning.ts";
+import type { LinksFlags } from "../commands/local/links.ts";
+import type { RunFlags } from "../commands/local/run.ts";
+import type { TryFlags } from "../commands/local/try.ts";
 import { collect, configOption, dataOption, logOption, orOnServer, plainCommand } from "./kinds.ts";
 import { sinkWaitOption } from "./sinks.ts";
 
@@ -34,7 +34,7 @@ export function addLocalCommands(program: Command): void {
       // First, so that a thread loads its code on another core while this one loads the rest.
       const threads = (await import("../../engine/read/threads.ts")).ReadingThreads.start();
       try {
-        process.exitCode = await (await import("../commands/run.ts")).run(task, flags, threads);
+        process.exitCode = await (await import("../commands/local/run.ts")).run(task, flags, threads);
       } finally {
         await threads.close();
       }
@@ -54,7 +54,7 @@ export function addLocalCommands(program: Command): void {
     .action(async (url: string, flags: LinksFlags) => {
       const threads = (await import("../../engine/read/threads.ts")).ReadingThreads.start();
       try {
-        process.exitCode = await (await import("../commands/links.ts")).links(url, flags, threads);
+        process.exitCode = await (await import("../commands/local/links.ts")).links(url, flags, threads);
       } finally {
         await threads.close();
       }
@@ -71,7 +71,7 @@ export function addLocalCommands(program: Command): void {
     .option("--tenant <name>", "the tenant that the cluster's administrator acts for")
     .option("--refetch", "ask the site again, though the server has a copy of the page")
     .action(async (task: string, url: string, flags: TryFlags) => {
-      process.exitCode = await (await import("../commands/try.ts")).tryCommand(task, url, flags);
+      process.exitCode = await (await import("../commands/local/try.ts")).tryCommand(task, url, flags);
     });
 
   orOnServer(
@@ -80,7 +80,7 @@ export function addLocalCommands(program: Command): void {
       .option("--field <name=value>", "one value of an item; give it once for each field", collect)
       .option("--out <file>", "write the task to this .toml file, and not to standard output"),
   ).action(async (url: string, flags: LearnFlags) => {
-    process.exitCode = await (await import("../commands/learning.ts")).learn(url, flags);
+    process.exitCode = await (await import("../commands/local/learning.ts")).learn(url, flags);
   });
 
   orOnServer(
@@ -88,11 +88,11 @@ export function addLocalCommands(program: Command): void {
       .addOption(dataOption())
       .option("--out <file>", "write the mended task to this file, which may be the task's own"),
   ).action(async (task: string, flags: MendFlags) => {
-    process.exitCode = await (await import("../commands/learning.ts")).mend(task, flags);
+    process.exitCode = await (await import("../commands/local/learning.ts")).mend(task, flags);
   });
 
   plainCommand(program, "check <file>", "check a task without fetching anything").action(
-    async (file: string, flags: { json?: boolean }) => (await import("../commands/check.ts")).check(file, flags),
+    async (file: string, flags: { json?: boolean }) => (await import("../commands/local/check.ts")).check(file, flags),
   );
 }
 
@@ -100,6 +100,6 @@ export function addBackupCommand(program: Command): void {
   plainCommand(program, "backup <folder>", "copy a data folder as it is at one moment, even while it is in use")
     .addOption(dataOption())
     .action(async (folder: string, flags: { data: string; json?: boolean }) =>
-      (await import("../commands/backup.ts")).backup(folder, flags),
+      (await import("../commands/local/backup.ts")).backup(folder, flags),
     );
 }

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { clientCommand } from "./kinds.ts";
 
-const proposals = (): Promise<typeof import("../commands/proposals.ts")> => import("../commands/proposals.ts");
+const proposals = (): Promise<typeof import("../commands/tasks/proposals.ts")> =>
+  import("../commands/tasks/proposals.ts");
 
 export function addProposalCommands(program: Command): void {
   const group = program.command("proposal").description("see and apply the mended rules that a server proposes");

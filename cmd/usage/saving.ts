@@ -2,9 +2,10 @@
 import type { Command } from "commander";
 import { clientCommand } from "./kinds.ts";
 
-const versions = (): Promise<typeof import("../commands/versions.ts")> => import("../commands/versions.ts");
-const documents = (): Promise<typeof import("../commands/documents.ts")> => import("../commands/documents.ts");
-const secrets = (): Promise<typeof import("../commands/secrets.ts")> => import("../commands/secrets.ts");
+const versions = (): Promise<typeof import("../commands/tasks/versions.ts")> => import("../commands/tasks/versions.ts");
+const documents = (): Promise<typeof import("../commands/tasks/documents.ts")> =>
+  import("../commands/tasks/documents.ts");
+const secrets = (): Promise<typeof import("../commands/admin/secrets.ts")> => import("../commands/admin/secrets.ts");
 
 export function addSavingCommands(program: Command): void {
   clientCommand(program, "versions <name> [version]", "list a task's versions, or show one").action(

@@ -1,7 +1,7 @@
 // The commands that give one page, or the list of a site's pages.
 import type { Command } from "commander";
 import { SCRAPE_FORMATS } from "../../spider/page/scrape/formats.ts";
-import type { MapFlags, ScrapeFlags } from "../commands/scrape.ts";
+import type { MapFlags, ScrapeFlags } from "../commands/local/scrape.ts";
 import { collect, dataOption, orOnServer, plainCommand } from "./kinds.ts";
 
 export function addScrapeCommands(program: Command): void {
@@ -29,7 +29,7 @@ export function addScrapeCommands(program: Command): void {
       .option("--max-age <duration>", "with --server: take its copy of the page, if that is at most this old")
       .option("--rule <name>", "with --task: the rule that gives the items"),
   ).action(async (url: string, flags: ScrapeFlags) => {
-    process.exitCode = await (await import("../commands/scrape.ts")).scrape(url, flags);
+    process.exitCode = await (await import("../commands/local/scrape.ts")).scrape(url, flags);
   });
 
   fetching(
@@ -42,6 +42,6 @@ export function addScrapeCommands(program: Command): void {
       .option("--max-pages <count>", "fetch at most this many pages for their links; 50 by default")
       .option("--ignore-query", "list URLs without their queries"),
   ).action(async (url: string, flags: MapFlags) => {
-    process.exitCode = await (await import("../commands/scrape.ts")).map(url, flags);
+    process.exitCode = await (await import("../commands/local/scrape.ts")).map(url, flags);
   });
 }

@@ -16,7 +16,7 @@ export function addServerCommands(program: Command): void {
 
   server("serve", "run a master and a worker in one process, on a data folder")
     .addOption(dataOption())
-    .action(async (flags) => exitWith(await (await import("../commands/serve.ts")).serve(flags)));
+    .action(async (flags) => exitWith(await (await import("../commands/servers/serve.ts")).serve(flags)));
 
   program
     .command("mcp")
@@ -24,10 +24,10 @@ export function addServerCommands(program: Command): void {
     .addOption(configOption())
     .option("--data <dir>", "the data folder; one under ~/.spinneret-mcp by default")
     .addOption(logOption())
-    .action(async (flags) => exitWith(await (await import("../commands/mcp.ts")).mcp(flags)));
+    .action(async (flags) => exitWith(await (await import("../commands/servers/mcp.ts")).mcp(flags)));
 
   node("master", "run a master of a cluster").action(async (flags) =>
-    exitWith(await (await import("../commands/master.ts")).master(flags)),
+    exitWith(await (await import("../commands/servers/master.ts")).master(flags)),
   );
 
   node("worker", "run a worker of a cluster")
@@ -37,5 +37,5 @@ export function addServerCommands(program: Command): void {
       (label, all) => [...all, label],
       [] as string[],
     )
-    .action(async (flags) => exitWith(await (await import("../commands/worker.ts")).worker(flags)));
+    .action(async (flags) => exitWith(await (await import("../commands/servers/worker.ts")).worker(flags)));
 }

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { durationMs } from "../../spider/task/units.ts";
 import { clientCommand, plainCommand, configOption, dataOption, logOption } from "./kinds.ts";
 
-const refusals = (): Promise<typeof import("../commands/refusals.ts")> => import("../commands/refusals.ts");
+const refusals = (): Promise<typeof import("../commands/tasks/refusals.ts")> => import("../commands/tasks/refusals.ts");
 
 export function sinkWaitOption(): Option {
   const summary = "after the crawl, how long to go on trying sinks that take nothing (default: 30s)";
@@ -20,7 +20,7 @@ export function addSinkCommands(program: Command): void {
     .addOption(sinkWaitOption())
     .option("--drop <sink>", "give up the backlog of a sink that the task no longer has")
     .action(async (task, flags) => {
-      process.exitCode = await (await import("../commands/deliver.ts")).deliver(task, flags);
+      process.exitCode = await (await import("../commands/local/deliver.ts")).deliver(task, flags);
     });
 
   clientCommand(program, "refusals <name>", "list the items that sinks have refused, with the reasons")

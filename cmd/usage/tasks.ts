@@ -2,20 +2,20 @@
 import { type Command, Option } from "commander";
 import { FILE_FORMATS } from "../../spider/formats.ts";
 import type { ClientFlags } from "../client/rpc.ts";
-import type { ExportFlags } from "../commands/export.ts";
-import type { ReextractFlags } from "../commands/reextract.ts";
-import type { StartFlags, SubmitFlags } from "../commands/submit.ts";
+import type { ExportFlags } from "../commands/tasks/export.ts";
+import type { ReextractFlags } from "../commands/tasks/reextract.ts";
+import type { StartFlags, SubmitFlags } from "../commands/tasks/submit.ts";
 import { clientCommand, exitWith, serverCommand, logOption } from "./kinds.ts";
 
-const inspect = (): Promise<typeof import("../commands/inspect.ts")> => import("../commands/inspect.ts");
-const steer = (): Promise<typeof import("../commands/steer.ts")> => import("../commands/steer.ts");
+const inspect = (): Promise<typeof import("../commands/tasks/inspect.ts")> => import("../commands/tasks/inspect.ts");
+const steer = (): Promise<typeof import("../commands/tasks/steer.ts")> => import("../commands/tasks/steer.ts");
 
 export function addSubmitCommand(program: Command): void {
   serverCommand(program, "submit <task>", "save a task on a server, and start it or its schedule")
     .option("--wait", "show its progress until it ends")
     .addOption(new Option("--no-start", "only save it").conflicts("wait"))
     .action(async (task: string, flags: SubmitFlags) =>
-      exitWith(await (await import("../commands/submit.ts")).submit(task, flags)),
+      exitWith(await (await import("../commands/tasks/submit.ts")).submit(task, flags)),
     );
 }
 
@@ -23,7 +23,7 @@ export function addTaskCommands(program: Command): void {
   serverCommand(program, "start <name>", "start a run of a saved task now, whatever its schedule says")
     .option("--wait", "show its progress until it ends")
     .action(async (name: string, flags: StartFlags) =>
-      exitWith(await (await import("../commands/submit.ts")).start(name, flags)),
+      exitWith(await (await import("../commands/tasks/submit.ts")).start(name, flags)),
     );
 
   clientCommand(program, "list", "list the tasks")
@@ -57,7 +57,7 @@ export function addTaskCommands(program: Command): void {
     .action(async (name: string, flags: ClientFlags) => (await inspect()).failures(name, flags));
 
   clientCommand(program, "unreadable <name>", "list the messages that a run's intakes have set aside").action(
-    async (name: string, flags: ClientFlags) => (await import("../commands/inspect.ts")).unreadable(name, flags),
+    async (name: string, flags: ClientFlags) => (await import("../commands/tasks/inspect.ts")).unreadable(name, flags),
   );
 
   clientCommand(program, "retry <name>", "queue the dead letters again")
@@ -73,7 +73,7 @@ export function addTaskCommands(program: Command): void {
     .option("--run <number>", "an earlier run")
     .option("--changes", "only what differs from the last successful run before it, with _change")
     .action(async (name: string, flags: ExportFlags) =>
-      (await import("../commands/export.ts")).exportItems(name, flags),
+      (await import("../commands/tasks/export.ts")).exportItems(name, flags),
     );
 
   clientCommand(
@@ -87,7 +87,7 @@ export function addTaskCommands(program: Command): void {
     .option("--wait", "on a server, show its progress until it ends")
     .addOption(logOption())
     .action(async (task: string, flags: ReextractFlags) =>
-      exitWith(await (await import("../commands/reextract.ts")).reextract(task, flags)),
+      exitWith(await (await import("../commands/tasks/reextract.ts")).reextract(task, flags)),
     );
 }
 
@@ -98,7 +98,7 @@ export function addScheduleCommands(program: Command): void {
     ["start", "start runs at the schedule's times, from now on"],
   ] as const) {
     clientCommand(schedule, `${change} <name>`, summary).action(async (name: string, flags: ClientFlags) =>
-      (await import("../commands/steer.ts")).changeSchedule(change, name, flags),
+      (await import("../commands/tasks/steer.ts")).changeSchedule(change, name, flags),
     );
   }
 }

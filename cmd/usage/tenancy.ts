@@ -3,8 +3,8 @@ import { type Command, Option } from "commander";
 import { ROLES } from "../../engine/ports/tenancy.ts";
 import { clientCommand } from "./kinds.ts";
 
-const tenants = (): Promise<typeof import("../commands/tenants.ts")> => import("../commands/tenants.ts");
-const keys = (): Promise<typeof import("../commands/keys.ts")> => import("../commands/keys.ts");
+const tenants = (): Promise<typeof import("../commands/admin/tenants.ts")> => import("../commands/admin/tenants.ts");
+const keys = (): Promise<typeof import("../commands/admin/keys.ts")> => import("../commands/admin/keys.ts");
 
 const withLimits = (command: Command): Command =>
   command
@@ -63,5 +63,5 @@ export function addTenancyCommands(program: Command): void {
     .option("--since <time>", "from this UTC date or RFC 3339 time on")
     .option("--until <time>", "before this date or time")
     .option("--limit <count>", "how many to list", "100")
-    .action(async (flags) => (await import("../commands/audit.ts")).audit(flags));
+    .action(async (flags) => (await import("../commands/admin/audit.ts")).audit(flags));
 }

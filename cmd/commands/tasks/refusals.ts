@@ -1,8 +1,8 @@
 // The commands for what sinks have refused.
-import type { ClientFlags } from "../client/rpc.ts";
-import { withClient } from "../client/client.ts";
-import { printJson, printLines, writeOut } from "../print/terminal.ts";
-import { counted } from "../../engine/log.ts";
+import type { ClientFlags } from "../../client/rpc.ts";
+import { withClient } from "../../client/client.ts";
+import { printJson, printLines, writeOut } from "../../print/terminal.ts";
+import { counted } from "../../../engine/log.ts";
 
 type SinkFlags = ClientFlags & { sink?: string; all?: boolean };
 

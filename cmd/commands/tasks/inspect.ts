@@ -1,12 +1,12 @@
 // The commands that only read: list, status, why, failures and unreadable.
-import type { RequestReport } from "../../service/reports/runs.ts";
-import { allPages, withClient } from "../client/client.ts";
-import type { Client, ClientFlags } from "../client/rpc.ts";
-import { summaryLines } from "../print/progress.ts";
-import { nextRunCell, outlookLines } from "../print/schedule-lines.ts";
-import { requestLines } from "../print/story.ts";
-import { printJson, printLines, table, writeOut } from "../print/terminal.ts";
-import { counted } from "../../engine/log.ts";
+import type { RequestReport } from "../../../service/reports/runs.ts";
+import { allPages, withClient } from "../../client/client.ts";
+import type { Client, ClientFlags } from "../../client/rpc.ts";
+import { summaryLines } from "../../print/progress.ts";
+import { nextRunCell, outlookLines } from "../../print/schedule-lines.ts";
+import { requestLines } from "../../print/story.ts";
+import { printJson, printLines, table, writeOut } from "../../print/terminal.ts";
+import { counted } from "../../../engine/log.ts";
 
 /** How many dead letters of each reason are shown, unless one reason is asked for. */
 const EXAMPLES = 10;

@@ -1,19 +1,19 @@
 // `spinneret links`: crawls a site, and lists its broken links with the pages that hold them.
-import { counted } from "../../engine/log.ts";
-import { isFinished } from "../../engine/ports/run.ts";
-import type { ReadingThreads } from "../../engine/read/threads.ts";
-import { type LocalRun, openLocalRun } from "../../library/local/run.ts";
-import { plainProgram } from "../../library/program.ts";
-import { type RequestReport, type RunReport, reportRequest } from "../../service/reports/runs.ts";
-import { parseTask } from "../../spider/task/parse.ts";
-import { linkCheckTask } from "../../spider/task/site.ts";
-import { loadConfigured } from "../arguments/configured.ts";
-import { type SiteFlags, siteSettings } from "../arguments/site.ts";
-import { createLog, type LogLevel } from "../logger.ts";
-import { showProgress } from "../print/progress.ts";
-import { requestLines } from "../print/story.ts";
-import { printLines, StatusLine, writeOut } from "../print/terminal.ts";
-import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { counted } from "../../../engine/log.ts";
+import { isFinished } from "../../../engine/ports/run.ts";
+import type { ReadingThreads } from "../../../engine/read/threads.ts";
+import { type LocalRun, openLocalRun } from "../../../library/local/run.ts";
+import { plainProgram } from "../../../library/program.ts";
+import { type RequestReport, type RunReport, reportRequest } from "../../../service/reports/runs.ts";
+import { parseTask } from "../../../spider/task/parse.ts";
+import { linkCheckTask } from "../../../spider/task/site.ts";
+import { loadConfigured } from "../../arguments/configured.ts";
+import { type SiteFlags, siteSettings } from "../../arguments/site.ts";
+import { createLog, type LogLevel } from "../../logger.ts";
+import { showProgress } from "../../print/progress.ts";
+import { requestLines } from "../../print/story.ts";
+import { printLines, StatusLine, writeOut } from "../../print/terminal.ts";
+import { INTERRUPTED, stopSignal } from "../../signals.ts";
 
 export interface LinksFlags extends SiteFlags {
   outside?: boolean;

@@ -1,17 +1,17 @@
 // Catches a task's sinks up with a data folder, without crawling.
-import { localProcessName } from "../../engine/ports/processes.ts";
-import { DEFAULT_TENANT } from "../../engine/ports/tenancy.ts";
-import { Inspector } from "../../service/reports/inspector.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
-import { checkLocalSinks, withSinks } from "../../library/local/sinks.ts";
-import { createLog } from "../logger.ts";
-import { summaryLines } from "../print/progress.ts";
-import { sinkAdvice, hasSinkFailed } from "../print/sink-lines.ts";
-import { printJson, printLines, StatusLine } from "../print/terminal.ts";
-import { loadConfigured } from "../arguments/configured.ts";
-import { withOwnSinks } from "../../library/program.ts";
-import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { localProcessName } from "../../../engine/ports/processes.ts";
+import { DEFAULT_TENANT } from "../../../engine/ports/tenancy.ts";
+import { Inspector } from "../../../service/reports/inspector.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { lockInFolder, openDataFolder } from "../../../storage/data-folder.ts";
+import { checkLocalSinks, withSinks } from "../../../library/local/sinks.ts";
+import { createLog } from "../../logger.ts";
+import { summaryLines } from "../../print/progress.ts";
+import { sinkAdvice, hasSinkFailed } from "../../print/sink-lines.ts";
+import { printJson, printLines, StatusLine } from "../../print/terminal.ts";
+import { loadConfigured } from "../../arguments/configured.ts";
+import { withOwnSinks } from "../../../library/program.ts";
+import { INTERRUPTED, stopSignal } from "../../signals.ts";
 import type { RunFlags } from "./run.ts";
 
 export async function deliver(file: string, flags: RunFlags & { drop?: string }): Promise<number> {

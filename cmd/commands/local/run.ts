@@ -1,30 +1,30 @@
 // `spinneret run`: a local run, with its progress, its output and advice on what to do next.
 import { existsSync } from "node:fs";
-import { counted, withFields } from "../../engine/log.ts";
-import type { ReadingThreads } from "../../engine/read/threads.ts";
-import { FAILED_CHECKS, isFinished } from "../../engine/ports/run.ts";
-import { writtenRedactor } from "../../engine/secrets/written.ts";
-import { DEFAULT_TENANT } from "../../engine/ports/tenancy.ts";
-import { type RunReport, reportRequest } from "../../service/reports/runs.ts";
-import { isWarc } from "../../spider/formats.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { isSiteRoot } from "../../spider/task/kind-task.ts";
-import { notesOf } from "../../spider/task/notes.ts";
-import { withoutPasswords } from "../../spider/url.ts";
-import { dataFlag, StatusLine, shellCommand, writeOut } from "../print/terminal.ts";
-import { checkOutput, outputOfTask } from "../arguments/output.ts";
-import type { Reextraction } from "../../library/local/options.ts";
-import { type LocalRun, openLocalRun } from "../../library/local/run.ts";
-import { createLog, type LogLevel } from "../logger.ts";
-import { showProgress, summaryLines } from "../print/progress.ts";
-import { sinkAdvice, hasSinkFailed } from "../print/sink-lines.ts";
-import { requestLines } from "../print/story.ts";
-import { loadConfigured } from "../arguments/configured.ts";
-import { asksForKind, type SiteFlags, siteProgram, siteWords } from "../arguments/site.ts";
-import { type Move, moveOf } from "../arguments/moved-site.ts";
-import type { RunOutput } from "../output/s3.ts";
-import { INTERRUPTED, stopSignal } from "../signals.ts";
-import { followItems } from "../../engine/delivery/item-log.ts";
+import { counted, withFields } from "../../../engine/log.ts";
+import type { ReadingThreads } from "../../../engine/read/threads.ts";
+import { FAILED_CHECKS, isFinished } from "../../../engine/ports/run.ts";
+import { writtenRedactor } from "../../../engine/secrets/written.ts";
+import { DEFAULT_TENANT } from "../../../engine/ports/tenancy.ts";
+import { type RunReport, reportRequest } from "../../../service/reports/runs.ts";
+import { isWarc } from "../../../spider/formats.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { isSiteRoot } from "../../../spider/task/kind-task.ts";
+import { notesOf } from "../../../spider/task/notes.ts";
+import { withoutPasswords } from "../../../spider/url.ts";
+import { dataFlag, StatusLine, shellCommand, writeOut } from "../../print/terminal.ts";
+import { checkOutput, outputOfTask } from "../../arguments/output.ts";
+import type { Reextraction } from "../../../library/local/options.ts";
+import { type LocalRun, openLocalRun } from "../../../library/local/run.ts";
+import { createLog, type LogLevel } from "../../logger.ts";
+import { showProgress, summaryLines } from "../../print/progress.ts";
+import { sinkAdvice, hasSinkFailed } from "../../print/sink-lines.ts";
+import { requestLines } from "../../print/story.ts";
+import { loadConfigured } from "../../arguments/configured.ts";
+import { asksForKind, type SiteFlags, siteProgram, siteWords } from "../../arguments/site.ts";
+import { type Move, moveOf } from "../../arguments/moved-site.ts";
+import type { RunOutput } from "../../output/s3.ts";
+import { INTERRUPTED, stopSignal } from "../../signals.ts";
+import { followItems } from "../../../engine/delivery/item-log.ts";
 
 export interface RunFlags extends SiteFlags {
   data: string;
@@ -114,7 +114,7 @@ async function runOnce(
     async beforeStart({ secrets }) {
       if (!output.object) return;
       const source = { secrets, vault: config?.vault ?? null, tenant: DEFAULT_TENANT };
-      bucket = (await import("../output/s3.ts")).runOutput(output.object, program.task, source, config);
+      bucket = (await import("../../output/s3.ts")).runOutput(output.object, program.task, source, config);
       await bucket.check();
     },
     data: flags.data,
@@ -149,7 +149,7 @@ async function runOnce(
     const isBad = report.failed_checks.length > 0 || (report.status === "FAILED" && report.items === 0);
     const spared = bucket ? report.status !== "SUCCEEDED" : output.path !== null && isBad && existsSync(output.path);
     if (!streams && !spared)
-      await (await import("../output/items.ts")).writeItems(local, report, output, flags, bucket);
+      await (await import("../../output/items.ts")).writeItems(local, report, output, flags, bucket);
     const where =
       output.path === null
         ? []

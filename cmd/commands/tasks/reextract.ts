@@ -1,20 +1,20 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
-import { ReadingThreads } from "../../engine/read/threads.ts";
-import { DEFAULT_TENANT } from "../../engine/ports/tenancy.ts";
-import { Inspector } from "../../service/reports/inspector.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { parseTask } from "../../spider/task/parse.ts";
-import { openDataFolder } from "../../storage/data-folder.ts";
-import { DEFAULT_DATA } from "../../library/local/options.ts";
-import { meansServer } from "../client/client.ts";
-import type { ServerFlags } from "../client/rpc.ts";
-import { Remote } from "../client/remote.ts";
-import { printJson, printLines } from "../print/terminal.ts";
-import { loadConfigured, usableConfig } from "../arguments/configured.ts";
-import { isModule, plainProgram } from "../../library/program.ts";
+import { ReadingThreads } from "../../../engine/read/threads.ts";
+import { DEFAULT_TENANT } from "../../../engine/ports/tenancy.ts";
+import { Inspector } from "../../../service/reports/inspector.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { parseTask } from "../../../spider/task/parse.ts";
+import { openDataFolder } from "../../../storage/data-folder.ts";
+import { DEFAULT_DATA } from "../../../library/local/options.ts";
+import { meansServer } from "../../client/client.ts";
+import type { ServerFlags } from "../../client/rpc.ts";
+import { Remote } from "../../client/remote.ts";
+import { printJson, printLines } from "../../print/terminal.ts";
+import { loadConfigured, usableConfig } from "../../arguments/configured.ts";
+import { isModule, plainProgram } from "../../../library/program.ts";
 import { exportItems, runNumber } from "./export.ts";
-import { type RunFlags, run } from "./run.ts";
+import { type RunFlags, run } from "../local/run.ts";
 import { submissionOf, waitFor } from "./submit.ts";
 
 export interface ReextractFlags extends ServerFlags, Omit<RunFlags, "data"> {

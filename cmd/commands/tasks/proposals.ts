@@ -1,8 +1,8 @@
-import type { GetProposalResponse, ProposalSummary } from "../../proto/messages.ts";
-import { allPages, withClient } from "../client/client.ts";
-import type { ClientFlags } from "../client/rpc.ts";
-import { savedLines } from "../print/saved-lines.ts";
-import { printJson, printLines, table } from "../print/terminal.ts";
+import type { GetProposalResponse, ProposalSummary } from "../../../proto/messages.ts";
+import { allPages, withClient } from "../../client/client.ts";
+import type { ClientFlags } from "../../client/rpc.ts";
+import { savedLines } from "../../print/saved-lines.ts";
+import { printJson, printLines, table } from "../../print/terminal.ts";
 
 type DecisionFlags = ClientFlags & { id?: number };
 

@@ -1,8 +1,8 @@
-import type { AuditEntry } from "../../proto/messages.ts";
-import { InputError } from "../../spider/input-error.ts";
-import type { ClientFlags } from "../client/rpc.ts";
-import { withClient } from "../client/client.ts";
-import { printJson, printLines, table } from "../print/terminal.ts";
+import type { AuditEntry } from "../../../proto/messages.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import type { ClientFlags } from "../../client/rpc.ts";
+import { withClient } from "../../client/client.ts";
+import { printJson, printLines, table } from "../../print/terminal.ts";
 
 type Filters = Partial<Record<"actor" | "action" | "target" | "outcome" | "since" | "until", string>>;
 

@@ -1,8 +1,8 @@
-import { encryptStored } from "../../service/encrypt-stored.ts";
-import { startMasterRole } from "../node/master-role.ts";
-import { setUpClusterNode } from "../node/cluster-node.ts";
-import { closing, type NodeFlags, nodeInfo, serveUntil, nodeTools } from "../node/node.ts";
-import { stopSignal } from "../signals.ts";
+import { encryptStored } from "../../../service/encrypt-stored.ts";
+import { startMasterRole } from "../../node/master-role.ts";
+import { setUpClusterNode } from "../../node/cluster-node.ts";
+import { closing, type NodeFlags, nodeInfo, serveUntil, nodeTools } from "../../node/node.ts";
+import { stopSignal } from "../../signals.ts";
 
 export function master(flags: NodeFlags): Promise<void> {
   const stop = stopSignal();

@@ -1,16 +1,16 @@
-import { masked } from "../../service/tasks/mask.ts";
-import { addressOf, serversOf } from "../../spider/task/outputs/mysql-url.ts";
-import { missingScripts } from "../../spider/script/sources.ts";
-import { notesOf } from "../../spider/task/notes.ts";
-import { checkOutputSettings } from "../../spider/task/outputs/output.ts";
-import { within } from "../../spider/task/problem.ts";
-import type { Config } from "../config/config.ts";
-import { isConfigFile } from "../config/file.ts";
-import { loadConfig } from "../config/load.ts";
-import { nextRunsOf } from "../print/schedule-lines.ts";
-import { printJson, printLines } from "../print/terminal.ts";
-import { counted } from "../../engine/log.ts";
-import { loadProgram, countSeeds } from "../../library/program.ts";
+import { masked } from "../../../service/tasks/mask.ts";
+import { addressOf, serversOf } from "../../../spider/task/outputs/mysql-url.ts";
+import { missingScripts } from "../../../spider/script/sources.ts";
+import { notesOf } from "../../../spider/task/notes.ts";
+import { checkOutputSettings } from "../../../spider/task/outputs/output.ts";
+import { within } from "../../../spider/task/problem.ts";
+import type { Config } from "../../config/config.ts";
+import { isConfigFile } from "../../config/file.ts";
+import { loadConfig } from "../../config/load.ts";
+import { nextRunsOf } from "../../print/schedule-lines.ts";
+import { printJson, printLines } from "../../print/terminal.ts";
+import { counted } from "../../../engine/log.ts";
+import { loadProgram, countSeeds } from "../../../library/program.ts";
 
 export async function check(file: string, flags: { json?: boolean }): Promise<void> {
   return (await isConfigFile(file)) ? checkConfig(file, flags) : checkTask(file, flags);

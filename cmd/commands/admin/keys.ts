@@ -1,10 +1,10 @@
-import { DEFAULT_TENANT } from "../../engine/ports/tenancy.ts";
-import type { CreateKeyResponse, Key, Revocation } from "../../proto/messages.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { allPages, withClient } from "../client/client.ts";
-import { type ClientFlags, type Plain, ServerError } from "../client/rpc.ts";
-import { printJson, printLines, shellCommand, StatusLine, table } from "../print/terminal.ts";
-import { counted } from "../../engine/log.ts";
+import { DEFAULT_TENANT } from "../../../engine/ports/tenancy.ts";
+import type { CreateKeyResponse, Key, Revocation } from "../../../proto/messages.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { allPages, withClient } from "../../client/client.ts";
+import { type ClientFlags, type Plain, ServerError } from "../../client/rpc.ts";
+import { printJson, printLines, shellCommand, StatusLine, table } from "../../print/terminal.ts";
+import { counted } from "../../../engine/log.ts";
 import { createInterface } from "node:readline/promises";
 
 export function add(tenant: string, flags: ClientFlags & { role: string; note?: string }): Promise<void> {

@@ -1,8 +1,8 @@
-import { InputError } from "../../spider/input-error.ts";
-import { readText } from "../arguments/text-input.ts";
-import { allPages, withClient } from "../client/client.ts";
-import type { ClientFlags } from "../client/rpc.ts";
-import { printJson, printLines, table } from "../print/terminal.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { readText } from "../../arguments/text-input.ts";
+import { allPages, withClient } from "../../client/client.ts";
+import type { ClientFlags } from "../../client/rpc.ts";
+import { printJson, printLines, table } from "../../print/terminal.ts";
 
 export async function set(name: string, flags: ClientFlags & { file?: string }): Promise<void> {
   const { file = "-" } = flags;

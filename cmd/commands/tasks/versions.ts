@@ -1,9 +1,9 @@
-import type { Version } from "../../proto/messages.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { allPages, withClient } from "../client/client.ts";
-import type { ClientFlags } from "../client/rpc.ts";
-import { savedLines } from "../print/saved-lines.ts";
-import { printJson, printLines, table } from "../print/terminal.ts";
+import type { Version } from "../../../proto/messages.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { allPages, withClient } from "../../client/client.ts";
+import type { ClientFlags } from "../../client/rpc.ts";
+import { savedLines } from "../../print/saved-lines.ts";
+import { printJson, printLines, table } from "../../print/terminal.ts";
 
 export function versions(name: string, given: string | undefined, flags: ClientFlags): Promise<void> {
   if (given === undefined) return listVersions("Task", name, flags);

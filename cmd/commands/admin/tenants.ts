@@ -1,10 +1,10 @@
-import type { Tenant } from "../../proto/messages.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../spider/json.ts";
-import { parseLabels } from "../arguments/labels.ts";
-import { allPages, withClient } from "../client/client.ts";
-import type { ClientFlags, Plain } from "../client/rpc.ts";
-import { printJson, printLines, table } from "../print/terminal.ts";
+import type { Tenant } from "../../../proto/messages.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../../spider/json.ts";
+import { parseLabels } from "../../arguments/labels.ts";
+import { allPages, withClient } from "../../client/client.ts";
+import type { ClientFlags, Plain } from "../../client/rpc.ts";
+import { printJson, printLines, table } from "../../print/terminal.ts";
 
 const LIMITS = {
   maxRuns: "max_runs",

@@ -1,22 +1,22 @@
 // The commands that start a run on a server, `submit` and `start`, and their --wait.
-import { isFinished } from "../../engine/ports/run.ts";
-import { sleep } from "../../engine/timers.ts";
-import type { Document } from "../../proto/messages.ts";
-import type { RunReport } from "../../service/reports/runs.ts";
-import { checkPortable } from "../../service/tasks/portable.ts";
-import { InputError } from "../../spider/input-error.ts";
-import type { JsonObject } from "../../spider/json.ts";
-import { loadPart } from "../../spider/task/load/load.ts";
-import { within } from "../../spider/task/problem.ts";
-import type { ServerFlags } from "../client/rpc.ts";
-import { Remote } from "../client/remote.ts";
-import { withSeedsUploaded } from "../client/seed-upload.ts";
-import { jsonDocument, typedDocument } from "../client/typed-document.ts";
-import { showProgress, summaryLines } from "../print/progress.ts";
-import { savedLines } from "../print/saved-lines.ts";
-import { printJson, printLines, StatusLine } from "../print/terminal.ts";
-import { isModule, loadProgram } from "../../library/program.ts";
-import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { isFinished } from "../../../engine/ports/run.ts";
+import { sleep } from "../../../engine/timers.ts";
+import type { Document } from "../../../proto/messages.ts";
+import type { RunReport } from "../../../service/reports/runs.ts";
+import { checkPortable } from "../../../service/tasks/portable.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import type { JsonObject } from "../../../spider/json.ts";
+import { loadPart } from "../../../spider/task/load/load.ts";
+import { within } from "../../../spider/task/problem.ts";
+import type { ServerFlags } from "../../client/rpc.ts";
+import { Remote } from "../../client/remote.ts";
+import { withSeedsUploaded } from "../../client/seed-upload.ts";
+import { jsonDocument, typedDocument } from "../../client/typed-document.ts";
+import { showProgress, summaryLines } from "../../print/progress.ts";
+import { savedLines } from "../../print/saved-lines.ts";
+import { printJson, printLines, StatusLine } from "../../print/terminal.ts";
+import { isModule, loadProgram } from "../../../library/program.ts";
+import { INTERRUPTED, stopSignal } from "../../signals.ts";
 
 export interface SubmitFlags extends ServerFlags {
   wait?: boolean;

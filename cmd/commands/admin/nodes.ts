@@ -1,11 +1,11 @@
 // The commands that list a cluster's nodes, drain a worker, and pause or resume the whole cluster.
-import type { Worker, WorkerState } from "../../proto/messages.ts";
-import type { ServerFlags, ClientFlags } from "../client/rpc.ts";
-import { withClient } from "../client/client.ts";
-import { Remote } from "../client/remote.ts";
-import { printJson, printLines, table, StatusLine } from "../print/terminal.ts";
-import { sleep } from "../../engine/timers.ts";
-import { InputError } from "../../spider/input-error.ts";
+import type { Worker, WorkerState } from "../../../proto/messages.ts";
+import type { ServerFlags, ClientFlags } from "../../client/rpc.ts";
+import { withClient } from "../../client/client.ts";
+import { Remote } from "../../client/remote.ts";
+import { printJson, printLines, table, StatusLine } from "../../print/terminal.ts";
+import { sleep } from "../../../engine/timers.ts";
+import { InputError } from "../../../spider/input-error.ts";
 
 const POLL_MS = 250;
 

@@ -1,21 +1,21 @@
 // `scrape` and `map`, here or on a server. Both give the answer of their RPC, so one printer serves each.
 import { writeFile } from "node:fs/promises";
 import { extname } from "node:path";
-import { DEFAULT_TENANT } from "../../engine/ports/tenancy.ts";
-import type { LocalScraper } from "../../library/local/scrape.ts";
-import type { Program } from "../../library/program.ts";
-import type { MapResult, ScrapeResult } from "../../library/scrape-types.ts";
-import type { MapRequest, ScrapeRequest } from "../../proto/messages.ts";
-import { choiceOf } from "../../service/scrape/checks.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { SCRAPE_FORMATS, type ScrapeFormat } from "../../spider/page/scrape/formats.ts";
-import { quote } from "../../spider/task/problem.ts";
-import { secretUses } from "../../spider/task/secrets.ts";
-import { durationMs } from "../../spider/task/units.ts";
-import { withoutPasswords } from "../../spider/url.ts";
-import type { ServerFlags } from "../client/rpc.ts";
-import { printable, printJson, printLines, StatusLine, writeOut } from "../print/terminal.ts";
-import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { DEFAULT_TENANT } from "../../../engine/ports/tenancy.ts";
+import type { LocalScraper } from "../../../library/local/scrape.ts";
+import type { Program } from "../../../library/program.ts";
+import type { MapResult, ScrapeResult } from "../../../library/scrape-types.ts";
+import type { MapRequest, ScrapeRequest } from "../../../proto/messages.ts";
+import { choiceOf } from "../../../service/scrape/checks.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { SCRAPE_FORMATS, type ScrapeFormat } from "../../../spider/page/scrape/formats.ts";
+import { quote } from "../../../spider/task/problem.ts";
+import { secretUses } from "../../../spider/task/secrets.ts";
+import { durationMs } from "../../../spider/task/units.ts";
+import { withoutPasswords } from "../../../spider/url.ts";
+import type { ServerFlags } from "../../client/rpc.ts";
+import { printable, printJson, printLines, StatusLine, writeOut } from "../../print/terminal.ts";
+import { INTERRUPTED, stopSignal } from "../../signals.ts";
 
 interface FetchFlags extends ServerFlags {
   header?: string[];
@@ -170,9 +170,9 @@ async function here<Result>(
   const stray = (["key", "tenant"] as const).find((name) => flags[name] !== undefined);
   if (stray) throw new InputError(`--${stray} goes only with --server`);
   const [{ emptyProgram, LocalScraper }, { loadConfigured }, { openDataFolder }] = await Promise.all([
-    import("../../library/local/scrape.ts"),
-    import("../arguments/configured.ts"),
-    import("../../storage/data-folder.ts"),
+    import("../../../library/local/scrape.ts"),
+    import("../../arguments/configured.ts"),
+    import("../../../storage/data-folder.ts"),
   ]);
   const { program, config } = await loadConfigured(flags.task ?? emptyProgram(), flags.config);
   const vault = secretUses(program.task.definition).length ? config?.vault : null;
@@ -195,7 +195,7 @@ async function here<Result>(
 }
 
 async function callServer<Result>(name: "scrape" | "map", request: object, flags: FetchFlags): Promise<Result> {
-  const remote = new (await import("../client/remote.ts")).Remote(flags);
-  const task = flags.task && (await (await import("./submit.ts")).portableText(remote, flags.task));
+  const remote = new (await import("../../client/remote.ts")).Remote(flags);
+  const task = flags.task && (await (await import("../tasks/submit.ts")).portableText(remote, flags.task));
   return (await remote.call(name, { ...request, task })) as Result;
 }

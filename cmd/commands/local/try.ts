@@ -1,14 +1,14 @@
-import { localBlobs } from "../../connectors/blobs/open.ts";
-import { sourceFor } from "../../engine/archive/read.ts";
-import { DEFAULT_TENANT } from "../../engine/ports/tenancy.ts";
-import { type Trial, tryPage } from "../../library/local/trial.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { secretUses } from "../../spider/task/secrets.ts";
-import { openDataFolder } from "../../storage/data-folder.ts";
-import { loadConfigured } from "../arguments/configured.ts";
-import type { ServerFlags } from "../client/rpc.ts";
-import { printJson, printLines, table } from "../print/terminal.ts";
-import { counted } from "../../engine/log.ts";
+import { localBlobs } from "../../../connectors/blobs/open.ts";
+import { sourceFor } from "../../../engine/archive/read.ts";
+import { DEFAULT_TENANT } from "../../../engine/ports/tenancy.ts";
+import { type Trial, tryPage } from "../../../library/local/trial.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { secretUses } from "../../../spider/task/secrets.ts";
+import { openDataFolder } from "../../../storage/data-folder.ts";
+import { loadConfigured } from "../../arguments/configured.ts";
+import type { ServerFlags } from "../../client/rpc.ts";
+import { printJson, printLines, table } from "../../print/terminal.ts";
+import { counted } from "../../../engine/log.ts";
 
 export interface TryFlags extends ServerFlags {
   refetch?: boolean;
@@ -72,7 +72,10 @@ export async function tryCommand(file: string, page: string, flags: TryFlags): P
 }
 
 async function previewOf(file: string, url: string, flags: TryFlags): Promise<Shown> {
-  const [{ Remote }, { portableText }] = await Promise.all([import("../client/remote.ts"), import("./submit.ts")]);
+  const [{ Remote }, { portableText }] = await Promise.all([
+    import("../../client/remote.ts"),
+    import("../tasks/submit.ts"),
+  ]);
   const remote = new Remote(flags);
   const task = await portableText(remote, file);
   const preview: unknown = await remote.call("previewTask", { task, url, rule: flags.rule, refetch: flags.refetch });
@@ -91,7 +94,7 @@ async function trialOf(file: string, page: string, flags: TryFlags): Promise<Sho
     const ref = { tenant: DEFAULT_TENANT, name: program.task.name };
     const secrets = vault && store ? { secrets: store.secrets, vault, tenant: DEFAULT_TENANT } : undefined;
     if (isFile(page)) {
-      const { tryFile } = await import("../../library/local/file-trial.ts");
+      const { tryFile } = await import("../../../library/local/file-trial.ts");
       return await tryFile(program, page, { url: flags.url, rule: flags.rule, secrets });
     }
     const archive =

@@ -1,6 +1,6 @@
-import { backUp } from "../../library/local/backup.ts";
-import { printJson, printLines } from "../print/terminal.ts";
-import { counted } from "../../engine/log.ts";
+import { backUp } from "../../../library/local/backup.ts";
+import { printJson, printLines } from "../../print/terminal.ts";
+import { counted } from "../../../engine/log.ts";
 
 export async function backup(folder: string, flags: { data: string; json?: boolean }): Promise<void> {
   const { runs, blobs } = await backUp(flags.data, folder);

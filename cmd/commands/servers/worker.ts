@@ -1,10 +1,10 @@
-import type { Registration } from "../../cluster/cluster.ts";
-import { startApi } from "../../master/api/server.ts";
-import { parseLabels } from "../arguments/labels.ts";
-import { setUpClusterNode } from "../node/cluster-node.ts";
-import { closing, type NodeFlags, nodeInfo, serveUntil, nodeTools } from "../node/node.ts";
-import { startWorkerRole } from "../node/worker-role.ts";
-import { stopSignal } from "../signals.ts";
+import type { Registration } from "../../../cluster/cluster.ts";
+import { startApi } from "../../../master/api/server.ts";
+import { parseLabels } from "../../arguments/labels.ts";
+import { setUpClusterNode } from "../../node/cluster-node.ts";
+import { closing, type NodeFlags, nodeInfo, serveUntil, nodeTools } from "../../node/node.ts";
+import { startWorkerRole } from "../../node/worker-role.ts";
+import { stopSignal } from "../../signals.ts";
 
 export function worker(flags: NodeFlags & { label?: string[] }): Promise<void> {
   const stop = stopSignal();

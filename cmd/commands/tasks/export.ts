@@ -1,17 +1,17 @@
-import { FILE_FORMATS, type FileFormat } from "../../spider/formats.ts";
-import { InputError } from "../../spider/input-error.ts";
-import type { TaskInput } from "../../spider/task/settings.ts";
-import { isS3Path, s3ObjectOf } from "../../spider/task/outputs/output.ts";
-import { canRewrite, writeExport } from "../../connectors/export/file.ts";
-import { writeFolder } from "../../connectors/export/folder/folder.ts";
-import { withSpooled } from "../../connectors/export/folder/spool.ts";
-import { encodeItems } from "../../connectors/export/formats.ts";
-import { checkOutput, outputOf } from "../arguments/output.ts";
-import type { Client, ClientFlags } from "../client/rpc.ts";
-import { withClient } from "../client/client.ts";
-import { NotResumedError } from "../client/resumed.ts";
-import { writeOut } from "../print/terminal.ts";
-import { removedPagesOf, type RunHistory } from "../output/removed-pages.ts";
+import { FILE_FORMATS, type FileFormat } from "../../../spider/formats.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import type { TaskInput } from "../../../spider/task/settings.ts";
+import { isS3Path, s3ObjectOf } from "../../../spider/task/outputs/output.ts";
+import { canRewrite, writeExport } from "../../../connectors/export/file.ts";
+import { writeFolder } from "../../../connectors/export/folder/folder.ts";
+import { withSpooled } from "../../../connectors/export/folder/spool.ts";
+import { encodeItems } from "../../../connectors/export/formats.ts";
+import { checkOutput, outputOf } from "../../arguments/output.ts";
+import type { Client, ClientFlags } from "../../client/rpc.ts";
+import { withClient } from "../../client/client.ts";
+import { NotResumedError } from "../../client/resumed.ts";
+import { writeOut } from "../../print/terminal.ts";
+import { removedPagesOf, type RunHistory } from "../../output/removed-pages.ts";
 
 export interface ExportFlags extends ClientFlags {
   out?: string;
@@ -62,8 +62,12 @@ async function exportObject(
   const { definition } = await client.call("getTaskVersion", { name, version });
   const found = s3ObjectOf(path, name, named ?? (definition as TaskInput | null)?.output?.format);
   const object = { ...found, format: named ?? found.format };
-  const { uploadExport } = await import("../../connectors/export/s3.ts");
-  const upload = { object, access: {}, reach: (await import("../../engine/net/outbound-access.ts")).outboundAccess() };
+  const { uploadExport } = await import("../../../connectors/export/s3.ts");
+  const upload = {
+    object,
+    access: {},
+    reach: (await import("../../../engine/net/outbound-access.ts")).outboundAccess(),
+  };
   const { format } = object;
   const chunks = await client.download({ ...choice, run_id, format: format === "markdown" ? "jsonl" : format });
   if (format !== "markdown") return uploadExport(upload, chunks);

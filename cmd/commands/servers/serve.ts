@@ -1,11 +1,11 @@
-import { inProcessCluster } from "../../cluster/in-process.ts";
-import { localBlobs } from "../../connectors/blobs/open.ts";
-import { messageOf } from "../../engine/log.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { lockInFolder, openDataFolder } from "../../storage/data-folder.ts";
-import { usableConfig } from "../arguments/configured.ts";
-import { NodeMetrics } from "../metrics/node.ts";
-import { startMasterRole } from "../node/master-role.ts";
+import { inProcessCluster } from "../../../cluster/in-process.ts";
+import { localBlobs } from "../../../connectors/blobs/open.ts";
+import { messageOf } from "../../../engine/log.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { lockInFolder, openDataFolder } from "../../../storage/data-folder.ts";
+import { usableConfig } from "../../arguments/configured.ts";
+import { NodeMetrics } from "../../metrics/node.ts";
+import { startMasterRole } from "../../node/master-role.ts";
 import {
   closing,
   listenersOf,
@@ -16,9 +16,9 @@ import {
   SERVE,
   serveUntil,
   startSoleProcess,
-} from "../node/node.ts";
-import { startWorkerRole } from "../node/worker-role.ts";
-import { stopSignal } from "../signals.ts";
+} from "../../node/node.ts";
+import { startWorkerRole } from "../../node/worker-role.ts";
+import { stopSignal } from "../../signals.ts";
 
 /** The same master and worker as on a cluster, in one process, on the embedded store. */
 export function serve(flags: NodeFlags & { data: string }): Promise<void> {

@@ -1,12 +1,12 @@
 // The commands that change a run or a schedule.
-import type { RunCommand } from "../../service/methods.ts";
-import type { ClientFlags } from "../client/rpc.ts";
-import { withClient } from "../client/client.ts";
-import { DEFAULT_DATA } from "../../library/local/options.ts";
-import { dataFlag, printJson, printLines, shellCommand } from "../print/terminal.ts";
-import { counted } from "../../engine/log.ts";
-import { summaryLines } from "../print/progress.ts";
-import { scheduleText } from "../print/schedule-lines.ts";
+import type { RunCommand } from "../../../service/methods.ts";
+import type { ClientFlags } from "../../client/rpc.ts";
+import { withClient } from "../../client/client.ts";
+import { DEFAULT_DATA } from "../../../library/local/options.ts";
+import { dataFlag, printJson, printLines, shellCommand } from "../../print/terminal.ts";
+import { counted } from "../../../engine/log.ts";
+import { summaryLines } from "../../print/progress.ts";
+import { scheduleText } from "../../print/schedule-lines.ts";
 
 export function change(what: RunCommand, name: string, flags: ClientFlags): Promise<void> {
   return withClient(flags, async (client) => {

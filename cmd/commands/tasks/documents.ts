@@ -1,12 +1,12 @@
 // The commands for scripts and templates.
-import type { Document } from "../../proto/messages.ts";
-import { loadPart } from "../../spider/task/load/load.ts";
-import { readText } from "../arguments/text-input.ts";
-import { allPages, withClient } from "../client/client.ts";
-import type { Client, ClientFlags } from "../client/rpc.ts";
-import { withSeedsUploaded } from "../client/seed-upload.ts";
-import { typedDocument } from "../client/typed-document.ts";
-import { printJson, printLines, writeOut } from "../print/terminal.ts";
+import type { Document } from "../../../proto/messages.ts";
+import { loadPart } from "../../../spider/task/load/load.ts";
+import { readText } from "../../arguments/text-input.ts";
+import { allPages, withClient } from "../../client/client.ts";
+import type { Client, ClientFlags } from "../../client/rpc.ts";
+import { withSeedsUploaded } from "../../client/seed-upload.ts";
+import { typedDocument } from "../../client/typed-document.ts";
+import { printJson, printLines, writeOut } from "../../print/terminal.ts";
 import { printVersions } from "./versions.ts";
 
 type Kind = "Script" | "Template";

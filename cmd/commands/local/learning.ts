@@ -1,18 +1,18 @@
 // `learn` and `mend`, here or on a server. Both give the answer of their RPC, so one printer serves each.
 import { dirname, extname, parse, resolve } from "node:path";
-import { counted } from "../../engine/log.ts";
-import { LearningError } from "../../engine/ports/errors.ts";
-import { defaultSettings, learnHere, mendHere, textToMend } from "../../library/local/learning.ts";
-import { InputError } from "../../spider/input-error.ts";
-import { asTaskFile } from "../../spider/learn/task-file.ts";
-import { parseTaskText } from "../../spider/task/load/syntax.ts";
-import { loadConfigured } from "../arguments/configured.ts";
-import { readExamples } from "../arguments/examples.ts";
-import type { ServerFlags } from "../client/rpc.ts";
-import { checkTaskFile, writeTaskFile } from "../output/task-file.ts";
-import { type Learnt, learntLines, type Mended, mendedLines } from "../print/learning-lines.ts";
-import { printJson, printLines, shellCommand, StatusLine } from "../print/terminal.ts";
-import { INTERRUPTED, stopSignal } from "../signals.ts";
+import { counted } from "../../../engine/log.ts";
+import { LearningError } from "../../../engine/ports/errors.ts";
+import { defaultSettings, learnHere, mendHere, textToMend } from "../../../library/local/learning.ts";
+import { InputError } from "../../../spider/input-error.ts";
+import { asTaskFile } from "../../../spider/learn/task-file.ts";
+import { parseTaskText } from "../../../spider/task/load/syntax.ts";
+import { loadConfigured } from "../../arguments/configured.ts";
+import { readExamples } from "../../arguments/examples.ts";
+import type { ServerFlags } from "../../client/rpc.ts";
+import { checkTaskFile, writeTaskFile } from "../../output/task-file.ts";
+import { type Learnt, learntLines, type Mended, mendedLines } from "../../print/learning-lines.ts";
+import { printJson, printLines, shellCommand, StatusLine } from "../../print/terminal.ts";
+import { INTERRUPTED, stopSignal } from "../../signals.ts";
 
 /** gRPC's code, which the gateway's errors have too. */
 const FAILED_PRECONDITION = 9;
@@ -132,7 +132,10 @@ async function callServer<Result>(
   name: "learnTask" | "mendTask",
   requestOf: (upload: (file: string) => Promise<string>) => Promise<object>,
 ): Promise<Result> {
-  const [{ Remote }, { portableText }] = await Promise.all([import("../client/remote.ts"), import("./submit.ts")]);
+  const [{ Remote }, { portableText }] = await Promise.all([
+    import("../../client/remote.ts"),
+    import("../tasks/submit.ts"),
+  ]);
   const remote = new Remote(flags);
   const request = await requestOf((file) => portableText(remote, file));
   try {
