@@ -113,8 +113,9 @@ export function commonBlock(document: PageDocument): string | null {
   if (document.kind === "json") return refused ? blockInJson(document.text) : null;
   // Many pages name a CAPTCHA for their forms. Their first few thousand characters rule them out.
   const showsMuch = (): boolean => document.flat?.showsMoreThan(MAX_TEXT_CHARS) ?? false;
-  if (!document.isHtml || (body.length > QUICKLY_SEARCHED_BYTES && document.hasTree && showsMuch())) return null;
-  const tree = (refused || hasHint(document.markup)) && !showsMuch() ? document.tree : null;
+  const countsFirst = body.length > QUICKLY_SEARCHED_BYTES && document.hasTree;
+  if (!document.isHtml || (countsFirst && showsMuch())) return null;
+  const tree = (refused || hasHint(document.markup)) && (countsFirst || !showsMuch()) ? document.tree : null;
   if (!tree) return null;
   const text = visibleText(tree, false);
   if (text.length > MAX_TEXT_CHARS) return null;
