@@ -4,7 +4,8 @@ import { chrome } from "../schema/chrome.ts";
 import { cron } from "../schema/schedule.ts";
 import { seedTable } from "../schema/rule.ts";
 import * as values from "../schema/values.ts";
-import { outputFormat, taskKeys } from "../settings.ts";
+import { taskKeys } from "../settings.ts";
+import { outputFormat } from "../settings/work.ts";
 
 const { oneOrMany, text } = values;
 const seconds = z.number().min(0).max(86_400);
