@@ -5,6 +5,9 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await setTimeout(ms, undefined, { signal }).catch(() => {});
 }
 
+/** A reason for aborts that are routine. Without one, each makes an error with a stack trace. */
+export const OVER = new DOMException("This operation was aborted", "AbortError");
+
 const watchers = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**

@@ -15,10 +15,12 @@ import { encryptStored } from "./encryption/encrypt-stored.ts";
 import { withVault } from "./encryption/ledger.ts";
 import { sqlBookings } from "./frontier/claim/bookings.ts";
 import { SqlFrontier } from "./frontier/frontier.ts";
+import { SmallRuns } from "./frontier/small-runs.ts";
 import { sqlLedger } from "./ledger/ledger.ts";
 import { sqlProposals } from "./proposals/proposals.ts";
 import { RunLocker } from "./runs/lifecycle.ts";
 import { sqlRuns } from "./runs/runs.ts";
+import { UnfinishedRuns } from "./runs/unfinished.ts";
 import type { Database } from "./sql/database.ts";
 import { migrate } from "./sql/migrate.ts";
 import { deleteTask } from "./tasks/delete-task.ts";
@@ -29,6 +31,7 @@ import { sqlDocuments } from "./tenancy/documents.ts";
 import { sqlKeys } from "./tenancy/keys.ts";
 import { sqlSecrets } from "./tenancy/secrets.ts";
 import { sqlTenants } from "./tenancy/tenants.ts";
+import { TaskCache } from "./transaction/run-transaction.ts";
 
 /** Migrates the database and returns the store on it. Closing the store closes the database. */
 export async function openStore(db: Database, vault: Vault | null = null): Promise<Store> {
@@ -43,14 +46,24 @@ export async function openStore(db: Database, vault: Vault | null = null): Promi
 
 /** For a database whose schema is up to date. */
 export function storeOn(db: Database, vault: Vault | null): Store {
-  return assemble(withVault(db, vault), (stop) => encryptStored(db, vault, stop));
+  const opened = withVault(db, vault);
+  const encrypt: Store["encryptStored"] = (stop) => encryptStored(db, vault, stop);
+  return assemble(opened, { encrypt, tasks: new TaskCache(), unfinished: new UnfinishedRuns(opened) });
 }
 
-function assemble(db: Database, encrypt: Store["encryptStored"]): Store {
-  const locker = new RunLocker(db);
+/** What a store has in common with the fenced one that a leader gets from it. */
+interface Common {
+  encrypt: Store["encryptStored"];
+  tasks: TaskCache;
+  unfinished: UnfinishedRuns;
+}
+
+function assemble(db: Database, common: Common): Store {
+  const locker = new RunLocker(db, common.tasks);
+  const smallRuns = new SmallRuns(db);
   return {
     tasks: { ...sqlTasks(db), delete: (ref) => deleteTask(db, ref) },
-    runs: sqlRuns(locker),
+    runs: sqlRuns(locker, common.unfinished),
     ledger: sqlLedger(db),
     changes: sqlChanges(locker),
     archives: sqlArchives(db),
@@ -62,7 +75,7 @@ function assemble(db: Database, encrypt: Store["encryptStored"]): Store {
     intakes: sqlIntakes(locker),
     deliveries: sqlDeliveries(locker),
     seedLists: sqlSeedLists(db),
-    leadership: sqlLeadership(db, (fenced) => assemble(fenced, encrypt)),
+    leadership: sqlLeadership(db, (fenced) => assemble(fenced, common)),
     halts: sqlHalts(db),
     tenants: sqlTenants(locker),
     keys: sqlKeys(locker),
@@ -71,8 +84,8 @@ function assemble(db: Database, encrypt: Store["encryptStored"]): Store {
     documents: sqlDocuments(db),
     bookings: sqlBookings(db),
     idStep: db.dialect.idStep ?? 1,
-    frontier: (options) => new SqlFrontier(locker, options),
-    encryptStored: encrypt,
+    frontier: (options) => new SqlFrontier(locker, smallRuns, options),
+    encryptStored: common.encrypt,
     close: () => db.close(),
   };
 }

@@ -1,32 +1,56 @@
-import { setImmediate } from "node:timers/promises";
-import { TenantQueue } from "../engine/crawl/tenant-queue.ts";
 import { onAbort } from "../engine/timers.ts";
 
-const AT_ONCE_PER_TENANT = 8;
+/** Crawls that begin in one turn of the event loop share their transactions. */
+const BATCH = 25;
+const AT_ONCE_PER_TENANT = 2 * BATCH;
 /** A crawl that is slow to begin holds up the next for no longer than this. */
 const PATIENCE_MS = 1000;
 
+interface Line {
+  waiting: (() => void)[];
+  opening: number;
+  isAdmitting: boolean;
+}
+
 /**
- * Lets crawls begin a few at a time. Thousands at once would queue at the store ahead of the heartbeat and of the
+ * Lets crawls begin a batch at a time. Thousands at once would queue at the store ahead of the heartbeat and of the
  * crawls that are under way.
  */
 export class Openings {
-  readonly #queue = new TenantQueue();
+  readonly #lines = new Map<string, Line>();
 
   /** Resolves at the run's turn, to a function that ends the turn. It also ends when `over` aborts. */
-  enter(tenant: string, runId: number, over: AbortSignal): Promise<() => void> {
-    return new Promise((begin) => {
-      void this.#queue.take(`${runId % AT_ONCE_PER_TENANT} ${tenant}`, async () => {
-        // The embedded store never yields by itself.
-        await setImmediate();
-        let timer: NodeJS.Timeout | undefined;
-        await new Promise<void>((end) => {
-          timer = setTimeout(end, PATIENCE_MS);
-          onAbort(over, end);
-          begin(end);
-        });
-        clearTimeout(timer);
-      });
+  async enter(tenant: string, over: AbortSignal): Promise<() => void> {
+    const line = this.#lines.get(tenant) ?? { waiting: [], opening: 0, isAdmitting: false };
+    this.#lines.set(tenant, line);
+    await new Promise<void>((begin) => {
+      line.waiting.push(begin);
+      this.#admitSoon(line);
+    });
+    let hasEnded = false;
+    const end = (): void => {
+      if (hasEnded) return;
+      hasEnded = true;
+      clearTimeout(timer);
+      line.opening -= 1;
+      if (line.waiting.length) this.#admitSoon(line);
+      else if (!line.opening) this.#lines.delete(tenant);
+    };
+    const timer = setTimeout(end, PATIENCE_MS);
+    onAbort(over, end);
+    return end;
+  }
+
+  /** Not at once, since the embedded store never yields by itself. */
+  #admitSoon(line: Line): void {
+    if (line.isAdmitting || line.opening + BATCH > AT_ONCE_PER_TENANT) return;
+    line.isAdmitting = true;
+    setImmediate(() => {
+      line.isAdmitting = false;
+      const batch = line.waiting.splice(0, BATCH);
+      line.opening += batch.length;
+      for (const begin of batch) begin();
+      if (line.waiting.length) this.#admitSoon(line);
     });
   }
 }

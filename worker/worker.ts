@@ -14,7 +14,7 @@ import type { Store } from "../engine/ports/store.ts";
 import { MissingKeyError } from "../engine/ports/errors.ts";
 import type { Vault } from "../engine/secrets/vault.ts";
 import { LACKS_SECRET, SECRET_SAVED } from "../engine/ports/reasons.ts";
-import { sleep } from "../engine/timers.ts";
+import { OVER, sleep } from "../engine/timers.ts";
 import { chromeNeed } from "../spider/fetcher-choice.ts";
 import { parseOnNode } from "../spider/offload/parse.ts";
 import { offlineTask } from "../spider/task/offline.ts";
@@ -125,7 +125,7 @@ export class Worker {
         lastCause = messageOf(error);
         if (error instanceof SecretError || error instanceof MissingKeyError) await this.#restIfPaused(job);
       } finally {
-        over.abort();
+        over.abort(OVER);
       }
       await (job.resting ?? sleep(AGAIN_AFTER_MS, stop));
       job.resting = undefined;
@@ -159,7 +159,7 @@ export class Worker {
     const { id, store, processId, assemble, meterFor, vault, capMs, drainMs } = this.#options;
     const { runId, stop } = job;
     job.tenant ??= (await store.runs.unfinished()).find((run) => run.id === runId)?.tenant ?? "";
-    const opened = await this.#openings.enter(job.tenant, runId, over);
+    const opened = await this.#openings.enter(job.tenant, over);
     const run = stop.aborted ? null : await store.runs.get(runId);
     if (!run || isFinished(run.status)) return;
     const log = (job.log = withFields(this.#options.log, aboutRun(run)));
@@ -186,6 +186,7 @@ export class Worker {
         ...(await assemble(run, secretScope.task, over)),
         store,
         runId,
+        run,
         processId,
         workerId: id,
         log,

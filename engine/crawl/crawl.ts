@@ -24,7 +24,7 @@ import {
 import { Lane, type LaneOwner } from "./lane.ts";
 import { type Log, messageOf } from "../log.ts";
 import { type CrawlMeter, effortOf, measure } from "./meter.ts";
-import { ClaimFreshness, claimDelayMs, isWorthResting, maxLeases, settleDelayMs } from "./pacing.ts";
+import { ClaimFreshness, claimDelayMs, isWorthResting, maxLeases, POLL_MS, settleDelayMs } from "./pacing.ts";
 import { retryStoreCall } from "./retry-store-call.ts";
 import { pushesBack } from "../politeness/slowdown.ts";
 import { ReaderError } from "../read/page-reader.ts";
@@ -32,7 +32,7 @@ import { stampsOf } from "../recrawl/stamps.ts";
 import { BodyBudget } from "../resources/body-budget.ts";
 import { type DescriptorBudget, processDescriptors } from "../resources/descriptors.ts";
 import { GarbageMeter } from "../resources/garbage.ts";
-import { isFinished, isWorkable, type RunStatus } from "../ports/run.ts";
+import { isFinished, isWorkable, type Run, type RunStatus } from "../ports/run.ts";
 import type { Rest } from "../ports/rests.ts";
 import { RunScope } from "../request/scope.ts";
 import { Downloader, type SendGate } from "../request/downloader.ts";
@@ -41,13 +41,15 @@ import { StoreError } from "../ports/errors.ts";
 import { TabPermits } from "./tab-permits.ts";
 import { answerOf } from "../response/answer.ts";
 import { ResponseHandler } from "../response/response-handler.ts";
-import { Alarm, unlessAborted } from "../timers.ts";
+import { Alarm, OVER, unlessAborted } from "../timers.ts";
 import { KINDS } from "../request/kinds.ts";
 import { sourceOf } from "../archive/replay-policy.ts";
 
 export interface CrawlParts extends CrawlDependencies {
   store: Store;
   runId: number;
+  /** The run as it was lately read, which saves the store some work. */
+  run?: Run;
   processId: string;
   workerId?: string;
   log: Log;
@@ -111,6 +113,7 @@ export class Crawl {
   #alone = false;
   #warm = false;
   #stopping = false;
+  #isWoken = false;
   #fault: Error | null = null;
 
   readonly #onDescriptorFree = (): void => this.#pumpAll();
@@ -129,7 +132,7 @@ export class Crawl {
   };
 
   constructor(options: CrawlParts) {
-    const { store, task, runId, processId, workerId, capMs, meter } = options;
+    const { store, task, runId, run, processId, workerId, capMs, meter } = options;
     this.#options = options;
     this.#scope = new RunScope(task);
     this.#cookies = new CookieJar(options.onToken);
@@ -141,7 +144,7 @@ export class Crawl {
     this.#handler = new ResponseHandler(parts, this.#downloader);
     const stamps = stampsOf(task, options.code);
     const refusal = this.#scope.refusal.bind(this.#scope);
-    this.#frontier = store.frontier({ runId, processId, workerId, capMs, stamps, refusal, onCommit: meter?.committed });
+    this.#frontier = store.frontier({ runId, run, processId, workerId, capMs, stamps, refusal, onCommit: meter?.committed });
   }
 
   /** How many leases it holds. */
@@ -161,6 +164,7 @@ export class Crawl {
 
   /** Claims at once, for a caller that has just added requests. */
   wake(): void {
+    this.#isWoken = true;
     this.#alarm.ringWithin(0);
   }
 
@@ -197,7 +201,7 @@ export class Crawl {
       stop.removeEventListener("abort", onStop);
       clearTimeout(drained);
       this.#giveBackAll();
-      this.#abandon.abort();
+      this.#abandon.abort(OVER);
       await this.#downloader.close();
     }
   }
@@ -207,9 +211,19 @@ export class Crawl {
     this.#emptyClaims = claim.rest ? this.#emptyClaims + 1 : 0;
     const mayRest = rest && claim.rest && isWorthResting(claim.rest, this.#emptyClaims);
     if (mayRest && (await rest(claim.rest!)) === "leave") return "leave";
+    const pollAt = performance.now() + POLL_MS;
     const work = { leased: this.#leased, capacity: this.#capacity };
     await this.#alarm.sleep(mayRest ? 0 : claimDelayMs(claim, work, Math.random()));
+    while (claim.isExhausted && this.#onlyAwaitsOutcomes && performance.now() < pollAt)
+      await this.#alarm.sleep(pollAt - performance.now());
+    this.#isWoken = false;
     return "over";
+  }
+
+  /** Whether it has started all its requests, and has nothing to tell the store until one of them ends. */
+  get #onlyAwaitsOutcomes(): boolean {
+    if (!this.#leased || this.#outcomes.length || this.#stopping || this.#isWoken || this.#tabs.holding) return false;
+    return [...this.#lanes.values()].every((lane) => lane.backlog === 0);
   }
 
   async #claim(): Promise<Claim> {

@@ -10,7 +10,7 @@ const STALE_MS = 1000;
 const DOUBT_MS = GONE_AFTER_MS - HEARTBEAT_MS;
 
 /** The longest time between two claims, which is how a crawl hears of pauses and of hosts that want a rest. */
-const POLL_MS = 400;
+export const POLL_MS = 400;
 const SETTLE_DELAY_MS = { least: 8, most: 100, perLease: 1 / 6 };
 const SMALL_RESERVE = 64;
 /** A crawl with this few leases would only make small batches, so it waits longer between calls. */

@@ -12,8 +12,11 @@ const WAIT_MS = 2000;
 const BATCH = 50;
 /** When more runs than this start within `quietMs`, they go first and their views follow. */
 const CROWD = 20;
-/** A crowd's views wait until no run has started for `quietMs`, but no longer than `mostMs`. */
-const CROWD_WAIT = { quietMs: 2000, mostMs: 15_000 };
+/**
+ * A crowd's views wait until no run has started for `quietMs`, and then `msPerRun` for each, in which workers open
+ * them. None waits longer than `mostMs`.
+ */
+const CROWD_WAIT = { quietMs: 2000, msPerRun: 5, mostMs: 15_000 };
 
 interface Entry {
   run: Run;
@@ -69,7 +72,8 @@ export class ViewQueue {
   async #serve(tenant: string, line: Entry[]): Promise<void> {
     this.#waiting.set(tenant, line);
     while (line.length && !this.#stop.aborted) {
-      const dueAt = Math.min(line.at(-1)!.at + CROWD_WAIT.quietMs, line[0]!.at + CROWD_WAIT.mostMs);
+      const quietMs = CROWD_WAIT.quietMs + line.length * CROWD_WAIT.msPerRun;
+      const dueAt = Math.min(line.at(-1)!.at + quietMs, line[0]!.at + CROWD_WAIT.mostMs);
       const waitMs = this.#isCrowded(tenant, line) ? dueAt - performance.now() : 0;
       if (waitMs > 0) await sleep(waitMs, this.#stop);
       else await this.#write(line.splice(0, BATCH));

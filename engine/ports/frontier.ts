@@ -3,10 +3,12 @@ import type { Referrer } from "../../spider/referrer.ts";
 import type { Link } from "../../spider/request.ts";
 import type { FailureReason, SkipReason } from "./reasons.ts";
 import type { Rest } from "./rests.ts";
-import type { RunStatus } from "./run.ts";
+import type { Run, RunStatus } from "./run.ts";
 
 export interface FrontierOptions {
   runId: number;
+  /** The run as it was lately read. With it, a small run's claims and settles share transactions with other runs'. */
+  run?: Run;
   processId: string;
   /** The id under which the process can be drained. */
   workerId?: string;
@@ -91,6 +93,8 @@ export interface Claim {
   calmed: { host: string; at: number }[];
   /** How long until another claim can get something, as far as the store knows. */
   idleMs: number;
+  /** Set for a small run that has nothing more to give until a request is settled or added. */
+  isExhausted?: boolean;
   rest?: Rest;
   /** What has come to the store since this frontier's last claim. */
   seedOrigins: string[];

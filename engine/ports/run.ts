@@ -85,6 +85,8 @@ export interface Run {
   turn: number;
   /** Changes with everything that could give its workers something to do, apart from the passing of time. */
   tag: string;
+  /** Whether it has started only a few pages so far. Such runs share transactions, and in a crowd have one worker each. */
+  isSmall: boolean;
   /** The settings that its tenant's quota puts in the place of the task's own. */
   heldTo: { intervalMs?: number; hostConcurrency?: number };
   /** On a re-extraction: the run whose archive it reads. */

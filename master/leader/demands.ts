@@ -20,16 +20,25 @@ export function outOfTurn(runs: readonly Run[], quotas: Map<string, Quota>): Set
   return waiting;
 }
 
+/**
+ * The oldest runs get all their workers at once. Each later one begins on one worker, and spreads when it is no longer
+ * small. Otherwise every worker would open each of thousands of runs, and find no work in most of them.
+ */
+const FEW_RUNS = 50;
+
+/** `runs` has the oldest first. */
 export function demandsOf(
   runs: readonly Run[],
   taskOf: (id: number) => Task | undefined,
   quotas: Map<string, Quota>,
 ): Demand[] {
-  return runs.flatMap(({ id, tenant, seeded, archiveRunId }) => {
+  return runs.flatMap(({ id, tenant, seeded, archiveRunId, isSmall }, rank) => {
     const defined = taskOf(id);
     const task = defined && archiveRunId ? offlineTask(defined) : defined;
+    if (!seeded || !task) return [];
     const group = quotas.get(tenant)?.workerLabels ?? {};
-    return seeded && task ? { id, workers: task.workers, requires: requirementsOf(task), tenant, group } : [];
+    const isOneEnough = isSmall && rank >= FEW_RUNS;
+    return { id, workers: task.workers, isOneEnough, requires: requirementsOf(task), tenant, group };
   });
 }
 

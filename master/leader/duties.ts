@@ -17,20 +17,21 @@ export interface DutyRunner {
 }
 
 /**
- * Does the duties that fall due until `stop` aborts: a tenant's in the order of their times, and the tenants side by
- * side. It never throws.
+ * Does the duties that fall due until `stop` aborts: a tenant's in the order of their times, and the tenants and the
+ * runners side by side. It never throws.
  */
-export async function attend(store: Store, runner: DutyRunner, log: Log, stop: AbortSignal): Promise<void> {
-  const { kinds } = runner;
-  const busy = new Set<string>();
+export async function attend(store: Store, runners: DutyRunner[], log: Log, stop: AbortSignal): Promise<void> {
+  const allKinds = runners.flatMap(({ kinds }) => kinds);
+  /** The tenants that each runner is at work for. */
+  const busyWith = new Map(runners.map((runner) => [runner, new Set<string>()]));
   const alarm = new Alarm();
   onAbort(stop, () => alarm.ringWithin(0));
   const logFailure = (error: unknown, tenant?: string): void =>
     log.debug("Cannot look for what is due just now", { tenant, cause: messageOf(error) });
 
-  async function serve(tenant: string): Promise<void> {
+  async function serve(runner: DutyRunner, tenant: string): Promise<void> {
     let failures = 0;
-    const duties = await store.duties.due(tenant, kinds, BATCH);
+    const duties = await store.duties.due(tenant, runner.kinds, BATCH);
     const mayBeMore = duties.length >= BATCH;
     const perform = (duty: Duty): Promise<void> =>
       runner.perform(duty).catch((error: unknown) => {
@@ -54,12 +55,14 @@ export async function attend(store: Store, runner: DutyRunner, log: Log, stop: A
   }
 
   for (; !stop.aborted; await alarm.sleep(LOOK_MS)) {
-    for (const tenant of (await store.duties.tenantsDue(kinds).catch(logFailure)) ?? []) {
-      if (busy.has(tenant)) continue;
-      busy.add(tenant);
-      void serve(tenant)
-        .catch((error: unknown) => logFailure(error, tenant))
-        .then(() => busy.delete(tenant));
+    const tenants = (await store.duties.tenantsDue(allKinds).catch(logFailure)) ?? [];
+    for (const [runner, busy] of busyWith) {
+      for (const tenant of tenants.filter((name) => !busy.has(name))) {
+        busy.add(tenant);
+        void serve(runner, tenant)
+          .catch((error: unknown) => logFailure(error, tenant))
+          .then(() => busy.delete(tenant));
+      }
     }
   }
 }

@@ -122,10 +122,8 @@ export class Leader {
     void tidy(store, log, over);
     const { blobs } = this.#options;
     const starting = { ...this.#options, vault: notifier.vault, wake: () => this.wake() };
-    void attend(store, scheduler(store, starting), log, over);
-    void attend(store, mender(store, starting, over), log, over);
-    void attend(store, pruner(store, blobs, log, over), log, over);
-    void attend(store, packer(store, over), log, over);
+    const runners = [scheduler(store, starting), mender(store, starting, over), pruner(store, blobs, log, over), packer(store, over)];
+    void attend(store, runners, log, over);
     void new ViewQueue(store, log, over).catchUp();
     void purgeTenants(store, blobs, log, over);
     return new Reconciler({ store, term, strategy, log, wake: () => this.wake() });

@@ -7,6 +7,8 @@ export interface Demand {
   id: number;
   /** Null for all that match. */
   workers: number | null;
+  /** It gets only one of them for now. */
+  isOneEnough?: boolean;
   requires: Record<string, string>;
   tenant: string;
   /** The labels of the tenant's workers. They are asked for as well, whatever `requires` says. */
@@ -50,6 +52,8 @@ type Held = Map<PlacementCandidate, Set<Demand>>;
 
 const hasRoom = (held: Held, worker: PlacementCandidate, maxRuns: number): boolean => held.get(worker)!.size < maxRuns;
 
+const workersFor = (run: Demand, all: number): number => (run.isOneEnough ? 1 : (run.workers ?? all));
+
 export function matches({ labels }: Pick<PlacementCandidate, "labels">, run: Demand): boolean {
   return worksFor(labels, run) && hasAll(labels, run.requires);
 }
@@ -90,7 +94,7 @@ function byPayload(runs: Demand[], held: Held, current: Placement, maxRuns: numb
       .filter((worker) => !held.get(worker)?.has(run) && hasRoom(held, worker, maxRuns) && matches(worker, run))
       .sort(needsBrowser(run) ? byBrowsers : byLoad)[0];
 
-  const missing = new Map(runs.map((run) => [run, run.workers ?? held.size]));
+  const missing = new Map(runs.map((run) => [run, workersFor(run, held.size)]));
   const give = (worker: PlacementCandidate, run: Demand): void => {
     hold(worker, run, 1);
     missing.set(run, (missing.get(run) ?? 0) - 1);
@@ -100,7 +104,7 @@ function byPayload(runs: Demand[], held: Held, current: Placement, maxRuns: numb
     for (const run of runs) if (has.has(run.id) && matches(worker, run) && missing.get(run)) give(worker, run);
   }
   for (const run of runs) {
-    for (let worker = bestFor(run); worker && missing.get(run); worker = bestFor(run)) give(worker, run);
+    for (let worker; missing.get(run) && (worker = bestFor(run)); ) give(worker, run);
   }
 
   // Each move lowers the higher of two crowdings, or raises none and lowers the higher of two payloads, so the moves end.
@@ -108,7 +112,7 @@ function byPayload(runs: Demand[], held: Held, current: Placement, maxRuns: numb
     for (const [from, own] of [...held].sort(([a], [b]) => payload(b, 0) - payload(a, 0))) {
       for (const run of own) {
         // A run that every worker has cannot move.
-        if ((run.workers ?? held.size) >= held.size) continue;
+        if (workersFor(run, held.size) >= held.size) continue;
         const to = bestFor(run);
         if (!to || !isBetter(run, from, to)) continue;
         hold(from, run, -1);
@@ -127,7 +131,7 @@ function inTurn(runs: Demand[], held: Held, ring: PlacementCandidate[], maxRuns:
     const matching = ring.filter((worker) => hasRoom(held, worker, maxRuns) && matches(worker, run));
     const first = Math.floor(run.id / idStep) % matching.length;
     const order = new Set([...matching.slice(first), ...matching.slice(0, first)]);
-    for (const worker of [...order].slice(0, run.workers ?? order.size)) held.get(worker)?.add(run);
+    for (const worker of [...order].slice(0, workersFor(run, order.size))) held.get(worker)?.add(run);
   }
 }
 

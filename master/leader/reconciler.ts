@@ -198,7 +198,7 @@ export class Reconciler {
 
 function arePlacedAlike(before: Run[], runs: Run[]): boolean {
   const isAlike = (a: Run, b: Run): boolean =>
-    a.id === b.id && a.status === b.status && a.seeded === b.seeded && a.turn === b.turn;
+    a.id === b.id && a.status === b.status && a.seeded === b.seeded && a.turn === b.turn && a.isSmall === b.isSmall;
   return before.length === runs.length && runs.every((run, at) => run === before[at] || isAlike(run, before[at]!));
 }
 

@@ -20,6 +20,7 @@ const BLANK_RUN: Omit<Run, "tenant" | "task" | "version" | "trusted"> = {
   seeded: false,
   turn: 0,
   tag: "",
+  isSmall: true,
   heldTo: {},
   baseId: null,
   createdAt: 0,

@@ -37,8 +37,8 @@ export function stateOf(row: DeliveryRow): DeliveryState {
 
 export function deliveryOf(row: JoinedRow): Delivery {
   const [state, progress] = [stateOf(row), JSON.parse(row.progress) as Progress];
-  return {
-    ...state,
+  // Not a spread, which is many times slower here and gives each object a shape of its own.
+  return Object.assign(state, {
     runId: row.run_id,
     sink: row.sink,
     open: row.is_open === 1,
@@ -54,7 +54,7 @@ export function deliveryOf(row: JoinedRow): Delivery {
     runFailsChecks: Boolean(progress.failedChecks?.length),
     runIsAcceptable: isAcceptable(row.status, progress),
     logLength: logLengthOf(state, progress),
-  };
+  });
 }
 
 export function logLengthOf({ selection }: DeliveryState, progress: Progress): number {

@@ -135,7 +135,7 @@ export function statementsOf(sql: Sql): Sql {
   return {
     dialect: sql.dialect,
     vault: sql.vault,
-    isShared: sql.isShared,
+    group: sql.group,
     all: (text, params) => sql.all(text, params),
     allEach: (text, paramSets) => sql.allEach(text, paramSets),
     run: (text, params) => sql.run(text, params),

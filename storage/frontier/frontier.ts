@@ -22,7 +22,7 @@ import type { RequestRow } from "../ledger/request-row.ts";
 import { changeRun } from "../runs/change-run.ts";
 import { type RunLocker, saveRun } from "../runs/lifecycle.ts";
 import { nextWork, NO_WORK, restOf } from "../runs/rests.ts";
-import { countsOf } from "../runs/run-row.ts";
+import { countsOf, isSmall } from "../runs/run-row.ts";
 import { restWithinRuntime, spendRuntime } from "../runs/runtime.ts";
 import { hasRunSlot } from "../tenancy/run-queue.ts";
 import { calmedSince } from "../transaction/budgets.ts";
@@ -36,8 +36,8 @@ import { storeCookies } from "./settle/cookies.ts";
 import { KnownKeys } from "./settle/known-keys.ts";
 import { settle } from "./settle/settle.ts";
 import { RecentBodies } from "./settle/traps.ts";
+import { ClaimLead, mayShareTransactions, type SmallRuns } from "./small-runs.ts";
 
-const MAX_LEAD_MS = 500;
 const LINKING_PAGES_CHARS = 4 * 1024 * 1024;
 /** With room for the cache's own entry. */
 const sizeOfUrl = (url: string): number => url.length + 100;
@@ -55,6 +55,7 @@ interface ClaimCursor {
 
 export class SqlFrontier implements Frontier {
   readonly #locker: RunLocker;
+  readonly #smallRuns: SmallRuns;
   readonly #options: FrontierOptions & Required<Pick<FrontierOptions, "capMs">>;
   readonly #id = randomUUID();
   readonly #known = new KnownKeys();
@@ -66,13 +67,18 @@ export class SqlFrontier implements Frontier {
   #cursor: ClaimCursor = { lease: 0, origin: 0, cookie: 0, at: 0, deadCheckedAt: 0 };
   /** Whether a claim may have committed leases whose answer never reached this process. */
   #mayHaveLostLeases = true;
-  #leadMs = 0;
+  readonly #lead = new ClaimLead();
+  /** Whether its next transaction may be shared with other runs. */
+  #mayShare: boolean;
   #stamps: Stamps | undefined;
   /** Whether `prepareBase` has been done. A base written by an older release may not have computed its holding. */
-  #hasBase = false;
+  #hasBase: boolean;
 
-  constructor(locker: RunLocker, options: FrontierOptions) {
+  constructor(locker: RunLocker, smallRuns: SmallRuns, options: FrontierOptions) {
     this.#locker = locker;
+    this.#smallRuns = smallRuns;
+    this.#mayShare = options.run?.isSmall ?? false;
+    this.#hasBase = options.run?.baseId === null;
     this.#options = { ...options, capMs: options.capMs ?? (() => 0) };
   }
 
@@ -81,9 +87,10 @@ export class SqlFrontier implements Frontier {
     this.#hasBase = true;
     const mayHaveLostLeases = this.#mayHaveLostLeases;
     this.#mayHaveLostLeases = true;
-    let clockReadAt = 0;
+    let [clockReadAt, lead] = [0, this.#lead];
     const { answer, cursor, rows } = await this.#transaction((tx) => {
       clockReadAt = this.#locker.clock.localTimeOf(tx.now);
+      lead = this.#leadIn(tx);
       return this.#claim(tx, ask, mayHaveLostLeases);
     });
     this.#mayHaveLostLeases = false;
@@ -93,7 +100,7 @@ export class SqlFrontier implements Frontier {
     const tookMs = performance.now() - clockReadAt;
     const booked = [...answer.grants.flatMap((grant) => grant.leases), ...(answer.rebooked ?? [])];
     for (const request of booked) if (request.delayMs !== null) request.delayMs -= tookMs;
-    if (booked.length) this.#leadMs = Math.min(0.7 * this.#leadMs + 0.3 * tookMs, MAX_LEAD_MS);
+    if (booked.length) lead.note(tookMs);
     return answer;
   }
 
@@ -120,11 +127,25 @@ export class SqlFrontier implements Frontier {
   }
 
   async #transaction<T>(work: (tx: RunTransaction) => Promise<T>): Promise<T> {
-    const { runId, onCommit } = this.#options;
-    if (!onCommit) return this.#locker.transaction(runId, work);
-    const [result, delta] = await this.#locker.transaction(runId, (tx) => withCounterDelta(tx, work));
+    const { onCommit } = this.#options;
+    if (!onCommit) return this.#lock(work);
+    const [result, delta] = await this.#lock((tx) => withCounterDelta(tx, work));
     onCommit(delta);
     return result;
+  }
+
+  #lock<T>(work: (tx: RunTransaction) => Promise<T>): Promise<T> {
+    const { runId, run } = this.#options;
+    if (!run || !this.#mayShare) return this.#locker.transaction(runId, work);
+    return this.#locker.inGroup(this.#smallRuns.groups, run, async (tx) => {
+      const result = await work(tx);
+      this.#mayShare = mayShareTransactions(tx);
+      return result;
+    });
+  }
+
+  #leadIn({ sql }: RunTransaction): ClaimLead {
+    return sql.group ? this.#smallRuns.lead : this.#lead;
   }
 
   async #claim(
@@ -135,20 +156,22 @@ export class SqlFrontier implements Frontier {
     const { processId } = this.#options;
     const offline = !sourceOf(tx.task).contactsSites;
     const capMs = offline ? (): number => 0 : this.#options.capMs;
+    const { respectRobotsTxt } = tx.task.politeness;
     const before = this.#cursor;
     const late = [...ask.lanes.values()].flatMap((lane) => lane.late ?? []);
 
     // 1. Free the leases of claims whose answer was lost, and those of dead processes.
+    const hasLeased = tx.progress.last.lease > 0;
     const checksForDead = Math.abs(tx.now - before.deadCheckedAt) >= HEARTBEAT_MS / 2;
-    if (mayHaveLostLeases) await freeLostLeases(tx, processId, before.lease, ask);
+    if (mayHaveLostLeases && hasLeased) await freeLostLeases(tx, processId, before.lease, ask);
     // The next steps' reads share this round trip.
     const [halt, alive, calmed] = await Promise.all([
       haltOn(tx.sql, tx.row, this.#options.workerId),
       ask.max > 0 || late.length ? livingProcesses(tx.sql) : new Set<string>(),
       ask.idle || offline ? [] : calmedSince(tx.sql, before.at - CALM_OVERLAP_MS),
-      checksForDead && freeLeasesOfDead(tx, processId),
+      checksForDead && hasLeased && freeLeasesOfDead(tx, processId),
     ]);
-    await tx.hosts.flush(tx.task.politeness.respectRobotsTxt);
+    await tx.hosts.flush(respectRobotsTxt);
 
     if (ask.lacksProxy && checksForDead) tx.progress.lackedProxyAt = tx.now;
 
@@ -166,7 +189,7 @@ export class SqlFrontier implements Frontier {
     const wanted = mayBook && ask.max > 0;
 
     // 3. Book again for the requests that are late, lease new ones, and grant Chrome tabs.
-    const booker = { processId, alive, capMs, leadMs: this.#leadMs };
+    const booker = { processId, alive, capMs, leadMs: this.#leadIn(tx).ms };
     const rebooked =
       mayBook && late.length ? await rebook(tx, late, booker) : late.map((one) => ({ ...one, delayMs: null }));
     const { refusal } = this.#options;
@@ -193,6 +216,7 @@ export class SqlFrontier implements Frontier {
       tabs,
       calmed,
       idleMs: grants.length ? 0 : next.inMs,
+      isExhausted: isSmall(tx.progress) && tx.hosts.areAllIdle(tx.progress.last.host, respectRobotsTxt),
       ...(rest && { rest }),
       ...(await this.#news(tx)),
     };

@@ -25,11 +25,12 @@ export type Locker = Pick<RunLocker, "db" | "tasks" | "transaction">;
 export class RunLocker {
   readonly db: Database;
   readonly clock = new StoreClock();
-  readonly tasks = new TaskCache();
+  readonly tasks: TaskCache;
   watcher: RunWatcher | null = null;
 
-  constructor(db: Database) {
+  constructor(db: Database, tasks = new TaskCache()) {
     this.db = db;
+    this.tasks = tasks;
   }
 
   transaction<T>(runId: number, work: (tx: RunTransaction) => Promise<T>, options?: ReadOptions): Promise<T> {
@@ -39,7 +40,7 @@ export class RunLocker {
   }
 
   /** Like `transaction`, in one that is shared with other runs of the tenant. */
-  inGroup<T>(groups: TransactionGroups, run: Run, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
+  inGroup<T>(groups: TransactionGroups, run: Pick<Run, "id" | "tenant">, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
     return this.#watched(run.id, work, (watched) =>
       groups.transaction(run, (sql) => this.within(sql, run.id, watched)),
     );

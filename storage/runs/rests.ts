@@ -6,7 +6,7 @@ import { StoreError } from "../../engine/ports/errors.ts";
 import { MAX_REST_MS, type Rest } from "../../engine/ports/rests.ts";
 import { isFinished, isWorkable, type Run } from "../../engine/ports/run.ts";
 import { haltOn } from "../coordination/halts.ts";
-import { allIn, type Sql } from "../sql/database.ts";
+import { allIn, firstRows, type Sql } from "../sql/database.ts";
 import { stateOf } from "../tenancy/account.ts";
 import type { RunHostRow } from "../transaction/run-hosts.ts";
 import type { RunTransaction } from "../transaction/run-transaction.ts";
@@ -32,10 +32,12 @@ export async function nextWork(tx: RunTransaction): Promise<NextWork> {
   if (tx.isConcluding) return { inMs: 0, line: null };
   const accountMs = (progress.session.accounts?.waitsUntil ?? 0) - now;
   if (accountMs > 0) return { inMs: accountMs, line: null };
-  const [first, second] = await sql.all<Pick<RunHostRow, "host"> & { due_at: number }>(
+  const [first, second] = await firstRows<Pick<RunHostRow, "host"> & { due_at: number }>(
+    sql,
     `SELECT host, due_at FROM run_hosts ${sql.dialect.useIndex("run_hosts_by_due")}
      WHERE run_id = ? AND due_at IS NOT NULL ORDER BY due_at LIMIT 2`,
     [row.id],
+    (a, b) => a.due_at - b.due_at,
   );
   if (!first) return NO_WORK;
   const ownAt = Math.max(first.due_at, nextTokenAt(progress.fullAt, tx.task.politeness) - HORIZON_MS);
@@ -72,12 +74,12 @@ export async function restOf(
  * Returns a function that reads the clock once for all the resting runs. Only if it has been set does each run get a
  * transaction, which moves its times. The rests go on, since they are timed by the worker's own clock.
  */
-export function clockFollower(locker: RunLocker): (runIds: number[]) => Promise<void> {
+export function clockFollower(locker: RunLocker): (rests: ReadonlyMap<number, Rest>) => Promise<void> {
   let knownSteps = 0;
   let unmoved: number[] = [];
-  return async (runIds) => {
+  return async (rests) => {
     await locker.clock.read(locker.db);
-    if (locker.clock.steps !== knownSteps) [knownSteps, unmoved] = [locker.clock.steps, runIds];
+    if (locker.clock.steps !== knownSteps) [knownSteps, unmoved] = [locker.clock.steps, [...rests.keys()]];
     for (let moves = 0; moves < MOVES_PER_LOOK && unmoved.length; moves++) {
       const runId = unmoved.pop()!;
       try {

@@ -5,7 +5,7 @@ import { StateError } from "../../engine/ports/errors.ts";
 import type { IntakeState } from "../../engine/ports/intakes.ts";
 import type { Counts, Fill, Run, RunStatus } from "../../engine/ports/run.ts";
 import type { AccountState } from "../../engine/request/accounts.ts";
-import type { Sql } from "../sql/database.ts";
+import { firstRows, type Sql } from "../sql/database.ts";
 
 export interface RunRow {
   id: number;
@@ -213,6 +213,13 @@ export function openCount({ queued = 0, waiting = 0, leased = 0 }: Progress["tal
   return queued + waiting + leased;
 }
 
+/** Before it has started this many pages, a run has not shown that one worker is too few for it. */
+const SMALL_RUN_PAGES = 16;
+
+export function isSmall({ reserved }: Progress): boolean {
+  return reserved < SMALL_RUN_PAGES;
+}
+
 export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progress): Run {
   return {
     id: row.id,
@@ -225,6 +232,7 @@ export function runOf(row: RunRow, progress = JSON.parse(row.progress) as Progre
     seeded: row.seeded === 1,
     turn: row.turn,
     tag: tagOf(row, progress),
+    isSmall: isSmall(progress),
     heldTo: progress.heldTo,
     archiveRunId: progress.archiveRunId ?? null,
     archiveEntries: progress.last.response,
@@ -286,5 +294,5 @@ export function endingOf({ row, progress }: LoadedRun): string {
 export async function lastSuccess(sql: Sql, taskId: number): Promise<number | undefined> {
   const text = `SELECT id FROM runs ${sql.dialect.useIndex("runs_by_task")}
     WHERE task_id = ? AND status = 'SUCCEEDED' ORDER BY id DESC LIMIT 1`;
-  return (await sql.all<{ id: number }>(text, [taskId]))[0]?.id;
+  return (await firstRows<{ id: number }>(sql, text, [taskId], (a, b) => b.id - a.id))[0]?.id;
 }

@@ -9,6 +9,7 @@ import { claimable } from "../ledger/claimable.ts";
 import { listHosts } from "../ledger/host-lists.ts";
 import type { LedgerCursor } from "../ledger/request-lists.ts";
 import type { Sql } from "../sql/database.ts";
+import { withMergedReads } from "../sql/merged-statements.ts";
 import { lockTask } from "../tasks/tasks.ts";
 import { TransactionGroups } from "../transaction/groups.ts";
 import { definitionText, type RunTransaction } from "../transaction/run-transaction.ts";
@@ -18,7 +19,7 @@ import { type RunLocker, saveRun } from "./lifecycle.ts";
 import { clockFollower, endedRests } from "./rests.ts";
 import { findRun, getRun, runOf, type RunRow } from "./run-row.ts";
 import { startRun } from "./start-run.ts";
-import { UnfinishedRuns } from "./unfinished.ts";
+import type { UnfinishedRuns } from "./unfinished.ts";
 import { waitingFor } from "./waiting-for.ts";
 
 const MAX_ENDED = 1000;
@@ -69,14 +70,14 @@ async function surveyRuns(
   return { at, runs: [...new Map(runs.map((run) => [run.id, run])).values()] };
 }
 
-export function sqlRuns(locker: RunLocker): Runs {
+export function sqlRuns(locker: RunLocker, unfinished: UnfinishedRuns): Runs {
   const { db } = locker;
-  const unfinished = new UnfinishedRuns(db);
+  const merged = withMergedReads(db);
   const followClockAtRest = clockFollower(locker);
   const groups = new TransactionGroups(db);
   return {
     start: (ref, options) => db.transaction((sql) => startRun(locker, sql, ref, options)),
-    get: (runId) => getRun(db, runId),
+    get: (runId) => getRun(merged, runId),
 
     async latest({ tenant, name }) {
       const text = "SELECT r.* FROM tasks t JOIN runs r ON r.id = t.latest_run_id WHERE t.tenant = ? AND t.name = ?";
@@ -95,13 +96,13 @@ export function sqlRuns(locker: RunLocker): Runs {
     unfinished: () => unfinished.read(),
 
     async endedRests(rests, workerId) {
-      await followClockAtRest([...rests.keys()]);
+      await followClockAtRest(rests);
       return endedRests(db, await unfinished.read(), rests, workerId);
     },
 
     survey: (tenant, options) => surveyRuns(db, unfinished, tenant, options),
 
-    definition: async (runId, options) => JSON.parse(await definitionText(db, runId, options?.orPublic)) as JsonObject,
+    definition: async (runId, options) => JSON.parse(await definitionText(merged, runId, options?.orPublic)) as JsonObject,
 
     revise: (runId, definition) =>
       locker.transaction(runId, async (tx) => {

@@ -11,7 +11,7 @@ import { reextractionOf } from "../archive/archives.ts";
 import { sqlMarks } from "../coordination/marks.ts";
 import { dropDuty } from "../duties/rows.ts";
 import { LABELS, sealDefinition } from "../encryption/definitions.ts";
-import type { Sql } from "../sql/database.ts";
+import type { Sql, Table } from "../sql/database.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks/tasks.ts";
 import { getDocument } from "../tenancy/documents.ts";
 import { checkQueueLength, firstTurn } from "../tenancy/run-queue.ts";
@@ -19,6 +19,19 @@ import { GRACE_BYTES } from "../tenancy/stored.ts";
 import { changeRun } from "./change-run.ts";
 import { type RunLocker, setStatus } from "./lifecycle.ts";
 import { findRun, getRun, lastSuccess, newProgress } from "./run-row.ts";
+
+const DEFINITIONS: Table<{ run_id: number; definition: string }> = {
+  name: "run_definitions",
+  key: ["run_id"],
+  fixed: ["definition"],
+  mutable: [],
+};
+const LATEST_RUNS: Table<Pick<TaskRow, "id" | "latest_run_id">> = {
+  name: "tasks",
+  key: ["id"],
+  fixed: [],
+  mutable: ["latest_run_id"],
+};
 
 export async function startRun(
   locker: RunLocker,
@@ -70,10 +83,10 @@ export async function createRun(
     ],
   );
   // The others in a shared transaction have added their runs since this one counted.
-  if (sql.isShared) await checkQueueLength(sql, task.tenant, `start "${task.name}"`);
+  if (sql.group) await checkQueueLength(sql, task.tenant, `start "${task.name}"`);
   const stored = sealDefinition(sql, LABELS.run(id), definition);
-  await sql.execute("INSERT INTO run_definitions (run_id, definition) VALUES (?, ?)", [id, stored]);
-  await sql.execute("UPDATE tasks SET latest_run_id = ? WHERE id = ?", [id, task.id]);
+  await sql.insert(DEFINITIONS, [{ run_id: id, definition: stored }]);
+  await sql.update(LATEST_RUNS, [{ id: task.id, latest_run_id: id }]);
   if (task.latest_run_id !== null) await dropDuty(sql, "retry", task.id);
   return locker.within(sql, id, async (tx) => {
     tx.progress.storedBytes += Buffer.byteLength(definition);

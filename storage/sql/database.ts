@@ -34,8 +34,16 @@ export interface Sql {
   readonly dialect: Dialect;
   /** What definitions and their credentials are encrypted with, where the store has a key. */
   readonly vault?: Vault | null;
-  /** Whether other work shares this transaction, so that its locks do not keep that work out. */
-  readonly isShared?: boolean;
+  /** Set where other work shares this transaction, so that its locks do not keep that work out. */
+  readonly group?: Group;
+}
+
+/** What takes the place of locks among those that share a transaction. */
+export interface Group {
+  /** Comes before these budgets are locked. Throws if another member uses one of them. */
+  reserve(budgets: string[]): void;
+  /** Resolves once no other member is at work, and none is until this one has ended. */
+  waitForOthers(): Promise<void>;
 }
 
 export interface Database extends Sql {
@@ -103,6 +111,16 @@ const MAX_LIST = 512;
 export async function allIn<Row>(sql: Sql, text: string, params: Param[], list: Value[]): Promise<Row[]> {
   const parts = await Promise.all([...listsOf(list)].map((part) => sql.all<Row>(text, [...params, part])));
   return ([] as Row[]).concat(...parts);
+}
+
+/** The rows of a query with ORDER BY and LIMIT. A group can join such queries, and `order` then sorts their rows again. */
+export async function firstRows<Row>(
+  sql: Sql,
+  text: string,
+  params: Param[],
+  order: (a: Row, b: Row) => number,
+): Promise<Row[]> {
+  return sql.group ? (await sql.allEach<Row>(text, [params])).sort(order) : sql.all(text, params);
 }
 
 /** The list in parts that fit an `IN (?)`. */

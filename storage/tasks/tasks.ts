@@ -6,6 +6,7 @@ import { followRenames } from "../deliveries/backlog.ts";
 import { updateDutiesForVersion } from "../duties/follow-task.ts";
 import { LABELS, openDefinition, sealDefinition } from "../encryption/definitions.ts";
 import type { Database, Sql, Table } from "../sql/database.ts";
+import { withMergedReads } from "../sql/merged-statements.ts";
 import { lockActor } from "../tenancy/owners.ts";
 import { addStored, sizeOfRow } from "../tenancy/stored.ts";
 import { isNewSource, openSource, sealSource } from "./sources.ts";
@@ -96,6 +97,7 @@ export async function addVersion(
 }
 
 export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
+  const merged = withMergedReads(db);
   return {
     save: (ref, definition, options) =>
       db.transaction(async (sql) => {
@@ -117,7 +119,7 @@ export function sqlTasks(db: Database): Omit<Tasks, "delete"> {
       }),
 
     async get({ tenant, name }, version, options) {
-      const [row] = await db.all<TaskRow & Version>(
+      const [row] = await merged.all<TaskRow & Version>(
         `SELECT t.id, t.tenant, t.name, t.latest_run_id, v.version, v.created_at AS updated_at, v.definition, v.trusted
          FROM tasks t JOIN task_versions v ON v.task_id = t.id AND v.version = COALESCE(?, t.version)
          WHERE t.tenant = ? AND t.name = ?`,

@@ -59,7 +59,7 @@ export function pagesOn(day: number, count: DayCount): number {
 }
 
 export async function lockTenant(sql: Sql, name: string): Promise<{ quota: string | null; state: string | null }> {
-  if (sql.isShared) throw new Error("a shared transaction cannot lock a tenant");
+  await sql.group?.waitForOthers();
   const text = `SELECT quota, state FROM tenants WHERE name = ? ${sql.dialect.forUpdate}`;
   return (await sql.all<{ quota: string; state: string }>(text, [name]))[0] ?? { quota: null, state: null };
 }

@@ -50,6 +50,7 @@ export class Budgets {
   async lock(hosts: Iterable<string>): Promise<void> {
     const names = [...new Set(hosts)].filter((name) => !this.#locked.has(name)).sort();
     if (!this.#shared) return this.#adopt(newRows(names));
+    this.#sql.group?.reserve(names);
     await this.#select(names);
     const missing = names.filter((name) => !this.#locked.has(name));
     await this.#sql.upsert(NEW_BUDGETS, newRows(missing));
@@ -121,7 +122,9 @@ export class Budgets {
   }
 
   async #select(names: string[]): Promise<void> {
-    const text = `SELECT * FROM budgets WHERE host IN (?) ORDER BY host ${this.#sql.dialect.forUpdate}`;
+    // A group's queries are joined only if they ask for no order.
+    const order = this.#sql.group ? "" : "ORDER BY host";
+    const text = `SELECT * FROM budgets WHERE host IN (?) ${order} ${this.#sql.dialect.forUpdate}`;
     this.#adopt(await allIn<BudgetRow>(this.#sql, text, [], names));
   }
 

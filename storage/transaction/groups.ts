@@ -1,9 +1,10 @@
-// Small transactions that are asked for together share one. That saves their commits, and on MySQL their round trips.
-// Invariant: each takes effect as it would alone. If anything fails, the group is rolled back and each is done by itself.
+// Small transactions that are asked for together share one. That saves their commits, and on MySQL most statements.
+// Invariant: each takes effect as it would alone. If one throws, the group is rolled back and each is done by itself.
 import { setImmediate } from "node:timers/promises";
-import { statementsOf } from "../encryption/ledger.ts";
+import { StoreError } from "../../engine/ports/errors.ts";
 import type { Database, Sql } from "../sql/database.ts";
 import { readQuota } from "../tenancy/account.ts";
+import { LEFT_OUT, SharedTransaction } from "./shared-transaction.ts";
 
 /** A group holds its locks, and the embedded store the event loop, for some tens of milliseconds at most. */
 const MAX_GROUP = 25;
@@ -16,49 +17,62 @@ interface Member {
   reject: (error: unknown) => void;
 }
 
-/** A tenant has one group under way at a time. */
+interface Line {
+  waiting: Member[];
+  /** How many loops take groups from it. */
+  servers: number;
+}
+
 export class TransactionGroups {
   readonly #db: Database;
-  readonly #waiting = new Map<string, Member[]>();
+  readonly #atOnce: number;
+  readonly #lines = new Map<string, Line>();
 
-  constructor(db: Database) {
+  /** A tenant has up to `atOnce` groups under way. */
+  constructor(db: Database, atOnce = 1) {
     this.#db = db;
+    this.#atOnce = db.dialect.isEmbedded ? 1 : atOnce;
   }
 
-  /** Members run side by side, so `work` may change only what belongs to `id`. */
+  /** Members run side by side, so `work` may change only what belongs to `id`, and budgets and the tenant's row. */
   transaction<T>({ tenant, id }: { tenant: string; id: number }, work: (sql: Sql) => Promise<T>): Promise<T> {
     return new Promise<unknown>((resolve, reject) => {
-      const line = this.#waiting.get(tenant) ?? [];
-      line.push({ id, work, resolve, reject });
-      if (!this.#waiting.has(tenant)) void this.#serve(tenant, line);
+      const line = this.#lines.get(tenant) ?? { waiting: [], servers: 0 };
+      this.#lines.set(tenant, line);
+      line.waiting.push({ id, work, resolve, reject });
+      if (line.servers < this.#atOnce) void this.#serve(tenant, line);
     }) as Promise<T>;
   }
 
-  async #serve(tenant: string, line: Member[]): Promise<void> {
-    this.#waiting.set(tenant, line);
-    while (line.length) {
+  async #serve(tenant: string, line: Line): Promise<void> {
+    line.servers += 1;
+    while (line.waiting.length) {
       await setImmediate();
-      const group = takeGroup(line);
-      const results = group.length > 1 ? await this.#together(tenant, group).catch(() => null) : null;
-      for (const [index, { work, resolve, reject }] of group.entries()) {
-        if (results) resolve(results[index]);
-        else await this.#db.transaction(work).then(resolve, reject);
-      }
+      const group = takeGroup(line.waiting);
+      for (const { work, resolve, reject } of group.length > 1 ? await this.#together(tenant, group) : group)
+        await this.#db.transaction(work).then(resolve, reject);
     }
-    this.#waiting.delete(tenant);
+    line.servers -= 1;
+    if (!line.servers) this.#lines.delete(tenant);
   }
 
-  /** Null if they have to go one by one. */
-  async #together(tenant: string, group: Member[]): Promise<unknown[] | null> {
-    // Under this quota nearly every transaction changes the tenant's row.
-    if ((await readQuota(this.#db, tenant)).storedBytes !== null) return null;
-    return this.#db.transaction(async (sql) => {
-      const shared = { ...statementsOf(sql), isShared: true };
-      const results = group.map(({ work }) => work(shared));
-      // No member may still be at work when the transaction is rolled back.
-      await Promise.allSettled(results);
-      return Promise.all(results);
-    });
+  /** Returns the members that have to go one by one. */
+  async #together(tenant: string, group: Member[]): Promise<Member[]> {
+    try {
+      // Under this quota nearly every transaction changes the tenant's row.
+      if ((await readQuota(this.#db, tenant)).storedBytes !== null) return group;
+      // Every group locks its rows in the same order.
+      const members = group.toSorted((a, b) => a.id - b.id);
+      const works = members.map(({ work }) => work);
+      const results = await this.#db.transaction((sql) => new SharedTransaction(sql).run(works));
+      for (const [index, { resolve }] of members.entries()) if (results[index] !== LEFT_OUT) resolve(results[index]);
+      return members.filter((_, index) => results[index] === LEFT_OUT);
+    } catch (error) {
+      if (!(error instanceof StoreError && error.transient)) return group;
+      // It may have been committed, which only each caller can allow for.
+      for (const { reject } of group) reject(error);
+      return [];
+    }
   }
 }
 

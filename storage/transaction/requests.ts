@@ -141,7 +141,8 @@ export class Requests {
     const token = (this.#token ??= ++this.#context.progress.last.lease);
     const untouched = !this.#added.has(row) && !this.#changed.has(row);
     this.#change(row, { state: "leased", owner, lease: token });
-    if (untouched && row.reserved === 1) {
+    // In a group, the updates of all its runs are one statement already.
+    if (untouched && row.reserved === 1 && !this.#context.sql.group) {
       this.#changed.delete(row);
       this.#leased.push(row);
     }

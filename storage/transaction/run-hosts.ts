@@ -6,7 +6,7 @@ import { type Breaker, CLOSED } from "../../engine/politeness/breaker.ts";
 import { HORIZON_MS } from "../../engine/politeness/budget.ts";
 import type { Downtime } from "../../engine/politeness/outage.ts";
 import type { HostWaitReason } from "../../engine/ports/reasons.ts";
-import { allIn, type Sql, type Table } from "../sql/database.ts";
+import { allIn, firstRows, type Sql, type Table } from "../sql/database.ts";
 
 export interface RunHostRow {
   run_id: number;
@@ -147,10 +147,12 @@ export class RunHosts {
    */
   async loadDue(now: number, limit: number, skip: Set<string>): Promise<RunHost[]> {
     const due = async (until: number, order: string, count: number): Promise<RunHostRow[]> => {
-      const rows = await this.#sql.all<RunHostRow>(
+      const rows = await firstRows<RunHostRow>(
+        this.#sql,
         `SELECT * FROM run_hosts ${this.#sql.dialect.useIndex("run_hosts_by_due")}
          WHERE run_id = ? AND due_at <= ? ORDER BY due_at ${order} LIMIT ?`,
         [this.#runId, until, count + skip.size],
+        (a, b) => (order === "ASC" ? 1 : -1) * (a.due_at! - b.due_at!),
       );
       return rows.filter((row) => !skip.has(row.host)).slice(0, count);
     };
@@ -159,6 +161,12 @@ export class RunHosts {
     if (oldest.length < share || share === limit) return this.#adopt(oldest);
     const hosts = new Set(this.#adopt([...oldest, ...(await due(now - HORIZON_MS, "DESC", limit - share))]));
     return hosts.size === limit ? [...hosts] : this.#adopt(await due(now, "ASC", limit));
+  }
+
+  /** Whether it has all the run's `total` hosts, and only a settle can make one of them due. */
+  areAllIdle(total: number, respectRobots: boolean): boolean {
+    const hosts = [...this.#byId.values()];
+    return hosts.length === total && hosts.every(({ state }) => dueAt(state, respectRobots) === null);
   }
 
   async flush(respectRobots: boolean): Promise<void> {

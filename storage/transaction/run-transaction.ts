@@ -15,7 +15,7 @@ import type { Task } from "../../spider/task/task.ts";
 import { LABELS, openDefinition } from "../encryption/definitions.ts";
 import { sealingFor } from "../encryption/ledger.ts";
 import { findRun, type LoadedRun, openCount, type Progress, runOf, type RunRow } from "../runs/run-row.ts";
-import type { Sql } from "../sql/database.ts";
+import type { Sql, Table } from "../sql/database.ts";
 import { TenantAccount, type TenantColumns } from "../tenancy/account.ts";
 import { Budgets } from "./budgets.ts";
 import { Requests } from "./requests.ts";
@@ -26,6 +26,19 @@ export interface BaseRun extends LoadedRun {
 }
 
 type RunTask = Task & { lacksKey?: true };
+
+const RUNS: Table<RunRow> = {
+  name: "runs",
+  key: ["id"],
+  fixed: [],
+  mutable: ["status", "seeded", "revision", "progress", "finished_at", "turn", "changed_at"],
+};
+const EVENTS: Table<{ run_id: number; seq: number; status: string; note: string; created_at: number }> = {
+  name: "run_events",
+  key: ["run_id", "seq"],
+  fixed: ["status", "note", "created_at"],
+  mutable: [],
+};
 
 export class RunTransaction {
   readonly sql: Sql;
@@ -104,9 +117,8 @@ export class RunTransaction {
   }
 
   async addEvent(note: string): Promise<void> {
-    const event = [this.row.id, ++this.progress.last.event, this.row.status, note, this.now];
-    const text = "INSERT INTO run_events (run_id, seq, status, note, created_at) VALUES (?, ?, ?, ?, ?)";
-    await this.sql.execute(text, event);
+    const { id, status } = this.row;
+    await this.sql.insert(EVENTS, [{ run_id: id, seq: ++this.progress.last.event, status, note, created_at: this.now }]);
   }
 
   /** Writes back the hosts, the budgets, the tenant's usage and the run's row. `saveRun` flushes the requests first. */
@@ -116,11 +128,9 @@ export class RunTransaction {
     const { row } = this;
     await this.account.flush(isFinished(row.status));
     row.progress = JSON.stringify(this.progress);
-    const columns = ["status", "seeded", "revision", "progress", "finished_at", "turn"] as const;
-    if (columns.every((column) => row[column] === this.#before[column])) return;
+    if (RUNS.mutable.every((column) => row[column] === this.#before[column])) return;
     row.changed_at = Math.max(this.now, row.changed_at + 1);
-    const text = `UPDATE runs SET ${columns.map((column) => `${column} = ?`).join(", ")}, changed_at = ? WHERE id = ?`;
-    await this.sql.execute(text, [...columns.map((column) => row[column]), row.changed_at, row.id]);
+    await this.sql.update(RUNS, [row]);
     Object.assign(this.#before, row);
   }
 }

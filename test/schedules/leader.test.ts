@@ -88,7 +88,7 @@ test("one tenant's slow duty holds up no other's", async () => {
   const duties = { tenantsDue: async () => ["slow", "other"], due: async (tenant) => [{ tenant }] };
   const perform = vi.fn(({ tenant }) => (tenant === "slow" ? new Promise(() => {}) : Promise.resolve()));
   const stop = new AbortController();
-  void attend({ duties }, { kinds: [], perform }, SILENT, stop.signal);
+  void attend({ duties }, [{ kinds: [], perform }], SILENT, stop.signal);
   await until(() => perform.mock.calls.length >= 3).finally(() => stop.abort());
   expect(perform.mock.calls.slice(0, 3).map(([{ tenant }]) => tenant)).toEqual(["slow", "other", "other"]);
 });
@@ -100,7 +100,7 @@ test("a duty that keeps failing does not make those behind it wait", async () =>
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => (stop.abort(), void vi.useRealTimers()));
   const perform = async (duty) => (duty.id ? void left.delete(duty) : Promise.reject(new Error("broken")));
-  void attend({ duties }, { kinds: [], atOnce: 50, perform }, SILENT, stop.signal);
+  void attend({ duties }, [{ kinds: [], atOnce: 50, perform }], SILENT, stop.signal);
   for (let turn = 0; turn < 50; turn++) await setImmediate().then(() => vi.advanceTimersByTimeAsync(10));
   expect([...left]).toEqual([{ id: 0 }]);
 });
