@@ -1,7 +1,7 @@
 import { onAbort } from "../engine/timers.ts";
 
 /** Crawls that begin in one turn of the event loop share their transactions. */
-const BATCH = 25;
+const BATCH = 50;
 const AT_ONCE_PER_TENANT = 2 * BATCH;
 /** A crawl that is slow to begin holds up the next for no longer than this. */
 const PATIENCE_MS = 1000;

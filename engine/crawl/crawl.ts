@@ -144,7 +144,16 @@ export class Crawl {
     this.#handler = new ResponseHandler(parts, this.#downloader);
     const stamps = stampsOf(task, options.code);
     const refusal = this.#scope.refusal.bind(this.#scope);
-    this.#frontier = store.frontier({ runId, run, processId, workerId, capMs, stamps, refusal, onCommit: meter?.committed });
+    this.#frontier = store.frontier({
+      runId,
+      run,
+      processId,
+      workerId,
+      capMs,
+      stamps,
+      refusal,
+      onCommit: meter?.committed,
+    });
   }
 
   /** How many leases it holds. */

@@ -55,7 +55,7 @@ export async function pump(parts: PumpParts, stop: AbortSignal): Promise<void> {
 }
 
 function waitForRoom(parts: PumpParts, stop: AbortSignal): Promise<void> {
-  return sleep(Math.max(FULL_POLL_MS, (parts.patienceMs?.() ?? 0) / 4), stop);
+  return sleep(Math.max(FULL_POLL_MS, (parts.patienceMs?.() ?? 0) / 10), stop);
 }
 
 /** Whether the run takes no more messages from this process, however long it waits. */

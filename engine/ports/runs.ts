@@ -59,7 +59,7 @@ export interface Runs {
   list(ref: TaskRef, page: Cursor): Promise<Run[]>;
   /**
    * Of all tenants, the oldest first. It reads only the runs that have changed since the last call. The others are the
-   * same objects again, so none may be changed.
+   * same objects again, and so is the list if none has changed. So the caller must change neither.
    */
   unfinished(): Promise<readonly Run[]>;
   /** Which of a worker's rests have ended early, by the ids of their runs. It takes a few statements for any number. */

@@ -11,6 +11,9 @@ const NAMED_TOKEN = /((?:token|session|session[-_]?id|\bsid|auth)=|Bearer )([^\s
 const EFFORT = { perCharacter: 64, spare: 100_000 };
 
 /** Replaces known texts, in one pass however many there are. */
+/** Most tasks have nothing to hide, so their redactors share this table. */
+const NO_STARTS = new Uint8Array(1 << 14);
+
 export class Redactor {
   readonly #standIns = new Map<string, string>();
   readonly #wholes = new Set<string>();
@@ -21,7 +24,7 @@ export class Redactor {
   /** A hash of each text's start, length and end, which rules out most candidates without a comparison. */
   readonly #outlines = new Set<number>();
   /** Rules out nearly every position without a look-up. */
-  readonly #mayStart = new Uint8Array(1 << 14);
+  #mayStart = NO_STARTS;
 
   get isEmpty(): boolean {
     return this.#standIns.size + this.#named.size === 0;
@@ -39,6 +42,7 @@ export class Redactor {
       lengths.sort((a, b) => b - a),
     );
     this.#outlines.add(outlineOf(text, 0, text.length));
+    if (this.#mayStart === NO_STARTS) this.#mayStart = new Uint8Array(NO_STARTS.length);
     this.#mayStart[start % this.#mayStart.length] = 1;
   }
 

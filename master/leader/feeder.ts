@@ -1,13 +1,13 @@
 import { type IntakeDependencies, feedRun } from "../../engine/intake/feed.ts";
 import { aboutRun, messageOf } from "../../engine/log.ts";
-import { isWorkable } from "../../engine/ports/run.ts";
+import { isWorkable, type Run } from "../../engine/ports/run.ts";
 import type { Store } from "../../engine/ports/store.ts";
 import { TenantQueue } from "../../engine/crawl/tenant-queue.ts";
 import { sleep } from "../../engine/timers.ts";
 
 const LOOK_MS = 500;
-/** Of many standing runs, each asks its broker and the store less often, so that together they ask 25 times a second. */
-const PATIENCE = { fewRuns: 25, msPerRun: 40, mostMs: 40_000 };
+/** Of many standing runs, each asks its broker and the store less often, so that together they ask 10 times a second. */
+const PATIENCE = { fewRuns: 25, msPerRun: 100, mostMs: 40_000 };
 
 /** Feeds the cluster's standing runs from their intakes until `stop` aborts. It never throws. */
 export async function feed(store: Store, intakeDependencies: IntakeDependencies, stop: AbortSignal): Promise<void> {
@@ -18,10 +18,13 @@ export async function feed(store: Store, intakeDependencies: IntakeDependencies,
   const feeding = { turns: new TenantQueue(), patienceMs };
   const logFailure = (error: unknown, about?: object): void =>
     intakeDependencies.log.debug("Cannot feed standing runs just now", { ...about, cause: messageOf(error) });
+  /** The list with which `fed` agrees. */
+  let lastRuns: readonly Run[] | null = null;
   stop.addEventListener("abort", () => fed.forEach(({ over }) => over.abort()));
   for (; !stop.aborted; await sleep(LOOK_MS, stop)) {
     const runs = await store.runs.unfinished().catch(logFailure);
-    if (!runs || stop.aborted) continue;
+    if (!runs || runs === lastRuns || stop.aborted) continue;
+    lastRuns = runs;
     const standing = runs.filter((run) => !run.local && run.intakes?.length && isWorkable(run.status));
     const ids = new Set(standing.map(({ id }) => id));
     for (const { runId, over } of fed.values()) if (!ids.has(runId)) over.abort();
@@ -32,7 +35,10 @@ export async function feed(store: Store, intakeDependencies: IntakeDependencies,
       fed.set(key, { runId: run.id, over });
       void feedRun(store, run, intakeDependencies, over.signal, feeding)
         .catch((error: unknown) => logFailure(error, aboutRun(run)))
-        .then(() => fed.delete(key));
+        .then(() => {
+          fed.delete(key);
+          lastRuns = null;
+        });
     }
   }
 }

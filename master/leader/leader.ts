@@ -122,7 +122,12 @@ export class Leader {
     void tidy(store, log, over);
     const { blobs } = this.#options;
     const starting = { ...this.#options, vault: notifier.vault, wake: () => this.wake() };
-    const runners = [scheduler(store, starting), mender(store, starting, over), pruner(store, blobs, log, over), packer(store, over)];
+    const runners = [
+      scheduler(store, starting),
+      mender(store, starting, over),
+      pruner(store, blobs, log, over),
+      packer(store, over),
+    ];
     void attend(store, runners, log, over);
     void new ViewQueue(store, log, over).catchUp();
     void purgeTenants(store, blobs, log, over);

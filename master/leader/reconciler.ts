@@ -19,7 +19,7 @@ import { type Demand, place, type Strategy } from "./placement.ts";
 
 /** Workers that are registering again, as after a wipe of etcd, get this long before a run is said to lack them. */
 const UNASSIGN_AFTER_MS = 2000;
-const READS_AT_ONCE = 25;
+const READS_AT_ONCE = 100;
 
 export interface ReconcilerOptions {
   /** Fenced by this term's epoch. */
@@ -31,10 +31,21 @@ export interface ReconcilerOptions {
   wake: () => void;
 }
 
+interface OpenRuns {
+  /** Null if a run is left out of `runs` only because its task is still being read. */
+  madeFrom: readonly Run[] | null;
+  runs: Run[];
+  pending: Run[];
+  tenants: string[];
+}
+
 interface Plan {
   /** The runs that must wait for a place among their tenant's. */
   waiting: Set<number>;
-  assigned: Set<number>;
+  /** The runs that get workers, and are not yet called RUNNING. */
+  starting: Run[];
+  /** The runs that get no worker. */
+  unplaced: Run[];
   changes: EntryChanges;
 }
 
@@ -43,7 +54,7 @@ export class Reconciler {
   /** What the runs asked of the workers in the last round. */
   demands: Demand[] | null = null;
   readonly #options: ReconcilerOptions;
-  readonly #runs = new Map<number, { task: Task; seeding: boolean; assignedAt: number }>();
+  readonly #runs = new Map<number, { task: Task; seeding: boolean; unplacedAt?: number }>();
   readonly #parsing = new Set<number>();
   /** Worker ids by process, for those that have been seen in this term. */
   readonly #seen = new Map<string, string>();
@@ -53,6 +64,8 @@ export class Reconciler {
   readonly #seeding = new TenantQueue();
   #views: ViewQueue | undefined;
   readonly #writes = new WriteBudget();
+  /** What follows from the store's last list of runs, which is the same object until a run changes. */
+  #open: OpenRuns | undefined;
   /** The last round's plan, with all that it was made from. */
   #plan: (Plan & { view: ClusterView; runs: Run[]; rest: string }) | undefined;
 
@@ -63,27 +76,27 @@ export class Reconciler {
   /** Does one round. Returns whether it changed the assignments. */
   async reconcile(view: ClusterView): Promise<boolean> {
     const { store } = this.#options;
-    const runs = await this.#openRuns();
+    const { runs, pending, tenants: names } = (this.#open = await this.#openRuns());
     const silence = new Map((await store.processes.list()).map(({ id, silentMs }) => [id, silentMs]));
     await this.#forgetDeadWorkers(view, silence);
-    for (const run of runs) if (run.status === "PENDING") this.#seed(run);
+    for (const run of pending) this.#seed(run);
 
     // The store's heartbeat counts too: it lapses sooner than a long registration, and when a worker loses the store.
     const alive = view.workers.filter(({ processId }) => silence.has(processId));
     const { drained } = await store.halts.read();
     const able = alive.filter(({ id, load }) => !drained.has(id) && !load?.throttled);
-    const tenants = await store.tenants.named([...new Set(runs.map(({ tenant }) => tenant))]);
+    const tenants = await store.tenants.named(names);
     const quotas = new Map(tenants.map(({ name, quota }) => [name, quota]));
-    const rest = JSON.stringify([able.map(({ id }) => id), [...quotas], this.#runs.size]);
+    const rest = JSON.stringify([view.workers.map(({ id }) => id), able.map(placedBy), [...quotas], this.#runs.size]);
     const last = this.#plan;
     // Most rounds find nothing new, and placing thousands of runs is dear.
     const plan =
-      last?.view === view && last.rest === rest && arePlacedAlike(last.runs, runs)
-        ? last
+      last?.rest === rest && areAssignedAlike(last.view, view) && arePlacedAlike(last.runs, runs)
+        ? Object.assign(last, { view, runs })
         : { view, rest, runs, ...this.#place(runs, view, able, quotas) };
     this.#plan = plan;
     const isWritten = plan.changes.size === 0 || (await this.#publish(view, plan.changes, runs));
-    if (isWritten) await this.#updateStates(runs, plan.assigned, plan.waiting);
+    if (isWritten) await this.#updateStates(plan);
     return isWritten && plan.changes.size > 0;
   }
 
@@ -96,17 +109,27 @@ export class Reconciler {
     const options = { maxRuns: MAX_RUNS_PER_WORKER, idStep: store.idStep };
     const placement = place(this.demands, able, current, strategy, options);
     const changes = entryChanges(view, placement, new Map(runs.map((run) => [run.id, run])));
-    return { waiting, assigned: new Set([...placement.values()].flat()), changes };
+    const assigned = new Set([...placement.values()].flat());
+    for (const [id, known] of this.#runs) if (assigned.has(id)) known.unplacedAt = undefined;
+    const starting = runs.filter(({ id, status }) => status === "SCHEDULING" && assigned.has(id));
+    return { waiting, starting, unplaced: runs.filter(({ id }) => !assigned.has(id)), changes };
   }
 
-  async #openRuns(): Promise<Run[]> {
-    const { store } = this.#options;
-    const runs = (await store.runs.unfinished()).filter((run) => !run.local);
+  async #openRuns(): Promise<OpenRuns> {
+    const all = await this.#options.store.runs.unfinished();
+    if (all === this.#open?.madeFrom) return this.#open;
+    const runs = all.filter((run) => !run.local);
     const ids = new Set(runs.map(({ id }) => id));
     for (const id of this.#runs.keys()) if (!ids.has(id)) this.#runs.delete(id);
     const unknown = runs.filter(({ id }) => !this.#runs.has(id) && !this.#parsing.has(id));
     while (unknown.length) await Promise.all(unknown.splice(0, READS_AT_ONCE).map((run) => this.#readTask(run)));
-    return runs.filter(({ id }) => !this.#parsing.has(id));
+    const ready = runs.filter(({ id }) => !this.#parsing.has(id));
+    return {
+      madeFrom: ready.length === runs.length ? all : null,
+      runs: ready,
+      pending: ready.filter(({ status }) => status === "PENDING"),
+      tenants: [...new Set(ready.map(({ tenant }) => tenant))],
+    };
   }
 
   async #readTask(run: Run): Promise<void> {
@@ -115,7 +138,7 @@ export class Reconciler {
     if (!definition) return;
     this.#parsing.add(run.id);
     const parsed = parseOnNode(definition)
-      .then((task) => void this.#runs.set(run.id, { task, seeding: false, assignedAt: performance.now() }))
+      .then((task) => void this.#runs.set(run.id, { task, seeding: false }))
       // A newer master may have accepted it. It must not hold up the others.
       .catch((error) =>
         log.debug("This master cannot read a run's task", { ...aboutRun(run), cause: messageOf(error) }),
@@ -175,28 +198,40 @@ export class Reconciler {
     return true;
   }
 
-  async #updateStates(runs: Run[], assigned: Set<number>, waiting: Set<number>): Promise<void> {
+  async #updateStates({ starting, unplaced, waiting }: Plan): Promise<void> {
     const { store } = this.#options;
     const change = (id: number, what: RunChange, note?: string): Promise<unknown> =>
       unlessDeleted(store.runs.change(id, what, note));
-    const placed = runs.filter(({ id, status }) => status === "SCHEDULING" && assigned.has(id));
-    await Promise.all(placed.map((run) => unlessDeleted(store.runs.assign(run))));
-    for (const { id, status } of runs) {
+    await Promise.all(starting.map((run) => unlessDeleted(store.runs.assign(run))));
+    for (const { id, status } of unplaced) {
       const known = this.#runs.get(id);
-      if (assigned.has(id)) {
-        if (known) known.assignedAt = performance.now();
-      } else if (status === "CANCELLING") {
+      const unplacedMs = known ? performance.now() - (known.unplacedAt ??= performance.now()) : 0;
+      if (status === "CANCELLING") {
         await change(id, "abandon", "no worker was left to hand its requests back");
       } else if (status === "RUNNING" && waiting.has(id)) {
         await change(id, "unassign", "the tenant's quota of concurrent runs has no place for it");
-      } else if (status === "RUNNING" && known && performance.now() - known.assignedAt > UNASSIGN_AFTER_MS) {
+      } else if (status === "RUNNING" && unplacedMs > UNASSIGN_AFTER_MS) {
         await change(id, "unassign", "no worker matches the task");
       }
     }
   }
 }
 
+/** All that a placement reads of a worker. */
+function placedBy({ id, labels, capacity, load }: ClusterView["workers"][number]): unknown[] {
+  return [id, labels, capacity, load?.maxBrowsers, load?.freeBrowsers];
+}
+
+function areAssignedAlike({ assignments: before }: ClusterView, { assignments }: ClusterView): boolean {
+  const isAlike = ([id, resources]: [string, Resource[]]): boolean => {
+    const earlier = before.get(id);
+    return earlier?.length === resources.length && resources.every(({ runId }, at) => runId === earlier[at]!.runId);
+  };
+  return before === assignments || (before.size === assignments.size && [...assignments].every(isAlike));
+}
+
 function arePlacedAlike(before: Run[], runs: Run[]): boolean {
+  if (before === runs) return true;
   const isAlike = (a: Run, b: Run): boolean =>
     a.id === b.id && a.status === b.status && a.seeded === b.seeded && a.turn === b.turn && a.isSmall === b.isSmall;
   return before.length === runs.length && runs.every((run, at) => run === before[at] || isAlike(run, before[at]!));

@@ -17,7 +17,7 @@ export interface SchedulerOptions extends Pick<CallScope, "blobs" | "vault" | "s
 }
 
 /** As many as the store lets share one transaction. */
-const STARTS_AT_ONCE = 25;
+const STARTS_AT_ONCE = 100;
 
 export function scheduler(store: Store, options: SchedulerOptions): DutyRunner {
   const { taskDefaults, log, wake } = options;

@@ -37,11 +37,15 @@ export type PlainSettings<In extends Section> = ValuesOf<Settings, In>;
 export const taskKeys = schemasOf(SETTINGS);
 export const taskSchema = values.table<TaskInput>(taskKeys);
 
+/** The settings that are read straight into a field of a section of the task. */
+const PLAIN = Object.entries(SETTINGS).flatMap(([key, { field, read }]) => {
+  const [section, name] = field?.split(".") ?? [];
+  return name ? { key: key as keyof Settings, section, name, read } : [];
+});
+
 export function plainSettings<In extends Section>(input: TaskInput, section: In): PlainSettings<In> {
-  const entries = Object.entries(SETTINGS).flatMap(([key, { field, read }]) =>
-    field?.startsWith(`${section}.`) ? [[field.slice(section.length + 1), read(input[key as keyof Settings])]] : [],
-  );
-  return Object.fromEntries(entries);
+  const own = PLAIN.filter((plain) => plain.section === section);
+  return Object.fromEntries(own.map(({ key, name, read }) => [name, read(input[key])])) as PlainSettings<In>;
 }
 
 /** Returns the keys of the settings whose `change` passes the test. */

@@ -42,6 +42,9 @@ export async function haltOn(
   workerId = "",
 ): Promise<"paused" | "drained" | null> {
   if (run.is_local) return null;
-  const rows = await sql.all<HaltRow>("SELECT subject FROM halts WHERE subject IN (?, ?)", [CLUSTER, WORKER + workerId]);
+  const rows = await sql.all<HaltRow>("SELECT subject FROM halts WHERE subject IN (?, ?)", [
+    CLUSTER,
+    WORKER + workerId,
+  ]);
   return rows.some(({ subject }) => subject === CLUSTER) ? "paused" : rows.length ? "drained" : null;
 }

@@ -11,7 +11,7 @@ import { prune, sweep } from "../runs/prune.ts";
 import type { Sql } from "../sql/database.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks/tasks.ts";
 import { lockActor } from "../tenancy/owners.ts";
-import { TransactionGroups } from "../transaction/groups.ts";
+import { LEADERS_GROUPS, TransactionGroups } from "../transaction/groups.ts";
 import { hasExpired } from "./expiry.ts";
 import { callOffRetry } from "./follow-run.ts";
 import { firstTickOf } from "./follow-task.ts";
@@ -43,7 +43,7 @@ export async function stopSchedule(locker: RunLocker, sql: Sql, ref: TaskRef, re
 
 export function sqlDuties(locker: RunLocker): Duties {
   const { db } = locker;
-  const starts = new TransactionGroups(db);
+  const starts = new TransactionGroups(db, LEADERS_GROUPS);
   const byTenant = `FROM duties ${db.dialect.useIndex("duties_by_tenant")} WHERE tenant = ?`;
   return {
     async tenantsDue(kinds) {

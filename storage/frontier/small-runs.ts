@@ -6,8 +6,8 @@ import type { Database } from "../sql/database.ts";
 import { TransactionGroups } from "../transaction/groups.ts";
 import type { RunTransaction } from "../transaction/run-transaction.ts";
 
-/** So that one group which waits for a lock does not stop the rest. */
-const GROUPS_AT_ONCE = 3;
+/** A group must be back before its slots have passed, and one that waits for a lock must not stop the rest. */
+const GROUPS = { size: 50, atOnce: 2 };
 const MAX_LEAD_MS = 500;
 
 /** How long claims take to come back. Slots are booked so far ahead, or they would have passed by then. */
@@ -25,7 +25,7 @@ export class SmallRuns {
   readonly lead = new ClaimLead();
 
   constructor(db: Database) {
-    this.groups = new TransactionGroups(db, GROUPS_AT_ONCE);
+    this.groups = new TransactionGroups(db, GROUPS);
   }
 }
 

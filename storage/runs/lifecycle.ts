@@ -40,7 +40,11 @@ export class RunLocker {
   }
 
   /** Like `transaction`, in one that is shared with other runs of the tenant. */
-  inGroup<T>(groups: TransactionGroups, run: Pick<Run, "id" | "tenant">, work: (tx: RunTransaction) => Promise<T>): Promise<T> {
+  inGroup<T>(
+    groups: TransactionGroups,
+    run: Pick<Run, "id" | "tenant">,
+    work: (tx: RunTransaction) => Promise<T>,
+  ): Promise<T> {
     return this.#watched(run.id, work, (watched) =>
       groups.transaction(run, (sql) => this.within(sql, run.id, watched)),
     );

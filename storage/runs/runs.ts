@@ -11,7 +11,7 @@ import type { LedgerCursor } from "../ledger/request-lists.ts";
 import type { Sql } from "../sql/database.ts";
 import { withMergedReads } from "../sql/merged-statements.ts";
 import { lockTask } from "../tasks/tasks.ts";
-import { TransactionGroups } from "../transaction/groups.ts";
+import { LEADERS_GROUPS, TransactionGroups } from "../transaction/groups.ts";
 import { definitionText, type RunTransaction } from "../transaction/run-transaction.ts";
 import { dropViewsOfDeleted, publishViews, runsAheadOfViews } from "../views/views.ts";
 import { acceptRun, changeRun, retryAfter, wakeHosts } from "./change-run.ts";
@@ -74,7 +74,7 @@ export function sqlRuns(locker: RunLocker, unfinished: UnfinishedRuns): Runs {
   const { db } = locker;
   const merged = withMergedReads(db);
   const followClockAtRest = clockFollower(locker);
-  const groups = new TransactionGroups(db);
+  const groups = new TransactionGroups(db, LEADERS_GROUPS);
   return {
     start: (ref, options) => db.transaction((sql) => startRun(locker, sql, ref, options)),
     get: (runId) => getRun(merged, runId),
@@ -102,7 +102,8 @@ export function sqlRuns(locker: RunLocker, unfinished: UnfinishedRuns): Runs {
 
     survey: (tenant, options) => surveyRuns(db, unfinished, tenant, options),
 
-    definition: async (runId, options) => JSON.parse(await definitionText(merged, runId, options?.orPublic)) as JsonObject,
+    definition: async (runId, options) =>
+      JSON.parse(await definitionText(merged, runId, options?.orPublic)) as JsonObject,
 
     revise: (runId, definition) =>
       locker.transaction(runId, async (tx) => {

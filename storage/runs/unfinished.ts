@@ -6,8 +6,10 @@ import { runOf, type RunRow } from "./run-row.ts";
 
 /** A transaction may commit this long after the time that it wrote into `changed_at`. */
 const COMMIT_LAG_MS = 5000;
-/** How often every row is read. That finds what a slower transaction wrote, or a node of the first release. */
-const READ_ALL_MS = 10_000;
+/** How often every run's `changed_at` is compared. That finds what a slower transaction wrote. */
+const COMPARE_ALL_MS = 10_000;
+/** Every row is read whole at an interval of this much for each. That finds what a node of the first release wrote. */
+const READ_ALL_MS_EACH = 50;
 
 export class UnfinishedRuns {
   readonly #sql: Sql;
@@ -20,6 +22,7 @@ export class UnfinishedRuns {
   #list: Run[] | null = null;
   #storeReadAt = 0;
   #readAllAt = Number.NEGATIVE_INFINITY;
+  #comparedAt = 0;
   #reading: Promise<unknown> = Promise.resolve();
   #next: Promise<Run[]> | null = null;
 
@@ -40,10 +43,12 @@ export class UnfinishedRuns {
 
   async #refresh(): Promise<Run[]> {
     const now = await this.#sql.now();
-    if (performance.now() - this.#readAllAt >= READ_ALL_MS) await this.#readAll();
+    const readAllMs = Math.max(COMPARE_ALL_MS, this.#known.size * READ_ALL_MS_EACH);
+    if (performance.now() - this.#readAllAt >= readAllMs) await this.#readAll();
     else {
       await this.#readChanged(Math.min(now, this.#storeReadAt) - COMMIT_LAG_MS);
-      if (!(await this.#countsAgree())) await this.#readOtherStatuses();
+      const isDue = performance.now() - this.#comparedAt >= COMPARE_ALL_MS;
+      if (isDue || !(await this.#countsAgree())) await this.#compareAll();
     }
     this.#storeReadAt = now;
     return (this.#list ??= Array.from(this.#known.values(), ({ run }) => run).sort((a, b) => a.id - b.id));
@@ -56,7 +61,7 @@ export class UnfinishedRuns {
 
   async #readAll(): Promise<void> {
     this.#replace([...this.#known.keys()], await this.#select<RunRow>("*"));
-    this.#readAllAt = performance.now();
+    this.#readAllAt = this.#comparedAt = performance.now();
   }
 
   async #readChanged(since: number): Promise<void> {
@@ -76,11 +81,16 @@ export class UnfinishedRuns {
     return total === this.#known.size && rows.every((row) => row.total === this.#counts.get(row.status));
   }
 
-  async #readOtherStatuses(): Promise<void> {
-    const rows = await this.#select<Pick<RunRow, "id" | "status">>("id, status");
-    const stored = new Map(rows.map(({ id, status }) => [id, status]));
-    const ids = new Set([...stored.keys(), ...this.#known.keys()]);
-    await this.#readIds([...ids].filter((id) => stored.get(id) !== this.#known.get(id)?.row.status));
+  async #compareAll(): Promise<void> {
+    const rows = await this.#select<Pick<RunRow, "id" | "status" | "changed_at">>("id, status, changed_at");
+    const differing = new Set(this.#known.keys());
+    for (const { id, status, changed_at } of rows) {
+      const known = this.#known.get(id)?.row;
+      if (known?.status === status && known.changed_at === changed_at) differing.delete(id);
+      else differing.add(id);
+    }
+    await this.#readIds([...differing]);
+    this.#comparedAt = performance.now();
   }
 
   async #readIds(ids: number[]): Promise<void> {
@@ -94,6 +104,7 @@ export class UnfinishedRuns {
       if (isFinished(row.status)) continue;
       gone.delete(row.id);
       const before = this.#known.get(row.id)?.row;
+      if (before) before.changed_at = row.changed_at;
       if (before && isSame(before, row)) continue;
       this.#known.set(row.id, { row, run: runOf(row) });
       if (before) this.#count(before.status, -1);

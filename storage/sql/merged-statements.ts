@@ -138,7 +138,9 @@ export class MergedStatements {
 async function answerQueries(sql: Sql, queries: Query[]): Promise<object[][]> {
   const { key: text, paramSets } = queries[0]!;
   if (queries.every((query) => isDeepStrictEqual(query.paramSets, paramSets))) {
-    const rows = await (paramSets.length > 1 ? sql.allEach<object>(text, paramSets) : sql.all<object>(text, paramSets[0]));
+    const rows = await (paramSets.length > 1
+      ? sql.allEach<object>(text, paramSets)
+      : sql.all<object>(text, paramSets[0]));
     return queries.map((_, index) => (index ? rows.map((row) => ({ ...row })) : rows));
   }
   const tagged = taggedOf(text)!;

@@ -6,8 +6,14 @@ import type { Database, Sql } from "../sql/database.ts";
 import { readQuota } from "../tenancy/account.ts";
 import { LEFT_OUT, SharedTransaction } from "./shared-transaction.ts";
 
-/** A group holds its locks, and the embedded store the event loop, for some tens of milliseconds at most. */
-const MAX_GROUP = 25;
+export interface GroupLimits {
+  size: number;
+  /** How many groups a tenant may have under way. */
+  atOnce: number;
+}
+
+/** A leader's transactions are serial. One this large holds its locks for some tens of milliseconds. */
+export const LEADERS_GROUPS: GroupLimits = { size: 100, atOnce: 1 };
 
 interface Member {
   /** The task or run that it changes. */
@@ -25,13 +31,12 @@ interface Line {
 
 export class TransactionGroups {
   readonly #db: Database;
-  readonly #atOnce: number;
+  readonly #limits: GroupLimits;
   readonly #lines = new Map<string, Line>();
 
-  /** A tenant has up to `atOnce` groups under way. */
-  constructor(db: Database, atOnce = 1) {
+  constructor(db: Database, limits: GroupLimits) {
     this.#db = db;
-    this.#atOnce = db.dialect.isEmbedded ? 1 : atOnce;
+    this.#limits = db.dialect.isEmbedded ? { ...limits, atOnce: 1 } : limits;
   }
 
   /** Members run side by side, so `work` may change only what belongs to `id`, and budgets and the tenant's row. */
@@ -40,7 +45,7 @@ export class TransactionGroups {
       const line = this.#lines.get(tenant) ?? { waiting: [], servers: 0 };
       this.#lines.set(tenant, line);
       line.waiting.push({ id, work, resolve, reject });
-      if (line.servers < this.#atOnce) void this.#serve(tenant, line);
+      if (line.servers < this.#limits.atOnce) void this.#serve(tenant, line);
     }) as Promise<T>;
   }
 
@@ -48,7 +53,7 @@ export class TransactionGroups {
     line.servers += 1;
     while (line.waiting.length) {
       await setImmediate();
-      const group = takeGroup(line.waiting);
+      const group = takeGroup(line.waiting, this.#limits.size);
       for (const { work, resolve, reject } of group.length > 1 ? await this.#together(tenant, group) : group)
         await this.#db.transaction(work).then(resolve, reject);
     }
@@ -77,10 +82,10 @@ export class TransactionGroups {
 }
 
 /** A second member with the same id waits for the next group. */
-function takeGroup(line: Member[]): Member[] {
+function takeGroup(line: Member[], size: number): Member[] {
   const ids = new Set<number>();
   for (const { id } of line) {
-    if (ids.size === MAX_GROUP || ids.has(id)) break;
+    if (ids.size === size || ids.has(id)) break;
     ids.add(id);
   }
   return line.splice(0, ids.size);

@@ -118,7 +118,9 @@ export class RunTransaction {
 
   async addEvent(note: string): Promise<void> {
     const { id, status } = this.row;
-    await this.sql.insert(EVENTS, [{ run_id: id, seq: ++this.progress.last.event, status, note, created_at: this.now }]);
+    await this.sql.insert(EVENTS, [
+      { run_id: id, seq: ++this.progress.last.event, status, note, created_at: this.now },
+    ]);
   }
 
   /** Writes back the hosts, the budgets, the tenant's usage and the run's row. `saveRun` flushes the requests first. */

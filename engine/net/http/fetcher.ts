@@ -38,7 +38,7 @@ class HttpFetcher implements Fetcher {
   readonly supports = { proxy: true, tls: true };
   readonly #pool: ConnectionPool;
   /** URLs whose next request gets a new connection, so that a page which kills connections cannot ask forever. */
-  readonly #askedAgain = new LRUCache<string, true>({ max: 4096 });
+  readonly #askedAgain = new LRUCache<string, true>({ maxSize: 4096, sizeCalculation: () => 1 });
   /** How often `close` has been called. */
   #closings = 0;
 

@@ -10,7 +10,8 @@ import { HttpConnection, type ConnectionOwner } from "./connection.ts";
 import { type Dialer, tlsKey } from "./dialer.ts";
 
 const IDLE_MS = 10_000;
-const MAX_ORIGINS = 10_000;
+/** Not `max`, which allocates all its entries at once. Each webhook has a pool. */
+const ORIGINS = { maxSize: 10_000, sizeCalculation: () => 1 };
 /** How long requests wait for another's handshake, in the hope of sharing its connection. */
 const HANDSHAKE_WAIT_MS = 5000;
 
@@ -57,9 +58,9 @@ export class ConnectionPool implements ConnectionOwner {
   /** By route: a connection that is being opened and may turn out to speak HTTP/2. */
   readonly #handshakes = new Map<string, Handshake>();
   /** The origins that did not choose HTTP/2, those where it failed, and those where it failed but nothing else works. */
-  readonly #http2 = new LRUCache<string, "declined" | "broken" | "required">({ max: MAX_ORIGINS });
+  readonly #http2 = new LRUCache<string, "declined" | "broken" | "required">(ORIGINS);
   /** The origins whose answers undici has refused. */
-  readonly #lenient = new LRUCache<string, true>({ max: MAX_ORIGINS });
+  readonly #lenient = new LRUCache<string, true>(ORIGINS);
   readonly #dialer: Dialer;
   readonly #maxIdle: number;
   readonly #descriptors = processDescriptors();

@@ -27,7 +27,9 @@ export function tickFrom(cron: Cron, timeZone: string, from: number): number | n
 
 /** Like `tickFrom`, in wall time with no clock changes. */
 export function wallTickFrom(cron: Cron, from: number): number | null {
+  const firstYear = new Date(from).getUTCFullYear();
   for (const year of cron.years) {
+    if (year < firstYear) continue;
     for (const month of cron.months) {
       const end = Date.UTC(year, month, 1);
       if (end <= from) continue;
@@ -98,6 +100,7 @@ const MONTH: Field = {
 const WEEKDAY: Field = { title: "weekday", min: 0, max: 7, names: WEEKDAYS };
 const QUARTZ_WEEKDAY: Field = { title: "weekday (Quartz counts from Sunday = 1)", min: 1, max: 7, names: WEEKDAYS };
 const YEAR: Field = { title: "year", min: 1970, max: 2199 };
+const ALL_YEARS = Array.from({ length: YEAR.max - YEAR.min + 1 }, (_, index) => YEAR.min + index);
 
 const MACROS = new Map([
   ["@HOURLY", "0 * * * *"],
@@ -121,7 +124,7 @@ export function parseCron(expression: string): Cron {
     minutes: valuesOf(minute, MINUTE),
     hours: valuesOf(hour, HOUR),
     months: valuesOf(month, MONTH),
-    years: valuesOf(year, YEAR),
+    years: year === "*" ? ALL_YEARS : valuesOf(year, YEAR),
     isDay: daysOf(date, weekday, quartz),
   };
 }

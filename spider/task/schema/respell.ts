@@ -8,6 +8,8 @@ type Schema = z.core.$ZodType;
 /** Wrong names for a key, where the nearest spelling would suggest another key. */
 const MEANT = new Map([["schedule", "cron"]]);
 
+const knownForms = new WeakMap<Schema, Schema[]>();
+
 /**
  * Returns `value` with keys and fixed words spelled as the schema does. Names that the user chose stay as typed.
  * Unknown keys are refused here; every other fault is left for the schema to find.
@@ -31,8 +33,13 @@ export function respell(schema: Schema, value: Json, path: Path = [], top: Schem
 
 /** The alternatives that a schema allows, without their wrappers. */
 function formsOf(schema: Schema): Schema[] {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodLazy) return formsOf(schema.unwrap());
-  return schema instanceof z.ZodUnion ? schema.options.flatMap(formsOf) : [schema];
+  let forms = knownForms.get(schema);
+  if (!forms) {
+    if (schema instanceof z.ZodOptional || schema instanceof z.ZodLazy) forms = formsOf(schema.unwrap());
+    else forms = schema instanceof z.ZodUnion ? schema.options.flatMap(formsOf) : [schema];
+    knownForms.set(schema, forms);
+  }
+  return forms;
 }
 
 /** Where there are several kinds of table, the value's `type` says which it is. */

@@ -5,7 +5,7 @@ import type { Link } from "../../../spider/request.ts";
 const ENTRY_WORDS = 5;
 const WAYS = 4;
 const BUCKET_WORDS = WAYS * ENTRY_WORDS;
-const FIRST_BUCKETS = 2 ** 8;
+const FIRST_BUCKETS = 2 ** 4;
 /** 10 MiB, for half a million keys. */
 const MAX_BUCKETS = 2 ** 17;
 

@@ -247,10 +247,20 @@ const BODY_SLOTS = 2 ** 14;
 /** The bodies that one process has seen recently, to count the URLs that repeat one. Old entries are overwritten. */
 export class RecentBodies {
   /** A body's hash, then the id of the first request that gave it. */
-  readonly #slots = new Uint32Array(2 * BODY_SLOTS);
+  #slots: Uint32Array | undefined;
+  /** The table is made for the second body, since a crawl that only starts or wakes often has no more than one. */
+  #first: [body: number, requestId: number] | undefined;
 
   /** Notes a body, and returns whether another request gave it. */
   repeats(body: number, requestId: number): boolean {
+    if (!this.#first) {
+      this.#first = [body, requestId];
+      return false;
+    }
+    if (!this.#slots) {
+      this.#slots = new Uint32Array(2 * BODY_SLOTS);
+      this.repeats(...this.#first);
+    }
     const at = 2 * (body % BODY_SLOTS);
     const firstId = this.#slots[at] === body ? this.#slots[at + 1] : 0;
     if (!firstId) [this.#slots[at], this.#slots[at + 1]] = [body, requestId];
