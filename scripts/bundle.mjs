@@ -1,10 +1,11 @@
-// Builds what the package ships: the command, the library and the threads as bundles with source maps, their licence
-// notices, and the library's types (from tsc's output). Bundling shortens start-up, because Node spends longer on
+// Builds what the package ships: the command, the library and the threads as bundles with source maps, the HTML
+// parser, the licence notices, and the library's types (from tsc's output). Bundling shortens start-up, because Node spends longer on
 // finding and reading hundreds of small files than on running them.
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "rolldown";
 import { gatherDeclarations } from "./declarations.mjs";
+import { compileHtmlParser } from "./html-parser.mjs";
 import { noticesFor } from "./notices.mjs";
 
 const CHUNKS = "cmd/chunks";
@@ -66,6 +67,7 @@ const bundles = [
   ),
   await bundle(["spider/offload/thread"], { parser: "spider/offload/thread.ts" }),
 ];
+await compileHtmlParser("dist/html-parser.wasm");
 const files = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
 writeFileSync("dist/licenses.md", noticesFor(files));
 // Data for spider/page/documents/pdf/character-maps.ts, with its licence. It is all that pdfjs-dist is installed for.

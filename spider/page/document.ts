@@ -194,6 +194,11 @@ export class PageDocument {
     return results.get(make) as Result;
   }
 
+  /** Says that the page will not be read again. */
+  release(): void {
+    if (this.#parsed instanceof FlatPage) this.#parsed.release();
+  }
+
   /** The page as it was when a snapshot was taken. */
   earlier(snapshot: string): PageDocument {
     return new PageDocument({ ...this.page, body: Buffer.from(snapshot) }, null, this);
@@ -275,7 +280,9 @@ export class PageDocument {
     // A streamed page is rare, and has templates. It is parsed again, with its parts in their places.
     const lacksTemplate = parsed instanceof FlatPage && parsed.numberOf("template") === undefined;
     const isStreamed = !lacksTemplate && hasPlaceholder(this.markup.toString("latin1"));
-    return isStreamed ? parseMarkup(Buffer.from(this.text)) : parsed;
+    if (!isStreamed) return parsed;
+    if (parsed instanceof FlatPage) parsed.release();
+    return parseMarkup(Buffer.from(this.text));
   }
 
   #parseJson(body: string): { value: Json } | PageError {

@@ -166,6 +166,7 @@ export function createReader(
     }
   }
 
+  const runsSomeCode = task.rules.some(runsCode);
   let loading = loadWantedModules();
   return async (page) => {
     if (loading) {
@@ -182,6 +183,8 @@ export function createReader(
       const garbled = garbledProbe(document, reading.kind === "read" ? reading.items : []);
       if (garbled) reading.probes.push(garbled);
     }
+    // A function may keep what it was given.
+    if (!runsSomeCode) document.release();
     return reading;
   };
 }

@@ -15,7 +15,7 @@ export interface TagFilter {
 /** A null `name` stands for any. From a flat page come copies, which have no place in a tree. */
 export function* findTags(tree: FlatPage | Document, name: string | null, filter: TagFilter): Generator<Element> {
   if (tree instanceof FlatPage) {
-    for (let index = nextTag(tree, 1, name, filter); index !== 0; index = nextTag(tree, index + 1, name, filter))
+    for (let index = nextTag(tree, 0, name, filter); index !== 0; index = nextTag(tree, index, name, filter))
       yield tree.toTag(index);
     return;
   }
@@ -30,7 +30,7 @@ export function findAttributeValues(tree: FlatPage | Document, name: string, att
   if (!(tree instanceof FlatPage))
     return Array.from(findTags(tree, name, { having: attribute }), ({ attribs }) => attribs[attribute]!);
   const values: string[] = [];
-  for (let index = nextTag(tree, 1, name, {}); index !== 0; index = nextTag(tree, index + 1, name, {})) {
+  for (let index = nextTag(tree, 0, name, {}); index !== 0; index = nextTag(tree, index, name, {})) {
     const value = tree.attribute(index, attribute);
     if (value !== undefined) values.push(value);
   }
@@ -38,13 +38,14 @@ export function findAttributeValues(tree: FlatPage | Document, name: string, att
 }
 
 /** Returns 0 if there is none. */
-function nextTag(page: FlatPage, start: number, name: string | null, { having, fitting, inHead }: TagFilter): number {
+function nextTag(page: FlatPage, after: number, name: string | null, { having, fitting, inHead }: TagFilter): number {
   const number = name === null ? null : page.numberOf(name);
   if (number === undefined) return 0;
   const end = page.end(0);
-  for (let index = start; index < end; index++) {
+  for (let index = after; index < end; ) {
     if (number !== null) index = page.nextNamed(number, index, end);
     else if (having !== undefined) index = page.nextHaving(having, index);
+    else index++;
     if (index === end || (inHead && page.name(page.parent(index)) !== "head")) continue;
     if (having === undefined) return index;
     const value = page.attribute(index, having);

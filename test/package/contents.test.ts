@@ -69,6 +69,7 @@ test("it holds the entries, the console, the contract and the notices, and nothi
     "dist/console/index.html",
     "dist/console/licenses.md",
     "dist/cmaps/LICENSE",
+    "dist/html-parser.wasm",
     "proto/crawler.proto",
   ];
   expect(files).toEqual(expect.arrayContaining([...single, ...inFolders]));

@@ -51,6 +51,7 @@ const FAMILIES = [
   "svg math mi mtext annotation-xml foreignObject desc title mglyph g p b a span div font table td template br",
   "ul ol dl li li dd dt p div address h1 h2 pre listing span em label ruby rt form",
   "html head body frameset frame noframes meta title script style noscript template p span li a textarea",
+  "svg desc title math mi table thead tr td caption select option template form rt ruby b nobr clipPath",
 ];
 
 export const badMarkup = {

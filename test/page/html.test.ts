@@ -3,12 +3,11 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { Element, Text } from "domhandler";
 import fc from "fast-check";
-import { parse } from "parse5";
-import { adapter } from "parse5-htmlparser2-tree-adapter";
 import { describe, expect, test } from "vitest";
 import { parseHtml, parseMarkup } from "../../spider/page/parse/html.ts";
 import { sharedPath } from "../support/shared.ts";
 import { badMarkup } from "./bad-markup.ts";
+import { referenceTree } from "./reference-parser.ts";
 
 /** FUZZ_RUNS and FUZZ_SEED make a long fuzz of the properties below. */
 const RUNS = Number(process.env.FUZZ_RUNS ?? 700);
@@ -31,9 +30,9 @@ function outline(node, lines = [], depth = 0) {
 /** The first node at which the two trees differ, or null. */
 function difference(markup) {
   const ours = outline(parseHtml(markup));
-  const stock = outline(parse(markup, { treeAdapter: adapter }));
-  const index = [...ours, undefined].findIndex((line, place) => line !== stock[place]);
-  return index < 0 ? null : { markup: markup.slice(0, 500), ours: ours[index], stock: stock[index] };
+  const reference = outline(referenceTree(markup));
+  const index = [...ours, undefined].findIndex((line, place) => line !== reference[place]);
+  return index < 0 ? null : { markup: markup.slice(0, 500), ours: ours[index], reference: reference[index] };
 }
 
 function filesIn(folder, ending) {
@@ -41,7 +40,7 @@ function filesIn(folder, ending) {
   return names.map((name) => readFileSync(join(folder, name)));
 }
 
-describe("the tree is stock parse5's", () => {
+describe("the tree is the reference parser's", () => {
   const html5lib = sharedPath("data/html5lib");
   const pages = sharedPath("data/pages");
 
@@ -72,9 +71,7 @@ describe("the tree is stock parse5's", () => {
       const bytes = [...Buffer.from(markup)];
       for (const [place, byte] of strays) bytes.splice(place % (bytes.length + 1), 0, byte);
       const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(Buffer.from(bytes));
-      expect(outline(parseMarkup(Buffer.from(bytes)).toObject(0))).toEqual(
-        outline(parse(text, { treeAdapter: adapter })),
-      );
+      expect(outline(parseMarkup(Buffer.from(bytes)).toObject(0))).toEqual(outline(referenceTree(text)));
     });
     fc.assert(sameTree, { seed: SEED, numRuns: RUNS });
   });

@@ -1,11 +1,7 @@
 import { type Document, hasChildren, type ParentNode } from "domhandler";
 import { checkCount, checkDepth, MAX_DEPTH, MAX_ELEMENTS } from "../limits.ts";
-import { Markup } from "./flat/markup.ts";
-import { toObjects } from "./flat/objects.ts";
 import { FlatPage } from "./flat/page.ts";
-import { FlatTree } from "./flat/tree.ts";
-import { TreeBuilder } from "./html/builder.ts";
-import { tokenize } from "./html/tokenizer.ts";
+import { parseFlat } from "./flat/parser.ts";
 import { parseRendered } from "./rendered.ts";
 import { attachShadowRoots } from "./shadow-roots.ts";
 
@@ -14,12 +10,9 @@ import { attachShadowRoots } from "./shadow-roots.ts";
  * is very deep. The parse stops as soon as it passes a limit.
  */
 export function parseMarkup(bytes: Buffer): FlatPage | Document {
-  const builder = new TreeBuilder(new FlatTree(new Markup(bytes)));
-  tokenize(builder);
-  const { tree, mostOpen, mayHaveShadowRoot } = builder;
-  tree.close();
-  if (mostOpen <= MAX_DEPTH / 4 && !mayHaveShadowRoot) return new FlatPage(tree);
-  const [document] = toObjects(tree);
+  const { page, deepest, mayHaveShadowRoot } = parseFlat(bytes);
+  if (deepest <= MAX_DEPTH / 4 && !mayHaveShadowRoot) return page;
+  const document = onlyObjects(page);
   if (mayHaveShadowRoot) attachShadowRoots(document);
   // A misnested <form> or <a> leaves the parser's stack but stays an ancestor, so a tree can be deeper than that.
   // So can one whose nodes have moved into slots.
@@ -30,7 +23,13 @@ export function parseMarkup(bytes: Buffer): FlatPage | Document {
 /** The same tree, as objects. */
 export function parseHtml(text: string): Document {
   const parsed = parseMarkup(Buffer.from(text));
-  return parsed instanceof FlatPage ? parsed.toObject(0) : parsed;
+  return parsed instanceof FlatPage ? onlyObjects(parsed) : parsed;
+}
+
+function onlyObjects(page: FlatPage): Document {
+  const document = page.toObject(0);
+  page.release();
+  return document;
 }
 
 /** The tree that Chrome had when it wrote this text. */

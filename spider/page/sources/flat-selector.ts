@@ -53,7 +53,7 @@ export function compileFlatSelector(alternatives: Selector[][]): FlatSelect | nu
     let index = scope;
     return () => {
       for (;;) {
-        index = number === null ? index + 1 : page.nextNamed(number, index + 1, end);
+        index = number === null ? index + 1 : page.nextNamed(number, index, end);
         if (index >= end) return 0;
         if (test(index, search)) return index;
       }

@@ -1,68 +1,63 @@
-import { html } from "parse5";
-import type { Markup } from "./markup.ts";
+// The names of tags and attributes, by the numbers that a flat tree has for them.
+import { foreignContent } from "parse5";
+import { Name, Trait } from "./layout.ts";
 
-/** How the HTML standard treats a tag in the body, as far as the tree builder's short cuts tell tags apart. */
-export const Role = { other: 0, inline: 1, formatting: 2, empty: 3, block: 4, listItem: 5, heading: 6 } as const;
+const BLOCKS = `address article aside blockquote center details dialog dir div dl fieldset figcaption figure footer header
+  hgroup main menu nav ol p search section summary ul`;
+const HEADINGS = "h1 h2 h3 h4 h5 h6";
+const INLINE_VOIDS = "area br embed img keygen wbr";
+const HEAD_CONTENT = "base basefont bgsound link meta noframes script style template title";
+const TABLE_PARTS = "caption col colgroup tbody td tfoot th thead tr";
+const STYLES = "b big code em i nobr s small strike strong tt u";
 
-/** The name of a tag or an attribute, in lower case. */
-export interface Name {
-  text: string;
-  id: html.TAG_ID;
-  role: number;
-  /** As the page wrote it. Empty for a name that is not kept. */
-  written: Uint8Array;
-  /** The serial number of the last tree that had the name, and the name's number in that tree. */
-  treeSerial: number;
-  number: number;
-}
+const TAGS_BY_TRAIT: Record<keyof typeof Trait, string> = {
+  special: `${BLOCKS.replace(/dialog|search/g, "")} ${HEADINGS} ${INLINE_VOIDS} ${HEAD_CONTENT} ${TABLE_PARTS} applet body
+    button dd dt form frame frameset head hr html iframe input li listing marquee noembed noscript object param plaintext
+    pre select source table textarea track xmp`,
+  scope: "applet caption html marquee object table td template th",
+  listScope: "ol ul",
+  buttonScope: "button",
+  tableScope: "html table template",
+  impliedEnd: "dd dt li optgroup option p rb rp rt rtc",
+  fosters: "table tbody tfoot thead tr",
+  heading: HEADINGS,
+  formatting: `a font ${STYLES}`,
+  block: BLOCKS,
+  inlineVoid: INLINE_VOIDS,
+  headContent: HEAD_CONTENT,
+  tablePart: TABLE_PARTS,
+  tableSection: "tbody tfoot thead",
+  cell: "td th",
+  template: "template",
+  leavesForeign: `${STYLES} ${HEADINGS} blockquote body br center dd div dl dt embed head hr img li listing menu meta ol p pre
+    ruby span sub sup table ul var`,
+};
 
-const ROLES = new Map(
-  Object.entries({
-    inline: "label span sub sup var",
-    formatting: "a b big code em font i s small strike strong tt u",
-    empty: "area br embed img wbr",
-    block: `address article aside blockquote center details dialog dir div dl fieldset figcaption figure footer header
-      hgroup main menu nav ol p search section summary ul`,
-    listItem: "dd dt li",
-    heading: "h1 h2 h3 h4 h5 h6",
-  }).flatMap(([role, tags]) => tags.split(/\s+/).map((tag) => [tag, Role[role as keyof typeof Role]] as const)),
-);
+/** Numbers names as they come, in lower case but for SVG's tags. It is shared by the pages of one parser. */
+export class Names {
+  readonly texts: string[] = [];
+  readonly numbers = new Map<string, number>();
+  readonly #inSvg: number[] = [];
 
-const SLOTS = 4096;
-const MAX_KEPT_BYTES = 60;
-const UNKEPT = new Uint8Array(0);
-/** Names seen before, by their hash. A new name replaces the one in its slot, so the table never grows. */
-const known = Array<Name>(SLOTS).fill(describe("", UNKEPT));
-
-export function addToHash(hash: number, byte: number): number {
-  return (Math.imul(hash, 31) + byte) | 0;
-}
-
-/** The name from `start` to `end`, which is not empty. One that was seen before costs no new string. */
-export function nameAt(markup: Markup, start: number, end: number, hash: number): Name {
-  const slot = hash & (SLOTS - 1);
-  const name = known[slot]!;
-  const { written } = name;
-  const { bytes } = markup;
-  const length = end - start;
-  if (written.length === length) {
-    let same = 0;
-    while (same < length && written[same] === bytes[start + same]) same++;
-    if (same === length) return name;
+  constructor(addTrait: (name: number, trait: number) => void) {
+    for (let number = 0; number in Name; number++) this.add(Name[number]!.replace("_", "-"));
+    for (const [trait, tags] of Object.entries(TAGS_BY_TRAIT))
+      for (const tag of tags.split(/\s+/)) addTrait(this.add(tag), Trait[trait as keyof typeof Trait]);
   }
-  return learn(markup, start, end, slot);
-}
 
-function learn(markup: Markup, start: number, end: number, slot: number): Name {
-  const text = markup.raw(start, end).replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-  if (end - start > MAX_KEPT_BYTES) return describe(text, UNKEPT);
-  // A property's key compares by identity, and unlike a slice does not keep the page alive.
-  const [key = text] = Object.keys({ [text]: true });
-  return (known[slot] = describe(key, new Uint8Array(markup.bytes.subarray(start, end))));
-}
+  /** Returns the name's number. */
+  add(text: string): number {
+    let number = this.numbers.get(text);
+    if (number === undefined) {
+      // As a property's key, a string compares by identity.
+      const [key = text] = Object.keys({ [text]: true });
+      this.numbers.set(key, (number = this.texts.push(key) - 1));
+    }
+    return number;
+  }
 
-function describe(text: string, written: Uint8Array): Name {
-  const id = html.getTagID(text);
-  const role = ROLES.get(text) ?? (id === html.TAG_ID.UNKNOWN ? Role.inline : Role.other);
-  return { text, id, role, written, treeSerial: 0, number: 0 };
+  inSvg(number: number): number {
+    const text = this.texts[number]!;
+    return (this.#inSvg[number] ??= this.add(foreignContent.SVG_TAG_NAMES_ADJUSTMENT_MAP.get(text) ?? text));
+  }
 }

@@ -3,16 +3,18 @@ import { Comment, Document, type Element, type ParentNode } from "domhandler";
 import { foreignContent, html, type Token } from "parse5";
 import { adapter } from "parse5-htmlparser2-tree-adapter";
 import { appendChild, appendText, elementFrom, newElement } from "../nodes.ts";
-import { COMMENT, DOCTYPE, DOCUMENT, type FlatTree, HTML, NAMESPACES, SVG } from "./tree.ts";
+import { readDoctype } from "./doctype.ts";
+import { COMMENT, DOCTYPE, HTML, SVG } from "./layout.ts";
+import type { FlatTree } from "./tree.ts";
 
 /** Returns the document, and after it the page's elements in order. Those in a template's content are not listed. */
-export function toObjects(tree: FlatTree): [Document, ...Element[]] {
+export function toObjects(tree: FlatTree, root: number): [Document, ...Element[]] {
   const document = new Document([]);
-  adapter.setDocumentMode(document, tree.mode);
+  adapter.setDocumentMode(document, html.DOCUMENT_MODE.QUIRKS);
   const objects: [Document, ...Element[]] = [document];
   let parent: ParentNode = document;
   let openTemplates = 0;
-  for (let node = tree.firstChild(DOCUMENT); ; node = tree.next(node)) {
+  for (let node = tree.firstChild(root); ; node = tree.next(node)) {
     for (;;) {
       const opened: ParentNode | null = addNode(tree, node, parent);
       if (opened && tree.isElement(node) && openTemplates === 0) objects.push(opened as Element);
@@ -23,7 +25,7 @@ export function toObjects(tree: FlatTree): [Document, ...Element[]] {
     }
     while (tree.next(node) === 0) {
       node = tree.parent(node);
-      if (node === DOCUMENT) return objects;
+      if (node === root) return objects;
       if (!tree.isElement(node)) openTemplates--;
       parent = parent.parent!;
     }
@@ -35,8 +37,9 @@ function addNode(tree: FlatTree, node: number, parent: ParentNode): ParentNode |
   if (tree.isText(node)) appendText(parent, tree.data(node));
   else if (tree.kind(node) === COMMENT) appendChild(parent, new Comment(tree.data(node)));
   else if (tree.kind(node) === DOCTYPE) {
-    const { name, publicId, systemId } = tree.doctype!;
-    adapter.setDocumentType(parent as Document, name ?? "", publicId ?? "", systemId ?? "");
+    const { name, publicId, systemId, mode } = readDoctype(tree.data(node));
+    adapter.setDocumentType(parent as Document, name, publicId, systemId);
+    adapter.setDocumentMode(parent as Document, mode);
   } else {
     const object = tree.isElement(node) ? bareElement(tree, node) : new Document([]);
     appendChild(parent, object);
@@ -48,11 +51,11 @@ function addNode(tree: FlatTree, node: number, parent: ParentNode): ParentNode |
 /** An element with its name and attributes, and no place in a tree. */
 export function bareElement(tree: FlatTree, element: number): Element {
   const kind = tree.kind(element);
-  const list = tree.attributeList(element);
-  if (kind === HTML) return newElement(tree.name(element), tree.attributes.toObject(list), html.NS.HTML);
-  const token = { attrs: tree.attributes.toArray(list) } as Token.TagToken;
+  const attribs = tree.attributes(tree.attributeList(element));
+  if (kind === HTML) return newElement(tree.name(element), attribs, html.NS.HTML);
+  const token = { attrs: Object.entries(attribs).map(([name, value]) => ({ name, value })) } as Token.TagToken;
   if (kind === SVG) foreignContent.adjustTokenSVGAttrs(token);
   else foreignContent.adjustTokenMathMLAttrs(token);
   foreignContent.adjustTokenXMLAttrs(token);
-  return elementFrom(tree.name(element), NAMESPACES[kind]!, token.attrs);
+  return elementFrom(tree.name(element), kind === SVG ? html.NS.SVG : html.NS.MATHML, token.attrs);
 }

@@ -2,41 +2,67 @@
 import type { Document, Element, ParentNode } from "domhandler";
 import { BREAKS, collapse, isBlockStyle, UNSEEN } from "../../tree.ts";
 import { appendText } from "../nodes.ts";
+import { HTML } from "./layout.ts";
 import { bareElement, toObjects } from "./objects.ts";
-import { DOCUMENT, type FlatTree, HTML } from "./tree.ts";
+import type { FlatTree } from "./tree.ts";
 
+// ../html/listing.ts has the layout of these rows.
 const NODE = 0;
 const NAME = 1;
-const PARENT = 2;
-const END = 3;
-const PREVIOUS = 4;
-const POSITION = 5;
-const WIDTH = 6;
+const ATTRIBUTES = 2;
+const PARENT = 3;
+const END = 4;
+const PREVIOUS = 5;
+const POSITION = 6;
+const NEXT_NAMED = 7;
+const WIDTH = 8;
+
+const FIRST_NAMED = 0;
+const FIRST_HAVING = 2;
+const USES_WIDTH = 3;
+
+/** The number of a name that no page has had. */
+const UNKNOWN = -2;
 
 /** The parser respells many attributes in SVG and MathML, but not these. */
 const NEVER_RESPELT = new Set(["class", "id", "style", "name", "rel", "src", "referrerpolicy"]);
-/** Other names are not compared as bytes. */
-const PLAIN_NAME = /^[\w:.-]+$/;
+
+/** The addresses of the elements' rows and of the names' uses, and how many names those cover. */
+export interface Listing {
+  rows: number;
+  uses: number;
+  nameCount: number;
+}
 
 /**
  * An element is known here by its index in document order, and the document is 0. The elements below one are those after
  * it, up to its `end`. A template's content is not part of the page.
  */
 export class FlatPage {
+  /** Says that the page will not be read again, which spares a copy of its rows. The objects made of it stay good. */
+  readonly release: () => void;
   readonly #tree: FlatTree;
-  readonly #cells: Int32Array;
+  readonly #rows: number;
+  readonly #uses: number;
+  readonly #nameCount: number;
   #objects?: [Document, ...Element[]];
+  /** One name is asked of many elements in a row. */
+  #lastName = "";
+  #lastNumber = UNKNOWN;
 
-  constructor(tree: FlatTree) {
+  constructor(tree: FlatTree, { rows, uses, nameCount }: Listing, release: () => void) {
+    this.release = release;
     this.#tree = tree;
-    this.#cells = listElements(tree);
+    this.#rows = tree.indexOf(rows);
+    this.#uses = tree.indexOf(uses);
+    this.#nameCount = nameCount;
   }
 
   /** The same element in a tree of objects. The first call builds that whole tree, which costs more than the parse did. */
   toObject(index: 0): Document;
   toObject(index: number): ParentNode;
   toObject(index: number): ParentNode {
-    return (this.#objects ??= toObjects(this.#tree))[index]!;
+    return (this.#objects ??= toObjects(this.#tree, this.#node(0)))[index]!;
   }
 
   /** A copy of an element, with no place in a tree. It has its attributes, and a script has its text. */
@@ -48,55 +74,48 @@ export class FlatPage {
 
   /** Undefined if no element has the name. */
   numberOf(name: string): number | undefined {
-    return this.#tree.numbers.get(name);
-  }
-
-  nameNumber(index: number): number {
-    return this.#cells[index * WIDTH + NAME]!;
+    const number = this.#lookUp(name);
+    return this.#first(number, FIRST_NAMED) === 0 ? undefined : number;
   }
 
   name(index: number): string {
-    return this.#tree.names[this.nameNumber(index)] ?? "";
+    return index === 0 ? "" : this.#tree.names.texts[this.#cell(index, NAME)]!;
   }
 
   parent(index: number): number {
-    return this.#cells[index * WIDTH + PARENT]!;
+    return this.#cell(index, PARENT);
   }
 
   end(index: number): number {
-    return this.#cells[index * WIDTH + END]!;
+    return this.#cell(index, END);
   }
 
   /** The sibling element before this one, or 0. */
   previous(index: number): number {
-    return this.#cells[index * WIDTH + PREVIOUS]!;
+    return this.#cell(index, PREVIOUS);
   }
 
   /** How many sibling elements come before this one. */
   position(index: number): number {
-    return this.#cells[index * WIDTH + POSITION]!;
+    return this.#cell(index, POSITION);
   }
 
-  /** The first element from `start` and before `end` whose name has this number, or else `end`. */
-  nextNamed(number: number, start: number, end: number): number {
-    const cells = this.#cells;
-    let index = start;
-    while (index < end && cells[index * WIDTH + NAME] !== number) index++;
-    return index;
+  /** The first element after `after` and before `end` whose name has this number, or else `end`. */
+  nextNamed(number: number, after: number, end: number): number {
+    let next = after + 1;
+    if (after === 0) next = this.#first(number, FIRST_NAMED);
+    else if (this.#cell(after, NAME) === number) next = this.#cell(after, NEXT_NAMED);
+    else while (next < end && this.#cell(next, NAME) !== number) next++;
+    return next === 0 || next > end ? end : next;
   }
 
-  /** The first element from `start` that has the attribute, or else the page's end. */
-  nextHaving(attribute: string, start: number): number {
-    const tree = this.#tree;
+  /** The first element after `after` that has the attribute, or else the page's end. */
+  nextHaving(attribute: string, after: number): number {
     const end = this.end(0);
-    const isPlain = NEVER_RESPELT.has(attribute);
-    if (isPlain && !tree.attributes.mayHave(attribute)) return end;
-    for (let index = start; index < end; index++) {
-      const list = tree.attributeList(this.#node(index));
-      if (list === 0) continue;
-      if (isPlain ? tree.attributes.find(list, attribute) !== 0 : this.hasAttribute(index, attribute)) return index;
-    }
-    return end;
+    const first = NEVER_RESPELT.has(attribute) ? this.#first(this.#lookUp(attribute), FIRST_HAVING) || end : 1;
+    let index = Math.max(after + 1, first);
+    while (index < end && !(this.#cell(index, ATTRIBUTES) !== 0 && this.hasAttribute(index, attribute))) index++;
+    return index;
   }
 
   /** The same as the object's `attribs[name]`. */
@@ -107,7 +126,7 @@ export class FlatPage {
   hasAttribute(index: number, name: string): boolean {
     const node = this.#node(index);
     if (!this.#isSpeltAsWritten(node, name)) return this.#attributeOf(node, name) !== undefined;
-    return this.#tree.attributes.find(this.#tree.attributeList(node), name) !== 0;
+    return this.#tree.findAttribute(this.#cell(index, ATTRIBUTES), this.#lookUp(name)) !== 0;
   }
 
   /** The same as `visibleText` gives for the object. */
@@ -145,19 +164,36 @@ export class FlatPage {
     return shown > chars;
   }
 
+  #cell(index: number, field: number): number {
+    return this.#tree.cells[this.#rows + index * WIDTH + field]!;
+  }
+
   #node(index: number): number {
-    return this.#cells[index * WIDTH + NODE]!;
+    return this.#cell(index, NODE);
+  }
+
+  #lookUp(name: string): number {
+    if (name !== this.#lastName) {
+      this.#lastName = name;
+      this.#lastNumber = this.#tree.names.numbers.get(name) ?? UNKNOWN;
+    }
+    return this.#lastNumber;
+  }
+
+  /** The first element that uses the name in one way, or 0. */
+  #first(number: number, use: number): number {
+    return number < 0 || number >= this.#nameCount ? 0 : this.#tree.cells[this.#uses + number * USES_WIDTH + use]!;
   }
 
   #attributeOf(node: number, name: string): string | undefined {
     const tree = this.#tree;
     if (!this.#isSpeltAsWritten(node, name)) return bareElement(tree, node).attribs[name];
-    const row = tree.attributes.find(tree.attributeList(node), name);
-    return row === 0 ? undefined : tree.attributes.value(row);
+    const attribute = tree.findAttribute(tree.attributeList(node), this.#lookUp(name));
+    return attribute === 0 ? undefined : tree.value(attribute);
   }
 
   #isSpeltAsWritten(node: number, name: string): boolean {
-    return this.#tree.kind(node) === HTML ? isPlainName(name) : NEVER_RESPELT.has(name);
+    return this.#tree.kind(node) === HTML || NEVER_RESPELT.has(name);
   }
 
   #partsWords(node: number): boolean {
@@ -171,44 +207,5 @@ export class FlatPage {
       if (tree.isText(node)) text += tree.data(node);
     }
     return text;
-  }
-}
-
-let lastPlainName = "";
-
-/** One name is asked of many elements in a row. */
-function isPlainName(name: string): boolean {
-  if (name !== lastPlainName && !PLAIN_NAME.test(name)) return false;
-  lastPlainName = name;
-  return name !== "";
-}
-
-function listElements(tree: FlatTree): Int32Array {
-  const cells = new Int32Array((tree.elementCount + 1) * WIDTH);
-  cells[NODE] = DOCUMENT;
-  cells[NAME] = -1;
-  let count = 1;
-  let parent = 0;
-  let previous = 0;
-  for (let node = tree.firstChild(DOCUMENT); ; ) {
-    while (node !== 0 && !tree.isElement(node)) node = tree.next(node);
-    if (node === 0) {
-      const row = parent * WIDTH;
-      cells[row + END] = count;
-      if (parent === 0) return cells;
-      previous = parent;
-      node = tree.next(cells[row + NODE]!);
-      parent = cells[row + PARENT]!;
-    } else {
-      const row = count * WIDTH;
-      cells[row + NODE] = node;
-      cells[row + NAME] = tree.nameNumber(node);
-      cells[row + PARENT] = parent;
-      cells[row + PREVIOUS] = previous;
-      cells[row + POSITION] = previous === 0 ? 0 : cells[previous * WIDTH + POSITION]! + 1;
-      parent = count++;
-      previous = 0;
-      node = tree.firstChild(node);
-    }
   }
 }

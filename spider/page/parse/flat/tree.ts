@@ -1,70 +1,54 @@
-// The tree of an HTML page as rows of integers that point into its bytes. Building it makes no object and no string.
-import { html, type Token } from "parse5";
-import { AttributeTable } from "./attributes.ts";
+// The tree of an HTML page as rows of integers that point into its bytes. ../html/nodes.ts has the rows' layout.
+import { type Attributes, newAttributes } from "../nodes.ts";
+import { KIND_BITS, MATHML, RAW_TEXT, TEXT } from "./layout.ts";
 import type { Markup } from "./markup.ts";
-import type { Name } from "./names.ts";
-import { Table } from "./table.ts";
+import type { Names } from "./names.ts";
 
-/** The kinds of node. An element's kind is its namespace. */
-export const HTML = 0;
-export const SVG = 1;
-export const MATHML = 2;
-export const TEXT = 3;
-/** Text in which `&` means nothing. */
-export const RAW_TEXT = 4;
-/** Text that the tree builder had to see as a string. */
-export const STRING = 5;
-export const COMMENT = 6;
-export const DOCTYPE = 7;
-/** The document, or a template's content. */
-export const ROOT = 8;
-
-export const NAMESPACES = [html.NS.HTML, html.NS.SVG, html.NS.MATHML];
-/** The first row. */
-export const DOCUMENT = 1;
-
-const KIND = 0;
+const FLAGS = 0;
 const PARENT = 1;
 const FIRST_CHILD = 2;
-const LAST_CHILD = 3;
-const PREVIOUS = 4;
 const NEXT = 5;
-/** The last two cells are a stretch of the bytes, or an element's name and attributes, or the index of a string. */
+/** The last two cells of a node are a stretch of the bytes, or an element's name and attributes. */
 const START = 6;
 const END = 7;
 const NAME = 6;
 const ATTRIBUTES = 7;
-const WIDTH = 8;
 
-let lastSerial = 0;
+const ATTRIBUTE_NAME = 0;
+const VALUE_START = 1;
+const VALUE_END = 2;
+const NEXT_ATTRIBUTE = 3;
 
-/** A node is its row, and 0 is no node. Neighbouring texts are not joined. */
+/** A node or an attribute is known by the address that it had in the parser's memory, and 0 is none. */
 export class FlatTree {
   readonly markup: Markup;
-  readonly attributes: AttributeTable;
-  /** The names of the elements, each once. A name's number is its index. */
-  readonly names: string[] = [];
-  readonly numbers = new Map<string, number>();
-  elementCount = 0;
-  doctype: Pick<Token.DoctypeToken, "name" | "publicId" | "systemId"> | null = null;
-  mode = html.DOCUMENT_MODE.NO_QUIRKS;
-  readonly #table = new Table();
-  readonly #strings: string[] = [];
-  readonly #serial = ++lastSerial;
+  readonly names: Names;
+  /** The parser replaces this with a copy before it writes over the rows. */
+  cells: Int32Array;
+  readonly #firstAddress: number;
+  /** An unclosed formatting element is copied into every later block. The values of such a page are made only once. */
+  readonly #values: Map<number, string> | null;
 
-  constructor(markup: Markup) {
+  /** `cells` is a view of the parser's memory. */
+  constructor(markup: Markup, names: Names, cells: Int32Array, hasCopies: boolean) {
     this.markup = markup;
-    this.attributes = new AttributeTable(markup);
-    this.create(ROOT, 0, 0);
+    this.names = names;
+    this.cells = cells;
+    this.#firstAddress = cells.byteOffset;
+    this.#values = hasCopies ? new Map() : null;
   }
 
-  close(): void {
-    this.attributes.close();
-    this.#table.close();
+  /** The index in `cells` of a row's first cell. */
+  indexOf(address: number): number {
+    return (address - this.#firstAddress) >> 2;
+  }
+
+  #cell(address: number, field: number): number {
+    return this.cells[((address - this.#firstAddress) >> 2) + field]!;
   }
 
   kind(node: number): number {
-    return this.#table.cells[node + KIND]!;
+    return this.#cell(node, FLAGS) & KIND_BITS;
   }
 
   isElement(node: number): boolean {
@@ -72,126 +56,68 @@ export class FlatTree {
   }
 
   isText(node: number): boolean {
-    return this.kind(node) >= TEXT && this.kind(node) <= STRING;
+    const kind = this.kind(node);
+    return kind === TEXT || kind === RAW_TEXT;
   }
 
   parent(node: number): number {
-    return this.#table.cells[node + PARENT]!;
+    return this.#cell(node, PARENT);
   }
 
   firstChild(node: number): number {
-    return this.#table.cells[node + FIRST_CHILD]!;
+    return this.#cell(node, FIRST_CHILD);
   }
 
   next(node: number): number {
-    return this.#table.cells[node + NEXT]!;
-  }
-
-  nameNumber(element: number): number {
-    return this.#table.cells[element + NAME]!;
+    return this.#cell(node, NEXT);
   }
 
   name(element: number): string {
-    return this.names[this.nameNumber(element)]!;
+    return this.names.texts[this.#cell(element, NAME)]!;
   }
 
-  /** Returns a list in `attributes`. */
-  attributeList(element: number): number {
-    return this.#table.cells[element + ATTRIBUTES]!;
-  }
-
-  setAttributeList(element: number, list: number): void {
-    this.#table.cells[element + ATTRIBUTES] = list;
-  }
-
-  /** The characters of a text or a comment. */
+  /** The characters of a text or a comment, or a doctype's whole declaration. */
   data(node: number): string {
-    const kind = this.kind(node);
-    const start = this.#table.cells[node + START]!;
-    const end = this.#table.cells[node + END]!;
-    if (kind === TEXT) return this.markup.text(start, end);
-    return kind === STRING ? this.#strings[start]! : this.markup.raw(start, end);
+    const start = this.#cell(node, START);
+    const end = this.#cell(node, END);
+    return this.kind(node) === TEXT ? this.markup.text(start, end) : this.markup.raw(start, end);
   }
 
   /** A lower bound for the characters, other than white space, that a node holds as text. */
   leastChars(node: number): number {
-    const { cells } = this.#table;
-    if (this.kind(node) === TEXT) return this.markup.leastChars(cells[node + START]!, cells[node + END]!);
-    return this.kind(node) === STRING ? this.data(node).replace(/\s+/g, "").length : 0;
+    return this.kind(node) === TEXT ? this.markup.leastChars(this.#cell(node, START), this.#cell(node, END)) : 0;
   }
 
-  /** Like `numberOf`, but without a look-up for a name that this page has had. */
-  numberOfName(name: Name): number {
-    if (name.treeSerial !== this.#serial) {
-      name.treeSerial = this.#serial;
-      name.number = this.numberOf(name.text);
+  /** Returns the first of the element's attributes, which stands for their list. */
+  attributeList(element: number): number {
+    return this.#cell(element, ATTRIBUTES);
+  }
+
+  /** `name` is a name's number. */
+  findAttribute(list: number, name: number): number {
+    let attribute = list;
+    while (attribute !== 0 && this.#cell(attribute, ATTRIBUTE_NAME) !== name)
+      attribute = this.#cell(attribute, NEXT_ATTRIBUTE);
+    return attribute;
+  }
+
+  value(attribute: number): string {
+    let value = this.#values?.get(attribute);
+    if (value !== undefined) return value;
+    value = this.markup.attributeValue(this.#cell(attribute, VALUE_START), this.#cell(attribute, VALUE_END));
+    this.#values?.set(attribute, value);
+    return value;
+  }
+
+  attributes(list: number): Attributes {
+    const attribs = newAttributes();
+    for (let attribute = list; attribute !== 0; attribute = this.#cell(attribute, NEXT_ATTRIBUTE)) {
+      const name = this.names.texts[this.#cell(attribute, ATTRIBUTE_NAME)]!;
+      // V8 stores under a fixed name much faster than under a computed one.
+      if (attribute === list && name === "class") attribs.class = this.value(attribute);
+      else if (attribute === list && name === "href") attribs.href = this.value(attribute);
+      else if (attribute === list || attribs[name] === undefined) attribs[name] = this.value(attribute);
     }
-    return name.number;
-  }
-
-  numberOf(name: string): number {
-    let number = this.numbers.get(name);
-    if (number === undefined) this.numbers.set(name, (number = this.names.push(name) - 1));
-    return number;
-  }
-
-  /** Returns a node with no parent. An element is given its name's number and its attribute list, in place of a stretch. */
-  create(kind: number, start: number, end: number): number {
-    const node = this.#table.add(WIDTH);
-    const { cells } = this.#table;
-    cells[node + KIND] = kind;
-    cells[node + START] = start;
-    cells[node + END] = end;
-    return node;
-  }
-
-  /** Creates a node as the parent's last child. */
-  appendNew(parent: number, kind: number, start: number, end: number): number {
-    const node = this.create(kind, start, end);
-    this.append(parent, node);
-    return node;
-  }
-
-  append(parent: number, node: number): void {
-    const { cells } = this.#table;
-    const last = cells[parent + LAST_CHILD]!;
-    cells[last === 0 ? parent + FIRST_CHILD : last + NEXT] = node;
-    cells[parent + LAST_CHILD] = node;
-    cells[node + PARENT] = parent;
-    cells[node + PREVIOUS] = last;
-  }
-
-  insertBefore(node: number, reference: number): void {
-    const { cells } = this.#table;
-    const parent = cells[reference + PARENT]!;
-    const previous = cells[reference + PREVIOUS]!;
-    cells[previous === 0 ? parent + FIRST_CHILD : previous + NEXT] = node;
-    cells[reference + PREVIOUS] = node;
-    cells[node + PARENT] = parent;
-    cells[node + PREVIOUS] = previous;
-    cells[node + NEXT] = reference;
-  }
-
-  detach(node: number): void {
-    const { cells } = this.#table;
-    const parent = cells[node + PARENT]!;
-    if (parent === 0) return;
-    const previous = cells[node + PREVIOUS]!;
-    const next = cells[node + NEXT]!;
-    cells[previous === 0 ? parent + FIRST_CHILD : previous + NEXT] = next;
-    cells[next === 0 ? parent + LAST_CHILD : next + PREVIOUS] = previous;
-    cells[node + PARENT] = cells[node + PREVIOUS] = cells[node + NEXT] = 0;
-  }
-
-  /** Inserts text before `reference`, or at the parent's end if that is 0. */
-  insertString(parent: number, text: string, reference: number): void {
-    const before = this.#table.cells[reference === 0 ? parent + LAST_CHILD : reference + PREVIOUS]!;
-    if (before !== 0 && this.kind(before) === STRING) {
-      this.#strings[this.#table.cells[before + START]!] += text;
-      return;
-    }
-    const node = this.create(STRING, this.#strings.push(text) - 1, 0);
-    if (reference === 0) this.append(parent, node);
-    else this.insertBefore(node, reference);
+    return attribs;
   }
 }

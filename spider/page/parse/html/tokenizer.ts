@@ -1,132 +1,114 @@
-import { TokenizerMode } from "parse5";
-import { decodeText } from "../flat/markup.ts";
-import { RAW_TEXT, TEXT } from "../flat/tree.ts";
-import type { TreeBuilder } from "./builder.ts";
-import { commentEnds, rawTextEnd, scriptEnd } from "./spans.ts";
-import { STOPPERS, TagReader } from "./tag-reader.ts";
+// The HTML standard's tokenizer, for a page that is all there. It only finds where each token starts and ends.
+import { Name, RAW_TEXT, TEXT } from "../flat/layout";
+import { addComment, addDoctype, addEndTag, addStartTag, endPage } from "./builder";
+import { isInForeignContent } from "./foreign";
+import { reopenFormatting } from "./formatting";
+import { insert } from "./insert";
+import { BANG, byteAt, find, GREATER, HYPHEN, isLetter, LESS, Page, QUESTION, SLASH, startsWith } from "./memory";
+import { append, NO_ELEMENT, newSpan } from "./nodes";
+import { rawTextEnd, scriptEnd } from "./raw-text";
+import { State } from "./state";
+import { readTag } from "./tag-reader";
+import { addForeignText, addText } from "./text";
+import { afterNewline } from "./white-space";
 
-const BANG = 0x21;
-const SLASH = 0x2f;
-const LESS = 0x3c;
-const GREATER = 0x3e;
-const QUESTION = 0x3f;
 const CDATA_START = "<![CDATA[";
-const CDATA_END = "]]>";
+const DOCTYPE = "doctype";
 
-/** One buffer for every page that fits, since pages are tokenized one at a time. */
-const sharedBytes = new Uint8Array(1 << 20);
-const stoppers = Buffer.from(STOPPERS);
-
-/** The HTML standard's tokenizer, for a page that is all there. It only finds where each token starts and ends. */
-export function tokenize(builder: TreeBuilder): void {
-  const { markup } = builder.tree;
-  const { length } = markup.bytes;
-  const fits = length + stoppers.length <= sharedBytes.length;
-  const bytes = fits ? sharedBytes : new Uint8Array(length + stoppers.length);
-  bytes.set(markup.bytes);
-  bytes.set(stoppers, length);
-  const tags = new TagReader(builder.tree, bytes);
-
+export function tokenize(): void {
+  const length = Page.length;
   for (let at = 0; at < length; ) {
     const start = at;
-    at = textEnd(tags, bytes, at, length);
-    if (at < length && !isLetter(bytes[bytes[at + 1] === SLASH ? at + 2 : at + 1]!)) {
-      at = readDeclaration(builder, tags, bytes, start, at);
+    at = markupStart(at);
+    if (at > start) addText(start, at);
+    if (at === length) break;
+    const closes = byteAt(at + 1) === SLASH;
+    const name = closes ? at + 2 : at + 1;
+    if (!isLetter(byteAt(name))) {
+      at = readDeclaration(at);
       continue;
     }
-    if (at > start) builder.text(start, at);
-    if (at === length) break;
-    const closes = bytes[at + 1] === SLASH;
-    at = tags.read(closes ? at + 2 : at + 1);
+    at = readTag(name);
     if (at > length) break;
-    if (closes) builder.endTag(tags.name);
+    if (closes) addEndTag();
     else {
-      builder.startTag(tags.name, tags.list, tags.selfClosing);
-      if (builder.tokenizer.state !== TokenizerMode.DATA) at = readRawText(builder, at, tags.name.text);
+      addStartTag();
+      if (State.rawElement !== NO_ELEMENT) at = readRawContent(at, name);
     }
   }
-  builder.end();
+  endPage();
 }
 
 /** Where the next markup opens, or else the page's end. */
-function textEnd(tags: TagReader, bytes: Uint8Array, start: number, length: number): number {
-  for (let at = start; ; at++) {
-    at = tags.find(LESS, "<", at);
-    if (at >= length) return length;
-    const next = bytes[at + 1]!;
-    if (next === SLASH ? at + 2 < length : isLetter(next) || next === BANG || next === QUESTION) return at;
+function markupStart(start: i32): i32 {
+  let at = start - 1;
+  do at = find(LESS, at + 1);
+  while (at < Page.length && !opensMarkup(at));
+  return at;
+}
+
+function opensMarkup(at: i32): bool {
+  const next = byteAt(at + 1);
+  return next === SLASH ? at + 2 < Page.length : isLetter(next) || next === BANG || next === QUESTION;
+}
+
+/** Reads the content and the end tag of `State.rawElement`, whose name stands at `name`. */
+function readRawContent(from: i32, name: i32): i32 {
+  const element = State.rawElement;
+  State.rawElement = NO_ELEMENT;
+  if (element.name === Name.plaintext) {
+    if (from === Page.length) return from;
+    reopenFormatting();
+    insert(newSpan(RAW_TEXT, from, Page.length));
+    return Page.length;
   }
+  const start = element.name === Name.textarea ? afterNewline(from) : from;
+  const end = element.name === Name.script ? scriptEnd(start, name) : rawTextEnd(start, name);
+  const kind = element.name === Name.title || element.name === Name.textarea ? TEXT : RAW_TEXT;
+  if (end > start) append(element, newSpan(kind, start, end));
+  return end === Page.length ? end : readTag(end + 2);
 }
 
-function isLetter(byte: number): boolean {
-  return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
-}
-
-function indexOrEnd(source: string, mark: string, from: number): number {
-  const index = source.indexOf(mark, from);
-  return index < 0 ? source.length : index;
-}
-
-/** The content of an element for which the tree builder has switched the tokenizer's state. */
-function readRawText(builder: TreeBuilder, start: number, tagName: string): number {
-  const source = builder.tree.markup.latin1;
-  const { state } = builder.tokenizer;
-  builder.tokenizer.state = TokenizerMode.DATA;
-  let end = source.length;
-  if (state === TokenizerMode.SCRIPT_DATA) end = scriptEnd(source, start);
-  else if (state !== TokenizerMode.PLAINTEXT) end = rawTextEnd(source, start, tagName);
-  if (end > start) builder.rawText(state === TokenizerMode.RCDATA ? TEXT : RAW_TEXT, start, end);
-  return end;
-}
-
-/** Reads the text from `textStart`, and then what begins at `start` with `<!`, `<?` or `</` but is no tag. */
-function readDeclaration(
-  builder: TreeBuilder,
-  tags: TagReader,
-  bytes: Uint8Array,
-  textStart: number,
-  start: number,
-): number {
-  const source = builder.tree.markup.latin1;
-  if (continuesText(builder, start)) return readBrokenText(builder, tags, bytes, textStart);
-  if (start > textStart) builder.text(textStart, start);
-  if (source.startsWith("<!--", start)) {
-    const dataStart = start + "<!--".length;
-    const { dataEnd, end } = commentEnds(source, dataStart);
-    builder.comment(dataStart, dataEnd);
-    return end;
-  }
-  const close = indexOrEnd(source, ">", start);
-  const isDoctype = /^<!doctype/i.test(source.slice(start, start + "<!doctype".length));
-  if (isDoctype) builder.doctype(start, Math.min(close + 1, source.length));
-  else builder.comment(start + (bytes[start + 1] === QUESTION ? 1 : 2), close);
+/** Reads what begins with `<!`, `<?` or `</` but is no tag, and returns the index after it. */
+function readDeclaration(start: i32): i32 {
+  if (startsWith(start, "</>")) return start + "</>".length;
+  if (startsWith(start, "<!--")) return readComment(start + "<!--".length);
+  if (startsWith(start, CDATA_START) && isInForeignContent()) return readCdata(start + CDATA_START.length);
+  const close = min(find(GREATER, start), Page.length);
+  if (isDoctype(start)) addDoctype(start, min(close + 1, Page.length));
+  else addComment(start + (byteAt(start + 1) === QUESTION ? 1 : 2), close);
   return close + 1;
 }
 
-/** `</>` is dropped, and in SVG and MathML a CDATA section is text. */
-function continuesText(builder: TreeBuilder, at: number): boolean {
-  const source = builder.tree.markup.latin1;
-  return source.startsWith("</>", at) || (builder.tokenizer.inForeignNode && source.startsWith(CDATA_START, at));
+function isDoctype(start: i32): bool {
+  for (let index = 0; index < DOCTYPE.length; index++)
+    if ((byteAt(start + 2 + index) | 0x20) !== DOCTYPE.charCodeAt(index)) return false;
+  return byteAt(start + 1) === BANG;
 }
 
-/** Reads text in several pieces, which the tree builder must get as one. */
-function readBrokenText(builder: TreeBuilder, tags: TagReader, bytes: Uint8Array, start: number): number {
-  const { markup } = builder.tree;
-  const { length } = markup.bytes;
-  let text = "";
-  let at = start;
-  while (at < length) {
-    const end = textEnd(tags, bytes, at, length);
-    text += decodeText(markup.withNuls(at, end));
-    at = end;
-    if (!continuesText(builder, at)) break;
-    if (bytes[at + 2] === GREATER) at += "</>".length;
-    else {
-      const close = indexOrEnd(markup.latin1, CDATA_END, at);
-      text += markup.withNuls(at + CDATA_START.length, close);
-      at = close + CDATA_END.length;
-    }
+/** Where `mark` begins, if it ends at `end` and begins no earlier than `start`. Otherwise -1. */
+function markBefore(end: i32, mark: string, start: i32): i32 {
+  const at = end - mark.length;
+  return at >= start && startsWith(at, mark) ? at : -1;
+}
+
+function readComment(start: i32): i32 {
+  let close = find(GREATER, start);
+  let end = close === start || (close === start + 1 && byteAt(start) === HYPHEN) ? start : -1;
+  while (end < 0) {
+    close = min(close, Page.length);
+    end = max(markBefore(close, "--", start), markBefore(close, "--!", start));
+    if (end < 0 && close === Page.length) end = markBefore(close, "-", start) < 0 ? close : close - 1;
+    if (end < 0) close = find(GREATER, close + 1);
   }
-  builder.string(text);
-  return at;
+  addComment(start, end);
+  return close + 1;
+}
+
+function readCdata(start: i32): i32 {
+  let close = find(GREATER, start);
+  while (close < Page.length && markBefore(close, "]]", start) < 0) close = find(GREATER, close + 1);
+  const end = close < Page.length ? close - 2 : Page.length;
+  if (end > start) addForeignText(RAW_TEXT, start, end);
+  return close + 1;
 }
