@@ -35,7 +35,7 @@ function reading(task) {
 
 const WAYS = {
   stock: ({ text }) => parse(text, { treeAdapter: adapter }),
-  parse: ({ page }) => parseMarkup(page.body),
+  parse: ({ page }) => parseMarkup(page.body).release?.(),
   objects: ({ text }) => parseHtml(text),
   extract: reading(extraction),
   follow: reading(crawl),

@@ -12,8 +12,7 @@ export function memoize<Answer extends object | string | number | boolean | null
     if (text.length > MAX_TEXT_LENGTH) return compute(text);
     let answer = young.get(text);
     if (answer !== undefined) return answer;
-    // A copy, since a slice would keep alive the whole text that it was cut from.
-    const key = ` ${text}`.slice(1);
+    const key = detached(text);
     answer = old.get(key);
     if (answer === undefined) answer = compute(key);
     if (young.size >= generationSize) [old, young] = [young, new Map<string, Answer>()];
@@ -23,3 +22,8 @@ export function memoize<Answer extends object | string | number | boolean | null
 }
 
 const MAX_TEXT_LENGTH = 512;
+
+/** A copy in one piece. A slice would keep alive the whole text that it was cut from, and V8 compares it slowly. */
+export function detached(text: string): string {
+  return [text.slice(0, 1), text.slice(1)].join("");
+}

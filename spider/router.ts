@@ -29,6 +29,8 @@ export type Router = (url: URL, route?: Route, otherwise?: string) => Link;
 
 /** What has been worked out about one URL so far. */
 interface Known {
+  /** One string for all the links to it, which V8 then compares by identity. */
+  url: string;
   /** The first rule whose `match` fits. */
   matched: string | null | undefined;
   weight: number | undefined;
@@ -44,11 +46,12 @@ export function createRouter(task: Task): Router {
   const choose = createFetcherChoice(task);
 
   // Most of a page's links were on the pages before it too.
-  const known = memoize((): Known => ({ matched: undefined, weight: undefined, rule: null, key: "" }));
+  const known = memoize((url): Known => ({ url, matched: undefined, weight: undefined, rule: null, key: "" }));
 
-  function linkTo(url: string, route: Route, otherwise: string): Link {
+  function linkTo(address: string, route: Route, otherwise: string): Link {
     const { method, body, contentType } = route.payload ?? PLAIN_GET;
-    const facts = known(url);
+    const facts = known(address);
+    const { url } = facts;
     if (typeof route.rule !== "string" && facts.matched === undefined)
       facts.matched = matchers.find(({ fits }) => fits(url))?.name ?? null;
     const rule = route.rule ?? facts.matched ?? otherwise;

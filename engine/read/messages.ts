@@ -1,42 +1,28 @@
-// What passes between a reading thread and its owner. Readings are packed, because copying an object between threads
-// costs as much as a dozen strings, and most of a page's links differ only in their key and URL.
+// What passes between a reading thread and its owner.
 import type { Page, Reading } from "../../spider/reading.ts";
-import type { Link } from "../../spider/request.ts";
-import { areAlike, encodeLinks, noteEncoded } from "../recrawl/link-list.ts";
+import { encodeLinks, noteEncoded } from "../recrawl/link-list.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { HookAnswer, HookCall } from "../../spider/script/hook-call.ts";
-
-/** A link, and the keys and URLs, in turn, of the links after it that are alike in all else. */
-type Series = [first: Link, ...others: string[]];
+import type { LinkReceiver, LinkSender, PackedLinks } from "./link-channel.ts";
 
 export interface PackedReading {
   /** Without its links. */
   reading: Reading;
-  series: Series[];
+  links?: PackedLinks;
   /** The links as they are stored. */
   encoded?: Uint8Array;
 }
 
-export function pack(reading: Reading): PackedReading {
-  if (!("links" in reading)) return { reading, series: [] };
-  const series: Series[] = [];
-  for (const link of reading.links) {
-    const last = series.at(-1);
-    if (last && areAlike(last[0], link)) last.push(link.key, link.url);
-    else series.push([link]);
-  }
-  return { reading: { ...reading, links: [] }, series, encoded: encodeLinks(reading.links) };
+export function pack(reading: Reading, sender: LinkSender): PackedReading {
+  if (!("links" in reading)) return { reading };
+  const encoded = encodeLinks(reading.links);
+  return { reading: { ...reading, links: [] }, links: sender.pack(reading.links), encoded };
 }
 
-export function unpack({ reading, series, encoded }: PackedReading): Reading {
+export function unpack({ reading, links, encoded }: PackedReading, receiver: LinkReceiver): Reading {
   if (!("links" in reading)) return reading;
-  for (const entries of series) {
-    const [first] = entries;
-    reading.links.push(first);
-    for (let at = 1; at < entries.length; at += 2)
-      reading.links.push({ ...first, key: entries[at] as string, url: entries[at + 1] as string });
-  }
-  if (encoded) noteEncoded(reading.links, encoded);
+  reading.links = receiver.unpack(links!);
+  noteEncoded(reading.links, encoded!);
   return reading;
 }
 

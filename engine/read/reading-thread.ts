@@ -7,6 +7,7 @@ import type { HookAnswer } from "../../spider/script/hook-call.ts";
 import { SCRIPT_TIME_MS } from "../../spider/script/limits.ts";
 import { isOutOfDescriptors } from "../resources/shortage.ts";
 import { cpuClock, type CpuSample, useMeter } from "./cpu-clock.ts";
+import { LinkReceiver } from "./link-channel.ts";
 import { type Assignment, type Reply, SIGNAL, type ThreadMessage, unpack, type Work } from "./messages.ts";
 import { failedReading, ReaderError } from "./page-reader.ts";
 import { type Share, STALL_MS } from "./shares.ts";
@@ -58,6 +59,7 @@ export class ReadingThread {
   readonly #owner: ThreadOwner;
   readonly #worker: Worker;
   readonly #clock: NodeJS.Timeout;
+  readonly #links = new LinkReceiver();
   readonly #readers = new Set<number>();
   /** Null stands for a job that has been taken back. */
   #jobs: (Job | null)[] = [];
@@ -129,11 +131,13 @@ export class ReadingThread {
     } else {
       this.#answered = (this.#answered + reply.length) | 0;
       for (const done of reply) {
+        // Even if its job was taken back, since later readings may refer to its links.
+        const result = done && ("answer" in done ? done.answer : unpack(done, this.#links));
         const job = this.#jobs.shift();
         if (!job) continue;
         this.aheadMs -= job.expectedMs;
         this.aheadBytes -= pageBytes(job.work);
-        if (done) this.#owner.onDone(job, "answer" in done ? done.answer : unpack(done), done.ms ?? 0);
+        if (result) this.#owner.onDone(job, result, done.ms ?? 0);
         else this.#owner.onUndone([job]);
       }
     }

@@ -8,6 +8,7 @@ import type { HookCall } from "../../spider/script/hook-call.ts";
 import type { Task } from "../../spider/task/task.ts";
 import { GarbageMeter } from "../resources/garbage.ts";
 import { cpuClock, ownThreadId } from "./cpu-clock.ts";
+import { LinkSender } from "./link-channel.ts";
 import { type Assignment, type Done, pack, type Reply, SIGNAL, type ThreadMessage, type Work } from "./messages.ts";
 import { memoize } from "../../spider/memo.ts";
 import { anyPattern } from "../../spider/pattern.ts";
@@ -23,6 +24,7 @@ const GATHER_MS = 5;
 const COLLECT_AFTER_BYTES = 6 * 1024 * 1024;
 
 const garbage = new GarbageMeter(COLLECT_AFTER_BYTES);
+const sender = new LinkSender();
 const readers = new Map<number, Reader>();
 const signals = workerData as Int32Array;
 const reply = (message: Reply): void => parentPort?.postMessage(message);
@@ -45,7 +47,7 @@ async function open({ task, module }: Assignment, first: Work): Promise<Reader> 
   if (module) Object.assign(functions, (await importProgram(module)).functions);
   const read = createReader(task, functions);
   const withVerdicts = linkMatcher(task);
-  return async (page) => pack(withVerdicts(await read(page as Page)));
+  return async (page) => pack(withVerdicts(await read(page as Page)), sender);
 }
 
 async function runJobs(messages: ThreadMessage[]): Promise<void> {

@@ -4,9 +4,11 @@ import type { Json } from "../json.ts";
 import type { Page } from "../reading.ts";
 import {
   findSessionIds,
+  isEmpty,
   maskSessionIds,
   mayHaveSessionId,
   mayNameSessionId,
+  NO_IDS,
   type SessionIds,
   withoutSessionIds,
 } from "../traps/session-ids.ts";
@@ -16,15 +18,15 @@ import type { OpenedDocument } from "./documents/open.ts";
 import { type ContentKind, contentKind, type MediaType, mediaType } from "./media-type.ts";
 import { flatImageAddress, imageAddress, isLazySrc, largestInSrcset, loadedSrc } from "./image.ts";
 import { PageError } from "./limits.ts";
-import { distinctAddresses, linkResolver, normalHref, resolveLink } from "./links/link-url.ts";
+import { distinctAddresses, linkResolver, normalHref, type Resolved, resolveLink } from "./links/link-url.ts";
 import { encodingOf } from "./parse/encoding.ts";
 import { FlatPage } from "./parse/flat/page.ts";
 import { parseDom, parseHtml, parseMarkup } from "./parse/html.ts";
 import { parseJson } from "./parse/json.ts";
 import { innerMarkup, outerMarkup } from "./parse/serialize.ts";
-import { assembleStream, hasPlaceholder } from "./parse/streamed.ts";
+import { assembleStream, hasPlaceholder, PLACEHOLDER_START } from "./parse/streamed.ts";
 import { parseXhtml, parseXml } from "./parse/xml.ts";
-import { findAttributeValues, findTags, type TagFilter } from "./tags.ts";
+import { findLinkAddresses, findTags, type TagFilter } from "./tags.ts";
 
 /** Some APIs put this before their JSON, so that it cannot be run as a script. */
 const SCRIPT_GUARD = /^\s*(\)\]\}',?|while\s?\(1\);|for\s?\(;;\);)/;
@@ -64,8 +66,9 @@ export class PageDocument {
   #parsed?: FlatPage | Document | PageError | null;
   #json?: { value: Json } | PageError;
   #jsonRoots?: Json[];
+  #ownOrigin?: string;
   #baseUrl?: string;
-  #resolver?: (link: string) => URL | null;
+  #resolver?: (link: string) => Resolved;
   #fragment?: { markup: string; tree: Document };
 
   /** `charset` is the task's, which overrules the page's own. `final` is the document of which this one is a snapshot. */
@@ -141,12 +144,6 @@ export class PageDocument {
     return tree ? findTags(tree, name, filter) : [];
   }
 
-  /** One attribute's values in the elements of one name. */
-  attributeValues(name: string, attribute: string): string[] {
-    const tree = this.flat ?? this.tree;
-    return tree ? findAttributeValues(tree, name, attribute) : [];
-  }
-
   /** Whether an HTML page has a tree, or is going to have one. A search of it then costs less than one of the text. */
   get hasTree(): boolean {
     if (this.#opened) return true;
@@ -216,16 +213,19 @@ export class PageDocument {
 
   /** Returns the link's absolute URL, without any session id. */
   resolve(link: string): Readonly<URL> | null {
-    const url = this.#resolveAsWritten(link);
-    if (!url || !mayHaveSessionId(url.href) || !this.#dropsIds || this.keepsIds(url.href)) return url;
-    return withoutSessionIds(url, this.url, url.origin === originOf(this.url).origin ? this.#findIds() : undefined);
+    const { url, mayHaveId } = this.#resolveAsWritten(link);
+    if (!url || !mayHaveId || !this.#dropsIds || this.keepsIds(url.href)) return url;
+    const ids = url.origin === this.#origin ? this.#findIds() : NO_IDS;
+    return isEmpty(ids) && !mayNameSessionId(url.href) ? url : withoutSessionIds(url, this.url, ids);
   }
 
   /** The `href` of what `resolve` returns. Most links are already in that form, and so are not parsed. */
   resolveToText(link: string): string | null {
     const href = normalHref(link, this.#base);
-    const isOwn = href?.startsWith(originOf(this.url).origin);
-    if (href !== null && !(isOwn ? mayHaveSessionId(href) : mayNameSessionId(href))) return href;
+    if (href !== null && !mayNameSessionId(href)) {
+      const hasNoIds = this.#sessionIds !== undefined && isEmpty(this.#sessionIds);
+      if (hasNoIds || !href.startsWith(this.#origin) || !mayHaveSessionId(href)) return href;
+    }
     return this.resolve(link)?.href ?? null;
   }
 
@@ -236,17 +236,22 @@ export class PageDocument {
     return mayHaveIds && this.#dropsIds ? maskSessionIds(text, this.#findIds()) : text;
   }
 
+  get #origin(): string {
+    return (this.#ownOrigin ??= originOf(this.url).origin);
+  }
+
   get #dropsIds(): boolean {
     return this.isHtml && !this.keepsIds(this.url);
   }
 
   #findIds(): SessionIds {
     if (this.#sessionIds) return this.#sessionIds;
-    const hrefs = [...distinctAddresses(this.attributeValues("a", "href"))].filter((href) => /^[^#]/.test(href));
-    return (this.#sessionIds = findSessionIds(new URL(this.url), hrefs, (href) => this.#resolveAsWritten(href)));
+    const tree = this.flat ?? this.tree;
+    const hrefs = [...distinctAddresses(tree ? findLinkAddresses(tree) : [])].filter((href) => /^[^#]/.test(href));
+    return (this.#sessionIds = findSessionIds(new URL(this.url), hrefs, (href) => this.#resolveAsWritten(href).url));
   }
 
-  #resolveAsWritten(link: string): URL | null {
+  #resolveAsWritten(link: string): Resolved {
     this.#resolver ??= linkResolver(this.#base, this.isHtml && !this.#opened ? this.encoding : "utf-8");
     return this.#resolver(link);
   }
@@ -279,7 +284,8 @@ export class PageDocument {
     const parsed = parseMarkup(this.markup);
     // A streamed page is rare, and has templates. It is parsed again, with its parts in their places.
     const lacksTemplate = parsed instanceof FlatPage && parsed.numberOf("template") === undefined;
-    const isStreamed = !lacksTemplate && hasPlaceholder(this.markup.toString("latin1"));
+    const isStreamed =
+      !lacksTemplate && this.markup.includes(PLACEHOLDER_START) && hasPlaceholder(this.markup.toString("latin1"));
     if (!isStreamed) return parsed;
     if (parsed instanceof FlatPage) parsed.release();
     return parseMarkup(Buffer.from(this.text));

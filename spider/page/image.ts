@@ -46,14 +46,15 @@ export function imageAddress(element: Element): string | null {
   return better ?? own ?? src ?? attribs["data-bg"] ?? BACKGROUND.exec(attribs.style ?? "")?.[1]?.trim() ?? null;
 }
 
-/** Like `imageAddress`. It makes objects of the page only for an image whose neighbours may know better. */
+/** Like `imageAddress`, for an `<img>` or another media element. It makes objects only of neighbours that may know better. */
 export function flatImageAddress(page: FlatPage, index: number): string | null {
   const tag = page.toTag(index);
   const parent = page.parent(index);
   const next = page.end(index) < page.end(parent) ? page.name(page.end(index)) : "";
-  const hasCopy = page.name(parent) === "picture" || [page.name(page.previous(index)), next].includes("noscript");
+  const inPicture = page.name(parent) === "picture";
+  const hasCopy = inPicture || [page.name(page.previous(index)), next].includes("noscript");
   const isEnough = tag.name === "img" && (!hasCopy || isFinal(ownAddress(tag), tag.attribs.src?.trim() ?? null));
-  return imageAddress(isEnough ? tag : (page.toObject(index) as Element));
+  return imageAddress(isEnough ? tag : page.toObjectIn(inPicture ? page.parent(parent) : parent, index));
 }
 
 /** Whether the address in an element's own attributes needs no other. */

@@ -26,15 +26,18 @@ export function* findTags(tree: FlatPage | Document, name: string | null, filter
   yield* findElements(tree, fits, name);
 }
 
-export function findAttributeValues(tree: FlatPage | Document, name: string, attribute: string): string[] {
+/** The `href` of each `<a>`. Its place on the page may be left out. */
+export function findLinkAddresses(tree: FlatPage | Document): string[] {
   if (!(tree instanceof FlatPage))
-    return Array.from(findTags(tree, name, { having: attribute }), ({ attribs }) => attribs[attribute]!);
-  const values: string[] = [];
-  for (let index = nextTag(tree, 0, name, {}); index !== 0; index = nextTag(tree, index, name, {})) {
-    const value = tree.attribute(index, attribute);
-    if (value !== undefined) values.push(value);
+    return Array.from(findTags(tree, "a", { having: "href" }), ({ attribs }) => attribs.href!);
+  const addresses: string[] = [];
+  const [number, end] = [tree.numberOf("a"), tree.end(0)];
+  if (number === undefined) return addresses;
+  for (let index = tree.nextNamed(number, 0, end); index < end; index = tree.nextNamed(number, index, end)) {
+    const address = tree.address(index);
+    if (address !== undefined) addresses.push(address);
   }
-  return values;
+  return addresses;
 }
 
 /** Returns 0 if there is none. */

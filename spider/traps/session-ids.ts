@@ -25,14 +25,18 @@ export interface SessionIds {
   inPath: { given: string; kept: string } | null;
 }
 
-const NO_IDS: SessionIds = { pairs: new Set(), inPath: null };
+export const NO_IDS: SessionIds = { pairs: new Set(), inPath: null };
+
+export function isEmpty({ pairs, inPath }: SessionIds): boolean {
+  return pairs.size === 0 && inPath === null;
+}
 
 /** A quick test that rules out most URLs. */
 export function mayHaveSessionId(url: string): boolean {
   return MAY_HAVE_ID.test(url);
 }
 
-/** The same test for a link to another origin, from which only the ids that are known by name are removed. */
+/** The same test for the ids that are known by name, which are all that is removed from a link to another origin. */
 export function mayNameSessionId(url: string): boolean {
   return MAY_NAME_ID.test(url);
 }

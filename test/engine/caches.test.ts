@@ -4,6 +4,7 @@ import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DnsResolver } from "../../engine/net/http/dns.ts";
+import { LinkReceiver, LinkSender } from "../../engine/read/link-channel.ts";
 import { pack, unpack } from "../../engine/read/messages.ts";
 import { sleep } from "../../engine/timers.ts";
 import { distinctAddresses, linkResolver, normalHref } from "../../spider/page/links/link-url.ts";
@@ -11,6 +12,7 @@ import { createRouter } from "../../spider/router.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { KnownKeys } from "../../storage/frontier/settle/known-keys.ts";
 
+const [sender, receiver] = [new LinkSender(), new LinkReceiver()];
 const keyOf = (number) => hash("md5", String(number));
 const task = parseTask({
   name: "t",
@@ -56,9 +58,21 @@ test("a router's memory changes no link, and neither does the way between thread
     const links = list.map((call) => route(used, call));
     expect(links).toEqual(list.map((call) => route(createRouter(task), call)));
     const reading = { kind: "read", items: [], links, probes: [] };
-    expect(unpack(structuredClone(pack(reading)))).toEqual(reading);
+    expect(unpack(structuredClone(pack(reading, sender)), receiver)).toEqual(reading);
   });
   fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test("links cross between threads whole, while those that are remembered come and go", () => {
+  const router = createRouter(task);
+  const ends = { sender: new LinkSender(), receiver: new LinkReceiver() };
+  const linksTo = (from, count) =>
+    Array.from({ length: count }, (_, n) => router(new URL(`http://a.test/${from + n}`)));
+  for (const links of [linksTo(0, 3000), linksTo(2000, 3000), linksTo(0, 6000), linksTo(5990, 20)]) {
+    const received = ends.receiver.unpack(structuredClone(ends.sender.pack(links)));
+    expect(JSON.stringify(received)).toBe(JSON.stringify(links));
+  }
+  expect(ends.sender.pack(linksTo(5990, 20)).map((entry) => typeof entry)).toEqual(Array(20).fill("number"));
 });
 
 test("leaving out addresses that differ only in their fragment loses no page", () => {
@@ -111,7 +125,7 @@ test("a link that is resolved from memory is what its own page makes of it", () 
   const parts = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 5 });
   const property = fc.property(parts("a", "/", "?", "#", "."), parts("b", ".", "/", "#", "?", "-"), (path, link) => {
     const base = new URL(`http://a.test/${path}`).href;
-    expect(linkResolver(base, "utf-8")(link)?.href).toBe(URL.parse(link, base)?.href);
+    expect(linkResolver(base, "utf-8")(link).url?.href).toBe(URL.parse(link, base)?.href);
   });
   fc.assert(property, { seed: 1, numRuns: 3000 });
 });

@@ -4,11 +4,13 @@ import { gunzipSync } from "node:zlib";
 import { parse } from "css-what";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { distinctAddresses } from "../../spider/page/links/link-url.ts";
 import { Markup } from "../../spider/page/parse/flat/markup.ts";
 import { FlatPage } from "../../spider/page/parse/flat/page.ts";
 import { parseMarkup } from "../../spider/page/parse/html.ts";
 import { compileFlatSelector } from "../../spider/page/sources/flat-selector.ts";
 import { compileSelector } from "../../spider/page/sources/selector.ts";
+import { findLinkAddresses } from "../../spider/page/tags.ts";
 import { findElements, visibleText } from "../../spider/page/tree.ts";
 import { sharedPath } from "../support/shared.ts";
 import { badMarkup } from "./bad-markup.ts";
@@ -28,6 +30,8 @@ function difference(page, step = 1) {
   const document = page.toObject(0);
   const objects = [document, ...findElements(document, () => true)];
   if (page.end(0) !== objects.length) return { count: page.end(0), objects: objects.length };
+  const shown = [...visibleText(document, false).replace(/[\t\n\f\r ]/g, "")].length;
+  if (page.shownChars > shown) return { counted: page.shownChars, shown };
   for (let index = 0; index < objects.length; index += step) {
     const object = objects[index];
     const answers = [
@@ -67,6 +71,17 @@ describe("a flat page answers as its tree of objects does", () => {
     const flatOnes = parsed.filter((page) => page instanceof FlatPage);
     expect(flatOnes.length).toBeGreaterThan(0.9 * names.length);
     for (const page of flatOnes) expect(difference(page, 97)).toBeNull();
+  });
+
+  test("for the addresses of links", { timeout }, () => {
+    const href = fc.string({ unit: words("a|b|#|#|/|!|&amp;|&#35;|&num;| |\n|é|1|fifteen-letters"), maxLength: 5 });
+    const agrees = fc.property(fc.array(href, { size: "medium" }), (hrefs) => {
+      const page = flat(hrefs.map((text) => `<a href="${text}" href=other></a>`).join(""));
+      const [ours, theirs] = [page, page.toObject(0)].map((tree) => findLinkAddresses(tree));
+      const each = (addresses) => addresses.map((address) => [address === "", ...distinctAddresses([address])]);
+      expect(each(ours)).toEqual(each(theirs));
+    });
+    fc.assert(agrees, { seed: SEED, numRuns: RUNS });
   });
 
   test("for selectors, in any scope", { timeout }, () => {
@@ -109,6 +124,11 @@ test.each([".no div div div i", ".no ~ i ~ i ~ i", ".no > i"])(
     expect(asked.mock.calls.length).toBeLessThanOrEqual(page.end(0));
   },
 );
+
+test("the characters that a page shows are counted without its scripts and white space", () => {
+  const markup = "<script>a</script><svg><style>b<g>c</g></style>é</svg> one two three four five <b>日本</b>";
+  expect(flat(markup).shownChars).toBe(22);
+});
 
 test("the copies of an unclosed element share the strings of its attributes", () => {
   const made = vi.spyOn(Markup.prototype, "attributeValue");

@@ -5,6 +5,7 @@ import { Element, Text } from "domhandler";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseHtml, parseMarkup } from "../../spider/page/parse/html.ts";
+import { innerMarkup } from "../../spider/page/parse/serialize.ts";
 import { sharedPath } from "../support/shared.ts";
 import { badMarkup } from "./bad-markup.ts";
 import { referenceTree } from "./reference-parser.ts";
@@ -81,6 +82,40 @@ describe("the tree is the reference parser's", () => {
       <p a = "&lt;" b='c'/d=e&gt f>&notin;\r\n</p x><?y><svg><![CDATA[a]]]><a xlink:href=a href=b /></svg></><pre>\r\nx`;
     for (let length = 0; length <= page.length; length++) expect(difference(page.slice(0, length))).toBeNull();
   });
+});
+
+// Chromium builds these trees, and stock parse5 others.
+test.each([
+  ["<table><tr></thead><td>a", "<table><tbody><tr><td>a</td></tr></tbody></table>"],
+  ["<table><template><tr></table>a", "<table><template><tr></tr>a</template></table>"],
+  ["<svg><title><b></title>a", "<svg><title><b>a</b></title></svg>"],
+  ["<svg><tr><desc><table></table><td>a", "<svg><tr><desc><table></table>a</desc></tr></svg>"],
+  ["&#13;a", "a"],
+  ["<svg>\0\0", "<svg>\uFFFD\uFFFD</svg>"],
+])("%j is read as a browser reads it", (markup, body) => {
+  expect(innerMarkup(parseHtml(markup).lastChild.lastChild, false, new Set())).toBe(body);
+  expect(difference(markup)).toBeNull();
+});
+
+test("names that differ in any one byte are told apart, however many a page has", () => {
+  const names = [1, 7, 8, 9, 16, 17, 24, 25, 32, 33].flatMap((length) =>
+    Array.from({ length }, (_, place) =>
+      [..."abcdefghijklmnopqrstuvwxyz0123"].map((char) => `${"x".repeat(place)}${char}`.padEnd(length, "x")),
+    ),
+  );
+  const page = names.map((some) => `<p ${some.join(" ")}>`).join("");
+  expect([difference(page), difference(page), difference("<p xa>")]).toEqual([null, null, null]);
+});
+
+test("a page stays whole while others are parsed, whatever becomes of them", () => {
+  const first = parseMarkup(Buffer.from("<p id=a>first"));
+  expect(() => parseHtml("<i>".repeat(3000))).toThrow("levels deep");
+  const large = parseMarkup(Buffer.from(`${"<p>large".repeat(300_000)}<b id=b>`));
+  const last = parseMarkup(Buffer.from("<p id=c>last"));
+  expect([first.visibleText(0), first.attribute(4, "id"), last.visibleText(0)]).toEqual(["first", "a", "last"]);
+  expect(large.attribute(large.end(0) - 1, "id")).toBe("b");
+  last.release();
+  expect(() => last.visibleText(0)).toThrow(TypeError);
 });
 
 test("an attribute may have any name, and none is inherited", () => {

@@ -22,8 +22,6 @@ interface Mark {
 }
 
 const MAX_BODY_BYTES = 512 * 1024;
-/** Up to this size, a search of the whole page for hints is cheaper than a count of its first characters. */
-const QUICKLY_SEARCHED_BYTES = 24 * 1024;
 const MAX_TEXT_CHARS = 2500;
 const REFUSALS = new Set([401, 403, 405, 406, 429, 503]);
 
@@ -112,10 +110,9 @@ export function commonBlock(document: PageDocument): string | null {
   const refused = REFUSALS.has(status);
   if (document.kind === "json") return refused ? blockInJson(document.text) : null;
   // Many pages name a CAPTCHA for their forms. Their first few thousand characters rule them out.
-  const showsMuch = (): boolean => document.flat?.showsMoreThan(MAX_TEXT_CHARS) ?? false;
-  const countsFirst = body.length > QUICKLY_SEARCHED_BYTES && document.hasTree;
-  if (!document.isHtml || (countsFirst && showsMuch())) return null;
-  const tree = (refused || hasHint(document.markup)) && (countsFirst || !showsMuch()) ? document.tree : null;
+  const showsMuch = (): boolean => (document.flat?.shownChars ?? 0) > MAX_TEXT_CHARS;
+  if (!document.isHtml || (document.hasTree && showsMuch())) return null;
+  const tree = (refused || hasHint(document.markup)) && !showsMuch() ? document.tree : null;
   if (!tree) return null;
   const text = visibleText(tree, false);
   if (text.length > MAX_TEXT_CHARS) return null;

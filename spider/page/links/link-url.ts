@@ -2,7 +2,8 @@
 import "@exodus/bytes/encoding.js";
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
 import type { Json } from "../../json.ts";
-import { memoize } from "../../memo.ts";
+import { detached } from "../../memo.ts";
+import { mayHaveSessionId } from "../../traps/session-ids.ts";
 
 const UTF8_QUERIES = new Set(["utf-8", "utf-16le", "utf-16be", "replacement"]);
 const QUERY_ESCAPES = " \"#'<>";
@@ -21,7 +22,11 @@ export function resolveLink(link: string, base: string, encoding: string): URL |
 /** The values as addresses, without their places on a page, and each once. */
 export function distinctAddresses(values: Json[]): Set<string> {
   const addresses = new Set<string>();
-  for (const value of values) if (typeof value !== "object") addresses.add(withoutPlace(String(value)));
+  let last: Json | undefined;
+  for (const value of values) {
+    if (typeof value !== "object" && value !== last) addresses.add(withoutPlace(String(value)));
+    last = value;
+  }
   return addresses;
 }
 
@@ -38,20 +43,51 @@ const PLAIN_PATH = /^[\w./-]+#?$/;
 /** A link in ASCII that no base URL affects. */
 const ABSOLUTE = /^https?:\/\/[!-~]+$/;
 
-const knownPaths = memoize((text) => {
-  const end = text.indexOf(" ");
-  return URL.parse(text.slice(0, end), text.slice(end + 1));
-});
-const knownUrls = memoize((link) => URL.parse(link));
+/** What the resolver remembers of a link. Neighbouring pages share most of theirs, so the URL must not be changed. */
+export interface Resolved {
+  url: URL | null;
+  mayHaveId: boolean;
+}
 
-/** Resolves one page's links. Neighbouring pages share most of theirs, so the URLs are shared too, and must not be changed. */
-export function linkResolver(base: string, encoding: string): (link: string) => URL | null {
-  const folder = /^https?:[^?#]*\//.exec(base)?.[0];
-  const root = folder && /^https?:\/\/[^/]*\//.exec(folder)?.[0];
+const MAX_KNOWN_LINKS = 8192;
+const MAX_KNOWN_CHARS = 512;
+
+/** By the folder or the root of the pages that had them. All are forgotten when they have become too many. */
+const known = new Map<string, Map<string, Resolved>>();
+let knownCount = 0;
+
+function knownIn(place: string): Map<string, Resolved> {
+  let links = known.get(place);
+  if (links) return links;
+  links = new Map();
+  if (place.length <= MAX_KNOWN_CHARS) {
+    known.set(detached(place), links);
+    knownCount++;
+  }
+  return links;
+}
+
+/** Resolves one page's links. */
+export function linkResolver(base: string, encoding: string): (link: string) => Resolved {
+  if (knownCount >= MAX_KNOWN_LINKS) {
+    known.clear();
+    knownCount = 0;
+  }
+  const folder = /^https?:[^?#]*\//.exec(base)?.[0] ?? "";
+  const root = /^https?:\/\/[^/]*\//.exec(folder)?.[0] ?? "";
+  const [inFolder, inRoot] = [knownIn(folder), knownIn(root)];
   return (link) => {
-    if (ABSOLUTE.test(link)) return knownUrls(link);
-    if (!root || !PLAIN_PATH.test(link)) return resolveLink(link, base, encoding);
-    return knownPaths(`${link} ${link.startsWith("/") ? root : folder}`);
+    const links = link[0] === "/" || link[4] === ":" || link[5] === ":" ? inRoot : inFolder;
+    let resolved = links.get(link);
+    if (resolved) return resolved;
+    const url = resolveLink(link, base, encoding);
+    resolved = { url, mayHaveId: url !== null && mayHaveSessionId(url.href) };
+    const fits = knownCount < MAX_KNOWN_LINKS && link.length <= MAX_KNOWN_CHARS && folder.length <= MAX_KNOWN_CHARS;
+    if (fits && (ABSOLUTE.test(link) || (root !== "" && PLAIN_PATH.test(link)))) {
+      links.set(detached(link), resolved);
+      knownCount++;
+    }
+    return resolved;
   };
 }
 

@@ -1,7 +1,8 @@
 // React streams a page with a fallback in the place of each slow part. The part follows in a hidden element, a segment,
 // and a script moves it into place. The same moves are made here in the page's text, so that every source sees them.
 
-const HAS_PLACEHOLDER = /<template id="[^"]{0,64}B:[\da-f]+"/;
+export const PLACEHOLDER_START = '<template id="';
+const HAS_PLACEHOLDER = new RegExp(`${PLACEHOLDER_START}[^"]{0,64}B:[\\da-f]+"`);
 const TOKEN = /<!--(.*?)(?:-->|$)|<(\/?)([a-z][\w:-]*)((?:[^>=]+|="[^"]*"|=)*)>?/gis;
 const ID = /\sid="([^"]{0,64}([BPS]):[\da-f]+)"/;
 /** `$RC` and `$RR` fill a boundary, `$RS` fills a placeholder within a segment, and `$RX` leaves the fallback. */

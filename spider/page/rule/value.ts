@@ -36,6 +36,8 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
   const loadedRenderer = isMarkdown(type) ? renderer.want() : null;
   const isAddress = type === "url" || type === "file";
   const wantsAddress = isAddress || purpose === "link";
+  // A link leads to a page, so only a step can have a use for the place on it.
+  const dropsPlace = purpose === "link" && extractor.steps.length === 0;
   const namesSrcset = wantsAddress && /srcset$/i.test(attribute ?? "");
   const removals = extractor.remove.map((selector, index) =>
     atKey(`${key}.remove[${index}]`, () => compileSelector(selector)),
@@ -48,7 +50,8 @@ export function compileValue(extractor: Extractor, key: string, purpose: Purpose
     const { page, index } = match;
     if (attribute === null) {
       const isImage = wantsAddress && nameOf(match) === "img";
-      return page.attribute(index, "href") ?? (isImage ? document.flatImageAddress(page, index) : null) ?? undefined;
+      const href = dropsPlace ? page.address(index) : page.attribute(index, "href");
+      return href ?? (isImage ? document.flatImageAddress(page, index) : null) ?? undefined;
     }
     const value = attributeIn(match, attribute)?.trim() ?? null;
     if (wantsAddress && attribute === "src" && document.isLazySrc(nameOf(match), value))

@@ -37,7 +37,12 @@ export enum Trait {
   cell = 1 << 17,
   template = 1 << 18,
   leavesForeign = 1 << 19,
+  /** Its text is not shown. */
+  unseen = 1 << 20,
 }
+
+/** The parser counts no more of the characters that a page shows. */
+export const MAX_COUNTED_CHARS = 4096;
 
 /** Every name that has a trait has a smaller number. */
 export const MAX_KNOWN_NAMES = 256;
@@ -114,6 +119,7 @@ export enum Name {
   color,
   encoding,
   face,
+  href,
   shadowrootmode,
   size,
   type,

@@ -2,9 +2,6 @@
 import { decodeHTML, decodeHTMLAttribute } from "entities/decode";
 
 const RETURN = 0x0d;
-const AMPERSAND = 0x26;
-/** The first byte of `À`. Those before it continue a character, or begin a sign such as the no-break space. */
-const FIRST_LETTER_LEAD = 0xc3;
 
 /** A few hundred digits overflow the library's arithmetic, and it throws. */
 const LONG_NUMBER = /&#(?:\d{200,}|x[\da-f]{200,})/gi;
@@ -39,17 +36,6 @@ export class Markup {
   attributeValue(start: number, end: number): string {
     const value = this.raw(start, end);
     return value.includes("&") ? decodeHTMLAttribute(shortenNumbers(value)) : value;
-  }
-
-  /** Counts the characters that are no white space, up to the first character reference. */
-  leastChars(start: number, end: number): number {
-    const { bytes } = this;
-    let count = 0;
-    for (let at = start; at < end && bytes[at] !== AMPERSAND; at++) {
-      const byte = bytes[at]!;
-      if (byte < 0x80 ? byte > 0x20 : byte >= FIRST_LETTER_LEAD) count++;
-    }
-    return count;
   }
 }
 

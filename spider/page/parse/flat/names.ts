@@ -1,5 +1,6 @@
 // The names of tags and attributes, by the numbers that a flat tree has for them.
 import { foreignContent } from "parse5";
+import { UNSEEN } from "../../tree.ts";
 import { Name, Trait } from "./layout.ts";
 
 const BLOCKS = `address article aside blockquote center details dialog dir div dl fieldset figcaption figure footer header
@@ -31,6 +32,7 @@ const TAGS_BY_TRAIT: Record<keyof typeof Trait, string> = {
   template: "template",
   leavesForeign: `${STYLES} ${HEADINGS} blockquote body br center dd div dl dt embed head hr img li listing menu meta ol p pre
     ruby span sub sup table ul var`,
+  unseen: [...UNSEEN].join(" "),
 };
 
 /** Numbers names as they come, in lower case but for SVG's tags. It is shared by the pages of one parser. */

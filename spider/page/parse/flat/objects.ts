@@ -7,7 +7,7 @@ import { readDoctype } from "./doctype.ts";
 import { COMMENT, DOCTYPE, HTML, SVG } from "./layout.ts";
 import type { FlatTree } from "./tree.ts";
 
-/** Returns the document, and after it the page's elements in order. Those in a template's content are not listed. */
+/** Returns a document with the root's content, and after it those elements in order. Those in a template's content are not listed. */
 export function toObjects(tree: FlatTree, root: number): [Document, ...Element[]] {
   const document = new Document([]);
   adapter.setDocumentMode(document, html.DOCUMENT_MODE.QUIRKS);

@@ -15,11 +15,16 @@ const END = 4;
 const PREVIOUS = 5;
 const POSITION = 6;
 const NEXT_NAMED = 7;
-const WIDTH = 8;
+const SAME_ADDRESS = 8;
+const ADDRESS_START = 9;
+const ADDRESS_END = 10;
+const WIDTH = 11;
 
 const FIRST_NAMED = 0;
 const FIRST_HAVING = 2;
 const USES_WIDTH = 3;
+
+const MAX_LOCAL_ELEMENTS = 20;
 
 /** The number of a name that no page has had. */
 const UNKNOWN = -2;
@@ -32,6 +37,7 @@ export interface Listing {
   rows: number;
   uses: number;
   nameCount: number;
+  shownChars: number;
 }
 
 /**
@@ -41,17 +47,21 @@ export interface Listing {
 export class FlatPage {
   /** Says that the page will not be read again, which spares a copy of its rows. The objects made of it stay good. */
   readonly release: () => void;
+  /** The page shows at least this many characters. The count stops near `MAX_COUNTED_CHARS`. */
+  readonly shownChars: number;
   readonly #tree: FlatTree;
   readonly #rows: number;
   readonly #uses: number;
   readonly #nameCount: number;
   #objects?: [Document, ...Element[]];
+  readonly #addresses = new Map<number, string>();
   /** One name is asked of many elements in a row. */
   #lastName = "";
   #lastNumber = UNKNOWN;
 
-  constructor(tree: FlatTree, { rows, uses, nameCount }: Listing, release: () => void) {
+  constructor(tree: FlatTree, { rows, uses, nameCount, shownChars }: Listing, release: () => void) {
     this.release = release;
+    this.shownChars = shownChars;
     this.#tree = tree;
     this.#rows = tree.indexOf(rows);
     this.#uses = tree.indexOf(uses);
@@ -63,6 +73,12 @@ export class FlatPage {
   toObject(index: number): ParentNode;
   toObject(index: number): ParentNode {
     return (this.#objects ??= toObjects(this.#tree, this.#node(0)))[index]!;
+  }
+
+  /** The element as an object among its relatives below `ancestor`. Only if those are many is the whole page made objects. */
+  toObjectIn(ancestor: number, index: number): Element {
+    const isSmall = !this.#objects && this.end(ancestor) - ancestor <= MAX_LOCAL_ELEMENTS;
+    return (isSmall ? toObjects(this.#tree, this.#node(ancestor))[index - ancestor] : this.toObject(index)) as Element;
   }
 
   /** A copy of an element, with no place in a tree. It has its attributes, and a script has its text. */
@@ -123,6 +139,18 @@ export class FlatPage {
     return index === 0 ? undefined : this.#attributeOf(this.#node(index), name);
   }
 
+  /** The element's `href`, of which a place on the page may be left out. Links to one address share their string. */
+  address(index: number): string | undefined {
+    const first = this.#cell(index, SAME_ADDRESS);
+    if (first <= 0) return this.attribute(index, "href");
+    let address = this.#addresses.get(first);
+    if (address === undefined) {
+      address = this.#tree.markup.attributeValue(this.#cell(first, ADDRESS_START), this.#cell(first, ADDRESS_END));
+      this.#addresses.set(first, address);
+    }
+    return address;
+  }
+
   hasAttribute(index: number, name: string): boolean {
     const node = this.#node(index);
     if (!this.#isSpeltAsWritten(node, name)) return this.#attributeOf(node, name) !== undefined;
@@ -147,21 +175,6 @@ export class FlatPage {
       }
     }
     return collapse(text);
-  }
-
-  /** Whether the page surely shows more characters than this. It reads no further than it must, and makes no string. */
-  showsMoreThan(chars: number): boolean {
-    const tree = this.#tree;
-    let shown = 0;
-    for (let index = 1; index < this.end(0) && shown <= chars; ) {
-      if (UNSEEN.has(this.name(index))) {
-        index = this.end(index);
-        continue;
-      }
-      for (let node = tree.firstChild(this.#node(index++)); node !== 0; node = tree.next(node))
-        shown += tree.leastChars(node);
-    }
-    return shown > chars;
   }
 
   #cell(index: number, field: number): number {

@@ -15,7 +15,16 @@ const MAX_KEPT_BYTES = 32 * 1024 * 1024;
 const MAX_KEPT_NAMES = 4096;
 const MAX_KEPT_NAME_CHARS = 256 * 1024;
 /** The cells of the parse's last row. */
-const SUMMARY = { rows: 0, uses: 1, nameCount: 2, deepest: 3, mayHaveShadowRoot: 4, repeatedAttributes: 5, end: 6 };
+const SUMMARY = {
+  rows: 0,
+  uses: 1,
+  nameCount: 2,
+  shownChars: 3,
+  deepest: 4,
+  mayHaveShadowRoot: 5,
+  repeatedAttributes: 6,
+  end: 7,
+};
 
 const KEYWORDS = new Map([
   ["hidden", Keyword.hidden],
@@ -101,7 +110,12 @@ class Parser {
     const cells = new Int32Array(memory.buffer, firstRow, (summaryAddress - firstRow) / 4 + SUMMARY.end);
     const said = (field: number): number => cells[cells.length - SUMMARY.end + field]!;
     const tree = (this.#resident = new FlatTree(markup, this.#names, cells, said(SUMMARY.repeatedAttributes) > 0));
-    const listing = { rows: said(SUMMARY.rows), uses: said(SUMMARY.uses), nameCount: said(SUMMARY.nameCount) };
+    const listing = {
+      rows: said(SUMMARY.rows),
+      uses: said(SUMMARY.uses),
+      nameCount: said(SUMMARY.nameCount),
+      shownChars: said(SUMMARY.shownChars),
+    };
     const page = new FlatPage(tree, listing, () => this.#release(tree));
     return { page, deepest: said(SUMMARY.deepest), mayHaveShadowRoot: said(SUMMARY.mayHaveShadowRoot) === 1 };
   }

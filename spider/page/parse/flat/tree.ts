@@ -83,11 +83,6 @@ export class FlatTree {
     return this.kind(node) === TEXT ? this.markup.text(start, end) : this.markup.raw(start, end);
   }
 
-  /** A lower bound for the characters, other than white space, that a node holds as text. */
-  leastChars(node: number): number {
-    return this.kind(node) === TEXT ? this.markup.leastChars(this.#cell(node, START), this.#cell(node, END)) : 0;
-  }
-
   /** Returns the first of the element's attributes, which stands for their list. */
   attributeList(element: number): number {
     return this.#cell(element, ATTRIBUTES);

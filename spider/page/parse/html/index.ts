@@ -19,6 +19,7 @@ class Summary {
   rows: usize;
   uses: usize;
   nameCount: i32;
+  shownChars: i32;
   deepest: i32;
   mayHaveShadowRoot: i32;
   repeatedAttributes: i32;
@@ -38,6 +39,7 @@ export function parse(hasNul: bool): Summary {
   summary.rows = Listing.rows;
   summary.uses = Listing.uses;
   summary.nameCount = nameCount();
+  summary.shownChars = Listing.shownChars;
   summary.deepest = Stack.deepest;
   summary.mayHaveShadowRoot = State.mayHaveShadowRoot ? 1 : 0;
   summary.repeatedAttributes = Counts.repeatedAttributes;

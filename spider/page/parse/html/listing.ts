@@ -1,10 +1,15 @@
 // Lists the elements of the finished tree in document order. ../flat/page.ts reads the rows' fields by position.
-import { MATHML } from "../flat/layout";
+import { HTML, MATHML, MAX_COUNTED_CHARS, Name, TEXT, Trait } from "../flat/layout";
+import { addressEnd, firstWithAddress, forgetAddresses } from "./addresses";
 import { Counts } from "./insert";
-import { allocate } from "./memory";
-import { nameCount } from "./names";
-import { Attribute, Element, kindOf, NO_ATTRIBUTE, NO_NODE } from "./nodes";
+import { AMPERSAND, allocate, SPACE, within } from "./memory";
+import { nameCount, traitsOf } from "./names";
+import { Attribute, Element, kindOf, NO_ATTRIBUTE, NO_NODE, Span } from "./nodes";
 import { NO_NAME, State } from "./state";
+
+const MAX_COMPARED_BYTES = 1024;
+/** The first byte of `À`. Those before it continue a character, or begin a sign such as the no-break space. */
+const FIRST_LETTER_LEAD = 0xc3;
 
 /** Rows refer to each other by their index. The document's is 0, which also means "none". */
 @unmanaged
@@ -18,6 +23,10 @@ class Row {
   previous: i32;
   position: i32;
   nextNamed: i32;
+  /** For an HTML element with an `href`: the first element with the same address (-1 if that is long), and where it stands. */
+  sameAddress: i32;
+  addressStart: i32;
+  addressEnd: i32;
 }
 
 /** For each name: the first and the last element that has it, and the first that has such an attribute. */
@@ -31,6 +40,8 @@ class Uses {
 export class Listing {
   static rows: usize = 0;
   static uses: usize = 0;
+  /** A lower bound for the characters, other than white space, that the page shows. */
+  static shownChars: i32 = 0;
 }
 
 function rowAt(index: i32): Row {
@@ -49,13 +60,20 @@ export function listElements(): void {
   memory.fill(Listing.rows, 0, offsetof<Row>());
   rowAt(0).element = State.document;
   rowAt(0).name = NO_NAME;
+  Listing.shownChars = 0;
+  forgetAddresses();
   let count = 1;
+  /** The outermost open element whose text is not shown. */
+  let unseen = 0;
   let parent = 0;
   let previous = 0;
   for (let node = State.document.firstChild; ; ) {
-    while (node !== NO_NODE && kindOf(node) > MATHML) node = node.next;
+    for (; node !== NO_NODE && kindOf(node) > MATHML; node = node.next)
+      if (Listing.shownChars < MAX_COUNTED_CHARS && unseen === 0 && kindOf(node) === TEXT)
+        countShown(changetype<Span>(node));
     if (node !== NO_NODE) {
       addRow(count, changetype<Element>(node), parent, previous);
+      if (unseen === 0 && (traitsOf(rowAt(count).name) & Trait.unseen) !== 0) unseen = count;
       parent = count++;
       previous = 0;
       node = node.firstChild;
@@ -64,6 +82,7 @@ export function listElements(): void {
     const row = rowAt(parent);
     row.end = count;
     if (parent === 0) return;
+    if (parent === unseen) unseen = 0;
     previous = parent;
     node = row.element.next;
     parent = row.parent;
@@ -78,11 +97,37 @@ function addRow(index: i32, element: Element, parent: i32, previous: i32): void 
   row.parent = parent;
   row.previous = previous;
   row.position = previous === 0 ? 0 : rowAt(previous).position + 1;
-  row.nextNamed = 0;
+  row.nextNamed = row.sameAddress = 0;
   const uses = usesOf(element.name);
   if (uses.firstNamed === 0) uses.firstNamed = index;
   else rowAt(uses.lastNamed).nextNamed = index;
   uses.lastNamed = index;
-  for (let attribute = element.attributes; attribute !== NO_ATTRIBUTE; attribute = attribute.next)
+  for (let attribute = element.attributes; attribute !== NO_ATTRIBUTE; attribute = attribute.next) {
     if (usesOf(attribute.name).firstHaving === 0) usesOf(attribute.name).firstHaving = index;
+    if (attribute.name === Name.href && row.sameAddress === 0 && kindOf(element) === HTML) addAddress(index, attribute);
+  }
+}
+
+function addAddress(index: i32, href: Attribute): void {
+  const row = rowAt(index);
+  // The copies of an unclosed link would each cost the length of its address.
+  if (href.valueEnd - href.valueStart > MAX_COMPARED_BYTES) {
+    row.sameAddress = -1;
+    return;
+  }
+  row.addressStart = href.valueStart;
+  row.addressEnd = addressEnd(href.valueStart, href.valueEnd);
+  row.sameAddress = firstWithAddress(index, row.addressStart, row.addressEnd);
+}
+
+/** Counts the first bytes of letters and visible ASCII, up to the first character reference. */
+function countShown(text: Span): void {
+  for (let at = text.start; at < text.end && Listing.shownChars < MAX_COUNTED_CHARS; at += 16) {
+    const bytes = within(at, text.end - at);
+    const isVisible = i8x16.gt_s(bytes, i8x16.splat(SPACE as i8));
+    const shown = i8x16.bitmask(v128.or(isVisible, i8x16.ge_u(bytes, i8x16.splat(FIRST_LETTER_LEAD as i8))));
+    const references = i8x16.bitmask(i8x16.eq(bytes, i8x16.splat(AMPERSAND as i8)));
+    Listing.shownChars += popcnt(shown & ((references & -references) - 1));
+    if (references !== 0) return;
+  }
 }

@@ -2,6 +2,7 @@
 import { PAGE_ADDRESS } from "../flat/layout";
 import { outOfMemory } from "./host";
 
+export const SPACE = 0x20;
 export const BANG = 0x21;
 export const QUOTE = 0x22;
 export const HASH = 0x23;
@@ -66,8 +67,14 @@ export function bytesAt(at: i32): v128 {
   return v128.load(at, PAGE_ADDRESS);
 }
 
+/** The next 16 bytes, with zeros after the first `count`. */
+export function within(at: i32, count: i32): v128 {
+  const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  return v128.and(bytesAt(at), i8x16.gt_s(i8x16.splat(min(count, 16) as i8), places));
+}
+
 export function isSpace(byte: i32): bool {
-  return byte <= 0x20 && (byte === 0x20 || byte === 0x0a || byte === 0x09 || byte === 0x0c || byte === 0x0d);
+  return byte <= SPACE && (byte === SPACE || byte === 0x0a || byte === 0x09 || byte === 0x0c || byte === 0x0d);
 }
 
 export function isLetter(byte: i32): bool {
