@@ -9,19 +9,37 @@ interface Sharer {
   inHand: number;
 }
 
+/** The sums over some runs that their shares follow from. */
+export class Totals {
+  /** The sum of each tenant's priorities. */
+  readonly weights = new Map<string, number>();
+  inHand = 0;
+
+  constructor(runs: Iterable<Sharer>) {
+    for (const run of runs) this.count(run, 1);
+  }
+
+  count({ tenant, priority, inHand }: Sharer, step: 1 | -1): void {
+    const weight = (this.weights.get(tenant) ?? 0) + step * priority;
+    if (weight > 0) this.weights.set(tenant, weight);
+    else this.weights.delete(tenant);
+    this.inHand += step * inHand;
+  }
+}
+
 /**
- * How many requests `me`, one of `runs`, may have claimed at once. Tenants share the total equally, and a tenant's runs by
+ * How many requests `me`, one of the runs, may have claimed at once. Tenants share the total equally, and a tenant's runs by
  * priority. A run may borrow what the others leave unused; when they want it back they take it at once, and the
  * borrower gets no more until it is within its share again.
  */
-export function shareOf(me: Sharer, runs: Sharer[], total: number): number {
-  const tenants = new Set(runs.map(({ tenant }) => tenant)).size;
-  const weights = runs.reduce((sum, run) => sum + (run.tenant === me.tenant ? run.priority : 0), 0);
-  const usedByOthers = runs.reduce((sum, run) => sum + (run === me ? 0 : run.inHand), 0);
-  return Math.max(1, Math.floor((total * me.priority) / weights / tenants), total - usedByOthers);
+export function shareOf(me: Sharer, { weights, inHand }: Totals, total: number): number {
+  const own = (total * me.priority) / (weights.get(me.tenant) ?? me.priority) / Math.max(1, weights.size);
+  return Math.max(1, Math.floor(own), total - Math.max(0, inHand - me.inHand));
 }
 
 const LOOK_MS = 100;
+/** Of more runs than this, the requests in hand are counted only at an interval, and not for each claim. */
+const MANY = { runs: 32, countEveryMs: 10 };
 /** A third of the store's connections. */
 const TRANSACTIONS_PER_TENANT = 4;
 
@@ -39,7 +57,10 @@ export class Fairness {
   readonly #use = useMeter(performance);
   /** Each run with its effort at the last sample. */
   readonly #members = new Map<RunShare, number>();
-  #shared = false;
+  #totals = new Totals([]);
+  /** The same for each tenant by itself. */
+  readonly #tenants = new Map<string, Totals>();
+  #countedAt = 0;
   #lookedAt = 0;
 
   constructor(maxRequests: number) {
@@ -53,25 +74,20 @@ export class Fairness {
 
   /** Returns a function that removes the run again. */
   add(member: RunShare): () => void {
-    const recount = (): void => {
-      this.#shared = new Set([...this.#members.keys()].map(({ tenant }) => tenant)).size > 1;
-    };
     this.#members.set(member, member.effort);
-    recount();
+    this.#count(member, 1);
     return () => {
-      this.#members.delete(member);
-      recount();
+      if (this.#members.delete(member)) this.#count(member, -1);
     };
   }
 
   capacityOf(me: RunShare): number {
-    const members = [...this.#members.keys()];
-    const share = shareOf(me, members, this.#maxRequests);
+    this.#recount();
+    const share = shareOf(me, this.#totals, this.#maxRequests);
     if (!this.#shared) return share;
     this.#look();
     const ceiling = this.#ceilings.of(me.tenant);
-    const own = members.filter(({ tenant }) => tenant === me.tenant);
-    return Math.min(share, shareOf(me, own, ceiling));
+    return Math.min(share, shareOf(me, this.#tenants.get(me.tenant) ?? new Totals([me]), ceiling));
   }
 
   /**
@@ -79,6 +95,26 @@ export class Fairness {
    */
   inTurn<T>({ tenant, runId }: RunShare, call: () => Promise<T>): Promise<T> {
     return this.#shared ? this.#turns.take(`${runId % TRANSACTIONS_PER_TENANT} ${tenant}`, call) : call();
+  }
+
+  get #shared(): boolean {
+    return this.#tenants.size > 1;
+  }
+
+  #count(member: RunShare, step: 1 | -1): void {
+    const own = this.#tenants.get(member.tenant) ?? new Totals([]);
+    for (const totals of [this.#totals, own]) totals.count(member, step);
+    if (own.weights.size) this.#tenants.set(member.tenant, own);
+    else this.#tenants.delete(member.tenant);
+  }
+
+  #recount(): void {
+    const now = performance.now();
+    if (this.#members.size > MANY.runs && now - this.#countedAt < MANY.countEveryMs) return;
+    this.#countedAt = now;
+    this.#totals = new Totals([]);
+    this.#tenants.clear();
+    for (const member of this.#members.keys()) this.#count(member, 1);
   }
 
   #look(): void {

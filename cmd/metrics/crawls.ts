@@ -19,8 +19,9 @@ interface Entry {
 /** What a worker counts for each task. */
 export class CrawlMetrics {
   readonly #maxTasks: number;
-  /** Those that are no longer crawled are in the order in which they were left. */
   readonly #tasks = new Map<string, Entry>();
+  /** Those of them that are no longer crawled, in the order in which they were left. */
+  readonly #left = new Map<string, Entry>();
   readonly #others: Entry = { labels: OTHER_TASKS, crawls: 0, leftAt: 0, series: new Map() };
   readonly #counters: Record<Kind, Counter>;
   readonly #seconds: Histogram;
@@ -78,25 +79,26 @@ export class CrawlMetrics {
       this.#tasks.set(key, { labels, crawls: 0, leftAt: 0, series: new Map() });
     const entry = this.#tasks.get(key) ?? this.#others;
     entry.crawls += 1;
+    this.#left.delete(key);
     until.addEventListener("abort", () => {
       entry.crawls -= 1;
       entry.leftAt = performance.now();
-      if (entry !== this.#others && this.#tasks.delete(key)) this.#tasks.set(key, entry);
+      if (entry !== this.#others && entry.crawls === 0) this.#left.set(key, entry);
     });
     return entry;
   }
 
   #makeRoom(): boolean {
-    for (const [key, entry] of this.#tasks) {
+    for (const [key, entry] of this.#left) {
       if (this.#tasks.size < this.#maxTasks) break;
-      if (entry.crawls === 0) this.#drop(entry, key);
+      this.#drop(entry, key);
     }
     return this.#tasks.size < this.#maxTasks;
   }
 
   #expire(): void {
     const isOld = ({ crawls, leftAt }: Entry): boolean => crawls === 0 && performance.now() - leftAt > KEPT_MS;
-    for (const [key, entry] of this.#tasks) if (isOld(entry)) this.#drop(entry, key);
+    for (const [key, entry] of this.#left) if (isOld(entry)) this.#drop(entry, key);
     if (isOld(this.#others)) this.#drop(this.#others);
   }
 
@@ -104,5 +106,6 @@ export class CrawlMetrics {
     for (const { metric, labels } of series.values()) metric.remove(labels);
     series.clear();
     this.#tasks.delete(key);
+    this.#left.delete(key);
   }
 }

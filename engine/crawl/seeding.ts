@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { InputError } from "../../spider/input-error.ts";
 import type { Link } from "../../spider/request.ts";
+import { countUrls } from "../../spider/task/ranges.ts";
 import { seedLinks } from "../../spider/task/seeds.ts";
 import type { Task } from "../../spider/task/task.ts";
 import type { Log } from "../log.ts";
@@ -42,6 +43,19 @@ export async function seedRun(
     if (stop.aborted) return;
   }
   await whenRoom(() => store.runs.finishSeeding(run, few));
+}
+
+/** All the task's seeds if they are few, are written in it and are quickly made; else null. */
+export async function fewSeedsOf(task: Task): Promise<Link[] | null> {
+  const count = task.seeds.reduce((sum, { url }) => sum + countUrls(url), task.sitemaps.length);
+  if (task.seedsFile || count > FEW_SEEDS) return null;
+  const collect = async (): Promise<Link[]> => {
+    const links: Link[] = [];
+    for await (const batch of seedLinks(task)) links.push(...batch);
+    return links;
+  };
+  // `seedRun` meets the same error, and reports it.
+  return Promise.race([collect().catch(() => null), setImmediate(null)]);
 }
 
 async function* seedsOf(store: Store, { tenant, archiveRunId }: Run, task: Task): AsyncGenerator<Link[]> {

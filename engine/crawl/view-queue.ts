@@ -11,7 +11,7 @@ import { retryStoreCall } from "./retry-store-call.ts";
 const WAIT_MS = 2000;
 const BATCH = 50;
 /** When more runs than this start within `quietMs`, they go first and their views follow. */
-const CROWD = 20;
+export const CROWD = 20;
 /**
  * A crowd's views wait until no run has started for `quietMs`, and then `msPerRun` for each, in which workers open
  * them. None waits longer than `mostMs`.

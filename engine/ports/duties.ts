@@ -47,7 +47,7 @@ export interface Outlook {
 }
 
 /** What the leader has found out about the version that a due run would have. */
-export interface Clearance extends Pick<StartOptions, "lend"> {
+export interface Clearance extends Pick<StartOptions, "lend" | "seeds"> {
   version: number;
   /** Why it cannot start. */
   obstacle: string | null;

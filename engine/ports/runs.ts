@@ -17,6 +17,8 @@ export interface StartOptions {
   retry?: number;
   /** For its first event. */
   why?: string;
+  /** All the task's seeds. The run is then created with them, unless its tenant has no room. */
+  seeds?: Link[] | null;
   /** Gives the run of an untrusted version what no version may hold. */
   lend?: (definition: JsonObject) => JsonObject;
 }

@@ -121,7 +121,8 @@ export class Leader {
     }).run(over);
     void tidy(store, log, over);
     const { blobs } = this.#options;
-    const starting = { ...this.#options, vault: notifier.vault, wake: () => this.wake() };
+    const views = new ViewQueue(store, log, over);
+    const starting = { ...this.#options, views, vault: notifier.vault, wake: () => this.wake() };
     const runners = [
       scheduler(store, starting),
       mender(store, starting, over),
@@ -129,8 +130,8 @@ export class Leader {
       packer(store, over),
     ];
     void attend(store, runners, log, over);
-    void new ViewQueue(store, log, over).catchUp();
+    void views.catchUp();
     void purgeTenants(store, blobs, log, over);
-    return new Reconciler({ store, term, strategy, log, wake: () => this.wake() });
+    return new Reconciler({ store, term, strategy, views, log, wake: () => this.wake() });
   }
 }

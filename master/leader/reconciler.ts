@@ -19,6 +19,8 @@ import { type Demand, place, type Strategy } from "./placement.ts";
 
 /** Workers that are registering again, as after a wipe of etcd, get this long before a run is said to lack them. */
 const UNASSIGN_AFTER_MS = 2000;
+/** A worker's first claim calls a run RUNNING too. Where more than `runs` start together, that gets so long to do it. */
+const CROWD = { runs: 25, patienceMs: 10_000 };
 const READS_AT_ONCE = 100;
 
 export interface ReconcilerOptions {
@@ -26,9 +28,19 @@ export interface ReconcilerOptions {
   store: Store;
   term: Term;
   strategy: Strategy;
+  /** By default one of its own. */
+  views?: ViewQueue;
   log: Log;
   /** Asks for another round soon. */
   wake: () => void;
+}
+
+interface KnownRun {
+  task: Task;
+  seeding: boolean;
+  /** When it was first found among a plan's `starting`, and among its `unplaced`. */
+  startingAt?: number;
+  unplacedAt?: number;
 }
 
 interface OpenRuns {
@@ -54,7 +66,7 @@ export class Reconciler {
   /** What the runs asked of the workers in the last round. */
   demands: Demand[] | null = null;
   readonly #options: ReconcilerOptions;
-  readonly #runs = new Map<number, { task: Task; seeding: boolean; unplacedAt?: number }>();
+  readonly #runs = new Map<number, KnownRun>();
   readonly #parsing = new Set<number>();
   /** Worker ids by process, for those that have been seen in this term. */
   readonly #seen = new Map<string, string>();
@@ -166,7 +178,7 @@ export class Reconciler {
     const known = this.#runs.get(run.id);
     if (!known || known.seeding) return;
     known.seeding = true;
-    this.#views ??= new ViewQueue(store, log, term.signal);
+    this.#views ??= this.#options.views ?? new ViewQueue(store, log, term.signal);
     seedRun(store, run, known.task, log, term.signal, { turns: this.#seeding, views: this.#views })
       .catch((error) =>
         error instanceof InputError ? store.runs.change(run.id, "fail", error.message) : Promise.reject(error),
@@ -202,10 +214,13 @@ export class Reconciler {
     const { store } = this.#options;
     const change = (id: number, what: RunChange, note?: string): Promise<unknown> =>
       unlessDeleted(store.runs.change(id, what, note));
-    await Promise.all(starting.map((run) => unlessDeleted(store.runs.assign(run))));
+    const now = performance.now();
+    const isOverdue = ({ id }: Run): boolean => now - (this.#runs.get(id)!.startingAt ??= now) > CROWD.patienceMs;
+    const due = starting.length > CROWD.runs ? starting.filter(isOverdue) : starting;
+    await Promise.all(due.map((run) => unlessDeleted(store.runs.assign(run))));
     for (const { id, status } of unplaced) {
       const known = this.#runs.get(id);
-      const unplacedMs = known ? performance.now() - (known.unplacedAt ??= performance.now()) : 0;
+      const unplacedMs = known ? now - (known.unplacedAt ??= now) : 0;
       if (status === "CANCELLING") {
         await change(id, "abandon", "no worker was left to hand its requests back");
       } else if (status === "RUNNING" && waiting.has(id)) {

@@ -1,10 +1,13 @@
 // Starts the runs of schedules, and the retries of failed runs.
+import { fewSeedsOf } from "../../engine/crawl/seeding.ts";
+import { CROWD, type ViewQueue } from "../../engine/crawl/view-queue.ts";
 import type { Duty } from "../../engine/ports/duties.ts";
 import { type Log, messageOf } from "../../engine/log.ts";
 import type { Store } from "../../engine/ports/store.ts";
 import type { SavedTask } from "../../engine/ports/tasks.ts";
 import { StoreError } from "../../engine/ports/errors.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import { parseOnNode } from "../../spider/offload/parse.ts";
 import { lendProxy } from "../../service/tasks/lent-proxy.ts";
 import type { CallScope } from "../../service/methods.ts";
 import type { DutyRunner } from "./duties.ts";
@@ -12,6 +15,7 @@ import { checkStart } from "../../service/tasks/submission.ts";
 
 export interface SchedulerOptions extends Pick<CallScope, "blobs" | "vault" | "smtp" | "taskDefaults"> {
   log: Log;
+  views: ViewQueue;
   /** Asks for a round soon, so that the new run gets its workers. */
   wake: () => void;
 }
@@ -20,7 +24,8 @@ export interface SchedulerOptions extends Pick<CallScope, "blobs" | "vault" | "s
 const STARTS_AT_ONCE = 100;
 
 export function scheduler(store: Store, options: SchedulerOptions): DutyRunner {
-  const { taskDefaults, log, wake } = options;
+  const { taskDefaults, log, views, wake } = options;
+  let underWay = 0;
 
   /** Why the task cannot start, or null. */
   async function refusalOf(saved: SavedTask): Promise<string | null> {
@@ -34,12 +39,17 @@ export function scheduler(store: Store, options: SchedulerOptions): DutyRunner {
     }
   }
 
-  async function perform(duty: Duty): Promise<void> {
+  async function start(duty: Duty): Promise<void> {
     const saved = await store.tasks.get(duty);
     if (!saved) return;
     const lend = (own: JsonObject): JsonObject => lendProxy(own, taskDefaults);
-    const done = await store.duties.startDue(duty, { version: saved.version, obstacle: await refusalOf(saved), lend });
+    const obstacle = await refusalOf(saved);
+    // The runs of a crowd do not wait for their views, so they can have their seeds from the start.
+    const task = underWay > CROWD && !obstacle ? await parseOnNode(saved.definition).catch(() => null) : null;
+    const seeds = task && (await fewSeedsOf(task));
+    const done = await store.duties.startDue(duty, { version: saved.version, obstacle, lend, seeds });
     if (!done) return;
+    if (task && done.run?.seeded) void views.publish(done.run, task);
     const what = duty.kind === "tick" ? "A scheduled run" : "The retry of a run";
     const about = { tenant: duty.tenant, task: duty.name };
     if (done.run) {
@@ -47,6 +57,11 @@ export function scheduler(store: Store, options: SchedulerOptions): DutyRunner {
       wake();
     } else if (done.outcome === "skipped") log.info(`${what} is skipped`, { ...about, cause: done.cause });
     else log.warn(`${what} cannot start`, { ...about, cause: done.cause });
+  }
+
+  function perform(duty: Duty): Promise<void> {
+    underWay += 1;
+    return start(duty).finally(() => (underWay -= 1));
   }
 
   return { kinds: ["tick", "retry"], atOnce: STARTS_AT_ONCE, perform };

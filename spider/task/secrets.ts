@@ -60,6 +60,8 @@ export function positionOf(path: Path): SecretPosition | null {
 /** Every reference in a definition. Refuses, by its key, one that could not take effect. */
 export function secretUses(definition: JsonObject): SecretUse[] {
   const { description: _prose, ...settings } = definition;
+  // Most tasks have none, and each start asks several times.
+  if (!JSON.stringify(settings).includes(OPENING)) return [];
   const uses = [...usesIn(settings, [])];
   if (new Set(uses.map(({ name }) => name)).size > MAX_SECRETS)
     refuse([], `a task may use at most ${MAX_SECRETS} secrets`);

@@ -45,7 +45,7 @@ async function tick(
   sql: Sql,
   task: TaskRow,
   dueAt: number,
-  { obstacle, lend }: Clearance,
+  { obstacle, lend, seeds }: Clearance,
 ): Promise<Done | null> {
   const duty = await getDuty(sql, "tick", task.id);
   if (duty?.dueAt !== dueAt) return null;
@@ -65,7 +65,7 @@ async function tick(
   // From now and not from when it was due, so that the ticks which were missed are all in this one.
   await putDuty(sql, "tick", { ...duty, dueAt: tickAfter(timetable, at), state: { ...duty.state, lastTick: done } });
   if (done.outcome === "failed") await openTickNotices(sql, task, done);
-  const how = { local: false, lend, why: "on its schedule" };
+  const how = { local: false, lend, seeds, why: "on its schedule" };
   return { ...done, run: done.outcome === "started" ? await createRun(locker, sql, task, how) : null };
 }
 
@@ -74,7 +74,7 @@ async function retry(
   sql: Sql,
   task: TaskRow,
   dueAt: number,
-  { obstacle, lend }: Clearance,
+  { obstacle, lend, seeds }: Clearance,
 ): Promise<Done | null> {
   await getRun(sql, task.latest_run_id, sql.dialect.forUpdate);
   const duty = await getDuty(sql, "retry", task.id);
@@ -83,7 +83,7 @@ async function retry(
   const at = await sql.now();
   await dropDuty(sql, "retry", task.id);
   if (obstacle === null) {
-    const run = await createRun(locker, sql, task, { local: false, lend, retry: number });
+    const run = await createRun(locker, sql, task, { local: false, lend, seeds, retry: number });
     return { at, outcome: "started", cause: "", run };
   }
   await locker.within(sql, runId, async (tx) => {

@@ -181,6 +181,8 @@ export class SqlFrontier implements Frontier {
       halt !== "paused" &&
       !tx.account.isFull &&
       (await hasRunSlot(tx.sql, tx.row, tx.account.quota));
+    // In a crowd the leader leaves this to the workers, which saves each run a transaction.
+    if (hasTurn && before.at === 0 && this.#options.run) await changeRun(tx, "assign", "");
     if (await spendRuntime(tx, { mayWork: hasTurn, joins: before.at === 0, processId }))
       await changeRun(tx, "fail", `it reached its max_runtime of ${tx.task.definition.max_runtime as string}`);
     const mayWork = hasTurn && !halt && isWorkable(tx.row.status);

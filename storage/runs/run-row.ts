@@ -3,7 +3,7 @@ import type { MendOutcome } from "../../engine/ports/proposals.ts";
 import type { Downtime } from "../../engine/politeness/outage.ts";
 import { StateError } from "../../engine/ports/errors.ts";
 import type { IntakeState } from "../../engine/ports/intakes.ts";
-import type { Counts, Fill, Run, RunStatus } from "../../engine/ports/run.ts";
+import { type Counts, type Fill, type Run, type RunStatus, totalOf } from "../../engine/ports/run.ts";
 import type { AccountState } from "../../engine/request/accounts.ts";
 import { firstRows, type Sql } from "../sql/database.ts";
 
@@ -178,26 +178,25 @@ export function newProgress(): Progress {
 }
 
 export function countsOf({ tally, last }: Progress): Counts {
-  const byReason = (state: string): Record<string, number> =>
-    Object.fromEntries(
-      Object.entries(tally)
-        .filter(([key, count]) => count > 0 && key.startsWith(`${state}:`))
-        .map(([key, count]): [string, number] => [key.slice(state.length + 1), count])
-        .sort((a, b) => b[1] - a[1]),
-    );
-  const sum = (counts: Record<string, number>): number => Object.values(counts).reduce((a, b) => a + b, 0);
-  const [failed, skipped] = [byReason("dead"), byReason("skipped")];
+  const [failed, skipped] = [byReason(tally, "dead:"), byReason(tally, "skipped:")];
   return {
     pagesDone: doneCount(tally),
     pagesUnchanged: tally["done:unchanged"] ?? 0,
-    pagesFailed: sum(failed),
+    pagesFailed: totalOf(failed),
     pagesQueued: openCount(tally),
-    pagesSkipped: sum(skipped),
+    pagesSkipped: totalOf(skipped),
     pagesRedirected: tally.redirected ?? 0,
     items: last.item,
     failed,
     skipped,
   };
+}
+
+/** The commonest first. */
+function byReason(tally: Progress["tally"], prefix: string): Record<string, number> {
+  const counts: [string, number][] = [];
+  for (const key in tally) if (key.startsWith(prefix) && tally[key]! > 0) counts.push([key.slice(prefix.length), tally[key]!]);
+  return counts.length ? Object.fromEntries(counts.sort((a, b) => b[1] - a[1])) : {};
 }
 
 function doneCount(tally: Progress["tally"]): number {

@@ -18,7 +18,7 @@ import { acceptRun, changeRun, retryAfter, wakeHosts } from "./change-run.ts";
 import { type RunLocker, saveRun } from "./lifecycle.ts";
 import { clockFollower, endedRests } from "./rests.ts";
 import { findRun, getRun, runOf, type RunRow } from "./run-row.ts";
-import { startRun } from "./start-run.ts";
+import { finishSeeding, startRun } from "./start-run.ts";
 import type { UnfinishedRuns } from "./unfinished.ts";
 import { waitingFor } from "./waiting-for.ts";
 
@@ -126,11 +126,7 @@ export function sqlRuns(locker: RunLocker, unfinished: UnfinishedRuns): Runs {
 
     addInScope: (runId, links) => locker.transaction(runId, (tx) => addInScope(tx, links)),
 
-    finishSeeding: (run, seeds) =>
-      locker.inGroup(groups, run, async (tx) => {
-        if (seeds.length) await addSeeds(tx, seeds);
-        await changeRun(tx, "seeded", "");
-      }),
+    finishSeeding: (run, seeds) => locker.inGroup(groups, run, (tx) => finishSeeding(tx, seeds)),
 
     assign: (run) => locker.inGroup(groups, run, (tx) => changeRun(tx, "assign", "")),
 

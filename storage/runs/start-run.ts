@@ -6,16 +6,19 @@ import type { TaskRef } from "../../engine/ports/tasks.ts";
 import { newAccountState } from "../../engine/request/accounts.ts";
 import { InputError } from "../../spider/input-error.ts";
 import type { JsonObject } from "../../spider/json.ts";
+import type { Link } from "../../spider/request.ts";
 import { missingScripts, noSuchScript, withScripts } from "../../spider/script/sources.ts";
 import { reextractionOf } from "../archive/archives.ts";
 import { sqlMarks } from "../coordination/marks.ts";
 import { dropDuty } from "../duties/rows.ts";
 import { LABELS, sealDefinition } from "../encryption/definitions.ts";
+import { addSeeds } from "../frontier/add-seeds.ts";
 import type { Sql, Table } from "../sql/database.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks/tasks.ts";
 import { getDocument } from "../tenancy/documents.ts";
 import { checkQueueLength, firstTurn } from "../tenancy/run-queue.ts";
 import { GRACE_BYTES } from "../tenancy/stored.ts";
+import type { RunTransaction } from "../transaction/run-transaction.ts";
 import { changeRun } from "./change-run.ts";
 import { type RunLocker, setStatus } from "./lifecycle.ts";
 import { findRun, getRun, lastSuccess, newProgress } from "./run-row.ts";
@@ -59,7 +62,7 @@ export async function createRun(
   locker: RunLocker,
   sql: Sql,
   task: TaskRow,
-  { local, retry, why, lend, archiveRunId }: StartOptions,
+  { local, retry, why, lend, seeds, archiveRunId }: StartOptions,
 ): Promise<Run> {
   const baseId = await lastSuccess(sql, task.id);
   const reextraction = archiveRunId ? await reextractionOf(sql, task, archiveRunId, baseId) : {};
@@ -103,8 +106,14 @@ export async function createRun(
         ? `on the archive of run ${archiveRunId}`
         : why;
     await setStatus(tx, "PENDING", `version ${task.version} of the task${cause ? `, ${cause}` : ""}`);
+    if (seeds && !tx.account.isFull) await finishSeeding(tx, seeds);
     return tx.run;
   });
+}
+
+export async function finishSeeding(tx: RunTransaction, lastSeeds: Link[]): Promise<void> {
+  if (lastSeeds.length) await addSeeds(tx, lastSeeds);
+  await changeRun(tx, "seeded", "");
 }
 
 /**

@@ -4,8 +4,11 @@ import { isFinished, type Run, type RunStatus, UNFINISHED } from "../../engine/p
 import { allIn, type Sql } from "../sql/database.ts";
 import { runOf, type RunRow } from "./run-row.ts";
 
-/** A transaction may commit this long after the time that it wrote into `changed_at`. */
-const COMMIT_LAG_MS = 5000;
+/**
+ * A transaction commits a while after the time that it wrote into `changed_at`. Each read looks back for the usual lag,
+ * and at an interval for a long one, since thousands of rows may have changed in that time.
+ */
+const COMMIT_LAG = { usualMs: 500, longMs: 5000, longEveryMs: 1000 };
 /** How often every run's `changed_at` is compared. That finds what a slower transaction wrote. */
 const COMPARE_ALL_MS = 10_000;
 /** Every row is read whole at an interval of this much for each. That finds what a node of the first release wrote. */
@@ -16,13 +19,14 @@ export class UnfinishedRuns {
   readonly #known = new Map<number, { row: RunRow; run: Run }>();
   /** How many of them have each status. */
   readonly #counts = new Map<RunStatus, number>();
-  /** The `changed_at` of the rows that had changed lately at the last read, finished or not. */
+  /** The `changed_at` of the rows that had changed lately at the last reads, finished or not. */
   #recent = new Map<number, number>();
   /** Null when it must be made again. */
   #list: Run[] | null = null;
   #storeReadAt = 0;
   #readAllAt = Number.NEGATIVE_INFINITY;
   #comparedAt = 0;
+  #lookedBack = { at: Number.NEGATIVE_INFINITY, storeAt: 0 };
   #reading: Promise<unknown> = Promise.resolve();
   #next: Promise<Run[]> | null = null;
 
@@ -44,9 +48,9 @@ export class UnfinishedRuns {
   async #refresh(): Promise<Run[]> {
     const now = await this.#sql.now();
     const readAllMs = Math.max(COMPARE_ALL_MS, this.#known.size * READ_ALL_MS_EACH);
-    if (performance.now() - this.#readAllAt >= readAllMs) await this.#readAll();
+    if (performance.now() - this.#readAllAt >= readAllMs) await this.#readAll(now);
     else {
-      await this.#readChanged(Math.min(now, this.#storeReadAt) - COMMIT_LAG_MS);
+      await this.#readChanged(now);
       const isDue = performance.now() - this.#comparedAt >= COMPARE_ALL_MS;
       if (isDue || !(await this.#countsAgree())) await this.#compareAll();
     }
@@ -59,16 +63,23 @@ export class UnfinishedRuns {
     return this.#sql.all<Row>(`SELECT ${columns} ${from} WHERE status IN (?) ${rest}`, [[...UNFINISHED]]);
   }
 
-  async #readAll(): Promise<void> {
+  async #readAll(now: number): Promise<void> {
     this.#replace([...this.#known.keys()], await this.#select<RunRow>("*"));
     this.#readAllAt = this.#comparedAt = performance.now();
+    this.#lookedBack = { at: this.#readAllAt, storeAt: now };
   }
 
-  async #readChanged(since: number): Promise<void> {
+  async #readChanged(now: number): Promise<void> {
+    const at = performance.now();
+    const isLong = at - this.#lookedBack.at >= COMMIT_LAG.longEveryMs;
+    const since = isLong
+      ? Math.min(now, this.#lookedBack.storeAt) - COMMIT_LAG.longMs
+      : Math.min(now, this.#storeReadAt) - COMMIT_LAG.usualMs;
     const text = `SELECT id, changed_at FROM runs ${this.#sql.dialect.useIndex("runs_by_change")} WHERE changed_at > ?`;
     const rows = await this.#sql.all<Pick<RunRow, "id" | "changed_at">>(text, [since]);
     await this.#readIds(rows.filter((row) => this.#recent.get(row.id) !== row.changed_at).map(({ id }) => id));
-    this.#recent = new Map(rows.map((row) => [row.id, row.changed_at]));
+    if (isLong) [this.#recent, this.#lookedBack] = [new Map(), { at, storeAt: now }];
+    for (const { id, changed_at } of rows) this.#recent.set(id, changed_at);
   }
 
   /** A run that has been deleted leaves no changed row, but shows in the counts. */

@@ -32,28 +32,22 @@ export class SqliteConnection implements Sql {
   }
 
   async insert<Row>(table: Table<Row>, rows: Row[]): Promise<void> {
-    if (rows.length) this.#forEach(insertText(table), columnsOf(table), rows);
+    if (rows.length) this.#forEach(writesOf(table).insert, rows);
   }
 
   async update<Row>(table: Table<Row>, rows: Row[]): Promise<void> {
-    if (!rows.length) return;
-    const equal = (columns: string[]): string[] => columns.map((column) => `${column} = ?`);
-    const text = `UPDATE ${table.name} SET ${equal(table.mutable).join(", ")} WHERE ${equal(table.key).join(" AND ")}`;
-    this.#forEach(text, [...table.mutable, ...table.key], rows);
+    if (rows.length) this.#forEach(writesOf(table).update, rows);
   }
 
   async upsert<Row>(table: Table<Row>, rows: Row[]): Promise<void> {
-    if (!rows.length) return;
-    const changes = table.mutable.map((column) => `${column} = excluded.${column}`).join(", ");
-    const text = `${insertText(table)} ON CONFLICT DO ${changes ? `UPDATE SET ${changes}` : "NOTHING"}`;
-    this.#forEach(text, columnsOf(table), rows);
+    if (rows.length) this.#forEach(writesOf(table).upsert, rows);
   }
 
   async now(): Promise<number> {
     return Date.now();
   }
 
-  #forEach<Row>(text: string, columns: (keyof Row)[], rows: Row[]): void {
+  #forEach<Row>({ text, columns }: RowWrite<Row>, rows: Row[]): void {
     const values: Value[] = columns.map(() => null);
     this.#with(text, (statement) => {
       for (const row of rows) {
@@ -103,9 +97,32 @@ function rowsOf<Row>(statement: StatementSyncInstance, values: Value[]): Row[] {
 
 const shapes = new WeakMap<StatementSyncInstance, { names: string[]; blank: object }>();
 
-function insertText<Row>(table: Table<Row>): string {
+/** A statement that writes one row, and the columns that are its parameters. */
+interface RowWrite<Row> {
+  text: string;
+  columns: (keyof Row)[];
+}
+
+type RowWrites<Row> = Record<"insert" | "update" | "upsert", RowWrite<Row>>;
+
+const knownWrites = new WeakMap<object, unknown>();
+
+function writesOf<Row>(table: Table<Row>): RowWrites<Row> {
+  const known = knownWrites.get(table);
+  if (known) return known as RowWrites<Row>;
+  const { name, key, mutable } = table;
   const columns = columnsOf(table);
-  return `INSERT INTO ${table.name} (${columns.join(", ")}) VALUES (${columns.map(() => "?").join(", ")})`;
+  const equal = (some: string[]): string[] => some.map((column) => `${column} = ?`);
+  const insert = `INSERT INTO ${name} (${columns.join(", ")}) VALUES (${columns.map(() => "?").join(", ")})`;
+  const update = `UPDATE ${name} SET ${equal(mutable).join(", ")} WHERE ${equal(key).join(" AND ")}`;
+  const changes = mutable.map((column) => `${column} = excluded.${column}`).join(", ");
+  const writes = {
+    insert: { text: insert, columns },
+    update: { text: update, columns: [...mutable, ...key] },
+    upsert: { text: `${insert} ON CONFLICT DO ${changes ? `UPDATE SET ${changes}` : "NOTHING"}`, columns },
+  };
+  knownWrites.set(table, writes);
+  return writes;
 }
 
 function padded(list: Value[]): Value[] {

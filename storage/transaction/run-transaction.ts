@@ -33,6 +33,8 @@ const RUNS: Table<RunRow> = {
   fixed: [],
   mutable: ["status", "seeded", "revision", "progress", "finished_at", "turn", "changed_at"],
 };
+/** SQLite rewrites the index of a column that is set, even to the value that it had. */
+const RUNS_AT_WORK: Table<RunRow> = { ...RUNS, mutable: ["seeded", "revision", "progress", "turn", "changed_at"] };
 const EVENTS: Table<{ run_id: number; seq: number; status: string; note: string; created_at: number }> = {
   name: "run_events",
   key: ["run_id", "seq"],
@@ -132,7 +134,8 @@ export class RunTransaction {
     row.progress = JSON.stringify(this.progress);
     if (RUNS.mutable.every((column) => row[column] === this.#before[column])) return;
     row.changed_at = Math.max(this.now, row.changed_at + 1);
-    await this.sql.update(RUNS, [row]);
+    const hasNewStatus = row.status !== this.#before.status || row.finished_at !== this.#before.finished_at;
+    await this.sql.update(hasNewStatus ? RUNS : RUNS_AT_WORK, [row]);
     Object.assign(this.#before, row);
   }
 }

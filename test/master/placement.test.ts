@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { place } from "../../master/leader/placement.ts";
 import { Ceilings } from "../../worker/ceilings.ts";
-import { shareOf } from "../../worker/fairness.ts";
+import { shareOf, Totals } from "../../worker/fairness.ts";
 
 const singles = (count) =>
   Array.from({ length: count }, (_, index) => ({ id: index + 1, workers: 1, requires: {}, group: {} }));
@@ -74,9 +74,9 @@ test("a run needs its tenant's labels as well as its own, and a tenant's own wor
 test("inside a worker, tenants share equally, runs by priority, and what is unused may be borrowed", () => {
   const run = (tenant, priority, inHand) => ({ tenant, priority, inHand });
   const busy = [run("a", 9, 90), run("a", 1, 10), run("b", 1, 100)];
-  expect(busy.map((me) => shareOf(me, busy, 200))).toEqual([90, 10, 100]);
+  expect(busy.map((me) => shareOf(me, new Totals(busy), 200))).toEqual([90, 10, 100]);
   const quiet = [run("a", 9, 2), run("a", 1, 10), run("b", 1, 0)];
-  expect(shareOf(quiet[1], quiet, 200)).toBe(198);
+  expect(shareOf(quiet[1], new Totals(quiet), 200)).toBe(198);
 });
 
 test("on a busy thread the tenant that asks most of it is cut, and only while another has work", () => {
