@@ -2,9 +2,13 @@ import { onAbort } from "../engine/timers.ts";
 
 /** Crawls that begin in one turn of the event loop share their transactions. */
 const BATCH = 50;
-const AT_ONCE_PER_TENANT = 2 * BATCH;
+/**
+ * The next batch begins when no more than these have yet to make their first claim. Opening it keeps the thread busy,
+ * and would make the claims of the last one miss their slots.
+ */
+const STRAGGLERS = 10;
 /** A crawl that is slow to begin holds up the next for no longer than this. */
-const PATIENCE_MS = 1000;
+const PATIENCE_MS = 2000;
 
 interface Line {
   waiting: (() => void)[];
@@ -43,7 +47,7 @@ export class Openings {
 
   /** Not at once, since the embedded store never yields by itself. */
   #admitSoon(line: Line): void {
-    if (line.isAdmitting || line.opening + BATCH > AT_ONCE_PER_TENANT) return;
+    if (line.isAdmitting || line.opening > STRAGGLERS) return;
     line.isAdmitting = true;
     setImmediate(() => {
       line.isAdmitting = false;

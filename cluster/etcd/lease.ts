@@ -63,6 +63,8 @@ async function keepAlive({ client }: EndpointClient, id: string, deadline: numbe
       stream.write({ ID: id });
     });
   } finally {
+    // etcd3 closes all its connections when a stream fails that is still open for writing, and a cancel is a failure.
+    stream.end();
     stream.cancel();
   }
 }

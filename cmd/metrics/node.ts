@@ -8,6 +8,8 @@ import { sampled } from "./sampled.ts";
 
 /** Gauges that are named like counters, which promtool refuses. Each is the sum of one that stays. */
 const MISNAMED = ["nodejs_active_handles_total", "nodejs_active_requests_total", "nodejs_active_resources_total"];
+/** The usual 10 ms would cost an idle node nearly 1% of a core. */
+const LOOP_SAMPLE_MS = 100;
 const CALL_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10];
 
 /** The metrics that every node has. Its roles add theirs to `registry`. */
@@ -22,7 +24,7 @@ export class NodeMetrics {
   constructor({ maxTasks, ...access }: Config["metrics"]) {
     const registers = [this.registry];
     [this.maxTasks, this.#access] = [maxTasks, access];
-    collectDefaultMetrics({ register: this.registry });
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: LOOP_SAMPLE_MS });
     for (const name of MISNAMED) this.registry.removeSingleMetric(name);
     this.gauge("spinneret_memory_limit_bytes", "The memory that the process may use.", () => this.memoryLimitBytes);
 

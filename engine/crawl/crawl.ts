@@ -127,7 +127,7 @@ export class Crawl {
       this.#downloader.ready(lease),
     needsTab: (lease) => this.#downloader.needsTab(lease),
     start: (lease, lane, gate) => void this.#fetchAndHandle(lease, lane, gate),
-    claimSoon: () => this.#alarm.ringWithin(0),
+    claimSoon: () => this.wake(),
     giveBack: (lease) => this.#queueOutcome({ lease, answer: null, result: { kind: "returned", sent: false } }),
   };
 
@@ -223,16 +223,17 @@ export class Crawl {
     const pollAt = performance.now() + POLL_MS;
     const work = { leased: this.#leased, capacity: this.#capacity };
     await this.#alarm.sleep(mayRest ? 0 : claimDelayMs(claim, work, Math.random()));
-    while (claim.isExhausted && this.#onlyAwaitsOutcomes && performance.now() < pollAt)
+    // On a shared host, it must soon hear of a pause that another process has been asked for.
+    const mayWait = claim.isExhausted && !claim.grants.some(({ shared }) => shared);
+    while (mayWait && this.#onlyAwaitsOutcomes && performance.now() < pollAt)
       await this.#alarm.sleep(pollAt - performance.now());
     this.#isWoken = false;
     return "over";
   }
 
-  /** Whether it has started all its requests, and has nothing to tell the store until one of them ends. */
+  /** Whether it has nothing to tell the store until one of its requests ends. */
   get #onlyAwaitsOutcomes(): boolean {
-    if (!this.#leased || this.#outcomes.length || this.#stopping || this.#isWoken || this.#tabs.holding) return false;
-    return [...this.#lanes.values()].every((lane) => lane.backlog === 0);
+    return this.#leased > 0 && !(this.#outcomes.length || this.#stopping || this.#isWoken || this.#tabs.holding);
   }
 
   async #claim(): Promise<Claim> {
@@ -254,7 +255,7 @@ export class Crawl {
         tabs: this.#options.renderer ? this.#tabs.report(() => this.#waitingForTabs(), this.#stopping) : undefined,
       });
     });
-    const stale = this.#freshness.staleness();
+    const stale = this.#freshness.staleness(claim);
     if (stale.earlierClaims) this.#giveBackAll();
     this.#tabs.granted = claim.tabs;
     this.#scope.addSeedOrigins(claim.seedOrigins);

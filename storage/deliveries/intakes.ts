@@ -13,6 +13,7 @@ import { addMessages } from "../frontier/add-seeds.ts";
 import type { RunLocker } from "../runs/lifecycle.ts";
 import { openCount, type Progress, type RunRow } from "../runs/run-row.ts";
 import type { Sql, Table } from "../sql/database.ts";
+import { roughNow } from "../sql/rough-now.ts";
 import { TenantAccount, RUN_WITH_TENANT, type TenantColumns } from "../tenancy/account.ts";
 import { hasRunSlot } from "../tenancy/run-queue.ts";
 import type { RunTransaction } from "../transaction/run-transaction.ts";
@@ -69,7 +70,7 @@ async function roomOf(sql: Sql, runId: number, maxPages: number | null): Promise
   if (!row || !isWorkable(row.status)) return 0;
   const progress = JSON.parse(row.progress) as Progress;
   if (progress.worked?.over) return 0;
-  const account = new TenantAccount(sql, row, progress, await sql.now());
+  const account = new TenantAccount(sql, row, progress, await roughNow(sql));
   if (account.isFull || account.pagesLeft === 0 || !(await hasRunSlot(sql, row, account.quota))) return 0;
   // A message that max_pages would skip is better left for the next run.
   const pagesLeft = (maxPages ?? Number.POSITIVE_INFINITY) - progress.reserved - (progress.tally.queued ?? 0);

@@ -2,6 +2,7 @@ import type { Deliveries, Delivery, DeliveryStatus } from "../../engine/ports/de
 import { ITEM_PAGE } from "../ledger/ledger.ts";
 import { hexOf } from "../ledger/request-row.ts";
 import { allIn, type Sql } from "../sql/database.ts";
+import { roughNow } from "../sql/rough-now.ts";
 import { deliveryOf, type DeliveryRow, JOINED, type JoinedRow, JOINS, stateOf } from "./delivery-row.ts";
 import { listRefusals } from "./refusals.ts";
 
@@ -50,7 +51,7 @@ export function readDeliveries(
     async someHeads(given, withinMs) {
       const changed = await sql.all<{ task_id: number }>(
         `SELECT task_id FROM runs ${sql.dialect.useIndex("runs_by_change")} WHERE changed_at > ?`,
-        [(await sql.now()) - withinMs],
+        [(await roughNow(sql)) - withinMs],
       );
       const taskIds = [...new Set([...given, ...changed.map((run) => run.task_id)])];
       const rows = await allIn<JoinedRow>(sql, `${headsWhere("AND task_id IN (?)")} = 0`, [], taskIds);

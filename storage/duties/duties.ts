@@ -9,6 +9,7 @@ import { pack } from "../packs/pack.ts";
 import type { RunLocker } from "../runs/lifecycle.ts";
 import { prune, sweep } from "../runs/prune.ts";
 import type { Sql } from "../sql/database.ts";
+import { roughNow } from "../sql/rough-now.ts";
 import { lockTask, type TaskRow, versionOf } from "../tasks/tasks.ts";
 import { lockActor } from "../tenancy/owners.ts";
 import { LEADERS_GROUPS, TransactionGroups } from "../transaction/groups.ts";
@@ -48,7 +49,7 @@ export function sqlDuties(locker: RunLocker): Duties {
   return {
     async tenantsDue(kinds) {
       const text = `SELECT DISTINCT tenant FROM duties ${db.dialect.useIndex("duties_by_due")} WHERE kind IN (?) AND due_at <= ?`;
-      return (await db.all<{ tenant: string }>(text, [kinds, await db.now()])).map(({ tenant }) => tenant);
+      return (await db.all<{ tenant: string }>(text, [kinds, await roughNow(db)])).map(({ tenant }) => tenant);
     },
 
     async due(tenant, kinds, limit) {

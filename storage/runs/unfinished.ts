@@ -2,6 +2,7 @@
 // row has not changed is the same object as before.
 import { isFinished, type Run, type RunStatus, UNFINISHED } from "../../engine/ports/run.ts";
 import { allIn, type Sql } from "../sql/database.ts";
+import { roughNow } from "../sql/rough-now.ts";
 import { runOf, type RunRow } from "./run-row.ts";
 
 /**
@@ -13,6 +14,13 @@ const COMMIT_LAG = { usualMs: 500, longMs: 5000, longEveryMs: 1000 };
 const COMPARE_ALL_MS = 10_000;
 /** Every row is read whole at an interval of this much for each. That finds what a node of the first release wrote. */
 const READ_ALL_MS_EACH = 50;
+
+interface Total {
+  status: RunStatus;
+  total: number;
+}
+
+type Change = Pick<RunRow, "id" | "changed_at"> & { status: null };
 
 export class UnfinishedRuns {
   readonly #sql: Sql;
@@ -46,21 +54,20 @@ export class UnfinishedRuns {
   }
 
   async #refresh(): Promise<Run[]> {
-    const now = await this.#sql.now();
+    const now = await roughNow(this.#sql);
     const readAllMs = Math.max(COMPARE_ALL_MS, this.#known.size * READ_ALL_MS_EACH);
     if (performance.now() - this.#readAllAt >= readAllMs) await this.#readAll(now);
     else {
-      await this.#readChanged(now);
-      const isDue = performance.now() - this.#comparedAt >= COMPARE_ALL_MS;
-      if (isDue || !(await this.#countsAgree())) await this.#compareAll();
+      const totals = await this.#readChanged(now);
+      if (performance.now() - this.#comparedAt >= COMPARE_ALL_MS || !this.#agreesWith(totals)) await this.#compareAll();
     }
     this.#storeReadAt = now;
     return (this.#list ??= Array.from(this.#known.values(), ({ run }) => run).sort((a, b) => a.id - b.id));
   }
 
-  #select<Row>(columns: string, rest = ""): Promise<Row[]> {
+  #select<Row>(columns: string): Promise<Row[]> {
     const from = `FROM runs ${this.#sql.dialect.useIndex("runs_by_status")}`;
-    return this.#sql.all<Row>(`SELECT ${columns} ${from} WHERE status IN (?) ${rest}`, [[...UNFINISHED]]);
+    return this.#sql.all<Row>(`SELECT ${columns} ${from} WHERE status IN (?)`, [[...UNFINISHED]]);
   }
 
   async #readAll(now: number): Promise<void> {
@@ -69,25 +76,30 @@ export class UnfinishedRuns {
     this.#lookedBack = { at: this.#readAllAt, storeAt: now };
   }
 
-  async #readChanged(now: number): Promise<void> {
+  /** Returns how many runs the store has of each unfinished status. */
+  async #readChanged(now: number): Promise<Total[]> {
     const at = performance.now();
     const isLong = at - this.#lookedBack.at >= COMMIT_LAG.longEveryMs;
     const since = isLong
       ? Math.min(now, this.#lookedBack.storeAt) - COMMIT_LAG.longMs
       : Math.min(now, this.#storeReadAt) - COMMIT_LAG.usualMs;
-    const text = `SELECT id, changed_at FROM runs ${this.#sql.dialect.useIndex("runs_by_change")} WHERE changed_at > ?`;
-    const rows = await this.#sql.all<Pick<RunRow, "id" | "changed_at">>(text, [since]);
+    const { dialect } = this.#sql;
+    // One statement, since an idle process does little else than ask this.
+    const found = await this.#sql.all<Total | Change>(
+      `SELECT status, COUNT(*) AS total, 0 AS id, 0 AS changed_at FROM runs ${dialect.useIndex("runs_by_status")}
+       WHERE status IN (?) GROUP BY status
+       UNION ALL SELECT NULL, 0, id, changed_at FROM runs ${dialect.useIndex("runs_by_change")} WHERE changed_at > ?`,
+      [[...UNFINISHED], since],
+    );
+    const rows = found.filter((row) => row.status === null);
     await this.#readIds(rows.filter((row) => this.#recent.get(row.id) !== row.changed_at).map(({ id }) => id));
     if (isLong) [this.#recent, this.#lookedBack] = [new Map(), { at, storeAt: now }];
     for (const { id, changed_at } of rows) this.#recent.set(id, changed_at);
+    return found.filter((row) => row.status !== null);
   }
 
   /** A run that has been deleted leaves no changed row, but shows in the counts. */
-  async #countsAgree(): Promise<boolean> {
-    const rows = await this.#select<{ status: RunStatus; total: number }>(
-      "status, COUNT(*) AS total",
-      "GROUP BY status",
-    );
+  #agreesWith(rows: Total[]): boolean {
     const total = rows.reduce((sum, row) => sum + row.total, 0);
     return total === this.#known.size && rows.every((row) => row.total === this.#counts.get(row.status));
   }
