@@ -3,7 +3,8 @@ import { type Log, messageOf } from "../engine/log.ts";
 import type { Rest } from "../engine/ports/rests.ts";
 import { Alarm, onAbort } from "../engine/timers.ts";
 
-const LOOK_MS = 250;
+/** How often the store is asked. A look costs more with each resting run, so hundreds are asked about less often. */
+const LOOK_MS = { least: 250, perRun: 0.5, most: 500 };
 /** The least time between two rounds of waking, so that runs which are due close together share one. */
 const TICK_MS = 20;
 /** The longest that a line stands still because one of its runs was woken in vain. */
@@ -60,17 +61,21 @@ export class RestingRuns {
       const forget = onAbort(stop, wake);
       const latestAt = now + (rest.mostMs ?? Number.POSITIVE_INFINITY);
       this.#sleepers.set(runId, { rest, dueAt: now + rest.forMs, latestAt, wake });
-      this.#alarm.ringWithin(Math.min(Math.max(rest.forMs, TICK_MS), LOOK_MS));
+      this.#alarm.ringWithin(Math.min(Math.max(rest.forMs, TICK_MS), this.#lookMs));
       if (!this.#isWatching) void this.#watch();
     });
   }
 
+  get #lookMs(): number {
+    return Math.min(Math.max(this.#sleepers.size * LOOK_MS.perRun, LOOK_MS.least), LOOK_MS.most);
+  }
+
   async #watch(): Promise<void> {
     this.#isWatching = true;
-    for (let lookAt = performance.now() + LOOK_MS; this.#sleepers.size; ) {
+    for (let lookAt = performance.now() + this.#lookMs; this.#sleepers.size; ) {
       const now = performance.now();
       if (now >= lookAt - TICK_MS) {
-        lookAt = now + LOOK_MS;
+        lookAt = now + this.#lookMs;
         if (!this.#isAsking) void this.#wakeChanged();
       }
       await this.#alarm.sleep(Math.max(Math.min(this.#wakeDue(now), lookAt) - now, TICK_MS));

@@ -22,6 +22,8 @@ export function openLink(endpoint: string, { username, password = "", tls }: Etc
   let token: string | undefined;
   const grpcOptions = {
     "grpc.use_local_subchannel_pool": 1,
+    // Nothing reads its statistics, which cost something at every call.
+    "grpc.enable_channelz": 0,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 500,
     "grpc.max_receive_message_length": -1,

@@ -10,7 +10,7 @@
 import { withoutPasswords } from "../../spider/url.ts";
 import type { Archivist } from "../archive/archivist.ts";
 import { CookieJar } from "../request/cookie-jar.ts";
-import type { CrawlDependencies } from "./dependencies.ts";
+import type { CrawlParts } from "./dependencies.ts";
 import {
   type SettleBatch,
   type Claim,
@@ -21,9 +21,10 @@ import {
   type Result,
   targetOf,
 } from "../ports/frontier.ts";
-import { Lane, type LaneOwner } from "./lane.ts";
-import { type Log, messageOf } from "../log.ts";
-import { type CrawlMeter, effortOf, measure } from "./meter.ts";
+import type { Lane, LaneOwner } from "./lane.ts";
+import { Lanes } from "./lanes.ts";
+import { messageOf } from "../log.ts";
+import { effortOf, measure } from "./meter.ts";
 import { ClaimFreshness, claimDelayMs, isWorthResting, maxLeases, POLL_MS, settleDelayMs } from "./pacing.ts";
 import { retryStoreCall } from "./retry-store-call.ts";
 import { pushesBack } from "../politeness/slowdown.ts";
@@ -32,11 +33,9 @@ import { stampsOf } from "../recrawl/stamps.ts";
 import { BodyBudget } from "../resources/body-budget.ts";
 import { type DescriptorBudget, processDescriptors } from "../resources/descriptors.ts";
 import { GarbageMeter } from "../resources/garbage.ts";
-import { isFinished, isWorkable, type Run, type RunStatus } from "../ports/run.ts";
-import type { Rest } from "../ports/rests.ts";
+import { isFinished, isWorkable, type RunStatus } from "../ports/run.ts";
 import { RunScope } from "../request/scope.ts";
 import { Downloader, type SendGate } from "../request/downloader.ts";
-import type { Store } from "../ports/store.ts";
 import { StoreError } from "../ports/errors.ts";
 import { TabPermits } from "./tab-permits.ts";
 import { answerOf } from "../response/answer.ts";
@@ -45,40 +44,13 @@ import { Alarm, OVER, unlessAborted } from "../timers.ts";
 import { KINDS } from "../request/kinds.ts";
 import { sourceOf } from "../archive/replay-policy.ts";
 
-export interface CrawlParts extends CrawlDependencies {
-  store: Store;
-  runId: number;
-  /** The run as it was lately read, which saves the store some work. */
-  run?: Run;
-  processId: string;
-  workerId?: string;
-  log: Log;
-  /** The most requests that this crawl may have in flight at the moment. */
-  capacity: () => number;
-  /** By default, the budget that the whole process shares. */
-  descriptors?: DescriptorBudget;
-  /** Makes a call to the store when it is this crawl's turn. */
-  inTurn?: <T>(call: () => Promise<T>) => Promise<T>;
-  /** Waits out a rest, or says that the crawl is to end instead. Without it, a crawl with nothing to do keeps claiming. */
-  rest?: (rest: Rest) => Promise<"over" | "leave">;
-  meter?: CrawlMeter;
-  capMs?: (host: string) => number;
-  /** How long requests under way may take to finish once the crawl is told to stop. */
-  drainMs: number;
-  /** Masks the task's credentials in what is archived. */
-  hide?: (text: string) => string;
-  /** Is told each token that a login has got, for `hide` to mask. */
-  onToken?: (token: string) => void;
-  /** Marks the secrets in a form that Chrome has filled in, however short, for `hide` to find. */
-  markTyped?: (text: string) => string;
-}
-
 const FULL_BATCH = 256;
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 /** A large body leaves two or three times its size behind, in socket reads and outgrown buffers. */
 const COLLECT_AFTER_BYTES = 32 * 1024 * 1024;
 /** A page's connections may pass through our relay, at two descriptors each. */
 const DESCRIPTORS_PER_TAB = 16;
+const UNSENT: Result = { kind: "returned", sent: false };
 const ABANDONED: Result = { kind: "returned", sent: true };
 
 /** One process's work on one run: claim, fetch, read, settle. */
@@ -89,8 +61,6 @@ export class Crawl {
   readonly #downloader: Downloader;
   readonly #handler: ResponseHandler;
   readonly #frontier: Frontier;
-  /** By host, in the order in which they are offered a free connection. */
-  readonly #lanes = new Map<string, Lane>();
   readonly #tabs = new TabPermits();
   readonly #bodies = new BodyBudget();
   readonly #garbage = new GarbageMeter(COLLECT_AFTER_BYTES);
@@ -128,8 +98,9 @@ export class Crawl {
     needsTab: (lease) => this.#downloader.needsTab(lease),
     start: (lease, lane, gate) => void this.#fetchAndHandle(lease, lane, gate),
     claimSoon: () => this.wake(),
-    giveBack: (lease) => this.#queueOutcome({ lease, answer: null, result: { kind: "returned", sent: false } }),
+    giveBack: (lease) => this.#queueOutcome({ lease, answer: null, result: UNSENT }),
   };
+  readonly #lanes = new Lanes(this.#owner);
 
   constructor(options: CrawlParts) {
     const { store, task, runId, run, processId, workerId, capMs, meter } = options;
@@ -182,7 +153,7 @@ export class Crawl {
     let drained: NodeJS.Timeout | undefined;
     const onStop = (): void => {
       this.#stopping = true;
-      this.#giveBackAll();
+      this.#lanes.giveBack();
       drained = setTimeout(() => this.#abandon.abort(), this.#options.drainMs);
       this.#alarm.ringWithin(0);
     };
@@ -209,7 +180,7 @@ export class Crawl {
     } finally {
       stop.removeEventListener("abort", onStop);
       clearTimeout(drained);
-      this.#giveBackAll();
+      this.#lanes.giveBack();
       this.#abandon.abort(OVER);
       await this.#downloader.close();
     }
@@ -240,7 +211,7 @@ export class Crawl {
     // `host_concurrency = 1` asks for a strict order, so nothing is claimed until the last page's links are stored.
     const strict = this.#options.task.politeness.hostConcurrency === 1;
     const { lacksProxy } = this.#downloader;
-    if (lacksProxy) this.#giveBackAll();
+    if (lacksProxy) this.#lanes.giveBack();
     this.#capacity = Math.min(this.#options.capacity(), this.#descriptors.size);
     const claim = await this.#callStore(() => {
       this.#freshness.claiming();
@@ -251,30 +222,27 @@ export class Crawl {
         // Don't lease a request that may crash the process until start-up is over: a kill during start-up would count
         // against it.
         idle: this.#leased === 0 && this.#warm,
-        lanes: new Map([...this.#lanes].map(([host, lane]) => [host, lane.report(strict)])),
+        lanes: this.#lanes.report(strict),
         tabs: this.#options.renderer ? this.#tabs.report(() => this.#waitingForTabs(), this.#stopping) : undefined,
       });
     });
     const stale = this.#freshness.staleness(claim);
-    if (stale.earlierClaims) this.#giveBackAll();
+    if (stale.earlierClaims) this.#lanes.giveBack();
     this.#tabs.granted = claim.tabs;
     this.#scope.addSeedOrigins(claim.seedOrigins);
     this.#cookies.load(claim.cookies);
-    for (const { host, at } of claim.calmed) this.#lanes.get(host)?.giveBack(at);
-    for (const slot of claim.rebooked ?? []) this.#lanes.get(slot.host)?.rebooked(slot);
+    this.#lanes.follow(claim);
     for (const grant of claim.grants) {
-      const lane = this.#lanes.get(grant.host) ?? new Lane(this.#owner);
-      this.#lanes.set(grant.host, lane);
       this.#leased += grant.leases.length;
       this.#unfinished += grant.leases.length;
       this.#alone ||= grant.leases.some((lease) => lease.alone);
-      lane.take(grant);
+      this.#lanes.take(grant);
     }
     if (claim.status === "CANCELLING" || isFinished(claim.status)) {
       this.#stopping = true;
       this.#abandon.abort();
     }
-    if (!isWorkable(claim.status) || claim.halted || this.#stopping || stale.thisClaim) this.#giveBackAll();
+    if (!isWorkable(claim.status) || claim.halted || this.#stopping || stale.thisClaim) this.#lanes.giveBack();
     this.#freshness.claimed();
     this.#pumpAll();
     return claim;
@@ -288,7 +256,7 @@ export class Crawl {
     const keptDescriptors = Number(KINDS[lease.link.kind].attachment);
     this.#descriptors.take(descriptors);
     this.#inFlight += 1;
-    if (this.#isFull && this.#lanes.delete(lease.host)) this.#lanes.set(lease.host, lane);
+    if (this.#isFull) this.#lanes.moveToEnd(lease.host, lane);
     this.#tabs.inUse += tabs;
     const memory = this.#bodies.reserve();
     const startedAt = performance.now();
@@ -346,20 +314,19 @@ export class Crawl {
 
   async #settle(): Promise<void> {
     if (!this.#outcomes.length) return;
-    const batch: SettleBatch = { outcomes: this.#outcomes, cookies: this.#cookies.takeChanges(), keep: new Map() };
+    const batch: SettleBatch = {
+      outcomes: this.#outcomes,
+      cookies: this.#cookies.takeChanges(),
+      keep: this.#lanes.trim(),
+    };
     this.#outcomes = [];
-    for (const [host, lane] of this.#lanes) {
-      const kept = lane.trim();
-      if (kept !== null) batch.keep.set(host, kept);
-      else if (lane.isIdle) this.#lanes.delete(host);
-    }
     await this.#archivist?.write(batch.outcomes, this.#abandon.signal);
     await this.#callStore(() => this.#frontier.settle(batch));
     this.#leased -= batch.outcomes.length;
     this.#alone &&= this.#leased > 0;
     for (const { lease, answer, result } of batch.outcomes) {
       if (result.kind !== "returned") this.#settled += 1;
-      this.#lanes.get(lease.host)?.settled(pushesBack(answer));
+      this.#lanes.settled(lease.host, pushesBack(answer));
       if (result.kind === "failed")
         this.#options.log.debug("An attempt failed", {
           url: withoutPasswords(targetOf(lease).url),
@@ -375,18 +342,10 @@ export class Crawl {
   }
 
   #waitingForTabs(): number {
-    const needsTab = (lease: Lease): boolean => this.#downloader.needsTab(lease);
-    return [...this.#lanes.values()].reduce((sum, lane) => sum + lane.countWaiting(needsTab), 0);
+    return this.#lanes.countWaiting((lease) => this.#downloader.needsTab(lease));
   }
 
   #pumpAll(): void {
-    for (const lane of this.#lanes.values()) {
-      if (this.#isFull) return;
-      lane.pump();
-    }
-  }
-
-  #giveBackAll(): void {
-    for (const lane of this.#lanes.values()) lane.giveBack();
+    this.#lanes.pump(() => this.#isFull);
   }
 }

@@ -12,11 +12,13 @@ const POLL_MS = 250;
 /** A turn holds one batch in memory. */
 const TURNS_PER_TENANT = 20;
 /** How many of a tenant's sinks that keep failing one poll tries again. A success brings the next poll forward. */
-const DOWN_PER_POLL = 2;
+const DOWN_PER_POLL = { few: 2, many: 1 };
+/** From this many deliveries on, the lower of those counts holds. */
+const MANY_HEADS = 200;
 /** Up to this many deliveries are all read at every poll. */
 const FEW_HEADS = 20;
 /** More are all read at an interval of this much for each. That is when a `resend` or a corrected task shows. */
-const READ_ALL_MS_EACH = 5;
+const READ_ALL_MS_EACH = 10;
 const CHANGED_WITHIN_MS = 1500;
 
 export interface DispatcherOptions extends FeedOptions {
@@ -115,13 +117,14 @@ export class Dispatcher {
     const due: [SinkFeed, Delivery][] = [];
     for (const [feed, head] of heads) if (!this.#turns.has(feed) && feed.isDue(head, hurry)) due.push([feed, head]);
     const counts = new Map<string, number>();
+    const mostDown = this.#heads.size < MANY_HEADS ? DOWN_PER_POLL.few : DOWN_PER_POLL.many;
     return due
       .sort(([a], [b]) => a.servedAt - b.servedAt)
       .filter(([feed, head]) => {
         const kind = feed.isDown(head) ? "down" : feed.failures ? "failing" : "working";
         const count = (counts.get(`${kind} ${head.tenant}`) ?? 0) + 1;
         counts.set(`${kind} ${head.tenant}`, count);
-        return count <= (kind === "down" ? DOWN_PER_POLL : TURNS_PER_TENANT);
+        return count <= (kind === "down" ? mostDown : TURNS_PER_TENANT);
       });
   }
 

@@ -5,7 +5,8 @@ import { type PageAnswer, type PageRequest, type PageSource, pageRequestKey } fr
 import type { Page } from "../../spider/reading.ts";
 import { type Link, requestKey } from "../../spider/request.ts";
 import { originOf } from "../../spider/url.ts";
-import { Crawl, type CrawlParts } from "../crawl/crawl.ts";
+import { Crawl } from "../crawl/crawl.ts";
+import type { CrawlParts } from "../crawl/dependencies.ts";
 import { type Lease, type Outcome, targetOf } from "../ports/frontier.ts";
 import { OPEN_STATES, type RequestRecord } from "../ports/ledger.ts";
 import type { Store } from "../ports/store.ts";

@@ -176,6 +176,7 @@ export class Downloader {
     let unmasked: RenderResponse | undefined;
     const startedAt = performance.now();
     let ended = false;
+    let hasPassedGate = false;
     return new Promise((resolve) => {
       const end = (outcome: Download["outcome"], instead?: Result): void => {
         if (ended) return;
@@ -201,8 +202,9 @@ export class Downloader {
       const deadline = new Deadline(timeoutMs, giveUp);
       const holdMs = (): number => {
         const waitMs = controller.signal.aborted ? null : hold();
+        hasPassedGate ||= waitMs === 0;
         if (waitMs === null) {
-          end(fetchFailure("fetch_error", "it was not sent"), { kind: "returned", sent: true });
+          end(fetchFailure("fetch_error", "it was not sent"), { kind: "returned", sent: hasPassedGate });
           controller.abort();
         } else if (waitMs > 0) deadline.extend(waitMs);
         // A cancelled request must not get 0, which would send it.

@@ -1,6 +1,5 @@
 // Hides secrets in everything that a crawl leaves for people to read: items, error details, logs and downloads.
-import type { CrawlParts } from "../crawl/crawl.ts";
-import type { CrawlDependencies } from "../crawl/dependencies.ts";
+import type { CrawlDependencies, CrawlParts } from "../crawl/dependencies.ts";
 import type { Frontier, Outcome, Result } from "../ports/frontier.ts";
 import type { Log } from "../log.ts";
 import { isTextType } from "./masked-body.ts";

@@ -20,13 +20,18 @@ export function outOfTurn(runs: readonly Run[], quotas: Map<string, Quota>): Set
   return waiting;
 }
 
-/**
- * The oldest runs get all their workers at once. Each later one begins on one worker, and spreads when it is no longer
- * small. Otherwise every worker would open each of thousands of runs, and find no work in most of them.
- */
-const FEW_RUNS = 50;
+/** A run is in a crowd if so many unfinished runs are older, or so many began this soon after it. */
+const CROWD = { runs: 50, withinMs: 5000 };
 
-/** `runs` has the oldest first. */
+function isInCrowd(runs: readonly Run[], rank: number): boolean {
+  const later = runs[rank + CROWD.runs];
+  return rank >= CROWD.runs || (later !== undefined && later.createdAt - runs[rank]!.createdAt <= CROWD.withinMs);
+}
+
+/**
+ * `runs` has the oldest first. A run in a crowd begins on one worker, and spreads when it is no longer small. Otherwise
+ * every worker would open each of thousands of runs, and find no work in most of them.
+ */
 export function demandsOf(
   runs: readonly Run[],
   taskOf: (id: number) => Task | undefined,
@@ -37,7 +42,7 @@ export function demandsOf(
     const task = defined && archiveRunId ? offlineTask(defined) : defined;
     if (!seeded || !task) return [];
     const group = quotas.get(tenant)?.workerLabels ?? {};
-    const isOneEnough = isSmall && rank >= FEW_RUNS;
+    const isOneEnough = isSmall && isInCrowd(runs, rank);
     return { id, workers: task.workers, isOneEnough, requires: requirementsOf(task), tenant, group };
   });
 }

@@ -8,6 +8,7 @@ import type {
   CounterDelta,
   Frontier,
   FrontierOptions,
+  Lease,
   SettleBatch,
   Stamps,
   StoredCookie,
@@ -64,6 +65,8 @@ export class SqlFrontier implements Frontier {
   readonly #linkingPages = new LRUCache<number, string>({ maxSize: LINKING_PAGES_CHARS, sizeCalculation: sizeOfUrl });
   /** The rows of the requests that this process has leased. */
   readonly #leasedRows = new Map<number, RequestRow>();
+  /** The latest bookings of the leases that have been given a new slot. */
+  readonly #rebooked = new Map<number, Lease["booking"]>();
   #cursor: ClaimCursor = { lease: 0, origin: 0, cookie: 0, at: 0, deadCheckedAt: 0 };
   /** Whether a claim may have committed leases whose answer never reached this process. */
   #mayHaveLostLeases = true;
@@ -96,6 +99,9 @@ export class SqlFrontier implements Frontier {
     this.#mayHaveLostLeases = false;
     this.#cursor = cursor;
     for (const row of rows) this.#leasedRows.set(row.id, row);
+    for (const { id, delayMs, booking } of answer.rebooked ?? []) if (delayMs !== null) this.#rebooked.set(id, booking);
+    // On a shared host a slot is soon missed, and a group is slower to come back.
+    if (answer.grants.some(({ shared }) => shared)) this.#mayShare = false;
 
     const tookMs = performance.now() - clockReadAt;
     const booked = [...answer.grants.flatMap((grant) => grant.leases), ...(answer.rebooked ?? [])];
@@ -105,7 +111,8 @@ export class SqlFrontier implements Frontier {
     return answer;
   }
 
-  async settle(batch: SettleBatch): Promise<void> {
+  async settle(given: SettleBatch): Promise<void> {
+    const batch = this.#withLatestBookings(given);
     const { found, cookiesStored } = await this.#transaction(async (tx) => {
       const anyDepth = tx.task.scope.maxDepth === null;
       const knows = (key: string, depth: number): boolean => {
@@ -123,8 +130,23 @@ export class SqlFrontier implements Frontier {
     });
     // Another process's cookies were kept instead of ours, so have the next claim send them again.
     if (!cookiesStored) this.#cursor = { ...this.#cursor, cookie: 0 };
-    for (const { lease } of batch.outcomes) this.#leasedRows.delete(lease.id);
+    for (const { lease } of batch.outcomes) {
+      this.#leasedRows.delete(lease.id);
+      this.#rebooked.delete(lease.id);
+    }
     for (const { link, depth } of found) this.#known.set(link.key, depth);
+  }
+
+  /** So that a request which is given back unsent frees the slot that it has now. */
+  #withLatestBookings(batch: SettleBatch): SettleBatch {
+    if (!this.#rebooked.size) return batch;
+    const outcomes = batch.outcomes.map((outcome) => {
+      const { lease } = outcome;
+      return this.#rebooked.has(lease.id)
+        ? { ...outcome, lease: { ...lease, booking: this.#rebooked.get(lease.id) } }
+        : outcome;
+    });
+    return { ...batch, outcomes };
   }
 
   async #transaction<T>(work: (tx: RunTransaction) => Promise<T>): Promise<T> {

@@ -195,7 +195,8 @@ export function countsOf({ tally, last }: Progress): Counts {
 /** The commonest first. */
 function byReason(tally: Progress["tally"], prefix: string): Record<string, number> {
   const counts: [string, number][] = [];
-  for (const key in tally) if (key.startsWith(prefix) && tally[key]! > 0) counts.push([key.slice(prefix.length), tally[key]!]);
+  for (const key in tally)
+    if (key.startsWith(prefix) && tally[key]! > 0) counts.push([key.slice(prefix.length), tally[key]!]);
   return counts.length ? Object.fromEntries(counts.sort((a, b) => b[1] - a[1])) : {};
 }
 

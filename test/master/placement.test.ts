@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { demandsOf } from "../../master/leader/demands.ts";
 import { place } from "../../master/leader/placement.ts";
+import { parseTask } from "../../spider/task/parse.ts";
 import { Ceilings } from "../../worker/ceilings.ts";
 import { shareOf, Totals } from "../../worker/fairness.ts";
 
@@ -22,6 +24,27 @@ test.each(["round_robin", "weighted"])("%s takes turns where ids rise in threes,
   const runs = singles(12).map((run) => ({ ...run, id: 3 * run.id + 2 }));
   expect(sizes(place(runs, workers(1, 1, 1), new Map(), strategy, { idStep: 3 }))).toEqual([4, 4, 4]);
 });
+
+test.each(["least_payload", "round_robin"])(
+  "under %s a run in a crowd has one worker until it has grown",
+  (strategy) => {
+    const task = parseTask({ name: "t", rules: { page: {} } });
+    const workersOfEach = (count, { apartMs = 0, grownId = 0 } = {}) => {
+      const runs = singles(count).map(({ id }) => ({
+        id,
+        seeded: true,
+        isSmall: id !== grownId,
+        createdAt: id * apartMs,
+      }));
+      const demands = demandsOf(runs, () => task, new Map());
+      const placed = [...place(demands, workers(1, 1, 1), new Map(), strategy).values()].flat();
+      return runs.map(({ id }) => placed.filter((each) => each === id).length);
+    };
+    expect(workersOfEach(50)).toEqual(Array(50).fill(3));
+    expect(workersOfEach(52, { apartMs: 60_000 })).toEqual([...Array(50).fill(3), 1, 1]);
+    expect(workersOfEach(100, { grownId: 100 })).toEqual([...Array(99).fill(1), 3]);
+  },
+);
 
 test("a worker that joins takes its part, and nothing else moves", () => {
   const before = place(singles(6), workers(1, 1), new Map(), "least_payload");

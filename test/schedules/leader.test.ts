@@ -4,6 +4,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { SILENT } from "../../engine/log.ts";
 import { startBootTasks } from "../../master/leader/boot-tasks.ts";
 import { attend } from "../../master/leader/duties.ts";
+import { scheduler } from "../../master/leader/scheduler.ts";
+import { openSqlite } from "../../storage/sql/sqlite.ts";
+import { openStore } from "../../storage/store.ts";
 import { Leader } from "../../master/leader/leader.ts";
 import { parseTask } from "../../spider/task/parse.ts";
 import { openBlobs } from "../../connectors/blobs/open.ts";
@@ -115,4 +118,23 @@ test("a task of the configuration is scheduled, and a boot does not undo a stop"
   await store.duties.stopSchedule(SHOP);
   expect([await boot(FAR), await boot({ ...FAR, max_depth: 1 })]).toEqual([null, Date.parse(FAR_AT)]);
   expect(await store.runs.latest(SHOP)).toBeNull();
+});
+
+test("the runs of a crowd of ticks have their seeds from the start, unless those are many", async () => {
+  const store = await openStore(await openSqlite(":memory:"));
+  onTestFinished(() => store.close());
+  const seeds = ["http://a.test/{1..21}", ...Array(24).fill("http://a.test/{1..2}")];
+  for (const [n, seed] of seeds.entries()) {
+    const ref = { tenant: "default", name: `t${n}` };
+    const settings = { name: ref.name, seeds: [seed], start_time: "2020-01-01T00:00:00Z", rules: { page: {} } };
+    await store.tasks.save(ref, settings);
+    await store.duties.startSchedule(ref);
+  }
+  const views = { publish: vi.fn() };
+  const { perform } = scheduler(store, { views, taskDefaults: {}, blobs: null, vault: null, log: SILENT, wake() {} });
+  await Promise.all((await store.duties.due("default", ["tick"], 100)).map(perform));
+  const runs = await Promise.all(seeds.map((_, n) => store.runs.latest({ tenant: "default", name: `t${n}` })));
+  const states = runs.map(({ status, counts }) => [status, counts.pagesQueued]);
+  expect(states).toEqual([["PENDING", 0], ...Array(24).fill(["SCHEDULING", 2])]);
+  expect(views.publish).toHaveBeenCalledTimes(24);
 });

@@ -5,6 +5,7 @@ import { severalAccounts } from "./accounts.ts";
 import { claimable } from "./claimable.ts";
 import { deliveries } from "./delivering.ts";
 import { duties } from "./duties.ts";
+import { groups } from "./groups.ts";
 import { halts } from "./halts.ts";
 import { hosts } from "./hosts.ts";
 import { leaving } from "./leaving.ts";
@@ -53,6 +54,7 @@ export function storeContract(openDatabase) {
     packing,
     deliveries,
     changes,
+    groups,
     halts,
     rests,
     claimable,
