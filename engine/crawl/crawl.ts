@@ -10,7 +10,7 @@
 import { withoutPasswords } from "../../spider/url.ts";
 import type { Archivist } from "../archive/archivist.ts";
 import { CookieJar } from "../request/cookie-jar.ts";
-import type { CrawlParts } from "./dependencies.ts";
+import type { CrawlParts } from "./parts.ts";
 import {
   type SettleBatch,
   type Claim,

@@ -1,6 +1,6 @@
 import type { Page } from "../../spider/reading.ts";
 import { hostOf } from "../../spider/url.ts";
-import type { CrawlParts } from "../crawl/dependencies.ts";
+import type { CrawlParts } from "../crawl/parts.ts";
 import { type Claim, type Frontier, type Outcome, targetOf } from "../ports/frontier.ts";
 import type { Store } from "../ports/store.ts";
 import type { PreviewDownloader } from "./downloader.ts";

@@ -6,7 +6,7 @@ import type { Page } from "../../spider/reading.ts";
 import { type Link, requestKey } from "../../spider/request.ts";
 import { originOf } from "../../spider/url.ts";
 import { Crawl } from "../crawl/crawl.ts";
-import type { CrawlParts } from "../crawl/dependencies.ts";
+import type { CrawlParts } from "../crawl/parts.ts";
 import { type Lease, type Outcome, targetOf } from "../ports/frontier.ts";
 import { OPEN_STATES, type RequestRecord } from "../ports/ledger.ts";
 import type { Store } from "../ports/store.ts";

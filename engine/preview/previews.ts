@@ -19,7 +19,7 @@ import type { TrialStart } from "./start.ts";
 import { NO_BLOBS, runTrial, type TrialResult, type TrialSetup } from "./trial.ts";
 import { type SessionPlan, type SessionWork, withPageSession } from "./page-session.ts";
 import { sessionTask } from "./session-scope.ts";
-import type { CrawlParts } from "../crawl/dependencies.ts";
+import type { CrawlParts } from "../crawl/parts.ts";
 import type { Blobs } from "../ports/blobs.ts";
 import { HostTurns, NotNowError } from "./host-turns.ts";
 import { unlessAborted } from "../timers.ts";

@@ -1,5 +1,6 @@
 // Hides secrets in everything that a crawl leaves for people to read: items, error details, logs and downloads.
-import type { CrawlDependencies, CrawlParts } from "../crawl/dependencies.ts";
+import type { CrawlDependencies } from "../crawl/dependencies.ts";
+import type { CrawlParts } from "../crawl/parts.ts";
 import type { Frontier, Outcome, Result } from "../ports/frontier.ts";
 import type { Log } from "../log.ts";
 import { isTextType } from "./masked-body.ts";

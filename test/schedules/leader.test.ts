@@ -131,8 +131,8 @@ test("the runs of a crowd of ticks have their seeds from the start, unless those
     await store.duties.startSchedule(ref);
   }
   const views = { publish: vi.fn() };
-  const { perform } = scheduler(store, { views, taskDefaults: {}, blobs: null, vault: null, log: SILENT, wake() {} });
-  await Promise.all((await store.duties.due("default", ["tick"], 100)).map(perform));
+  const runner = scheduler(store, { views, taskDefaults: {}, blobs: null, vault: null, log: SILENT, wake() {} });
+  await Promise.all((await store.duties.due("default", ["tick"], 100)).map((duty) => runner.perform(duty)));
   const runs = await Promise.all(seeds.map((_, n) => store.runs.latest({ tenant: "default", name: `t${n}` })));
   const states = runs.map(({ status, counts }) => [status, counts.pagesQueued]);
   expect(states).toEqual([["PENDING", 0], ...Array(24).fill(["SCHEDULING", 2])]);

@@ -34,7 +34,7 @@ export function groups(open) {
     test("on one host keep to its one budget", async () => {
       const runs = await smallRuns(await open(), ["a.test", "a.test", "a.test", "b.test"], { rate_limit: "1/1h" });
       const counts = (await forAll(runs, (run) => run.leases())).map((leases) => leases.length);
-      expect([counts.slice(0, 3).sort(), counts[3]]).toEqual([[0, 0, 1], 1]);
+      expect([counts[0] + counts[1] + counts[2], counts[3]]).toEqual([1, 1]);
     });
 
     test("that end together each add their page to the tenant's", async () => {
@@ -53,10 +53,11 @@ export function groups(open) {
       const world = await open();
       const runs = await smallRuns(world, OWN_HOSTS);
       const { transaction } = world.unwrapped;
-      vi.spyOn(world.unwrapped, "transaction").mockImplementationOnce(async (work) => {
+      world.unwrapped.transaction = async (work) => {
+        world.unwrapped.transaction = transaction;
         await transaction(work);
         throw new StoreError("the answer was lost", { transient: true });
-      });
+      };
       await forAll(runs, (run) => expect(run.leases()).rejects.toThrow("lost"));
       expect((await forAll(runs, (run) => run.leases())).map((leases) => leases.length)).toEqual([1, 1, 1]);
     });
