@@ -83,6 +83,8 @@ export interface Cluster {
    * Reads the current state. Unlike the other calls, it rejects with a ClusterError when the cluster is unreachable.
    */
   view(): Promise<ClusterView>;
+  /** Rejects as `view` does. Its cost does not grow with the nodes or the runs. */
+  ping(): Promise<void>;
   /** Calls `onChange` soon after nodes or assignments change, until `until` aborts. Heartbeats are no change. */
   watch(onChange: () => void, until: AbortSignal): void;
   close(): Promise<void>;

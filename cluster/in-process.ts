@@ -65,6 +65,8 @@ class InProcessCluster implements Cluster {
     });
   }
 
+  async ping(): Promise<void> {}
+
   watch(onChange: () => void, until: AbortSignal): void {
     const watcher = (): void => {
       setImmediate(() => {

@@ -74,7 +74,7 @@ class Backends {
 
   async #check(): Promise<string | null> {
     try {
-      await Promise.all([this.store().leadership.epoch(), this.cluster.view()]);
+      await Promise.all([this.store().leadership.epoch(), this.cluster.ping()]);
       return null;
     } catch (error) {
       return messageOf(error);
@@ -97,7 +97,7 @@ class Backends {
         else {
           this.#log.warn("Waiting for MySQL", { cause: error.message });
           // etcd may be away too, and the operator should hear of both at once.
-          await this.cluster.view().catch((cause) => this.#log.warn("Waiting for etcd", { cause: messageOf(cause) }));
+          await this.cluster.ping().catch((cause) => this.#log.warn("Waiting for etcd", { cause: messageOf(cause) }));
         }
       }
     }
