@@ -85,7 +85,9 @@ export function etcdCluster(options: EtcdOptions): Cluster {
       });
     },
     view: () => readView(etcd, loads),
-    ping: async () => void (await etcd.read([keys.leader])),
+    async ping() {
+      await etcd.read([keys.leader]);
+    },
     watch(onChange, until) {
       if (until.aborted) return;
       const watch = new AbortController();
