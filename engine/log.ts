@@ -25,6 +25,6 @@ export function withFields(log: Log, common: object): Log {
 
 /** Such as "1 item" or "1,200 items". */
 export function counted(count: number, noun: string): string {
-  // The first use of a locale takes Node some 20 ms.
-  return `${count < 1000 ? count : count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  // The first call of `toLocaleString` would take Node some 20 ms.
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 }

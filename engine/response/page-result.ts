@@ -10,6 +10,7 @@ export type PageReading = Extract<Reading, { kind: "read" | "failed" }>;
 
 /** A row must fit one statement of any store. */
 const MAX_ITEM_BYTES = 7 * 1024 * 1024;
+const MAX_CHAR_BYTES = 3;
 const MAX_LINK_BYTES = 1024 * 1024;
 /** A form's view state may hold the whole page. */
 const MAX_FORM_BYTES = 4 * 1024 * 1024;
@@ -37,7 +38,7 @@ export async function pageResult(
     if (error instanceof ReaderError) throw error;
     return failedWithLinks(reading, error instanceof PageError ? error.reason : "hook_error", messageOf(error));
   }
-  const tooLarge = items.some(({ json }) => Buffer.byteLength(json) > MAX_ITEM_BYTES);
+  const tooLarge = items.some(({ json }) => json.length * MAX_CHAR_BYTES > MAX_ITEM_BYTES && Buffer.byteLength(json) > MAX_ITEM_BYTES);
   return tooLarge
     ? failedWithLinks(reading, "too_large", `an item is over ${MAX_ITEM_BYTES} bytes`)
     : { kind: "page", footprint: reading.footprint, omitted: reading.omitted, items, links, probes };

@@ -52,7 +52,7 @@ export class Names {
     let number = this.numbers.get(text);
     if (number === undefined) {
       // As a property's key, a string compares by identity.
-      const [key = text] = Object.keys({ [text]: true });
+      const [key = text] = Object.keys(Object.defineProperty(Object.create(null), text, { enumerable: true }));
       this.numbers.set(key, (number = this.texts.push(key) - 1));
     }
     return number;
