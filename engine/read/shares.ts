@@ -71,9 +71,8 @@ export class Share<Job> {
     return true;
   }
 
-  /** Records a job's time. Each stall soon after the last lengthens the probation, so occasional stalls don't pay. */
+  /** Each stall soon after the last lengthens the probation, so occasional stalls don't pay. */
   judge(ms: number, now: number): void {
-    this.meanMs += (Math.min(ms, STALL_MS) - this.meanMs) / 8;
     if (ms < STALL_MS) {
       this.probation = Math.max(0, this.probation - 1);
       return;
@@ -130,6 +129,7 @@ export class Shares<Job> {
 
   /** Counts a finished job's time, and returns how long the tenant's slow readers must now rest. */
   charge(share: Share<Job>, ms: number, now: number): number {
+    share.meanMs += (Math.min(ms, STALL_MS) - share.meanMs) / 8;
     if (!share.shared) return 0;
     const { usage, account } = share;
     share.judge(ms, now);

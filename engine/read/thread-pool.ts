@@ -6,8 +6,8 @@ const JUDGE_MS = 500;
 /** The share of its time that a busy thread is at work. */
 const BUSY = 0.75;
 const LEAST_IDLE_CORES = 0.3;
-/** A thread has this many pages ahead, so that it works on while the main thread is in a transaction. */
-const PAGES_PER_THREAD = 48;
+/** A thread has pages ahead, so that it works on while the main thread is in a transaction: more, if they are quick. */
+const PAGES_AHEAD = { least: 48, most: 256, ms: 150 };
 /** Among tenants it has no more than this much work ahead, which is how long a newcomer waits. */
 const AHEAD_MS = 40;
 /** A thread gets a copy of each body, so it has few large ones ahead. */
@@ -64,11 +64,12 @@ export class ThreadPool {
   freest(shared: boolean): ReadingThread | undefined {
     const threads = [...this.#threads].filter((thread) => !thread.stalled);
     if (this.#needsAnother(threads)) threads.push(this.#spawn(this.#threads));
-    const cost = (thread: ReadingThread): number => thread.load + (thread.ready ? 0 : PAGES_PER_THREAD - 1);
+    const cost = (thread: ReadingThread): number => thread.load + (thread.ready ? 0 : PAGES_AHEAD.most - 1);
     let best: ReadingThread | undefined;
     for (const thread of threads) {
       const hasEnough = thread.aheadBytes > AHEAD_BYTES || (shared && thread.aheadMs > AHEAD_MS);
-      const full = thread.load >= PAGES_PER_THREAD || (thread.load > 1 && hasEnough);
+      const room = thread.aheadMs < PAGES_AHEAD.ms ? PAGES_AHEAD.most : PAGES_AHEAD.least;
+      const full = thread.load >= room || (thread.load > 1 && hasEnough);
       if (!full && (!best || cost(thread) < cost(best))) best = thread;
     }
     // A thread that is still starting gets one page, unless it is the only one.
