@@ -39,6 +39,8 @@ interface Known {
   key: string;
 }
 
+const KNOWN_URLS = 4096;
+
 export function createRouter(task: Task): Router {
   const matchers = task.rules.map(({ name, match }) => ({ name, fits: anyPattern(match) }));
   const weights = task.scope.urlPriorities.map(({ pattern, priority }) => ({ priority, fits: anyPattern([pattern]) }));
@@ -46,7 +48,7 @@ export function createRouter(task: Task): Router {
   const choose = createFetcherChoice(task);
 
   // Most of a page's links were on the pages before it too.
-  const known = memoize((url): Known => ({ url, matched: undefined, weight: undefined, rule: null, key: "" }));
+  const known = memoize((url): Known => ({ url, matched: undefined, weight: undefined, rule: null, key: "" }), KNOWN_URLS);
 
   function linkTo(address: string, route: Route, otherwise: string): Link {
     const { method, body, contentType } = route.payload ?? PLAIN_GET;
@@ -56,7 +58,10 @@ export function createRouter(task: Task): Router {
       facts.matched = matchers.find(({ fits }) => fits(url))?.name ?? null;
     const rule = route.rule ?? facts.matched ?? otherwise;
     const plain = method === "GET" && body === null;
-    if (plain && facts.rule !== rule) [facts.rule, facts.key] = [rule, requestKey("page", rule, method, url, body)];
+    if (plain && facts.rule !== rule) {
+      facts.rule = rule;
+      facts.key = requestKey("page", rule, method, url, body);
+    }
     const link: Link = {
       key: plain ? facts.key : requestKey("page", rule, method, url, body),
       kind: "page",
