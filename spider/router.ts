@@ -48,7 +48,10 @@ export function createRouter(task: Task): Router {
   const choose = createFetcherChoice(task);
 
   // Most of a page's links were on the pages before it too.
-  const known = memoize((url): Known => ({ url, matched: undefined, weight: undefined, rule: null, key: "" }), KNOWN_URLS);
+  const known = memoize(
+    (url): Known => ({ url, matched: undefined, weight: undefined, rule: null, key: "" }),
+    KNOWN_URLS,
+  );
 
   function linkTo(address: string, route: Route, otherwise: string): Link {
     const { method, body, contentType } = route.payload ?? PLAIN_GET;

@@ -38,7 +38,9 @@ export async function pageResult(
     if (error instanceof ReaderError) throw error;
     return failedWithLinks(reading, error instanceof PageError ? error.reason : "hook_error", messageOf(error));
   }
-  const tooLarge = items.some(({ json }) => json.length * MAX_CHAR_BYTES > MAX_ITEM_BYTES && Buffer.byteLength(json) > MAX_ITEM_BYTES);
+  const tooLarge = items.some(
+    ({ json }) => json.length * MAX_CHAR_BYTES > MAX_ITEM_BYTES && Buffer.byteLength(json) > MAX_ITEM_BYTES,
+  );
   return tooLarge
     ? failedWithLinks(reading, "too_large", `an item is over ${MAX_ITEM_BYTES} bytes`)
     : { kind: "page", footprint: reading.footprint, omitted: reading.omitted, items, links, probes };

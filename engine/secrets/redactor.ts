@@ -10,10 +10,10 @@ const NAMED_TOKEN = /((?:token|session|session[-_]?id|\bsid|auth)=|Bearer )([^\s
 /** Comparisons may cost this many times a text's length. Only values and pages that were made to be slow need more. */
 const EFFORT = { perCharacter: 64, spare: 100_000 };
 
-/** Replaces known texts, in one pass however many there are. */
 /** Most tasks have nothing to hide, so their redactors share this table. */
 const NO_STARTS = new Uint8Array(1 << 14);
 
+/** Replaces known texts, in one pass however many there are. */
 export class Redactor {
   readonly #standIns = new Map<string, string>();
   readonly #wholes = new Set<string>();

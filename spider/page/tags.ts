@@ -46,13 +46,10 @@ function nextTag(page: FlatPage, after: number, name: string | null, { having, f
   if (number === undefined) return 0;
   const end = page.end(0);
   for (let index = after; index < end; ) {
-    if (number !== null) index = page.nextNamed(number, index, end);
-    else if (having !== undefined) index = page.nextHaving(having, index);
-    else index++;
+    if (having !== undefined) index = page.nextHaving(having, number, index);
+    else index = number === null ? index + 1 : page.nextNamed(number, index, end);
     if (index === end || (inHead && page.name(page.parent(index)) !== "head")) continue;
-    if (having === undefined) return index;
-    const value = page.attribute(index, having);
-    if (value !== undefined && (fitting?.test(value) ?? true)) return index;
+    if (having === undefined || !fitting || fitting.test(page.attribute(index, having)!)) return index;
   }
   return 0;
 }

@@ -9,7 +9,7 @@ import type { NumberOrigin } from "../steps/decimal-mark.ts";
 import { compileNumberField } from "../steps/number-field.ts";
 import { compileStep, HIDING_STEPS, LIST_STEPS } from "../steps/steps.ts";
 import { spreadInto } from "./spread.ts";
-import { compileValue, type Purpose } from "./value.ts";
+import { compileValue, type Purpose, wantsOnlyPages } from "./value.ts";
 import type { Visit } from "./visit.ts";
 import { fileLink, fileReference } from "../../request.ts";
 import { normalizeUrl } from "../../url.ts";
@@ -73,7 +73,8 @@ export function compileExtractor(
 ): Extract<Json> {
   const { all, required, fallback } = extractor;
   probes.push(place.probe);
-  const find = compileSource(extractor.source, place.key);
+  const find = compileSource(extractor.source, place.key, { oncePerAddress: wantsOnlyPages(extractor, purpose) });
+  const findsLists = spread && extractor.source?.kind !== "selector";
   const read = compileReader(extractor, place, probes, purpose, once && !all);
   const steps = extractor.steps.map((written, index) => {
     const key = `${place.key}.post_process[${index}]`;
@@ -94,7 +95,7 @@ export function compileExtractor(
     const matches = find(scope, visit.document);
     let values: Json[] = [];
     const origins: NumberOrigin[] = [];
-    for (const match of spread ? members(matches) : matches) {
+    for (const match of findsLists ? members(matches) : matches) {
       const { missingCount } = visit;
       const value = read(match, visit);
       // In a snapshot, a member that lacks a required value was still being drawn.

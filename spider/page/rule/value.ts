@@ -30,14 +30,18 @@ export type ValueReader = (match: Match, document: PageDocument) => Json;
 /** What an element gives when no attribute is named. A `cursor` is its address if it has one, and else its text. */
 export type Purpose = "field" | "link" | "cursor";
 
+/** Whether it matters only to which page an element's `href` leads, and neither to which place on it nor how often. */
+export function wantsOnlyPages({ attribute, steps, fields, type }: Extractor, purpose: Purpose): boolean {
+  return purpose === "link" && attribute === null && steps.length + fields.length === 0 && !isMarkdown(type);
+}
+
 export function compileValue(extractor: Extractor, key: string, purpose: Purpose): ValueReader {
   checkSettings(extractor, key);
   const { attribute, type, format = "markdown" } = extractor;
   const loadedRenderer = isMarkdown(type) ? renderer.want() : null;
   const isAddress = type === "url" || type === "file";
   const wantsAddress = isAddress || purpose === "link";
-  // A link leads to a page, so only a step can have a use for the place on it.
-  const dropsPlace = purpose === "link" && extractor.steps.length === 0;
+  const dropsPlace = wantsOnlyPages(extractor, purpose);
   const namesSrcset = wantsAddress && /srcset$/i.test(attribute ?? "");
   const removals = extractor.remove.map((selector, index) =>
     atKey(`${key}.remove[${index}]`, () => compileSelector(selector)),

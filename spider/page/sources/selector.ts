@@ -110,7 +110,12 @@ const HINTS: [RegExp, string][] = [
   [/^[\w\s>]*\w:\w+$/, "there is no such pseudo-class, and a name with an XML prefix is written prefix|name"],
 ];
 
-export function selectorFinder(selector: string): Finder {
+export interface SelectorOptions {
+  /** A match may be left out if an earlier one links to the same page. */
+  oncePerAddress?: boolean;
+}
+
+export function selectorFinder(selector: string, { oncePerAddress }: SelectorOptions = {}): Finder {
   const select = compileSelector(selector);
   const selectFlat = compileFlatSelector(joinPrefixes(parse(selector)));
   const staysInside = siblingReach(parse(selector)) === 0 && !selector.includes(":scope");
@@ -118,7 +123,13 @@ export function selectorFinder(selector: string): Finder {
     let tree = treeOf(scope, document);
     if (tree instanceof FlatMatch && selectFlat) {
       const next = selectFlat(tree.page, tree.index);
-      for (let index = next?.(); index; index = next!()) yield new FlatMatch(tree.page, index);
+      const addresses = oncePerAddress ? new Set<number>() : null;
+      for (let index = next?.(); index; index = next!()) {
+        const address = addresses ? tree.page.addressNumber(index) : 0;
+        if (addresses?.has(address)) continue;
+        if (address !== 0) addresses?.add(address);
+        yield new FlatMatch(tree.page, index);
+      }
       if (next) return;
     }
     const html = tree && staysInside && scope.kind === "node" ? escapedHtml(tree) : null;

@@ -13,7 +13,7 @@ import { jsonLdFinder } from "./json-ld.ts";
 import { jsonPathFinder } from "./json-path.ts";
 import { type Finder, type Match, treeOf } from "./match.ts";
 import { regexFinder } from "./regex.ts";
-import { selectorFinder } from "./selector.ts";
+import { type SelectorOptions, selectorFinder } from "./selector.ts";
 import { stateFinder } from "./state.ts";
 import { xpathFinder } from "./xpath.ts";
 import type { Element } from "domhandler";
@@ -56,7 +56,7 @@ function metaFinder(name: string): Finder {
   };
 }
 
-const FINDERS: Record<Exclude<Source["kind"], "scrape">, (expression: string) => Finder> = {
+const FINDERS: Record<Exclude<Source["kind"], "scrape">, (expression: string, options?: SelectorOptions) => Finder> = {
   selector: selectorFinder,
   xpath: xpathFinder,
   regex: regexFinder,
@@ -74,11 +74,11 @@ const FINDERS: Record<Exclude<Source["kind"], "scrape">, (expression: string) =>
 };
 
 /** A null source finds the scope itself. `key` is the path of the table that holds the source. */
-export function compileSource(source: Source | null, key: string): Finder {
+export function compileSource(source: Source | null, key: string, options?: SelectorOptions): Finder {
   if (!source) return (scope) => [scope];
   const { kind, expression, formats } = source;
   if (kind === "scrape") return scrapeFinder(expression as ScrapeField, formats!);
-  return atKey(`${key}.${kind}`, () => FINDERS[kind](expression));
+  return atKey(`${key}.${kind}`, () => FINDERS[kind](expression, options));
 }
 
 const detectors = lazyModule(() => import("../../detect/detectors.ts"));

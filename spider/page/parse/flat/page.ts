@@ -125,13 +125,23 @@ export class FlatPage {
     return next === 0 || next > end ? end : next;
   }
 
-  /** The first element after `after` that has the attribute, or else the page's end. */
-  nextHaving(attribute: string, after: number): number {
+  /** The first element after `after` that has the attribute, and a name of that number unless it is null. Or else the page's end. */
+  nextHaving(attribute: string, named: number | null, after: number): number {
     const end = this.end(0);
-    const first = NEVER_RESPELT.has(attribute) ? this.#first(this.#lookUp(attribute), FIRST_HAVING) || end : 1;
-    let index = Math.max(after + 1, first);
-    while (index < end && !(this.#cell(index, ATTRIBUTES) !== 0 && this.hasAttribute(index, attribute))) index++;
+    const number = NEVER_RESPELT.has(attribute) ? this.#lookUp(attribute) : null;
+    if (number !== null && this.#first(number, FIRST_HAVING) === 0) return end;
+    let index = after;
+    do index = named === null ? index + 1 : this.nextNamed(named, index, end);
+    while (index < end && !this.#has(index, attribute, number));
     return index;
+  }
+
+  #has(index: number, attribute: string, number: number | null): boolean {
+    const list = this.#cell(index, ATTRIBUTES);
+    return (
+      list !== 0 &&
+      (number === null ? this.hasAttribute(index, attribute) : this.#tree.findAttribute(list, number) !== 0)
+    );
   }
 
   /** The same as the object's `attribs[name]`. */
@@ -139,10 +149,15 @@ export class FlatPage {
     return index === 0 ? undefined : this.#attributeOf(this.#node(index), name);
   }
 
+  /** Elements with the same number, other than 0, have the same `address`. */
+  addressNumber(index: number): number {
+    return Math.max(this.#cell(index, SAME_ADDRESS), 0);
+  }
+
   /** The element's `href`, of which a place on the page may be left out. Links to one address share their string. */
   address(index: number): string | undefined {
-    const first = this.#cell(index, SAME_ADDRESS);
-    if (first <= 0) return this.attribute(index, "href");
+    const first = this.addressNumber(index);
+    if (first === 0) return this.attribute(index, "href");
     let address = this.#addresses.get(first);
     if (address === undefined) {
       address = this.#tree.markup.attributeValue(this.#cell(first, ADDRESS_START), this.#cell(first, ADDRESS_END));
