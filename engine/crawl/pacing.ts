@@ -68,10 +68,10 @@ export class ClaimFreshness {
   }
 
   /** Called when a claim returns. Says which leases the store may have given to others in the meantime. */
-  staleness({ ageMs }: Claim): { earlierClaims: boolean; thisClaim: boolean } {
+  staleness({ madeAt = 0 }: Claim): { earlierClaims: boolean; thisClaim: boolean } {
     const now = performance.now();
     // The time for which a claim has waited its turn does not count, since it had no leases then.
-    const late = Math.min(now - this.#askedAt, ageMs ?? Number.POSITIVE_INFINITY) > DOUBT_MS;
+    const late = now - Math.max(this.#askedAt, madeAt) > DOUBT_MS;
     // Two late claims in a row mean a slow store and not a stall, and the crawl must go on with a slow store.
     const thisClaim = late && !this.#wasLate;
     this.#wasLate = late;

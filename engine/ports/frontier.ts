@@ -95,8 +95,8 @@ export interface Claim {
   idleMs: number;
   /** Set for a small run that has nothing more to give until a request is settled or added. */
   isExhausted?: boolean;
-  /** How long ago the store began to make this answer. By default, as long ago as it was asked. */
-  ageMs?: number;
+  /** When the store began to make this answer, by `performance.now()`. By default, when it was asked. */
+  madeAt?: number;
   rest?: Rest;
   /** What has come to the store since this frontier's last claim. */
   seedOrigins: string[];

@@ -107,7 +107,7 @@ export class SqlFrontier implements Frontier {
     const booked = [...answer.grants.flatMap((grant) => grant.leases), ...(answer.rebooked ?? [])];
     for (const request of booked) if (request.delayMs !== null) request.delayMs -= tookMs;
     if (booked.length) lead.note(tookMs);
-    answer.ageMs = tookMs;
+    answer.madeAt = clockReadAt;
     return answer;
   }
 
