@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 const FOLDER = "spider/page/parse/html";
 const OTHER_INPUTS = ["spider/page/parse/flat/layout.ts", "scripts/html-parser.mjs", "package-lock.json"];
-const FLAGS = "-O3 --runtime stub --enable simd --use abort= --noAssert --initialMemory 16".split(" ");
+const FLAGS = "-O3 --runtime stub --use abort= --noAssert --initialMemory 16".split(" ");
 /** Node 20 inlines no WebAssembly function by itself, and AssemblyScript's own `@inline` is not TypeScript. */
 const MAX_INLINED_SIZE = 90;
 

@@ -1,5 +1,6 @@
 // Finds the links of a page that have the same address, so that each address becomes a string only once.
-import { AMPERSAND, byteAt, bytesAt, HASH, isLetter, SPACE, within } from "./memory";
+import { AMPERSAND, byteAt, HASH, isLetter, SPACE } from "./memory";
+import { firstBytes, firstMark, marksEqual, WORD_BYTES, wordAt } from "./words";
 
 const SLOT_BITS = 10;
 
@@ -22,11 +23,10 @@ export function forgetAddresses(): void {
 
 /** Where an `href` ends without its place on the page. That stays if it may be anything else, such as a hash route. */
 export function addressEnd(start: i32, end: i32): i32 {
-  for (let at = start; at < end; at += 16) {
-    const bytes = bytesAt(at);
-    const marks = v128.or(i8x16.eq(bytes, i8x16.splat(HASH as i8)), i8x16.eq(bytes, i8x16.splat(AMPERSAND as i8)));
-    if (!v128.any_true(marks)) continue;
-    const mark = at + ctz(i8x16.bitmask(marks));
+  for (let at = start; at < end; at += WORD_BYTES) {
+    const marks = marksEqual(wordAt(at), HASH) | marksEqual(wordAt(at), AMPERSAND);
+    if (marks === 0) continue;
+    const mark = at + firstMark(marks);
     if (mark + 1 >= end || byteAt(mark) !== HASH || !isLetter(byteAt(mark + 1))) break;
     // A `#` keeps an address from being empty, and white space before it from being trimmed.
     return mark === start || byteAt(mark - 1) <= SPACE ? mark + 1 : mark;
@@ -38,10 +38,9 @@ export function addressEnd(start: i32, end: i32): i32 {
 export function firstWithAddress(element: i32, start: i32, end: i32): i32 {
   const length = end - start;
   let hash = length;
-  for (let done = 0; done < length; done += 16) {
-    const bytes = within(start + done, length - done);
-    const words = i64x2.extract_lane(bytes, 0) + i64x2.extract_lane(bytes, 1) * 31;
-    hash = (hash + ((words ^ (words >>> 29)) as i32)) * 0x2c1b3c6d;
+  for (let done = 0; done < length; done += WORD_BYTES) {
+    const word = firstBytes(start + done, length - done);
+    hash = (hash + ((word ^ (word >> 29)) as i32)) * 0x2c1b3c6d;
   }
   const slot = changetype<Slot>(slots + (hash >>> (32 - SLOT_BITS)) * SLOT_BYTES);
   if (slot.page === page && slot.length === length && areSame(slot.start, start, length)) return slot.element;
@@ -53,8 +52,7 @@ export function firstWithAddress(element: i32, start: i32, end: i32): i32 {
 }
 
 function areSame(first: i32, second: i32, length: i32): bool {
-  for (let done = 0; done < length; done += 16)
-    if (v128.any_true(v128.xor(within(first + done, length - done), within(second + done, length - done))))
-      return false;
+  for (let done = 0; done < length; done += WORD_BYTES)
+    if (firstBytes(first + done, length - done) !== firstBytes(second + done, length - done)) return false;
   return true;
 }

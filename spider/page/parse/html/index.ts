@@ -1,5 +1,5 @@
 // The HTML parser. This folder is AssemblyScript, which the build compiles to WebAssembly: unlike JavaScript, that is
-// fast from the first page, and compares 16 bytes at a time. ../flat/parser.ts drives it.
+// fast from the first page. ../flat/parser.ts drives it.
 import { resetBody } from "./body";
 import { resetFormatting } from "./formatting";
 import { Counts } from "./insert";

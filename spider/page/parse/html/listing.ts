@@ -2,10 +2,11 @@
 import { HTML, MATHML, MAX_COUNTED_CHARS, Name, TEXT, Trait } from "../flat/layout";
 import { addressEnd, firstWithAddress, forgetAddresses } from "./addresses";
 import { Counts } from "./insert";
-import { AMPERSAND, allocate, SPACE, within } from "./memory";
+import { AMPERSAND, allocate, SPACE } from "./memory";
 import { nameCount, traitsOf } from "./names";
 import { Attribute, Element, kindOf, NO_ATTRIBUTE, NO_NODE, Span } from "./nodes";
 import { NO_NAME, State } from "./state";
+import { firstBytes, marksEqual, marksFrom, WORD_BYTES } from "./words";
 
 const MAX_COMPARED_BYTES = 1024;
 /** The first byte of `À`. Those before it continue a character, or begin a sign such as the no-break space. */
@@ -122,12 +123,11 @@ function addAddress(index: i32, href: Attribute): void {
 
 /** Counts the first bytes of letters and visible ASCII, up to the first character reference. */
 function countShown(text: Span): void {
-  for (let at = text.start; at < text.end && Listing.shownChars < MAX_COUNTED_CHARS; at += 16) {
-    const bytes = within(at, text.end - at);
-    const isVisible = i8x16.gt_s(bytes, i8x16.splat(SPACE as i8));
-    const shown = i8x16.bitmask(v128.or(isVisible, i8x16.ge_u(bytes, i8x16.splat(FIRST_LETTER_LEAD as i8))));
-    const references = i8x16.bitmask(i8x16.eq(bytes, i8x16.splat(AMPERSAND as i8)));
-    Listing.shownChars += popcnt(shown & ((references & -references) - 1));
+  for (let at = text.start; at < text.end && Listing.shownChars < MAX_COUNTED_CHARS; at += WORD_BYTES) {
+    const word = firstBytes(at, text.end - at);
+    const shown = marksFrom(word, SPACE + 1) | marksFrom(word, FIRST_LETTER_LEAD);
+    const references = marksEqual(word, AMPERSAND);
+    Listing.shownChars += popcnt(shown & ~references & (references - 1)) as i32;
     if (references !== 0) return;
   }
 }

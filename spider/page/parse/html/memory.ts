@@ -18,7 +18,7 @@ export const QUESTION = 0x3f;
 
 /** Written after the page's last byte, so that every scan stops without a check of its own. */
 const STOPPERS = `<>"'>`;
-/** Scans read 16 bytes at a time. */
+/** Room for the stoppers, and for reading a little past them. */
 const PADDING = 64;
 const BLOCK_BITS = 16;
 /** Addresses must fit in a signed word. */
@@ -63,34 +63,12 @@ export function byteAt(at: i32): i32 {
   return load<u8>(at, PAGE_ADDRESS);
 }
 
-export function bytesAt(at: i32): v128 {
-  return v128.load(at, PAGE_ADDRESS);
-}
-
-/** The next 16 bytes, with zeros after the first `count`. */
-export function within(at: i32, count: i32): v128 {
-  const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  return v128.and(bytesAt(at), i8x16.gt_s(i8x16.splat(min(count, 16) as i8), places));
-}
-
 export function isSpace(byte: i32): bool {
   return byte <= SPACE && (byte === SPACE || byte === 0x0a || byte === 0x09 || byte === 0x0c || byte === 0x0d);
 }
 
 export function isLetter(byte: i32): bool {
   return (((byte | 0x20) - 0x61) as u32) < 26;
-}
-
-/** The index of the next such byte, which must be one of the stoppers. */
-export function find(byte: i32, from: i32): i32 {
-  const wanted = i8x16.splat(byte as i8);
-  let at = from;
-  let found = i8x16.bitmask(i8x16.eq(bytesAt(at), wanted));
-  while (found === 0) {
-    at += 16;
-    found = i8x16.bitmask(i8x16.eq(bytesAt(at), wanted));
-  }
-  return at + ctz(found);
 }
 
 export function startsWith(at: i32, text: string): bool {

@@ -1,26 +1,27 @@
 // Gives the names of tags and attributes their numbers. The host does that; a cache here spares nearly all of its calls.
-import { MAX_KNOWN_NAMES, PAGE_ADDRESS } from "../flat/layout";
+import { MAX_KNOWN_NAMES } from "../flat/layout";
 import { numberOfName, svgName } from "./host";
-import { bytesAt } from "./memory";
+import { firstBytes, WORD_BYTES, wordAt } from "./words";
 
 const MAX_CACHED_BYTES = 32;
 const SLOT_BITS = 11;
 /** A name is looked for in this many slots in a row. If all are taken, it replaces the first. */
 const PROBES = 4;
 
-/** A name as the page wrote it: its first and last 8 bytes, and 16 between those if it has more. */
+/** A name as the page wrote it: its first and last word, and two between those if it has more. */
 @unmanaged
 class Slot {
-  middle: v128;
   head: u64;
+  second: u64;
+  third: u64;
   tail: u64;
   length: i32;
   number: i32;
 }
 
 const GOLDEN_RATIO: u64 = ((0x9e3779b9 as u64) << 32) | 0x7f4a7c15;
-const SLOT_BYTES = 48;
-const slots = memory.data(((1 << SLOT_BITS) + PROBES) * SLOT_BYTES, 16);
+const SLOT_BYTES = 40;
+const slots = memory.data(((1 << SLOT_BITS) + PROBES) * SLOT_BYTES, 8);
 const traits = memory.data(MAX_KNOWN_NAMES * 4, 4);
 let count = MAX_KNOWN_NAMES;
 
@@ -45,30 +46,27 @@ export function nameInSvg(name: i32): i32 {
 export function nameAt(start: i32, end: i32): i32 {
   const length = end - start;
   // Most names are short, and in the first slot that is tried.
-  const head = headOf(start, length);
+  const head = firstBytes(start, length);
   const slot = slotAt(head, 0, 0);
-  return length <= 8 && slot.length === length && slot.head === head ? slot.number : search(start, end);
-}
-
-function headOf(start: i32, length: i32): u64 {
-  return load<u64>(start, PAGE_ADDRESS) << ((64 - 8 * min(length, 8)) as u64);
+  return length <= WORD_BYTES && slot.length === length && slot.head === head ? slot.number : search(start, end);
 }
 
 function slotAt(head: u64, tail: u64, probe: i32): Slot {
-  const hash = (((head >> 29) ^ head) + tail * 31) * GOLDEN_RATIO;
+  const hash = (head + tail * 31) * GOLDEN_RATIO;
   return changetype<Slot>(slots + (((hash >> (64 - SLOT_BITS)) as i32) + probe) * SLOT_BYTES);
 }
 
 function search(start: i32, end: i32): i32 {
   const length = end - start;
   if (length > MAX_CACHED_BYTES) return counted(numberOfName(start, end));
-  const head = headOf(start, length);
-  const tail = length > 8 ? load<u64>(end - 8, PAGE_ADDRESS) : 0;
-  const middle = length > 16 ? bytesAt(min(start + 8, end - 16)) : i8x16.splat(0);
+  const head = firstBytes(start, length);
+  const tail = length > WORD_BYTES ? wordAt(end - WORD_BYTES) : 0;
+  const second = length > 2 * WORD_BYTES ? wordAt(start + WORD_BYTES) : 0;
+  const third = length > 3 * WORD_BYTES ? wordAt(start + 2 * WORD_BYTES) : 0;
   let slot = slotAt(head, tail, 0);
   for (let probe = 1; slot.length !== 0; probe++) {
     const hasSameEnds = slot.length === length && slot.head === head && slot.tail === tail;
-    if (hasSameEnds && !v128.any_true(v128.xor(slot.middle, middle))) return slot.number;
+    if (hasSameEnds && slot.second === second && slot.third === third) return slot.number;
     slot = slotAt(head, tail, probe % PROBES);
     if (probe === PROBES) break;
   }
@@ -76,7 +74,8 @@ function search(start: i32, end: i32): i32 {
   slot.length = length;
   slot.head = head;
   slot.tail = tail;
-  slot.middle = middle;
+  slot.second = second;
+  slot.third = third;
   return slot.number;
 }
 

@@ -1,6 +1,7 @@
 // Finds the end of a script, a style and their like, in which tags mean nothing. An element is known here by the
 // index of its name in its start tag.
-import { byteAt, find, GREATER, HYPHEN, isLetter, isSpace, LESS, Page, SLASH, startsWith } from "./memory";
+import { byteAt, GREATER, HYPHEN, isLetter, isSpace, LESS, Page, SLASH, startsWith } from "./memory";
+import { find } from "./words";
 
 /** Whether a tag's name begins here that is the element's. The names of these elements have only letters. */
 function isNameAt(at: i32, element: i32): bool {

@@ -1,22 +1,25 @@
 // Reads a tag into `Tag`.
-import { allocate, APOSTROPHE, byteAt, bytesAt, EQUALS, find, GREATER, isSpace, Page, QUOTE, SLASH } from "./memory";
+import { allocate, APOSTROPHE, byteAt, EQUALS, GREATER, isSpace, Page, QUOTE, SLASH } from "./memory";
 import { nameAt, traitsOf } from "./names";
 import { Attribute, NO_ATTRIBUTE } from "./nodes";
 import { Tag } from "./state";
+import { find, firstMark, marksBelow, WORD_BYTES, wordAt } from "./words";
 
 /** The first index from `from` with white space, a slash, `>`, or the byte `other`. */
 function nameEnd(from: i32, other: i32): i32 {
-  // Each of these bytes stands at the place of its last four bits.
-  const enders = i8x16(0x20, 0, 0, 0, 0, 0, 0, 0, 0, 0x09, 0x0a, 0, 0x0c, 0x0d, 0x3e, 0x2f);
-  let at = from - 16;
-  let found = 0;
-  do {
-    at += 16;
-    const bytes = bytesAt(at);
-    const isEnder = i8x16.eq(bytes, i8x16.swizzle(enders, v128.and(bytes, i8x16.splat(15))));
-    found = i8x16.bitmask(v128.or(isEnder, i8x16.eq(bytes, i8x16.splat(other as i8))));
-  } while (found === 0);
-  return at + ctz(found);
+  let at = from;
+  while (true) {
+    // Letters come after all of these.
+    const marks = marksBelow(wordAt(at), GREATER + 1);
+    if (marks === 0) {
+      at += WORD_BYTES;
+      continue;
+    }
+    at += firstMark(marks);
+    const byte = byteAt(at);
+    if (byte === GREATER || byte === other || isSpace(byte) || byte === SLASH) return at;
+    at++;
+  }
 }
 
 /** Starts at the name's first letter. Returns the index after the tag, which is past the page's end if that comes first. */

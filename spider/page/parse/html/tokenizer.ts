@@ -4,13 +4,14 @@ import { addComment, addDoctype, addEndTag, addStartTag, endPage } from "./build
 import { isInForeignContent } from "./foreign";
 import { reopenFormatting } from "./formatting";
 import { insert } from "./insert";
-import { BANG, byteAt, find, GREATER, HYPHEN, isLetter, LESS, Page, QUESTION, SLASH, startsWith } from "./memory";
+import { BANG, byteAt, GREATER, HYPHEN, isLetter, LESS, Page, QUESTION, SLASH, startsWith } from "./memory";
 import { append, NO_ELEMENT, newSpan } from "./nodes";
 import { rawTextEnd, scriptEnd } from "./raw-text";
 import { State } from "./state";
 import { readTag } from "./tag-reader";
 import { addForeignText, addText } from "./text";
 import { afterNewline } from "./white-space";
+import { find } from "./words";
 
 const CDATA_START = "<![CDATA[";
 const DOCTYPE = "doctype";
