@@ -1,5 +1,5 @@
 import { MIMEType } from "node:util";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { memoize } from "../memo.ts";
 import { type Extractor, isMarkdown, type Rule, runsCode, type Source } from "../rule.ts";
 import { mayBeDocument, readsDocuments } from "./documents/format.ts";
@@ -123,7 +123,8 @@ function parseType(value: string): MIMEType | null {
 
 /** The first characters after any white space: one for each byte, unless a byte order mark names an encoding. */
 function opening(body: Uint8Array): string {
-  return legacyHookDecode(body.subarray(0, SNIFFED_BYTES), "windows-1252").trimStart();
+  const start = Buffer.from(body.buffer, body.byteOffset, Math.min(body.length, SNIFFED_BYTES));
+  return (getBOMEncoding(start) ? legacyHookDecode(start) : start.toString("latin1")).trimStart();
 }
 
 function rootName(start: string): string {
