@@ -10,6 +10,8 @@ import { sampled } from "./sampled.ts";
 const MISNAMED = ["nodejs_active_handles_total", "nodejs_active_requests_total", "nodejs_active_resources_total"];
 /** The usual 10 ms would cost an idle node nearly 1% of a core. */
 const LOOP_SAMPLE_MS = 100;
+/** prom-client sets these to the whole time between two samples. */
+const LOOP_LAGS = ["min", "max", "mean", "p50", "p90", "p99"].map((name) => `nodejs_eventloop_lag_${name}_seconds`);
 const CALL_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10];
 
 /** The metrics that every node has. Its roles add theirs to `registry`. */
@@ -26,6 +28,7 @@ export class NodeMetrics {
     [this.maxTasks, this.#access] = [maxTasks, access];
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: LOOP_SAMPLE_MS });
     for (const name of MISNAMED) this.registry.removeSingleMetric(name);
+    for (const name of LOOP_LAGS) leaveOutInterval(this.registry.getSingleMetric(name) as Gauge);
     this.gauge("spinneret_memory_limit_bytes", "The memory that the process may use.", () => this.memoryLimitBytes);
 
     const seconds = new Histogram({
@@ -98,4 +101,11 @@ export class NodeMetrics {
       },
     };
   }
+}
+
+/** Makes the gauge show only how late a sample was. */
+function leaveOutInterval(gauge: Gauge): void {
+  const set = gauge.set.bind(gauge);
+  const setLag = (_labels: object, seconds: number): void => set(Math.max(0, seconds - LOOP_SAMPLE_MS / 1000));
+  Object.assign(gauge, { set: setLag });
 }

@@ -4,6 +4,7 @@ import { CrawlMetrics, KEPT_MS } from "../../cmd/metrics/crawls.ts";
 import { addLeaderMetrics } from "../../cmd/metrics/leader.ts";
 import { NodeMetrics } from "../../cmd/metrics/node.ts";
 import { measure } from "../../engine/crawl/meter.ts";
+import { sleep } from "../../engine/timers.ts";
 import { samplesOf, sumsBy } from "./support.ts";
 
 const PAGE = { fetcher: "http", status: 200, reason: "ok", tookMs: 5, sizeBytes: 10 };
@@ -118,4 +119,19 @@ test("the leader names the largest backlogs and lags, and says nothing that it c
   vi.advanceTimersByTime(90_000);
   expect(await backlog()).toEqual({});
   expect(unfinished).toHaveBeenCalledTimes(3);
+});
+
+test("the event loop's lag shows a stall, and not the interval at which it is sampled", async () => {
+  const { scrape } = await node(1);
+  vi.useRealTimers();
+  async function lagsAroundStall() {
+    await sleep(220);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 180);
+    await sleep(10);
+    const text = await scrape();
+    const lag = (name) => Number(text.match(new RegExp(`^nodejs_eventloop_lag_${name}_seconds (.*)`, "m"))[1]);
+    return ["min", "p50", "p99", "max"].map((name) => lag(name) > 0.05);
+  }
+  // A loaded machine adds stalls of its own.
+  await expect.poll(lagsAroundStall, { timeout: 20_000 }).toEqual([false, false, true, true]);
 });
