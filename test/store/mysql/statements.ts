@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { MergedStatements } from "../../../storage/sql/merged-statements.ts";
 import { migrate } from "../../../storage/sql/migrate.ts";
 import { MIGRATIONS } from "../../../storage/sql/migrations.ts";
 
@@ -167,6 +168,17 @@ export function statements(place) {
       await Promise.all([add("a", "b"), add("b", "a")]);
       expect(entered).toBe(3);
       expect(await all(db)).toMatchObject([{ amount: 2 }, { amount: 2 }]);
+    });
+
+    test("queries that are joined into one give each caller its row, and lock them all", async () => {
+      const db = await place.withPairs();
+      await db.transaction(async (sql) => {
+        const merged = new MergedStatements(sql);
+        const lock = (name) => merged.open().all("SELECT * FROM pairs WHERE name = ? FOR UPDATE", [name]);
+        const rows = await Promise.all(["b", "none", "a"].map(lock));
+        expect(rows).toEqual([[pair("b", { amount: 0 })], [], [pair("a", { amount: 0 })]]);
+        expect(await db.all("SELECT name FROM pairs FOR UPDATE SKIP LOCKED")).toEqual([]);
+      });
     });
 
     test("more transactions than connections all get their turn", async () => {
