@@ -326,7 +326,7 @@ export class Crawl {
     this.#alone &&= this.#leased > 0;
     for (const { lease, answer, result } of batch.outcomes) {
       if (result.kind !== "returned") this.#settled += 1;
-      this.#lanes.settled(lease.host, pushesBack(answer));
+      this.#lanes.settled(lease, pushesBack(answer));
       if (result.kind === "failed")
         this.#options.log.debug("An attempt failed", {
           url: withoutPasswords(targetOf(lease).url),

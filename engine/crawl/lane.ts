@@ -86,7 +86,9 @@ export class Lane {
     this.giveBack();
   }
 
-  settled(halting: boolean): void {
+  settled(id: number, halting: boolean): void {
+    // A slot that was booked for it now would go unused.
+    this.#late.delete(id);
     this.#unsettled -= 1;
     if (halting) this.#halts -= 1;
   }
@@ -164,9 +166,11 @@ export class Lane {
     const recalls = this.#recalls;
     let waited = false;
     return () => {
-      if (turn.isRefused || (waited && recalls !== this.#recalls)) return null;
-      const waitMs = this.#waitMs(lease, turn);
+      const isRecalled = waited && recalls !== this.#recalls;
+      const waitMs = turn.isRefused || isRecalled ? null : this.#waitMs(lease, turn);
       waited = waitMs !== 0;
+      // Its start must not keep the next request from the slot that it frees. The gate still spaces what is sent.
+      if (waitMs === null) this.#nextStartAt = 0;
       return waitMs;
     };
   }

@@ -39,8 +39,8 @@ export class Lanes {
     return keep;
   }
 
-  settled(host: string, halting: boolean): void {
-    this.#lanes.get(host)?.settled(halting);
+  settled({ id, host }: Lease, halting: boolean): void {
+    this.#lanes.get(host)?.settled(id, halting);
   }
 
   moveToEnd(host: string, lane: Lane): void {

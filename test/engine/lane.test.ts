@@ -63,7 +63,7 @@ test("a halted lane gives back what it has and what it is granted, until the rea
   grant();
   vi.advanceTimersByTime(100);
   expect(seen).toMatchObject({ starts: [0], givenBack: 3 });
-  lane.settled(true);
+  lane.settled(0, true);
   grant();
   expect(seen.starts).toEqual([0, 100]);
 });
@@ -90,4 +90,15 @@ test("a request that is ready too late for its slot on a shared host is sent in 
   // The store has not answered for the third.
   vi.advanceTimersByTime(5000);
   expect(seen.gates[2]()).toBeNull();
+});
+
+test("a late request that has been given back asks for no new slot", () => {
+  const { lane, seen } = laneWith([0], { shared: true });
+  vi.advanceTimersByTime(100);
+  expect(seen.gates[0]()).toBeGreaterThan(0);
+  lane.giveBack();
+  expect(seen.gates[0]()).toBeNull();
+  lane.finished();
+  lane.settled(0, false);
+  expect(lane.report(false).late).toBeUndefined();
 });

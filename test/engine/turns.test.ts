@@ -106,6 +106,28 @@ test("two runs keep one host's interval, though every request of one takes longe
   expect(Math.min(...sentAt.slice(1).map((at, index) => at - sentAt[index]))).toBeGreaterThan(100);
 });
 
+test("a late request that is never sent frees its slot", async () => {
+  const refused = [];
+  // The host looks shared, and the first late request gets no new slot.
+  const adapt = (frontier) => ({
+    settle: (batch) => frontier.settle(batch),
+    async claim(ask) {
+      const late = refused.length ? [] : (ask.lanes.get("a.test:80")?.late?.splice(0) ?? []);
+      refused.push(...late);
+      const claim = await frontier.claim(ask);
+      for (const grant of claim.grants) grant.shared = true;
+      return late.length ? { ...claim, rebooked: late.map((request) => ({ ...request, delayMs: null })) } : claim;
+    },
+  });
+  const fetch = async (request, signal) => {
+    await sleep(refused.length ? 0 : 60);
+    await hold(request, signal);
+    return answer();
+  };
+  expect(await crawl({ rate_limit: "1/1h" }, urls("a.test", 1), fetch, { adapt })).toMatchObject({ pagesDone: 1 });
+  expect(refused).toHaveLength(1);
+});
+
 test("a request that waits for its host's pace is not sent after a Retry-After", async () => {
   const sent = [];
   const stop = new AbortController();

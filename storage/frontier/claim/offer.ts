@@ -94,7 +94,7 @@ export class Offer {
     const slotAt = nextSlot(this.#buckets, this.#pace, task.politeness).at;
     const paced = isPaced(this.#pace, task.politeness) || this.#buckets.domain !== undefined;
     const at = Math.max(slotAt, paced ? now + this.#context.leadMs : now);
-    const before = this.#intervalMs > HORIZON_MS && lastSlots(this.#buckets);
+    const before = this.#intervalMs + task.politeness.waitTimeMs > HORIZON_MS && lastSlots(this.#buckets);
     book(this.#buckets, this.#pace, task.politeness, at, Math.random());
     const { repeats = 0, render = null } = historyOf(row);
     const token = requests.lease(row, this.#context.processId);

@@ -212,6 +212,16 @@ export function rests(open) {
       expect((await bookAgain(after)).delayMs).toBeNull();
     });
 
+    test("a late request does not wait for the random pause that was to follow it", async () => {
+      const { clock, start } = await open();
+      const worker = await (await start({ rate_limit: "10/1s", wait_time: "1h" })).worker();
+      const [{ id, host, booking }] = await worker.leases();
+      clock.now += 200;
+      const lane = { permits: 1, connections: 1, load: 1, spare: 0, late: [{ id, host, booking }] };
+      const [slot] = (await worker.claim({ max: 0, lanes: new Map([[host, lane]]) })).rebooked;
+      expect(slot.delayMs).toBeLessThan(600);
+    });
+
     test("the list of unfinished runs follows every change, and keeps the runs that had none", async () => {
       const { store, db, clock, start } = await open();
       const [still, changed, deleted, ofOldNode] = [
