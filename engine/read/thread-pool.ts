@@ -6,6 +6,8 @@ const JUDGE_MS = 500;
 /** The share of its time that a busy thread is at work. */
 const BUSY = 0.75;
 const LEAST_IDLE_CORES = 0.3;
+/** A thread that would get only part of a core is slow to repay its start, so it must be wanted this often in a row. */
+const TIMES_BEHIND = 3;
 /** A thread has pages ahead, so that it works on while the main thread is in a transaction: more, if they are quick. */
 const PAGES_AHEAD = { least: 48, most: 256, ms: 150 };
 /** Among tenants it has no more than this much work ahead, which is how long a newcomer waits. */
@@ -25,6 +27,7 @@ export class ThreadPool {
   readonly #mainUse = useMeter(performance);
   readonly #coresInUse = coreMeter();
   #judgedAt = 0;
+  #timesBehind = 0;
 
   constructor(maxThreads: number, owner: ThreadOwner) {
     this.#maxThreads = maxThreads;
@@ -56,9 +59,11 @@ export class ThreadPool {
     this.#judgedAt = performance.now();
     const [main, others] = [this.#mainUse(), threads.map((thread) => thread.use())];
     const idleCores = availableParallelism() - this.#coresInUse();
+    const isBehind = others.every((use) => use > BUSY) && threads.every((thread) => thread.ready && thread.load > 1);
+    if (threads.length + 1 < availableParallelism()) return isBehind;
     // While code is new, a thread is slow and the compiler fills the other cores. One more thread would only add to that.
-    const hasCore = threads.length + 1 < availableParallelism() || (main < BUSY && idleCores > LEAST_IDLE_CORES);
-    return hasCore && others.every((use) => use > BUSY) && threads.every((thread) => thread.ready && thread.load > 1);
+    this.#timesBehind = isBehind && main < BUSY && idleCores > LEAST_IDLE_CORES ? this.#timesBehind + 1 : 0;
+    return this.#timesBehind >= TIMES_BEHIND;
   }
 
   freest(shared: boolean): ReadingThread | undefined {
