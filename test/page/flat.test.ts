@@ -30,7 +30,7 @@ function difference(page, step = 1) {
   const document = page.toObject(0);
   const objects = [document, ...findElements(document, () => true)];
   if (page.end(0) !== objects.length) return { count: page.end(0), objects: objects.length };
-  const shown = [...visibleText(document, false).replace(/[\t\n\f\r ]/g, "")].length;
+  const shown = visibleText(document, false).match(/[^\t\n\f\r ]/gu)?.length ?? 0;
   if (page.shownChars > shown) return { counted: page.shownChars, shown };
   for (let index = 0; index < objects.length; index += step) {
     const object = objects[index];

@@ -100,7 +100,7 @@ test.each([
 test("names that differ in any one byte are told apart, however many a page has", () => {
   const names = [1, 7, 8, 9, 16, 17, 24, 25, 32, 33].flatMap((length) =>
     Array.from({ length }, (_, place) =>
-      [..."abcdefghijklmnopqrstuvwxyz0123"].map((char) => `${"x".repeat(place)}${char}`.padEnd(length, "x")),
+      Array.from("abcdefghijklmnopqrstuvwxyz0123", (char) => `${"x".repeat(place)}${char}`.padEnd(length, "x")),
     ),
   );
   const page = names.map((some) => `<p ${some.join(" ")}>`).join("");
