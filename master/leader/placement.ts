@@ -52,7 +52,7 @@ type Held = Map<PlacementCandidate, Set<Demand>>;
 
 const hasRoom = (held: Held, worker: PlacementCandidate, maxRuns: number): boolean => held.get(worker)!.size < maxRuns;
 
-const workersFor = (run: Demand, all: number): number => (run.isOneEnough ? 1 : (run.workers ?? all));
+export const workersFor = (run: Demand, all: number): number => (run.isOneEnough ? 1 : (run.workers ?? all));
 
 export function matches({ labels }: Pick<PlacementCandidate, "labels">, run: Demand): boolean {
   return worksFor(labels, run) && hasAll(labels, run.requires);

@@ -1,7 +1,7 @@
 // The figures that an autoscaler needs, for the workers with Chrome and for those without.
 import type { ClusterView } from "../../cluster/cluster.ts";
 import type { Store } from "../../engine/ports/store.ts";
-import { type Demand, matches } from "./placement.ts";
+import { type Demand, matches, workersFor } from "./placement.ts";
 
 export type Pools = Record<"http" | "chrome", { claimable: number; workers: number }>;
 
@@ -36,7 +36,7 @@ export async function measurePools(
  * Chrome or without as the run needs.
  */
 function wouldTakeMore(run: Demand, assigned: number, { workers }: ClusterView): boolean {
-  if (assigned >= (run.workers ?? Number.POSITIVE_INFINITY)) return false;
+  if (assigned >= workersFor(run, Number.POSITIVE_INFINITY)) return false;
   const chrome = String(poolOf(run.requires) === "chrome");
   return [{ labels: {} }, ...workers].some(({ labels }) => matches({ labels: { ...labels, chrome } }, run));
 }

@@ -89,4 +89,6 @@ test("a pool's backlog is that of the runs which one more of its workers would g
     http: { claimable: 1 + 4 + 8, workers: 1 },
     chrome: { claimable: 32 + 64, workers: 0 },
   });
+  const inCrowd = demands.map((demand) => ({ ...demand, isOneEnough: true }));
+  expect((await measurePools(store, { workers, assignments }, inCrowd, () => 0)).http.claimable).toBe(0);
 });
