@@ -75,5 +75,5 @@ for (const [name, folder] of Object.entries(SETS)) {
   table[name] = { pages: samples.length, MB: Number(megabytes.toFixed(1)) };
   for (const way of chosen) table[name][way] = Number((megabytes / (await cpuSeconds(WAYS[way], samples))).toFixed(1));
 }
-console.log("MB per CPU second. No page is handed to stock parse5: our tokenizer has no such way out.");
+console.log("MB per CPU second.");
 console.table(table);
