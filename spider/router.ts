@@ -39,8 +39,6 @@ interface Known {
   key: string;
 }
 
-const KNOWN_URLS = 4096;
-
 export function createRouter(task: Task): Router {
   const matchers = task.rules.map(({ name, match }) => ({ name, fits: anyPattern(match) }));
   const weights = task.scope.urlPriorities.map(({ pattern, priority }) => ({ priority, fits: anyPattern([pattern]) }));
@@ -48,10 +46,7 @@ export function createRouter(task: Task): Router {
   const choose = createFetcherChoice(task);
 
   // Most of a page's links were on the pages before it too.
-  const known = memoize(
-    (url): Known => ({ url, matched: undefined, weight: undefined, rule: null, key: "" }),
-    KNOWN_URLS,
-  );
+  const known = memoize((url): Known => ({ url, matched: undefined, weight: undefined, rule: null, key: "" }));
 
   function linkTo(address: string, route: Route, otherwise: string): Link {
     const { method, body, contentType } = route.payload ?? PLAIN_GET;

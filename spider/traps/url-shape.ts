@@ -28,8 +28,6 @@ const LIST_SEPARATOR = /[,+|;~_ ]|--/;
 /** As in `?returnto=` and share links, which quote the address of the page that they are on. */
 const QUOTED_URL = /^(?:\/|https?:|[^?=]*[?=]).*/s;
 
-const KNOWN_SHAPES = 4096;
-
 export const shapeOf = memoize((url): UrlShape => {
   const [, origin = "", path = "", query = ""] = /^(\w+:\/\/[^/]*)?([^?]*)\??(.*)$/s.exec(url)!;
   const address = unescape(query ? `${path}?${query.replaceAll("+", " ")}` : path);
@@ -45,7 +43,7 @@ export const shapeOf = memoize((url): UrlShape => {
   });
   const pathParts = unpaged.flatMap((segment) => segment.split(LIST_SEPARATOR)).filter(Boolean);
   return { origin, address, undated, segments, pathParts, queryParts };
-}, KNOWN_SHAPES);
+});
 
 /** The parts that `link` has and `own` lacks. */
 export function addedParts(own: UrlShape, link: UrlShape): string[] {

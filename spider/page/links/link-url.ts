@@ -49,7 +49,7 @@ export interface Resolved {
   mayHaveId: boolean;
 }
 
-const MAX_KNOWN_LINKS = 16_384;
+const MAX_KNOWN_LINKS = 8192;
 const MAX_KNOWN_CHARS = 512;
 
 /** By the folder or the root of the pages that had them. All are forgotten when they have become too many. */
