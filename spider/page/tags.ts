@@ -31,9 +31,7 @@ export function findLinkAddresses(tree: FlatPage | Document): string[] {
   if (!(tree instanceof FlatPage))
     return Array.from(findTags(tree, "a", { having: "href" }), ({ attribs }) => attribs.href!);
   const addresses: string[] = [];
-  const [number, end] = [tree.numberOf("a"), tree.end(0)];
-  if (number === undefined) return addresses;
-  for (let index = tree.nextNamed(number, 0, end); index < end; index = tree.nextNamed(number, index, end)) {
+  for (let index = nextTag(tree, 0, "a", {}); index !== 0; index = nextTag(tree, index, "a", {})) {
     const address = tree.address(index);
     if (address !== undefined) addresses.push(address);
   }

@@ -22,11 +22,7 @@ export function resolveLink(link: string, base: string, encoding: string): URL |
 /** The values as addresses, without their places on a page, and each once. */
 export function distinctAddresses(values: Json[]): Set<string> {
   const addresses = new Set<string>();
-  let last: Json | undefined;
-  for (const value of values) {
-    if (typeof value !== "object" && value !== last) addresses.add(withoutPlace(String(value)));
-    last = value;
-  }
+  for (const value of values) if (typeof value !== "object") addresses.add(withoutPlace(String(value)));
   return addresses;
 }
 

@@ -10,13 +10,9 @@ import { traitsOf } from "./names";
 import { detach, Element, has, NO_ATTRIBUTE, NO_ELEMENT } from "./nodes";
 import { closeFound, closeFrom, closeImplied, closeParagraph, elementAt, findName, findTrait } from "./stack";
 import { HTML_INDEX, isHtml, NOT_OPEN, pop, remove, Stack } from "./stack";
-import { Mode, NO_DOCTYPE, NO_NAME, State, Tag } from "./state";
+import { Mode, NO_DOCTYPE, NO_NAME, State, Tag, tagIs } from "./state";
 
 const BODY_INDEX = HTML_INDEX + 1;
-
-function tagIs(traits: i32): bool {
-  return (Tag.traits & traits) !== 0;
-}
 
 function isInScope(name: i32): bool {
   return findName(name, Trait.scope) !== NOT_OPEN;

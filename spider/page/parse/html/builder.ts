@@ -8,7 +8,7 @@ import { append, newSpan } from "./nodes";
 import { endTagAfterBody, endTagBeforeBody, moveToBody, startTagAfterBody, startTagBeforeBody } from "./outside";
 import { endTagInSelect, startTagInSelect } from "./select";
 import { elementAt, HTML_INDEX } from "./stack";
-import { Mode, State, Tag } from "./state";
+import { Mode, State, Tag, tagIs } from "./state";
 import { endTagInColumnGroup, endTagInContent, endTagInTable } from "./tables";
 import { startTagInColumnGroup, startTagInContent, startTagInTable } from "./tables";
 import { endText } from "./text";
@@ -55,14 +55,14 @@ function endTagInMode(): bool {
 
 /** A template's first tag decides what it is a part of. */
 function startTagInTemplate(): bool {
-  if ((Tag.traits & Trait.headContent) !== 0) {
+  if (tagIs(Trait.headContent)) {
     insertHeadContent();
     return false;
   }
   if (Tag.number === Name.col) setTemplateMode(Mode.inColumnGroup);
   else if (Tag.number === Name.tr) setTemplateMode(Mode.inTableBody);
-  else if ((Tag.traits & Trait.cell) !== 0) setTemplateMode(Mode.inRow);
-  else setTemplateMode((Tag.traits & Trait.tablePart) !== 0 ? Mode.inTable : Mode.inBody);
+  else if (tagIs(Trait.cell)) setTemplateMode(Mode.inRow);
+  else setTemplateMode(tagIs(Trait.tablePart) ? Mode.inTable : Mode.inBody);
   return true;
 }
 

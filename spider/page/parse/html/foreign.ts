@@ -4,7 +4,7 @@ import { createElement, insert, tagHas, tagSays } from "./insert";
 import { nameInSvg } from "./names";
 import { has, kindOf } from "./nodes";
 import { closeFrom, elementAt, pop, push, Stack } from "./stack";
-import { HOLDS_HTML, HOLDS_TEXT, Tag } from "./state";
+import { HOLDS_HTML, HOLDS_TEXT, Tag, tagIs } from "./state";
 
 const BOUNDARY = Trait.special | Trait.scope;
 
@@ -47,7 +47,7 @@ export function takesStartTag(): bool {
   if (has(current, HOLDS_TEXT) && name !== Name.mglyph && name !== Name.malignmark) return false;
   if (name === Name.svg && current.name === Name.annotation_xml && kindOf(current) === MATHML) return false;
   const isHtmlFont = name === Name.font && (tagHas(Name.color) || tagHas(Name.face) || tagHas(Name.size));
-  if (isHtmlFont || (Tag.traits & Trait.leavesForeign) !== 0) {
+  if (isHtmlFont || tagIs(Trait.leavesForeign)) {
     leaveForeignContent();
     return false;
   }

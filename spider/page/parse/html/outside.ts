@@ -5,7 +5,7 @@ import { startTagInBody } from "./body";
 import { closeTemplate, insertHeadContent, insertRawTag } from "./head";
 import { insertTag, openImplied, openTag } from "./insert";
 import { isHtml, pop, push, remove, Stack } from "./stack";
-import { Mode, State, Tag } from "./state";
+import { Mode, State, Tag, tagIs } from "./state";
 
 /** Takes one step towards the body, for a token that belongs there. */
 export function moveToBody(): bool {
@@ -32,7 +32,7 @@ export function startTagBeforeBody(): bool {
     State.head = openTag();
     State.mode = Mode.inHead;
   } else if (mode === Mode.afterHead) return startTagAfterHead();
-  else if (mode === Mode.inHead && (Tag.traits & Trait.headContent) !== 0) insertHeadContent();
+  else if (mode === Mode.inHead && tagIs(Trait.headContent)) insertHeadContent();
   else if (mode === Mode.inHead && name === Name.noscript) insertRawTag();
   else return moveToBody();
   return false;
@@ -46,7 +46,7 @@ function startTagAfterHead(): bool {
   } else if (Tag.number === Name.frameset) {
     openTag();
     State.mode = Mode.inFrameset;
-  } else if ((Tag.traits & Trait.headContent) !== 0) {
+  } else if (tagIs(Trait.headContent)) {
     push(State.head);
     insertHeadContent();
     remove(State.head);

@@ -4,7 +4,7 @@ import { startTagInBody } from "./body";
 import { closeTemplate, insertHeadContent, resetMode } from "./head";
 import { insertTag, openTag } from "./insert";
 import { closeFrom, elementAt, findName, isHtml, NOT_OPEN, pop, Stack } from "./stack";
-import { Mode, State, Tag } from "./state";
+import { Mode, State, Tag, tagIs } from "./state";
 
 function closeSelect(): void {
   closeFrom(findName(Name.select, 0));
@@ -16,7 +16,7 @@ function closeCurrent(name: i32): void {
 }
 
 function belongsToTable(): bool {
-  const isPart = (Tag.traits & (Trait.fosters | Trait.cell)) !== 0 || Tag.number === Name.caption;
+  const isPart = tagIs(Trait.fosters | Trait.cell) || Tag.number === Name.caption;
   return isPart && State.mode === Mode.inSelectInTable;
 }
 

@@ -45,6 +45,11 @@ export class Tag {
   static selfClosing: bool = false;
 }
 
+/** Whether the tag has one of the traits. */
+export function tagIs(traits: i32): bool {
+  return (Tag.traits & traits) !== 0;
+}
+
 export class State {
   static mode: Mode = Mode.initial;
   static document: Element = NO_ELEMENT;

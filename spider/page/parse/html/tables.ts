@@ -6,11 +6,7 @@ import { closeTemplate, insertHeadContent, resetMode } from "./head";
 import { insertTag, openImplied, openTag, tagSays } from "./insert";
 import { has, NO_ELEMENT } from "./nodes";
 import { closeFound, findName, findTrait, isHtml, NOT_OPEN, pop, Stack } from "./stack";
-import { Mode, State, Tag } from "./state";
-
-function tagIs(traits: i32): bool {
-  return (Tag.traits & traits) !== 0;
-}
+import { Mode, State, Tag, tagIs } from "./state";
 
 function isInTableScope(name: i32): bool {
   return findName(name, Trait.tableScope) !== NOT_OPEN;
